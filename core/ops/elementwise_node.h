@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/graph/node.h"
+#include "core/kernels/kernel.h"
+
+namespace eindb {
+
+/// A node that runs one kernel on inputs that all have the result's shape: broadcasts and casts are
+/// nodes of their own. The planner fuses neighbours whose inputs are dense.
+class ElementwiseNode : public Node {
+public:
+    /// How the result follows from a sparse operand's unfilled cells.
+    enum class Unfilled : std::uint8_t {
+        computed,       ///< They are zeros like any other.
+        zero_in_any,    ///< The result is zero there, whatever the other operand: mul, and.
+        zero_in_first,  ///< The same, but for the first operand only: div.
+    };
+
+    Kernel kernel() const { return kernel_; }
+    Unfilled unfilled() const { return unfilled_; }
+
+    Region demand(std::size_t /*input*/, const Region& window) const final { return window; }
+    /// Called only with sparse inputs or a sparse result.
+    TensorPtr lower(const Lowering& plan) const final;
+
+protected:
+    /// Derives the result's layout from the inputs, the kernel and `unfilled`.
+    ElementwiseNode(Kernel kernel, DType dtype, Unfilled unfilled, const std::vector<Expr>& inputs);
+
+private:
+    Kernel kernel_;
+    Unfilled unfilled_;
+};
+
+}  // namespace eindb

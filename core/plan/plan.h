@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/graph/expr.h"
+
+namespace eindb {
+
+/// Turns a graph into a tensor that computes what is read from it. What must be held on the way (a
+/// reduction under a broadcast, a costly node used twice) is computed before this returns.
+TensorPtr plan(const Expr& x);
+
+/// Plans several results together, so that they share what is held.
+std::vector<TensorPtr> plan(const std::vector<Expr>& results);
+
+/// Computes values now and attaches them to their nodes, which keep their inputs for `gradients`.
+void hold(const std::vector<Expr>& results);
+
+/// Holds `x` and returns it as one contiguous array. Throws `too_large` if it does not fit.
+Array evaluate(const Expr& x);
+
+/// The steps that `plan` would take, one line each, without computing anything.
+std::vector<std::string> explain(const std::vector<Expr>& results);
+
+}  // namespace eindb

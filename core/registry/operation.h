@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/registry/value.h"
+
+namespace eindb {
+
+/// What operations may ask of the program that calls them.
+class Environment {
+public:
+    /// A new seed on each call, in a sequence that repeats when the request is rerun.
+    virtual std::uint64_t next_seed() = 0;
+
+protected:
+    ~Environment() = default;
+};
+
+/// A call's arguments, bound to the parameters of its signature, with the defaults filled in.
+class Call {
+public:
+    Call(std::vector<std::pair<std::string_view, Value>> arguments, Environment& environment)
+        : arguments_(std::move(arguments)), environment_(&environment) {}
+
+    /// By the parameter's first name. A `*rest` parameter is a tuple.
+    const Value& operator[](std::string_view parameter) const;
+    const Value& operator[](std::size_t position) const { return arguments_[position].second; }
+
+    Expr tensor(std::string_view parameter) const { return (*this)[parameter].to_tensor(); }
+    /// The parameter as one checked axis of a tensor of this rank.
+    std::size_t axis(std::string_view parameter, std::size_t rank) const;
+    /// The parameter as checked axes; None means all of them.
+    Axes axes(std::string_view parameter, std::size_t rank) const;
+    /// The `dtype` parameter; empty if it is None.
+    std::optional<DType> dtype() const;
+
+    Environment& environment() const { return *environment_; }
+
+private:
+    std::vector<std::pair<std::string_view, Value>> arguments_;
+    Environment* environment_;
+};
+
+/// One entry of the registry. The interpreter, `/v1/operations`, the reference in the docs and the
+/// generic tests all read it.
+struct Operation {
+    /// "sum", "Dense.zeros". A name such as "np.split" or "np.linalg.norm" gives that spelling a
+    /// meaning of its own; otherwise NumPy's prefixes are ignored.
+    std::string name;
+    std::vector<std::string> aliases{};
+    /// Python's syntax, with `|` between the names of one parameter:
+    /// "x|a, axis|axes=None, *, keepdims=False" or "subscripts, *operands". Defaults are None,
+    /// True, False, numbers, quoted strings, dtypes and `[]`.
+    std::string signature;
+    /// One sentence.
+    std::string summary;
+    /// Whether `x.name` without parentheses calls it.
+    bool is_property = false;
+    /// Whether `grad` passes through it. A test checks each such entry by finite differences.
+    bool differentiable = false;
+    std::function<Value(const Call&)> run;
+};
+
+/// The operations of one heading in the reference.
+struct Family {
+    std::string title;
+    std::vector<Operation> operations;
+};
+
+}  // namespace eindb

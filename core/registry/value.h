@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "core/base/index_map.h"
+#include "core/graph/expr.h"
+
+namespace eindb {
+
+class Value;
+
+/// Python's list or tuple. Values never alias, so the items are shared and immutable.
+struct List {
+    std::shared_ptr<const std::vector<Value>> items;
+    bool is_tuple = false;
+};
+
+/// Python's dict with string keys, in insertion order.
+struct Dict {
+    std::shared_ptr<const std::vector<std::pair<std::string, Value>>> members;
+};
+
+/// What a program's expression gives, and what operations take and return. A `Scalar` is a Python
+/// number: bool, int64 (uint64 from 2^63 up), float64 or complex128.
+class Value {
+public:
+    using Variant =
+        std::variant<std::monostate, Scalar, std::string, DType, Expr, List, Dict, Slice, Ellipsis>;
+
+    /// Python's None.
+    Value() = default;
+    template <class T>
+        requires(!std::is_same_v<T, Value> && std::is_constructible_v<Variant, T>)
+    Value(T value) : variant_(std::move(value)) {}
+
+    static Value list(std::vector<Value> items);
+    static Value tuple(std::vector<Value> items);
+    static Value dict(std::vector<std::pair<std::string, Value>> members);
+    /// A tuple of integers.
+    static Value of_shape(const Shape& shape);
+
+    const Variant& variant() const { return variant_; }
+    bool is_none() const { return variant_.index() == 0; }
+    /// Null unless the value is a `T`.
+    template <class T>
+    const T* get() const {
+        return std::get_if<T>(&variant_);
+    }
+
+    /// For messages: "None", "an integer", "a list", "float32[2, 3]".
+    std::string describe() const;
+
+    // Each conversion throws `type_error`, saying what it got. Those that give plain numbers also
+    // take a tensor, and compute it.
+
+    /// A number gives a weak expression; nested lists give a tensor, as NumPy's `array` does.
+    Expr to_tensor() const;
+    /// A list of tensors, or the rows of one.
+    std::vector<Expr> to_tensors() const;
+    /// Python's truth value.
+    bool to_bool() const;
+    Index to_index() const;
+    double to_double() const;
+    Scalar to_scalar() const;
+    /// One integer or a list of them.
+    std::vector<Index> to_indices() const;
+    /// A dtype or its name.
+    DType to_dtype() const;
+    const std::string& to_text() const;
+    const std::vector<Value>& to_list() const;
+
+private:
+    Variant variant_;
+};
+
+}  // namespace eindb

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "core/tensor/staging.h"
+
+namespace eindb::sparse {
+
+/// Whether sorted output keeps zeros: a tensor never does, but a patch may set one.
+enum class Zeros : std::uint8_t { drop, keep };
+
+/// Puts entries in coordinate order, summing repeats in the order they came. It works in memory,
+/// and merges spilled runs past the budget.
+class EntrySorter {
+public:
+    virtual ~EntrySorter() = default;
+
+    static std::unique_ptr<EntrySorter> create(DType dtype, std::size_t rank, Zeros zeros);
+
+    /// Coordinates are not negative.
+    virtual void add(const Entries& entries) = 0;
+    /// Call this once; the cursor outlives the sorter.
+    virtual std::unique_ptr<EntryCursor> finish() = 0;
+};
+
+/// The writer behind `scratch()`.
+std::unique_ptr<SparseWriter> scratch_writer(DType dtype, const Shape& shape);
+
+}  // namespace eindb::sparse

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "core/tensor/tensor.h"
+
+namespace eindb {
+
+/// Takes a dense tensor's bytes in row-major order. Dropping it unfinished discards them.
+class DenseWriter {
+public:
+    virtual ~DenseWriter() = default;
+    /// Any number of bytes at a time; an element may be split between calls.
+    virtual void write(std::span<const std::byte> bytes) = 0;
+    /// The bytes written must make whole rows, or the one element of a rank-0 tensor.
+    virtual DensePtr finish() = 0;
+};
+
+/// Takes a sparse tensor's entries in coordinate order, without repeats or zeros.
+class SparseWriter {
+public:
+    virtual ~SparseWriter() = default;
+    virtual void write(const Entries& entries) = 0;
+    virtual SparsePtr finish() = 0;
+};
+
+/// Somewhere to put values that arrive once, such as an upload, so that they can be read again.
+class Stager {
+public:
+    virtual ~Stager() = default;
+    /// `shape[0]` is only a hint and may be 0: the rows written decide the extent.
+    virtual std::unique_ptr<DenseWriter> dense_writer(DType dtype, const Shape& shape) = 0;
+    virtual std::unique_ptr<SparseWriter> sparse_writer(DType dtype, const Shape& shape) = 0;
+};
+
+/// Stages in working memory, and spills past it.
+Stager& scratch();
+
+/// Computes `tensor` and writes it to `stager`.
+TensorPtr stage(const TensorPtr& tensor, Stager& stager);
+
+/// Computes `tensor` once, box by box, into memory or a spill, so that reading it again is cheap.
+TensorPtr materialize(const TensorPtr& tensor);
+
+/// `base` with `values`, of the region's shape and base's dtype, in place of `region`. The values
+/// are computed now, and the cost follows the blocks touched, however many patches came before.
+DensePtr patched(const DensePtr& base, const Region& region, const DensePtr& values);
+
+}  // namespace eindb

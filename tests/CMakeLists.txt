@@ -1,0 +1,15 @@
+find_package(Catch2 CONFIG REQUIRED)
+
+add_library(eindb_test_main OBJECT support/main.cpp)
+target_link_libraries(eindb_test_main PUBLIC eindb_core Catch2::Catch2)
+
+# Each folder of unit/ is one program, linked with the room that it tests.
+foreach(room IN ITEMS core storage protocol)
+  add_executable(test_${room})
+  eindb_sources(test_${room} "${CMAKE_CURRENT_SOURCE_DIR}/unit/${room}")
+  target_link_libraries(test_${room} PRIVATE eindb_test_main eindb_${room})
+  # Tests take longer to optimise than to run.
+  target_compile_options(test_${room} PRIVATE -O0)
+endforeach()
+target_compile_options(eindb_test_main PRIVATE -O0)
+target_link_libraries(test_core PRIVATE hwy::hwy)
