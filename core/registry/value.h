@@ -13,15 +13,28 @@ namespace eindb {
 
 class Value;
 
-/// Python's list or tuple. Values never alias, so the items are shared and immutable.
+/// How much a value holds, counting what is shared as often as it appears. Bounding it bounds the
+/// time and the stack that any walk over the value takes.
+struct Bulk {
+    std::size_t bytes = 0;
+    std::size_t depth = 0;
+
+    /// Adds one item of a container. Throws `too_large` past 64 levels or 4 GiB.
+    void include(const Value& item);
+};
+
+/// Python's list or tuple, made by `Value::list`. Values never alias, so the items are shared and
+/// immutable.
 struct List {
     std::shared_ptr<const std::vector<Value>> items;
+    Bulk bulk;
     bool is_tuple = false;
 };
 
 /// Python's dict with string keys, in insertion order.
 struct Dict {
     std::shared_ptr<const std::vector<std::pair<std::string, Value>>> members;
+    Bulk bulk;
 };
 
 /// What a program's expression gives, and what operations take and return. A `Scalar` is a Python
@@ -51,6 +64,8 @@ public:
         return std::get_if<T>(&variant_);
     }
 
+    Bulk bulk() const;
+
     /// For messages: "None", "an integer", "a list", "float32[2, 3]".
     std::string describe() const;
 
@@ -59,6 +74,8 @@ public:
 
     /// A number gives a weak expression; nested lists give a tensor, as NumPy's `array` does.
     Expr to_tensor() const;
+    /// NumPy's `array(value, dtype)`: never weak, and a Python integer must fit the dtype.
+    Expr to_tensor(DType dtype) const;
     /// A list of tensors, or the rows of one.
     std::vector<Expr> to_tensors() const;
     /// Python's truth value.

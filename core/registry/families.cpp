@@ -1,0 +1,27 @@
+#include "core/registry/families.h"
+
+namespace eindb {
+
+std::vector<Family> tensor_families() {
+    return {
+        // Elementwise operations and reductions.
+
+        shape_family(),
+
+        // Indexing, order and scans.
+
+        contraction_family(),
+
+        // Solvers and constructors.
+
+        property_family(),
+
+        // Sparse tensors.
+
+        gradient_family(),
+
+        // Inspection.
+    };
+}
+
+}  // namespace eindb

@@ -1,0 +1,32 @@
+#pragma once
+
+// The registry's tables. Each is defined in a file of its own, and listed in families.cpp.
+
+#include <vector>
+
+#include "core/registry/operation.h"
+
+namespace eindb {
+
+/// In the order of the reference. Tables with the same title share one heading.
+std::vector<Family> tensor_families();
+
+// Elementwise operations and reductions.
+
+Family shape_family();
+
+// Indexing, order and scans.
+
+Family contraction_family();
+
+// Solvers and constructors.
+
+Family property_family();
+
+// Sparse tensors.
+
+Family gradient_family();
+
+// Inspection.
+
+}  // namespace eindb
