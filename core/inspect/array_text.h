@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "core/graph/expr.h"
+
+namespace eindb {
+
+/// The values as NumPy's `print` shows them, without a final newline. Past 1,000 elements the
+/// middle of each long axis is left out, and is not computed.
+std::string array_text(const Expr& x);
+
+}  // namespace eindb

@@ -1,0 +1,90 @@
+#pragma once
+
+// Tensors to and from bytes. Memory stays within the budget at any size.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/registry/value.h"
+#include "core/tensor/staging.h"
+#include "protocol/formats/bytes.h"
+#include "protocol/formats/options.h"
+
+namespace eindb {
+
+class Input;
+
+/// One tensor, read from a body that has been checked to its end.
+struct Upload {
+    /// The staged tensor itself, or a lazy view where the body had another order, dtype or layout.
+    Expr values;
+    /// What the file said besides, as a JSON object for `PutOptions::attrs`.
+    std::optional<std::string> attrs{};
+    /// Under `keep_zeros`, a sparse body's entries for `Catalog::write_entries`, zeros included. Of
+    /// `values`, only the type may then be used. Null for a dense body.
+    SparsePtr entries{};
+};
+
+/// One of the tensors in a file that holds several.
+struct Member {
+    std::string name;
+    Expr values;
+    std::optional<std::string> attrs{};
+};
+
+/// One row of the format table. Call its functions through `decode` and `encode`; those that the
+/// format cannot do are null.
+struct Format {
+    /// For `format=`, and after a dot the ending of a file or URL.
+    std::string_view name;
+    /// For `Content-Type`.
+    std::string_view media_type;
+    /// Other media types that mean this format, with spaces between.
+    std::string_view media_aliases{};
+    bool is_text = false;
+
+    /// Whether a body that starts with `head` is in this format.
+    bool (*recognizes)(std::string_view head) = nullptr;
+    Upload (*read)(Input&, const ReadOptions&, Stager&) = nullptr;
+    std::vector<Member> (*read_many)(Input&, Stager&) = nullptr;
+    StreamPtr (*write)(const Value&, const WriteOptions&) = nullptr;
+    StreamPtr (*write_many)(std::vector<Member>) = nullptr;
+};
+
+std::span<const Format> formats();
+
+/// By name, in any case. Throws `bad_request`, listing the choices.
+const Format& parse_format(std::string_view name);
+
+/// "w.npy" gives "w" and npy. Without a format's ending, `stem` is all and `format` is null.
+struct FileName {
+    std::string_view stem;
+    const Format* format = nullptr;
+};
+FileName split_ending(std::string_view name);
+
+/// Null unless the header names one format; form data, plain text and octet streams do not.
+const Format* format_of_content_type(std::string_view header);
+
+/// The writable format that an `Accept` header likes best, or else JSON.
+const Format& format_of_accept(std::string_view header);
+
+/// Reads all of `body`, gzipped or not, as `format`, or if that is null as its first bytes tell.
+/// Values that arrive in their final form go to `stager`, and others to `scratch()`.
+Upload decode(ByteSource& body, const Format* format, const ReadOptions& options, Stager& stager);
+
+/// The same for a file of named tensors, in the file's order.
+std::vector<Member> decode_many(ByteSource& body, const Format* format, Stager& stager);
+
+/// Plans `value`, and throws now if the format cannot hold it; the stream then computes it as it is
+/// pulled. It throws `non_finite` on reaching such a value under `NonFinite::error`.
+StreamPtr encode(const Value& value, const Format& format, const WriteOptions& options);
+
+/// A file of named tensors.
+StreamPtr encode_many(std::vector<Member> members, const Format& format);
+
+}  // namespace eindb

@@ -1,0 +1,26 @@
+#pragma once
+
+// The JSON that describes tensors rather than holding their values.
+
+#include <nlohmann/json_fwd.hpp>
+
+#include <string>
+#include <vector>
+
+#include "core/registry/value.h"
+#include "core/tensor/catalog.h"
+
+namespace eindb {
+
+/// The info object of the API.
+nlohmann::ordered_json info_json(const TensorInfo& info);
+
+/// The same, as a program sees it.
+Value info_value(const TensorInfo& info);
+
+/// The names in `attrs.columns` of the columns that `subscripts` select, for
+/// `WriteOptions::columns`. Empty unless the tensor has them and the result is still a table.
+std::vector<std::string> column_names(const TensorInfo& info,
+                                      const std::vector<Subscript>& subscripts);
+
+}  // namespace eindb

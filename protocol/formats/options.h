@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/tensor/tensor.h"
+
+namespace eindb {
+
+/// What settles a table that could be read in several ways. Whatever is empty is detected.
+struct TableOptions {
+    /// The names of the columns to keep, or their numbers from 0, with commas between.
+    std::optional<std::string> columns;
+    /// Lines to ignore at the start.
+    Index skip = 0;
+    /// One character, or "comma", "semicolon", "tab" or "space".
+    std::optional<std::string> separator;
+    /// "." or ",", or "point" or "comma".
+    std::optional<std::string> decimal;
+    /// Whether the first row names the columns.
+    std::optional<bool> header;
+};
+
+struct ReadOptions {
+    /// The result has each of these three that is given.
+    std::optional<DType> dtype;
+    std::optional<Shape> shape;
+    std::optional<Layout> layout;
+
+    /// The stored tensor that the body will patch or extend. Its dtype stands in for `dtype`.
+    std::optional<TensorType> target;
+    /// Asks for `Upload::entries`. A sparse body that states no shape then has the target's.
+    bool keep_zeros = false;
+
+    /// Which tensor to take from a file that holds several.
+    std::optional<std::string> member;
+    TableOptions table;
+};
+
+/// What JSON does with NaN and the infinities, which it cannot spell.
+enum class NonFinite : std::uint8_t { halt, error, null, string };
+
+/// Throws `bad_request`.
+NonFinite parse_non_finite(std::string_view name);
+
+struct ImageOptions {
+    /// The values at the ends of the colour scale; by default, the finite range.
+    std::optional<double> vmin;
+    std::optional<double> vmax;
+    /// The most pixels each way. A larger tensor is shrunk, and a smaller one is never enlarged.
+    Index width = 2048;
+    Index height = 2048;
+};
+
+struct WriteOptions {
+    NonFinite nonfinite = NonFinite::halt;
+    /// Whether dense JSON data is nested.
+    bool nested = false;
+    /// Whether a rank-0 result in JSON is an object rather than a bare value.
+    bool scalar_as_object = false;
+    /// A header row for a table, from `column_names`.
+    std::vector<std::string> columns;
+    ImageOptions image;
+};
+
+}  // namespace eindb
