@@ -1,0 +1,39 @@
+"""Fixtures that start the real binary. Each server must exit cleanly when its test ends."""
+
+import itertools
+from contextlib import ExitStack
+
+import pytest
+
+pytest.register_assert_rewrite("tests.harness")
+
+from tests.harness import Server, tensor_path  # noqa: E402
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts servers of the test's own: `serve("--memory", "256MiB")`."""
+    numbers = itertools.count()
+    with ExitStack() as servers:
+        yield lambda *flags, **options: servers.enter_context(
+            Server(tmp_path / f"server{next(numbers)}", *flags, **options)
+        )
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory):
+    """One server for the whole run. Its blocks are tiny, so small tensors cross their edges."""
+    with Server(tmp_path_factory.mktemp("shared"), "--block-size", "1KiB") as server:
+        yield server
+
+
+@pytest.fixture
+def db(shared_server):
+    """The shared server, without any tensors. A test that restarts a server uses `serve`."""
+    if shared_server.process.poll() is not None:
+        shared_server.start()
+    while names := shared_server.names():
+        for name in names:
+            shared_server.request("DELETE", tensor_path(name), force=True).ok()
+    yield shared_server
+    assert shared_server.process.poll() is None, shared_server.log()[-4000:]
