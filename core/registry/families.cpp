@@ -13,6 +13,7 @@ std::vector<Family> tensor_families() {
         contraction_family(),
 
         // Solvers and constructors.
+        constructor_family(), random_family(),
 
         property_family(),
 

@@ -20,6 +20,8 @@ Family shape_family();
 Family contraction_family();
 
 // Solvers and constructors.
+Family constructor_family();
+Family random_family();
 
 Family property_family();
 

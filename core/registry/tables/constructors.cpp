@@ -1,0 +1,174 @@
+#include "core/base/error.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/generate/sequence.h"
+#include "core/ops/view.h"
+#include "core/registry/families.h"
+
+namespace eindb {
+namespace {
+
+Shape new_shape(const Value& value) {
+    Shape shape = value.to_indices();
+    validate_shape(shape);
+    return shape;
+}
+
+/// NumPy's `array(value, dtype)`.
+Expr dense_array(const Value& value, std::optional<DType> dtype) {
+    const Expr x = dtype ? value.to_tensor(*dtype) : value.to_tensor();
+    return with_layout(x.is_weak() ? cast(x, x.dtype()) : x, Layout::dense);
+}
+
+Expr filled_with(const Shape& shape, const Value& value, std::optional<DType> dtype) {
+    const Expr fill = dense_array(value, dtype);
+    const std::optional<Scalar> constant = fill.rank() == 0 ? constant_value(fill) : std::nullopt;
+    return constant ? full(shape, *constant) : broadcast_to(fill, shape);
+}
+
+Expr filled_like(const Call& call, const Value& value) {
+    const Expr x = call.tensor("x");
+    const Shape shape = call["shape"].is_none() ? x.shape() : new_shape(call["shape"]);
+    return filled_with(shape, value, call.dtype().value_or(x.dtype()));
+}
+
+/// `zeros` or `ones`.
+auto constant_of_shape(int value, DType otherwise) {
+    return [=](const Call& call) -> Value {
+        const DType dtype = call.dtype().value_or(otherwise);
+        return full(new_shape(call["shape"]), Scalar::integer(value).cast(dtype));
+    };
+}
+
+Value run_arange(const Call& call) {
+    const bool from_zero = call["start"].is_none() || call["stop"].is_none();
+    const Value& stop = call[call["stop"].is_none() ? "start" : "stop"];
+    if (stop.is_none()) fail(ErrorCode::type_error, "the argument 'stop' is missing");
+    return arange(from_zero ? Scalar::integer(0) : call["start"].to_scalar(), stop.to_scalar(),
+                  call["step"].is_none() ? Scalar::integer(1) : call["step"].to_scalar(),
+                  call.dtype());
+}
+
+Value run_linspace(const Call& call) {
+    Expr values = linspace(call.tensor("start"), call.tensor("stop"), call["num"].to_index(),
+                           call["endpoint"].to_bool());
+    const DType dtype = call.dtype().value_or(values.dtype());
+    if (is_integer(dtype)) values = elementwise("floor", {values});
+    return move_axis(cast(values, dtype), 0, call.axis("axis", values.rank()));
+}
+
+Value run_eye(const Call& call) {
+    const Index rows = call["N"].to_index();
+    const Index columns = call["M"].is_none() ? rows : call["M"].to_index();
+    return cast(eye(rows, columns, call["k"].to_index()), call.dtype().value_or(DType::float64));
+}
+
+Value run_dense_load(const Call& call) {
+    const Shape shape = new_shape(call["shape"]);
+    const Expr data = dense_array(call["data"], call.dtype().value_or(DType::float32));
+    if (element_count(data.shape()) != element_count(shape)) {
+        fail(ErrorCode::shape_mismatch, "the shape {} takes {} values, but there are {}",
+             to_string(shape), element_count(shape), element_count(data.shape()));
+    }
+    return reshape(data, shape);
+}
+
+Value run_dense_arange(const Call& call) {
+    const Expr values =
+        spread(new_shape(call["shape"]), call["start"].to_scalar(), call["stop"].to_scalar());
+    return cast(values, call.dtype().value_or(values.dtype()));
+}
+
+Value run_dense_concatenate(const Call& call) {
+    const std::vector<Expr> parts = call["tensors"].to_tensors();
+    if (parts.empty()) fail(ErrorCode::bad_request, "there are no tensors to join");
+    const Expr joined = concatenate(parts, call.axis("axis", parts[0].rank()));
+    return dense_array(joined, call.dtype());
+}
+
+}  // namespace
+
+Family constructor_family() {
+    std::vector<Operation> operations{
+        {.name = "array",
+         .aliases = {"tensor", "asarray"},
+         .signature = "data|object|a, dtype=None",
+         .summary = "A dense tensor from a number, nested lists or another tensor.",
+         .differentiable = true,
+         .run = [](const Call& call) { return dense_array(call["data"], call.dtype()); }},
+        {.name = "zeros",
+         .aliases = {"empty"},
+         .signature = "shape, dtype=float64",
+         .summary = "A tensor of zeros.",
+         .run = constant_of_shape(0, DType::float64)},
+        {.name = "ones",
+         .signature = "shape, dtype=float64",
+         .summary = "A tensor of ones.",
+         .run = constant_of_shape(1, DType::float64)},
+        {.name = "full",
+         .aliases = {"Dense.constant"},
+         .signature = "shape, fill_value|value, dtype=None",
+         .summary = "One value everywhere, by default in that value's dtype.",
+         .run =
+             [](const Call& call) {
+                 return filled_with(new_shape(call["shape"]), call["fill_value"], call.dtype());
+             }},
+        {.name = "zeros_like",
+         .aliases = {"empty_like", "Dense.zeros_like"},
+         .signature = "x|a|tensor, dtype=None, *, shape=None",
+         .summary = "Dense zeros in the shape and dtype of x.",
+         .run = [](const Call& call) { return filled_like(call, Scalar::integer(0)); }},
+        {.name = "ones_like",
+         .aliases = {"Dense.ones_like"},
+         .signature = "x|a|tensor, dtype=None, *, shape=None",
+         .summary = "Ones in the shape and dtype of x.",
+         .run = [](const Call& call) { return filled_like(call, Scalar::integer(1)); }},
+        {.name = "full_like",
+         .signature = "x|a, fill_value, dtype=None, *, shape=None",
+         .summary = "One value everywhere, in the shape and dtype of x.",
+         .run = [](const Call& call) { return filled_like(call, call["fill_value"]); }},
+        {.name = "arange",
+         .signature = "start=None, stop=None, step=1, dtype=None",
+         .summary = "The values from start up to stop, a step apart; a lone argument is the stop.",
+         .run = run_arange},
+        {.name = "linspace",
+         .signature = "start, stop, num=50, endpoint=True, *, dtype=None, axis=0",
+         .summary = "num evenly spaced values from start to stop.",
+         .run = run_linspace},
+        {.name = "eye",
+         .signature = "N, M=None, k=0, dtype=float64",
+         .summary = "An N by M matrix with ones on the k-th diagonal.",
+         .run = run_eye},
+        {.name = "identity",
+         .signature = "n, dtype=float64",
+         .summary = "The n by n identity matrix.",
+         .run =
+             [](const Call& call) {
+                 const Index n = call["n"].to_index();
+                 return cast(eye(n, n), call.dtype().value_or(DType::float64));
+             }},
+        {.name = "Dense.zeros",
+         .aliases = {"Dense.create"},
+         .signature = "shape, dtype=float32",
+         .summary = "A tensor of zeros, float32 by default.",
+         .run = constant_of_shape(0, DType::float32)},
+        {.name = "Dense.ones",
+         .signature = "shape, dtype=float32",
+         .summary = "A tensor of ones, float32 by default.",
+         .run = constant_of_shape(1, DType::float32)},
+        {.name = "Dense.load",
+         .signature = "shape, data, dtype=float32",
+         .summary = "A tensor from a flat list of its values in row-major order.",
+         .run = run_dense_load},
+        {.name = "Dense.arange",
+         .signature = "shape, start, stop, dtype=None",
+         .summary = "Fills the shape with evenly spaced values from start up to stop.",
+         .run = run_dense_arange},
+        {.name = "Dense.concatenate",
+         .signature = "tensors, axis=0, dtype=None",
+         .summary = "Joins tensors of either layout into a dense one.",
+         .run = run_dense_concatenate},
+    };
+    return {"Constructors", std::move(operations)};
+}
+
+}  // namespace eindb
