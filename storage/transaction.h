@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/tensor/catalog.h"
+#include "core/tensor/staging.h"
+
+namespace eindb::storage {
+
+/// The most text in one tensor's attrs, or in one document.
+inline constexpr std::size_t max_attrs_bytes = std::size_t{4} << 20U;
+
+struct InfoPatch {
+    /// A JSON object, applied as a merge patch (RFC 7396): null removes a member.
+    std::optional<std::string> attrs;
+    /// One name for each axis; the inner empty value removes the names.
+    std::optional<std::optional<std::vector<std::string>>> dims;
+    /// `sync` can become `block`. The reverse throws `conflict`.
+    std::optional<Chain> chain;
+};
+
+struct TensorPage {
+    std::vector<TensorInfo> tensors;
+    std::optional<std::string> next;  ///< The `after` of the next page.
+};
+
+/// One kept version. Hashes are lowercase hex, and empty on a `sync` chain.
+struct VersionInfo {
+    std::uint64_t version = 0;
+    std::uint64_t commit = 0;
+    std::int64_t unix_microseconds = 0;
+    std::optional<std::string> hash;
+    std::optional<std::string> previous;  ///< Also empty where a chain starts.
+    std::optional<std::string> message;
+    Shape shape;
+    /// Whether the hash covers all values, rather than those that differ from the version before.
+    bool whole = false;
+};
+
+struct HistoryPage {
+    std::vector<VersionInfo> versions;  ///< Newest first.
+    std::optional<std::uint64_t> next;  ///< The `before` of the next page.
+};
+
+/// What `verify` read and found sound.
+struct Verification {
+    std::uint64_t versions = 0;
+    std::uint64_t hashes = 0;
+    std::uint64_t bytes = 0;
+};
+
+/// One snapshot of the database, plus its own writes. One thread uses it at a time. The tensors
+/// that it returns suit any threads, and stay readable for as long as they are held, whatever is
+/// written, pruned or dropped meanwhile.
+///
+/// An empty `When` means the transaction's own view. A commit or version that has not happened yet
+/// is `not_found`.
+class Transaction : public Catalog {
+public:
+    /// The commit that the transaction sees; 0 in a new database.
+    virtual std::uint64_t snapshot() const = 0;
+
+    /// Unlike `find`, which lets others write the tensor's values meanwhile, this makes the
+    /// transaction depend on the exact version, or on its absence. Check preconditions with it.
+    virtual std::optional<TensorInfo> find_exact(std::string_view name) = 0;
+    /// Describes the state that `read` gives, and throws as it does.
+    virtual TensorInfo info(std::string_view name, const When& when) = 0;
+    /// Up to `limit` tensors whose names come after `after`.
+    virtual TensorPage list(std::string_view prefix, std::string_view after, std::size_t limit) = 0;
+
+    /// Up to `limit` committed versions older than `before`.
+    virtual HistoryPage history(std::string_view name, std::optional<std::uint64_t> before,
+                                std::size_t limit) = 0;
+    /// Reads every kept version from disk. Throws `corrupt_data`, naming what is damaged.
+    virtual Verification verify(std::string_view name) = 0;
+
+    /// Makes a new version. Throws `bad_request` for attrs or dims that do not fit.
+    virtual TensorInfo update_info(std::string_view name, const InfoPatch& patch) = 0;
+    /// Drops the versions older than `before`, but never the current one.
+    virtual void prune(std::string_view name, std::uint64_t before) = 0;
+    /// Writes the tensors under `prefix`, as they were at `when`, as new versions.
+    virtual std::vector<TensorInfo> revert(std::string_view prefix, const When& when) = 0;
+
+    /// The same as `Database::stager`.
+    virtual Stager& stager() = 0;
+
+    /// Documents are texts under keys of their own, which commit and back up as tensors do. A key
+    /// is up to 1,024 bytes other than 0.
+    virtual std::optional<std::string> document(std::string_view key) = 0;
+    virtual std::vector<std::string> document_keys(std::string_view prefix) = 0;
+    /// No text removes the document, if there is one.
+    virtual void put_document(std::string_view key, std::optional<std::string_view> text) = 0;
+};
+
+}  // namespace eindb::storage
