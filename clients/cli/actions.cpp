@@ -1,0 +1,157 @@
+#include "clients/cli/actions.h"
+
+#include <fmt/core.h>
+
+#include <iterator>
+#include <utility>
+
+#include "clients/cli/http/api.h"
+#include "clients/cli/http/files.h"
+
+namespace eindb::cli {
+
+namespace {
+
+/// Uploads a file. Its ending tells the format where it can, and otherwise the server looks.
+std::string upload(Connection& server, std::string path, const Arguments& arguments) {
+    std::string_view name = arguments.input.value();
+    if (name.ends_with(".gz")) name.remove_suffix(3);
+    const std::string format = format_of_file(name);
+
+    InputFile file(arguments.input.value());
+    Request request{"PUT", std::move(path), arguments.parameters, &file};
+    if (!format.empty() && format != "txt") request.parameters.emplace("format", format);
+    return server.fetch(request);
+}
+
+void print_stored(const TensorEntry& tensor) {
+    fmt::print("{}: {} {}{}, version {}\n", printable(tensor.name), tensor.layout, tensor.dtype,
+               tensor.shape, tensor.version);
+}
+
+template <class Entry>
+void print_json_list(const std::vector<Entry>& entries) {
+    std::string items;
+    for (const Entry& entry : entries) items += (items.empty() ? "" : ",") + entry.json;
+    fmt::print("[{}]\n", items);
+}
+
+/// Reports each name that the server refuses and goes on, as rm(1) does.
+template <class Step>
+void for_each_name(const std::vector<std::string>& names, Step step) {
+    std::size_t refused = 0;
+    for (const std::string& name : names) {
+        try {
+            step(name);
+        } catch (const Refusal& refusal) {
+            if (names.size() == 1) throw;
+            report(refusal);
+            ++refused;
+        }
+    }
+    if (refused > 0) throw Failure(fmt::format("{} of {} tensors failed", refused, names.size()));
+}
+
+/// All versions, or one page of them if `parameters` set a limit.
+std::vector<VersionEntry> list_versions(Connection& server, const Arguments& arguments) {
+    Request request{.path = tensor_path(arguments.name, "/history"),
+                    .parameters = arguments.parameters};
+    std::vector<VersionEntry> versions;
+    while (true) {
+        auto page = parse_versions(server.fetch(request));
+        std::move(page.items.begin(), page.items.end(), std::back_inserter(versions));
+        if (!page.next || request.parameters.contains("limit")) return versions;
+        request.parameters["before"] = *page.next;
+    }
+}
+
+}  // namespace
+
+void run_put(Connection& server, const Arguments& arguments) {
+    print_stored(parse_tensor(upload(server, tensor_path(arguments.name), arguments)));
+}
+
+void run_get(Connection& server, const Arguments& arguments) {
+    download(server, {.path = tensor_path(arguments.name), .parameters = arguments.parameters},
+             arguments.output);
+}
+
+void run_ls(Connection& server, const Arguments& arguments) {
+    const std::vector<TensorEntry> tensors = list_tensors(server, arguments.parameters);
+    if (arguments.json) return print_json_list(tensors);
+    if (tensors.empty()) return;
+    Table rows{{"NAME", "LAYOUT", "DTYPE", "SHAPE", "CHAIN", "VERSION", "STORED"}};
+    for (const TensorEntry& tensor : tensors) {
+        rows.push_back({tensor.name, tensor.layout, tensor.dtype, tensor.shape, tensor.chain,
+                        tensor.version, byte_size(tensor.stored_bytes)});
+    }
+    print_table(rows);
+}
+
+void run_info(Connection& server, const Arguments& arguments) {
+    const std::string info = server.fetch(
+        {.path = tensor_path(arguments.name, "/info"), .parameters = arguments.parameters});
+    if (arguments.json) return fmt::print("{}", info);
+    print_table(parse_members(info));
+}
+
+void run_rm(Connection& server, const Arguments& arguments) {
+    for_each_name(arguments.names, [&](const std::string& name) {
+        server.fetch({"DELETE", tensor_path(name), arguments.parameters});
+    });
+}
+
+void run_log(Connection& server, const Arguments& arguments) {
+    const std::vector<VersionEntry> versions = list_versions(server, arguments);
+    if (arguments.json) return print_json_list(versions);
+    Table rows{{"VERSION", "COMMIT", "TIME", "SHAPE", "HASH", "MESSAGE"}};
+    for (const VersionEntry& entry : versions) {
+        rows.push_back({entry.version, entry.commit, entry.time, entry.shape,
+                        entry.hash.empty() ? "-" : entry.hash.substr(0, 12), entry.message});
+    }
+    print_table(rows);
+}
+
+void run_import(Connection& server, const Arguments& arguments) {
+    for (const TensorEntry& tensor : parse_tensors(upload(server, "/v1/import", arguments)).items) {
+        print_stored(tensor);
+    }
+}
+
+void run_export(Connection& server, const Arguments& arguments) {
+    Request request{.path = "/v1/export", .parameters = arguments.parameters};
+    if (arguments.output == "-") request.parameters.emplace("format", "npz");
+    download(server, std::move(request), arguments.output);
+}
+
+void run_query(Connection& server, const Arguments& arguments) {
+    if (!arguments.program && !arguments.input) {
+        throw Failure("give a program, as in `eindb query 'a.sum()'`, or a file of one with -f");
+    }
+    const bool is_inline = arguments.program && *arguments.program != "-";
+    const std::string program =
+        is_inline ? *arguments.program : InputFile(arguments.input.value_or("-")).read_all();
+    try {
+        download(server, query_request(program, arguments.parameters), arguments.output);
+    } catch (const Refusal& refusal) {
+        throw point_into(program, refusal, trim(program).find('\n') != std::string_view::npos);
+    }
+}
+
+void run_verify(Connection& server, const Arguments& arguments) {
+    std::vector<std::string> names = arguments.names;
+    if (names.empty()) {
+        for (TensorEntry& tensor : list_tensors(server, {}))
+            names.push_back(std::move(tensor.name));
+    }
+    for_each_name(names, [&](const std::string& name) {
+        server.fetch({.path = tensor_path(name, "/verify")});
+        fmt::print("{}: ok\n", printable(name));
+    });
+}
+
+void run_backup(Connection& server, const Arguments& arguments) {
+    download_bytes(server, {.path = "/v1/backup"}, arguments.output);
+}
+
+}  // namespace eindb::cli

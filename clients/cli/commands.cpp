@@ -1,0 +1,279 @@
+#include "clients/cli/commands.h"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <clocale>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "clients/cli/actions.h"
+#include "clients/cli/failure.h"
+
+namespace eindb::cli {
+
+namespace {
+
+constexpr const char* kClientGroup = "Commands for a running server";
+constexpr int kFailedStatus = 1;
+constexpr int kInterruptedStatus = 130;
+
+/// What the options of one run write into.
+struct Invocation {
+    Endpoint endpoint;
+    Arguments arguments;
+};
+
+using Action = void (*)(Connection&, const Arguments&);
+
+void invoke(Action action, const Invocation& invocation) {
+    // The line editor and the width of table cells depend on the locale's encoding.
+    std::setlocale(LC_CTYPE, "");
+    try {
+        Connection server(invocation.endpoint);
+        action(server, invocation.arguments);
+        if (std::fflush(stdout) != 0) throw system_failure("write", "the output");
+    } catch (const Interrupted& interrupted) {
+        report(interrupted);
+        throw CLI::RuntimeError(kInterruptedStatus);
+    } catch (const Failure& failure) {
+        report(failure);
+        throw CLI::RuntimeError(kFailedStatus);
+    }
+}
+
+void read_environment(const char* variable, std::string& setting) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') setting = value;
+}
+
+void add_endpoint_options(CLI::App& app, Endpoint& endpoint) {
+    app.add_option("--url", endpoint.url, "The server (EINDB_URL; default " + Endpoint{}.url + ")");
+    app.add_option("--token", endpoint.token, "Its token, if it has one (EINDB_TOKEN)");
+    app.add_option("--ca-file", endpoint.ca_file, "Certificates to trust (EINDB_CA_FILE)");
+}
+
+/// Declares one subcommand.
+class Command {
+public:
+    Command(CLI::App& root, const std::shared_ptr<Invocation>& invocation, const std::string& name,
+            const std::string& description, Action action)
+        : app_(root.add_subcommand(name, description)), invocation_(invocation.get()) {
+        app_->group(kClientGroup);
+        app_->callback([action, invocation] { invoke(action, *invocation); });
+    }
+
+    template <class T>
+    Command& required(const std::string& flags, T Arguments::* field, const std::string& help) {
+        app_->add_option(flags, invocation_->arguments.*field, help)->required();
+        return *this;
+    }
+
+    template <class T>
+    Command& optional(const std::string& flags, T Arguments::* field, const std::string& help) {
+        app_->add_option(flags, invocation_->arguments.*field, help);
+        return *this;
+    }
+
+    /// An option whose value goes to the server, as the query parameter of its last name.
+    Command& parameter(const std::string& flags, const std::string& help) {
+        const auto set = [&parameters = parameters(), name = parameter_name(flags)](
+                             const std::string& value) { parameters[name] = value; };
+        app_->add_option_function<std::string>(flags, set, help);
+        return *this;
+    }
+
+    /// A flag that sets the query parameter of its last name to true.
+    Command& flag(const std::string& flags, const std::string& help) {
+        const auto set = [&parameters = parameters(), name = parameter_name(flags)] {
+            parameters[name] = "true";
+        };
+        app_->add_flag_callback(flags, set, help);
+        return *this;
+    }
+
+    Command& exclusive(const std::string& one, const std::string& other) {
+        app_->get_option(one)->excludes(other);
+        return *this;
+    }
+
+    Command& reads_the_past() {
+        return parameter("--commit", "Read as of this commit")
+            .parameter("--at", "Read as of this RFC 3339 time");
+    }
+
+    Command& writes_a_version() {
+        return parameter("--chain", "sync keeps the current state; block keeps every version")
+            .parameter("-m,--message", "A note for the history");
+    }
+
+    Command& prints_values() {
+        return optional("-o,--output", &Arguments::output, "The file to write, or -")
+            .parameter("--format",
+                       "txt, json, npy, npz, csv, tsv, mtx, tns, bin or png (default: the file's "
+                       "ending; txt on standard output)")
+            .parameter("--nonfinite", "NaN and infinities in JSON: halt, error, null or string")
+            .flag("--nested", "Nest JSON data by axis");
+    }
+
+    Command& prints_a_table() {
+        const auto set = [&json = invocation_->arguments.json](const std::string& format) {
+            if (format != "txt" && format != "json") {
+                throw CLI::ValidationError("--format", "choose txt or json, not " + format);
+            }
+            json = format == "json";
+        };
+        app_->add_option_function<std::string>("--format", set, "txt, or json for scripts");
+        return *this;
+    }
+
+    /// Ends the declaration.
+    void examples(std::initializer_list<const char*> lines) {
+        add_endpoint_options(*app_, invocation_->endpoint);
+        std::string footer = "Examples:";
+        for (const char* line : lines) footer.append("\n  ").append(line);
+        app_->footer(footer);
+    }
+
+private:
+    static std::string parameter_name(const std::string& flags) {
+        std::string name = flags.substr(flags.rfind("--") + 2);
+        std::replace(name.begin(), name.end(), '-', '_');
+        return name;
+    }
+
+    Parameters& parameters() { return invocation_->arguments.parameters; }
+
+    CLI::App* app_;
+    Invocation* invocation_;
+};
+
+void add_tensor_commands(CLI::App& app, const std::shared_ptr<Invocation>& run) {
+    Command(app, run, "put", "Store a file as a tensor", run_put)
+        .required("name", &Arguments::name, "The tensor to create or replace")
+        .required("file", &Arguments::input, "The file to read, or -")
+        .parameter("--format", "json, npy, npz, csv, tsv, mtx, tns or bin (default: detected)")
+        .parameter("--dtype", "Convert to this dtype")
+        .parameter("--shape", "The shape, such as 2,3")
+        .parameter("--layout", "dense or sparse")
+        .writes_a_version()
+        .parameter("--member", "Which tensor to take from a file of several")
+        .parameter("--columns", "The columns of a table to keep, by name or number")
+        .parameter("--skip", "Lines of a table to ignore at the start")
+        .parameter("--separator", "A table's separator (default: detected)")
+        .parameter("--decimal", "A table's decimal mark (default: detected)")
+        .parameter("--header", "Whether a table's first row names its columns (default: detected)")
+        .examples({"eindb put w weights.npy --chain block",
+                   "echo '[[1,2],[3,4]]' | eindb put a - --dtype float32"});
+
+    Command(app, run, "get", "Print a tensor, or save it to a file", run_get)
+        .required("name", &Arguments::name, "The tensor to read")
+        .parameter("--slice", "The part to read, such as 0:2,::2")
+        .prints_values()
+        .parameter("--layout", "Convert to dense or sparse")
+        .parameter("--version", "Read this version")
+        .reads_the_past()
+        .examples({"eindb get w --slice 0:2,:5", "eindb get w --version 3 -o old.npy"});
+
+    Command(app, run, "ls", "List tensors", run_ls)
+        .parameter("start,--prefix", "Only names that start with this")
+        .prints_a_table()
+        .reads_the_past()
+        .examples({"eindb ls", "eindb ls model/ --format json"});
+
+    Command(app, run, "info", "Describe a tensor", run_info)
+        .required("name", &Arguments::name, "The tensor to describe")
+        .prints_a_table()
+        .parameter("--version", "Describe this version")
+        .reads_the_past()
+        .examples({"eindb info w"});
+
+    Command(app, run, "rm", "Delete tensors", run_rm)
+        .required("names", &Arguments::names, "The tensors to delete")
+        .flag("-f,--force", "Delete block tensors too, with their history")
+        .examples({"eindb rm a b", "eindb rm --force w"});
+
+    Command(app, run, "log", "Show a tensor's versions, newest first", run_log)
+        .required("name", &Arguments::name, "The tensor")
+        .parameter("-n,--limit", "At most this many versions")
+        .parameter("--before", "Only versions older than this one")
+        .prints_a_table()
+        .examples({"eindb log w -n 10"});
+}
+
+void add_program_commands(CLI::App& app, const std::shared_ptr<Invocation>& run) {
+    Command(app, run, "query", "Run a program and print its result", run_query)
+        .optional("program", &Arguments::program, "The program, or - to read it")
+        .optional("-f,--file", &Arguments::input, "Read the program from this file")
+        .exclusive("program", "--file")
+        .prints_values()
+        .parameter("-m,--message", "A note for the history of what it writes")
+        .flag("--dry-run", "Compute the result, but write nothing")
+        .flag("--explain", "Show the plan, and compute nothing")
+        .reads_the_past()
+        .examples({"eindb query '(a @ a.T).sum()'", "eindb query -f train.py -m 'epoch 1'",
+                   "eindb query 'w.mean(0)' -o mean.npy"});
+
+    Command(app, run, "shell", "Run programs line by line, keeping their locals", run_shell)
+        .examples({"eindb shell"});
+
+    Command(app, run, "inspect", "Hunt for bad values in a tensor or an expression", run_inspect)
+        .required("tensor", &Arguments::program, "A tensor's name, or an expression")
+        .optional("--tag", &Arguments::tag, "Names the prompt and the dumps: TAG_1.npy and so on")
+        .examples({"eindb inspect 'log(w)' --tag logw", "echo 'c nan' | eindb inspect w"});
+}
+
+void add_database_commands(CLI::App& app, const std::shared_ptr<Invocation>& run) {
+    Command(app, run, "import", "Store every tensor of a file, in one commit", run_import)
+        .required("file", &Arguments::input, "An npz or safetensors file, or -")
+        .parameter("--prefix", "Put this before each name")
+        .parameter("--format", "npz or safetensors (default: detected)")
+        .writes_a_version()
+        .examples({"eindb import model.safetensors --prefix model/ --chain block"});
+
+    Command(app, run, "export", "Save many tensors into one file", run_export)
+        .optional("file,-o,--output", &Arguments::output, "The file to write, or -")
+        .parameter("--prefix", "Only names that start with this, which is taken off")
+        .parameter("--format", "npz or safetensors (default: the file's ending)")
+        .reads_the_past()
+        .examples({"eindb export model.safetensors --prefix model/"});
+
+    Command(app, run, "verify", "Check stored data against its checksums and hashes", run_verify)
+        .optional("names", &Arguments::names, "The tensors to check (default: all)")
+        .examples({"eindb verify", "eindb verify w"});
+
+    Command(app, run, "backup", "Save a consistent copy of the database, as a tar file", run_backup)
+        .optional("file,-o,--output", &Arguments::output, "The file to write, or -")
+        .examples({"eindb backup monday.tar", "mkdir copy && eindb backup - | tar -x -C copy"});
+}
+
+/// `eindb --token T serve` must not start a server that has no token.
+void refuse_misplaced_options(const CLI::App& app) {
+    if (app.count("--url") + app.count("--token") + app.count("--ca-file") == 0) return;
+    for (const CLI::App* chosen : app.get_subcommands()) {
+        if (chosen->get_group() != kClientGroup) {
+            throw CLI::ValidationError(chosen->get_name(), "its options go after its name");
+        }
+    }
+}
+
+}  // namespace
+
+void add_commands(CLI::App& app) {
+    const auto invocation = std::make_shared<Invocation>();
+    // CLI11's envname would let the environment override an option given before the subcommand.
+    read_environment("EINDB_URL", invocation->endpoint.url);
+    read_environment("EINDB_TOKEN", invocation->endpoint.token);
+    read_environment("EINDB_CA_FILE", invocation->endpoint.ca_file);
+    add_endpoint_options(app, invocation->endpoint);
+    app.parse_complete_callback([&app] { refuse_misplaced_options(app); });
+
+    add_tensor_commands(app, invocation);
+    add_program_commands(app, invocation);
+    add_database_commands(app, invocation);
+}
+
+}  // namespace eindb::cli

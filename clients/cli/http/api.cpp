@@ -1,0 +1,129 @@
+#include "clients/cli/http/api.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <iterator>
+#include <utility>
+
+#include "clients/cli/http/files.h"
+
+namespace eindb::cli {
+
+namespace {
+
+constexpr std::array<std::string_view, 6> kTextFormats{"csv", "json", "mtx", "tns", "tsv", "txt"};
+constexpr std::array<std::string_view, 7> kBinaryFormats{"arrow",   "bin", "npy",        "npz",
+                                                         "parquet", "png", "safetensors"};
+
+bool is_text_format(std::string_view name) {
+    return std::binary_search(kTextFormats.begin(), kTextFormats.end(), name);
+}
+
+bool is_binary_format(std::string_view name) {
+    return std::binary_search(kBinaryFormats.begin(), kBinaryFormats.end(), name);
+}
+
+/// Notices a `halted` member in JSON as it streams by. Quotes inside strings are escaped, so no
+/// string can look like one.
+class HaltDetector {
+public:
+    void scan(std::string_view bytes) {
+        constexpr std::string_view mark = R"(],"halted":{"value":)";
+        window_ += bytes;
+        halted_ = halted_ || window_.find(mark) != std::string::npos;
+        window_.erase(0, window_.size() - std::min(window_.size(), mark.size()));
+    }
+
+    bool halted() const { return halted_; }
+
+private:
+    std::string window_;
+    bool halted_ = false;
+};
+
+std::string default_format(const std::string& path) {
+    if (path == "-") return "txt";
+    std::string format = format_of_file(path);
+    if (format.empty()) {
+        throw Failure(fmt::format(
+            "the name {} tells no format; end it in .npy, say, or add --format npy", quote(path)));
+    }
+    return format;
+}
+
+}  // namespace
+
+std::string format_of_file(std::string_view path) {
+    const std::size_t dot = path.rfind('.');
+    if (dot == path.npos) return "";
+    std::string ending(path.substr(dot + 1));
+    for (char& letter : ending) letter = std::tolower(static_cast<unsigned char>(letter));
+    return is_text_format(ending) || is_binary_format(ending) ? ending : "";
+}
+
+bool is_addressable(std::string_view name) {
+    const std::string format = format_of_file(name);
+    return !name.empty() && (format.empty() || !name.ends_with(format));
+}
+
+std::string tensor_path(std::string_view name, std::string_view rest) {
+    if (!is_addressable(name)) {
+        throw Failure(fmt::format(
+            "{} cannot name a tensor: a name is not empty, and does not end in a format's ending",
+            quote(name)));
+    }
+    return fmt::format("/v1/tensors/{}{}", percent_encode(name), rest);
+}
+
+std::vector<TensorEntry> list_tensors(Connection& server, Parameters parameters) {
+    std::vector<TensorEntry> tensors;
+    while (true) {
+        auto page = parse_tensors(server.fetch({.path = "/v1/tensors", .parameters = parameters}));
+        std::move(page.items.begin(), page.items.end(), std::back_inserter(tensors));
+        if (!page.next) return tensors;
+        parameters["after"] = *page.next;
+    }
+}
+
+Request query_request(std::string program, Parameters parameters) {
+    return {.method = "POST",
+            .path = "/v1/query",
+            .parameters = std::move(parameters),
+            .text = std::move(program)};
+}
+
+void download(Connection& server, Request request, const std::string& path) {
+    if (!request.parameters.contains("format")) request.parameters["format"] = default_format(path);
+    const std::string& format = request.parameters["format"];
+    if (is_binary_format(format)) return download_bytes(server, request, path);
+
+    OutputFile output(path);
+    HaltDetector detector;
+    const auto sink = [&](std::string_view bytes) {
+        if (format == "json") detector.scan(bytes);
+        output.write(bytes);
+    };
+    using enum Connection::Progress;
+    server.stream(request, sink, output.is_terminal() ? hidden : shown);
+    if (detector.halted()) {
+        throw Failure(
+            "the JSON halted at a value that is NaN or infinite; to get every value, add "
+            "--nonfinite string or choose another format");
+    }
+    output.finish();
+}
+
+void download_bytes(Connection& server, const Request& request, const std::string& path) {
+    OutputFile output(path);
+    if (output.is_terminal()) {
+        throw Failure("binary data would garble the terminal; add -o FILE, or pipe it on");
+    }
+    server.stream(
+        request, [&](std::string_view bytes) { output.write(bytes); }, Connection::Progress::shown);
+    output.finish();
+}
+
+}  // namespace eindb::cli

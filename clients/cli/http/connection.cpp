@@ -1,0 +1,219 @@
+#include "clients/cli/http/connection.h"
+
+#include <curl/curl.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <exception>
+#include <utility>
+
+#include "clients/cli/failure.h"
+#include "clients/cli/http/files.h"
+#include "clients/cli/http/replies.h"
+#include "clients/cli/terminal/progress.h"
+#include "clients/cli/terminal/signals.h"
+
+namespace eindb::cli {
+
+namespace {
+
+constexpr long kTransferBufferBytes = 512L << 10U;
+constexpr std::size_t kLongestErrorBody = std::size_t{1} << 20U;
+
+std::string request_url(const Endpoint& endpoint, const Request& request) {
+    std::string url = endpoint.url.substr(0, endpoint.url.find_last_not_of('/') + 1) + request.path;
+    char separator = '?';
+    for (const auto& [name, value] : request.parameters) {
+        url += fmt::format("{}{}={}", std::exchange(separator, '&'), name, percent_encode(value));
+    }
+    return url;
+}
+
+/// One request and its answer. libcurl calls back into it; what a callback throws is kept until
+/// libcurl has returned.
+class Transfer {
+public:
+    Transfer(CURL* handle, const Endpoint& endpoint, const Request& request,
+             const Connection::Sink& sink, Connection::Progress progress)
+        : handle_(handle),
+          endpoint_(endpoint),
+          request_(request),
+          sink_(sink),
+          shows_progress_(progress == Connection::Progress::shown) {}
+
+    void run() {
+        curl_easy_reset(handle_);
+        set_address();
+        set_body();
+        set_callbacks();
+        const SignalTrap trap;
+        const CURLcode code = curl_easy_perform(handle_);
+        if (code != CURLE_OK && SignalTrap::sprung()) throw Interrupted("interrupted" + doubt());
+        if (thrown_) std::rethrow_exception(thrown_);
+        if (status() >= 300) throw parse_refusal(status(), error_body_);
+        if (code != CURLE_OK) throw Failure(describe(code));
+    }
+
+private:
+    template <class Value>
+    void set(CURLoption option, Value value) {
+        curl_easy_setopt(handle_, option, value);
+    }
+
+    void add_header(const std::string& header) {
+        headers_.reset(curl_slist_append(headers_.release(), header.c_str()));
+        set(CURLOPT_HTTPHEADER, headers_.get());
+    }
+
+    void set_address() {
+        set(CURLOPT_URL, request_url(endpoint_, request_).c_str());
+        set(CURLOPT_PROTOCOLS_STR, "http,https");
+        set(CURLOPT_PATH_AS_IS, 1L);
+        set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
+        set(CURLOPT_CONNECTTIMEOUT, 30L);
+        set(CURLOPT_TCP_KEEPALIVE, 1L);
+        // libcurl repeats a request when a connection that it reused dies without an answer.
+        set(CURLOPT_FRESH_CONNECT, may_write() ? 1L : 0L);
+        if (!endpoint_.ca_file.empty()) set(CURLOPT_CAINFO, endpoint_.ca_file.c_str());
+        if (endpoint_.token.find_first_of("\r\n") != std::string::npos) {
+            throw Failure("the token holds a line break");
+        }
+        if (!endpoint_.token.empty()) add_header("Authorization: Bearer " + endpoint_.token);
+    }
+
+    void set_body() {
+        if (request_.file != nullptr) {
+            set(CURLOPT_UPLOAD, 1L);
+            set(CURLOPT_UPLOAD_BUFFERSIZE, kTransferBufferBytes);
+            if (const auto size = request_.file->size()) {
+                set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(*size));
+            }
+        } else if (request_.method == "POST") {
+            set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.text.size()));
+            set(CURLOPT_POSTFIELDS, request_.text.data());
+            add_header("Content-Type: text/plain; charset=utf-8");
+        }
+    }
+
+    void set_callbacks() {
+        set(CURLOPT_ERRORBUFFER, detail_.data());
+        set(CURLOPT_BUFFERSIZE, kTransferBufferBytes);
+        set(CURLOPT_READFUNCTION, &Transfer::on_read);
+        set(CURLOPT_READDATA, this);
+        set(CURLOPT_WRITEFUNCTION, &Transfer::on_write);
+        set(CURLOPT_WRITEDATA, this);
+        set(CURLOPT_XFERINFOFUNCTION, &Transfer::on_progress);
+        set(CURLOPT_XFERINFODATA, this);
+        set(CURLOPT_NOPROGRESS, 0L);
+    }
+
+    template <class Step>
+    std::size_t guard(std::size_t on_failure, Step step) {
+        try {
+            return step();
+        } catch (...) {
+            thrown_ = std::current_exception();
+            return on_failure;
+        }
+    }
+
+    static std::size_t on_read(char* data, std::size_t size, std::size_t count, void* self) {
+        auto& transfer = *static_cast<Transfer*>(self);
+        return transfer.guard(CURL_READFUNC_ABORT,
+                              [&] { return transfer.request_.file->read({data, size * count}); });
+    }
+
+    static std::size_t on_write(char* data, std::size_t size, std::size_t count, void* self) {
+        auto& transfer = *static_cast<Transfer*>(self);
+        return transfer.guard(0, [&] { return transfer.receive({data, size * count}); });
+    }
+
+    static int on_progress(void* self, curl_off_t to_receive, curl_off_t received,
+                           curl_off_t to_send, curl_off_t sent) {
+        auto& transfer = *static_cast<Transfer*>(self);
+        if (transfer.request_.file != nullptr) {
+            transfer.bar_.update(sent, to_send);
+        } else if (transfer.shows_progress_) {
+            transfer.bar_.update(received, to_receive);
+        }
+        return SignalTrap::sprung() ? 1 : 0;
+    }
+
+    std::size_t receive(std::string_view bytes) {
+        if (status() < 300) {
+            sink_(bytes);
+        } else if (error_body_.size() < kLongestErrorBody) {
+            error_body_ += bytes;
+        }
+        return bytes.size();
+    }
+
+    long status() const {
+        long status = 0;
+        curl_easy_getinfo(handle_, CURLINFO_RESPONSE_CODE, &status);
+        return status;
+    }
+
+    bool may_write() const { return request_.method != "GET"; }
+
+    /// What to add to a message when the server may have had the whole request and not answered.
+    std::string doubt() const {
+        long header_bytes = 0;
+        curl_easy_getinfo(handle_, CURLINFO_REQUEST_SIZE, &header_bytes);
+        const bool in_doubt = may_write() && header_bytes > 0 && status() < 200;
+        return in_doubt ? "; any write in the request was made either whole or not at all" : "";
+    }
+
+    std::string describe(CURLcode code) const {
+        const char* detail = detail_[0] != '\0' ? detail_.data() : curl_easy_strerror(code);
+        if (code == CURLE_COULDNT_CONNECT) {
+            return fmt::format(
+                "connection refused: no server answers at {}\n"
+                "Start one with `eindb serve`, or name another with --url or EINDB_URL.",
+                endpoint_.url);
+        }
+        if (status() >= 200) {
+            return fmt::format("the answer was cut short ({}); the server's log says why", detail);
+        }
+        return fmt::format("no answer from {}: {}{}", endpoint_.url, detail, doubt());
+    }
+
+    CURL* handle_;
+    const Endpoint& endpoint_;
+    const Request& request_;
+    const Connection::Sink& sink_;
+    bool shows_progress_;
+    ProgressBar bar_;
+    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
+                                                                         curl_slist_free_all};
+    std::array<char, CURL_ERROR_SIZE> detail_{};
+    std::string error_body_;
+    std::exception_ptr thrown_;
+};
+
+}  // namespace
+
+std::string percent_encode(std::string_view text) {
+    if (text.empty()) return {};
+    const std::unique_ptr<char, decltype(&curl_free)> encoded(
+        curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
+    if (!encoded) throw Failure("an argument is too long for a URL");
+    return encoded.get();
+}
+
+Connection::Connection(Endpoint endpoint)
+    : endpoint_(std::move(endpoint)), handle_(curl_easy_init(), curl_easy_cleanup) {
+    if (!handle_) throw Failure("cannot start libcurl");
+}
+
+void Connection::stream(const Request& request, const Sink& sink, Progress progress) {
+    Transfer(handle_.get(), endpoint_, request, sink, progress).run();
+}
+
+std::string Connection::fetch(const Request& request) {
+    std::string body;
+    stream(request, [&](std::string_view bytes) { body += bytes; }, Progress::hidden);
+    return body;
+}
+
+}  // namespace eindb::cli

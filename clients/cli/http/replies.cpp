@@ -1,0 +1,129 @@
+#include "clients/cli/http/replies.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace eindb::cli {
+
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class Reader>
+auto read_reply(std::string_view body, Reader reader) {
+    try {
+        return reader(Json::parse(body));
+    } catch (const Json::exception&) {
+        throw Failure(fmt::format("this is not an eindb server's answer: {}",
+                                  printable(first_characters(body, 200))));
+    }
+}
+
+/// For people: strings bare, null as nothing, and a space after each comma of a list.
+std::string plain(const Json& value) {
+    if (value.is_null()) return "";
+    if (value.is_string()) return value.get<std::string>();
+    if (!value.is_array()) return value.dump();
+    std::string items;
+    for (const Json& item : value) items += (items.empty() ? "" : ", ") + item.dump();
+    return "[" + items + "]";
+}
+
+TensorEntry tensor_entry(const Json& info) {
+    const Json& stored_bytes = info.at("stored_bytes");
+    return {.name = plain(info.at("name")),
+            .layout = plain(info.at("layout")),
+            .dtype = plain(info.at("dtype")),
+            .shape = plain(info.at("shape")),
+            .chain = plain(info.at("chain")),
+            .version = plain(info.at("version")),
+            .stored_bytes = stored_bytes.is_null() ? 0 : stored_bytes.get<std::uint64_t>(),
+            .json = info.dump()};
+}
+
+VersionEntry version_entry(const Json& version) {
+    return {.version = plain(version.at("version")),
+            .commit = plain(version.at("commit")),
+            .time = plain(version.at("time")),
+            .shape = plain(version.at("shape")),
+            .hash = plain(version.at("hash")),
+            .message = plain(version.at("message")),
+            .json = version.dump()};
+}
+
+template <class Item>
+Page<Item> read_page(std::string_view body, const char* list, Item (*read_item)(const Json&)) {
+    return read_reply(body, [&](const Json& reply) {
+        Page<Item> page;
+        for (const Json& item : reply.at(list)) page.items.push_back(read_item(item));
+        if (reply.contains("next") && !reply["next"].is_null()) page.next = plain(reply["next"]);
+        return page;
+    });
+}
+
+}  // namespace
+
+Refusal parse_refusal(long status, std::string_view body) {
+    try {
+        const Json error = Json::parse(body).at("error");
+        std::string message = fmt::format("{}: {}", printable(plain(error.at("code"))),
+                                          printable(plain(error.at("message"))));
+        if (status == 401) message += "\nGive the token with --token or EINDB_TOKEN.";
+        const Place place{error.value("line", std::size_t{0}),
+                          error.value("column", std::size_t{1})};
+        if (place.line == 0 || place.column == 0) return {status, message};
+        return {status, message, place};
+    } catch (const Json::exception&) {
+        return {status, fmt::format("the server answered with HTTP status {}: {}", status,
+                                    printable(first_characters(trim(body), 200)))};
+    }
+}
+
+TensorEntry parse_tensor(std::string_view body) { return read_reply(body, tensor_entry); }
+
+Page<TensorEntry> parse_tensors(std::string_view body) {
+    return read_page(body, "tensors", tensor_entry);
+}
+
+Page<VersionEntry> parse_versions(std::string_view body) {
+    return read_page(body, "versions", version_entry);
+}
+
+std::vector<OperationEntry> parse_operations(std::string_view body) {
+    const auto read_operation = [](const Json& operation) {
+        OperationEntry entry{.names = {plain(operation.at("name"))},
+                             .signature = plain(operation.at("signature")),
+                             .description = plain(operation.at("description"))};
+        for (const Json& alias : operation.at("aliases")) entry.names.push_back(plain(alias));
+        return entry;
+    };
+    return read_page<OperationEntry>(body, "operations", read_operation).items;
+}
+
+Table parse_members(std::string_view body) {
+    return read_reply(body, [](const Json& object) {
+        Table rows;
+        for (const auto& member : object.items()) {
+            if (!member.value().is_null()) rows.push_back({member.key(), plain(member.value())});
+        }
+        return rows;
+    });
+}
+
+std::string parse_member(std::string_view body, const std::string& name) {
+    return read_reply(body, [&](const Json& object) { return plain(object.at(name)); });
+}
+
+Findings parse_findings(std::string_view body) {
+    return read_reply(body, [](const Json& reply) {
+        Findings findings{.count = reply.at(0).get<std::uint64_t>()};
+        for (const Json& row : reply.at(1).at("data")) findings.coordinates.push_back(plain(row));
+        return findings;
+    });
+}
+
+std::string quote(std::string_view text) {
+    return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace eindb::cli

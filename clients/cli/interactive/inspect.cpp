@@ -1,0 +1,175 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "clients/cli/actions.h"
+#include "clients/cli/http/api.h"
+#include "clients/cli/interactive/prompt.h"
+#include "clients/cli/interactive/statements.h"
+
+namespace eindb::cli {
+
+namespace {
+
+constexpr std::size_t kMostCoordinatesListed = 1000;
+
+constexpr const char* kInspectHelp = R"(1,2      print that part; slices such as :5,0 work too
+e        print everything
+c KIND   count and list the cells that are nan, inf, positive_inf, negative_inf, zero,
+         positive, negative, finite or abnormal
+d        dump to a .npy file
+b        leave
+)";
+
+/// Keeps one commit readable, so that every answer is about the same values.
+class HeldSnapshot {
+public:
+    explicit HeldSnapshot(Connection& server) : server_(server) {
+        const std::string reply = server.fetch({"POST", "/v1/snapshots", {{"ttl", "3600"}}});
+        id_ = parse_member(reply, "id");
+        commit_ = parse_member(reply, "commit");
+    }
+    HeldSnapshot(const HeldSnapshot&) = delete;
+    HeldSnapshot& operator=(const HeldSnapshot&) = delete;
+
+    ~HeldSnapshot() {
+        try {
+            server_.fetch({"DELETE", "/v1/snapshots/" + percent_encode(id_)});
+        } catch (const std::exception&) {
+            return;  // It expires by itself.
+        }
+    }
+
+    const std::string& commit() const { return commit_; }
+
+private:
+    Connection& server_;
+    std::string id_;
+    std::string commit_;
+};
+
+class Inspector {
+public:
+    Inspector(Connection& server, const std::string& subject, std::string tag)
+        : server_(server), snapshot_(server), tag_(std::move(tag)) {
+        const std::string program = is_stored(subject) ? "db[" + quote(subject) + "]" : subject;
+        const std::vector<Statement> statements = split_statements(program, {});
+        const auto writes = [](const Statement& statement) { return statement.may_write; };
+        if (statements.empty() || !statements.back().is_expression ||
+            std::any_of(statements.begin(), statements.end(), writes)) {
+            throw Failure("inspect takes a tensor's name, or an expression that writes nothing");
+        }
+        for (const Statement& statement : statements) {
+            const bool is_last = &statement == &statements.back();
+            prelude_ += is_last ? "inspected_ = (\n" + statement.text + "\n)" : statement.text;
+            prelude_ += "\n";
+        }
+    }
+
+    void print_summary() {
+        const bool color = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
+        const Request summary =
+            request(fmt::format("summary(inspected_, color={})", color ? "True" : "False"));
+        try {
+            download(server_, summary, "-");
+        } catch (const Refusal& refusal) {
+            throw point_into(summary.text, refusal, false);
+        }
+    }
+
+    bool respond(std::string_view command) {
+        if (command == "b" || command == "q" || command == "exit") return false;
+        try {
+            obey(command);
+        } catch (const Refusal& refusal) {
+            // Its place is in a program that the user never saw.
+            throw Failure(refusal.what());
+        }
+        return true;
+    }
+
+private:
+    void obey(std::string_view command) {
+        if (command == "e") {
+            download(server_, request("to_string(inspected_, threshold=inf)"), "-");
+        } else if (command == "d") {
+            dump();
+        } else if (command == "c" || command.starts_with("c ")) {
+            list_findings(command == "c" ? "abnormal" : trim(command.substr(1)));
+        } else if (command.find_first_not_of("0123456789-,:.[] ") == command.npos) {
+            download(server_, request(fmt::format("inspected_[{}]", subscripts(command))), "-");
+        } else if (command == "h" || command == "help" || command == "?") {
+            fmt::print("{}", kInspectHelp);
+        } else {
+            throw Failure(fmt::format("{} is not a command; h lists them", quote(command)));
+        }
+    }
+
+    /// Takes "[1, 2]", as `c` lists it, to mean 1,2.
+    static std::string_view subscripts(std::string_view command) {
+        const bool is_bracketed = command.rfind('[') == 0 && command.ends_with(']');
+        return is_bracketed ? command.substr(1, command.size() - 2) : command;
+    }
+
+    bool is_stored(const std::string& name) {
+        if (!is_addressable(name)) return false;
+        try {
+            server_.fetch({"GET", tensor_path(name, "/info"), {{"commit", snapshot_.commit()}}});
+            return true;
+        } catch (const Refusal& refusal) {
+            if (refusal.status() == 400 || refusal.status() == 404) return false;
+            throw;
+        }
+    }
+
+    Request request(const std::string& expression) const {
+        return query_request(prelude_ + expression, {{"commit", snapshot_.commit()}});
+    }
+
+    void list_findings(std::string_view kind) {
+        Request search =
+            request(fmt::format("found_ = check(inspected_, {})\n"
+                                "[len(found_), found_[:{}]]",
+                                quote(kind), kMostCoordinatesListed));
+        search.parameters["nested"] = "true";
+        const Findings findings = parse_findings(server_.fetch(search));
+        fmt::print("{}: {} found\n", kind, findings.count);
+        for (const std::string& coordinate : findings.coordinates) fmt::print("{}\n", coordinate);
+        if (findings.count > findings.coordinates.size()) {
+            fmt::print("and {} more\n", findings.count - findings.coordinates.size());
+        }
+    }
+
+    /// Takes the first number that is free, so that an earlier hunt's dumps survive.
+    void dump() {
+        std::string path;
+        for (int number = 1; path.empty() || access(path.c_str(), F_OK) == 0; ++number) {
+            path = fmt::format("{}_{}.npy", tag_, number);
+        }
+        download(server_, request("inspected_"), path);
+        fmt::print("dumped to {}\n", path);
+    }
+
+    Connection& server_;
+    HeldSnapshot snapshot_;
+    std::string tag_;
+    /// Binds `inspected_`.
+    std::string prelude_;
+};
+
+}  // namespace
+
+void run_inspect(Connection& server, const Arguments& arguments) {
+    Inspector inspector(server, arguments.program.value(), arguments.tag);
+    inspector.print_summary();
+    LineReader reader;
+    if (reader.is_interactive()) fmt::print("\n{}\n", kInspectHelp);
+    converse(reader, arguments.tag + "> ",
+             [&](const std::string& command) { return inspector.respond(trim(command)); });
+}
+
+}  // namespace eindb::cli

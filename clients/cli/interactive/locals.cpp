@@ -1,0 +1,67 @@
+#include "clients/cli/interactive/locals.h"
+
+#include <algorithm>
+
+namespace eindb::cli {
+
+namespace {
+
+bool overlap(const Names& some, const Names& others) {
+    return std::any_of(some.begin(), some.end(),
+                       [&](const std::string& name) { return others.contains(name); });
+}
+
+/// Turns the names that are needed after `statement` into those needed before it.
+void step_back(Names& needed, const Statement& statement) {
+    for (const std::string& name : statement.binds) needed.erase(name);
+    needed.insert(statement.reads.begin(), statement.reads.end());
+}
+
+}  // namespace
+
+Names Locals::bound() const {
+    Names names;
+    for (const Statement& kept : kept_) names.insert(kept.binds.begin(), kept.binds.end());
+    return names;
+}
+
+std::string Locals::prelude(const std::vector<Statement>& statements) const {
+    Names needed;
+    for (auto last = statements.rbegin(); last != statements.rend(); ++last) {
+        step_back(needed, *last);
+    }
+    std::string text;
+    for (auto kept = kept_.rbegin(); kept != kept_.rend(); ++kept) {
+        if (!overlap(kept->changes, needed)) continue;
+        text.insert(0, kept->text + "\n");
+        step_back(needed, *kept);
+    }
+    return text;
+}
+
+Names Locals::remember(const std::vector<Statement>& statements) {
+    Names lost;
+    for (const Statement& statement : statements) {
+        if (statement.may_write || overlap(statement.reads, lost)) {
+            lost.merge(forget(statement.changes));
+        } else if (!statement.changes.empty()) {
+            kept_.push_back(statement);
+            for (const std::string& name : statement.binds) lost.erase(name);
+        }
+    }
+    return lost;
+}
+
+Names Locals::forget(Names names) {
+    const auto is_affected = [&](const Statement& kept) {
+        return overlap(kept.changes, names) || overlap(kept.reads, names);
+    };
+    while (true) {
+        const auto affected = std::find_if(kept_.begin(), kept_.end(), is_affected);
+        if (affected == kept_.end()) return names;
+        names.merge(affected->changes);
+        kept_.erase(affected);
+    }
+}
+
+}  // namespace eindb::cli

@@ -1,0 +1,180 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "clients/cli/actions.h"
+#include "clients/cli/http/api.h"
+#include "clients/cli/interactive/locals.h"
+#include "clients/cli/interactive/prompt.h"
+
+namespace eindb::cli {
+
+namespace {
+
+constexpr const char* kShellHelp = R"(Type a line of NumPy; a stored tensor is known by its name.
+
+  y = (w - w.mean(0)) / w.std(0)   a local; it lasts, and is computed anew whenever it is used
+  summary(y)                       what is in it
+  save("z", y)                     store it
+  names()                          the stored tensors
+
+  ?NAME   describe an operation        Tab      complete a name
+  exit    leave, as Ctrl-D does        Ctrl-C   cancel a line or a computation
+)";
+
+std::string shell_history_file() {
+    if (const char* chosen = std::getenv("EINDB_HISTORY")) return chosen;
+    const char* home = std::getenv("HOME");
+    return home == nullptr ? "" : std::string(home) + "/.eindb_history";
+}
+
+std::string_view last_word(std::string_view text) {
+    const auto before = std::find_if_not(text.rbegin(), text.rend(), is_name_character);
+    return {before.base(), text.end()};
+}
+
+/// Where the contents of a string that is still open start, or npos.
+std::size_t open_string_start(std::string_view text) {
+    std::size_t start = text.npos;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        if (start == text.npos) {
+            if (text[i] == '"' || text[i] == '\'') start = i + 1;
+        } else if (text[i] == '\\') {
+            ++i;
+        } else if (text[i] == text[start - 1]) {
+            start = text.npos;
+        }
+    }
+    return start;
+}
+
+class Shell {
+public:
+    explicit Shell(Connection& server)
+        : server_(server),
+          operations_(parse_operations(server.fetch({.path = "/v1/operations"}))) {}
+
+    bool respond(const std::string& entry) {
+        const std::string_view command = trim(entry);
+        if (command == "exit" || command == "quit" || command == "exit()") return false;
+        if (command == "help" || command == "?") {
+            fmt::print("{}", kShellHelp);
+        } else if (command.starts_with('?')) {
+            describe(trim(command.substr(1)));
+        } else {
+            run(entry.substr(entry.find_first_not_of(" \t")));
+        }
+        return true;
+    }
+
+    LineReader::Completion complete(std::string_view typed) {
+        if (const std::size_t start = open_string_start(typed); start != typed.npos) {
+            return complete_in_string(std::string(typed.substr(start)), typed[start - 1]);
+        }
+        const std::string stem(last_word(typed));
+        const std::string_view before = typed.substr(0, typed.size() - stem.size());
+        if (!before.ends_with('.')) return {stem, bare_names(stem)};
+
+        const std::string owner(last_word(before.substr(0, before.size() - 1)));
+        const bool is_family = !operation_names(owner + ".", "").empty();
+        return {stem, operation_names(is_family ? owner + "." : "", stem)};
+    }
+
+private:
+    void run(const std::string& entry) {
+        const std::vector<Statement> statements = split_statements(entry, locals_.bound());
+        if (statements.empty()) return;
+        const std::string program = locals_.prelude(statements) + entry;
+        try {
+            if (statements.back().is_expression) {
+                download(server_, query_request(program, {}), "-");
+            } else {
+                server_.fetch(query_request(program + "\nNone", {}));
+            }
+        } catch (const Refusal& refusal) {
+            throw point_into(program, refusal, false);
+        }
+        std::string lost;
+        for (const std::string& name : locals_.remember(statements)) lost += " " + name;
+        if (!lost.empty()) fmt::print(stderr, "not kept, as a write is never repeated:{}\n", lost);
+    }
+
+    void describe(std::string_view name) const {
+        for (const OperationEntry& operation : operations_) {
+            if (std::count(operation.names.begin(), operation.names.end(), name) == 0) continue;
+            return fmt::print("{}({})\n    {}\n", name, operation.signature, operation.description);
+        }
+        throw Failure(fmt::format("there is no operation {}", quote(name)));
+    }
+
+    std::vector<std::string> tensor_names(const std::string& prefix) {
+        const Request request{.path = "/v1/tensors",
+                              .parameters = {{"prefix", prefix}, {"limit", "1000"}}};
+        std::vector<std::string> names;
+        for (TensorEntry& tensor : parse_tensors(server_.fetch(request)).items) {
+            names.push_back(std::move(tensor.name));
+        }
+        return names;
+    }
+
+    /// The next part, up to and with any dot, of the names that start with `owner`, then `stem`.
+    std::vector<std::string> operation_names(const std::string& owner,
+                                             const std::string& stem) const {
+        std::vector<std::string> parts;
+        for (const OperationEntry& operation : operations_) {
+            for (const std::string& name : operation.names) {
+                if (!name.starts_with(owner + stem) || name.starts_with("np.")) continue;
+                const std::string rest = name.substr(owner.size());
+                const std::size_t dot = rest.find('.');
+                parts.push_back(dot == rest.npos ? rest : rest.substr(0, dot + 1));
+            }
+        }
+        return parts;
+    }
+
+    std::vector<std::string> bare_names(const std::string& stem) {
+        std::vector<std::string> names = operation_names("", stem);
+        for (const std::string& local : locals_.bound()) {
+            if (local.starts_with(stem)) names.push_back(local);
+        }
+        for (const std::string& tensor : tensor_names(stem)) {
+            if (last_word(tensor) == tensor) names.push_back(tensor);
+        }
+        return names;
+    }
+
+    LineReader::Completion complete_in_string(const std::string& stem, char closing_quote) {
+        std::vector<std::string> names = tensor_names(stem);
+        const std::string needs_escape{closing_quote, '\\'};
+        std::erase_if(names, [&](const std::string& name) {
+            return name.find_first_of(needs_escape) != name.npos;
+        });
+        if (names.size() == 1) names.front() += closing_quote;
+        return {stem, names};
+    }
+
+    Connection& server_;
+    std::vector<OperationEntry> operations_;
+    Locals locals_;
+};
+
+}  // namespace
+
+void run_shell(Connection& server, const Arguments& /*arguments*/) {
+    Shell shell(server);
+    LineReader reader(shell_history_file(),
+                      [&](std::string_view typed) { return shell.complete(typed); });
+    if (reader.is_interactive()) {
+        fmt::print("Connected to {}. Type help for help, and exit to leave.\n",
+                   server.endpoint().url);
+    }
+    converse(
+        reader, "eindb> ", [&](const std::string& entry) { return shell.respond(entry); },
+        is_unfinished);
+}
+
+}  // namespace eindb::cli

@@ -1,0 +1,38 @@
+#include "clients/cli/terminal/signals.h"
+
+#include <cstddef>
+
+namespace eindb::cli {
+
+namespace {
+
+constexpr std::array kTrappedSignals{SIGINT, SIGTERM, SIGHUP};
+
+volatile std::sig_atomic_t trapped_signal = 0;
+int living_traps = 0;
+
+void note_signal(int signal) { trapped_signal = signal; }
+
+}  // namespace
+
+SignalTrap::SignalTrap() {
+    if (living_traps++ == 0) trapped_signal = 0;
+    struct sigaction action{};
+    action.sa_handler = note_signal;
+    for (std::size_t i = 0; i < kTrappedSignals.size(); ++i) {
+        sigaction(kTrappedSignals[i], nullptr, &previous_[i]);
+        // What nohup ignores stays ignored.
+        if (previous_[i].sa_handler != SIG_IGN) sigaction(kTrappedSignals[i], &action, nullptr);
+    }
+}
+
+SignalTrap::~SignalTrap() {
+    for (std::size_t i = 0; i < kTrappedSignals.size(); ++i) {
+        sigaction(kTrappedSignals[i], &previous_[i], nullptr);
+    }
+    if (--living_traps == 0 && sprung() && trapped_signal != SIGINT) std::raise(trapped_signal);
+}
+
+bool SignalTrap::sprung() { return trapped_signal != 0; }
+
+}  // namespace eindb::cli
