@@ -11,6 +11,9 @@ namespace eindb {
 /// NumPy's broadcasting and promotion.
 Expr elementwise(std::string_view name, const std::vector<Expr>& operands);
 
+/// Whether the node of `x` applies the operation of that name, to its inputs.
+bool is_result_of(const Expr& x, std::string_view name);
+
 /// The dtype that NumPy promotes these to, where weak operands yield.
 DType result_dtype(const std::vector<Expr>& operands);
 

@@ -5,6 +5,7 @@ namespace eindb {
 std::vector<Family> tensor_families() {
     return {
         // Elementwise operations and reductions.
+        elementwise_family(),
 
         shape_family(),
 

@@ -12,6 +12,7 @@ namespace eindb {
 std::vector<Family> tensor_families();
 
 // Elementwise operations and reductions.
+Family elementwise_family();
 
 Family shape_family();
 

@@ -1,0 +1,164 @@
+// The elementwise functions on complex dtypes. Infinities and NaNs come out as they do in NumPy.
+
+#include "core/kernels/complex.h"
+
+#include <limits>
+#include <numbers>
+
+#include "core/kernels/loops-inl.h"
+
+namespace eindb {
+namespace {
+
+/// Smith's method: scaling by the divisor's larger part avoids a needless overflow.
+template <class T>
+std::complex<T> complex_quotient(std::complex<T> a, std::complex<T> b) {
+    if (b == T{0}) return {a.real() / T{0}, a.imag() / T{0}};
+    if (std::abs(b.real()) >= std::abs(b.imag())) {
+        const T ratio = b.imag() / b.real();
+        const T scale = 1 / (b.real() + b.imag() * ratio);
+        return {(a.real() + a.imag() * ratio) * scale, (a.imag() - a.real() * ratio) * scale};
+    }
+    const T ratio = b.real() / b.imag();
+    const T scale = 1 / (b.imag() + b.real() * ratio);
+    return {(a.real() * ratio + a.imag()) * scale, (a.imag() * ratio - a.real()) * scale};
+}
+
+template <class T>
+std::complex<T> complex_reciprocal(std::complex<T> z) {
+    if (std::abs(z.imag()) <= std::abs(z.real())) {
+        const T ratio = z.imag() / z.real();
+        const T divisor = z.real() + z.imag() * ratio;
+        return {1 / divisor, -ratio / divisor};
+    }
+    const T ratio = z.real() / z.imag();
+    const T divisor = z.real() * ratio + z.imag();
+    return {ratio / divisor, -1 / divisor};
+}
+
+/// `base` times itself, by squaring. `exponent` is at least 1.
+template <class T>
+std::complex<T> repeated_product(std::complex<T> base, int exponent) {
+    if (exponent == 1) return base;
+    const std::complex<T> even = repeated_product(plain_product(base, base), exponent / 2);
+    return exponent % 2 == 0 ? even : plain_product(base, even);
+}
+
+template <class T>
+std::complex<T> complex_power(std::complex<T> base, std::complex<T> exponent) {
+    constexpr T nan = std::numeric_limits<T>::quiet_NaN();
+    if (exponent == T{0}) return 1;
+    if (base == T{0}) return exponent.real() > 0 ? std::complex<T>{} : std::complex<T>{nan, nan};
+    // Small whole powers are multiplied out, so that 1j ** 2 is exactly -1.
+    const T whole = std::trunc(exponent.real());
+    if (exponent != whole || std::abs(whole) >= 100) return std::pow(base, exponent);
+    const std::complex<T> power = repeated_product(base, static_cast<int>(std::abs(whole)));
+    return whole > 0 ? power : complex_quotient<T>(1, power);
+}
+
+template <class T>
+std::complex<T> complex_sign(std::complex<T> z) {
+    constexpr T nan = std::numeric_limits<T>::quiet_NaN();
+    if (std::isinf(z.real()) && std::isinf(z.imag())) return {nan, nan};
+    if (std::isinf(z.real())) return {std::copysign(T{1}, z.real()), 0};
+    if (std::isinf(z.imag())) return {0, std::copysign(T{1}, z.imag())};
+    return z == T{0} ? std::complex<T>{} : z / std::abs(z);
+}
+
+template <class T>
+std::complex<T> complex_expm1(std::complex<T> z) {
+    const T half_sine = std::sin(z.imag() / 2);
+    return {std::expm1(z.real()) * std::cos(z.imag()) - 2 * half_sine * half_sine,
+            std::exp(z.real()) * std::sin(z.imag())};
+}
+
+template <class T>
+T finite_part(T x, T nan, T above, T below) {
+    if (std::isnan(x)) return nan;
+    if (std::isinf(x)) return x > 0 ? above : below;
+    return x;
+}
+
+constexpr auto complex_nan_to_num = []<class Z>(Z z, Z nan, Z above, Z below) {
+    return Z{finite_part(z.real(), nan.real(), above.real(), below.real()),
+             finite_part(z.imag(), nan.real(), above.real(), below.real())};
+};
+
+constexpr auto complex_minimum = [](auto a, auto b) {
+    return !has_nan(a) && (has_nan(b) || precedes(b, a)) ? b : a;
+};
+constexpr auto complex_maximum = [](auto a, auto b) {
+    return !has_nan(a) && (has_nan(b) || precedes(a, b)) ? b : a;
+};
+constexpr auto has_infinity = [](auto z) { return std::isinf(z.real()) || std::isinf(z.imag()); };
+
+template <class Function>
+constexpr KernelRow complex_row(std::string_view name, Function function) {
+    return HWY_NAMESPACE::row<HWY_NAMESPACE::complexes>(name, function);
+}
+
+constexpr std::array complex_table{
+    complex_row("add", [](auto a, auto b) { return a + b; }),
+    complex_row("sub", [](auto a, auto b) { return a - b; }),
+    complex_row("mul", [](auto a, auto b) { return plain_product(a, b); }),
+    complex_row("div", [](auto a, auto b) { return complex_quotient(a, b); }),
+    complex_row("pow", [](auto a, auto b) { return complex_power(a, b); }),
+    complex_row("negative", [](auto z) { return -z; }),
+    complex_row("square", [](auto z) { return plain_product(z, z); }),
+    complex_row("reciprocal", [](auto z) { return complex_reciprocal(z); }),
+    complex_row("sqrt", [](auto z) { return std::sqrt(z); }),
+    complex_row("abs", [](auto z) { return std::abs(z); }),
+    complex_row("sign", [](auto z) { return complex_sign(z); }),
+    complex_row("rint",
+                []<class Z>(Z z) { return Z{std::nearbyint(z.real()), std::nearbyint(z.imag())}; }),
+
+    HWY_NAMESPACE::row<HWY_NAMESPACE::floats>(
+        "complex", [](auto real, auto imag) { return std::complex(real, imag); }),
+    complex_row("real", [](auto z) { return z.real(); }),
+    complex_row("imag", [](auto z) { return z.imag(); }),
+    complex_row("conj", [](auto z) { return std::conj(z); }),
+    complex_row("angle", [](auto z) { return std::arg(z); }),
+
+    complex_row("exp", [](auto z) { return std::exp(z); }),
+    complex_row("expm1", [](auto z) { return complex_expm1(z); }),
+    complex_row("log", [](auto z) { return std::log(z); }),
+    complex_row("log1p", []<class T>(std::complex<T> z) { return std::log(z + T{1}); }),
+    complex_row("log2",
+                []<class T>(std::complex<T> z) { return std::log(z) * std::numbers::log2e_v<T>; }),
+    complex_row("log10",
+                []<class T>(std::complex<T> z) { return std::log(z) * std::numbers::log10e_v<T>; }),
+    complex_row("sin", [](auto z) { return std::sin(z); }),
+    complex_row("cos", [](auto z) { return std::cos(z); }),
+    complex_row("tan", [](auto z) { return std::tan(z); }),
+    complex_row("asin", [](auto z) { return std::asin(z); }),
+    complex_row("acos", [](auto z) { return std::acos(z); }),
+    complex_row("atan", [](auto z) { return std::atan(z); }),
+    complex_row("sinh", [](auto z) { return std::sinh(z); }),
+    complex_row("cosh", [](auto z) { return std::cosh(z); }),
+    complex_row("tanh", [](auto z) { return std::tanh(z); }),
+    complex_row("asinh", [](auto z) { return std::asinh(z); }),
+    complex_row("acosh", [](auto z) { return std::acosh(z); }),
+    complex_row("atanh", [](auto z) { return std::atanh(z); }),
+
+    complex_row("minimum", complex_minimum),
+    complex_row("maximum", complex_maximum),
+    complex_row("clip", [](auto z, auto low,
+                           auto high) { return complex_minimum(complex_maximum(z, low), high); }),
+    complex_row("nan_to_num", complex_nan_to_num),
+
+    complex_row("eq", [](auto a, auto b) { return a == b; }),
+    complex_row("ne", [](auto a, auto b) { return a != b; }),
+    complex_row("lt", [](auto a, auto b) { return precedes(a, b); }),
+    complex_row("lte", [](auto a, auto b) { return precedes(a, b) || a == b; }),
+    complex_row("gt", [](auto a, auto b) { return precedes(b, a); }),
+    complex_row("gte", [](auto a, auto b) { return precedes(b, a) || a == b; }),
+    complex_row("isnan", [](auto z) { return has_nan(z); }),
+    complex_row("isinf", has_infinity),
+    complex_row("isfinite", [](auto z) { return !has_nan(z) && !has_infinity(z); }),
+};
+
+}  // namespace
+
+KernelTable complex_kernels() { return complex_table; }
+
+}  // namespace eindb

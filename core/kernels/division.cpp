@@ -1,0 +1,84 @@
+// Floor division, remainders and integer powers, for which no instruction set has vector forms.
+
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/kernels/loops-inl.h"
+
+namespace eindb {
+namespace {
+
+template <class T>
+struct Division {
+    T quotient;
+    T remainder;
+};
+
+/// The quotient rounds down, so the remainder has the divisor's sign.
+template <std::integral T>
+Division<T> floor_division(T a, T b) {
+    if (b == 0) fail(ErrorCode::division_by_zero, "integer division of {} by zero", a);
+    if constexpr (std::is_signed_v<T>) {
+        // The lowest value over -1 would trap; it wraps instead.
+        if (b == -1) return {static_cast<T>(0U - static_cast<std::make_unsigned_t<T>>(a)), 0};
+        if (a % b != 0 && (a < 0) != (b < 0)) {
+            return {static_cast<T>(a / b - 1), static_cast<T>(a % b + b)};
+        }
+    }
+    return {static_cast<T>(a / b), static_cast<T>(a % b)};
+}
+
+/// The quotient comes from the exact remainder: 1 // 0.1 is 9, though 1 / 0.1 rounds to 10.
+template <std::floating_point T>
+Division<T> floor_division(T a, T b) {
+    T remainder = std::fmod(a, b);
+    if (b == 0) return {a / b, remainder};
+    T quotient = (a - remainder) / b;
+    if (remainder == 0) {
+        remainder = std::copysign(T{0}, b);
+    } else if ((remainder < 0) != (b < 0)) {
+        remainder += b;
+        quotient -= 1;
+    }
+    if (quotient == 0) return {std::copysign(T{0}, a / b), remainder};
+    const T below = std::floor(quotient);
+    return {quotient - below > T{0.5} ? below + 1 : below, remainder};
+}
+
+constexpr auto integer_power = []<class T>(T base, T exponent) {
+    if (std::cmp_less(exponent, 0)) {
+        fail(ErrorCode::type_error,
+             "cannot raise the integer {} to the negative power {}; make either one a float", base,
+             exponent);
+    }
+    using Unsigned = std::make_unsigned_t<T>;
+    std::uint64_t factor = static_cast<Unsigned>(base);
+    std::uint64_t result = 1;
+    for (auto rest = static_cast<Unsigned>(exponent); rest != 0; rest >>= 1U) {
+        if ((rest & 1U) != 0) result *= factor;
+        factor *= factor;
+    }
+    return result;
+};
+
+constexpr auto integer_reciprocal = []<class T>(T x) {
+    if (x == 0) fail(ErrorCode::division_by_zero, "integer division of 1 by zero");
+    return 1 / x;
+};
+
+}  // namespace
+
+KernelTable division_kernels() {
+    using HWY_NAMESPACE::floats, HWY_NAMESPACE::integers, HWY_NAMESPACE::row;
+    static constexpr std::array table{
+        row < integers |
+            floats > ("floor_divide", [](auto a, auto b) { return floor_division(a, b).quotient; }),
+        row < integers |
+            floats > ("mod", [](auto a, auto b) { return floor_division(a, b).remainder; }),
+        row<integers>("pow", integer_power),
+        row<integers>("reciprocal", integer_reciprocal),
+    };
+    return table;
+}
+
+}  // namespace eindb

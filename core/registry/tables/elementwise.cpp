@@ -1,0 +1,181 @@
+// Most entries come from the tables in core/ops/elementwise. Those here take options as well.
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "core/ops/elementwise/operation.h"
+#include "core/registry/families.h"
+
+namespace eindb {
+namespace {
+
+Operation registered(const ElementwiseOp& op) {
+    return {.name = std::string(op.name),
+            .aliases = op.aliases,
+            .signature = std::string(op.signature),
+            .summary = std::string(op.summary),
+            .is_property = op.offer == ElementwiseOp::Offer::property,
+            .differentiable = !op.gradients.empty(),
+            .run = [&op](const Call& call) -> Value {
+                Operands operands;
+                for (std::size_t i = 0; i < op.arity(); ++i)
+                    operands.push_back(call[i].to_tensor());
+                return apply_elementwise(op, operands);
+            }};
+}
+
+Value run_log(const Call& call) {
+    const Expr x = call.tensor("x");
+    if (call["base"].is_none()) return elementwise("log", {x});
+    const Expr base = call.tensor("base");
+    if (base.is_weak() && !is_complex(base.dtype())) {
+        const double value = constant_value(base)->real();
+        if (value == 2) return elementwise("log2", {x});
+        if (value == 10) return elementwise("log10", {x});
+    }
+    const DType dtype = typing::inexact({x, base}).result;
+    const auto log_of = [dtype](const Expr& y) {
+        return elementwise("log", {cast(y, compute_dtype(dtype))});
+    };
+    return cast(log_of(x) / log_of(base), dtype);
+}
+
+/// Scales, rounds and scales back, as NumPy does.
+Expr rounded_to(const Expr& x, Index decimals) {
+    if (decimals == 0) return elementwise("rint", {x});
+    if (is_complex(x.dtype())) {
+        const Expr real = rounded_to(elementwise("real", {x}), decimals);
+        return elementwise("complex", {real, rounded_to(elementwise("imag", {x}), decimals)});
+    }
+    const Expr scale = number(std::pow(10.0, std::abs(static_cast<double>(decimals))));
+    if (decimals > 0) return elementwise("rint", {x * scale}) / scale;
+    return elementwise("rint", {x / scale}) * scale;
+}
+
+Value run_round(const Call& call) {
+    const Expr x = call.tensor("x");
+    const Index decimals = call["decimals"].to_index();
+    if (!is_integer(x.dtype())) return rounded_to(x, decimals);
+    return cast(decimals >= 0 ? x : rounded_to(x, decimals), x.dtype());
+}
+
+/// The lowest (`side` -1) or highest (`side` 1) value of `dtype`.
+Expr extreme_of(DType dtype, int side) {
+    const double infinity = side * std::numeric_limits<double>::infinity();
+    if (is_inexact(dtype)) return full({}, Scalar::complex(infinity, infinity).cast(dtype));
+    const std::uint64_t sign_bit = std::uint64_t{1} << (8 * item_size(dtype) - 1);
+    const std::uint64_t lowest = is_signed(dtype) ? sign_bit : 0;
+    return full({}, Scalar::unsigned_integer(side < 0 ? lowest : ~lowest).cast(dtype));
+}
+
+/// Empty for None, and for a Python integer so far out that no element of `x` could reach it.
+std::optional<Expr> clip_bound(const Expr& x, const Value& value, int side) {
+    if (value.is_none()) return std::nullopt;
+    const Expr bound = value.to_tensor();
+    if (bound.is_weak() && is_integer(bound.dtype()) && is_integer(x.dtype())) {
+        const Scalar integer = *constant_value(bound);
+        if (!holds_integer(x.dtype(), integer) && integer.real() * side > 0) return std::nullopt;
+    }
+    return bound;
+}
+
+Value run_clip(const Call& call) {
+    const Expr x = call.tensor("x");
+    const std::optional<Expr> low = clip_bound(x, call["min"], -1);
+    const std::optional<Expr> high = clip_bound(x, call["max"], 1);
+    const DType dtype = result_dtype({x, low.value_or(x), high.value_or(x)});
+    return elementwise("clip", {cast(x, dtype), low.value_or(extreme_of(dtype, -1)),
+                                high.value_or(extreme_of(dtype, 1))});
+}
+
+double largest_finite(DType dtype) {
+    switch (real_dtype(dtype)) {
+        case DType::float16: return 0x1.ffcp15;
+        case DType::bfloat16: return 0x1.fep127;
+        case DType::float32: return std::numeric_limits<float>::max();
+        default: return std::numeric_limits<double>::max();
+    }
+}
+
+Value run_nan_to_num(const Call& call) {
+    const Expr given = call.tensor("x");
+    const Expr x = cast(given, given.dtype());
+    if (!is_inexact(x.dtype())) return x;
+    const auto stand_in = [&call](std::string_view parameter, double otherwise) {
+        return number(call[parameter].is_none() ? otherwise : call[parameter].to_double());
+    };
+    const double largest = largest_finite(x.dtype());
+    return elementwise("nan_to_num", {x, stand_in("nan", 0), stand_in("posinf", largest),
+                                      stand_in("neginf", -largest)});
+}
+
+Value run_angle(const Call& call) {
+    const Expr radians = elementwise("angle", {call.tensor("x")});
+    return call["deg"].to_bool() ? radians * number(180 / std::numbers::pi) : radians;
+}
+
+}  // namespace
+
+Family elementwise_family() {
+    Family family{"Elementwise", {}};
+    for (const auto table : {arithmetic_ops, logical_ops, piecewise_ops, transcendental_ops}) {
+        for (const ElementwiseOp& op : table()) {
+            if (op.offer == ElementwiseOp::Offer::internal) continue;
+            family.operations.push_back(registered(op));
+        }
+    }
+    family.operations.insert(
+        family.operations.end(),
+        {
+            {
+                .name = "log",
+                .signature = "x, base=None",
+                .summary = "The logarithm; natural unless a base is given.",
+                .differentiable = true,
+                .run = run_log,
+            },
+            {
+                .name = "round",
+                .aliases = {"around"},
+                .signature = "x|a, decimals=0",
+                .summary = "Rounds to that many decimals, with ties to even.",
+                .differentiable = true,
+                .run = run_round,
+            },
+            {
+                .name = "clip",
+                .signature = "x|a, min|a_min=None, max|a_max=None",
+                .summary = "Limits x to the range from min to max; either may be None.",
+                .differentiable = true,
+                .run = run_clip,
+            },
+            {
+                .name = "nan_to_num",
+                .signature = "x, copy=True, nan=0.0, posinf=None, neginf=None",
+                .summary = "Replaces NaN, and the infinities by the largest finite values.",
+                .differentiable = true,
+                .run = run_nan_to_num,
+            },
+            {
+                .name = "angle",
+                .signature = "x|z, deg=False",
+                .summary = "The angle of a complex number, in radians or degrees.",
+                .differentiable = true,
+                .run = run_angle,
+            },
+            {
+                .name = "astype",
+                .aliases = {"cast"},
+                .signature = "x, dtype, *, copy=True",
+                .summary = "The values in another dtype; integers truncate and wrap.",
+                .differentiable = true,
+                .run = [](const Call& call) -> Value {
+                    return cast(call.tensor("x"), call["dtype"].to_dtype());
+                },
+            },
+        });
+    return family;
+}
+
+}  // namespace eindb
