@@ -15,7 +15,8 @@ namespace eindb::sparse {
 /// No entries.
 SparsePtr zeros(DType dtype, Shape shape);
 
-/// `kernel` on operands of one shape and either layout, for a result that the rules make sparse.
+/// `kernel` on operands of either layout that broadcast together, for a result that the rules make
+/// sparse.
 SparsePtr map(Kernel kernel, DType dtype, ElementwiseNode::Unfilled unfilled,
               std::vector<TensorPtr> operands);
 
@@ -23,10 +24,12 @@ SparsePtr view(SparsePtr x, const IndexMap& map);
 SparsePtr reshape(SparsePtr x, Shape shape);
 SparsePtr concatenate(std::vector<SparsePtr> parts, std::size_t axis);
 /// The diagonal of the last two axes, whose extents are equal.
-SparsePtr diagonal(SparsePtr x);
+SparsePtr diagonal(const SparsePtr& x);
 
 /// `base` with `values`, of the region's shape and base's dtype, in place of `region`.
-SparsePtr patched(SparsePtr base, const Region& region, SparsePtr values);
+SparsePtr patched(SparsePtr base, const Region& region, const SparsePtr& values);
+/// `base` with single elements set. The entries are in order without repeats, and may hold zeros.
+SparsePtr with_entries(const SparsePtr& base, EntryCursor& entries);
 
 /// Both give a `dtype` result, in either layout, without the reduced `axes`, which are ascending.
 /// Unfilled cells count as zeros.

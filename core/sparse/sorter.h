@@ -24,6 +24,16 @@ public:
     virtual std::unique_ptr<EntryCursor> finish() = 0;
 };
 
+/// Orders the entries of `source`, which lie within `shape` and do not repeat.
+std::unique_ptr<EntryCursor> sorted(std::unique_ptr<EntryCursor> source, DType dtype,
+                                    const Shape& shape);
+/// The same for entries that may repeat: it sums them, and drops zeros.
+std::unique_ptr<EntryCursor> sorted_and_summed(std::unique_ptr<EntryCursor> source, DType dtype,
+                                               const Shape& shape);
+
+/// Reads an ordered stream into a tensor that seeks, as `scratch_writer` does.
+SparsePtr held(std::unique_ptr<EntryCursor> source, DType dtype, const Shape& shape);
+
 /// The writer behind `scratch()`.
 std::unique_ptr<SparseWriter> scratch_writer(DType dtype, const Shape& shape);
 
