@@ -7,7 +7,7 @@ std::vector<Family> tensor_families() {
         // Elementwise operations and reductions.
         elementwise_family(),
 
-        shape_family(),
+        shape_family(), joining_family(),
 
         // Indexing, order and scans.
 

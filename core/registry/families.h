@@ -15,6 +15,7 @@ std::vector<Family> tensor_families();
 Family elementwise_family();
 
 Family shape_family();
+Family joining_family();
 
 // Indexing, order and scans.
 

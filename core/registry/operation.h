@@ -17,6 +17,8 @@ class Environment {
 public:
     /// A new seed on each call, in a sequence that repeats when the request is rerun.
     virtual std::uint64_t next_seed() = 0;
+    /// Restarts that sequence, which then follows from `seed` alone.
+    virtual void reseed(std::uint64_t seed) = 0;
 
 protected:
     ~Environment() = default;

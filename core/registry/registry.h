@@ -45,6 +45,9 @@ private:
 /// Every operation on tensors: `registry().at("sum")({.positional = {x}}, environment)`.
 const Registry& registry();
 
+/// `name` without "np.", "np.linalg." or "np.random.".
+std::string_view without_numpy_prefix(std::string_view name);
+
 /// "; did you mean 'x'?" for the candidate nearest to `name`, or "" if none is near.
 std::string suggestion(std::string_view name, const std::vector<std::string>& candidates);
 

@@ -23,26 +23,47 @@ struct Bulk {
     void include(const Value& item);
 };
 
-/// Python's list or tuple, made by `Value::list`. Values never alias, so the items are shared and
-/// immutable.
+/// Python's list or tuple, made by `Value::list`. Values never alias: copies share the items, and
+/// a change first copies them unless it has them to itself.
 struct List {
     std::shared_ptr<const std::vector<Value>> items;
     Bulk bulk;
     bool is_tuple = false;
+
+    void insert(std::size_t position, Value item);
+    Value erase(std::size_t position);
+    /// Returns the item that was there.
+    Value exchange(std::size_t position, Value item);
 };
 
-/// Python's dict with string keys, in insertion order.
+/// Python's dict, in insertion order, made by `Value::dict` and shared as a list is. A key is a
+/// string or an integer, which `members` spells as JSON would.
 struct Dict {
+    struct Keys;
+
     std::shared_ptr<const std::vector<std::pair<std::string, Value>>> members;
+    std::shared_ptr<const Keys> keys;
     Bulk bulk;
+
+    Value key(std::size_t position) const;
+    /// Null if absent.
+    const Value* find(const Value& key) const;
+    /// Adds or replaces a member, and returns what it held: None if it is new.
+    Value exchange(const Value& key, Value item);
+};
+
+/// A Python integer beyond 64 bits, as in `2**64 - 1` or `x / 10**20`. Operations see it as a
+/// float, and no reply holds one.
+struct WideInteger {
+    __int128 value = 0;
 };
 
 /// What a program's expression gives, and what operations take and return. A `Scalar` is a Python
 /// number: bool, int64 (uint64 from 2^63 up), float64 or complex128.
 class Value {
 public:
-    using Variant =
-        std::variant<std::monostate, Scalar, std::string, DType, Expr, List, Dict, Slice, Ellipsis>;
+    using Variant = std::variant<std::monostate, Scalar, std::string, DType, Expr, List, Dict,
+                                 Slice, Ellipsis, WideInteger>;
 
     /// Python's None.
     Value() = default;
@@ -61,6 +82,10 @@ public:
     /// Null unless the value is a `T`.
     template <class T>
     const T* get() const {
+        return std::get_if<T>(&variant_);
+    }
+    template <class T>
+    T* get_mutable() {
         return std::get_if<T>(&variant_);
     }
 
@@ -93,5 +118,17 @@ public:
 private:
     Variant variant_;
 };
+
+inline bool is_python_number(const Value& value) {
+    return value.get<Scalar>() != nullptr || value.get<WideInteger>() != nullptr;
+}
+
+/// An element of any dtype as the Python number of its kind.
+Scalar python_number(const Scalar& element);
+
+/// Strings are UTF-8, and Python counts their characters.
+constexpr bool starts_character(char byte) {
+    return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U;
+}
 
 }  // namespace eindb

@@ -1,0 +1,29 @@
+#include "core/registry/operation.h"
+
+#include "core/base/error.h"
+
+namespace eindb {
+
+const Value& Call::operator[](std::string_view parameter) const {
+    for (const auto& [name, value] : arguments_) {
+        if (name == parameter) return value;
+    }
+    fail(ErrorCode::internal, "internal error: no parameter is named '{}'", parameter);
+}
+
+std::size_t Call::axis(std::string_view parameter, std::size_t rank) const {
+    return normalize_axis((*this)[parameter].to_index(), rank);
+}
+
+Axes Call::axes(std::string_view parameter, std::size_t rank) const {
+    const Value& value = (*this)[parameter];
+    return value.is_none() ? all_axes(rank) : normalize_axes(value.to_indices(), rank);
+}
+
+std::optional<DType> Call::dtype() const {
+    const Value& value = (*this)["dtype"];
+    if (value.is_none()) return std::nullopt;
+    return value.to_dtype();
+}
+
+}  // namespace eindb

@@ -1,0 +1,109 @@
+#include "core/base/error.h"
+#include "core/ops/contract.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/view.h"
+#include "core/registry/families.h"
+
+namespace eindb {
+namespace {
+
+/// Products turn a Python number into a tensor first, as NumPy's do, so it is not weak.
+Expr factor_of(const Value& value) {
+    const Expr x = value.to_tensor();
+    return x.is_weak() ? cast(x, x.dtype()) : x;
+}
+
+/// Whether a lone argument is the list of operands, rather than one operand written as a list.
+bool lists_operands(std::string_view notation, const Value& argument) {
+    const auto* list = argument.get<List>();
+    if (list == nullptr) return false;
+    return notation.find(',') != std::string_view::npos ||
+           (list->items->size() == 1 && list->items->front().get<Expr>() != nullptr);
+}
+
+Value run_einsum(const Call& call) {
+    // The notation comes second in `x.einsum("ij->j")`.
+    std::vector<Value> arguments = call["operands"].to_list();
+    Value first = call["subscripts"];
+    if (first.get<Expr>() != nullptr && !arguments.empty()) std::swap(first, arguments[0]);
+    const std::string& notation = first.to_text();
+
+    if (!call["tensors"].is_none()) {
+        if (!arguments.empty()) fail(ErrorCode::type_error, "the operands are given twice");
+        arguments = call["tensors"].to_list();
+    } else if (arguments.size() == 1 && lists_operands(notation, arguments[0])) {
+        arguments = std::vector<Value>(arguments[0].to_list());
+    }
+    const std::optional<DType> dtype = call.dtype();
+    std::vector<Expr> operands;
+    operands.reserve(arguments.size());
+    for (const Value& argument : arguments) {
+        operands.push_back(dtype ? argument.to_tensor(*dtype) : factor_of(argument));
+    }
+    return einsum(notation, operands);
+}
+
+Value run_tensordot(const Call& call) {
+    const Expr a = factor_of(call["a"]);
+    const Expr b = factor_of(call["b"]);
+    if (const auto* pair = call["axes"].get<List>()) {
+        if (pair->items->size() != 2) {
+            fail(ErrorCode::bad_request, "axes must be a count, or a pair: a's axes and b's");
+        }
+        return tensordot(a, b, normalize_axes(pair->items->front().to_indices(), a.rank()),
+                         normalize_axes(pair->items->back().to_indices(), b.rank()));
+    }
+    const Index count = call["axes"].to_index();
+    if (count < 0 || count > std::ssize(a.shape()) || count > std::ssize(b.shape())) {
+        fail(ErrorCode::shape_mismatch, "cannot contract {} axes of {} and {}", count,
+             to_string(a.type()), to_string(b.type()));
+    }
+    const Axes leading = all_axes(static_cast<std::size_t>(count));
+    Axes trailing = leading;
+    for (std::size_t& axis : trailing) axis += a.rank() - leading.size();
+    return tensordot(a, b, trailing, leading);
+}
+
+Value run_outer(const Call& call) {
+    return tensordot(flatten(factor_of(call["a"])), flatten(factor_of(call["b"])), {}, {});
+}
+
+}  // namespace
+
+Family contraction_family() {
+    return {
+        "Linear algebra",
+        {
+            {.name = "einsum",
+             .signature = "subscripts|f, *operands, tensors=None, dtype=None, optimize=True",
+             .summary = "Sums of products in NumPy's notation, of a list or of separate operands, "
+                        "in the cheapest order found.",
+             .differentiable = true,
+             .run = run_einsum},
+            {.name = "matmul",
+             .signature = "a|x1, b|x2|other",
+             .summary = "The matrix product `a @ b`, broadcast over leading axes.",
+             .differentiable = true,
+             .run = [](const Call& call) { return matmul(call.tensor("a"), call.tensor("b")); }},
+            {.name = "dot",
+             .signature = "a, b",
+             .summary = "Sums products over a's last axis and b's last but one.",
+             .differentiable = true,
+             .run =
+                 [](const Call& call) { return dot(factor_of(call["a"]), factor_of(call["b"])); }},
+            {.name = "tensordot",
+             .signature = "a, b, axes=2",
+             .summary = "Sums products over a's last and b's first axes, or over a pair of lists "
+                        "of axes.",
+             .differentiable = true,
+             .run = run_tensordot},
+            {.name = "outer",
+             .signature = "a, b",
+             .summary = "The matrix of each element of a times each element of b.",
+             .differentiable = true,
+             .run = run_outer},
+        },
+    };
+}
+
+}  // namespace eindb
