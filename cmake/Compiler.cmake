@@ -15,6 +15,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 if(EINDB_SANITIZE)
   add_compile_options(-fsanitize=${EINDB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${EINDB_SANITIZE})
+  add_compile_definitions(EINDB_SANITIZED)
 endif()
 
 find_program(CCACHE ccache)

@@ -50,4 +50,7 @@ private:
     Index size_;
 };
 
+/// The cell of `Grid::with_grain`, cut to the shape. It serves shapes too large for a grid too.
+Shape grown_cell(const Shape& shape, const Shape& grain, Index elements);
+
 }  // namespace eindb

@@ -9,8 +9,8 @@
 namespace eindb {
 
 /// Uninitialised memory, aligned to 64 bytes and counted by the accountant. Large buffers are
-/// recycled and sit on huge pages. Allocation shrinks the cache if need be but never waits or
-/// refuses, so take a `Reservation` first for anything above a few blocks.
+/// recycled and sit on huge pages. Allocation never waits and does not ask
+/// the budget, so take a `Reservation` first for anything above a few blocks.
 using Buffer = std::shared_ptr<std::byte>;
 Buffer allocate_buffer(std::size_t bytes);
 

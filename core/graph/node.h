@@ -21,7 +21,7 @@ public:
     /// The region of the node's result outside which nothing will be read.
     virtual const Region& window() const = 0;
 
-    /// Whether reading this input out of row-major order would thrash the cache.
+    /// Whether this input comes from more data than the cache keeps, so that it is best read once.
     virtual bool exceeds_cache(std::size_t index) const = 0;
 
 protected:
@@ -69,15 +69,22 @@ public:
     const TensorPtr& held() const { return held_; }
     void hold(TensorPtr values) const { held_ = std::move(values); }
 
+    /// Makes a held node forget its inputs, so that a loop's graph stays small. It then acts as a
+    /// leaf, and no gradient flows through it.
+    void sever() const;
+    bool is_severed() const { return severed_; }
+
 protected:
-    /// Throws `too_large` for a dense type of 2^63 bytes or more.
+    /// A dense type may be of any size, as a number broadcast against a sparse tensor is. Whatever
+    /// walks all of one calls `check_dense_extent`.
     Node(TensorType type, std::vector<Expr> inputs);
 
 private:
     TensorType type_;
-    std::vector<Expr> inputs_;
+    mutable std::vector<Expr> inputs_;
     std::uint64_t serial_;
     mutable TensorPtr held_;
+    mutable bool severed_ = false;
 };
 
 template <class T, class... Args>
@@ -85,10 +92,10 @@ Expr make_node(Args&&... args) {
     return Expr(std::make_shared<const T>(std::forward<Args>(args)...));
 }
 
-/// The node of `x` if it is a `T`, otherwise null.
+/// The node of `x` if it is a `T` that still has its inputs, otherwise null.
 template <class T>
 const T* node_as(const Expr& x) {
-    return dynamic_cast<const T*>(&x.node());
+    return x.node().is_severed() ? nullptr : dynamic_cast<const T*>(&x.node());
 }
 
 }  // namespace eindb

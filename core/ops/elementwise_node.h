@@ -6,7 +6,7 @@
 namespace eindb {
 
 /// A node that runs one kernel on inputs that all have the result's shape: broadcasts and casts are
-/// nodes of their own. The planner fuses neighbours whose inputs are dense.
+/// nodes of their own. The planner fuses neighbours whose results are dense.
 class ElementwiseNode : public Node {
 public:
     /// How the result follows from a sparse operand's unfilled cells.
@@ -20,7 +20,7 @@ public:
     Unfilled unfilled() const { return unfilled_; }
 
     Region demand(std::size_t /*input*/, const Region& window) const final { return window; }
-    /// Called only with sparse inputs or a sparse result.
+    /// Called only for a sparse result.
     TensorPtr lower(const Lowering& plan) const final;
 
 protected:

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <exception>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/graph/expr.h"
@@ -22,5 +24,21 @@ Array evaluate(const Expr& x);
 
 /// The steps that `plan` would take, one line each, without computing anything.
 std::vector<std::string> explain(const std::vector<Expr>& results);
+
+/// Thrown in place of computing `results` under a `ForbidComputing`.
+struct ValueNeeded : std::exception {
+    explicit ValueNeeded(std::vector<Expr> needed) : results(std::move(needed)) {}
+    std::vector<Expr> results;
+};
+
+/// While one lasts, planning anything but leaves on this thread throws `ValueNeeded`. Explaining a
+/// program uses it to stop at the first value that a condition or a mask forces.
+class ForbidComputing {
+public:
+    ForbidComputing();
+    ~ForbidComputing();
+    ForbidComputing(const ForbidComputing&) = delete;
+    ForbidComputing& operator=(const ForbidComputing&) = delete;
+};
 
 }  // namespace eindb

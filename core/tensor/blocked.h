@@ -15,6 +15,8 @@ public:
 
     Array read(const Region& region) const override;
     void read_into(const Region& region, const Array& out) const override;
+    /// Whole blocks, if the tensor is too large to stay in the cache.
+    Shape grain() const override;
 
 protected:
     BlockedTensor(DType dtype, Grid grid)

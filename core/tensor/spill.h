@@ -6,6 +6,9 @@
 #include <memory>
 #include <span>
 
+#include "core/base/cache.h"
+#include "core/tensor/array.h"
+
 namespace eindb {
 
 /// Temporary space for what does not fit in memory; it vanishes with the object. Any threads may
@@ -24,5 +27,13 @@ using SpillFactory = std::function<std::unique_ptr<SpillFile>()>;
 void set_spill_factory(SpillFactory factory);
 
 std::unique_ptr<SpillFile> create_spill_file();
+
+/// The contiguous array that was written at `offset`, read through the cache under `key`.
+Array load_spilled(const SpillFile& file, std::uint64_t offset, cache::Key key, DType dtype,
+                   Shape shape);
+
+/// Working memory for values that could spill instead; null if they should. It leaves room for
+/// work that cannot spill.
+Buffer allocate_held(std::size_t bytes);
 
 }  // namespace eindb

@@ -43,6 +43,8 @@ TensorPtr stage(const TensorPtr& tensor, Stager& stager);
 
 /// Computes `tensor` once, box by box, into memory or a spill, so that reading it again is cheap.
 TensorPtr materialize(const TensorPtr& tensor);
+/// The same for `window` alone; nothing else of the result may be read.
+TensorPtr materialize(const TensorPtr& tensor, const Region& window);
 
 /// `base` with `values`, of the region's shape and base's dtype, in place of `region`. The values
 /// are computed now, and the cost follows the blocks touched, however many patches came before.

@@ -30,7 +30,10 @@ public:
     std::optional<Array> next();
 
 private:
+    Grid choose_bands();
+
     DensePtr tensor_;
+    Reservation reservation_;
     Grid bands_;
     Index next_band_ = 0;
     Array band_;

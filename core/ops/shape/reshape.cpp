@@ -1,0 +1,97 @@
+#include <algorithm>
+#include <numeric>
+
+#include "core/base/error.h"
+#include "core/graph/node.h"
+#include "core/ops/shape/reshape_tensor.h"
+#include "core/ops/view.h"
+#include "core/sparse/operations.h"
+
+namespace eindb {
+namespace {
+
+class ReshapeNode final : public Node {
+public:
+    ReshapeNode(const Expr& x, Shape shape)
+        : Node({x.dtype(), std::move(shape), x.layout()}, {x}) {}
+
+    std::string describe() const override { return "reshape"; }
+    int cost() const override { return 0; }
+
+    TensorPtr lower(const Lowering& plan) const override {
+        if (inputs()[0].is_sparse()) return sparse::reshape(plan.sparse(0), type().shape);
+        return reshape_tensor(plan.dense(0), type().shape, plan.window());
+    }
+
+    Region demand(std::size_t /*input*/, const Region& window) const override {
+        return reshape_demand(inputs()[0].shape(), type().shape, window);
+    }
+
+    std::optional<Expr> vjp(std::size_t /*input*/, const Expr& /*self*/,
+                            const Expr& grad) const override {
+        return reshape(grad, inputs()[0].shape());
+    }
+};
+
+/// The size of `whole_shape` divided by that of `part`, if it divides. Cancelling factors keeps
+/// this exact for sparse shapes, whose sizes may pass 2^64.
+std::optional<Index> size_ratio(Shape whole_shape, Shape part) {
+    if (is_empty(whole(part))) return std::nullopt;
+    if (is_empty(whole(whole_shape))) return 0;
+    for (Index& below : part) {
+        for (Index& above : whole_shape) {
+            const Index common = std::gcd(above, below);
+            above /= common;
+            below /= common;
+        }
+        if (below != 1) return std::nullopt;
+    }
+    return element_count(whole_shape);
+}
+
+Shape resolve_shape(const Expr& x, const Shape& requested) {
+    Shape shape = requested;
+    const auto unknown = std::ranges::find(shape, -1);
+    if (unknown != shape.end()) *unknown = 1;
+    if (std::ranges::any_of(shape, [](Index extent) { return extent < 0; })) {
+        fail(ErrorCode::bad_request,
+             "in the shape {}, only one extent may be negative, and it must be -1",
+             to_string(requested));
+    }
+
+    const auto ratio = size_ratio(x.shape(), shape);
+    if (unknown != shape.end() && ratio) {
+        *unknown = *ratio;
+        return shape;
+    }
+    const bool both_empty = is_empty(whole(shape)) && is_empty(whole(x.shape()));
+    if (unknown == shape.end() && (ratio == 1 || both_empty)) return shape;
+    fail(ErrorCode::shape_mismatch, "cannot reshape {} to {}", to_string(x.type()),
+         to_string(requested));
+}
+
+/// The map for a reshape that only adds or removes axes of extent 1.
+std::optional<IndexMap> unit_axes_map(const Shape& input, const Shape& shape) {
+    IndexMap map{std::vector<IndexMap::InputAxis>(input.size()), shape};
+    std::size_t next = 0;
+    for (std::size_t axis = 0; axis < input.size(); ++axis) {
+        if (input[axis] == 1) continue;
+        while (next < shape.size() && shape[next] == 1) ++next;
+        if (next == shape.size() || shape[next] != input[axis]) return std::nullopt;
+        map.input_axes[axis].follows = next++;
+    }
+    return map;
+}
+
+}  // namespace
+
+Expr reshape(const Expr& x, const Shape& shape) {
+    Shape resolved = resolve_shape(x, shape);
+    if (resolved == x.shape()) return x;
+    if (const auto map = unit_axes_map(x.shape(), resolved)) return view(x, *map);
+    return make_node<ReshapeNode>(x, std::move(resolved));
+}
+
+Expr flatten(const Expr& x) { return reshape(x, {-1}); }
+
+}  // namespace eindb

@@ -1,0 +1,128 @@
+#include "core/ops/shape/view_node.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/ops/assign.h"
+#include "core/ops/view.h"
+#include "core/sparse/operations.h"
+#include "core/tensor/array_tensor.h"
+
+namespace eindb {
+namespace {
+
+/// Arranges `values`, which are the elements of `map.input_region(region)`, as that region.
+Array arrange(const Array& values, const IndexMap& map, const Region& region) {
+    const std::byte* first = values.data();
+    Shape strides(region.size(), 0);
+    for (std::size_t axis = 0; axis < map.input_axes.size(); ++axis) {
+        const IndexMap::InputAxis& source = map.input_axes[axis];
+        if (!source.follows) continue;
+        const Index stride = values.strides()[axis];
+        strides[*source.follows] = source.step > 0 ? stride : -stride;
+        if (source.step < 0) first += (values.shape()[axis] - 1) * stride;
+    }
+    return {values.dtype(), shape_of(region), std::move(strides), first, values.owner()};
+}
+
+class ViewTensor final : public DenseTensor {
+public:
+    ViewTensor(DensePtr input, IndexMap map)
+        : DenseTensor(input->dtype(), map.shape), input_(std::move(input)), map_(std::move(map)) {}
+
+    TensorPtr viewed(const IndexMap& next) const { return view_tensor(input_, map_.then(next)); }
+
+    Array read(const Region& region) const override {
+        return arrange(input_->read(map_.input_region(region)), map_, region);
+    }
+
+    Shape grain() const override {
+        const Shape wanted = input_->grain();
+        Shape grain(rank(), 1);
+        for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
+            if (const auto follows = map_.input_axes[axis].follows) {
+                grain[*follows] = std::clamp<Index>(shape()[*follows], 1, wanted[axis]);
+            }
+        }
+        return grain;
+    }
+
+private:
+    DensePtr input_;
+    IndexMap map_;
+};
+
+/// The map's output shape, with extent 1 on each axis that no input axis follows.
+Shape distinct_shape(const IndexMap& map) {
+    Shape shape(map.shape.size());
+    std::ranges::transform(map.shape, shape.begin(), [](Index n) { return std::min<Index>(n, 1); });
+    for (const IndexMap::InputAxis& axis : map.input_axes) {
+        if (axis.follows) shape[*axis.follows] = map.shape[*axis.follows];
+    }
+    return shape;
+}
+
+}  // namespace
+
+ViewNode::ViewNode(const Expr& x, IndexMap map)
+    : Node({x.dtype(), map.shape, map.shape.empty() ? Layout::dense : x.layout()}, {x}),
+      map_(std::move(map)) {}
+
+std::string ViewNode::describe() const {
+    if (map_.repeats()) return "broadcast";
+    return map_.reorders() ? "transpose" : "view";
+}
+
+TensorPtr ViewNode::lower(const Lowering& plan) const { return view_tensor(plan.input(0), map_); }
+
+Region ViewNode::demand(std::size_t /*input*/, const Region& window) const {
+    return map_.input_region(window);
+}
+
+std::optional<Expr> ViewNode::vjp(std::size_t /*input*/, const Expr& /*self*/,
+                                  const Expr& grad) const {
+    const Shape& shape = inputs()[0].shape();
+    if (is_empty(whole(map_.shape))) return full(shape, Scalar::zero(grad.dtype()));
+    const IndexMap distinct{map_.input_axes, distinct_shape(map_)};
+    const Expr values = unview(sum_to_shape(grad, distinct.shape), distinct);
+    return embed(values, map_.input_region(whole(map_.shape)), shape);
+}
+
+TensorPtr view_tensor(const TensorPtr& tensor, const IndexMap& map) {
+    if (tensor->is_sparse() && !map.shape.empty()) return sparse::view(sparse_view(tensor), map);
+    if (const auto* earlier = dynamic_cast<const ViewTensor*>(tensor.get()))
+        return earlier->viewed(map);
+    if (const Array* array = ArrayTensor::array_of(*tensor)) {
+        const Region all = whole(map.shape);
+        return array_tensor(arrange(array->slice(map.input_region(all)), map, all));
+    }
+    if (map == IndexMap::identity(tensor->shape())) return tensor;
+    return std::make_shared<ViewTensor>(dense_view(tensor), map);
+}
+
+IndexMap without_repeats(const Expr& x) {
+    IndexMap combined = IndexMap::identity(x.shape());
+    const Expr* source = &x;
+    while (const auto* node = node_as<ViewNode>(*source)) {
+        combined = node->map().then(combined);
+        source = &node->inputs()[0];
+    }
+    if (constant_value(*source)) combined.input_axes.clear();
+    return IndexMap::identity(distinct_shape(combined));
+}
+
+Expr unview(const Expr& values, const IndexMap& map) {
+    IndexMap inverse{std::vector<IndexMap::InputAxis>(map.shape.size()),
+                     Shape(map.input_axes.size(), 1)};
+    for (std::size_t axis = 0; axis < map.input_axes.size(); ++axis) {
+        const IndexMap::InputAxis& source = map.input_axes[axis];
+        if (!source.follows) continue;
+        const Index extent = inverse.shape[axis] = map.shape[*source.follows];
+        inverse.input_axes[*source.follows] = source.step > 0
+                                                  ? IndexMap::InputAxis{0, 1, axis}
+                                                  : IndexMap::InputAxis{extent - 1, -1, axis};
+    }
+    return view(values, inverse);
+}
+
+}  // namespace eindb

@@ -1,0 +1,80 @@
+#include <fmt/core.h>
+
+#include "core/graph/node.h"
+#include "core/plan/plan.h"
+#include "core/plan/schedule.h"
+
+namespace eindb {
+namespace {
+
+/// Writes a schedule as numbered lines, such as "%2 = fused t0 = mul(%0, %1); tanh(t0) -> ...".
+class Explainer {
+public:
+    explicit Explainer(Schedule schedule)
+        : schedule_(std::move(schedule)), labels_(schedule_.steps.size(), "_") {}
+
+    std::vector<std::string> lines() {
+        std::vector<std::string> lines;
+        for (std::size_t index = 0; index < schedule_.steps.size(); ++index) {
+            const Step& step = schedule_.steps[index];
+            if (!step.window || step.fused_into != index) continue;
+            if (const auto value = constant_value(step.expr)) {
+                labels_[index] = to_string(*value);
+                continue;
+            }
+            labels_[index] = fmt::format("%{}", lines.size());
+            lines.push_back(fmt::format("{} = {} -> {}{}", labels_[index], action(index),
+                                        to_string(step.expr.type()), remarks(step)));
+        }
+        lines.push_back(fmt::format("{} bytes of dense values to read", bytes_read_));
+        return lines;
+    }
+
+private:
+    std::string action(std::size_t index) {
+        const Step& step = schedule_.steps[index];
+        if (step.expr.node().held()) return "read";
+        if (step.fusion.size() < 2) return call(step);
+
+        std::string text = "fused";
+        for (std::size_t i = 0; i < step.fusion.size(); ++i) {
+            const std::size_t member = step.fusion[i];
+            if (member == index) return text + " " + call(step);
+            labels_[member] = fmt::format("t{}", i);
+            text += fmt::format(" {} = {};", labels_[member], call(schedule_.steps[member]));
+        }
+        return text;
+    }
+
+    std::string call(const Step& step) const {
+        std::string arguments;
+        for (const std::size_t input : step.inputs) {
+            arguments += (arguments.empty() ? "" : ", ") + labels_[input];
+        }
+        return fmt::format("{}({})", step.expr.node().describe(), arguments);
+    }
+
+    std::string remarks(const Step& step) {
+        std::string text;
+        const Shape window = shape_of(*step.window);
+        if (window != step.expr.shape()) text += fmt::format(", only {} of it", to_string(window));
+        if (step.held) text += ", computed once and held";
+        if (step.expr.node().held() && !step.expr.is_sparse()) {
+            text += fmt::format(", {} bytes", step.footprint);
+            bytes_read_ += static_cast<std::uint64_t>(step.footprint);
+        }
+        return text;
+    }
+
+    Schedule schedule_;
+    std::vector<std::string> labels_;
+    std::uint64_t bytes_read_ = 0;
+};
+
+}  // namespace
+
+std::vector<std::string> explain(const std::vector<Expr>& results) {
+    return Explainer(make_schedule(results, false)).lines();
+}
+
+}  // namespace eindb

@@ -1,0 +1,197 @@
+#include "core/plan/schedule.h"
+
+#include <algorithm>
+#include <limits>
+#include <unordered_map>
+
+#include "core/base/error.h"
+#include "core/base/settings.h"
+#include "core/graph/computed_as.h"
+#include "core/graph/node.h"
+#include "core/ops/elementwise_node.h"
+
+namespace eindb {
+namespace {
+
+/// Reads recurse through the steps, and each level keeps a box or two in memory.
+constexpr int max_read_depth = 24;
+constexpr std::size_t max_fused_steps = 128;
+constexpr std::size_t max_fused_operands = 24;
+
+bool is_fusable(const Step& step) {
+    return !step.inputs.empty() && !step.expr.is_sparse() &&
+           node_as<ElementwiseNode>(step.expr) != nullptr;
+}
+
+Index window_bytes(const Step& step) {
+    return try_byte_count(step.expr.dtype(), shape_of(*step.window))
+        .value_or(std::numeric_limits<Index>::max());
+}
+
+/// The work for each element above which keeping a result beats computing it again. That rises as
+/// the result outgrows the processor's cache, and then memory.
+int work_worth_holding(const Step& step, bool many_times) {
+    if (step.expr.is_sparse()) return 1;
+    const Index bytes = window_bytes(step);
+    if (bytes <= 4 * settings().block_bytes) return 1;
+    if (static_cast<std::size_t>(bytes) > Reservation::capacity() / 2) return Node::costly / 4;
+    return many_times ? 1 : 12;
+}
+
+class Scheduler {
+public:
+    Scheduler(const std::vector<Expr>& results, bool hold_results) {
+        collect(results);
+        for (const std::size_t result : schedule_.results) {
+            Step& step = schedule_.steps[result];
+            demand(step, whole(step.expr.shape()));
+            step.held = hold_results && !step.expr.node().held();
+            notes_[result].fuses_into = result;
+        }
+        for (std::size_t index = notes_.size(); index-- > 0;) look_upstream(index);
+        for (std::size_t index = 0; index < notes_.size(); ++index) decide_holding(index);
+    }
+
+    Schedule take() { return std::move(schedule_); }
+
+private:
+    struct Notes {
+        /// The fused loop that all consumers so far are in; the step itself if there is none.
+        std::optional<std::size_t> fuses_into;
+        std::size_t fused_operands = 1;
+        bool read_twice = false;
+        bool read_many_times = false;
+        /// Since the nearest held values upstream.
+        int work = 0;
+        int depth = 0;
+    };
+
+    void collect(const std::vector<Expr>& results) {
+        std::vector<Step>& steps = schedule_.steps;
+        std::unordered_map<const Node*, std::size_t> index_of;
+        const auto visit = [&](const Expr& given) {
+            const Expr& x = to_compute(given);
+            if (index_of.emplace(&x.node(), 0).second) steps.push_back({x});
+        };
+        std::ranges::for_each(results, visit);
+        for (std::size_t next = 0; next < steps.size(); ++next) {
+            const Node& node = steps[next].expr.node();
+            if (!node.held()) std::ranges::for_each(node.inputs(), visit);
+            if (steps.size() > settings().max_graph_nodes) {
+                fail(ErrorCode::too_large, "the expression has more than {} operations",
+                     settings().max_graph_nodes);
+            }
+        }
+
+        std::ranges::sort(steps, {}, [](const Step& step) { return step.expr.node().serial(); });
+        const auto use = [&](const Expr& x) {
+            const std::size_t index = index_of[&to_compute(x).node()];
+            ++steps[index].uses;
+            return index;
+        };
+        for (std::size_t index = 0; index < steps.size(); ++index) {
+            const Node& node = steps[index].expr.node();
+            index_of[&node] = steps[index].fused_into = index;
+            if (node.held()) continue;
+            for (const Expr& input : node.inputs()) steps[index].inputs.push_back(use(input));
+        }
+        for (const Expr& result : results) schedule_.results.push_back(use(result));
+        notes_.resize(steps.size());
+    }
+
+    static void demand(Step& step, Region region) {
+        if (is_empty(region)) return;
+        step.window = step.window ? hull(*step.window, region) : std::move(region);
+    }
+
+    /// Settles a step whose consumers have all been seen, and tells its inputs what it needs.
+    void look_upstream(std::size_t index) {
+        Step& step = schedule_.steps[index];
+        if (!step.window) return;
+        if (is_fusable(step)) join_fusion(index);
+        Notes& own = notes_[index];
+        if (step.fused_into == index) own.read_twice |= step.uses > 1;
+
+        const Node& node = step.expr.node();
+        // Sparse operations reorder whole operands, whatever part of the result is read.
+        const bool reads_all =
+            step.expr.is_sparse() || std::ranges::any_of(node.inputs(), &Expr::is_sparse);
+        for (std::size_t i = 0; i < step.inputs.size(); ++i) {
+            const std::size_t input = step.inputs[i];
+            demand(schedule_.steps[input],
+                   reads_all ? whole(node.inputs()[i].shape()) : node.demand(i, *step.window));
+
+            Notes& theirs = notes_[input];
+            const bool same_loop =
+                is_fusable(step) && theirs.fuses_into.value_or(step.fused_into) == step.fused_into;
+            theirs.fuses_into = same_loop ? step.fused_into : input;
+            theirs.read_many_times |= node.rereads(i);
+            // A view is not worth holding, so the question passes to what it views.
+            if (node.cost() == 0 && !step.held && step.fused_into == index) {
+                theirs.read_twice |= own.read_twice;
+                theirs.read_many_times |= own.read_many_times;
+            }
+        }
+    }
+
+    void join_fusion(std::size_t index) {
+        Step& step = schedule_.steps[index];
+        const std::size_t root = *notes_[index].fuses_into;
+        const std::size_t operands = notes_[root].fused_operands + step.inputs.size() - 1;
+        if (schedule_.steps[root].fusion.size() < max_fused_steps &&
+            operands <= max_fused_operands) {
+            step.fused_into = root;
+            notes_[root].fused_operands = operands;
+        }
+        auto& fusion = schedule_.steps[step.fused_into].fusion;
+        fusion.insert(fusion.begin(), index);
+    }
+
+    void decide_holding(std::size_t index) {
+        Step& step = schedule_.steps[index];
+        if (!step.window) return;
+        const Node& node = step.expr.node();
+        if (!node.held() && step.fused_into == index) {
+            add_up_work(index);
+            const Notes& own = notes_[index];
+            const bool is_reused = (own.read_twice || own.read_many_times) && node.cost() > 0;
+            const bool is_deep = own.depth > max_read_depth * (node.cost() > 0 ? 1 : 2);
+            step.held |=
+                is_deep || (is_reused && own.work >= work_worth_holding(step, own.read_many_times));
+        }
+        if (step.held || node.held()) {
+            notes_[index].work = notes_[index].depth = 0;
+            step.footprint = constant_value(step.expr) ? 0 : window_bytes(step);
+        }
+    }
+
+    void add_up_work(std::size_t index) {
+        Step& step = schedule_.steps[index];
+        Notes& own = notes_[index];
+        std::vector<std::size_t> sources;
+        for (const std::size_t member : step.fusion.empty() ? std::vector{index} : step.fusion) {
+            own.work += schedule_.steps[member].expr.node().cost();
+            for (const std::size_t input : schedule_.steps[member].inputs) {
+                if (schedule_.steps[input].fused_into != index) sources.push_back(input);
+            }
+        }
+        std::ranges::sort(sources);
+        sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
+        for (const std::size_t source : sources) {
+            own.work = std::min(own.work + notes_[source].work, Node::costly);
+            own.depth = std::max(own.depth, notes_[source].depth + 1);
+            step.footprint = std::max(step.footprint, schedule_.steps[source].footprint);
+        }
+    }
+
+    Schedule schedule_;
+    std::vector<Notes> notes_;
+};
+
+}  // namespace
+
+Schedule make_schedule(const std::vector<Expr>& results, bool hold_results) {
+    return Scheduler(results, hold_results).take();
+}
+
+}  // namespace eindb

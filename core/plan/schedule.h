@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "core/graph/expr.h"
+
+namespace eindb {
+
+/// What the planner has decided for one node.
+struct Step {
+    Expr expr;
+    /// The step of each input; none for a node that has its values already.
+    std::vector<std::size_t> inputs{};
+    /// All that will be read of the result; absent if nothing will.
+    std::optional<Region> window{};
+    /// How many consumers there are, counting once for each time it is a result.
+    std::size_t uses = 0;
+    /// The step whose fused loop computes this one; itself, if that is none.
+    std::size_t fused_into = 0;
+    /// For the last step of a fused loop: its steps in order, this one included.
+    std::vector<std::size_t> fusion{};
+    /// Whether it is computed once, before its consumers run.
+    bool held = false;
+    /// The most bytes of any one leaf or held value that reading it goes through.
+    Index footprint = 0;
+};
+
+/// The decisions for a graph. Making them computes nothing.
+struct Schedule {
+    /// Inputs come before their consumers.
+    std::vector<Step> steps;
+    /// The step of each result.
+    std::vector<std::size_t> results;
+};
+
+/// Throws `too_large` past `max_graph_nodes`.
+Schedule make_schedule(const std::vector<Expr>& results, bool hold_results);
+
+}  // namespace eindb

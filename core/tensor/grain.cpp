@@ -1,0 +1,67 @@
+#include "core/tensor/grain.h"
+
+#include <algorithm>
+
+#include "core/base/settings.h"
+#include "core/tensor/retile.h"
+#include "core/tensor/traverse.h"
+
+namespace eindb {
+namespace {
+
+bool within_boxes(const Shape& cell, Index count) {
+    const auto elements = try_element_count(cell);
+    return elements && *elements <= count * box_elements(DType::float32);
+}
+
+void widen(Shape& grain, const Shape& other, const Region& window) {
+    for (std::size_t axis = 0; axis < grain.size(); ++axis) {
+        grain[axis] = std::max(grain[axis], std::min(other[axis], window[axis].count));
+    }
+}
+
+}  // namespace
+
+bool stays_cached(Index bytes) {
+    return static_cast<std::size_t>(bytes) <= settings().memory_bytes / 4;
+}
+
+Shape row_major_grain(const Shape& shape) {
+    // 256 elements at the default block size: two crossed runs then span one box.
+    const Index run = std::max<Index>(settings().block_bytes / 1024, 2);
+    return grown_cell(shape, Shape(shape.size(), 1), run);
+}
+
+Shape band_cell(const Shape& shape, const Shape& grain) {
+    Shape cell(shape.size());
+    bool spanning = false;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        cell[axis] =
+            std::max<Index>(spanning ? shape[axis] : std::min(shape[axis], grain[axis]), 1);
+        spanning |= cell[axis] > 1;
+    }
+    return cell;
+}
+
+bool suits_row_major(const DenseTensor& tensor, const Region& window) {
+    return within_boxes(band_cell(shape_of(window), tensor.grain()), 4);
+}
+
+DensePtr in_row_major(const DensePtr& tensor, const Region& window) {
+    return suits_row_major(*tensor, window) ? tensor : retile(tensor, window, std::nullopt);
+}
+
+Shape common_grain(std::vector<DensePtr>& operands, const Region& window) {
+    Shape grain(window.size(), 1);
+    for (const DensePtr& operand : operands) widen(grain, operand->grain(), window);
+    if (within_boxes(grain, 32)) return grain;
+
+    grain.assign(window.size(), 1);
+    for (DensePtr& operand : operands) {
+        operand = in_row_major(operand, window);
+        widen(grain, operand->grain(), window);
+    }
+    return grain;
+}
+
+}  // namespace eindb

@@ -1,0 +1,31 @@
+#pragma once
+
+// Reconciling the order in which a tensor is cheap to read with the order that a consumer needs.
+
+#include <vector>
+
+#include "core/tensor/tensor.h"
+
+namespace eindb {
+
+/// Whether this many bytes can be read many times without leaving the cache.
+bool stays_cached(Index bytes);
+
+/// The default grain: a short row-major run.
+Shape row_major_grain(const Shape& shape);
+
+/// The smallest cell that is a row-major run and spans `grain`.
+Shape band_cell(const Shape& shape, const Shape& grain);
+
+/// Whether a row-major scan of `window`, box by box, respects the tensor's grain.
+bool suits_row_major(const DenseTensor& tensor, const Region& window);
+
+/// The same values within `window`, cheap to read in row-major order. A tensor that is not (a
+/// transpose, a product) is computed now, in memory or through one tiled spill.
+DensePtr in_row_major(const DensePtr& tensor, const Region& window);
+
+/// A grain for reading the same boxes of `window` from tensors of one shape. If only huge boxes
+/// would suit them all, it puts the `operands` in row-major order.
+Shape common_grain(std::vector<DensePtr>& operands, const Region& window);
+
+}  // namespace eindb
