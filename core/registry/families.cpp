@@ -10,11 +10,12 @@ std::vector<Family> tensor_families() {
         shape_family(), joining_family(),
 
         // Indexing, order and scans.
+        indexing_family(), order_family(), scan_family(),
 
         contraction_family(),
 
         // Solvers and constructors.
-        constructor_family(), random_family(),
+        solver_family(), constructor_family(), random_family(),
 
         property_family(),
 

@@ -18,10 +18,14 @@ Family shape_family();
 Family joining_family();
 
 // Indexing, order and scans.
+Family indexing_family();
+Family order_family();
+Family scan_family();
 
 Family contraction_family();
 
 // Solvers and constructors.
+Family solver_family();
 Family constructor_family();
 Family random_family();
 

@@ -4,6 +4,8 @@
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/gather.h"
+#include "core/ops/lanes/order.h"
 #include "core/ops/view.h"
 #include "core/registry/families.h"
 
@@ -109,6 +111,13 @@ Value run_randint(const Call& call) {
     return cast(cast(sample, DType::int64) + number(Scalar::integer(low)), dtype);
 }
 
+Value run_permutation(const Call& call) {
+    const Expr x = call.tensor("x");
+    const Index count = x.rank() == 0 ? call["x"].to_index() : x.shape()[0];
+    const Expr order = argsort(random_integers({count}, ~std::uint64_t{0}, seed_of(call)), 0);
+    return x.rank() == 0 ? order : take(x, order, 0);
+}
+
 }  // namespace
 
 Family random_family() {
@@ -163,6 +172,18 @@ Family random_family() {
          .signature = "low, high=None, size=None, dtype=int64, seed=None",
          .summary = "Random integers from low up to high; a lone bound is the high one.",
          .run = run_randint},
+        {.name = "permutation",
+         .signature = "x, *, seed=None",
+         .summary = "The rows of x, or the integers below x, in random order.",
+         .run = run_permutation},
+        {.name = "seed",
+         .signature = "seed",
+         .summary = "Makes the program's later random values follow from this seed alone.",
+         .run =
+             [](const Call& call) {
+                 call.environment().reseed(seed_value(call["seed"]));
+                 return Value();
+             }},
         {.name = "Dense.random_uniform",
          .signature = "shape, minval=0, maxval=1, dtype=float64, seed=None",
          .summary = "Uniform random values from minval up to maxval.",

@@ -1,0 +1,159 @@
+#include <algorithm>
+#include <bit>
+
+#include "core/base/settings.h"
+#include "core/graph/node.h"
+#include "core/ops/index/row_copy.h"
+#include "core/ops/index/rows.h"
+#include "core/ops/view.h"
+#include "core/tensor/traverse.h"
+
+namespace eindb {
+namespace {
+
+/// Reading this much in vain costs about as much as starting another read.
+constexpr Index worthwhile_gap_bytes = 2048;
+
+/// Takes rows as they are asked for.
+class TakenRows final : public DenseTensor {
+public:
+    /// `resident` says that any region of `x` is read for free.
+    TakenRows(DensePtr x, DensePtr numbers, bool resident)
+        : DenseTensor(x->dtype(), {x->shape()[0], numbers->shape()[0], x->shape()[2]}),
+          x_(std::move(x)),
+          numbers_(std::move(numbers)),
+          resident_(resident) {}
+
+    Array read(const Region& region) const override {
+        Array out = Array::allocate(dtype(), shape_of(region));
+        read_into(region, out);
+        return out;
+    }
+
+    void read_into(const Region& region, const Array& out) const override {
+        const Array numbers = numbers_->read({region[1]}).contiguous();
+        std::vector<RowMove> moves(region[1].count);
+        for (Index i = 0; i < region[1].count; ++i) moves[i] = {numbers.data<Index>()[i], i};
+
+        const Index planes =
+            resident_ ? region[0].count : box_elements(dtype()) / (x_->shape()[1] * x_->shape()[2]);
+        if (planes > 0) {
+            copy_planes(region, planes, moves, out);
+        } else {
+            copy_runs(region, moves, out);
+        }
+    }
+
+private:
+    static bool by_source(const RowMove& a, const RowMove& b) { return a.from < b.from; }
+
+    /// For an `x` so short that several of its [rows, inner] planes make one read.
+    void copy_planes(const Region& region, Index planes, std::span<const RowMove> moves,
+                     const Array& out) const {
+        const auto [low, high] = std::minmax_element(moves.begin(), moves.end(), by_source);
+        for (Index first = 0; first < region[0].count; first += planes) {
+            const Range outer{first, std::min(planes, region[0].count - first)};
+            copy_span(region, outer, {low->from, high->from - low->from + 1}, moves, out);
+        }
+    }
+
+    /// Visits `x` in order, with one read for rows that lie close together in one block.
+    void copy_runs(const Region& region, std::span<RowMove> moves, const Array& out) const {
+        if (!std::is_sorted(moves.begin(), moves.end(), by_source)) {
+            std::sort(moves.begin(), moves.end(), by_source);
+        }
+        const Index row_bytes = byte_count(dtype(), {x_->shape()[2]});
+        const Index longest_gap = worthwhile_gap_bytes / row_bytes + 1;
+        const auto block_rows = static_cast<Index>(
+            std::bit_floor<std::uint64_t>(std::max<Index>(settings().block_bytes / row_bytes, 1)));
+
+        for (Index outer = 0; outer < region[0].count; ++outer) {
+            for (std::size_t begin = 0, end = 1; begin < moves.size(); begin = end++) {
+                const Index first = moves[begin].from;
+                const Index block_end = (first / block_rows + 1) * block_rows;
+                while (end < moves.size() && moves[end].from < block_end &&
+                       moves[end].from - moves[end - 1].from <= longest_gap) {
+                    ++end;
+                }
+                copy_span(region, {outer, 1}, {first, moves[end - 1].from - first + 1},
+                          moves.subspan(begin, end - begin), out);
+            }
+        }
+    }
+
+    /// Reads `rows` of `x` at the positions `outer` of the region.
+    void copy_span(const Region& region, const Range& outer, const Range& rows,
+                   std::span<const RowMove> moves, const Array& out) const {
+        const Range planes{region[0].at(outer.start), outer.count, region[0].step};
+        copy_rows(x_->read({planes, rows, region[2]}), rows.start, moves,
+                  out.slice({outer, {0, region[1].count}, {0, region[2].count}}));
+    }
+
+    DensePtr x_;
+    DensePtr numbers_;
+    bool resident_;
+};
+
+bool is_ascending(const DenseTensor& numbers) {
+    const Grid grid = boxes(numbers);
+    Index previous = 0;
+    for (Index box = 0; box < grid.size(); ++box) {
+        const Array part = numbers.read(grid.region(box)).contiguous();
+        const std::span<const Index> rows(part.data<Index>(), part.size());
+        if (rows.front() < previous || !std::is_sorted(rows.begin(), rows.end())) return false;
+        previous = rows.back();
+    }
+    return true;
+}
+
+class TakeRows final : public Node {
+public:
+    TakeRows(const Expr& x, const Expr& numbers)
+        : Node({x.dtype(), {x.shape()[0], numbers.shape()[0], x.shape()[2]}}, {x, numbers}) {}
+
+    std::string describe() const override { return "gather"; }
+
+    bool rereads(std::size_t input) const override {
+        const Shape& shape = type().shape;
+        return input == 0 ? shape[1] > inputs()[0].shape()[1] : shape[0] > 1;
+    }
+
+    TensorPtr lower(const Lowering& plan) const override {
+        const DensePtr x = plan.dense(0);
+        const DensePtr numbers = plan.dense(1);
+        const Index count = plan.window()[1].count;
+        const Index row_bytes = byte_count(x->dtype(), {x->shape()[2]});
+        const Index plane_bytes = row_bytes * x->shape()[1];
+        const Index block_bytes = settings().block_bytes;
+
+        // Only many short rows in no order make each box of the result visit the same blocks.
+        const bool scattered =
+            !is_empty(plan.window()) && row_bytes < block_bytes / 4 && plane_bytes > block_bytes &&
+            count > 2 * (plane_bytes / block_bytes) &&
+            count > box_elements(x->dtype()) / x->shape()[2] && !is_ascending(*numbers);
+        if (scattered && row_bytes < worthwhile_gap_bytes && count > x->shape()[1] / 32) {
+            if (auto memory = Reservation::attempt(byte_count(x->dtype(), x->shape()))) {
+                const Array copy =
+                    Array::over(x->dtype(), x->shape(), allocate_buffer(std::move(*memory)));
+                read_parallel(*x, whole(x->shape()), copy);
+                return std::make_shared<TakenRows>(array_tensor(copy), numbers, true);
+            }
+        }
+        if (scattered && static_cast<std::size_t>(plane_bytes) > Reservation::capacity() / 2 &&
+            plan.exceeds_cache(0)) {
+            return take_rows_in_bands(*x, *numbers);
+        }
+        return std::make_shared<TakenRows>(x, numbers, false);
+    }
+
+    std::optional<Expr> vjp(std::size_t /*input*/, const Expr& /*self*/,
+                            const Expr& grad) const override {
+        return sum_rows(inputs()[0].shape()[1], inputs()[1], with_layout(grad, Layout::dense));
+    }
+};
+
+}  // namespace
+
+Expr take_rows(const Expr& x, const Expr& numbers) { return make_node<TakeRows>(x, numbers); }
+
+}  // namespace eindb

@@ -1,0 +1,32 @@
+#include "core/ops/lanes/fold.h"
+
+#include "core/ops/view.h"
+
+namespace eindb {
+
+Shape folded_shape(const Shape& shape, std::size_t first, std::size_t end) {
+    const auto product = [&](std::size_t from, std::size_t to) {
+        return element_count(Shape(shape.begin() + static_cast<Index>(from),
+                                   shape.begin() + static_cast<Index>(to)));
+    };
+    return {product(0, first), product(first, end), product(end, shape.size())};
+}
+
+Expr fold_axes(const Expr& x, std::size_t first, std::size_t end) {
+    return reshape(with_layout(x, Layout::dense), folded_shape(x.shape(), first, end));
+}
+
+Expr to_lanes(const Expr& x, std::size_t axis) {
+    const Shape folded = folded_shape(x.shape(), axis, axis + 1);
+    return reshape(move_axis(with_layout(x, Layout::dense), axis, x.rank() - 1),
+                   {checked_multiply(folded[0], folded[2]), folded[1]});
+}
+
+Expr from_lanes(const Expr& lanes, const Shape& shape, std::size_t axis) {
+    Shape moved = shape;
+    moved.erase(moved.begin() + static_cast<Index>(axis));
+    moved.push_back(lanes.shape()[1]);
+    return move_axis(reshape(lanes, moved), shape.size() - 1, axis);
+}
+
+}  // namespace eindb

@@ -1,0 +1,21 @@
+#pragma once
+
+// Reshapes that let a kernel ignore the rank of its input.
+
+#include "core/graph/expr.h"
+
+namespace eindb {
+
+/// Three extents: the products of those before `first`, from `first` up to `end`, and of the rest.
+Shape folded_shape(const Shape& shape, std::size_t first, std::size_t end);
+
+/// `x`, dense and in that shape.
+Expr fold_axes(const Expr& x, std::size_t first, std::size_t end);
+
+/// `x` as a dense matrix, whose rows are its lanes along `axis`.
+Expr to_lanes(const Expr& x, std::size_t axis);
+
+/// The inverse, for a tensor of `shape`; the lanes may have a new length.
+Expr from_lanes(const Expr& lanes, const Shape& shape, std::size_t axis);
+
+}  // namespace eindb

@@ -1,0 +1,193 @@
+#include "core/ops/lanes/solvers.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/element.h"
+#include "core/base/error.h"
+#include "core/ops/contract.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/generate/sequence.h"
+#include "core/ops/lanes/lane_node.h"
+#include "core/ops/lanes/lapack.h"
+#include "core/ops/view.h"
+#include "core/tensor/traverse.h"
+
+namespace eindb {
+namespace {
+
+Expr transposed_matrices(const Expr& x) { return swap_axes(x, x.rank() - 2, x.rank() - 1); }
+
+Expr adjoint(const Expr& x) {
+    return transposed_matrices(is_complex(x.dtype()) ? elementwise("conj", {x}) : x);
+}
+
+/// Calls `visitor.template operator()<T>()` with the element type of float64 or complex128.
+template <class Visitor>
+bool visit_precise_dtype(DType dtype, const Visitor& visitor) {
+    return is_complex(dtype) ? visitor.template operator()<Complex128>()
+                             : visitor.template operator()<double>();
+}
+
+/// Solves x a = b for stacks of row-major matrices, which LAPACK sees as their transposes.
+class SolveFromRight final : public LaneNode {
+public:
+    SolveFromRight(const Expr& a, const Expr& b) : LaneNode(b.type(), {a, b}) {}
+
+    std::string describe() const override {
+        return fmt::format("LU solve of order {}", type().shape[2]);
+    }
+
+    std::optional<Expr> vjp(std::size_t input, const Expr& self, const Expr& grad) const override {
+        const Expr for_b =
+            make_node<SolveFromRight>(adjoint(inputs()[0]), with_layout(grad, Layout::dense));
+        return input == 1 ? for_b : -matmul(adjoint(self), for_b);
+    }
+
+private:
+    Index working_bytes() const override {
+        return byte_count(type().dtype, {type().shape[2], type().shape[2] + 1});
+    }
+
+    void compute(const std::vector<DensePtr>& operands, const Range& lanes,
+                 const Array& out) const override {
+        const Index sides = type().shape[1];
+        const Index n = type().shape[2];
+        const Array a = read_lanes(*operands[0], lanes);
+        read_parallel(*operands[1], lane_region(type().shape, lanes), out);
+        for (Index lane = 0; lane < lanes.count; ++lane) {
+            const bool solved = visit_precise_dtype(a.dtype(), [&]<class T>() {
+                return lapack::solve(n, sides, a.mutable_data<T>() + lane * n * n,
+                                     out.mutable_data<T>() + lane * sides * n);
+            });
+            if (solved) continue;
+            const std::string which = type().shape[0] == 1
+                                          ? "the matrix"
+                                          : fmt::format("matrix {} of the stack", lanes.at(lane));
+            fail(ErrorCode::singular_matrix, "{} is singular; pinv gives a least-squares solution",
+                 which);
+        }
+    }
+};
+
+/// For a stack of matrices that are at least as tall as they are wide.
+class PseudoInverse final : public LaneNode {
+public:
+    PseudoInverse(const Expr& a, double cutoff)
+        : LaneNode({a.dtype(), {a.shape()[0], a.shape()[2], a.shape()[1]}}, {a}), cutoff_(cutoff) {}
+
+    std::string describe() const override {
+        return fmt::format("pseudo-inverse of {} by {}", type().shape[2], type().shape[1]);
+    }
+
+    /// Golub and Pereyra's derivative at constant rank, bracketed so that every square matrix has
+    /// the shorter side.
+    std::optional<Expr> vjp(std::size_t /*input*/, const Expr& self,
+                            const Expr& grad) const override {
+        const Expr& a = inputs()[0];
+        const Expr back = adjoint(self);
+        const Expr left = matmul(adjoint(grad), matmul(self, back));
+        const Expr right = matmul(back, matmul(self, adjoint(grad)));
+        return left - matmul(a, matmul(self, left)) + right - matmul(right, matmul(self, a)) -
+               matmul(back, matmul(grad, back));
+    }
+
+private:
+    Index working_bytes() const override {
+        const Index rows = type().shape[1];
+        const Index columns = type().shape[2];
+        const Index workspace = lapack::pseudo_inverse_workspace(rows, columns);
+        return byte_count(type().dtype, {checked_add(workspace, rows * columns)});
+    }
+
+    void compute(const std::vector<DensePtr>& operands, const Range& lanes,
+                 const Array& out) const override {
+        const Array a = read_lanes(*operands[0], lanes);
+        const auto* parts = a.data<double>();
+        if (!std::all_of(parts, parts + a.size_bytes() / sizeof(double),
+                         [](double part) { return std::isfinite(part); })) {
+            fail(ErrorCode::non_finite, "a matrix with NaN or infinity has no pseudo-inverse");
+        }
+        // LAPACK sees both matrices transposed, which changes nothing.
+        const Index rows = type().shape[1];
+        const Index columns = type().shape[2];
+        for (Index first = 0; first < a.size(); first += rows * columns) {
+            const bool converged = visit_precise_dtype(a.dtype(), [&]<class T>() {
+                return lapack::pseudo_invert(rows, columns, cutoff_, a.mutable_data<T>() + first,
+                                             out.mutable_data<T>() + first);
+            });
+            if (!converged) fail(ErrorCode::singular_matrix, "the SVD did not converge");
+        }
+    }
+
+    double cutoff_;
+};
+
+DType solver_dtype(DType dtype) { return is_inexact(dtype) ? dtype : DType::float64; }
+
+Shape stack_shape(const Expr& x) { return {x.shape().begin(), x.shape().end() - 2}; }
+
+Shape with_matrix(Shape stack, const Expr& x) {
+    stack.insert(stack.end(), x.shape().end() - 2, x.shape().end());
+    return stack;
+}
+
+/// `x`, broadcast to the `stack`, as one row of matrices in double precision.
+Expr precise_matrices(const Expr& x, const Shape& stack, DType dtype) {
+    const Expr precise = cast(with_layout(x, Layout::dense), promote(dtype, DType::float64));
+    return reshape(broadcast_to(precise, with_matrix(stack, x)),
+                   with_matrix({element_count(stack)}, x));
+}
+
+void check_matrices(const Expr& x) {
+    if (x.rank() < 2) {
+        fail(ErrorCode::shape_mismatch, "{} is not a matrix or a stack of them",
+             to_string(x.type()));
+    }
+}
+
+Index square_order(const Expr& x) {
+    check_matrices(x);
+    if (x.shape()[x.rank() - 2] != x.shape().back()) {
+        fail(ErrorCode::shape_mismatch, "{} is not square; pinv takes any matrix",
+             to_string(x.type()));
+    }
+    return x.shape().back();
+}
+
+}  // namespace
+
+Expr solve(const Expr& a, const Expr& b) {
+    const Index n = square_order(a);
+    if (b.rank() == 0 || b.shape()[b.rank() == 1 ? 0 : b.rank() - 2] != n) {
+        fail(ErrorCode::shape_mismatch, "the matrix {} needs a right side of {} rows, not {}",
+             to_string(a.type()), n, to_string(b.type()));
+    }
+    if (b.rank() == 1) return squeeze(solve(a, expand_dims(b, {1})), {a.rank() - 1});
+
+    const DType dtype = promote(solver_dtype(a.dtype()), solver_dtype(b.dtype()));
+    const Shape stack = broadcast_shapes(stack_shape(a), stack_shape(b));
+    const Expr x =
+        make_node<SolveFromRight>(precise_matrices(transposed_matrices(a), stack, dtype),
+                                  precise_matrices(transposed_matrices(b), stack, dtype));
+    return cast(transposed_matrices(reshape(x, with_matrix(stack, x))), dtype);
+}
+
+Expr inv(const Expr& a) {
+    const Index n = square_order(a);
+    return solve(a, cast(eye(n, n), solver_dtype(a.dtype())));
+}
+
+Expr pinv(const Expr& a, double cutoff) {
+    check_matrices(a);
+    if (a.shape()[a.rank() - 2] < a.shape().back()) {
+        return transposed_matrices(pinv(transposed_matrices(a), cutoff));
+    }
+    const DType dtype = solver_dtype(a.dtype());
+    const Expr x = make_node<PseudoInverse>(precise_matrices(a, stack_shape(a), dtype), cutoff);
+    return cast(reshape(x, with_matrix(stack_shape(a), x)), dtype);
+}
+
+}  // namespace eindb

@@ -1,0 +1,169 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+#include "core/base/error.h"
+#include "core/base/job.h"
+#include "core/base/parallel.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/lanes/fold.h"
+#include "core/ops/lanes/lane_node.h"
+#include "core/ops/lanes/order.h"
+#include "core/ops/lanes/order_key.h"
+#include "core/tensor/traverse.h"
+
+namespace eindb {
+namespace {
+
+/// The best of the elements that it has been shown, in the order of their positions.
+class Shortlist {
+public:
+    /// A lower rank is better; then, a lower position.
+    using Candidate = std::pair<std::uint64_t, Index>;
+
+    static Index capacity(Index count) { return 2 * count + 8; }
+
+    Shortlist(Index count, bool largest) : count_(count), largest_(largest) {}
+
+    template <class T>
+    void consider(std::span<const T> values, Index first_position) {
+        constexpr std::size_t run = 64;
+        for (std::size_t first = 0; first < values.size(); first += run) {
+            const std::size_t length = std::min(run, values.size() - first);
+            // Soon nearly every run is dismissed by this one loop, which compiles to SIMD.
+            if (length == run && bar_ != worst && !any_beats<T, run>(&values[first])) continue;
+            for (std::size_t i = first; i < first + length; ++i) {
+                const std::uint64_t rank = rank_of(values[i]);
+                if (rank < bar_ || !is_full_) add({rank, first_position + static_cast<Index>(i)});
+            }
+        }
+    }
+
+    void merge(const Shortlist& other) {
+        for (const Candidate& candidate : other.candidates_) add(candidate);
+    }
+
+    void write_positions(Index* out) {
+        shorten();
+        std::sort(candidates_.begin(), candidates_.end());
+        for (const Candidate& candidate : candidates_) *out++ = candidate.second;
+    }
+
+private:
+    /// The rank of NaN.
+    static constexpr std::uint64_t worst = std::numeric_limits<std::uint64_t>::max();
+
+    template <class T>
+    std::uint64_t rank_of(T value) const {
+        if constexpr (std::is_floating_point_v<T>) {
+            if (std::isnan(value)) return worst;
+        }
+        const OrderKey<T> key = order_key(value);
+        return largest_ ? static_cast<OrderKey<T>>(~key) : key;
+    }
+
+    template <class T, std::size_t length>
+    bool any_beats(const T* values) const {
+        const T bar = keyed_value<T>(static_cast<OrderKey<T>>(largest_ ? ~bar_ : bar_));
+        OrderKey<T> beaten = 0;
+        if (largest_) {
+            for (std::size_t i = 0; i < length; ++i) beaten += values[i] > bar ? 1 : 0;
+        } else {
+            for (std::size_t i = 0; i < length; ++i) beaten += values[i] < bar ? 1 : 0;
+        }
+        return beaten > 0;
+    }
+
+    void add(const Candidate& candidate) {
+        if (candidates_.empty()) candidates_.reserve(capacity(count_));
+        candidates_.push_back(candidate);
+        if (static_cast<Index>(candidates_.size()) == capacity(count_)) shorten();
+    }
+
+    void shorten() {
+        std::nth_element(candidates_.begin(), candidates_.begin() + count_ - 1, candidates_.end());
+        candidates_.resize(count_);
+        bar_ = candidates_.back().first;
+        is_full_ = true;
+    }
+
+    Index count_;
+    bool largest_;
+    std::vector<Candidate> candidates_;
+    /// Once the list has been full, the rank that a newcomer must beat.
+    std::uint64_t bar_ = worst;
+    bool is_full_ = false;
+};
+
+class TopIndices final : public LaneNode {
+public:
+    TopIndices(const Expr& lanes, Index count, bool largest)
+        : LaneNode({DType::int64, {lanes.shape()[0], count}}, {lanes}), largest_(largest) {}
+
+    std::string describe() const override { return fmt::format("top {} of each lane", count()); }
+
+private:
+    Index count() const { return type().shape[1]; }
+    Index length() const { return inputs()[0].shape()[1]; }
+
+    /// How many threads share one lane. The result does not depend on it.
+    Index segments() const {
+        const Index least = std::max(box_elements(inputs()[0].dtype()), count());
+        return std::clamp<Index>(length() / 4 / least, 1, thread_count());
+    }
+
+    Index working_bytes() const override {
+        return checked_multiply(checked_add(count(), 8), segments() * 32);
+    }
+
+    void compute(const std::vector<DensePtr>& operands, const Range& lanes,
+                 const Array& out) const override {
+        const DenseTensor& x = *operands[0];
+        const Grid columns({length()}, {boxes(x).cell()[1]});
+        const Index parts = segments();
+        std::vector<Shortlist> lists(parts * lanes.count, Shortlist(count(), largest_));
+        parallel_for(parts, [&](Index part) {
+            const Index end = columns.size() * (part + 1) / parts;
+            for (Index box = columns.size() * part / parts; box < end; ++box) {
+                check_job();
+                const Range range = columns.region(box)[0];
+                consider(x.read({lanes, range}).contiguous(), range, &lists[part * lanes.count]);
+            }
+        });
+        for (Index lane = 0; lane < lanes.count; ++lane) {
+            for (Index part = 1; part < parts; ++part) {
+                lists[lane].merge(lists[part * lanes.count + lane]);
+            }
+            lists[lane].write_positions(out.mutable_data<Index>() + lane * count());
+        }
+    }
+
+    static void consider(const Array& values, const Range& columns, Shortlist* lists) {
+        visit_keyed_dtype(values.dtype(), [&]<class T>() {
+            for (Index lane = 0; lane < values.shape()[0]; ++lane) {
+                const std::span<const T> row(values.data<T>() + lane * columns.count,
+                                             columns.count);
+                lists[lane].consider(row, columns.start);
+            }
+        });
+    }
+
+    bool largest_;
+};
+
+}  // namespace
+
+Expr top_indices(const Expr& x, Index count, std::size_t axis, bool largest) {
+    if (is_complex(x.dtype())) {
+        fail(ErrorCode::type_error, "{} values have no largest; try abs(x)", to_string(x.dtype()));
+    }
+    if (count < 0 || count > x.shape()[axis]) {
+        fail(ErrorCode::bad_request, "k is {}, but axis {} of {} has {} elements", count, axis,
+             to_string(x.shape()), x.shape()[axis]);
+    }
+    const Expr lanes = cast(to_lanes(x, axis), keyed_dtype(x.dtype()));
+    return from_lanes(make_node<TopIndices>(lanes, count, largest), x.shape(), axis);
+}
+
+}  // namespace eindb
