@@ -58,6 +58,13 @@ StreamPtr join_streams(std::vector<StreamPtr> parts) {
     return std::make_unique<JoinedStream>(std::move(parts));
 }
 
+StreamPtr with_prefix(std::string prefix, StreamPtr rest) {
+    std::vector<StreamPtr> parts;
+    parts.push_back(text_stream(std::move(prefix)));
+    parts.push_back(std::move(rest));
+    return join_streams(std::move(parts));
+}
+
 std::string read_to_end(ByteStream& stream) {
     std::string text;
     for (Chunks chunks = stream.next(); !chunks.empty(); chunks = stream.next()) {

@@ -55,6 +55,7 @@ StreamPtr text_stream(std::string text);
 
 /// One stream after another.
 StreamPtr join_streams(std::vector<StreamPtr> parts);
+StreamPtr with_prefix(std::string prefix, StreamPtr rest);
 
 /// All that is left of a stream that is known to be short.
 std::string read_to_end(ByteStream& stream);

@@ -36,6 +36,12 @@ struct Member {
     std::optional<std::string> attrs{};
 };
 
+/// How much of a text `Format::recognizes` is shown.
+inline constexpr std::size_t text_head_bytes = 64U << 10U;
+
+/// What a format can carry without changing it; each includes those before it.
+enum class Holds : std::uint8_t { dense_tensor, any_tensor, any_value };
+
 /// One row of the format table. Call its functions through `decode` and `encode`; those that the
 /// format cannot do are null.
 struct Format {
@@ -46,6 +52,7 @@ struct Format {
     /// Other media types that mean this format, with spaces between.
     std::string_view media_aliases{};
     bool is_text = false;
+    Holds holds = Holds::dense_tensor;
 
     /// Whether a body that starts with `head` is in this format.
     bool (*recognizes)(std::string_view head) = nullptr;
@@ -72,6 +79,10 @@ const Format* format_of_content_type(std::string_view header);
 
 /// The writable format that an `Accept` header likes best, or else JSON.
 const Format& format_of_accept(std::string_view header);
+
+/// The same among the formats that hold `reply` as it is: where npy is only a preference, a sparse
+/// tensor or a list comes in the next best.
+const Format& format_of_accept(std::string_view header, const Value& reply);
 
 /// Reads all of `body`, gzipped or not, as `format`, or if that is null as its first bytes tell.
 /// Values that arrive in their final form go to `stager`, and others to `scratch()`.

@@ -1,0 +1,108 @@
+#include "protocol/formats/binary/raw.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "core/base/error.h"
+#include "core/plan/plan.h"
+#include "core/tensor/traverse.h"
+#include "protocol/formats/io/input.h"
+#include "protocol/formats/io/sinks.h"
+
+namespace eindb {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+class ElementStream final : public ByteStream {
+public:
+    explicit ElementStream(const TensorPtr& tensor)
+        : length_(byte_count(tensor->dtype(), tensor->shape())), reader_(dense_view(tensor)) {}
+
+    Chunks next() override {
+        const std::optional<Array> elements = reader_.next();
+        if (!elements) return {};
+        return {{{elements->data<char>(), elements->size_bytes()}, elements->owner()}};
+    }
+    std::optional<std::uint64_t> length() const override { return length_; }
+
+private:
+    std::uint64_t length_;
+    RowMajorReader reader_;
+};
+
+/// Makes whole elements little-endian, and each bool 0 or 1.
+void normalize_elements(std::string& bytes, DType dtype) {
+    const auto width = static_cast<std::ptrdiff_t>(item_size(real_dtype(dtype)));
+    if (dtype == DType::boolean) {
+        for (char& byte : bytes) byte = static_cast<char>(byte != 0);
+        return;
+    }
+    for (auto part = bytes.begin(); bytes.end() - part >= width; part += width) {
+        std::reverse(part, part + width);
+    }
+}
+
+}  // namespace
+
+Expr read_elements(Input& input, DType dtype, const Shape& shape, ByteOrder order, Stager& stager,
+                   std::string_view what) {
+    constexpr std::uint64_t step = 256U << 10U;
+    const auto total = static_cast<std::uint64_t>(byte_count(dtype, shape));
+    const bool is_verbatim = order == ByteOrder::little && dtype != DType::boolean;
+    DenseSink sink(dtype, shape, stager);
+    std::string copy;
+    for (std::uint64_t done = 0; done < total;) {
+        std::string_view bytes =
+            is_verbatim ? input.take(total - done) : input.peek(std::min(total - done, step));
+        if (bytes.empty()) {
+            fail(ErrorCode::bad_request, "{} is cut short: {} needs {} bytes, but only {} came",
+                 what, to_string(TensorType{dtype, shape}), total, done);
+        }
+        if (!is_verbatim) {
+            input.skip(bytes.size());
+            normalize_elements(copy.assign(bytes), dtype);
+            bytes = copy;
+        }
+        sink.write(bytes);
+        done += bytes.size();
+    }
+    return sink.finish();
+}
+
+void expect_end(Input& input, std::string_view what) {
+    if (!input.at_end()) fail(ErrorCode::bad_request, "there are more bytes after {}", what);
+}
+
+StreamPtr element_stream(const TensorPtr& tensor) {
+    return std::make_unique<ElementStream>(tensor);
+}
+
+std::string to_little_endian(std::uint64_t number, std::size_t width) {
+    return {reinterpret_cast<const char*>(&number), width};
+}
+
+std::uint64_t from_little_endian(std::string_view bytes) {
+    std::uint64_t number = 0;
+    std::memcpy(&number, bytes.data(), bytes.size());
+    return number;
+}
+
+Upload read_bin(Input& input, const ReadOptions& options, Stager& stager) {
+    if (!options.dtype || !options.shape) {
+        fail(ErrorCode::bad_request, "the bin format needs both dtype= and shape=");
+    }
+    const TensorType type{*options.dtype, *options.shape};
+    Upload upload{read_elements(input, type.dtype, type.shape, ByteOrder::little,
+                                stager_for(type, options, stager), "the body")};
+    expect_end(input, fmt::format("the {} that {} needs", byte_count(type.dtype, type.shape),
+                                  to_string(type)));
+    return upload;
+}
+
+StreamPtr write_bin(const Value& value, const WriteOptions& /*options*/) {
+    return element_stream(plan(value.to_tensor()));
+}
+
+}  // namespace eindb

@@ -1,0 +1,97 @@
+// What is common to all formats on the way in and on the way out.
+
+#include <utility>
+
+#include "core/base/error.h"
+#include "protocol/formats/format.h"
+#include "protocol/formats/io/gzip.h"
+#include "protocol/formats/io/input.h"
+#include "protocol/formats/io/sinks.h"
+#include "protocol/formats/io/unicode.h"
+
+namespace eindb {
+namespace {
+
+/// A body with its compression and text encoding undone, and its format settled.
+class OpenedBody {
+public:
+    OpenedBody(ByteSource& body, const Format* stated) : format_(stated) {
+        add_layer(body);
+        // Raw elements may start with any bytes at all.
+        if (format_ != nullptr && format_->name == "bin") return;
+        if (input().at_end()) fail(ErrorCode::bad_request, "the body is empty");
+        if (is_gzip(input().peek(3)) && recognize(false) == nullptr) add_filter(gunzip(input()));
+        if (format_ == nullptr) format_ = recognize(false);
+        if (format_ == nullptr || format_->is_text) add_filter(transcode(input()));
+        if (format_ == nullptr) format_ = recognize(true);
+        if (format_ == nullptr) {
+            fail(ErrorCode::bad_request,
+                 "cannot tell the format of a body that starts with {}; name it with format=",
+                 excerpt(input().peek(64)));
+        }
+    }
+
+    Input& input() { return *layers_.back(); }
+    const Format& format() const { return *format_; }
+
+private:
+    void add_layer(ByteSource& source) { layers_.push_back(std::make_unique<Input>(source)); }
+
+    void add_filter(std::unique_ptr<ByteSource> filter) {
+        if (filter) add_layer(*filters_.emplace_back(std::move(filter)));
+    }
+
+    const Format* recognize(bool as_text) {
+        const std::string_view head = input().peek(as_text ? text_head_bytes : 16);
+        for (const Format& format : formats()) {
+            if (format.is_text == as_text && format.recognizes != nullptr &&
+                format.recognizes(head)) {
+                return &format;
+            }
+        }
+        return nullptr;
+    }
+
+    const Format* format_;
+    std::vector<std::unique_ptr<ByteSource>> filters_;
+    std::vector<std::unique_ptr<Input>> layers_;
+};
+
+[[noreturn]] void refuse_single(const Format& format) {
+    fail(ErrorCode::bad_request, "the {} format cannot hold named tensors; use npz or safetensors",
+         format.name);
+}
+
+[[noreturn]] void refuse_reserved(const Format& format) {
+    fail(ErrorCode::bad_request, "the {} format is reserved, and not supported", format.name);
+}
+
+}  // namespace
+
+Upload decode(ByteSource& body, const Format* format, const ReadOptions& options, Stager& stager) {
+    if (format != nullptr && format->read == nullptr) {
+        if (format->write == nullptr) refuse_reserved(*format);
+        fail(ErrorCode::bad_request, "the {} format is for output only", format->name);
+    }
+    if (options.shape) validate_shape(*options.shape);
+    OpenedBody opened(body, format);
+    return conform(opened.format().read(opened.input(), options, stager), options);
+}
+
+std::vector<Member> decode_many(ByteSource& body, const Format* format, Stager& stager) {
+    OpenedBody opened(body, format);
+    if (opened.format().read_many == nullptr) refuse_single(opened.format());
+    return opened.format().read_many(opened.input(), stager);
+}
+
+StreamPtr encode(const Value& value, const Format& format, const WriteOptions& options) {
+    if (format.write == nullptr) refuse_reserved(format);
+    return format.write(value, options);
+}
+
+StreamPtr encode_many(std::vector<Member> members, const Format& format) {
+    if (format.write_many == nullptr) refuse_single(format);
+    return format.write_many(std::move(members));
+}
+
+}  // namespace eindb

@@ -1,0 +1,145 @@
+// The table of formats, and how a request picks one.
+
+#include "protocol/formats/format.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <tuple>
+#include <utility>
+
+#include "core/base/error.h"
+#include "protocol/formats/binary/npy.h"
+#include "protocol/formats/binary/raw.h"
+#include "protocol/formats/io/input.h"
+#include "protocol/formats/json/reader.h"
+#include "protocol/formats/json/writer.h"
+
+namespace eindb {
+namespace {
+
+/// A body is offered to the binary formats and then to the text ones, each in this order.
+constexpr std::array format_table{
+    Format{.name = "json",
+           .media_type = "application/json",
+           .media_aliases = "text/json",
+           .is_text = true,
+           .holds = Holds::any_value,
+           .recognizes = is_json,
+           .read = read_json,
+           .write = write_json},
+    Format{.name = "npy",
+           .media_type = "application/x-npy",
+           .media_aliases = "application/npy application/x-numpy",
+           .recognizes = is_npy,
+           .read = read_npy,
+           .write = write_npy},
+    Format{.name = "bin",
+           .media_type = "application/octet-stream",
+           .read = read_bin,
+           .write = write_bin},
+    // These two only reserve their endings.
+    Format{.name = "arrow", .media_type = "application/vnd.apache.arrow.file"},
+    Format{.name = "parquet", .media_type = "application/vnd.apache.parquet"},
+};
+
+/// Removes and returns the text up to the first `separator`.
+std::string_view take_item(std::string_view& list, char separator) {
+    const std::string_view item = list.substr(0, list.find(separator));
+    list.remove_prefix(std::min(item.size() + 1, list.size()));
+    return trim_blanks(item);
+}
+
+const Format* format_of_media_type(std::string_view media_type) {
+    const std::string wanted = lower_case(media_type);
+    for (const Format& format : format_table) {
+        std::string_view own = format.media_type;
+        if (take_item(own, ';') == wanted) return &format;
+        for (std::string_view aliases = format.media_aliases; !aliases.empty();) {
+            if (take_item(aliases, ' ') == wanted) return &format;
+        }
+    }
+    return nullptr;
+}
+
+/// The `q` among the parameters of one item of an `Accept` header.
+double quality_of(std::string_view parameters) {
+    double quality = 1;
+    while (!parameters.empty()) {
+        const std::string_view item = take_item(parameters, ';');
+        if (item.starts_with("q="))
+            std::from_chars(item.data() + 2, item.data() + item.size(), quality);
+    }
+    return quality;
+}
+
+const Format& best_accepted(std::string_view header, Holds needed) {
+    const Format& json = format_table[0];
+    const Format* best = &json;
+    std::tuple best_rank{false, 0.0, false};
+    while (!header.empty()) {
+        std::string_view item = take_item(header, ',');
+        const std::string_view media_type = take_item(item, ';');
+        // A browser's address bar asks for a page, and lists pictures only in passing.
+        if (media_type == "text/html") return json;
+        const bool is_wildcard = media_type == "*/*";
+        const Format* format = is_wildcard ? &json : format_of_media_type(media_type);
+        const double quality = quality_of(item);
+        if (format == nullptr || format->write == nullptr || quality <= 0) continue;
+        // At equal quality a named type beats the wildcard, even where it holds less.
+        const std::tuple rank{!is_wildcard && format->holds >= needed, quality, !is_wildcard};
+        if (rank > best_rank) std::tie(best, best_rank) = std::pair(format, rank);
+    }
+    return *best;
+}
+
+}  // namespace
+
+std::span<const Format> formats() { return format_table; }
+
+const Format& parse_format(std::string_view name) {
+    const std::string wanted = lower_case(name);
+    std::string choices;
+    for (const Format& format : format_table) {
+        if (format.name == wanted) return format;
+        if (format.write != nullptr)
+            choices.append(choices.empty() ? "" : ", ").append(format.name);
+    }
+    fail(ErrorCode::bad_request, "unknown format {}; the formats are {}", excerpt(name), choices);
+}
+
+FileName split_ending(std::string_view name) {
+    if (const std::size_t dot = name.rfind('.'); dot != std::string_view::npos) {
+        for (const Format& format : format_table) {
+            if (format.name == name.substr(dot + 1)) return {name.substr(0, dot), &format};
+        }
+    }
+    return {name};
+}
+
+const Format* format_of_content_type(std::string_view header) {
+    const Format* format = format_of_media_type(take_item(header, ';'));
+    const bool is_vague = format != nullptr && (format->name == "txt" || format->name == "bin");
+    return is_vague ? nullptr : format;
+}
+
+const Format& format_of_accept(std::string_view header) {
+    return best_accepted(header, Holds::dense_tensor);
+}
+
+const Format& format_of_accept(std::string_view header, const Value& reply) {
+    const auto* tensor = reply.get<Expr>();
+    if (tensor != nullptr && !tensor->is_sparse()) return format_of_accept(header);
+    return best_accepted(header, tensor != nullptr ? Holds::any_tensor : Holds::any_value);
+}
+
+NonFinite parse_non_finite(std::string_view name) {
+    if (name == "halt") return NonFinite::halt;
+    if (name == "error") return NonFinite::error;
+    if (name == "null") return NonFinite::null;
+    if (name == "string") return NonFinite::string;
+    fail(ErrorCode::bad_request, "nonfinite must be halt, error, null or string, not {}",
+         excerpt(name));
+}
+
+}  // namespace eindb

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "core/tensor/staging.h"
+#include "protocol/formats/bytes.h"
+
+namespace eindb {
+
+/// Bytes put aside, in memory or a spill, until it is known how to read them. All writing comes
+/// before the first `seek`, and all reading after it.
+class Spool final : public ByteSource {
+public:
+    Spool();
+
+    void write(std::string_view bytes);
+
+    Index size() const { return size_; }
+    Index position() const { return position_; }
+    void seek(Index position);
+    std::string_view next() override;
+
+private:
+    std::unique_ptr<DenseWriter> writer_;
+    DensePtr bytes_;
+    Array piece_;
+    Index size_ = 0;
+    Index position_ = 0;
+};
+
+}  // namespace eindb

@@ -1,0 +1,23 @@
+#pragma once
+
+// The `data` of a JSON tensor, of any length. Each function starts at the value and stops after it.
+
+#include <optional>
+
+#include "protocol/formats/format.h"
+#include "protocol/formats/text/scanner.h"
+
+namespace eindb::json {
+
+/// A number, or arrays of numbers. With a `shape` they must be flat or nested to fit it.
+Expr read_dense(Scanner& text, std::optional<DType> dtype, const std::optional<Shape>& shape,
+                const ReadOptions& options, Stager& stager);
+
+/// An array of `[coordinate, value]` pairs.
+Upload read_sparse(Scanner& text, DType dtype, const Shape& shape, const ReadOptions& options,
+                   Stager& stager);
+
+/// The dtype that holds the values of such pairs.
+DType infer_sparse_dtype(Scanner& text, const Shape& shape);
+
+}  // namespace eindb::json

@@ -1,0 +1,84 @@
+#include "protocol/formats/json/metadata.h"
+
+#include <nlohmann/json.hpp>
+
+#include <utility>
+
+namespace eindb {
+namespace {
+
+template <class T>
+nlohmann::ordered_json or_null(const std::optional<T>& value) {
+    return value ? nlohmann::ordered_json(*value) : nlohmann::ordered_json();
+}
+
+Value python_value(const nlohmann::ordered_json& json) {
+    if (json.is_object()) {
+        std::vector<std::pair<std::string, Value>> members;
+        for (const auto& member : json.items()) {
+            members.emplace_back(member.key(), python_value(member.value()));
+        }
+        return Value::dict(std::move(members));
+    }
+    if (json.is_array()) {
+        std::vector<Value> items;
+        items.reserve(json.size());
+        for (const auto& item : json) items.push_back(python_value(item));
+        return Value::list(std::move(items));
+    }
+    if (json.is_string()) return json.get<std::string>();
+    if (json.is_boolean()) return Scalar::boolean(json.get<bool>());
+    if (json.is_number_float()) return Scalar::floating(json.get<double>());
+    if (json.is_number_unsigned() && json.get<std::uint64_t>() > INT64_MAX) {
+        return Scalar::unsigned_integer(json.get<std::uint64_t>());
+    }
+    if (json.is_number()) return Scalar::integer(json.get<std::int64_t>());
+    return {};
+}
+
+}  // namespace
+
+nlohmann::ordered_json info_json(const TensorInfo& info) {
+    const auto& [dtype, shape, layout] = info.type;
+    nlohmann::ordered_json json;
+    json["name"] = info.name;
+    json["layout"] = to_string(layout);
+    json["dtype"] = to_string(dtype);
+    json["shape"] = shape;
+    json["ndim"] = shape.size();
+    json["size"] = or_null(try_element_count(shape));
+    json["nbytes"] = or_null(try_byte_count(dtype, shape));
+    json["stored_bytes"] = or_null(info.stored_bytes);
+    json["chain"] = to_string(info.chain);
+    json["version"] = info.version;
+    json["commit"] = or_null(info.commit);
+    json["attrs"] = nlohmann::ordered_json::parse(info.attrs);
+    json["dims"] = or_null(info.dims);
+    if (layout == Layout::sparse) json["nnz"] = or_null(info.nnz);
+    return json;
+}
+
+Value info_value(const TensorInfo& info) { return python_value(info_json(info)); }
+
+std::vector<std::string> column_names(const TensorInfo& info,
+                                      const std::vector<Subscript>& subscripts) {
+    const Shape& shape = info.type.shape;
+    if (shape.size() != 2 || info.attrs.find("\"columns\"") == std::string::npos) return {};
+    const nlohmann::ordered_json attrs = nlohmann::ordered_json::parse(info.attrs);
+    const auto names = attrs.find("columns");
+    if (names == attrs.end() || !names->is_array() || std::ssize(*names) != shape[1]) return {};
+
+    const IndexMap map = IndexMap::subscripted(shape, subscripts);
+    const IndexMap::InputAxis& column = map.input_axes[1];
+    const bool is_one_column = map.shape.size() == 1 && !column.follows;
+    if (!is_one_column && (map.shape.size() != 2 || column.follows != 1U)) return {};
+
+    std::vector<std::string> selected;
+    for (Index i = 0; i < (is_one_column ? 1 : map.shape[1]); ++i) {
+        const nlohmann::ordered_json& name = (*names)[column.offset + i * column.step];
+        selected.push_back(name.is_string() ? name.get<std::string>() : name.dump());
+    }
+    return selected;
+}
+
+}  // namespace eindb

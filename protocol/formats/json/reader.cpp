@@ -1,0 +1,238 @@
+#include "protocol/formats/json/reader.h"
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+#include <utility>
+
+#include "protocol/formats/io/sinks.h"
+#include "protocol/formats/io/spool.h"
+#include "protocol/formats/json/arrays.h"
+#include "protocol/formats/json/syntax.h"
+
+namespace eindb {
+namespace json {
+namespace {
+
+/// The longest member of a tensor's object, other than its data.
+constexpr std::size_t longest_member = 1U << 20U;
+
+/// Skips space, and shows the next character; 0 at the end.
+char next_symbol(Scanner& text) {
+    for (std::string_view some = text.peek(1); !some.empty(); some = text.peek(1)) {
+        if (!is_space(some[0])) return some[0];
+        some = text.peek(256);
+        text.skip_to(skip_space(some.data(), end_of(some)));
+    }
+    return 0;
+}
+
+void skip_symbol(Scanner& text, char symbol) {
+    next_symbol(text);
+    const std::string_view some = text.peek(256);
+    text.skip_to(expect(symbol, some.data(), end_of(some)));
+    next_symbol(text);
+}
+
+std::string_view peek_value(Scanner& text) {
+    const std::string_view some = text.peek(longest_member);
+    return any_value(some.data(), end_of(some));
+}
+
+Shape shape_value(std::string_view value) {
+    const auto refuse = [&] {
+        misread(value.data(), ErrorCode::bad_request,
+                "\"shape\" must be an array of whole numbers, but is {}", excerpt(value));
+    };
+    if (!value.starts_with('[')) refuse();
+    Shape shape;
+    for_each_item(value, [&](std::string_view item) {
+        const auto [stop, error] = std::from_chars(item.data(), end_of(item), shape.emplace_back());
+        const std::string_view rest(stop, end_of(item));
+        if (error != std::errc() || (!rest.empty() && rest != ".0")) refuse();
+    });
+    validate_shape(shape);
+    return shape;
+}
+
+/// Copies the array at `text`, going by its brackets alone.
+void spool_array(Scanner& text, Spool& spool) {
+    for (Index depth = 0;;) {
+        const std::string_view some = text.peek(256U << 10U);
+        if (some.empty()) unexpected(nullptr, nullptr, "']'");
+        const char* at = some.data();
+        do {
+            const std::string_view rest(at, end_of(some));
+            const std::size_t closer = std::min(rest.find(']'), rest.size());
+            const std::string_view before = rest.substr(0, closer);
+            for (auto i = before.find('['); i != std::string_view::npos;
+                 i = before.find('[', i + 1)) {
+                ++depth;
+            }
+            if (closer < rest.size()) --depth;
+            at += std::min(closer + 1, rest.size());
+        } while (depth > 0 && at != end_of(some));
+        spool.write({some.data(), at});
+        text.skip_to(at);
+        if (depth == 0) return;
+    }
+}
+
+/// Whether data starts as `[[[0, 1], 2`, which no dense array does.
+bool starts_with_entry(std::string_view data) {
+    std::string head(data);
+    std::erase_if(head, is_space);
+    const std::size_t close = head.find_first_not_of("0123456789,", 3);
+    return head.starts_with("[[[") && close != std::string::npos && close + 2 < head.size() &&
+           head.compare(close, 2, "],") == 0 && head[close + 2] != '[';
+}
+
+/// Reads `{"layout", "dtype", "shape", "data"}`. Data that comes before any of the others is put
+/// aside as text, so that each number is still rounded only once.
+class ObjectReader {
+public:
+    ObjectReader(Scanner& text, const ReadOptions& options, Stager& stager)
+        : text_(text), options_(options), stager_(stager) {}
+
+    Upload read() {
+        skip_symbol(text_, '{');
+        for (bool first = true; next_symbol(text_) != '}'; first = false) {
+            if (!first) skip_symbol(text_, ',');
+            read_member();
+        }
+        skip_symbol(text_, '}');
+        if (upload_) return *upload_;
+        if (!spool_) {
+            fail(ErrorCode::bad_request, "a JSON tensor is an array, or an object with \"data\"");
+        }
+        if (!layout_) {
+            const bool is_sparse =
+                reread([](Scanner& data) { return starts_with_entry(data.peek(4096)); });
+            layout_ = is_sparse ? Layout::sparse : Layout::dense;
+        }
+        if (!dtype_) dtype_ = wanted_dtype(options_);
+        if (!dtype_ && layout_ == Layout::sparse) {
+            dtype_ =
+                reread([&](Scanner& data) { return infer_sparse_dtype(data, sparse_shape()); });
+        }
+        return reread([&](Scanner& data) { return read_data(data); });
+    }
+
+private:
+    void read_member() {
+        const std::string_view quoted = peek_value(text_);
+        const std::string name = string_value(quoted, "a member's name");
+        if (name == "halted") {
+            misread(quoted.data(), ErrorCode::bad_request,
+                    "this tensor is \"halted\", so its data is incomplete; fetch it again with "
+                    "nonfinite=string or as npy");
+        }
+        const std::string lower = lower_case(name);
+        const bool is_known =
+            lower == "layout" || lower == "dtype" || lower == "shape" || lower == "data";
+        if (is_known && !seen_.insert(lower).second) {
+            misread(quoted.data(), ErrorCode::bad_request, "\"{}\" is given twice", lower);
+        }
+        text_.skip_to(end_of(quoted));
+        skip_symbol(text_, ':');
+        if (lower == "data") return take_data();
+
+        const std::string_view value = peek_value(text_);
+        if (lower == "layout") layout_ = parse_layout(string_value(value, "\"layout\""));
+        if (lower == "dtype") dtype_ = parse_dtype(string_value(value, "\"dtype\""));
+        if (lower == "shape") shape_ = shape_value(value);
+        text_.skip_to(end_of(value));
+    }
+
+    void take_data() {
+        if (layout_ && dtype_ && shape_) return read_data_now();
+        data_start_ = text_.position();
+        spool_.emplace();
+        if (text_.peek(1) == "[") return spool_array(text_, *spool_);
+        const std::string_view value = peek_value(text_);
+        spool_->write(value);
+        text_.skip_to(end_of(value));
+    }
+
+    void read_data_now() {
+        try {
+            upload_ = read_data(text_);
+        } catch (const Error& error) {
+            // Halted data is short, and the member that follows it is the better explanation.
+            const bool has_position = dynamic_cast<const Misread*>(&error) != nullptr;
+            if (has_position || error.code() != ErrorCode::shape_mismatch) throw;
+            if (next_symbol(text_) == ',') {
+                skip_symbol(text_, ',');
+                read_member();
+            }
+            throw;
+        }
+    }
+
+    Upload read_data(Scanner& data) const {
+        if (layout_ == Layout::sparse) {
+            return read_sparse(data, *dtype_, sparse_shape(), options_, stager_);
+        }
+        return {read_dense(data, dtype_, shape_, options_, stager_)};
+    }
+
+    Shape sparse_shape() const {
+        const std::optional<Shape> shape = shape_ ? shape_ : implied_sparse_shape(options_);
+        if (!shape) fail(ErrorCode::bad_request, "a sparse JSON tensor needs a \"shape\"");
+        return *shape;
+    }
+
+    template <class Read>
+    std::invoke_result_t<Read, Scanner&> reread(const Read& read) {
+        spool_->seek(0);
+        Input input(*spool_);
+        Scanner data(input, data_start_);
+        return data.run([&] { return read(data); });
+    }
+
+    Scanner& text_;
+    const ReadOptions& options_;
+    Stager& stager_;
+    std::set<std::string> seen_;
+    std::optional<Layout> layout_;
+    std::optional<DType> dtype_;
+    std::optional<Shape> shape_;
+    std::optional<Upload> upload_;
+    std::optional<Spool> spool_;
+    Position data_start_;
+};
+
+Upload read_document(Scanner& text, const ReadOptions& options, Stager& stager) {
+    const auto dtype = wanted_dtype(options);
+    // Only the shape tells a pair of reals from one complex number.
+    const auto shape = dtype && is_complex(*dtype) ? options.shape : std::nullopt;
+    Upload upload = next_symbol(text) == '{'
+                        ? ObjectReader(text, options, stager).read()
+                        : Upload{read_dense(text, dtype, shape, options, stager)};
+    next_symbol(text);
+    if (const std::string_view rest = text.peek(256); !rest.empty()) {
+        unexpected(rest.data(), end_of(rest), "nothing more");
+    }
+    return upload;
+}
+
+}  // namespace
+}  // namespace json
+
+bool is_json(std::string_view head) {
+    const char* end = end_of(head);
+    const char* start = json::skip_space(head.data(), end);
+    if (start == end || *start == '[' || *start == '{') return true;
+    // One word alone can only be a number.
+    const char* stop = std::find_if(start, end, [](char c) {
+        return json::is_space(c) || c == ',' || c == ';' || c == '|' || c == '\0';
+    });
+    return json::skip_space(stop, end) == end;
+}
+
+Upload read_json(Input& input, const ReadOptions& options, Stager& stager) {
+    Scanner text(input);
+    return text.run([&] { return json::read_document(text, options, stager); });
+}
+
+}  // namespace eindb

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "protocol/formats/format.h"
+
+namespace eindb {
+
+bool is_json(std::string_view head);
+Upload read_json(Input& input, const ReadOptions& options, Stager& stager);
+
+}  // namespace eindb

@@ -1,0 +1,178 @@
+#include "protocol/formats/json/writer.h"
+
+#include <functional>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/plan/plan.h"
+#include "core/tensor/traverse.h"
+#include "protocol/formats/json/data.h"
+
+namespace eindb {
+namespace {
+
+std::string json_indices(const Shape& indices) {
+    std::string text = "[";
+    for (const Index index : indices) {
+        if (text.size() > 1) text += ',';
+        text += std::to_string(index);
+    }
+    return text + "]";
+}
+
+/// A tensor's object up to its shape, left open.
+std::string open_object(const TensorType& type) {
+    return fmt::format(R"({{"layout":"{}","dtype":"{}","shape":{})", to_string(type.layout),
+                       to_string(type.dtype), json_indices(type.shape));
+}
+
+class TensorObject final : public ByteStream {
+public:
+    TensorObject(const TensorPtr& tensor, const WriteOptions& options)
+        : head_(open_object(tensor->type()) + R"(,"data":)"), data_(json_data(tensor, options)) {}
+
+    Chunks next() override {
+        if (!data_) return {};
+        Chunks chunks = data_->next();
+        if (chunks.empty()) return {Chunk::of(close(*std::exchange(data_, nullptr)))};
+        if (!head_.empty()) chunks.insert(chunks.begin(), Chunk::of(std::exchange(head_, {})));
+        return chunks;
+    }
+
+private:
+    static std::string close(const JsonData& data) {
+        const auto& halt = data.halt();
+        if (!halt) return "}";
+        return fmt::format(R"(,"halted":{{"value":"{}","index":{},"coord":{}}}}})", halt->value,
+                           halt->index, json_indices(halt->coordinate));
+    }
+
+    std::string head_;
+    std::unique_ptr<JsonData> data_;
+};
+
+std::string json_rank_0(const Scalar& value, const WriteOptions& options, bool as_object) {
+    const std::optional<std::string> bare = json_scalar(value, options.nonfinite);
+    if (bare && !as_object) return *bare;
+    if (bare && options.nested) {
+        return fmt::format(R"({},"data":{}}})", open_object({value.dtype(), {}}), *bare);
+    }
+    TensorObject object(array_tensor(Array::filled(value, {})), options);
+    return read_to_end(object);
+}
+
+/// Writes the lists, dicts and strings of a value, and leaves its tensors and numbers to others.
+struct Outline {
+    std::string& text;
+    std::function<void(const Expr&)> on_tensor;
+    std::function<void(const Scalar&)> on_number;
+
+    void operator()(std::monostate) const { text += "null"; }
+    void operator()(const Scalar& number) const { on_number(number); }
+    void operator()(const std::string& string) const { text += json_string(string); }
+    void operator()(WideInteger wide) const {
+        on_number(Scalar::floating(static_cast<double>(wide.value)));
+    }
+    void operator()(DType dtype) const { text += json_string(to_string(dtype)); }
+    void operator()(const Expr& tensor) const { on_tensor(tensor); }
+
+    void operator()(const List& list) const {
+        text += '[';
+        for (const Value& item : *list.items) {
+            if (&item != list.items->data()) text += ',';
+            std::visit(*this, item.variant());
+        }
+        text += ']';
+    }
+
+    void operator()(const Dict& dict) const {
+        text += '{';
+        for (const auto& member : *dict.members) {
+            if (&member != dict.members->data()) text += ',';
+            text += json_string(member.first) + ':';
+            std::visit(*this, member.second.variant());
+        }
+        text += '}';
+    }
+
+    void operator()(const Slice&) const {
+        fail(ErrorCode::type_error, "a reply cannot be a slice");
+    }
+    void operator()(Ellipsis) const { fail(ErrorCode::type_error, "a reply cannot be `...`"); }
+};
+
+std::optional<TensorType> type_of(const Value& value) {
+    if (const auto* tensor = value.get<Expr>()) return tensor->type();
+    if (const auto* number = value.get<Scalar>()) return TensorType{number->dtype(), {}};
+    return std::nullopt;
+}
+
+std::string types_json(const Value& value) {
+    if (const auto type = type_of(value)) return open_object(*type) + '}';
+    std::string text;
+    const Outline outline{text, [&](const Expr& x) { text += open_object(x.type()) + '}'; },
+                          [&](const Scalar& x) { text += json_rank_0(x, {}, false); }};
+    std::visit(outline, value.variant());
+    return text;
+}
+
+void collect_tensors(const Value& value, std::vector<Expr>& tensors) {
+    if (const auto* tensor = value.get<Expr>()) {
+        tensors.push_back(*tensor);
+    } else if (const auto* list = value.get<List>()) {
+        for (const Value& item : *list->items) collect_tensors(item, tensors);
+    } else if (const auto* dict = value.get<Dict>()) {
+        for (const auto& member : *dict->members) collect_tensors(member.second, tensors);
+    }
+}
+
+}  // namespace
+
+std::vector<Expr> tensors_in(const Value& value) {
+    std::vector<Expr> tensors;
+    collect_tensors(value, tensors);
+    return tensors;
+}
+
+StreamPtr write_json(const Value& value, const WriteOptions& options) {
+    const std::vector<TensorPtr> planned = plan(tensors_in(value));
+    auto tensor = planned.begin();
+    std::vector<StreamPtr> parts;
+    std::string text;
+
+    const auto on_tensor = [&](const Expr& x) {
+        if (x.rank() == 0) {
+            const Scalar item = dense_view(*tensor)->read({}).item();
+            text += json_rank_0(item, options, options.scalar_as_object);
+        } else {
+            parts.push_back(text_stream(std::exchange(text, {})));
+            parts.push_back(std::make_unique<TensorObject>(*tensor, options));
+        }
+        ++tensor;
+    };
+    // The numbers inside a shape or an info object are not results, so they stay bare.
+    const bool wrap_number = options.scalar_as_object && value.get<Scalar>() != nullptr;
+    const auto on_number = [&](const Scalar& x) { text += json_rank_0(x, options, wrap_number); };
+
+    std::visit(Outline{text, on_tensor, on_number}, value.variant());
+    parts.push_back(text_stream(text + '\n'));
+    return join_streams(std::move(parts));
+}
+
+std::string discarded_json(const Value& value) {
+    for (const TensorPtr& tensor : plan(tensors_in(value))) discard(tensor);
+    return types_json(value) + '\n';
+}
+
+std::string explained_json(const Value& value, const std::vector<std::string>& plan) {
+    const auto type = type_of(value);
+    std::string text =
+        type ? open_object(*type)
+             : R"({"layout":null,"dtype":null,"shape":null,"reply":)" + types_json(value);
+    text += R"(,"plan":[)";
+    for (const std::string& step : plan)
+        text += (&step == plan.data() ? "" : ",") + json_string(step);
+    return text + "]}\n";
+}
+
+}  // namespace eindb

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "protocol/formats/io/input.h"
+
+namespace eindb {
+
+/// A fault at a place in the text that a `Scanner` is showing. `Scanner::run` adds line and column.
+class Misread : public Error {
+public:
+    Misread(const char* at, ErrorCode code, const std::string& message)
+        : Error(code, message), at_(at) {}
+
+    const char* at() const { return at_; }
+
+private:
+    const char* at_;
+};
+
+template <class... Args>
+[[noreturn]] void misread(const char* at, ErrorCode code, fmt::format_string<const Args&...> format,
+                          const Args&... args) {
+    throw Misread(at, code, fmt::vformat(format, fmt::make_format_args(args...)));
+}
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
+constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+constexpr const char* end_of(std::string_view text) { return text.data() + text.size(); }
+
+/// Removes the first line from `text`, with its LF, CRLF or CR, and returns it without.
+std::string_view take_line(std::string_view& text);
+
+/// The length of the longest start of `text` that can be parsed alone; 0 if there is none.
+using Cut = std::function<std::size_t(std::string_view text)>;
+
+/// The `Cut` of formats with one record on each line.
+std::size_t whole_lines(std::string_view text);
+
+/// Text that knows its line and column.
+class Scanner {
+public:
+    explicit Scanner(Input& input, Position start = {}) : input_(&input), position_(start) {}
+
+    /// As in `Input`.
+    std::string_view peek(std::size_t count) { return shown_ = input_->peek(count); }
+    void skip_to(const char* place);
+    Position position() const { return position_; }
+
+    /// The next whole records, about `size` bytes of them, or more if one is longer.
+    std::string_view peek_records(std::size_t size, const Cut& cut);
+
+    /// The next line without its end; nothing after the last.
+    std::optional<std::string_view> peek_line();
+    /// Consumes what `peek_line` gave, and its end.
+    void skip_line(std::string_view line);
+
+    /// Calls `read`, and turns a `Misread` into an `Error` that says where.
+    template <class Read>
+    auto run(const Read& read) {
+        try {
+            return read();
+        } catch (const Misread& fault) {
+            throw_located(fault);
+        }
+    }
+
+    /// Cuts the text into pieces, calls `parse(piece)` on them in parallel, and then `use(result)`
+    /// in order. That returns null to go on, or the place in its piece at which to stop.
+    template <class Parse, class Use>
+    void parse_pieces(const Cut& cut, const Parse& parse, const Use& use) {
+        for (auto pieces = peek_pieces(cut); !pieces.empty(); pieces = peek_pieces(cut)) {
+            std::vector<std::optional<decltype(parse(pieces[0]))>> results(pieces.size());
+            parallel_for(std::ssize(pieces),
+                         [&](Index i) { results[i].emplace(parse(pieces[i])); });
+            for (auto& result : results) {
+                if (const char* stop = use(*result)) return skip_to(stop);
+            }
+            skip_to(end_of(pieces.back()));
+        }
+    }
+
+private:
+    std::vector<std::string_view> peek_pieces(const Cut& cut);
+    [[noreturn]] void throw_located(const Misread& fault);
+
+    Input* input_;
+    std::string_view shown_;  ///< What `peek` gave, less what has been skipped since.
+    Position position_;
+    bool after_return_ = false;
+};
+
+}  // namespace eindb
