@@ -1,0 +1,8 @@
+eindb_room(eindb_server)
+target_compile_definitions(eindb_server PUBLIC EINDB_VERSION="${PROJECT_VERSION}")
+target_link_libraries(eindb_server
+  PUBLIC eindb_protocol eindb_storage
+  PRIVATE Boost::headers OpenSSL::SSL spdlog::spdlog)
+
+add_executable(eindb main.cpp)
+target_link_libraries(eindb PRIVATE eindb_cli eindb_server)

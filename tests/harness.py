@@ -187,10 +187,12 @@ class Client:
         """Runs a program. Each of `params` is bound as a local, with its exact dtype."""
         if params is None:
             return self.request("POST", "/v1/query", program, **parameters)
-        parts = {"query": program.encode()} | {name: to_npy(x) for name, x in params.items()}
         boundary = uuid.uuid4().hex
-        heading = f'--{boundary}\r\nContent-Disposition: form-data; name="{{}}"\r\n\r\n'
-        body = b"".join(heading.format(name).encode() + x + b"\r\n" for name, x in parts.items())
+        heading = f"--{boundary}\r\nContent-Disposition: form-data; name="
+        body = f'{heading}"query"\r\n\r\n{program}\r\n'.encode()
+        for name, array in params.items():
+            body += f'{heading}"{name}"; filename="x.npy"\r\n\r\n'.encode()
+            body += to_npy(array) + b"\r\n"
         body += f"--{boundary}--\r\n".encode()
         headers = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
         return self.request("POST", "/v1/query", body, headers=headers, **parameters)

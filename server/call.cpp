@@ -1,0 +1,215 @@
+#include "server/call.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "server/http/socket.h"
+#include "server/spool.h"
+#include "server/url.h"
+
+namespace eindb::server {
+namespace {
+
+/// Up to these sizes, a body and a reply's values count as brief.
+constexpr std::size_t brief_body_bytes = std::size_t{64} << 10U;
+constexpr std::size_t brief_reply_bytes = std::size_t{256} << 10U;
+
+constexpr std::size_t body_buffer_bytes = std::size_t{256} << 10U;
+/// Smaller chunks are joined before they are written.
+constexpr std::size_t worthwhile_write_bytes = std::size_t{64} << 10U;
+
+std::string joined(const Chunks& chunks) {
+    std::string text;
+    for (const Chunk& chunk : chunks) text += chunk.bytes;
+    return text;
+}
+
+}  // namespace
+
+Call::Call(Shared& shared, http::Exchange& exchange) : shared_(&shared), exchange_(&exchange) {
+    exchange.job().limit_to(0);
+    set_header("X-Content-Type-Options", "nosniff");
+}
+
+void Call::run(const RouteMatch& match, std::string_view query, Access granted) {
+    match_ = &match;
+    access_ = granted;
+    arguments_ = Arguments(query, match.route->parameters);
+    if (match.route->queues) enter(shared_->brief);
+    restart_clock();
+    match.route->handle(*this);
+}
+
+std::optional<std::string_view> Call::header(std::string_view name) const {
+    return exchange_->header(name);
+}
+
+std::string Call::path_argument(std::size_t position) const {
+    return percent_decode(match_->arguments.at(position));
+}
+
+bool Call::has_body() {
+    open_body();
+    return bytes_in_ > 0;
+}
+
+std::string Call::read_text(ByteSource& source) {
+    const std::size_t limit = config().max_program_bytes;
+    const auto refuse = [&] {
+        fail(ErrorCode::too_large,
+             "the request's text passes {} bytes (--max-program-size); send large tensors as files",
+             limit);
+    };
+    if (&source == this && exchange_->body_size() > limit) refuse();
+
+    std::string text;
+    for (std::string_view more = source.next(); !more.empty(); more = source.next()) {
+        text_bytes_ += more.size();
+        if (text_bytes_ > limit) refuse();
+        if (text_bytes_ > brief_body_bytes) {
+            text_memory_.push_back(Reservation::require(more.size(), "the request's text"));
+        }
+        text += more;
+    }
+    return text;
+}
+
+/// A client that trickles a short body must not keep anyone else waiting.
+void Call::open_body() {
+    if (body_start_) return;
+    std::string& start = body_start_.emplace();
+    const auto size = exchange_->body_size();
+    body_has_ended_ = size == 0U;
+    if (body_has_ended_) return;
+
+    ticket_.reset();
+    start.resize(std::min<std::uint64_t>(size.value_or(brief_body_bytes), brief_body_bytes));
+    while (!body_has_ended_ && bytes_in_ < start.size()) {
+        receive(std::as_writable_bytes(std::span(start)).subspan(bytes_in_));
+    }
+    start.resize(bytes_in_);
+    enter(body_has_ended_ ? shared_->brief : shared_->bulk);
+}
+
+std::string_view Call::next() {
+    open_body();
+    if (!std::exchange(body_start_was_given_, true)) return *body_start_;
+    if (body_has_ended_) return {};
+    if (!body_buffer_) body_buffer_ = allocate_buffer(body_buffer_bytes);
+    const std::size_t count = receive({body_buffer_.get(), body_buffer_bytes});
+    return {reinterpret_cast<const char*>(body_buffer_.get()), count};
+}
+
+std::size_t Call::receive(std::span<std::byte> into) {
+    const std::size_t count = exchange_->read(into);
+    bytes_in_ += count;
+    body_has_ended_ = count == 0 || bytes_in_ == exchange_->body_size();
+    restart_clock();
+    return count;
+}
+
+void Call::note_commit() {
+    has_committed_ = true;
+    deadline_.reset();
+    exchange_->job().limit_to(0);
+}
+
+void Call::expect_reply_of(std::uint64_t bytes) {
+    if (bytes > brief_reply_bytes && method() != "HEAD") enter(shared_->bulk);
+}
+
+void Call::enter(Lane& lane) {
+    if (ticket_.get() == &lane) return;
+    ticket_.reset();
+    const Time start = Time::clock::now();
+    exchange_->job().limit_to(0);
+    ticket_ = lane.enter(config().transport.idle_seconds);
+    extend_clock(start);
+}
+
+void Call::set_header(std::string_view name, std::string value) {
+    head_.headers.emplace_back(name, std::move(value));
+}
+
+void Call::reply(int status, std::string_view media_type, std::string_view body) {
+    if (!media_type.empty()) set_header("Content-Type", std::string(media_type));
+    if (ticket_.get() == &shared_->brief) ticket_.reset();
+    head_.status = status;
+    head_was_sent_ = true;
+    exchange_->respond(head_, body);
+    if (method() != "HEAD") bytes_out_ = body.size();
+}
+
+void Call::reply_json(int status, std::string document) {
+    reply(status, json_type, document += '\n');
+}
+
+void Call::reply_without_body(int status) { reply(status, {}, {}); }
+
+void Call::stream(std::string_view media_type, ByteStream& content) {
+    Chunks first;
+    std::size_t first_bytes = 0;
+    while (first_bytes <= held_back_bytes) {
+        Chunks more = content.next();
+        if (more.empty() && first.size() == 1) return reply(200, media_type, first.front().bytes);
+        if (more.empty()) return reply(200, media_type, joined(first));
+        for (const Chunk& chunk : more) first_bytes += chunk.bytes.size();
+        std::move(more.begin(), more.end(), std::back_inserter(first));
+    }
+
+    set_header("Content-Type", std::string(media_type));
+    if (ticket_.get() == &shared_->brief) ticket_.reset();
+    head_was_sent_ = true;
+    exchange_->begin(head_, content.length());
+    for (Chunks chunks = std::move(first); !chunks.empty() && method() != "HEAD";) {
+        send(chunks);
+        chunks.clear();
+        chunks = content.next();
+    }
+    exchange_->finish();
+}
+
+void Call::send(const Chunks& chunks) {
+    std::string small;
+    for (const Chunk& chunk : chunks) {
+        const bool is_small = chunk.bytes.size() < worthwhile_write_bytes;
+        if (is_small) small += chunk.bytes;
+        if (!is_small || small.size() >= worthwhile_write_bytes) send(std::exchange(small, {}));
+        if (!is_small) send(chunk.bytes);
+    }
+    send(small);
+}
+
+void Call::send(std::string_view bytes) {
+    if (bytes.empty()) return;
+    const Time start = Time::clock::now();
+    exchange_->write(bytes);
+    bytes_out_ += bytes.size();
+    sending_renews_time_ ? restart_clock() : extend_clock(start);
+}
+
+void Call::reply_error(const ErrorReply& error) {
+    if (head_was_sent_ || has_committed_) return;
+    std::erase_if(head_.headers, [](const auto& header) {
+        return header.first == "ETag" || header.first == "Content-Disposition";
+    });
+    if (error.status == 401) set_header("WWW-Authenticate", "Bearer");
+    if (error.status == 503) set_header("Retry-After", "1");
+    reply(error.status, json_type, error.body);
+}
+
+void Call::restart_clock() {
+    const double seconds = config().timeout_seconds;
+    if (seconds <= 0 || has_committed_) return;
+    deadline_ = Time::clock::now() + http::to_duration(seconds);
+    exchange_->job().limit_to(seconds);
+}
+
+void Call::extend_clock(Time waited_since) {
+    if (!deadline_) return;
+    const auto left = std::max(*deadline_ - waited_since, Time::duration{1000});
+    deadline_ = Time::clock::now() + left;
+    exchange_->job().limit_to(std::chrono::duration<double>(left).count());
+}
+
+}  // namespace eindb::server

@@ -1,0 +1,120 @@
+#include "server/dispatcher.h"
+
+#include <chrono>
+#include <new>
+
+#include "server/call.h"
+#include "server/url.h"
+
+namespace eindb::server {
+namespace {
+
+/// The status, in logs and metrics only, of a request whose client left. The number is nginx's.
+constexpr int client_left = 499;
+
+/// Lets the page of an allowed origin read the response. Returns whether the request is only the
+/// browser asking for leave, which it does without a token.
+bool open_to_origin(Call& call, const http::Exchange& exchange) {
+    const auto origin = allowed_origin(call.config().access, exchange);
+    if (!origin) return false;
+    call.set_header("Access-Control-Allow-Origin", std::string(*origin));
+    call.set_header("Access-Control-Expose-Headers", "*");
+    call.set_header("Vary", "Origin");
+    if (call.method() != "OPTIONS" || !call.header("Access-Control-Request-Method")) return false;
+
+    call.set_header("Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, PATCH, DELETE");
+    call.set_header("Access-Control-Allow-Headers",
+                    "Accept, Authorization, Content-Type, If-Match, If-None-Match");
+    call.set_header("Access-Control-Max-Age", "600");
+    return true;
+}
+
+[[noreturn]] void refuse_path(std::string_view path) {
+    const bool is_tensor = path.starts_with("/v1/tensors/");
+    fail(ErrorCode::not_found, "there is no route {}; {}", path,
+         is_tensor ? "write a slash in a tensor's name as %2F" : "/openapi.json lists them all");
+}
+
+void dispatch(Call& call, const http::Exchange& exchange, const RouteMatch& match,
+              const Target& target) {
+    const AccessOptions& rules = call.config().access;
+    check_origin_and_host(rules, exchange);
+    if (open_to_origin(call, exchange)) return call.reply_without_body(204);
+
+    // Without a token, nobody learns which routes exist.
+    const Access granted = granted_access(rules, exchange);
+    const bool is_routed = match.route != nullptr && match.other_methods.empty();
+    require_access(rules, granted, is_routed ? match.route->access : Access::read);
+
+    if (match.route == nullptr) refuse_path(target.path);
+    if (!is_routed) {
+        call.set_header("Allow", match.other_methods);
+        fail(ErrorCode::method_not_allowed, "{} takes {}, not {}", match.route->path,
+             match.other_methods, call.method());
+    }
+    call.run(match, target.query, granted);
+}
+
+/// The exception being handled, as an `Error`. Rethrows `Disconnected`.
+Error current_error() {
+    try {
+        throw;
+    } catch (const Error& error) {
+        return error;
+    } catch (const http::Disconnected&) {
+        throw;
+    } catch (const std::bad_alloc&) {
+        return {ErrorCode::busy, "the machine is out of memory"};
+    } catch (const std::exception& error) {
+        return {ErrorCode::internal, fmt::format("internal error: {}", error.what())};
+    }
+}
+
+bool was_cancelled(Job& job) {
+    job.limit_to(0);
+    try {
+        job.check();
+        return false;
+    } catch (const Error&) {
+        return true;
+    }
+}
+
+}  // namespace
+
+void Dispatcher::answer(http::Exchange& exchange, const Error* refusal) {
+    const auto start = std::chrono::steady_clock::now();
+    const Target target = split_target(exchange.target());
+    const RouteMatch match = match_route(exchange.method(), target.path);
+    log::Request entry{.peer = exchange.peer(), .method = exchange.method(), .path = target.path};
+
+    Call call(*shared_, exchange);
+    try {
+        try {
+            if (refusal != nullptr) throw Error(*refusal);
+            dispatch(call, exchange, match, target);
+        } catch (const std::exception&) {
+            const Error error = current_error();
+            if (error.code() == ErrorCode::timeout && was_cancelled(exchange.job())) {
+                throw http::Disconnected("the client hung up");
+            }
+            const ErrorReply reply =
+                (match.route ? match.route->describe_error : error_reply)(error);
+            if (reply.status == 500 || reply.status == 507) log::error(error.what());
+            entry.error = to_string(error.code());
+            entry.status = reply.status;
+            call.reply_error(reply);
+        }
+        if (entry.status == 0) entry.status = call.status();
+    } catch (const http::Disconnected&) {
+        entry.status = client_left;
+    }
+
+    entry.bytes_in = call.bytes_in();
+    entry.bytes_out = call.bytes_out();
+    entry.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    shared_->metrics.record(match.route ? match.route->id : "none", entry);
+    log::request(entry);
+}
+
+}  // namespace eindb::server

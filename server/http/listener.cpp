@@ -1,0 +1,211 @@
+#include "server/http/listener.h"
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <csignal>
+#include <list>
+
+#include "server/http/connection.h"
+#include "server/http/thread_pool.h"
+#include "server/log.h"
+
+namespace eindb::http {
+namespace {
+
+namespace asio = boost::asio;
+using Tcp = asio::ip::tcp;
+using AsioError = boost::system::error_code;
+
+/// How often connections are checked for hang-ups and for idleness.
+constexpr std::chrono::milliseconds sweep_period{100};
+/// This many connections past the limit are told that they are; further ones are just closed.
+constexpr std::size_t max_over_limit = 128;
+
+class AsioListener final : public Listener {
+public:
+    explicit AsioListener(const TransportOptions& options) {
+        context_.options = options;
+        if (!options.tls_certificate.empty()) {
+            context_.tls = load_tls_context(options.tls_certificate, options.tls_key);
+        }
+        try {
+            const auto found =
+                Tcp::resolver(io_).resolve(options.host, std::to_string(options.port));
+            acceptor_ = Tcp::acceptor(io_, found.begin()->endpoint());
+        } catch (const boost::system::system_error& error) {
+            const bool taken = error.code() == asio::error::address_in_use;
+            fail(ErrorCode::bad_request, "cannot listen on {} port {}: {}{}", options.host,
+                 options.port, error.code().message(), taken ? "; choose another --port" : "");
+        }
+        endpoint_ = acceptor_.local_endpoint();
+        // OpenSSL writes without MSG_NOSIGNAL.
+        std::signal(SIGPIPE, SIG_IGN);
+    }
+
+    std::string url() const override {
+        const std::string host = endpoint_.address().to_string();
+        return fmt::format("{}://{}:{}", context_.tls ? "https" : "http",
+                           endpoint_.address().is_v6() ? "[" + host + "]" : host, endpoint_.port());
+    }
+
+    bool is_loopback() const override { return endpoint_.address().is_loopback(); }
+    std::size_t connection_count() const override { return connection_count_; }
+
+    void run(Application& application) override {
+        context_.application = &application;
+        await_signal();
+        sweep();
+        io_.run();
+    }
+
+private:
+    /// Only the listener's thread touches a client, apart from its connection while it is served.
+    struct Client {
+        int descriptor;
+        std::unique_ptr<Connection> connection;
+        /// Holds the socket only while it is idle: Asio would wake for every packet of a busy one.
+        asio::posix::stream_descriptor watch;
+        bool seen_hung_up = false;
+    };
+    using ClientRef = std::list<Client>::iterator;
+
+    void accept() {
+        accepting_ = true;
+        acceptor_.async_accept([this](const AsioError& error, Tcp::socket socket) {
+            accepting_ = false;
+            // Out of descriptors, most likely. The next sweep tries again.
+            if (error || context_.stopping) return;
+            if (clients_.size() < context_.options.max_connections + max_over_limit) admit(socket);
+            accept();
+        });
+    }
+
+    void admit(Tcp::socket& socket) {
+        try {
+            std::string peer = socket.remote_endpoint().address().to_string();
+            const bool over_limit = clients_.size() >= context_.options.max_connections;
+            const int descriptor = socket.release();
+            auto connection = Connection::open(descriptor, std::move(peer), over_limit, context_);
+            clients_.push_back(
+                {descriptor, std::move(connection), asio::posix::stream_descriptor(io_)});
+        } catch (const std::exception& error) {
+            log::debug(fmt::format("lost a new connection: {}", error.what()));
+            return;
+        }
+        ++connection_count_;
+        park(std::prev(clients_.end()));
+    }
+
+    void park(ClientRef client) {
+        AsioError problem;
+        if (context_.stopping || client->watch.assign(client->descriptor, problem)) {
+            close(client);
+            return;
+        }
+        client->watch.async_wait(asio::posix::descriptor_base::wait_read,
+                                 [this, client](const AsioError& error) {
+                                     client->watch.release();
+                                     error ? close(client) : serve(client);
+                                 });
+    }
+
+    void serve(ClientRef client) {
+        try {
+            threads_.start([this, client] {
+                const bool stays_open = serve_requests(*client->connection);
+                asio::post(io_, [=, this] { stays_open ? park(client) : close(client); });
+            });
+        } catch (const std::system_error& error) {
+            log::error(fmt::format("cannot start a thread for a request: {}", error.what()));
+            close(client);
+        }
+    }
+
+    static bool serve_requests(Connection& connection) {
+        try {
+            return connection.serve();
+        } catch (const std::exception& error) {
+            log::error(fmt::format("closing a connection: {}", error.what()));
+            return false;
+        }
+    }
+
+    void close(ClientRef client) {
+        clients_.erase(client);
+        --connection_count_;
+        if (context_.stopping && clients_.empty()) io_.stop();
+    }
+
+    void sweep() {
+        const Clock::time_point now = Clock::now();
+        for (Client& client : clients_) {
+            if (client.watch.is_open()) {
+                if (context_.stopping || now >= client.connection->deadline())
+                    client.watch.cancel();
+            } else if (context_.stopping && now >= drain_deadline_) {
+                client.connection->cancel();
+                ::shutdown(client.descriptor, SHUT_RDWR);
+            } else {
+                check_for_hang_up(client);
+            }
+        }
+        threads_.reap();
+        if (context_.stopping && clients_.empty()) io_.stop();
+        if (!context_.stopping && !accepting_) accept();
+
+        timer_.expires_after(sweep_period);
+        timer_.async_wait([this](const AsioError& error) {
+            if (!error) sweep();
+        });
+    }
+
+    /// Cancels at the second sighting, so that a client which closes its sending side after a
+    /// quick request, as netcat does, still gets the answer.
+    static void check_for_hang_up(Client& client) {
+        pollfd watched{.fd = client.descriptor, .events = POLLRDHUP, .revents = 0};
+        if (::poll(&watched, 1, 0) > 0 && std::exchange(client.seen_hung_up, true)) {
+            client.connection->cancel();
+        }
+    }
+
+    void await_signal() {
+        signals_.async_wait([this](const AsioError& error, int /*number*/) {
+            if (error) return;
+            drain_deadline_ = Clock::now();
+            if (!context_.stopping.exchange(true)) {
+                log::info("stopping once the requests under way have ended");
+                drain_deadline_ += to_duration(context_.options.drain_seconds);
+                acceptor_.close();
+            }
+            sweep();
+            await_signal();
+        });
+    }
+
+    ConnectionContext context_;
+    asio::io_context io_;
+    asio::signal_set signals_{io_, SIGINT, SIGTERM};
+    asio::steady_timer timer_{io_};
+    Tcp::acceptor acceptor_{io_};
+    Tcp::endpoint endpoint_;
+    bool accepting_ = false;
+    Clock::time_point drain_deadline_;
+    std::list<Client> clients_;
+    std::atomic<std::size_t> connection_count_ = 0;
+    ThreadPool threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Listener> Listener::open(const TransportOptions& options) {
+    return std::make_unique<AsioListener>(options);
+}
+
+}  // namespace eindb::http

@@ -1,0 +1,63 @@
+#include "server/lane.h"
+
+#include <chrono>
+
+#include "core/base/error.h"
+#include "core/base/job.h"
+
+namespace eindb::server {
+
+Lane::Ticket Lane::enter(double patience_seconds) {
+    std::unique_lock lock(mutex_);
+    if (running_ < width_ && queue_.empty()) {
+        ++running_;
+        return Ticket(this);
+    }
+    if (queue_.size() >= max_queued_) {
+        fail(ErrorCode::busy,
+             "{} requests are running and {} are waiting (--max-queued); try again", running_,
+             queue_.size());
+    }
+
+    const auto place = queue_.emplace(queue_.end());
+    const auto is_my_turn = [&] { return running_ < width_ && place == queue_.begin(); };
+    Job waiting;
+    waiting.limit_to(patience_seconds);
+    try {
+        while (!place->wait_for(lock, std::chrono::milliseconds(100), is_my_turn)) {
+            waiting.check();
+            check_job();
+        }
+    } catch (const Error&) {
+        queue_.erase(place);
+        wake_next();
+        fail(ErrorCode::busy,
+             "the request waited too long behind others (--max-running); try again");
+    }
+    queue_.erase(place);
+    ++running_;
+    wake_next();
+    return Ticket(this);
+}
+
+std::size_t Lane::running() const {
+    const std::lock_guard lock(mutex_);
+    return running_;
+}
+
+std::size_t Lane::queued() const {
+    const std::lock_guard lock(mutex_);
+    return queue_.size();
+}
+
+void Lane::leave() {
+    const std::lock_guard lock(mutex_);
+    --running_;
+    wake_next();
+}
+
+void Lane::wake_next() {
+    if (running_ < width_ && !queue_.empty()) queue_.front().notify_one();
+}
+
+}  // namespace eindb::server

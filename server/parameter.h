@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/base/shape.h"
+
+namespace eindb::server {
+
+/// A query parameter that a route takes.
+struct Parameter {
+    enum class Kind : std::uint8_t {
+        text,     ///< Anything, even nothing.
+        word,     ///< Text that is not empty, as an unset shell variable would be.
+        flag,     ///< true or false; its name alone means true.
+        natural,  ///< A whole number from 0 to 2^63 - 1.
+        number,
+        shape,
+    };
+
+    std::string_view name;
+    Kind kind;
+    std::string_view description;
+    /// Typical values, with spaces between, for the API's description.
+    std::string_view examples{};
+};
+
+using Parameters = std::vector<const Parameter*>;
+
+/// The query parameters of one request, checked against those that its route takes.
+class Arguments {
+public:
+    Arguments() = default;
+    /// Throws `bad_request`, naming the parameter, if one is unknown, repeated or malformed.
+    Arguments(std::string_view query, const Parameters& accepted);
+
+    bool has(const Parameter& parameter) const { return text(parameter).has_value(); }
+
+    // Each is empty if the parameter was not given.
+    std::optional<std::string> text(const Parameter& parameter) const;
+    std::optional<bool> flag(const Parameter& parameter) const;
+    std::optional<Index> natural(const Parameter& parameter) const;
+    std::optional<double> number(const Parameter& parameter) const;
+    std::optional<Shape> shape(const Parameter& parameter) const;
+
+    /// The result of `parse` on the parameter's text.
+    template <class Parse>
+    auto parsed(const Parameter& parameter, Parse parse) const {
+        const auto given = text(parameter);
+        return given ? std::optional(parse(*given)) : std::nullopt;
+    }
+
+    bool is_on(const Parameter& parameter) const { return flag(parameter).value_or(false); }
+
+    /// Throws `bad_request` if more than one of these was given.
+    void allow_one_of(const Parameters& rivals) const;
+
+private:
+    void check(const Parameter& parameter) const;
+
+    std::vector<std::pair<const Parameter*, std::string>> values_;
+};
+
+}  // namespace eindb::server

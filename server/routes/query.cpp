@@ -1,0 +1,210 @@
+#include <random>
+
+#include "core/ops/view.h"
+#include "protocol/formats/json/parameters.h"
+#include "protocol/formats/json/writer.h"
+#include "server/routes/content.h"
+#include "server/routes/handlers.h"
+#include "server/routes/multipart.h"
+#include "server/routes/parameters.h"
+#include "server/routes/session.h"
+#include "server/spool.h"
+#include "server/text.h"
+
+namespace eindb::server {
+namespace {
+
+constexpr std::size_t max_parts = 4096;
+
+struct Query {
+    language::Program program;
+    language::RunOptions options;
+};
+
+std::uint64_t fresh_seed() {
+    thread_local std::mt19937_64 generator = [] {
+        std::random_device device;
+        std::seed_seq seeds{device(), device(), device(), device()};
+        return std::mt19937_64(seeds);
+    }();
+    return generator();
+}
+
+Value read_part(Call& call, MultipartReader& reader, const MultipartReader::Part& part) {
+    try {
+        const Format* format = split_ending(part.file_name.value_or("")).format;
+        if (format == nullptr) format = format_of_content_type(part.content_type);
+        if (!part.file_name && (format == nullptr || format->name == "json")) {
+            return decode_parameter(call.read_text(reader));
+        }
+        return decode(reader, format, {}, scratch()).values;
+    } catch (const Error& error) {
+        throw Error(error.code(), fmt::format("the parameter '{}': {}", part.name, error.what()));
+    }
+}
+
+QueryEnvelope read_multipart(Call& call, std::string_view content_type) {
+    MultipartReader reader(call.body(), content_type);
+    std::optional<std::string> text;
+    language::Parameters parameters;
+    while (const auto part = reader.next_part()) {
+        bool is_repeated = part->name == "query" && text;
+        for (const auto& [name, value] : parameters)
+            is_repeated = is_repeated || name == part->name;
+        if (is_repeated) fail(ErrorCode::bad_request, "the part '{}' is given twice", part->name);
+        if (parameters.size() >= max_parts) {
+            fail(ErrorCode::too_large, "a multipart body may have {} parts at most", max_parts);
+        }
+
+        if (part->name == "query") {
+            text = call.read_text(reader);
+        } else {
+            parameters.emplace_back(part->name, read_part(call, reader, *part));
+        }
+    }
+    // What follows the last part means nothing, but it shows that the upload was not dropped.
+    call.read_text(call.body());
+    if (!text) fail(ErrorCode::bad_request, "a multipart body needs the program in a part 'query'");
+    return {std::move(*text), std::move(parameters)};
+}
+
+/// `curl -d @file` joins the lines of a file, after which the first comment would swallow the rest.
+language::Program parse_form_program(std::string_view text, const language::Limits& limits) {
+    constexpr std::string_view advice =
+        "curl -d @FILE strips newlines, so send a program with comments by curl -T FILE or "
+        "--data-binary @FILE";
+    const bool is_suspect =
+        text.find('\n') == std::string_view::npos && text.find('#') != std::string_view::npos;
+    std::optional<language::Program> program;
+    try {
+        program = language::Program::parse(text, limits);
+    } catch (const Error& error) {
+        if (!is_suspect) throw;
+        throw Error(error.code(), fmt::format("{} ({})", error.what(), advice), error.position());
+    }
+    if (is_suspect && program->has_comment()) {
+        fail(ErrorCode::bad_request, "the program has a comment and no newline: {}", advice);
+    }
+    return *program;
+}
+
+Query read_query(Call& call) {
+    const language::Limits& limits = call.config().language;
+    const std::string_view content_type = call.header("Content-Type").value_or("");
+    const auto open = [&](QueryEnvelope envelope) -> Query {
+        return {language::Program::parse(envelope.query, limits),
+                {.parameters = std::move(envelope.parameters)}};
+    };
+    if (starts_with_ignoring_case(content_type, "multipart/form-data")) {
+        return open(read_multipart(call, content_type));
+    }
+
+    const std::string text = call.read_text(call.body());
+    if (trim(text).empty()) fail(ErrorCode::bad_request, "the body is empty; send a program");
+    if (auto envelope = decode_envelope(text)) return open(std::move(*envelope));
+    if (starts_with_ignoring_case(content_type, "application/x-www-form-urlencoded")) {
+        return {parse_form_program(text, limits), {}};
+    }
+    return {language::Program::parse(text, limits), {}};
+}
+
+/// `Accept` is a wish made before the reply was known, so JSON carries what the wished format
+/// cannot; and all but dense tensors, if `Accept` names JSON too.
+const Format& format_for(const Call& call, const Value& reply) {
+    const Format& format = output_format(call);
+    if (format_in_url(call) != nullptr || format.name == "txt") return format;
+
+    const Expr* const tensor = reply.get<Expr>();
+    const bool is_collection = reply.get<List>() != nullptr || reply.get<Dict>() != nullptr;
+    const bool takes_json = call.header("Accept").value_or("").find(json_type) != std::string::npos;
+    const bool fits = takes_json ? tensor != nullptr && !tensor->is_sparse()
+                                 : tensor != nullptr || reply.get<Scalar>() != nullptr ||
+                                       (is_collection && format.write_many != nullptr);
+    return fits ? format : parse_format("json");
+}
+
+/// The reply is lazy, so errors in computing it belong to the program's last expression.
+void compute_reply(const language::Outcome& outcome, const std::function<void()>& compute) {
+    try {
+        compute();
+    } catch (Error& error) {
+        error.locate(outcome.position);
+        throw;
+    }
+}
+
+void explain_query(Call& call, const Session& session, const Query& query) {
+    const language::Explanation explanation = query.program.explain(*session.read(), query.options);
+    Value reply;
+    if (const auto& type = explanation.type) {
+        reply = with_layout(full(type->shape, Scalar::zero(type->dtype)), type->layout);
+    }
+    call.reply(200, json_type, explained_json(reply, explanation.plan));
+}
+
+void run_reading(Call& call, const Session& session, const Query& query,
+                 const WriteOptions& options) {
+    const auto view = session.read();
+    const language::Outcome outcome = query.program.run(*view, query.options);
+    compute_reply(outcome, [&] {
+        if (call.arguments().is_on(parameter::discard)) {
+            call.reply(200, json_type, discarded_json(outcome.reply));
+        } else {
+            reply_value(call, outcome.reply, format_for(call, outcome.reply), options);
+        }
+    });
+}
+
+/// Computes the whole reply before the commit, so that its failure can still change nothing.
+void run_writing(Call& call, const Session& session, const Query& query,
+                 const WriteOptions& options) {
+    refuse_preconditions(call);
+    StreamPtr content;
+    std::string_view media_type = json_type;
+    const storage::Outcome written = session.write([&](storage::Transaction& transaction) {
+        content.reset();
+        const language::Outcome outcome = query.program.run(transaction, query.options);
+        compute_reply(outcome, [&] {
+            if (call.arguments().is_on(parameter::discard)) {
+                content = text_stream(discarded_json(outcome.reply));
+                return;
+            }
+            const Format& format = format_for(call, outcome.reply);
+            media_type = format.media_type;
+            content = spool(*encode(outcome.reply, format, options));
+        });
+    });
+    if (written.commit) call.set_header("Eindb-Commit", std::to_string(*written.commit));
+    call.stream(media_type, *content);
+}
+
+}  // namespace
+
+void run_query(Call& call) {
+    const Arguments& arguments = call.arguments();
+    const WriteOptions options = write_options(arguments);
+    const When past = past_of(arguments);
+    // An unknown format is refused before anything is computed.
+    output_format(call);
+    const Session session(call);
+
+    Query query = read_query(call);
+    query.options.seed = fresh_seed();
+
+    // Where writing is not allowed, the program gets a view that refuses it.
+    const bool can_write =
+        call.access() == Access::write && !past.commit && !past.unix_microseconds;
+    if (arguments.is_on(parameter::explain)) {
+        explain_query(call, session, query);
+    } else if (can_write && query.program.may_write(query.options.parameters)) {
+        run_writing(call, session, query, options);
+    } else {
+        run_reading(call, session, query, options);
+    }
+}
+
+void list_operations(Call& call) {
+    call.reply_json(200, std::string(trim(language::operations_json())));
+}
+
+}  // namespace eindb::server

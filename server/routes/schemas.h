@@ -1,0 +1,135 @@
+#pragma once
+
+#include <string_view>
+
+namespace eindb::server {
+
+/// The parts of the OpenAPI document that the route table does not give.
+inline constexpr std::string_view openapi_frame = R"json({
+"openapi": "3.1.0",
+"info": {"title": "eindb", "description": "A tensor database.", "license": {"name": "Apache-2.0"}},
+"security": [{}, {"token": []}],
+"paths": {},
+"components": {
+  "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+  "schemas": {
+    "Object": {"type": "object"},
+    "Layout": {"enum": ["dense", "sparse"]},
+    "Chain": {"enum": ["sync", "block"]},
+    "DType": {"enum": ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32",
+                       "uint64", "float16", "bfloat16", "float32", "float64", "complex64",
+                       "complex128"]},
+    "Shape": {"type": "array", "maxItems": 32, "items": {"type": "integer", "minimum": 0}},
+    "Dims": {"type": ["array", "null"], "items": {"type": "string"}},
+
+    "Tensor": {
+      "description": "Dense data is flat and row-major; sparse data is [coordinate, value] pairs.",
+      "type": "object", "required": ["data"],
+      "properties": {
+        "layout": {"$ref": "#/components/schemas/Layout"},
+        "dtype": {"$ref": "#/components/schemas/DType"},
+        "shape": {"$ref": "#/components/schemas/Shape"},
+        "data": {"type": "array"},
+        "halted": {
+          "description": "Only in a reply whose data stops before a value that is not finite.",
+          "type": "object", "readOnly": true, "required": ["value", "index", "coord"],
+          "properties": {"value": {"enum": ["NaN", "Infinity", "-Infinity"]},
+                         "index": {"type": "integer"},
+                         "coord": {"$ref": "#/components/schemas/Shape"}}}}},
+    "TensorInput": {
+      "anyOf": [{"$ref": "#/components/schemas/Tensor"}, {"type": ["array", "number", "boolean"]}],
+      "examples": [[[1, 2, 3], [4, 5, 6]]]},
+    "Result": {
+      "description": "A tensor, a bare value of rank 0, or from a program any JSON holding them.",
+      "anyOf": [{"$ref": "#/components/schemas/Tensor"},
+                {"type": ["array", "object", "number", "boolean", "string", "null"]}]},
+
+    "Program": {"type": "string", "examples": ["arange(6).reshape(2, 3).sum(0)"]},
+    "Query": {
+      "type": "object", "required": ["query"], "additionalProperties": false,
+      "properties": {"query": {"$ref": "#/components/schemas/Program"},
+                     "params": {"type": "object"}}},
+    "QueryForm": {
+      "description": "Every other part is a parameter: a file is a tensor.",
+      "type": "object", "required": ["query"],
+      "properties": {"query": {"$ref": "#/components/schemas/Program"}}},
+
+    "Info": {
+      "type": "object",
+      "required": ["name", "layout", "dtype", "shape", "ndim", "size", "nbytes", "stored_bytes",
+                   "chain", "version", "commit", "attrs", "dims"],
+      "properties": {
+        "name": {"type": "string"},
+        "layout": {"$ref": "#/components/schemas/Layout"},
+        "dtype": {"$ref": "#/components/schemas/DType"},
+        "shape": {"$ref": "#/components/schemas/Shape"},
+        "ndim": {"type": "integer"},
+        "size": {"type": ["integer", "null"]},
+        "nbytes": {"type": ["integer", "null"]},
+        "stored_bytes": {"type": ["integer", "null"]},
+        "nnz": {"type": "integer"},
+        "chain": {"$ref": "#/components/schemas/Chain"},
+        "version": {"type": "integer"},
+        "commit": {"type": ["integer", "null"]},
+        "attrs": {"type": "object"},
+        "dims": {"$ref": "#/components/schemas/Dims"}}},
+    "InfoPatch": {
+      "type": "object", "additionalProperties": false,
+      "properties": {"attrs": {"type": "object"},
+                     "dims": {"$ref": "#/components/schemas/Dims"},
+                     "chain": {"$ref": "#/components/schemas/Chain"}}},
+    "Infos": {"type": "array", "items": {"$ref": "#/components/schemas/Info"}},
+    "Appended": {
+      "allOf": [{"$ref": "#/components/schemas/Info"},
+                {"required": ["start"], "properties": {"start": {"type": "integer"}}}]},
+    "Listing": {
+      "type": "object", "required": ["tensors", "next"],
+      "properties": {"tensors": {"$ref": "#/components/schemas/Infos"},
+                     "next": {"type": ["string", "null"]}}},
+    "Commit": {
+      "type": "object", "required": ["commit", "tensors"],
+      "properties": {"commit": {"type": ["integer", "null"]},
+                     "tensors": {"$ref": "#/components/schemas/Infos"}}},
+
+    "Version": {
+      "type": "object",
+      "required": ["version", "commit", "time", "hash", "previous", "message", "shape"],
+      "properties": {"version": {"type": "integer"},
+                     "commit": {"type": "integer"},
+                     "time": {"type": "string", "format": "date-time"},
+                     "hash": {"type": ["string", "null"]},
+                     "previous": {"type": ["string", "null"]},
+                     "message": {"type": ["string", "null"]},
+                     "shape": {"$ref": "#/components/schemas/Shape"},
+                     "whole": {"type": "boolean"}}},
+    "History": {
+      "type": "object", "required": ["versions", "next"],
+      "properties": {
+        "versions": {"type": "array", "items": {"$ref": "#/components/schemas/Version"}},
+        "next": {"type": ["integer", "null"]}}},
+    "Verdict": {
+      "type": "object", "required": ["ok", "name", "versions", "hashes", "bytes"],
+      "properties": {"ok": {"const": true}, "name": {"type": "string"},
+                     "versions": {"type": "integer"}, "hashes": {"type": "integer"},
+                     "bytes": {"type": "integer"}}},
+    "Summary": {
+      "type": "object",
+      "required": ["shape", "dtype", "count", "min", "max", "mean", "std", "nan", "posinf",
+                   "neginf", "zeros"]},
+
+    "Transaction": {"type": "object", "required": ["id"], "properties": {"id": {"type": "string"}}},
+    "Snapshot": {
+      "type": "object", "required": ["id", "commit"],
+      "properties": {"id": {"type": "string"}, "commit": {"type": "integer"}}},
+
+    "Error": {
+      "type": "object", "required": ["error"],
+      "properties": {"error": {
+        "type": "object", "required": ["code", "message"],
+        "properties": {"code": {"type": "string"}, "message": {"type": "string"},
+                       "line": {"type": "integer"}, "column": {"type": "integer"}}}}}
+  }
+}
+})json";
+
+}  // namespace eindb::server

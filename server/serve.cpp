@@ -1,0 +1,64 @@
+#include "server/serve.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+
+#include "server/dispatcher.h"
+
+namespace eindb::server {
+namespace {
+
+/// Beyond what it reserves, a running request holds a few boxes and encoded batches.
+constexpr std::size_t bytes_per_running_request = std::size_t{16} << 20U;
+
+std::size_t lane_width(const Config& config) {
+    if (config.max_running > 0) return config.max_running;
+    return std::clamp<std::size_t>(config.engine.memory_bytes / bytes_per_running_request, 8, 64);
+}
+
+/// The usual soft limit of 1,024 is below the number of connections that may be open.
+void raise_descriptor_limit() {
+    rlimit limit{};
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+void serve(const Config& config) {
+    log::configure(config.log_format, config.log_level);
+    raise_descriptor_limit();
+    // A file that outgrows its resource limit should fail the write, not end the process.
+    std::signal(SIGXFSZ, SIG_IGN);
+    configure(config.engine);
+
+    const auto listener = http::Listener::open(config.transport);
+    if (!listener->is_loopback() && !config.access.has_tokens() && !config.access.no_auth) {
+        fail(ErrorCode::bad_request,
+             "other machines can reach --host {}: set --token, or --no-auth to let anyone in",
+             config.transport.host);
+    }
+
+    storage::Options options = config.storage;
+    options.warn = log::error;
+    const auto database = storage::Database::open(std::move(options));
+
+    Shared shared{.config = config,
+                  .database = *database,
+                  .listener = *listener,
+                  .brief = Lane(lane_width(config), config.max_queued),
+                  .bulk = Lane(lane_width(config), config.max_queued)};
+    Dispatcher dispatcher(shared);
+
+    log::info(fmt::format("eindb {} serves {} at commit {}", EINDB_VERSION, config.storage.folder,
+                          database->statistics().last_commit));
+    std::printf("listening on %s\n", listener->url().c_str());
+    std::fflush(stdout);
+    listener->run(dispatcher);
+}
+
+}  // namespace eindb::server

@@ -1,0 +1,31 @@
+#pragma once
+
+// Small helpers for the text of headers and URLs.
+
+#include <charconv>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace eindb::server {
+
+/// Without blanks and line ends on either side.
+std::string_view trim(std::string_view text);
+
+/// The pieces between separators, empty ones included; none for empty text.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// Both ignore the case of ASCII letters.
+bool equals_ignoring_case(std::string_view a, std::string_view b);
+bool starts_with_ignoring_case(std::string_view text, std::string_view prefix);
+
+/// Empty unless all of `text` is a number that fits.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+    Number number{};
+    const char* const last = text.data() + text.size();
+    const auto [end, problem] = std::from_chars(text.data(), last, number);
+    return problem == std::errc{} && end == last ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace eindb::server
