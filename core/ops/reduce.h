@@ -15,6 +15,9 @@ Expr reduce(Reduction reduction, const Expr& x, const Axes& axes, bool keepdims 
 /// In one pass, dividing by the count less `ddof`.
 Expr variance(const Expr& x, const Axes& axes, bool keepdims, double ddof);
 
+/// How many elements go into each result; a sparse shape may have more than 2^64.
+double reduced_count(const Expr& x, const Axes& axes);
+
 inline Expr sum(const Expr& x, const Axes& axes, bool keepdims = false) {
     return reduce(Reduction::sum, x, axes, keepdims);
 }

@@ -5,7 +5,7 @@ namespace eindb {
 std::vector<Family> tensor_families() {
     return {
         // Elementwise operations and reductions.
-        elementwise_family(),
+        elementwise_family(), reduction_family(),
 
         shape_family(), joining_family(),
 

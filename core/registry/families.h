@@ -13,6 +13,7 @@ std::vector<Family> tensor_families();
 
 // Elementwise operations and reductions.
 Family elementwise_family();
+Family reduction_family();
 
 Family shape_family();
 Family joining_family();

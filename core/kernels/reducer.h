@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/base/shape.h"
+
+namespace eindb {
+
+/// `width` lanes of `depth` elements each. Strides count elements, and one of the two is 1.
+struct Plane {
+    const void* data = nullptr;
+    Index depth = 1;
+    Index depth_stride = 1;
+    Index width = 1;
+    Index width_stride = 1;
+    /// Where the first element of a lane stands among all that are reduced, and the step from
+    /// there.
+    Index position = 0;
+    Index position_step = 0;
+};
+
+/// The kernels of one reduction on one dtype. Each result has a state, of `state_size` bytes, that
+/// takes in elements in any number of steps. Rounding errors do not grow with that number.
+struct Reducer {
+    std::size_t state_size;
+    /// Whether `add` looks at positions.
+    bool uses_positions;
+    void (*start)(void* states, Index count);
+    /// Takes each lane into one of `plane.width` consecutive states.
+    void (*add)(const Plane& plane, void* states);
+    void (*merge)(const void* from, void* into, Index count);
+    /// Writes the results. Inexact sums and variances are divided by `divisor`.
+    void (*finish)(const void* states, double divisor, void* out, Index count);
+};
+
+enum class Statistic : std::uint8_t { sum, prod, min, max, argmin, argmax, variance };
+
+/// `dtype` is not a half type. `prod` takes no integers below 64 bits, and `variance` only floats.
+/// Sums of integers have 64 bits, positions are int64, and other results are in `dtype`.
+const Reducer& find_reducer(Statistic statistic, DType dtype);
+
+}  // namespace eindb

@@ -1,0 +1,412 @@
+// The reductions. Each folds a block to one partial for each column, in vectors, and then takes
+// the partials into states that can bear any number of blocks.
+
+#include <cmath>
+#include <limits>
+
+#include "core/base/element.h"
+#include "core/base/error.h"
+#include "core/kernels/complex.h"
+#include "core/kernels/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/kernels/reducer_simd.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/kernels/fold-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace eindb::HWY_NAMESPACE {
+namespace {
+
+/// What products and sums of `T` are computed in. Integers wrap.
+template <class T>
+using Wide = std::conditional_t<std::is_integral_v<T>, std::uint64_t,
+                                std::conditional_t<ComplexElement<T>, Complex128, double>>;
+
+/// A sum that keeps what rounding took from it (Knuth's two-sum).
+template <class T>
+struct Compensated {
+    T sum{};
+    T error{};
+};
+
+template <class T>
+HWY_INLINE void add_to(Compensated<T>& total, T term) {
+    const T sum = total.sum + term;
+    const T taken = sum - total.sum;
+    total.error += (total.sum - (sum - taken)) + (term - taken);
+    total.sum = sum;
+}
+template <class T>
+HWY_INLINE void add_to(Compensated<T>& total, const Compensated<T>& other) {
+    add_to(total, other.sum);
+    total.error += other.error;
+}
+template <class T>
+HWY_INLINE void add_to(T& total, T term) {
+    total += term;
+}
+
+/// The error means nothing once the sum has overflowed.
+HWY_INLINE double corrected(double sum, double error) {
+    return std::isfinite(error) ? sum + error : sum;
+}
+HWY_INLINE double value_of(const Compensated<double>& total) {
+    return corrected(total.sum, total.error);
+}
+HWY_INLINE Complex128 value_of(const Compensated<Complex128>& total) {
+    return {corrected(total.sum.real(), total.error.real()),
+            corrected(total.sum.imag(), total.error.imag())};
+}
+template <class T>
+HWY_INLINE T value_of(T total) {
+    return total;
+}
+
+template <class T>
+struct Sum {
+    using Element = T;
+    /// A block of short integers cannot overflow 32 bits.
+    using Partial = std::conditional_t<sizeof(T) <= 2, std::int32_t, Wide<T>>;
+    /// Single precision needs no compensation, since it is summed in double.
+    using State = std::conditional_t<std::is_same_v<T, double> || std::is_same_v<T, Complex128>,
+                                     Compensated<T>, Wide<T>>;
+    static constexpr bool centred = false;
+    static constexpr Partial identity{};
+    static constexpr State empty{};
+
+    static HWY_INLINE Partial join(Partial a, Partial b) { return a + b; }
+    static HWY_INLINE void merge(State& into, const State& from) { add_to(into, from); }
+
+    static void absorb(const Block<T>& block, State* states) {
+        Columns<Partial> sums;
+        fold<Sum>(block, sums.data());
+        for (Index i = 0; i < block.width; ++i) add_to(states[i], static_cast<Wide<T>>(sums[i]));
+    }
+
+    static HWY_INLINE auto result(const State& state, double divisor) {
+        if constexpr (std::is_integral_v<T>) {
+            return state;
+        } else {
+            return static_cast<T>(value_of(state) / divisor);
+        }
+    }
+};
+
+/// The reduction of a fold whose partials serve as states.
+template <class Fold>
+struct Plain {
+    using Element = typename Fold::Element;
+    using State = typename Fold::Partial;
+    static constexpr State empty = Fold::identity;
+
+    static HWY_INLINE void merge(State& into, const State& from) { into = Fold::join(into, from); }
+
+    static void absorb(const Block<Element>& block, State* states) {
+        Columns<State> partials;
+        fold<Fold>(block, partials.data());
+        join_halves<Fold>(states, partials.data(), block.width);
+    }
+
+    static HWY_INLINE Element result(const State& state, double /*divisor*/) {
+        return static_cast<Element>(state);
+    }
+};
+
+template <class T>
+struct Product {
+    using Element = T;
+    using Partial = Wide<T>;
+    static constexpr bool centred = false;
+    static constexpr Partial identity = 1;
+
+    static HWY_INLINE Partial join(Partial a, Partial b) {
+        if constexpr (ComplexElement<T>) {
+            return plain_product(a, b);
+        } else {
+            return a * b;
+        }
+    }
+};
+
+enum class End : std::uint8_t { lowest, highest };
+
+template <class T>
+constexpr T far_from(End end) {
+    using Limits = std::numeric_limits<T>;
+    if constexpr (ComplexElement<T>) {
+        const auto part = far_from<typename T::value_type>(end);
+        return {part, part};
+    } else if constexpr (Limits::has_infinity) {
+        return end == End::lowest ? Limits::infinity() : -Limits::infinity();
+    } else {
+        return end == End::lowest ? Limits::max() : Limits::min();
+    }
+}
+
+/// Finds the lowest or the highest element. A NaN beats all else.
+template <class T, End end>
+struct Extreme {
+    using Element = T;
+    using Partial = T;
+    static constexpr bool centred = false;
+    static constexpr T identity = far_from<T>(end);
+
+    static HWY_INLINE bool is_nan(T x) {
+        if constexpr (ComplexElement<T>) return has_nan(x);
+        if constexpr (std::is_floating_point_v<T>) return std::isnan(x);
+        return false;
+    }
+    static HWY_INLINE bool is_beyond(T a, T b) {
+        if constexpr (ComplexElement<T>) {
+            return end == End::lowest ? precedes(a, b) : precedes(b, a);
+        } else {
+            return end == End::lowest ? a < b : a > b;
+        }
+    }
+    static HWY_INLINE bool beats(T a, T b) { return is_beyond(a, b) || (is_nan(a) && !is_nan(b)); }
+
+    static HWY_INLINE T join(T a, T b) {
+        if constexpr (ComplexElement<T>) {
+            return beats(b, a) ? b : a;
+        } else {
+            const T unless_a_is_nan = is_beyond(a, b) ? a : b;
+            return is_nan(a) ? a : unless_a_is_nan;
+        }
+    }
+};
+
+/// The lowest of some bools, which is true if there are none.
+struct AllTrue : Plain<Extreme<std::uint8_t, End::lowest>> {
+    static constexpr State empty = 1;
+};
+
+/// Where the extreme first stands.
+template <class T, End end>
+struct Place {
+    using Element = T;
+    using Fold = Extreme<T, end>;
+    struct State {
+        T value;
+        Index position;
+    };
+    static constexpr State empty{Fold::identity, std::numeric_limits<Index>::max()};
+
+    static HWY_INLINE bool wins(const State& a, const State& b) {
+        if (Fold::beats(b.value, a.value)) return false;
+        return a.position < b.position || Fold::beats(a.value, b.value);
+    }
+    static HWY_INLINE void merge(State& into, const State& from) {
+        if (wins(from, into)) into = from;
+    }
+
+    static void absorb(const Block<T>& block, State* states) {
+        Columns<T> extremes;
+        fold<Fold>(block, extremes.data());
+        for (Index i = 0; i < block.width; ++i) {
+            // Most blocks hold nothing better, and are never searched.
+            if (!wins({extremes[i], block.position}, states[i])) continue;
+            Index row = 0;
+            while (Fold::beats(extremes[i], block.data[row * block.stride + i])) ++row;
+            merge(states[i], {extremes[i], block.position + row * block.position_step});
+        }
+    }
+
+    static HWY_INLINE Index result(const State& state, double /*divisor*/) {
+        return state.position;
+    }
+};
+
+/// Sums the distances from each column's centre, raised to `power`.
+template <class T, int power>
+struct Distances : Sum<T> {
+    static constexpr bool centred = true;
+
+    static HWY_INLINE double lift(T x, double centre) {
+        const double distance = x - centre;
+        return power == 1 ? distance : distance * distance;
+    }
+};
+
+/// Reads each block twice while it is in the cache, and merges blocks by Chan's formula.
+template <class T>
+struct Variance {
+    using Element = T;
+    /// The mean is `centre + offset`, so that it keeps its digits when the spread is tiny.
+    struct State {
+        double count = 0;
+        double centre = 0;
+        double offset = 0;
+        Compensated<double> squares;
+    };
+    static constexpr State empty{0, 0, 0, {}};
+
+    static HWY_INLINE void merge(State& into, const State& from) {
+        if (into.count == 0) {
+            into = from;
+            return;
+        }
+        const double gap = (from.centre - into.centre) + (from.offset - into.offset);
+        const double shift = gap * (from.count / (into.count + from.count));
+        add_to(into.squares, from.squares.sum + gap * shift * into.count);
+        into.squares.error += from.squares.error;
+        into.offset += shift;
+        into.count += from.count;
+    }
+
+    /// Gives the mean of each column as a centre and an offset.
+    static HWY_INLINE void find_means(const Block<T>& block, double* centres, double* offsets) {
+        const auto count = static_cast<double>(block.rows);
+        if constexpr (std::is_same_v<T, float>) {
+            fold<Sum<T>>(block, centres);
+            for (Index i = 0; i < block.width; ++i) centres[i] /= count;
+            std::fill_n(offsets, block.width, 0.0);
+        } else {
+            std::copy_n(block.data, block.width, centres);
+            fold<Distances<T, 1>>(block, offsets, centres);
+            for (Index i = 0; i < block.width; ++i) {
+                const double distance = offsets[i] / count;
+                const double centre = centres[i] + distance;
+                offsets[i] = (centres[i] - centre) + distance;
+                centres[i] = centre;
+            }
+        }
+    }
+
+    static void absorb(const Block<T>& block, State* states) {
+        Columns<double> centres;
+        Columns<double> offsets;
+        Columns<double> squares;
+        find_means(block, centres.data(), offsets.data());
+        fold<Distances<T, 2>>(block, squares.data(), centres.data());
+        const auto count = static_cast<double>(block.rows);
+        for (Index i = 0; i < block.width; ++i) {
+            const double excess = count * offsets[i] * offsets[i];
+            const double about_mean = std::isinf(squares[i]) ? squares[i] : squares[i] - excess;
+            merge(states[i], {count, centres[i], offsets[i], {about_mean < 0 ? 0 : about_mean, 0}});
+        }
+    }
+
+    static HWY_INLINE T result(const State& state, double divisor) {
+        return static_cast<T>(value_of(state.squares) / divisor);
+    }
+};
+
+/// Lanes shorter than this are turned into columns, which fill vectors where they would not.
+constexpr Index short_lane = 48;
+
+/// Makes a `Reducer` of one of the reductions above.
+template <class Reduction>
+struct Kernels {
+    using T = typename Reduction::Element;
+    using State = typename Reduction::State;
+
+    static HWY_NOINLINE void add_columns(const Block<T>& all, State* states) {
+        for_each_block(all, [states](const Block<T>& block, Index column)
+                                HWY_ATTR { Reduction::absorb(block, states + column); });
+    }
+
+    static HWY_NOINLINE void add_short_lanes(const Plane& plane, State* states) {
+        constexpr Index room = 2048;
+        Columns<T, room> turned;
+        const Index most = room / plane.depth;
+        for (Index first = 0; first < plane.width; first += most) {
+            const Index width = std::min(most, plane.width - first);
+            const T* lanes = static_cast<const T*>(plane.data) + first * plane.width_stride;
+            transpose_into(lanes, plane.depth, width, plane.width_stride, turned.data());
+            add_columns(
+                {turned.data(), plane.depth, width, width, plane.position, plane.position_step},
+                states + first);
+        }
+    }
+
+    static void add(const Plane& plane, void* all_states) {
+        const auto* data = static_cast<const T*>(plane.data);
+        auto* states = static_cast<State*>(all_states);
+        if (plane.width_stride == 1 || plane.width == 1) {
+            add_columns({data, plane.depth, plane.depth_stride, plane.width, plane.position,
+                         plane.position_step},
+                        states);
+        } else if (plane.depth < short_lane) {
+            add_short_lanes(plane, states);
+        } else {
+            for (Index i = 0; i < plane.width; ++i) {
+                add_columns({data + i * plane.width_stride, plane.depth, 1, 1, plane.position,
+                             plane.position_step},
+                            states + i);
+            }
+        }
+    }
+
+    static void start(void* states, Index count) {
+        std::fill_n(static_cast<State*>(states), count, Reduction::empty);
+    }
+
+    static void merge(const void* from, void* into, Index count) {
+        for (Index i = 0; i < count; ++i) {
+            Reduction::merge(static_cast<State*>(into)[i], static_cast<const State*>(from)[i]);
+        }
+    }
+
+    static void finish(const void* states, double divisor, void* out, Index count) {
+        using Result = decltype(Reduction::result(Reduction::empty, divisor));
+        for (Index i = 0; i < count; ++i) {
+            static_cast<Result*>(out)[i] =
+                Reduction::result(static_cast<const State*>(states)[i], divisor);
+        }
+    }
+
+    static constexpr bool uses_positions = requires(State state) { state.position; };
+    static constexpr Reducer reducer{sizeof(State), uses_positions, start, add, merge, finish};
+};
+
+template <class T>
+const Reducer* reducer_of(Statistic statistic) {
+    switch (statistic) {
+        case Statistic::sum: return &Kernels<Sum<T>>::reducer;
+        case Statistic::min: return &Kernels<Plain<Extreme<T, End::lowest>>>::reducer;
+        case Statistic::max: return &Kernels<Plain<Extreme<T, End::highest>>>::reducer;
+        case Statistic::argmin: return &Kernels<Place<T, End::lowest>>::reducer;
+        case Statistic::argmax: return &Kernels<Place<T, End::highest>>::reducer;
+        case Statistic::prod:
+            if constexpr (!std::is_integral_v<T>) return &Kernels<Plain<Product<T>>>::reducer;
+            return sizeof(T) == 8 ? &Kernels<Plain<Product<std::uint64_t>>>::reducer : nullptr;
+        case Statistic::variance:
+            if constexpr (std::is_floating_point_v<T>) return &Kernels<Variance<T>>::reducer;
+            break;
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+const Reducer* choose_reducer(Statistic statistic, DType dtype) {
+    return visit_dtype(dtype, [statistic]<class T>() -> const Reducer* {
+        if constexpr (HalfElement<T>) {
+            return nullptr;
+        } else if constexpr (std::is_same_v<T, bool>) {
+            if (statistic == Statistic::min) return &Kernels<AllTrue>::reducer;
+            return reducer_of<std::uint8_t>(statistic);
+        } else {
+            return reducer_of<T>(statistic);
+        }
+    });
+}
+
+}  // namespace eindb::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace eindb {
+
+HWY_EXPORT(choose_reducer);
+
+const Reducer& find_reducer(Statistic statistic, DType dtype) {
+    const Reducer* reducer = HWY_DYNAMIC_DISPATCH(choose_reducer)(statistic, dtype);
+    ensure(reducer != nullptr, "the reduction has kernels for its dtype");
+    return *reducer;
+}
+
+}  // namespace eindb
+#endif

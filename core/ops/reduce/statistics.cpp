@@ -1,0 +1,129 @@
+#include "core/ops/reduce/statistics.h"
+
+#include <limits>
+
+#include "core/graph/grad.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/view.h"
+
+namespace eindb {
+namespace {
+
+constexpr double infinite = std::numeric_limits<double>::infinity();
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+/// The dtype of a statistic of `x`.
+DType inexact_dtype(const Expr& x) { return is_inexact(x.dtype()) ? x.dtype() : DType::float64; }
+
+/// `x` in the dtype that its statistics are computed in, so that halves are rounded only once.
+Expr widened(const Expr& x) { return cast(x, compute_dtype(inexact_dtype(x))); }
+
+Expr squared_magnitude(const Expr& x) {
+    if (!is_complex(x.dtype())) return elementwise("square", {x});
+    return squared_magnitude(elementwise("real", {x})) +
+           squared_magnitude(elementwise("imag", {x}));
+}
+
+Expr wide_norm(const Expr& x, const Axes& axes, bool keepdims, double order) {
+    if (order == 2)
+        return elementwise("root_of_squares", {sum(squared_magnitude(x), axes, keepdims)});
+    const Expr magnitudes = elementwise("abs", {x});
+    if (order == 0) return sum(elementwise("sign", {magnitudes}), axes, keepdims);
+    if (order == -infinite) return reduce(Reduction::min, magnitudes, axes, keepdims);
+    if (order == infinite && reduced_count(x, axes) > 0) {
+        return reduce(Reduction::max, magnitudes, axes, keepdims);
+    }
+    if (order == 1 || order == infinite) return sum(magnitudes, axes, keepdims);
+    const Expr total = sum(elementwise("pow", {magnitudes, number(order)}), axes, keepdims);
+    return elementwise("pow", {total, number(1 / order)});
+}
+
+/// What to take from `x` before `exp`, so that nothing overflows. It cancels out of the result, so
+/// no gradient need flow through it.
+Expr exponent_shift(const Expr& x, const Axes& axes) {
+    if (reduced_count(x, axes) == 0) return number(0.0);
+    const Expr highest = detach(reduce(Reduction::max, elementwise("real", {x}), axes, true));
+    return where(elementwise("isfinite", {highest}), highest, number(0.0));
+}
+
+/// The elements that are not NaN, and how many there are along `axes`.
+struct Present {
+    Present(const Expr& values, const Axes& reduced)
+        : x(widened(values)), is_missing(elementwise("isnan", {x})), axes(reduced) {}
+
+    Expr or_else(double filler) const { return where(is_missing, number(filler), x); }
+    Expr count() const {
+        const Expr missing = sum(is_missing, axes, true);
+        return cast(number(reduced_count(x, axes)) - missing, real_dtype(x.dtype()));
+    }
+    Expr total() const { return with_layout(sum(or_else(0), axes, true), Layout::dense); }
+    Expr mean() const { return total() / count(); }
+
+    Expr extreme(Reduction reduction) const {
+        const Expr found = reduce(
+            reduction, or_else(reduction == Reduction::min ? infinite : -infinite), axes, true);
+        return where(reduce(Reduction::all, is_missing, axes, true), number(not_a_number), found);
+    }
+
+    Expr x;
+    Expr is_missing;
+    Axes axes;
+};
+
+/// Gives a dense `result`, which has kept the reduced axes, its final shape and dtype.
+Expr finished(const Expr& result, const Axes& axes, bool keepdims, DType dtype) {
+    return with_layout(cast(keepdims ? result : squeeze(result, axes), dtype), Layout::dense);
+}
+
+}  // namespace
+
+Expr standard_deviation(const Expr& x, const Axes& axes, bool keepdims, double ddof) {
+    const Expr root = elementwise("root_of_squares", {variance(widened(x), axes, keepdims, ddof)});
+    return cast(root, real_dtype(inexact_dtype(x)));
+}
+
+Expr vector_norm(const Expr& x, const Axes& axes, bool keepdims, double order) {
+    return cast(wide_norm(widened(x), axes, keepdims, order), real_dtype(inexact_dtype(x)));
+}
+
+Expr logsumexp(const Expr& x, const Axes& axes, bool keepdims) {
+    const Expr wide = widened(x);
+    const Expr shift = exponent_shift(wide, axes);
+    const Expr total = sum(elementwise("exp", {wide - shift}), axes, true);
+    return finished(elementwise("log", {total}) + shift, axes, keepdims, inexact_dtype(x));
+}
+
+Expr softmax(const Expr& x, const Axes& axes) {
+    const Expr wide = widened(x);
+    const Expr shift = exponent_shift(wide, axes);
+    // Two nodes for the same values: computing them twice is cheaper than holding them.
+    const auto weights = [&] { return elementwise("exp", {wide - shift}); };
+    return cast(weights() / sum(weights(), axes, true), inexact_dtype(x));
+}
+
+Expr reduce_ignoring_nan(Reduction reduction, const Expr& x, const Axes& axes, bool keepdims) {
+    if (!is_inexact(x.dtype()))
+        return with_layout(reduce(reduction, x, axes, keepdims), Layout::dense);
+    const Present present(x, axes);
+    switch (reduction) {
+        case Reduction::sum: return finished(present.total(), axes, keepdims, x.dtype());
+        case Reduction::mean: return finished(present.mean(), axes, keepdims, x.dtype());
+        default: return finished(present.extreme(reduction), axes, keepdims, x.dtype());
+    }
+}
+
+Expr variance_ignoring_nan(const Expr& x, const Axes& axes, bool keepdims, double ddof) {
+    if (!is_inexact(x.dtype()))
+        return with_layout(variance(x, axes, keepdims, ddof), Layout::dense);
+    const Present present(x, axes);
+    const Expr count = present.count();
+    const Expr mean = present.total() / count;
+    const Expr deviations = where(present.is_missing, number(0.0), present.x - mean);
+    const Expr freedom = count - number(ddof);
+    const Expr spread = sum(squared_magnitude(deviations), axes, true) / freedom;
+    const Expr has_freedom = elementwise("gt", {freedom, number(0.0)});
+    return finished(where(has_freedom, spread, number(not_a_number)), axes, keepdims,
+                    real_dtype(x.dtype()));
+}
+
+}  // namespace eindb

@@ -1,0 +1,212 @@
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/reduce/statistics.h"
+#include "core/registry/families.h"
+
+namespace eindb {
+namespace {
+
+/// The arguments that all reductions have.
+struct Reducing {
+    explicit Reducing(const Call& call)
+        : x(call.tensor("x")), axes(reduced_axes(call, x)), keepdims(call["keepdims"].to_bool()) {}
+
+    /// NumPy lets a tensor of rank 0 be reduced along axis 0 or -1.
+    static Axes reduced_axes(const Call& call, const Expr& x) {
+        if (x.rank() > 0 || call["axis"].get<Scalar>() == nullptr)
+            return call.axes("axis", x.rank());
+        call.axis("axis", 1);
+        return {};
+    }
+
+    Expr x;
+    Axes axes;
+    bool keepdims;
+};
+
+constexpr std::string_view plain_signature = "x|a, axis|axes=None, *, keepdims=False";
+constexpr std::string_view typed_signature = "x|a, axis|axes=None, dtype=None, *, keepdims=False";
+constexpr std::string_view spread_signature =
+    "x|a, axis|axes=None, dtype=None, *, ddof|correction=0, keepdims=False";
+
+using Reduce = Expr (*)(Reduction, const Expr&, const Axes&, bool);
+using Spread = Expr (*)(const Expr&, const Axes&, bool, double);
+
+Operation plain_reduction(std::string name, std::vector<std::string> aliases, Reduction reduction,
+                          std::string summary, Reduce function = reduce) {
+    return {.name = std::move(name),
+            .aliases = std::move(aliases),
+            .signature = std::string(plain_signature),
+            .summary = std::move(summary),
+            .differentiable = reduction == Reduction::min || reduction == Reduction::max,
+            .run = [=](const Call& call) -> Value {
+                const Reducing given(call);
+                return function(reduction, given.x, given.axes, given.keepdims);
+            }};
+}
+
+/// `dtype` is that of the elements as they are taken in, and of the result.
+Operation typed_reduction(std::string name, std::vector<std::string> aliases, Reduction reduction,
+                          std::string summary, Reduce function = reduce) {
+    return {.name = std::move(name),
+            .aliases = std::move(aliases),
+            .signature = std::string(typed_signature),
+            .summary = std::move(summary),
+            .differentiable = true,
+            .run = [=](const Call& call) -> Value {
+                const Reducing given(call);
+                const std::optional<DType> dtype = call.dtype();
+                const Expr x = dtype ? cast(given.x, *dtype) : given.x;
+                const Expr result = function(reduction, x, given.axes, given.keepdims);
+                return dtype ? cast(result, *dtype) : result;
+            }};
+}
+
+Operation spread_reduction(std::string name, Spread function, std::string summary) {
+    return {.name = std::move(name),
+            .signature = std::string(spread_signature),
+            .summary = std::move(summary),
+            .differentiable = true,
+            .run = [=](const Call& call) -> Value {
+                const Reducing given(call);
+                const std::optional<DType> dtype = call.dtype();
+                const Expr x = dtype ? cast(given.x, promote(given.x.dtype(), *dtype)) : given.x;
+                const Expr result =
+                    function(x, given.axes, given.keepdims, call["ddof"].to_double());
+                return dtype ? cast(result, *dtype) : result;
+            }};
+}
+
+Expr deviation_ignoring_nan(const Expr& x, const Axes& axes, bool keepdims, double ddof) {
+    const Expr spread =
+        variance_ignoring_nan(cast(x, compute_dtype(x.dtype())), axes, keepdims, ddof);
+    const Expr root = elementwise("root_of_squares", {spread});
+    return is_half(x.dtype()) ? cast(root, x.dtype()) : root;
+}
+
+Value run_count_nonzero(const Call& call) {
+    const Reducing given(call);
+    return sum(cast(given.x, DType::boolean), given.axes, given.keepdims);
+}
+
+Value run_norm(const Call& call) {
+    Reducing given(call);
+    if (call["axis"].is_none() && given.axes.size() > 2) {
+        given.axes.erase(given.axes.begin(), given.axes.end() - 2);
+    }
+    return vector_norm(given.x, given.axes, given.keepdims);
+}
+
+/// The largest or smallest sum of magnitudes along a column (orders 1 and -1) or a row (inf, -inf).
+Expr matrix_norm(const Reducing& given, double order) {
+    if (std::abs(order) != 1 && !std::isinf(order)) {
+        fail(ErrorCode::bad_request,
+             "ord={} is not offered for matrices; use \"fro\", 1, -1, inf or -inf", order);
+    }
+    const std::size_t summed = given.axes[std::isinf(order) ? 1 : 0];
+    const Expr sums = vector_norm(given.x, {summed}, true, 1);
+    return vector_norm(sums, given.axes, given.keepdims, std::copysign(HUGE_VAL, order));
+}
+
+Value run_numpy_norm(const Call& call) {
+    const Reducing given(call);
+    const Value& order = call["ord"];
+    if (order.is_none() && call["axis"].is_none()) {
+        return vector_norm(given.x, given.axes, given.keepdims);
+    }
+    const bool is_matrix = given.axes.size() == 2;
+    if (given.axes.size() != 1 && !is_matrix) {
+        fail(ErrorCode::shape_mismatch, "a norm takes one axis or two, not {} of {}",
+             given.axes.size(), to_string(given.x.type()));
+    }
+    const auto* name = order.get<std::string>();
+    if (order.is_none() || (is_matrix && name != nullptr && *name == "fro")) {
+        return vector_norm(given.x, given.axes, given.keepdims);
+    }
+    if (name != nullptr) {
+        fail(ErrorCode::bad_request, "ord=\"{}\" is not offered for {}", *name,
+             is_matrix ? "matrices" : "vectors");
+    }
+    if (is_matrix) return matrix_norm(given, order.to_double());
+    return vector_norm(given.x, given.axes, given.keepdims, order.to_double());
+}
+
+Value run_logsumexp(const Call& call) {
+    const Reducing given(call);
+    return logsumexp(given.x, given.axes, given.keepdims);
+}
+
+Value run_softmax(const Call& call) {
+    const Expr x = call.tensor("x");
+    return softmax(x, Reducing::reduced_axes(call, x));
+}
+
+}  // namespace
+
+Family reduction_family() {
+    using Reduction::argmin, Reduction::argmax, Reduction::any, Reduction::all;
+    using Reduction::prod, Reduction::mean, Reduction::min, Reduction::max;
+    return {
+        "Reductions",
+        {
+            typed_reduction("sum", {}, Reduction::sum, "The sum; integers give 64 bits."),
+            typed_reduction("prod", {"product"}, prod, "The product; integers give 64 bits."),
+            typed_reduction("mean", {}, mean, "The arithmetic mean."),
+            spread_reduction("var", variance, "The variance, dividing by the count less ddof."),
+            spread_reduction("std", standard_deviation, "The square root of the variance."),
+            plain_reduction("min", {"amin"}, min, "The smallest element; NaN if there is one."),
+            plain_reduction("max", {"amax"}, max, "The largest element; NaN if there is one."),
+            plain_reduction("argmin", {}, argmin, "The first position of the smallest element."),
+            plain_reduction("argmax", {}, argmax, "The first position of the largest element."),
+            plain_reduction("any", {}, any, "Whether some element is not zero."),
+            plain_reduction("all", {}, all, "Whether no element is zero."),
+            {
+                .name = "count_nonzero",
+                .signature = std::string(plain_signature),
+                .summary = "How many elements are not zero.",
+                .run = run_count_nonzero,
+            },
+            {
+                .name = "norm",
+                .signature = "x|a, axis|axes=None, keepdims=False",
+                .summary = "The Euclidean length along the axes; by default, the last two.",
+                .differentiable = true,
+                .run = run_norm,
+            },
+            {
+                .name = "np.linalg.norm",
+                .signature = "x, ord=None, axis|axes=None, keepdims=False",
+                .summary = "NumPy's vector and matrix norms, but for those of singular values.",
+                .differentiable = true,
+                .run = run_numpy_norm,
+            },
+            {
+                .name = "logsumexp",
+                .signature = std::string(plain_signature),
+                .summary = "log(sum(exp(x))), without overflow.",
+                .differentiable = true,
+                .run = run_logsumexp,
+            },
+            {
+                .name = "softmax",
+                .signature = "x, axis|axes=None",
+                .summary = "exp(x) / sum(exp(x)) along the axes, or over all, without overflow.",
+                .differentiable = true,
+                .run = run_softmax,
+            },
+            typed_reduction("nansum", {}, Reduction::sum, "The sum, ignoring NaN.",
+                            reduce_ignoring_nan),
+            typed_reduction("nanmean", {}, mean, "The mean, ignoring NaN.", reduce_ignoring_nan),
+            plain_reduction("nanmin", {}, min, "The smallest element, ignoring NaN.",
+                            reduce_ignoring_nan),
+            plain_reduction("nanmax", {}, max, "The largest element, ignoring NaN.",
+                            reduce_ignoring_nan),
+            spread_reduction("nanvar", variance_ignoring_nan, "The variance, ignoring NaN."),
+            spread_reduction("nanstd", deviation_ignoring_nan,
+                             "The standard deviation, ignoring NaN."),
+        }};
+}
+
+}  // namespace eindb
