@@ -45,6 +45,16 @@ inline Axes inverse_of(const Axes& permutation) {
     return inverse;
 }
 
+/// How many cells `shape` has: approximately, but at any size.
+inline double cell_count(const Shape& shape) {
+    double count = 1;
+    for (const Index extent : shape) {
+        if (extent == 0) return 0;
+        count *= static_cast<double>(extent);
+    }
+    return count;
+}
+
 /// Strides that number the cells of `axes` in row-major order, and are 0 on the other axes.
 inline Shape strides_over(const Shape& shape, const Axes& axes) {
     const Shape packed = row_major_strides(pick(shape, axes));

@@ -125,6 +125,35 @@ std::optional<Entries> TaskCursor::next() {
     }
 }
 
+Cursor chained_tasks(std::function<TaskSource()> open_next) {
+    return from_tasks([open_next = std::move(open_next), source = TaskSource()]() mutable {
+        while (true) {
+            if (Task task = source ? source() : nullptr) return task;
+            source = nullptr;
+            source = open_next();
+            if (!source) return Task();
+        }
+    });
+}
+
+TaskSource tasks_of(Cursor cursor) {
+    return [cursor = std::shared_ptr(std::move(cursor))]() -> Task {
+        std::optional<Entries> batch = cursor->next();
+        if (!batch) return {};
+        return [batch = *std::move(batch)] { return batch; };
+    };
+}
+
+std::vector<Entries> next_batches(EntryCursor& cursor, Index count) {
+    std::vector<Entries> batches;
+    while (std::ssize(batches) < count) {
+        std::optional<Entries> batch = cursor.next();
+        if (!batch) break;
+        batches.push_back(*std::move(batch));
+    }
+    return batches;
+}
+
 Cursor no_entries() { return std::make_unique<SingleBatch>(std::nullopt); }
 
 Cursor one_batch(Entries entries) {
@@ -157,6 +186,11 @@ Cursor transformed(Cursor source, std::function<Entries(const Entries&)> transfo
     });
 }
 
+Cursor filtered(Cursor source, const Region& region) {
+    return transformed(std::move(source),
+                       [region](const Entries& batch) { return within(batch, region); });
+}
+
 Cursor rebatched(Cursor source, Index least, Index most) {
     return std::make_unique<Rebatcher>(std::move(source), least, most);
 }
@@ -186,6 +220,8 @@ GroupReader::GroupReader(Cursor source, std::size_t axes)
     : source_(rebatched(std::move(source))), axes_(axes) {}
 
 std::optional<GroupReader::Groups> GroupReader::next() {
+    if (unfinished_ && axes_ == 0) return std::nullopt;
+    while (unfinished_) rest_of_group();
     while (const std::optional<Entries> batch = source_->next()) {
         const Entries all = pending_ ? concatenated(std::array{*pending_, *batch}) : *batch;
         const Coordinate open_group = prefix_at(all, all.count() - 1, axes_);
@@ -193,7 +229,8 @@ std::optional<GroupReader::Groups> GroupReader::next() {
         pending_ = all.slice(closed, all.count() - closed);
         if (closed > 0) return Groups{all.slice(0, closed)};
         if (all.count() > batch_entries()) {
-            skip_group(open_group);
+            pending_.reset();
+            unfinished_ = open_group;
             return Groups{all, true};
         }
     }
@@ -201,13 +238,14 @@ std::optional<GroupReader::Groups> GroupReader::next() {
     return Groups{*std::exchange(pending_, std::nullopt)};
 }
 
-void GroupReader::skip_group(const Coordinate& prefix) {
-    while ((pending_ = source_->next())) {
-        const Index skipped = count_through(*pending_, prefix);
-        if (skipped == pending_->count()) continue;
-        pending_ = pending_->slice(skipped, pending_->count() - skipped);
-        return;
-    }
+std::optional<Entries> GroupReader::rest_of_group() {
+    if (!unfinished_) return std::nullopt;
+    std::optional<Entries> batch = source_->next();
+    const Index count = batch ? count_through(*batch, *unfinished_) : 0;
+    if (batch && count == batch->count()) return batch;
+    unfinished_.reset();
+    if (batch) pending_ = batch->slice(count, batch->count() - count);
+    return count > 0 ? std::optional(batch->slice(0, count)) : std::nullopt;
 }
 
 }  // namespace eindb::sparse

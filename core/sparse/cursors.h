@@ -45,6 +45,17 @@ Cursor from_tasks(NextTask next_task) {
     return std::make_unique<Adapter>(std::move(next_task));
 }
 
+/// Gives tasks, and then an empty function.
+using TaskSource = std::function<Task()>;
+
+/// The tasks of each source that `open_next` gives, until it gives an empty one. Tasks may run
+/// after their source is gone, but not after `open_next` is.
+Cursor chained_tasks(std::function<TaskSource()> open_next);
+TaskSource tasks_of(Cursor cursor);
+
+/// Up to `count` batches; none after the last.
+std::vector<Entries> next_batches(EntryCursor& cursor, Index count);
+
 Cursor no_entries();
 Cursor one_batch(Entries entries);
 
@@ -58,6 +69,8 @@ Cursor flat_mapped(Cursor source, std::function<Cursor(const Entries&)> open);
 
 /// Applies `transform` to batches in parallel.
 Cursor transformed(Cursor source, std::function<Entries(const Entries&)> transform);
+
+Cursor filtered(Cursor source, const Region& region);
 
 /// Joins and cuts batches so that all but the last have from `least` to `most` entries.
 Cursor rebatched(Cursor source, Index least, Index most);
@@ -78,21 +91,23 @@ class GroupReader {
 public:
     struct Groups {
         Entries entries;
-        /// Whether this is one group too large for a batch. `entries` is then only its beginning,
-        /// and the caller scans for the group again.
+        /// Whether this is one group too large for a batch. `entries` is then only its beginning.
         bool oversized = false;
     };
 
     GroupReader(Cursor source, std::size_t axes);
 
+    /// Skips what is left of an oversized group.
     std::optional<Groups> next();
+    /// The next batch of the oversized group that `next` gave; nothing after its last.
+    std::optional<Entries> rest_of_group();
 
 private:
-    void skip_group(const Coordinate& prefix);
-
     Cursor source_;
     std::size_t axes_;
     std::optional<Entries> pending_;
+    /// The prefix of an oversized group whose end has not been reached.
+    std::optional<Coordinate> unfinished_;
 };
 
 }  // namespace eindb::sparse

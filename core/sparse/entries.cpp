@@ -1,11 +1,9 @@
 #include "core/sparse/entries.h"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 #include "core/base/settings.h"
-#include "core/kernels/kernel.h"
 
 namespace eindb::sparse {
 namespace {
@@ -293,13 +291,18 @@ Entries spread(const Entries& rows, const Region& trailing, const Array& values)
     return all;
 }
 
+Array apply_kernel(Kernel kernel, const std::vector<Array>& operands, DType dtype) {
+    std::vector<const void*> pointers;
+    pointers.reserve(operands.size());
+    for (const Array& operand : operands) pointers.push_back(operand.data());
+    Array out = Array::allocate(dtype, operands[0].shape());
+    kernel(pointers.data(), out.mutable_data(), static_cast<std::size_t>(out.size()));
+    return out;
+}
+
 Array cast_values(const Array& values, DType dtype) {
     if (values.dtype() == dtype) return values;
-    Array cast = Array::allocate(dtype, values.shape());
-    const std::array<const void*, 1> operands{values.data()};
-    cast_kernel(values.dtype(), dtype)(operands.data(), cast.mutable_data(),
-                                       static_cast<std::size_t>(values.size()));
-    return cast;
+    return apply_kernel(cast_kernel(values.dtype(), dtype), {values}, dtype);
 }
 
 }  // namespace eindb::sparse

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "core/kernels/kernel.h"
 #include "core/tensor/tensor.h"
 
 namespace eindb::sparse {
@@ -63,6 +64,9 @@ Entries placed_in(const Region& region, const Entries& entries);
 /// Each of `rows` once for every element of `trailing`, whose coordinates extend the row's.
 /// `values` holds the results in that order.
 Entries spread(const Entries& rows, const Region& trailing, const Array& values);
+
+/// Runs `kernel` on contiguous arrays of one shape.
+Array apply_kernel(Kernel kernel, const std::vector<Array>& operands, DType dtype);
 
 /// As NumPy's `astype`, on a contiguous array.
 Array cast_values(const Array& values, DType dtype);

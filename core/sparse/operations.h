@@ -18,7 +18,7 @@ SparsePtr zeros(DType dtype, Shape shape);
 /// `kernel` on operands of either layout that broadcast together, for a result that the rules make
 /// sparse.
 SparsePtr map(Kernel kernel, DType dtype, ElementwiseNode::Unfilled unfilled,
-              std::vector<TensorPtr> operands);
+              const std::vector<TensorPtr>& operands);
 
 SparsePtr view(SparsePtr x, const IndexMap& map);
 SparsePtr reshape(SparsePtr x, Shape shape);

@@ -14,7 +14,7 @@ namespace eindb::sparse {
 namespace {
 
 /// How many batches are packed at once, in parallel.
-constexpr std::size_t batches_per_round = 8;
+constexpr Index batches_per_round = 8;
 
 /// What a sorter uses even when it can reserve nothing, and the size that its chunks grow to.
 std::size_t least_run_bytes() { return static_cast<std::size_t>(settings().block_bytes) * 32; }
@@ -149,12 +149,11 @@ public:
     /// The entries fit the keys as they are.
     void add_all(Cursor source) {
         source = rebatched(std::move(source), 1, batch_entries());
-        std::vector<Entries> round;
-        while (std::optional<Entries> batch = source->next()) {
-            round.push_back(*std::move(batch));
-            if (round.size() == batches_per_round) pack(std::exchange(round, {}));
+        while (true) {
+            const std::vector<Entries> round = next_batches(*source, batches_per_round);
+            if (round.empty()) return;
+            pack(round);
         }
-        if (!round.empty()) pack(round);
     }
 
     Cursor finish() override {

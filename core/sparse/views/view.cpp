@@ -1,10 +1,7 @@
 #include "core/sparse/views/view.h"
 
-#include <atomic>
-
 #include "core/sparse/axes.h"
-#include "core/sparse/cursors.h"
-#include "core/sparse/once.h"
+#include "core/sparse/replayed.h"
 #include "core/sparse/sorter.h"
 
 namespace eindb::sparse {
@@ -50,39 +47,31 @@ Entries in_output(const IndexMap& map, const Entries& entries) {
 }
 
 /// Slices, transposes, flips and new axes: an index map that repeats nothing.
-class MappedView final : public SparseTensor {
+class MappedView final : public ReplayedTensor {
 public:
     MappedView(SparsePtr base, IndexMap map)
-        : SparseTensor(base->dtype(), map.shape), base_(std::move(base)), map_(std::move(map)) {}
+        : ReplayedTensor(base->dtype(), map.shape), base_(std::move(base)), map_(std::move(map)) {}
 
     const SparsePtr& base() const { return base_; }
     const IndexMap& map() const { return map_; }
-
-    /// Out of the base's order nothing can seek, so whoever comes back gets a sorted copy.
-    Cursor scan(const Region& region) const override {
-        if (is_empty(region)) return no_entries();
-        if (keeps_order(map_)) return scan_base(region);
-        if (!scanned_.exchange(true)) return sort(region);
-        return copy_.get([&] { return held(sort(whole(shape())), dtype(), shape()); })
-            ->scan(region);
-    }
 
     std::optional<Index> known_count() const override {
         return shows_all(map_, base_->shape()) ? base_->known_count() : std::nullopt;
     }
 
 private:
-    Cursor scan_base(const Region& region) const {
-        return transformed(rebatched(base_->scan(map_.input_region(region))),
-                           [map = map_](const Entries& batch) { return in_output(map, batch); });
-    }
+    bool seeks(const Region& /*region*/) const override { return keeps_order(map_); }
 
-    Cursor sort(const Region& region) const { return sorted(scan_base(region), dtype(), shape()); }
+    Cursor compute(const Region& region) const override {
+        Cursor entries =
+            transformed(rebatched(base_->scan(map_.input_region(region))),
+                        [map = map_](const Entries& batch) { return in_output(map, batch); });
+        return keeps_order(map_) ? std::move(entries)
+                                 : sorted(std::move(entries), dtype(), shape());
+    }
 
     SparsePtr base_;
     IndexMap map_;
-    mutable std::atomic<bool> scanned_ = false;
-    Once<SparsePtr> copy_;
 };
 
 bool changes_nothing(const IndexMap& map, const Shape& input) {
@@ -116,6 +105,14 @@ SparsePtr view(SparsePtr x, const IndexMap& map) {
         base = std::make_shared<MappedView>(std::move(base), std::move(core));
     }
     return broadcast(base, map.shape);
+}
+
+SparsePtr sliced(const SparsePtr& x, const Region& region) {
+    IndexMap map{{}, shape_of(region)};
+    for (std::size_t axis = 0; axis < region.size(); ++axis) {
+        map.input_axes.push_back({region[axis].start, region[axis].step, axis});
+    }
+    return view(x, map);
 }
 
 SparsePtr transposed(const SparsePtr& x, const Axes& permutation) {

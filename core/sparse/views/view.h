@@ -6,6 +6,7 @@
 
 namespace eindb::sparse {
 
+SparsePtr sliced(const SparsePtr& x, const Region& region);
 SparsePtr transposed(const SparsePtr& x, const Axes& permutation);
 
 /// A tensor with its axes in the order in which they can be scanned without a sort.

@@ -1,0 +1,76 @@
+#include "core/sparse/math/column_sums.h"
+
+#include "core/base/parallel.h"
+#include "core/sparse/axes.h"
+#include "core/sparse/math/compensated.h"
+#include "core/sparse/math/folds.h"
+#include "core/sparse/math/row_blocks.h"
+
+namespace eindb::sparse {
+namespace {
+
+template <class T>
+void add_to_columns(const RowBlock& block, const Array& values, CompensatedSum<T>* sums) {
+    const std::uint32_t* const columns = block.columns.data();
+    const T* const terms = values.data<T>();
+    for (Index i = 0, count = values.size(); i < count; ++i) {
+        __builtin_prefetch(sums + columns[i + RowBlock::lookahead], 1);
+        sums[columns[i]].add(terms[i]);
+    }
+}
+
+/// Fills `out` from the same stretch of each lane's table, which lie `cells` apart.
+template <class Sum>
+void total_lanes(const Sum* sums, Index lanes, Index cells, double divisor, const Array& out) {
+    using Total = decltype(sums->value());
+    const Array totals = Array::allocate(accumulator_dtype(out.dtype()), out.shape());
+    auto* const total = totals.mutable_data<Total>();
+    for (Index i = 0, count = out.size(); i < count; ++i) {
+        Sum sum = sums[i];
+        for (Index lane = 1; lane < lanes; ++lane) sum.add(sums[lane * cells + i]);
+        total[i] = sum.value();
+        if constexpr (!std::is_integral_v<Total>) total[i] /= divisor;
+    }
+    copy_elements(cast_values(totals, out.dtype()), out);
+}
+
+template <class T>
+DensePtr column_sums_of(const SparseTensor& x, const Axes& kept, double divisor, DType term_dtype,
+                        DType dtype) {
+    using Sum = CompensatedSum<T>;
+    const Shape shape = pick(x.shape(), kept);
+    const auto room = ScatterRoom::attempt(x, shape, sizeof(Sum), Layout::sparse);
+    if (!room) return nullptr;
+    const Index cells = element_count(shape);
+    const Buffer tables = allocate_buffer(room->memory.bytes());
+    auto* const sums = reinterpret_cast<Sum*>(tables.get());
+    parallel_for(room->lanes,
+                 [&](Index lane) { std::uninitialized_fill_n(sums + lane * cells, cells, Sum{}); });
+
+    // The rows play no part, but naming them lets sums and products share one cached form.
+    Axes rows = axes_except(kept, x.rank());
+    if (!try_element_count(pick(x.shape(), rows))) rows.clear();
+    for_each_block(x, rows, kept, room->lanes, [&](Index lane, const RowBlock& block) {
+        add_to_columns(block, cast_values(block.values, term_dtype), sums + lane * cells);
+    });
+
+    const Array out = Array::allocate(dtype, {cells});
+    const Index stretch = batch_entries();
+    parallel_for(ceil_div(cells, stretch), [&](Index i) {
+        const Range range{i * stretch, std::min(stretch, cells - i * stretch)};
+        total_lanes(sums + range.start, room->lanes, cells, divisor, out.slice({range}));
+    });
+    return array_tensor(out.reshaped(shape));
+}
+
+}  // namespace
+
+DensePtr column_sums(const SparseTensor& x, const Axes& kept, double divisor, DType dtype) {
+    const DType wide = accumulator_dtype(dtype);
+    if (is_complex(dtype)) return column_sums_of<Complex128>(x, kept, divisor, wide, dtype);
+    if (dtype == DType::float64) return column_sums_of<double>(x, kept, divisor, wide, dtype);
+    if (is_float(dtype)) return column_sums_of<float>(x, kept, divisor, DType::float32, dtype);
+    return column_sums_of<std::uint64_t>(x, kept, divisor, wide, dtype);
+}
+
+}  // namespace eindb::sparse
