@@ -1,6 +1,7 @@
 // Transcendental functions on float32 and float64.
 
 #include <algorithm>
+#include <limits>
 #include <numbers>
 
 #define EINDB_EXTRA_TARGETS HWY_AVX3
@@ -24,7 +25,7 @@ template <class Function, std::size_t arity>
 struct VectorLoops {
     template <class T>
     static HWY_INLINE void step(const T* a, const T* b, T* out) {
-        const hn::ScalableTag<T> tag;
+        const sleef::Tag<T> tag;
         if constexpr (arity == 1) {
             hn::StoreU(Function{}(hn::LoadU(tag, a)), tag, out);
         } else {
@@ -34,7 +35,7 @@ struct VectorLoops {
 
     template <class T>
     static void run(const void* const* operands, void* results, std::size_t count) {
-        constexpr std::size_t lanes = hn::MaxLanes(hn::ScalableTag<T>{});
+        constexpr std::size_t lanes = hn::MaxLanes(sleef::Tag<T>{});
         const auto* a = static_cast<const T*>(operands[0]);
         const auto* b = static_cast<const T*>(operands[arity - 1]);
         auto* out = static_cast<T*>(results);
@@ -67,34 +68,61 @@ HWY_INLINE V splat(V /*like*/, double value) {
     return hn::Set(hn::DFromV<V>{}, static_cast<sleef::Lane<V>>(value));
 }
 
-/// SLEEF overflows early in a few functions. Where `x` is beyond `limit`, `exact` replaces `fast`.
-template <class V, class Exact>
-HWY_INLINE V mended(V fast, V x, double limit, Exact exact) {
-    const auto beyond = hn::Gt(hn::Abs(x), splat(x, limit));
-    if (HWY_LIKELY(hn::AllFalse(hn::DFromV<V>{}, beyond))) return fast;
-    return hn::IfThenElse(beyond, sleef::by_lane(exact, x), fast);
+// SLEEF overflows early in a few functions, and loses the smallest denormals in others. Those rare
+// lanes go to the C library.
+
+template <class V>
+HWY_INLINE auto is_beyond(V x, double limit) {
+    return hn::Gt(hn::Abs(x), splat(x, limit));
 }
 
-/// A little below where e^x overflows.
+/// Whether e^|x| is close to overflow.
 template <class V>
-constexpr double exponent_limit = sizeof(sleef::Lane<V>) == sizeof(float) ? 88 : 709;
-/// Below where the square of a float32 overflows.
-constexpr double square_limit = 1e18;
+HWY_INLINE auto is_large_exponent(V x) {
+    return is_beyond(x, sizeof(sleef::Lane<V>) == sizeof(float) ? 88 : 709);
+}
+
+/// Whether the square of a float32 is close to overflow.
+template <class V>
+HWY_INLINE auto is_huge(V x) {
+    return is_beyond(x, 1e18);
+}
+
+template <class V, class Mask, class Exact, class... Arguments>
+HWY_INLINE V mended(V fast, Mask is_doubtful, Exact exact, Arguments... arguments) {
+    if (HWY_LIKELY(hn::AllFalse(hn::DFromV<V>{}, is_doubtful))) return fast;
+    return hn::IfThenElse(is_doubtful, sleef::by_lane(exact, arguments...), fast);
+}
+
+/// For a function that is `x` itself near zero.
+template <class V>
+HWY_INLINE V keeping_denormals(V fast, V x) {
+    const V smallest_normal = splat(x, std::numeric_limits<sleef::Lane<V>>::min());
+    return hn::IfThenElse(hn::Lt(hn::Abs(x), smallest_normal), x, fast);
+}
 
 constexpr auto log1p = [](auto x) HWY_ATTR {
-    return mended(sleef::log1p(x), x, square_limit, [](auto lane) { return std::log1p(lane); });
+    const auto fast = keeping_denormals(sleef::log1p(x), x);
+    return mended(fast, is_huge(x), [](auto lane) { return std::log1p(lane); }, x);
 };
-constexpr auto sinh = []<class V>(V x) HWY_ATTR {
-    return mended(sleef::sinh(x), x, exponent_limit<V>, [](auto lane) { return std::sinh(lane); });
+constexpr auto sinh = [](auto x) HWY_ATTR {
+    return mended(
+        sleef::sinh(x), is_large_exponent(x), [](auto lane) { return std::sinh(lane); }, x);
 };
-constexpr auto cosh = []<class V>(V x) HWY_ATTR {
-    return mended(sleef::cosh(x), x, exponent_limit<V>, [](auto lane) { return std::cosh(lane); });
+constexpr auto cosh = [](auto x) HWY_ATTR {
+    return mended(
+        sleef::cosh(x), is_large_exponent(x), [](auto lane) { return std::cosh(lane); }, x);
 };
 constexpr auto asinh = [](auto x) HWY_ATTR {
-    return mended(sleef::asinh(x), x, square_limit, [](auto lane) { return std::asinh(lane); });
+    const auto fast = keeping_denormals(sleef::asinh(x), x);
+    return mended(fast, is_huge(x), [](auto lane) { return std::asinh(lane); }, x);
 };
 constexpr auto acosh = [](auto x) HWY_ATTR {
-    return mended(sleef::acosh(x), x, square_limit, [](auto lane) { return std::acosh(lane); });
+    return mended(sleef::acosh(x), is_huge(x), [](auto lane) { return std::acosh(lane); }, x);
+};
+constexpr auto pow = [](auto x, auto y) HWY_ATTR {
+    const auto fast = sleef::pow(x, y);
+    return mended(fast, hn::IsInf(fast), [](auto a, auto b) { return std::pow(a, b); }, x, y);
 };
 
 /// e^-|x|, which cannot overflow.
@@ -125,7 +153,7 @@ constexpr std::array table{
     vector_row("log10", [](auto x) HWY_ATTR { return sleef::log10(x); }),
     vector_row("sin", [](auto x) HWY_ATTR { return sleef::sin(x); }),
     vector_row("cos", [](auto x) HWY_ATTR { return sleef::cos(x); }),
-    vector_row("tan", [](auto x) HWY_ATTR { return sleef::tan(x); }),
+    vector_row("tan", [](auto x) HWY_ATTR { return keeping_denormals(sleef::tan(x), x); }),
     vector_row("asin", [](auto x) HWY_ATTR { return sleef::asin(x); }),
     vector_row("acos", [](auto x) HWY_ATTR { return sleef::acos(x); }),
     vector_row("atan", [](auto x) HWY_ATTR { return sleef::atan(x); }),
@@ -139,7 +167,7 @@ constexpr std::array table{
     vector_row("softplus", [](auto x) HWY_ATTR { return logaddexp(x, splat(x, 0)); }),
     vector_row<2>("logaddexp", logaddexp),
     vector_row<2>("atan2", [](auto y, auto x) HWY_ATTR { return sleef::atan2(y, x); }),
-    vector_row<2>("pow", [](auto x, auto y) HWY_ATTR { return sleef::pow(x, y); }),
+    vector_row<2>("pow", pow),
     row<floats>("hypot", [](auto a, auto b) { return std::hypot(a, b); }),
 };
 

@@ -16,7 +16,14 @@
 // The "finz" forms give a lane the same result whatever its neighbours hold.
 #undef EINDB_SLEEF_FLOAT
 #undef EINDB_SLEEF_DOUBLE
-#if HWY_TARGET == HWY_AVX3
+#undef EINDB_SLEEF_BYTES
+#if HWY_COMPILER_CLANG && (HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2)
+// Unless the whole file is compiled for AVX, clang silently passes wider vectors on the stack,
+// where SLEEF does not look for them.
+#define EINDB_SLEEF_FLOAT(name) Sleef_finz_##name##f4_u10avx2128
+#define EINDB_SLEEF_DOUBLE(name) Sleef_finz_##name##d2_u10avx2128
+#define EINDB_SLEEF_BYTES 16
+#elif HWY_TARGET == HWY_AVX3
 #define EINDB_SLEEF_FLOAT(name) Sleef_finz_##name##f16_u10avx512f
 #define EINDB_SLEEF_DOUBLE(name) Sleef_finz_##name##d8_u10avx512f
 #elif HWY_TARGET == HWY_AVX2
@@ -26,14 +33,20 @@
 #define EINDB_SLEEF_FLOAT(name) Sleef_finz_##name##f4_u10advsimd
 #define EINDB_SLEEF_DOUBLE(name) Sleef_finz_##name##d2_u10advsimd
 #endif
+#ifndef EINDB_SLEEF_BYTES
+#define EINDB_SLEEF_BYTES 64
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace eindb::HWY_NAMESPACE::sleef {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Floats = hn::Vec<hn::ScalableTag<float>>;
-using Doubles = hn::Vec<hn::ScalableTag<double>>;
+/// The vectors that the functions here take.
+template <class T>
+using Tag = hn::CappedTag<T, EINDB_SLEEF_BYTES / sizeof(T)>;
+using Floats = hn::Vec<Tag<float>>;
+using Doubles = hn::Vec<Tag<double>>;
 
 template <class V>
 using Lane = hn::TFromV<V>;
