@@ -1,0 +1,148 @@
+"""Times eindb beside its peers, and checks that their answers agree."""
+
+from __future__ import annotations
+
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tests.harness import Server
+
+Work = Callable[[], Any]
+
+HEADING = "| work | eindb, ms | peer | peer, ms | ratio | target |\n" + "| --- " * 6 + "|"
+
+
+@dataclass
+class Row:
+    work: str
+    seconds: float
+    peer: str
+    peer_seconds: float
+    target: float | None
+
+    @property
+    def ratio(self) -> float:
+        return self.peer_seconds / self.seconds
+
+    @property
+    def falls_short(self) -> bool:
+        return self.target is not None and self.ratio < self.target
+
+    def __str__(self) -> str:
+        target = "" if self.target is None else f"{self.target:g}×"
+        cells = [
+            self.work,
+            _milliseconds(self.seconds),
+            self.peer,
+            _milliseconds(self.peer_seconds),
+            f"{self.ratio:.2f}×",
+            target + (", missed" if self.falls_short else ""),
+        ]
+        return f"| {' | '.join(cells)} |"
+
+
+def _milliseconds(seconds: float) -> str:
+    return f"{seconds * 1000:.3g}" if seconds < 1 else f"{seconds * 1000:,.0f}"
+
+
+def agree(ours: Any, theirs: Any, tolerance: float = 1e-3) -> None:
+    """Asserts equal shapes, and values within `tolerance` of the largest magnitude."""
+    ours, theirs = np.asarray(ours), np.asarray(theirs)
+    assert ours.shape == theirs.shape, f"shapes differ: {ours.shape} and {theirs.shape}"
+    allowed = tolerance * float(np.abs(theirs).max(initial=0))
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=allowed)
+
+
+class Bench:
+    """What a group of rows works with. Its servers and files go when the group ends."""
+
+    def __init__(self, scale: float, match: str) -> None:
+        self.scale = scale
+        self.match = match
+        self.rows: list[Row] = []
+        self.random = np.random.default_rng(0)
+        self._temporary = tempfile.TemporaryDirectory(prefix="eindb-bench-")
+        self.folder = Path(self._temporary.name)
+        self._servers: list[Server] = []
+
+    def close(self) -> None:
+        for server in self._servers:
+            server.stop()
+        self._temporary.cleanup()
+
+    def serve(self, *flags: object) -> Server:
+        """Starts a server on an empty database."""
+        self._servers.append(Server(self.folder / f"server-{len(self._servers)}", *flags))
+        return self._servers[-1]
+
+    def scaled(self, extent: int, rank: int = 1) -> int:
+        """`extent`, changed so that `rank` such axes hold `--scale` times as many elements."""
+        return max(round(extent * float(self.scale ** (1 / rank))), 1)
+
+    def wants(self, work: str) -> bool:
+        return self.match in work
+
+    def compare(
+        self,
+        work: str,
+        ours: Work,
+        peers: Mapping[str, Work],
+        target: float | None = None,
+        *,
+        rounds: int = 7,
+        before: Work | None = None,
+    ) -> None:
+        """Adds a row for the fastest of `peers`. The caller checks the answers.
+
+        Contenders take turns, so that a noisy moment hits all of them; the first round warms up.
+        `before` runs, untimed, ahead of each of our turns.
+        """
+        if not self.wants(work):
+            return
+        contenders = {"": ours, **peers}
+        times: dict[str, list[float]] = {name: [] for name in contenders}
+        for _ in range(rounds + 1):
+            for name, contender in contenders.items():
+                if before is not None and contender is ours:
+                    before()
+                time.sleep(0.02)
+                start = time.perf_counter()
+                contender()
+                times[name].append(time.perf_counter() - start)
+        medians = {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
+        fastest = min(peers, key=medians.__getitem__)
+        self.report(Row(work, medians[""], fastest, medians[fastest], target))
+
+    def query(
+        self,
+        server: Server,
+        program: str,
+        peers: Mapping[str, Work],
+        target: float | None = None,
+        *,
+        work: str | None = None,
+        tolerance: float = 1e-3,
+    ) -> None:
+        """Checks a program's dense result against each peer's, and then times it.
+
+        A large result is computed but not sent, since the peers do not send theirs either.
+        """
+        work = work or f"`{program}`"
+        if not self.wants(work):
+            return
+        result = server.evaluate(program)
+        for peer in peers.values():
+            agree(result, peer(), tolerance)
+        reply = {"discard": "true"} if result.nbytes > 2**20 else {"format": "npy"}
+        self.compare(work, lambda: server.query(program, None, **reply).ok(), peers, target)
+
+    def report(self, row: Row) -> None:
+        self.rows.append(row)
+        print(row, flush=True)

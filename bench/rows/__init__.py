@@ -1,0 +1,1 @@
+"""Each module is a group of rows, and has a function `run(bench)`."""
