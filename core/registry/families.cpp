@@ -20,6 +20,7 @@ std::vector<Family> tensor_families() {
         property_family(),
 
         // Sparse tensors.
+        sparse_family(),
 
         gradient_family(),
 

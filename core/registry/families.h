@@ -33,6 +33,7 @@ Family random_family();
 Family property_family();
 
 // Sparse tensors.
+Family sparse_family();
 
 Family gradient_family();
 

@@ -291,6 +291,10 @@ Entries spread(const Entries& rows, const Region& trailing, const Array& values)
     return all;
 }
 
+Entries grid_entries(const Region& region, const Array& values) {
+    return spread(Entries::allocate(values.dtype(), 0, 1), region, values);
+}
+
 Array apply_kernel(Kernel kernel, const std::vector<Array>& operands, DType dtype) {
     std::vector<const void*> pointers;
     pointers.reserve(operands.size());

@@ -65,6 +65,9 @@ Entries placed_in(const Region& region, const Entries& entries);
 /// `values` holds the results in that order.
 Entries spread(const Entries& rows, const Region& trailing, const Array& values);
 
+/// `values` at every element of `region`, in order.
+Entries grid_entries(const Region& region, const Array& values);
+
 /// Runs `kernel` on contiguous arrays of one shape.
 Array apply_kernel(Kernel kernel, const std::vector<Array>& operands, DType dtype);
 

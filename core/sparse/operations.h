@@ -15,6 +15,9 @@ namespace eindb::sparse {
 /// No entries.
 SparsePtr zeros(DType dtype, Shape shape);
 
+/// The bool identity matrix; generated, never stored.
+SparsePtr identity(Index size);
+
 /// `kernel` on operands of either layout that broadcast together, for a result that the rules make
 /// sparse.
 SparsePtr map(Kernel kernel, DType dtype, ElementwiseNode::Unfilled unfilled,

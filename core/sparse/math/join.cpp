@@ -167,7 +167,8 @@ Cursor Join::pairs_by_pieces(const Region& region) const {
     Region window = region;
     for (const std::size_t axis : left_keys_) window[axis] = {0, left_->shape()[axis]};
     const Axes by_key = joined(left_keys_, axes_except(left_keys_, left_->rank()));
-    const SparsePtr left = ReplayedTensor::seekable(transposed(sliced(left_, window), by_key));
+    const SparsePtr left =
+        ReplayedTensor::seekable(transposed(sparse_view(sliced(left_, window)), by_key));
     const auto restore = [=, back = inverse_of(by_key)](const Entries& batch) {
         return within(placed_in(window, with_axes(batch, back)), region);
     };

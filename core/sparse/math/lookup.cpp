@@ -5,6 +5,7 @@
 #include "core/base/job.h"
 #include "core/base/parallel.h"
 #include "core/sparse/axes.h"
+#include "core/tensor/array_tensor.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb::sparse {
@@ -69,6 +70,8 @@ const Array* DenseLookup::in_memory() const {
 }
 
 std::optional<Array> DenseLookup::load() const {
+    const Array* held = ArrayTensor::array_of(*x_);
+    if (held != nullptr && held->is_contiguous()) return *held;
     const std::optional<Index> bytes = try_byte_count(x_->dtype(), shape());
     if (!bytes || static_cast<std::size_t>(*bytes) > Reservation::capacity() / 2) return {};
     std::optional<Reservation> memory = Reservation::attempt(static_cast<std::size_t>(*bytes));

@@ -1,12 +1,11 @@
 #include <cmath>
 #include <limits>
 
-#include "core/base/error.h"
+#include "core/kernels/table.h"
 #include "core/sparse/axes.h"
 #include "core/sparse/math/column_sums.h"
 #include "core/sparse/math/folds.h"
 #include "core/sparse/sorter.h"
-#include "core/sparse/views/dense_window.h"
 #include "core/sparse/views/view.h"
 
 namespace eindb::sparse {
@@ -75,14 +74,6 @@ TensorPtr reduce_nothing(Reduction reduction, DType dtype, Shape shape) {
     }
 }
 
-/// `out = operands[0] * operands[1]` on float64, where the second is infinity.
-void times_infinity(const void* const* operands, void* out, std::size_t count) {
-    for (std::size_t i = 0; i < count; ++i) {
-        static_cast<double*>(out)[i] =
-            static_cast<const double*>(operands[0])[i] * static_cast<const double*>(operands[1])[i];
-    }
-}
-
 }  // namespace
 
 TensorPtr reduce(Reduction reduction, const SparsePtr& x, const Axes& axes, DType dtype) {
@@ -96,7 +87,7 @@ TensorPtr reduce(Reduction reduction, const SparsePtr& x, const Axes& axes, DTyp
             reduction == Reduction::mean ? cell_count(pick(x->shape(), axes)) : 1;
         const Axes kept = pick(inverse_of(order.source.order), order.kept);
         if (const DensePtr sums = column_sums(*order.source.tensor, kept, divisor, dtype)) {
-            return dense_transposed(sums, order.back);
+            return rearranged(sums, order.back);
         }
     }
     if (reduction == Reduction::argmin || reduction == Reduction::argmax) order.reduced = axes;
@@ -114,7 +105,7 @@ TensorPtr variance(const SparsePtr& x, const Axes& axes, double ddof, DType dtyp
         const SparsePtr infinity = sparse_view(
             filled_with(std::numeric_limits<double>::infinity(), DType::float64, shape));
         constexpr auto computed = ElementwiseNode::Unfilled::computed;
-        const SparsePtr wide = map(times_infinity, DType::float64, computed,
+        const SparsePtr wide = map(find_kernel("mul", DType::float64), DType::float64, computed,
                                    {variance(x, axes, 0, DType::float64), infinity});
         return map(cast_kernel(DType::float64, dtype), dtype, computed, {wide});
     }

@@ -1,6 +1,5 @@
 #include "core/sparse/product/product.h"
 
-#include "core/sparse/views/dense_window.h"
 #include "core/sparse/views/view.h"
 
 namespace eindb::sparse {
@@ -10,8 +9,7 @@ namespace {
 TensorPtr swap_groups(const TensorPtr& x, std::size_t batch, std::size_t first) {
     const Axes second = axis_run(batch + first, x->rank() - batch - first);
     const Axes order = joined(joined(all_axes(batch), second), axis_run(batch, first));
-    if (x->is_sparse()) return transposed(sparse_view(x), order);
-    return dense_transposed(dense_view(x), order);
+    return rearranged(x, order);
 }
 
 }  // namespace

@@ -95,19 +95,6 @@ void scatter_rows(const RowBlock& block, DenseRows dense, void* result) {
     }
 }
 
-template <class T>
-void add_elements(const void* terms, Index count, void* result) {
-    auto* const out = static_cast<T*>(result);
-    for (Index i = 0; i < count; ++i) out[i] = plus(out[i], static_cast<const T*>(terms)[i]);
-}
-
-template <class T>
-void multiply_elements(const void* const* operands, void* out, std::size_t count) {
-    const auto* const a = static_cast<const T*>(operands[0]);
-    const auto* const b = static_cast<const T*>(operands[1]);
-    for (std::size_t i = 0; i < count; ++i) static_cast<T*>(out)[i] = times(a[i], b[i]);
-}
-
 constexpr std::uint64_t bit_of(std::size_t number) { return std::uint64_t{1} << (number % 64); }
 
 /// Clears a word, visiting the number of each bit that was set.
@@ -162,8 +149,7 @@ Index combine_sparse_rows(const Index* rows, const void* factors, Index count, c
 }
 
 template <class T>
-constexpr RowKernels row_kernels{gather_rows<T>, scatter_rows<T>, add_elements<T>,
-                                 combine_sparse_rows<T>, multiply_elements<T>};
+constexpr RowKernels row_kernels{gather_rows<T>, scatter_rows<T>, combine_sparse_rows<T>};
 
 }  // namespace
 

@@ -38,16 +38,10 @@ struct RowKernels {
     /// `out[column] += value * dense[row]`.
     void (*scatter)(const RowBlock& block, DenseRows dense, void* out);
 
-    /// `out += terms`.
-    void (*add)(const void* terms, Index count, void* out);
-
     /// Sums `factors[i] * b[rows[i]]` into ordered columns and values, and returns their count.
     /// `sums` has room for a row of `b`, and `touched` is empty before and after.
     Index (*combine_rows)(const Index* rows, const void* factors, Index count, const IndexedRows& b,
                           ColumnSet& touched, void* sums, Index* columns, void* values);
-
-    /// `out = operands[0] * operands[1]`.
-    void (*multiply)(const void* const* operands, void* out, std::size_t count);
 
     /// `dtype` is not a half type.
     static const RowKernels& of(DType dtype);

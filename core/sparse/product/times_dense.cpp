@@ -2,6 +2,7 @@
 // its terms. If not, they are scattered into the result, and sorted only when that does not fit.
 
 #include "core/base/parallel.h"
+#include "core/kernels/table.h"
 #include "core/sparse/math/lookup.h"
 #include "core/sparse/product/product.h"
 #include "core/sparse/product/row_kernels.h"
@@ -232,9 +233,13 @@ DensePtr scattered(const Untransposed& a, const DenseLookup& b, const ProductRol
                    });
     const Index stretch = box_elements(dtype);
     parallel_for(ceil_div(size, stretch), [&](Index i) {
+        const Shape piece{std::min(stretch, size - i * stretch)};
+        const auto part = [&](Index lane) {
+            return Array::over(dtype, piece, Buffer(tables, at(lane, i * stretch)));
+        };
         for (Index lane = 1; lane < lanes; ++lane) {
-            kernels.add(at(lane, i * stretch), std::min(stretch, size - i * stretch),
-                        at(0, i * stretch));
+            copy_elements(apply_kernel(find_kernel("add", dtype), {part(0), part(lane)}, dtype),
+                          part(0));
         }
     });
     return array_tensor(Array::over(dtype, shape, tables));

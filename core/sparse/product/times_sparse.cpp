@@ -4,6 +4,7 @@
 
 #include "core/base/parallel.h"
 #include "core/base/settings.h"
+#include "core/kernels/table.h"
 #include "core/sparse/math/join.h"
 #include "core/sparse/product/product.h"
 #include "core/sparse/product/row_kernels.h"
@@ -81,7 +82,7 @@ public:
               const DType dtype = left.values.dtype();
               return side_by_side(
                   left, roles.rows, right, roles.b_right,
-                  apply_kernel(RowKernels::of(dtype).multiply, {left.values, right.values}, dtype));
+                  apply_kernel(find_kernel("mul", dtype), {left.values, right.values}, dtype));
           }) {}
 
 private:

@@ -3,7 +3,8 @@
 #include <cstring>
 
 #include "core/sparse/cursors.h"
-#include "core/sparse/views/dense_window.h"
+#include "core/sparse/views/view.h"
+#include "core/tensor/array_tensor.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb {
@@ -56,8 +57,8 @@ public:
 
     Cursor scan(const Region& region) const override {
         if (is_empty(region)) return no_entries();
-        return from_tasks([region, reader = RowMajorReader(dense_window(x_, region)), run = Array(),
-                           left = Index{0}, offset = Index{0}]() mutable -> Task {
+        return from_tasks([region, reader = RowMajorReader(dense_view(sliced(x_, region))),
+                           run = Array(), left = Index{0}, offset = Index{0}]() mutable -> Task {
             while (left == 0) {
                 std::optional<Array> next = reader.next();
                 if (!next) return {};
@@ -77,6 +78,15 @@ private:
     DensePtr x_;
 };
 
+bool is_constant_zero(const Tensor& x) {
+    const Array* array = ArrayTensor::array_of(x);
+    if (array == nullptr || is_empty(whole(x.shape()))) return false;
+    for (std::size_t axis = 0; axis < x.rank(); ++axis) {
+        if (array->strides()[axis] != 0 && x.shape()[axis] != 1) return false;
+    }
+    return !array->item().to_bool();
+}
+
 }  // namespace
 }  // namespace sparse
 
@@ -91,6 +101,7 @@ SparsePtr sparse_view(const TensorPtr& tensor) {
     if (const auto* densified = dynamic_cast<const sparse::Densified*>(tensor.get())) {
         return densified->source();
     }
+    if (sparse::is_constant_zero(*tensor)) return sparse::zeros(tensor->dtype(), tensor->shape());
     return std::make_shared<sparse::Sparsified>(
         std::static_pointer_cast<const DenseTensor>(tensor));
 }

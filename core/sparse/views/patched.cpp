@@ -55,8 +55,7 @@ Cursor deletions(const SparseTensor& base, const Region& region) {
     const DType dtype = base.dtype();
     const std::optional<Index> cells = try_element_count(shape_of(region));
     if (cells && *cells <= max_blind_cells) {
-        return one_batch(
-            spread(Entries::allocate(dtype, 0, 1), region, Array::zeros(dtype, {*cells})));
+        return one_batch(grid_entries(region, Array::zeros(dtype, {*cells})));
     }
     return transformed(base.scan(region), [dtype](const Entries& batch) {
         return Entries{batch.coordinates, Array::zeros(dtype, {batch.count()})};

@@ -1,5 +1,6 @@
 #include "core/sparse/views/view.h"
 
+#include "core/ops/shape/view_node.h"
 #include "core/sparse/axes.h"
 #include "core/sparse/replayed.h"
 #include "core/sparse/sorter.h"
@@ -107,12 +108,16 @@ SparsePtr view(SparsePtr x, const IndexMap& map) {
     return broadcast(base, map.shape);
 }
 
-SparsePtr sliced(const SparsePtr& x, const Region& region) {
+TensorPtr sliced(const TensorPtr& x, const Region& region) {
     IndexMap map{{}, shape_of(region)};
     for (std::size_t axis = 0; axis < region.size(); ++axis) {
         map.input_axes.push_back({region[axis].start, region[axis].step, axis});
     }
-    return view(x, map);
+    return view_tensor(x, map);
+}
+
+TensorPtr rearranged(const TensorPtr& x, const Axes& permutation) {
+    return view_tensor(x, IndexMap::permuted(x->shape(), permutation));
 }
 
 SparsePtr transposed(const SparsePtr& x, const Axes& permutation) {

@@ -6,7 +6,10 @@
 
 namespace eindb::sparse {
 
-SparsePtr sliced(const SparsePtr& x, const Region& region);
+/// These keep the layout of `x`, except that rank 0 may come back as either.
+TensorPtr sliced(const TensorPtr& x, const Region& region);
+TensorPtr rearranged(const TensorPtr& x, const Axes& permutation);
+
 SparsePtr transposed(const SparsePtr& x, const Axes& permutation);
 
 /// A tensor with its axes in the order in which they can be scanned without a sort.
