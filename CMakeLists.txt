@@ -16,5 +16,6 @@ add_subdirectory(clients/cli)
 add_subdirectory(server)
 
 if(EINDB_TESTS)
+  enable_testing()
   add_subdirectory(tests)
 endif()

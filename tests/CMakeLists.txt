@@ -10,6 +10,10 @@ foreach(room IN ITEMS core storage protocol)
   target_link_libraries(test_${room} PRIVATE eindb_test_main eindb_${room})
   # Tests take longer to optimise than to run.
   target_compile_options(test_${room} PRIVATE -O0)
+  add_test(NAME ${room} COMMAND test_${room})
 endforeach()
 target_compile_options(eindb_test_main PRIVATE -O0)
 target_link_libraries(test_core PRIVATE hwy::hwy)
+
+add_test(NAME storage_full COMMAND test_storage "[full]")
+set_tests_properties(storage_full PROPERTIES LABELS full)
