@@ -47,6 +47,10 @@ void get_pinned_zarr(Call& call);
 void get_health(Call& call);
 void get_metrics(Call& call);
 
+// ../console/console.cpp
+void get_console(Call& call);
+void get_console_file(Call& call);
+
 // openapi.cpp
 void get_openapi(Call& call);
 

@@ -118,6 +118,12 @@ std::vector<Route> make_routes() {
         {.methods = "GET", .path = "/health", .access = Access::open,
          .handle = get_health, .id = "health", .summary = "Show that the server is alive",
          .queues = false},
+        {.methods = "GET", .path = "/", .access = Access::open,
+         .handle = get_console, .id = "console", .summary = "Open the web console",
+         .gives = Payload::bytes, .queues = false},
+        {.methods = "GET", .path = "/console/{file}", .access = Access::open,
+         .handle = get_console_file, .id = "console_file", .summary = "Read a file of the web console",
+         .gives = Payload::bytes, .queues = false},
     };
     // clang-format on
 }

@@ -1,0 +1,86 @@
+// The server's picture of the cursor's plane. The legend is drawn by the server too, so that the
+// colours have one home.
+
+import { query } from "./api.js";
+import { clamp, h, slot } from "./dom.js";
+import { brief, exact, toNumber } from "./text.js";
+
+const MOST_PIXELS = 640;
+const TALLEST = 320;
+
+async function drawn(response, selector = "canvas") {
+  const image = await createImageBitmap(await (await response).blob());
+  const canvas = h(selector, { width: image.width, height: image.height });
+  canvas.getContext("2d").drawImage(image, 0, 0);
+  return canvas;
+}
+
+/** A slender tensor is stretched until it can be seen. */
+export async function framed(response) {
+  const canvas = await drawn(response);
+  Object.assign(canvas, { role: "img", ariaLabel: "Picture of the tensor" });
+  const ratio = clamp(canvas.width / canvas.height, 0.4, 8);
+  return h("div.frame", { style: { aspectRatio: ratio, width: `${TALLEST * ratio}px` } }, canvas);
+}
+
+export const PICTURE = { format: "png", width: MOST_PIXELS, height: MOST_PIXELS };
+
+function legend({ min, max, nan, posinf, neginf }, limits, signal) {
+  const sample = (values, selector) =>
+    drawn(query(`${values}[None]`, { format: "png", ...limits }, signal), selector);
+  const scale = async () => {
+    const ramp = `linspace(${limits.vmin}, ${limits.vmax}, 150)`;
+    return [h("span", brief(min)), await sample(ramp, "canvas.scale"), h("span", brief(max))];
+  };
+  const special = async ([label, value]) => [await sample(`array([${value}])`), h("span", label)];
+  const specials = [
+    ["NaN", "np.nan", nan],
+    ["+Inf", "np.inf", posinf],
+    ["−Inf", "-np.inf", neginf],
+  ].filter(([, , count]) => toNumber(count) > 0);
+  return Promise.all([limits.vmin && scale(), ...specials.map(special)]);
+}
+
+export function picture(source, cursor, { measured, summarise }, signal) {
+  const isSparse = source.layout === "sparse";
+  const marker = h("div.window");
+  const holder = h("div.stack");
+  const show = slot(holder, signal);
+
+  const onclick = ({ currentTarget, clientX, clientY }) => {
+    const box = currentTarget.getBoundingClientRect();
+    cursor.moveInPlane(
+      Math.floor(((clientY - box.top) / box.height) * cursor.rows),
+      Math.floor(((clientX - box.left) / box.width) * cursor.columns),
+    );
+  };
+
+  async function render(plane, until) {
+    const summary = await summarise(plane, until);
+    const hasRange = !isSparse && toNumber(summary.min) < toNumber(summary.max);
+    const limits = hasRange ? { vmin: exact(summary.min), vmax: exact(summary.max) } : {};
+    // The server would take bytes for grey levels.
+    const values = source.dtype === "uint8" ? `astype(${plane}, "int16")` : measured(plane);
+    const [frame, key] = await Promise.all([
+      framed(source.run(values, { ...PICTURE, ...limits }, until)),
+      legend(summary, limits, until),
+    ]);
+    Object.assign(frame, { onclick }).append(marker);
+    return [h("div.picture", frame), h("div.row.legend", key)];
+  }
+
+  let shown = null;
+  cursor.follow(() => {
+    const percent = (cells, extent) => `${(100 * cells) / extent}%`;
+    Object.assign(marker.style, {
+      top: percent(cursor.row, cursor.rows),
+      left: percent(cursor.column, cursor.columns),
+      height: percent(1, cursor.rows),
+      width: percent(1, cursor.columns),
+    });
+    if (shown === cursor.plane) return;
+    shown = cursor.plane;
+    show((until) => render(shown, until));
+  });
+  return h("section.card.stack", h("h2", isSparse ? "Sparsity pattern" : "Heat map"), holder);
+}

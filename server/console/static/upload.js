@@ -1,0 +1,118 @@
+// Uploading files, chosen or dropped.
+
+import { ApiError, address, credentials, tensorPath } from "./api.js";
+import { fill } from "./dom.js";
+import { go, tensorLink } from "./routes.js";
+import { byteSize } from "./text.js";
+
+const ENDING = /\.(json|npy|npz|csv|tsv|mtx|tns|bin|txt|safetensors)(\.gz)?$/i;
+
+const chooser = document.querySelector("#files");
+const veil = document.querySelector("#drop");
+const dialog = document.querySelector("#upload-dialog");
+const form = dialog.querySelector("form");
+const progress = form.querySelector("progress");
+const problem = form.querySelector(".error");
+const fields = form.elements;
+
+function destination(format) {
+  const parameters = {
+    format: format !== "txt" && format,
+    chain: fields.block.checked && "block",
+    ...Object.fromEntries(new URLSearchParams(fields.options.value)),
+  };
+  const name = fields.tensor.value;
+  return fields.kind.value === "many"
+    ? address("v1/import", { prefix: name, ...parameters })
+    : address(tensorPath(name), parameters);
+}
+
+/** Resolves to the reply. Unlike `fetch`, XMLHttpRequest tells how far it has got. */
+function send(file, url) {
+  const request = new XMLHttpRequest();
+  request.open("PUT", url);
+  const mustBeNew = fields.kind.value === "one" && !fields.replace.checked;
+  const headers = { ...credentials(), ...(mustBeNew && { "If-None-Match": "*" }) };
+  for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
+  request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
+  dialog.addEventListener("close", () => request.abort(), { once: true });
+  return new Promise((resolve, reject) => {
+    request.onload = () => {
+      if (request.status < 300) resolve(JSON.parse(request.responseText));
+      else reject(new ApiError(request.status, request.responseText));
+    };
+    request.onerror = request.onabort = () => reject(new Error("The upload broke off."));
+    // A slice has no content type, which the system would have guessed from the ending.
+    request.send(file.slice());
+  });
+}
+
+async function submit(file, format) {
+  problem.hidden = true;
+  progress.hidden = false;
+  fields.send.disabled = true;
+  try {
+    const reply = await send(file, destination(format));
+    dialog.close();
+    const first = reply.tensors?.[0] ?? reply;
+    go(first.name ? tensorLink(first.name) : "#/");
+  } catch (error) {
+    const isTaken = error.code === "precondition_failed";
+    fill(problem, isTaken ? "That name is taken. Choose another, or replace it." : error.message);
+    problem.hidden = false;
+  }
+  progress.hidden = true;
+  fields.send.disabled = false;
+}
+
+/** Resolves when the dialog closes. */
+function offer(file) {
+  const format = ENDING.exec(file.name)?.[1].toLowerCase();
+  const stem = file.name.replace(ENDING, "");
+  form.reset();
+  problem.hidden = true;
+  fill(form.querySelector("h2"), `Upload ${file.name} (${byteSize(file.size)})`);
+  fields.kind.value = format === "safetensors" ? "many" : "one";
+  fields.kind.onchange = () => {
+    const isMany = fields.kind.value === "many";
+    fields.tensor.value = isMany ? `${stem}/` : stem;
+    fields.tensor.required = !isMany;
+    // An import always replaces.
+    fields.replace.checked = fields.replace.disabled = isMany;
+  };
+  fields.kind.onchange();
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    submit(file, format);
+  };
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
+}
+
+async function offerEach(files) {
+  if (dialog.open) return;
+  for (const file of [...files]) await offer(file);
+  chooser.value = "";
+}
+
+export const chooseFiles = () => chooser.click();
+
+chooser.onchange = () => offerEach(chooser.files);
+fields.cancel.onclick = () => dialog.close();
+
+addEventListener("dragover", (event) => {
+  if (!event.dataTransfer.types.includes("Files")) return;
+  event.preventDefault();
+  veil.hidden = false;
+});
+
+addEventListener("dragleave", (event) => {
+  if (event.relatedTarget === null) veil.hidden = true;
+});
+
+addEventListener("drop", (event) => {
+  veil.hidden = true;
+  if (event.dataTransfer.files.length === 0) return;
+  event.preventDefault();
+  offerEach(event.dataTransfer.files);
+});
