@@ -15,6 +15,8 @@ add_subdirectory(protocol)
 add_subdirectory(clients/cli)
 add_subdirectory(server)
 
+include(cmake/Package.cmake)
+
 if(EINDB_TESTS)
   enable_testing()
   add_subdirectory(tests)
