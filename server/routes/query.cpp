@@ -108,19 +108,9 @@ Query read_query(Call& call) {
     return {language::Program::parse(text, limits), {}};
 }
 
-/// `Accept` is a wish made before the reply was known, so JSON carries what the wished format
-/// cannot; and all but dense tensors, if `Accept` names JSON too.
 const Format& format_for(const Call& call, const Value& reply) {
-    const Format& format = output_format(call);
-    if (format_in_url(call) != nullptr || format.name == "txt") return format;
-
-    const Expr* const tensor = reply.get<Expr>();
-    const bool is_collection = reply.get<List>() != nullptr || reply.get<Dict>() != nullptr;
-    const bool takes_json = call.header("Accept").value_or("").find(json_type) != std::string::npos;
-    const bool fits = takes_json ? tensor != nullptr && !tensor->is_sparse()
-                                 : tensor != nullptr || reply.get<Scalar>() != nullptr ||
-                                       (is_collection && format.write_many != nullptr);
-    return fits ? format : parse_format("json");
+    if (const Format* format = format_in_url(call)) return *format;
+    return format_of_accept(call.header("Accept").value_or(""), reply);
 }
 
 /// The reply is lazy, so errors in computing it belong to the program's last expression.
@@ -185,7 +175,7 @@ void run_query(Call& call) {
     const WriteOptions options = write_options(arguments);
     const When past = past_of(arguments);
     // An unknown format is refused before anything is computed.
-    output_format(call);
+    format_in_url(call);
     const Session session(call);
 
     Query query = read_query(call);

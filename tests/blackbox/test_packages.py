@@ -1,0 +1,78 @@
+"""Each way to install eindb ends in a server that works outside the checkout."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from tests.first_minute import check_first_minute
+from tests.harness import BINARY, ROOT, Server, clean_environment
+
+pytestmark = pytest.mark.full
+
+
+def output_of(*command, **options):
+    return subprocess.check_output([str(word) for word in command], text=True, **options)
+
+
+@pytest.fixture(autouse=True)
+def outside_the_checkout(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("package")
+    output_of("cpack", "--config", BINARY.parent / "CPackConfig.cmake", "-B", folder)
+    (file,) = folder.glob("eindb_*.deb")
+    return file
+
+
+def test_cmake_install(serve, tmp_path):
+    output_of("cmake", "--install", BINARY.parent, "--prefix", tmp_path / "prefix")
+    check_first_minute(serve(binary=tmp_path / "prefix" / "bin" / "eindb"), tmp_path)
+
+
+def test_the_package_declares_what_it_needs(package):
+    depends = output_of("dpkg-deb", "--field", package, "Depends")
+    assert "librocksdb" in depends
+    assert "libopenblas0-pthread" in depends
+    assert re.search(
+        r"-rw------- root/root .* ./etc/default/eindb", output_of("dpkg", "-c", package)
+    )
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="installing a package needs root")
+@pytest.mark.skipif(shutil.which("eindb") is not None, reason="eindb is installed already")
+def test_the_package_installs_runs_and_goes(package, tmp_path):
+    output_of("dpkg", "--install", package)
+    try:
+        if shutil.which("systemd-analyze"):
+            output_of("systemd-analyze", "verify", "/usr/lib/systemd/system/eindb.service")
+        with Server(tmp_path / "server", binary=shutil.which("eindb")) as server:
+            check_first_minute(server, tmp_path)
+    finally:
+        output_of("dpkg", "--purge", "eindb")
+    assert shutil.which("eindb") is None
+
+
+def test_a_fresh_clone_builds_and_serves(serve, tmp_path):
+    output_of("git", "clone", "--quiet", f"file://{ROOT}", "clone")
+    output_of("./run", "build", cwd="clone", env=clean_environment())
+    check_first_minute(serve(binary=tmp_path / "clone" / "build" / "eindb"), tmp_path)
+
+
+def test_the_images_settings_and_health_check(serve):
+    dockerfile = (ROOT / "docker" / "Dockerfile").read_text()
+    settings = dict(re.findall(r"(\w+)=(\S+)", re.findall(r"^ENV .*", dockerfile, re.M)[0]))
+    (health_check,) = re.findall(r"^HEALTHCHECK CMD (.*)", dockerfile, re.M)
+    with pytest.raises(AssertionError, match="--token"):
+        serve(env=settings)
+
+    server = serve("--host", "127.0.0.1", env=settings | {"EINDB_TOKEN": "secret"})
+    environment = server.env | {"EINDB_PORT": str(server.port)}
+    assert subprocess.run(health_check, shell=True, env=environment).returncode == 0
+    server.stop()
+    assert subprocess.run(health_check, shell=True, env=environment).returncode != 0

@@ -1,0 +1,68 @@
+"""Zarr v3 as its specification has it, read here without any Zarr library."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+
+def read_array(server, path):
+    metadata = server.request("GET", f"{path}/zarr.json").json()
+    shape, chunk = metadata["shape"], metadata["chunk_grid"]["configuration"]["chunk_shape"]
+    counts = [math.ceil(n / c) for n, c in zip(shape, chunk, strict=True)]
+    padded = np.empty([n * c for n, c in zip(counts, chunk, strict=True)], metadata["data_type"])
+    for position in np.ndindex(*counts):
+        body = server.request("GET", "/".join([path, "c", *map(str, position)])).ok().body
+        place = tuple(slice(i * c, (i + 1) * c) for i, c in zip(position, chunk, strict=True))
+        padded[place] = np.frombuffer(body, padded.dtype).reshape(chunk)
+    return padded[(*map(slice, shape), ...)]
+
+
+@pytest.mark.parametrize("shape", [(), (0, 3), (3, 0), (5,), (5000,), (70, 90), (3, 2, 2500)])
+def test_chunks_make_up_the_tensor(db, shape):
+    x = np.random.default_rng(0).random(shape)
+    db.put("g/c", np.asarray(x))
+    assert_array_equal(read_array(db, "/zarr/g/c"), x, strict=True)
+
+
+def test_dtypes_that_need_care(db):
+    for dtype, served, fill in [("bool", "bool", False), ("c64", "complex64", [0, 0])]:
+        db.put("a", [1], dtype=dtype)
+        metadata = db.request("GET", "/zarr/a/zarr.json").json()
+        assert (metadata["data_type"], repr(metadata["fill_value"])) == (served, repr(fill))
+    db.put("a", [1.5], dtype="bfloat16")
+    assert_array_equal(read_array(db, "/zarr/a"), np.float32([1.5]), strict=True)
+
+
+def test_a_group_lists_what_zarr_can_name(db):
+    for name in ["a", "a/hidden", "g/h/x", "g/y", "__reserved", "g//gap"]:
+        db.put(name, [[1]])
+    db.put("s", [[1]], layout="sparse")
+    db.request("PATCH", "/v1/tensors/a/info", {"dims": ["i", "j"], "attrs": {"unit": "K"}}).ok()
+
+    def nodes(path):
+        return db.request("GET", f"{path}/zarr.json").json()["consolidated_metadata"]["metadata"]
+
+    root = nodes("/zarr")
+    assert list(root) == ["a", "g", "g/h", "g/h/x", "g/y"]
+    assert list(nodes("/zarr/g")) == ["h", "h/x", "y"]
+    assert root["a"] == db.request("GET", "/zarr/a/zarr.json").json()
+    assert (root["a"]["dimension_names"], root["a"]["attributes"]) == (["i", "j"], {"unit": "K"})
+    assert root["g/y"]["dimension_names"] == ["y_dim_0", "y_dim_1"]
+
+
+def test_missing_metadata_is_404_but_a_missing_chunk_never_is(db):
+    db.put("a", [1])
+    for key in [".zgroup", ".zmetadata", "a/.zarray", "a/.zattrs", "b/zarr.json"]:
+        db.request("GET", f"/zarr/{key}").fails("not_found")
+    for path in ["/zarr/b/c/0", "/zarr/a/c/1", "/zarr/a/c/0/0", f"/v1/commits/{10**9}/zarr/a/c/0"]:
+        db.request("GET", path).fails("version_gone")
+
+
+def test_a_pinned_url_stays_at_its_commit(db):
+    pinned = f"/v1/commits/{db.put('a', [1, 2], chain='block')['commit']}/zarr/a"
+    db.put("a", [3.0])
+    assert read_array(db, pinned).tolist() == [1, 2]
+    db.request("DELETE", "/v1/tensors/a/history", before=2).ok()
+    db.request("GET", f"{pinned}/c/0").fails("version_gone")
