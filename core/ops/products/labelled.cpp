@@ -178,7 +178,7 @@ Expr contract_terms(std::vector<Term> terms, const Labels& output) {
         Term b = terms[step.second];
         terms.erase(terms.begin() + static_cast<Index>(step.second));
         terms.erase(terms.begin() + static_cast<Index>(step.first));
-        if (prefers_swap(a, b, output)) std::swap(a, b);
+        if (terms.empty() && prefers_swap(a, b, output)) std::swap(a, b);
 
         const bool is_thin = !terms.empty() && step.result.density < densest_sparse_result;
         const bool is_sparse =
