@@ -46,7 +46,7 @@ std::string key_text(const Value& key) {
 }  // namespace
 
 void Bulk::include(const Value& item) {
-    const std::size_t new_depth = std::max(depth, item.bulk().depth + 1);
+    const std::uint32_t new_depth = std::max(depth, item.bulk().depth + 1);
     if (new_depth > max_value_depth) {
         fail(ErrorCode::too_large, "lists and dicts may be nested at most {} deep",
              max_value_depth);
@@ -56,13 +56,14 @@ void Bulk::include(const Value& item) {
     }
     depth = new_depth;
     bytes += bytes_as_item(item);
+    has_tensors = has_tensors || item.bulk().has_tensors;
 }
 
 Bulk Value::bulk() const {
     if (const auto* list = get<List>()) return list->bulk;
     if (const auto* dict = get<Dict>()) return dict->bulk;
     if (const auto* text = get<std::string>()) return {.bytes = text->size()};
-    return {};
+    return {.has_tensors = get<Expr>() != nullptr};
 }
 
 Value Value::list(std::vector<Value> items) {

@@ -17,7 +17,9 @@ class Value;
 /// time and the stack that any walk over the value takes.
 struct Bulk {
     std::size_t bytes = 0;
-    std::size_t depth = 0;
+    std::uint32_t depth = 0;
+    /// Whether it is a tensor or may hold one.
+    bool has_tensors = false;
 
     /// Adds one item of a container. Throws `too_large` past 64 levels or 4 GiB.
     void include(const Value& item);

@@ -1,0 +1,100 @@
+#include "protocol/language/program.h"
+
+#include <algorithm>
+
+#include "core/plan/plan.h"
+#include "protocol/language/runtime/graph_walk.h"
+#include "protocol/language/runtime/interpreter.h"
+#include "protocol/language/runtime/rehearsal.h"
+#include "protocol/language/syntax/analysis.h"
+#include "protocol/language/syntax/parser.h"
+
+namespace eindb::language {
+namespace {
+
+/// `value` in the kinds that a format can write.
+Value as_reply(const Value& value) {
+    if (const auto* dtype = value.get<DType>()) return std::string(to_string(*dtype));
+    if (const auto* list = value.get<List>()) {
+        std::vector<Value> items;
+        items.reserve(list->items->size());
+        for (const Value& item : *list->items) items.push_back(as_reply(item));
+        return list_like(*list, std::move(items));
+    }
+    if (const auto* dict = value.get<Dict>()) {
+        auto members = *dict->members;
+        for (auto& member : members) member.second = as_reply(member.second);
+        return Value::dict(std::move(members));
+    }
+    if (value.get<WideInteger>() != nullptr) {
+        fail(ErrorCode::too_large, "a reply cannot hold {}; use float() or str()",
+             value.describe());
+    }
+    if (value.get<Ellipsis>() != nullptr) fail(ErrorCode::type_error, "a reply cannot hold '...'");
+    return value;
+}
+
+Value reply_of(Interpreter& interpreter) {
+    const Value value = interpreter.run();
+    return at_position(interpreter.position(), [&] { return as_reply(value); });
+}
+
+}  // namespace
+
+Program Program::parse(std::string_view text, const Limits& limits) {
+    auto syntax = std::make_shared<Syntax>();
+    syntax->limits = limits;
+    Parser parser(Lexer(text), *syntax);
+    syntax->statements = parser.program();
+    syntax->has_comment = parser.saw_comment();
+    at_position({}, [&] {
+        analyse_names(*syntax);
+        analyse_grad_targets(*syntax);
+    });
+    return Program(std::move(syntax));
+}
+
+bool Program::has_comment() const { return syntax_->has_comment; }
+
+bool Program::may_write(const Parameters& parameters) const {
+    const auto is_stored = [&](const std::string& name) {
+        return std::none_of(parameters.begin(), parameters.end(),
+                            [&](const auto& parameter) { return parameter.first == name; });
+    };
+    const std::vector<std::string>& written = syntax_->written_unless_local;
+    return syntax_->writes_by_name || std::any_of(written.begin(), written.end(), is_stored);
+}
+
+Outcome Program::run(Catalog& catalog, const RunOptions& options) const {
+    Store store(catalog);
+    Interpreter interpreter(*syntax_, store, options, Interpreter::Mode::run);
+    Value reply = reply_of(interpreter);
+    return {std::move(reply), interpreter.position(), store.writes() > 0};
+}
+
+Explanation Program::explain(Catalog& catalog, const RunOptions& options) const {
+    Rehearsal rehearsal(catalog);
+    Interpreter interpreter(*syntax_, rehearsal, options, Interpreter::Mode::rehearse);
+    const ForbidComputing forbidden;
+    Explanation explanation;
+    std::vector<Expr> results;
+    std::string heading = "reply:";
+    try {
+        const Value reply = reply_of(interpreter);
+        if (reply.get<Expr>() != nullptr || reply.get<Scalar>() != nullptr) {
+            explanation.type = reply.to_tensor().type();
+        }
+        collect_tensors(reply, results);
+        if (results.empty()) heading = "reply: nothing to compute";
+    } catch (ValueNeeded& needed) {
+        results = std::move(needed.results);
+        heading =
+            fmt::format("stopped at line {}, which must compute {}", interpreter.position().line,
+                        results.empty() ? "one iteration before the next" : "this to go on:");
+    }
+    at_position(interpreter.position(), [&] { rehearsal.add_steps(heading, results); });
+    explanation.plan = rehearsal.take_plan();
+    return explanation;
+}
+
+}  // namespace eindb::language

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/registry/operation.h"
+#include "protocol/language/program.h"
+
+namespace eindb::language {
+
+/// What one graph node is taken to weigh, with its type and the small value that it may hold.
+inline constexpr std::size_t node_bytes = 512;
+
+/// The limits and the random state of one run.
+class Context : public Environment {
+public:
+    Context(const Limits& limits, std::uint64_t seed) : limits_(limits), seed_(seed) {}
+    virtual ~Context() = default;
+
+    /// The context that a builtin or a method was called in.
+    static Context& of(const Call& call) { return dynamic_cast<Context&>(call.environment()); }
+
+    std::uint64_t next_seed() override;
+    void reseed(std::uint64_t seed) override { seed_ = seed; }
+
+    /// Each throws `too_large`. Call them before allocating.
+    void check_length(std::size_t items) const;
+    void check_string(std::size_t bytes) const;
+    void check_memory(std::size_t bytes) const;
+    /// For a list or dict that has just been made or has grown, or a string.
+    void check(const Value& value) const;
+
+private:
+    Limits limits_;
+    std::uint64_t seed_;
+};
+
+/// `a * b`, or the largest size if that overflows.
+std::size_t saturating_product(std::size_t a, std::size_t b);
+
+}  // namespace eindb::language

@@ -1,0 +1,41 @@
+#pragma once
+
+// Subscripts, for reading and for writing.
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/ops/gather.h"
+#include "protocol/language/python/context.h"
+
+namespace eindb::language {
+
+/// A key as a tensor understands it.
+struct TensorKey {
+    std::vector<AdvancedSubscript> subscripts;
+
+    explicit TensorKey(const Value& key);
+
+    /// Empty if there is an integer array or a mask.
+    std::optional<std::vector<Subscript>> basic() const;
+};
+
+/// `object[key]`.
+Value get_item(const Value& object, const Value& key);
+
+/// `object[key] = item`. A tensor casts the item to its dtype, as NumPy's does.
+void set_item(Value& object, const Value& key, Value item, const Context& context);
+
+/// Lets `change` alter `object[path[0]][path[1]]...`, without copying the lists on the way.
+void change_item(Value& object, std::span<const Value> path, const Context& context,
+                 const std::function<void(Value&)>& change);
+
+/// Throws `type_error` for a tuple, and for whatever has no items.
+void check_changeable(const Value& object);
+
+/// Resolves a negative index of a list or string. Throws `index_error`.
+std::size_t position_in(std::size_t length, const Value& index);
+
+}  // namespace eindb::language

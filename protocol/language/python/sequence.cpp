@@ -1,0 +1,95 @@
+#include "protocol/language/python/sequence.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/ops/view.h"
+#include "protocol/language/python/numbers.h"
+#include "protocol/language/python/operators.h"
+
+namespace eindb::language {
+
+Sequence::Sequence(Value source) : source_(std::move(source)) {
+    const auto* x = source_.get<Expr>();
+    if (x != nullptr && x->rank() > 0) {
+        size_ = x->shape()[0];
+    } else if (const auto* list = source_.get<List>()) {
+        size_ = std::ssize(*list->items);
+    } else if (const auto* dict = source_.get<Dict>()) {
+        size_ = std::ssize(*dict->members);
+    } else if (const auto* text = source_.get<std::string>()) {
+        for (std::size_t i = 0; i < text->size(); ++i) {
+            if (starts_character((*text)[i])) offsets_.push_back(i);
+        }
+        size_ = std::ssize(offsets_);
+        offsets_.push_back(text->size());
+    } else {
+        fail(ErrorCode::type_error, "cannot iterate over {}", source_.describe());
+    }
+}
+
+Sequence Sequence::range(const Arguments& arguments) {
+    const std::vector<Value>& bounds = arguments.positional;
+    if (bounds.empty() || bounds.size() > 3 || !arguments.keywords.empty()) {
+        fail(ErrorCode::type_error, "range: expected (stop), (start, stop) or (start, stop, step)");
+    }
+    const Index start = bounds.size() > 1 ? bounds[0].to_index() : 0;
+    const Index stop = bounds[bounds.size() > 1 ? 1 : 0].to_index();
+    const Index step = bounds.size() > 2 ? bounds[2].to_index() : 1;
+    if (step == 0) fail(ErrorCode::bad_request, "range: the step must not be 0");
+    const Integer size = (Integer{stop} - start + step - (step > 0 ? 1 : -1)) / step;
+    const Integer most = std::numeric_limits<Index>::max();
+    return {start, step, static_cast<Index>(std::clamp<Integer>(size, 0, most))};
+}
+
+Value Sequence::at(Index position) const {
+    const auto i = static_cast<std::size_t>(position);
+    if (const auto* x = source_.get<Expr>()) return subscript(*x, {position});
+    if (const auto* list = source_.get<List>()) return (*list->items)[i];
+    if (const auto* dict = source_.get<Dict>()) return dict->key(i);
+    if (const auto* text = source_.get<std::string>()) {
+        return text->substr(offsets_[i], offsets_[i + 1] - offsets_[i]);
+    }
+    return integer_value(start_ + Integer{step_} * position);
+}
+
+std::vector<Value> Sequence::items(const Context& context) const {
+    const auto length = static_cast<std::size_t>(size_);
+    context.check_length(length);
+    const std::size_t item_bytes = source_.get<Expr>() != nullptr ? node_bytes : sizeof(Value);
+    context.check_memory(saturating_product(length, item_bytes));
+    std::vector<Value> items;
+    items.reserve(length);
+    for (Index position = 0; position < size_; ++position) items.push_back(at(position));
+    return items;
+}
+
+Value list_like(const List& model, std::vector<Value> items) {
+    return model.is_tuple ? Value::tuple(std::move(items)) : Value::list(std::move(items));
+}
+
+void extend_list(List& list, const Value& items, const Context& context) {
+    std::vector<Value> added = Sequence(items).items(context);
+    context.check_length(list.items->size() + added.size());
+    for (Value& item : added) list.insert(list.items->size(), std::move(item));
+}
+
+// NaN breaks the ordering that the standard sorts rely on; merging stays in bounds regardless.
+std::vector<Value> sorted_items(std::vector<Value> items, bool reverse, const Context& context) {
+    const auto precedes = [&](const Value& a, const Value& b) {
+        return reverse ? is_less(b, a, context) : is_less(a, b, context);
+    };
+    const Index size = std::ssize(items);
+    std::vector<Value> merged(items.size());
+    for (Index run = 1; run < size; run *= 2) {
+        const auto at = [&](Index position) { return items.begin() + std::min(position, size); };
+        for (Index start = 0; start < size; start += 2 * run) {
+            std::merge(at(start), at(start + run), at(start + run), at(start + 2 * run),
+                       merged.begin() + start, precedes);
+        }
+        items.swap(merged);
+    }
+    return items;
+}
+
+}  // namespace eindb::language

@@ -1,0 +1,73 @@
+#include "protocol/language/python/text.h"
+
+#include "core/registry/registry.h"
+#include "protocol/language/python/numbers.h"
+
+namespace eindb::language {
+namespace {
+
+std::string quoted_string(std::string_view text) {
+    const bool wants_double =
+        text.find('\'') != std::string_view::npos && text.find('"') == std::string_view::npos;
+    const char quote = wants_double ? '"' : '\'';
+    std::string result(1, quote);
+    for (const char c : text) {
+        if (c == quote || c == '\\') {
+            result += {'\\', c};
+        } else if (const std::size_t named = std::string_view("\n\r\t").find(c);
+                   named != std::string_view::npos) {
+            result += {'\\', "nrt"[named]};
+        } else if (static_cast<unsigned char>(c) < 0x20 || c == 0x7F) {
+            result += fmt::format("\\x{:02x}", static_cast<int>(c));
+        } else {
+            result += c;
+        }
+    }
+    return result + quote;
+}
+
+std::string list_text(const List& list, Context& context) {
+    std::string text;
+    for (const Value& item : *list.items) {
+        if (!text.empty()) text += ", ";
+        text += quoted_text(item, context);
+        context.check_string(text.size());
+    }
+    if (!list.is_tuple) return "[" + text + "]";
+    return "(" + text + (list.items->size() == 1 ? ",)" : ")");
+}
+
+std::string dict_text(const Dict& dict, Context& context) {
+    std::string text;
+    for (std::size_t i = 0; i < dict.members->size(); ++i) {
+        text += fmt::format("{}{}: {}", i > 0 ? ", " : "", quoted_text(dict.key(i), context),
+                            quoted_text((*dict.members)[i].second, context));
+        context.check_string(text.size());
+    }
+    return "{" + text + "}";
+}
+
+}  // namespace
+
+std::string plain_text(const Value& value, Context& context) {
+    if (const auto* text = value.get<std::string>()) return *text;
+    if (const auto* number = value.get<Scalar>()) return to_string(*number);
+    if (const auto* wide = value.get<WideInteger>()) {
+        return (wide->value < 0 ? "-" : "") + digits_of(wide->value, 10);
+    }
+    if (const auto* dtype = value.get<DType>()) return std::string(to_string(*dtype));
+    if (const auto* list = value.get<List>()) return list_text(*list, context);
+    if (const auto* dict = value.get<Dict>()) return dict_text(*dict, context);
+    if (const auto* x = value.get<Expr>()) {
+        if (x->rank() == 0) return to_string(value.to_scalar());
+        return registry().at("to_string")({.positional = {value}}, context).to_text();
+    }
+    return value.is_none() ? "None" : "Ellipsis";
+}
+
+std::string quoted_text(const Value& value, Context& context) {
+    const auto* text = value.get<std::string>();
+    return text != nullptr ? quoted_string(*text) : plain_text(value, context);
+}
+
+}  // namespace eindb::language

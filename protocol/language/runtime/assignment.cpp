@@ -1,0 +1,180 @@
+// Binding names, and writing in place into locals and stored tensors.
+
+#include <algorithm>
+
+#include "core/ops/elementwise.h"
+#include "protocol/language/python/items.h"
+#include "protocol/language/python/operators.h"
+#include "protocol/language/runtime/graph_walk.h"
+#include "protocol/language/runtime/interpreter.h"
+
+namespace eindb::language {
+
+void Interpreter::assign(const Term& target, Value value) {
+    if (target.is_sequence()) {
+        return unpack(target, value,
+                      [&](const Term& part, Value item) { assign(part, std::move(item)); });
+    }
+    if (target.kind == Term::Kind::name) {
+        const std::string& name = target.name();
+        if (locals_.find(name) == nullptr && store_->was_used(name)) {
+            throw Error(ErrorCode::bad_request,
+                        fmt::format("'{0}' is a stored tensor, and '{0} = ...' would only make a "
+                                    "local; write '{0}[...] = ...' or save(\"{0}\", ...) to store "
+                                    "the value, or choose another name",
+                                    name),
+                        target.position);
+        }
+        budget_.add(value.bulk().bytes);
+        return locals_.bind(name, std::move(value), position_);
+    }
+
+    const Place place = place_of(target);
+    const std::span<const Value> keys = place.keys;
+    if (!place.is_stored) {
+        change_local(place, keys.first(keys.size() - 1), value,
+                     [&](Value& object) { set_item(object, keys.back(), value, context_); });
+    } else if (keys.empty()) {
+        store_->save(place.name, value.to_tensor(), {});
+    } else {
+        change_stored_part(place, [&](const Value& /*old*/) { return value; });
+    }
+}
+
+void Interpreter::unpack(const Term& targets, const Value& value,
+                         const std::function<void(const Term&, Value)>& assign_one) {
+    const std::vector<Term>& parts = targets.children;
+    const bool has_star = std::any_of(parts.begin(), parts.end(), [](const Term& part) {
+        return part.kind == Term::Kind::starred;
+    });
+    const Sequence items = at_position(targets.position, [&] { return Sequence(value); });
+    const Index named = std::ssize(parts) - (has_star ? 1 : 0);
+    if (has_star ? items.size() < named : items.size() != named) {
+        throw Error(ErrorCode::shape_mismatch,
+                    fmt::format("cannot unpack {} items into {} targets", items.size(), named),
+                    targets.position);
+    }
+    Index next = 0;
+    for (const Term& part : parts) {
+        if (part.kind != Term::Kind::starred) {
+            assign_one(part, items.at(next++));
+            continue;
+        }
+        const std::vector<Value> all = items.items(context_);
+        const auto first = all.begin() + next;
+        next += items.size() - named;
+        assign_one(part[0], Value::list({first, all.begin() + next}));
+    }
+}
+
+void Interpreter::update(const Term& target, const Term& step) {
+    const Place place = place_of(target);
+    const std::span<const Value> keys = place.keys;
+    const Value operand = evaluate(step[0]);
+    at_position(step.position, [&] {
+        if (!place.is_stored) {
+            Value changed;
+            const auto change = [&](Value& item) {
+                const bool is_list = item.get<List>() != nullptr && step.op == Operator::add;
+                apply_in_place(step.op, item, operand, context_);
+                changed = is_list ? operand : item;
+            };
+            if (keys.empty()) return change_local(place, keys, changed, change);
+            return change_local(place, keys.first(keys.size() - 1), changed, [&](Value& object) {
+                check_changeable(object);
+                change_item(object, keys.last(1), context_, change);
+            });
+        }
+        if (keys.size() <= 1) {
+            return update_stored(place.name, keys.empty() ? Ellipsis{} : keys[0], step.op, operand);
+        }
+        change_stored_part(place, [&](const Value& old) {
+            return updated_tensor(step.op, old.to_tensor(), operand, context_);
+        });
+    });
+}
+
+Interpreter::Place Interpreter::place_of(const Term& target) {
+    if (target.kind == Term::Kind::name) {
+        const bool is_stored = locals_.find(target.name()) == nullptr;
+        if (is_stored && !store_->contains(target.name())) fail_unknown(target);
+        return {.name = target.name(), .is_stored = is_stored};
+    }
+    if (!is_database(target[0])) {
+        Place place = place_of(target[0]);
+        place.keys.push_back(evaluate(target[1]));
+        return place;
+    }
+    Value key = evaluate(target[1]);
+    if (const auto* name = key.get<std::string>()) {
+        return {.name = *name, .is_stored = true};
+    }
+    Place place = place_of(target[0]);
+    place.keys.push_back(std::move(key));
+    return place;
+}
+
+// `addition` is read after the change: it is what the change has put into the local.
+void Interpreter::change_local(const Place& place, std::span<const Value> path,
+                               const Value& addition, const std::function<void(Value&)>& change) {
+    Locals::Local& local = *locals_.find(place.name);
+    const std::size_t bytes_before = local.value.bulk().bytes;
+    local.position = position_;
+
+    // Only a tensor that is itself in a list or dict is worth holding, not a part of one.
+    std::size_t depth = 0;
+    for (Value item = local.value; depth < path.size() && item.get<Expr>() == nullptr; ++depth) {
+        item = get_item(item, path[depth]);
+    }
+    change_item(local.value, path.first(depth), context_, [&](Value& object) {
+        const bool is_tensor = object.get<Expr>() != nullptr;
+        change_item(object, path.subspan(depth), context_, change);
+        if (depth == 0 && object.get<Expr>() != nullptr) local.is_all_new = true;
+        if (!local.is_all_new) collect_tensors(is_tensor ? object : addition, local.added);
+    });
+    budget_.add(local.value.bulk().bytes - std::min(bytes_before, local.value.bulk().bytes));
+}
+
+void Interpreter::set_stored(const std::string& name, const Value& key, const Value& item) {
+    const TensorKey index(key);
+    const TensorType type = store_->type(name);
+    if (const auto basic = index.basic()) {
+        store_->write(name, region_write(type, *basic, item.to_tensor()), WriteOp::set);
+    } else {
+        store_->scatter(name, index.subscripts, convert(item.to_tensor(), type.dtype));
+    }
+}
+
+void Interpreter::update_stored(const std::string& name, const Value& key, Operator op,
+                                const Value& operand) {
+    const Expr stored = store_->read(name);
+    const Expr current = get_item(stored, key).to_tensor();
+    const Expr result = updated_tensor(op, current, operand, context_);
+
+    // An addition need not read the tensor, so concurrent ones do not conflict. In a loop, though,
+    // the transaction would have to keep every addend.
+    if (op == Operator::add && loops_ == 0 && stored.dtype() != DType::boolean) {
+        const Expr addend = operand.to_tensor();
+        const auto basic = TensorKey(key).basic();
+        if (basic && addend.layout() == stored.layout() &&
+            result_dtype({current, addend}) == stored.dtype()) {
+            const Expr typed = cast(addend, stored.dtype());
+            return store_->write(name, region_write(stored.type(), *basic, typed), WriteOp::add);
+        }
+    }
+    set_stored(name, key, result);
+}
+
+// `w[i][j] = v` rewrites `w[i]`, as it would change it through a view in NumPy.
+void Interpreter::change_stored_part(const Place& place,
+                                     const std::function<Value(const Value&)>& updated) {
+    const std::span<const Value> keys = place.keys;
+    if (keys.size() == 1) return set_stored(place.name, keys[0], updated({}));
+    const Expr stored = store_->read(place.name);
+    Value part = get_item(stored, keys[0]);
+    change_item(part, keys.subspan(1), context_,
+                [&](Value& item) { item = convert(updated(item).to_tensor(), stored.dtype()); });
+    set_stored(place.name, keys[0], part);
+}
+
+}  // namespace eindb::language

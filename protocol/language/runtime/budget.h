@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/base/memory.h"
+#include "protocol/language/runtime/database.h"
+#include "protocol/language/runtime/locals.h"
+
+namespace eindb::language {
+
+/// Keeps a program's lists, strings and graph within its memory limit. As a garbage collector
+/// does, it counts what is made, and only now and then measures what is still alive.
+class Budget {
+public:
+    /// What is computed inside one is dead at its end, unless a local has it.
+    class Scope {
+    public:
+        explicit Scope(Budget& budget) : budget_(&budget), mark_(budget.temporaries_) {}
+        ~Scope() {
+            budget_->made_ += budget_->temporaries_ - mark_;
+            budget_->temporaries_ = mark_;
+        }
+        Scope(const Scope&) = delete;
+        Scope& operator=(const Scope&) = delete;
+
+    private:
+        Budget* budget_;
+        std::size_t mark_;
+    };
+
+    Budget(const Locals& locals, const StoreContext& context)
+        : locals_(&locals), context_(&context) {}
+
+    /// Taken before evaluating a term, for `keep`.
+    std::size_t mark() const { return temporaries_; }
+
+    /// Both throw `too_large`. `result` is all that is left of what was computed since `mark`.
+    void keep(std::size_t mark, const Value& result);
+    void add(std::size_t bytes);
+
+private:
+    void measure_if_due(const Value& newest);
+
+    static constexpr std::size_t unreserved_bytes = std::size_t{1} << 20U;
+
+    const Locals* locals_;
+    const StoreContext* context_;
+    /// Bytes in the values that expressions under way are holding.
+    std::size_t temporaries_ = 0;
+    /// At most what the locals hold: their last measure, and all that was made since.
+    std::size_t made_ = 0;
+    std::size_t allowance_ = unreserved_bytes;
+    std::uint64_t newest_serial_ = 0;
+    Reservation reservation_;
+};
+
+}  // namespace eindb::language

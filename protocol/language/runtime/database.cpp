@@ -1,0 +1,121 @@
+#include "protocol/language/runtime/database.h"
+
+#include "core/ops/elementwise.h"
+#include "core/ops/view.h"
+#include "protocol/formats/json/metadata.h"
+
+namespace eindb::language {
+namespace {
+
+Store& store_of(const Call& call) {
+    return dynamic_cast<StoreContext&>(call.environment()).store();
+}
+
+const std::string& name_argument(const Call& call, std::string_view parameter = "name") {
+    if (const auto* name = call[parameter].get<std::string>()) return *name;
+    fail(ErrorCode::type_error, "'{}' must be a tensor's name, in quotes, not {}", parameter,
+         call[parameter].describe());
+}
+
+PutOptions put_options(const Call& call) {
+    if (call["chain"].is_none()) return {};
+    return {.chain = parse_chain(call["chain"].to_text())};
+}
+
+Value run_save(const Call& call) {
+    const std::string& name = name_argument(call);
+    return info_value(store_of(call).save(name, call.tensor("x"), put_options(call)));
+}
+
+Value run_append(const Call& call) {
+    Store& store = store_of(call);
+    const std::string& name = name_argument(call);
+    Expr rows = call.tensor("x");
+    if (store.contains(name)) {
+        rows = rows_to_append(store.type(name), rows);
+    } else if (rows.rank() == 0) {
+        // A tensor of rank 0 could never be appended to again.
+        rows = expand_dims(cast(rows, rows.dtype()), {0});
+    }
+    const TensorInfo info = store.append(name, rows, put_options(call));
+    Value reply = info_value(info);
+    reply.get_mutable<Dict>()->exchange(std::string("start"),
+                                        Scalar::integer(info.type.shape[0] - rows.shape()[0]));
+    return reply;
+}
+
+std::optional<std::uint64_t> optional_number(const Call& call, std::string_view parameter) {
+    if (call[parameter].is_none()) return std::nullopt;
+    const Index number = call[parameter].to_index();
+    if (number < 0) fail(ErrorCode::bad_request, "{}={} is negative", parameter, number);
+    return number;
+}
+
+Value run_load(const Call& call) {
+    When when{.version = optional_number(call, "version"),
+              .commit = optional_number(call, "commit")};
+    if (!call["at"].is_none()) when.unix_microseconds = parse_timestamp(call["at"].to_text());
+    if ((when.version && when.commit) ||
+        (when.unix_microseconds && (when.version || when.commit))) {
+        fail(ErrorCode::bad_request, "give only one of version, commit and at");
+    }
+    return store_of(call).read(name_argument(call), when);
+}
+
+Value run_names(const Call& call) {
+    const std::vector<std::string> names = store_of(call).names(call["prefix"].to_text());
+    return Value::list({names.begin(), names.end()});
+}
+
+Value run_rename(const Call& call) {
+    store_of(call).rename(name_argument(call, "old"), name_argument(call, "new"));
+    return {};
+}
+
+Value run_drop(const Call& call) {
+    store_of(call).drop(name_argument(call), call["force"].to_bool());
+    return {};
+}
+
+Family database_family() {
+    return {
+        "Stored tensors",
+        {
+            {.name = "save",
+             .signature = "name, x, chain=None",
+             .summary = "Creates or replaces a stored tensor, and gives its info.",
+             .run = run_save},
+            {.name = "append",
+             .signature = "name, x, chain=None",
+             .summary = "Adds rows to a stored tensor, creating it if need be, and gives its info "
+                        "with `start`, the first new row.",
+             .run = run_append},
+            {.name = "load",
+             .signature = "name, version=None, commit=None, at=None",
+             .summary = "A stored tensor, as it is or as it was at a version, a commit or an "
+                        "RFC 3339 time.",
+             .run = run_load},
+            {.name = "names",
+             .signature = "prefix=''",
+             .summary = "The names of the stored tensors that start with a prefix, in order.",
+             .run = run_names},
+            {.name = "rename",
+             .signature = "old, new",
+             .summary = "Gives a stored tensor, with its history, a name that is free.",
+             .run = run_rename},
+            {.name = "drop",
+             .signature = "name, force=False",
+             .summary = "Deletes a stored tensor; one with a `block` chain needs `force`.",
+             .run = run_drop},
+        },
+    };
+}
+
+}  // namespace
+
+const Registry& database_functions() {
+    static const Registry instance({database_family()});
+    return instance;
+}
+
+}  // namespace eindb::language

@@ -1,0 +1,252 @@
+#include <algorithm>
+
+#include "core/base/job.h"
+#include "protocol/language/python/builtins.h"
+#include "protocol/language/python/items.h"
+#include "protocol/language/python/methods.h"
+#include "protocol/language/python/operators.h"
+#include "protocol/language/python/text.h"
+#include "protocol/language/runtime/interpreter.h"
+#include "protocol/language/syntax/analysis.h"
+
+namespace eindb::language {
+
+Value Interpreter::evaluate(const Term& term) {
+    if (term.kind == Term::Kind::constant) return term.value;
+    return at_position(term.position, [&] {
+        if (term.kind == Term::Kind::name) return look_up(term);
+        const std::size_t mark = budget_.mark();
+        Value result = evaluate_kind(term);
+        budget_.keep(mark, result);
+        return result;
+    });
+}
+
+Value Interpreter::evaluate_kind(const Term& term) {
+    switch (term.kind) {
+        case Term::Kind::text: return evaluate_text(term);
+        case Term::Kind::field: {
+            Value value = evaluate(term[0]);
+            if (term.name() == "r") value = quoted_text(value, context_);
+            if (term.name() == "s") value = plain_text(value, context_);
+            return formatted_text(value, evaluate(term[1]).to_text(), context_);
+        }
+        case Term::Kind::list:
+        case Term::Kind::tuple: {
+            std::vector<Value> items;
+            for (const Term& item : term.children) spread_into(items, item);
+            return term.kind == Term::Kind::list ? Value::list(std::move(items))
+                                                 : Value::tuple(std::move(items));
+        }
+        case Term::Kind::dict: {
+            Value dict = Value::dict({});
+            for (const Term& entry : term.children) add_entry(dict, entry);
+            return dict;
+        }
+        case Term::Kind::comprehension: return evaluate_comprehension(term);
+        case Term::Kind::unary: return apply_operator(term.op, evaluate(term[0]));
+        case Term::Kind::arithmetic: return evaluate_arithmetic(term);
+        case Term::Kind::comparison: return evaluate_comparison(term);
+        case Term::Kind::conjunction:
+        case Term::Kind::disjunction: return evaluate_logical(term);
+        case Term::Kind::conditional: return evaluate(term[test(term[1]) ? 0 : 2]);
+        case Term::Kind::attribute: return evaluate_attribute(term);
+        case Term::Kind::call: return evaluate_call(term);
+        case Term::Kind::subscript: return evaluate_subscript(term);
+        case Term::Kind::slice: return evaluate_slice(term);
+        default: fail(ErrorCode::internal, "internal error: a part of a term stands alone");
+    }
+}
+
+bool Interpreter::test(const Term& condition) {
+    const Budget::Scope scope(budget_);
+    return at_position(condition.position, [&] { return evaluate(condition).to_bool(); });
+}
+
+Value Interpreter::look_up(const Term& name) {
+    if (const Locals::Local* local = locals_.find(name.name())) {
+        // A string is copied, where everything else is shared.
+        if (const auto* text = local->value.get<std::string>()) budget_.add(text->size());
+        return local->value;
+    }
+    if (store_->contains(name.name())) return store_->read(name.name());
+    if (std::optional<Value> constant = find_constant(name.name())) return std::move(*constant);
+    fail_unknown(name);
+}
+
+void Interpreter::fail_unknown(const Term& name) {
+    std::string advice;
+    if (name.name() == "db") {
+        advice = "; write db[\"name\"]";
+    } else if (registry().find(name.name()) != nullptr) {
+        advice = fmt::format("; the operation is called as {}(...)", name.name());
+    } else {
+        std::vector<std::string> known = locals_.names();
+        for (std::string& stored : store_->names("")) known.push_back(std::move(stored));
+        for (std::string& constant : constant_names()) known.push_back(std::move(constant));
+        advice = suggestion(name.name(), known);
+    }
+    throw Error(ErrorCode::not_found,
+                fmt::format("there is no tensor or local named '{:.255}'{}", name.name(), advice),
+                name.position);
+}
+
+Value Interpreter::evaluate_text(const Term& text) {
+    std::string result;
+    for (const Term& piece : text.children) {
+        result += evaluate(piece).to_text();
+        context_.check_string(result.size());
+    }
+    return result;
+}
+
+void Interpreter::spread_into(std::vector<Value>& items, const Term& item) {
+    if (item.kind != Term::Kind::starred) return items.push_back(evaluate(item));
+    const Sequence sequence = sequence_of(item[0]);
+    const std::vector<Value> more = sequence.items(context_);
+    context_.check_length(items.size() + more.size());
+    budget_.add(std::max(sequence.source().bulk().bytes, more.size() * sizeof(Value)));
+    items.insert(items.end(), more.begin(), more.end());
+}
+
+void Interpreter::add_entry(Value& dict, const Term& entry) {
+    const std::size_t bytes_before = dict.bulk().bytes;
+    at_position(entry.position, [&] {
+        const Value first = evaluate(entry[0]);
+        if (entry.kind == Term::Kind::starred) return update_dict(dict, first, context_);
+        set_item(dict, first, evaluate(entry[1]), context_);
+    });
+    budget_.add(dict.bulk().bytes - std::min(bytes_before, dict.bulk().bytes));
+}
+
+// Its targets hide locals of the same names, which come back afterwards.
+Value Interpreter::evaluate_comprehension(const Term& comprehension) {
+    std::vector<std::pair<const std::string*, std::optional<Locals::Local>>> hidden;
+    for (const Term& clause : comprehension.children) {
+        if (clause.kind != Term::Kind::for_clause) continue;
+        for_each_target(clause[0], [&](const Term& target) {
+            if (target.kind != Term::Kind::name) {
+                fail(ErrorCode::syntax_error, "the targets of a comprehension must be names");
+            }
+            const Locals::Local* local = locals_.find(target.name());
+            hidden.emplace_back(&target.name(),
+                                local != nullptr ? std::optional(*local) : std::nullopt);
+        });
+    }
+    Value result = comprehension[0].kind == Term::Kind::entry ? Value::dict({}) : Value::list({});
+    run_clauses(comprehension, 1, result);
+    for (auto& [name, local] : hidden) {
+        if (local) {
+            locals_.bind(*name, std::move(local->value), local->position);
+        } else {
+            locals_.unbind(*name);
+        }
+    }
+    return result;
+}
+
+void Interpreter::run_clauses(const Term& comprehension, std::size_t clause, Value& result) {
+    if (clause == comprehension.children.size()) {
+        if (result.get<Dict>() != nullptr) return add_entry(result, comprehension[0]);
+        const std::size_t length = result.to_list().size();
+        context_.check_length(length + 1);
+        result.get_mutable<List>()->insert(length, evaluate(comprehension[0]));
+        return budget_.add(sizeof(Value));
+    }
+    const Term& term = comprehension[clause];
+    if (term.kind == Term::Kind::if_clause) {
+        if (test(term[0])) run_clauses(comprehension, clause + 1, result);
+        return;
+    }
+    const std::function<void(const Term&, Value)> bind = [&](const Term& target, Value item) {
+        if (target.is_sequence()) return unpack(target, item, bind);
+        locals_.bind(target.name(), std::move(item), target.position);
+    };
+    const std::size_t mark = budget_.mark();
+    const std::size_t bytes_before = result.bulk().bytes;
+    const Sequence sequence = sequence_of(term[1]);
+    for (Index i = 0; i < sequence.size(); ++i) {
+        check_job();
+        bind(term[0], sequence.at(i));
+        run_clauses(comprehension, clause + 1, result);
+    }
+    if (!result.bulk().has_tensors) {
+        budget_.keep(mark + result.bulk().bytes - std::min(bytes_before, result.bulk().bytes), {});
+    }
+}
+
+// A range is a list everywhere else, but a loop over one may be longer than any list.
+Sequence Interpreter::sequence_of(const Term& iterable) {
+    return at_position(iterable.position, [&] {
+        const bool is_range = iterable.kind == Term::Kind::call && iterable[0].is_name("range");
+        return is_range ? Sequence::range(arguments_of(iterable)) : Sequence(evaluate(iterable));
+    });
+}
+
+Value Interpreter::evaluate_arithmetic(const Term& chain) {
+    const std::size_t mark = budget_.mark();
+    Value result = evaluate(chain[0]);
+    for (std::size_t i = 1; i < chain.children.size(); ++i) {
+        const Term& step = chain[i];
+        const Value operand = evaluate(step[0]);
+        at_position(step.position, [&] {
+            check_job();
+            result = apply_operator(step.op, result, operand, context_);
+            budget_.keep(mark, result);
+        });
+    }
+    return result;
+}
+
+Value Interpreter::evaluate_comparison(const Term& chain) {
+    Value left = evaluate(chain[0]);
+    for (std::size_t i = 1;; ++i) {
+        const Term& step = chain[i];
+        const bool asks_database =
+            (step.op == Operator::in || step.op == Operator::not_in) && is_database(step[0]);
+        Value right = asks_database ? Value() : evaluate(step[0]);
+        Value result;
+        const bool is_settled = at_position(step.position, [&] {
+            result =
+                asks_database
+                    ? Scalar::boolean(store_->contains(left.to_text()) == (step.op == Operator::in))
+                    : apply_operator(step.op, left, right, context_);
+            return i + 1 == chain.children.size() || !result.to_bool();
+        });
+        if (is_settled) return result;
+        left = std::move(right);
+    }
+}
+
+Value Interpreter::evaluate_logical(const Term& chain) {
+    const bool stops_at = chain.kind == Term::Kind::disjunction;
+    for (std::size_t i = 0;; ++i) {
+        Value operand = evaluate(chain[i]);
+        if (i + 1 == chain.children.size() || operand.to_bool() == stops_at) return operand;
+    }
+}
+
+bool Interpreter::is_database(const Term& term) {
+    return term.is_name("db") && locals_.find(term.name()) == nullptr;
+}
+
+Value Interpreter::evaluate_subscript(const Term& subscript) {
+    if (!is_database(subscript[0])) {
+        const Value object = evaluate(subscript[0]);
+        return get_item(object, evaluate(subscript[1]));
+    }
+    const Value key = evaluate(subscript[1]);
+    if (const auto* name = key.get<std::string>()) return store_->read(*name);
+    return get_item(evaluate(subscript[0]), key);
+}
+
+Value Interpreter::evaluate_slice(const Term& slice) {
+    const auto bound = [&](const Term& term) -> std::optional<Index> {
+        const Value value = evaluate(term);
+        if (value.is_none()) return std::nullopt;
+        return value.to_index();
+    };
+    return Slice{bound(slice[0]), bound(slice[1]), bound(slice[2])};
+}
+
+}  // namespace eindb::language

@@ -1,0 +1,26 @@
+#pragma once
+
+// What the interpreter needs to know of the graphs behind its locals.
+
+#include <cstddef>
+#include <vector>
+
+#include "core/graph/node.h"
+#include "core/registry/value.h"
+
+namespace eindb::language {
+
+/// Adds the tensors in `value`, at any depth.
+void collect_tensors(const Value& value, std::vector<Expr>& tensors);
+
+/// The nodes that `roots` keep alive, each once, in no order.
+std::vector<const Node*> reachable_nodes(const std::vector<Expr>& roots);
+
+/// Severs each held node behind `roots` through which no gradient could flow to one of `targets`.
+/// Returns how many nodes it visited.
+std::size_t forget_history(const std::vector<Expr>& roots, const std::vector<Expr>& targets);
+
+/// Whether computing `x` takes much more work than reading it would.
+bool is_costly(const Expr& x);
+
+}  // namespace eindb::language

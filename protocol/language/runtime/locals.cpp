@@ -1,0 +1,136 @@
+#include "protocol/language/runtime/locals.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/plan/plan.h"
+#include "protocol/language/runtime/graph_walk.h"
+
+namespace eindb::language {
+namespace {
+
+/// Tensors to compute, and the statement to blame if that fails.
+struct Pending {
+    std::vector<Expr> tensors;
+    Position position;
+};
+
+/// Together, so that they share their work. Which of them failed is then found one by one.
+std::vector<Expr> hold_pending(const std::vector<Pending>& groups) {
+    std::vector<Expr> all;
+    for (const Pending& group : groups) {
+        all.insert(all.end(), group.tensors.begin(), group.tensors.end());
+    }
+    if (all.empty()) return all;
+    try {
+        hold(all);
+    } catch (const Error&) {
+        for (const Pending& group : groups) {
+            at_position(group.position, [&] { hold(group.tensors); });
+        }
+    }
+    return all;
+}
+
+std::size_t dense_bytes(const Expr& x) {
+    const std::optional<Index> bytes = try_byte_count(x.dtype(), x.shape());
+    return static_cast<std::size_t>(bytes.value_or(std::numeric_limits<Index>::max()));
+}
+
+/// Too large a tensor stays lazy, since the loop may read only a little of it.
+bool is_worth_holding(const Expr& x) {
+    return !x.is_sparse() && dense_bytes(x) <= Reservation::capacity() / 4 && is_costly(x);
+}
+
+}  // namespace
+
+Locals::Local* Locals::find(const std::string& name) {
+    const auto found = locals_.find(name);
+    return found == locals_.end() ? nullptr : &found->second;
+}
+
+void Locals::bind(const std::string& name, Value value, Position position) {
+    locals_[name] = {.value = std::move(value), .position = position};
+}
+
+std::vector<std::string> Locals::names() const {
+    std::vector<std::string> names;
+    names.reserve(locals_.size());
+    for (const auto& local : locals_) names.push_back(local.first);
+    std::sort(names.begin(), names.end());
+    return names;
+}
+
+std::size_t Locals::bytes() const {
+    std::size_t total = 0;
+    for (const auto& local : locals_) total += sizeof(Local) + local.second.value.bulk().bytes;
+    return total;
+}
+
+std::vector<Expr> Locals::tensors() const {
+    std::vector<Expr> all;
+    for (const auto& local : locals_) collect_tensors(local.second.value, all);
+    return all;
+}
+
+void Locals::hold_invariants(const Statement& loop, const Value& items) {
+    std::vector<Pending> groups;
+    const auto consider = [&](const Value& value, Position position) {
+        const auto* x = value.get<Expr>();
+        if (x != nullptr && is_worth_holding(*x)) groups.push_back({{*x}, position});
+    };
+    consider(items, loop.position);
+    for (const std::string& name : loop.invariant) {
+        if (const Local* local = find(name)) consider(local->value, local->position);
+    }
+    hold_pending(groups);
+}
+
+std::vector<Expr> Locals::hold_carried(const Statement& loop) {
+    std::vector<Pending> groups;
+    for (const std::string& name : loop.carried) {
+        Local* local = find(name);
+        if (local == nullptr) continue;
+        Pending group{std::exchange(local->added, {}), local->position};
+        if (std::exchange(local->is_all_new, false)) collect_tensors(local->value, group.tensors);
+        if (!group.tensors.empty()) groups.push_back(std::move(group));
+    }
+    return hold_pending(groups);
+}
+
+std::vector<Expr> Locals::target_tensors(const GradTarget& target, const Store& store) {
+    using Kind = GradTarget::Kind;
+    if (target.kind == Kind::any_stored) return store.leaves(std::nullopt);
+    if (target.kind == Kind::stored) return store.leaves(target.name);
+    const Local* local = find(target.name);
+    std::vector<Expr> tensors;
+    if (local == nullptr) return target.kind == Kind::value ? store.leaves(target.name) : tensors;
+    if (target.kind == Kind::value || local->value.get<Expr>() == nullptr) {
+        collect_tensors(local->value, tensors);
+    }
+    return tensors;
+}
+
+void Locals::forget_history(const std::vector<Expr>& held, const std::vector<GradTarget>& targets,
+                            const std::vector<Value>& loop_targets, const Store& store) {
+    if (targets.empty()) {
+        for (const Expr& x : held) {
+            if (!x.node().inputs().empty()) x.node().sever();
+        }
+        return;
+    }
+    // Computing a tensor takes as long as visiting some dozens of nodes, and one more for each KiB.
+    for (const Expr& x : held) work_since_walk_ += 32 + std::min(dense_bytes(x) / 1024, last_walk_);
+    if (held.empty() || work_since_walk_ < last_walk_) return;
+
+    std::vector<Expr> wanted;
+    for (const Value& items : loop_targets) collect_tensors(items, wanted);
+    for (const GradTarget& target : targets) {
+        const std::vector<Expr> found = target_tensors(target, store);
+        wanted.insert(wanted.end(), found.begin(), found.end());
+    }
+    last_walk_ = language::forget_history(tensors(), wanted) + bytes() / 1024;
+    work_since_walk_ = 0;
+}
+
+}  // namespace eindb::language

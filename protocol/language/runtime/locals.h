@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "protocol/language/runtime/store.h"
+#include "protocol/language/syntax/syntax.h"
+
+namespace eindb::language {
+
+/// A program's locals. They are lazy, except that a loop computes what it carries from one
+/// iteration to the next, and then forgets how, unless `grad` may want to know.
+class Locals {
+public:
+    struct Local {
+        Value value;
+        /// Where it last changed, for the errors that computing it may bring.
+        Position position;
+        /// The tensors that no loop has computed yet: all of them, or just these.
+        bool is_all_new = true;
+        std::vector<Expr> added;
+    };
+
+    /// Null if there is none.
+    Local* find(const std::string& name);
+    void bind(const std::string& name, Value value, Position position);
+    void unbind(const std::string& name) { locals_.erase(name); }
+    std::vector<std::string> names() const;
+
+    /// The bytes in their lists and strings, and the tensors that they hold.
+    std::size_t bytes() const;
+    std::vector<Expr> tensors() const;
+
+    /// Computes, once and for all, the costly tensors that each iteration would compute again.
+    /// `items` is what the loop runs over.
+    void hold_invariants(const Statement& loop, const Value& items);
+
+    /// Computes what the loop carries into its next iteration, and returns those tensors.
+    std::vector<Expr> hold_carried(const Statement& loop);
+
+    /// Forgets what is not needed of the graph, given that these tensors have just been held.
+    /// Walking the graph is put off until about as much work has been done as the walk takes.
+    void forget_history(const std::vector<Expr>& held, const std::vector<GradTarget>& targets,
+                        const std::vector<Value>& loop_targets, const Store& store);
+
+private:
+    std::vector<Expr> target_tensors(const GradTarget& target, const Store& store);
+
+    std::unordered_map<std::string, Local> locals_;
+    std::size_t work_since_walk_ = 0;
+    std::size_t last_walk_ = 0;
+};
+
+}  // namespace eindb::language
