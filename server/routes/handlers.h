@@ -2,6 +2,8 @@
 
 // The handlers that the route table names, by the file that holds them.
 
+#include "server/route.h"
+
 namespace eindb::server {
 
 class Call;
@@ -42,6 +44,12 @@ void get_backup(Call& call);
 // zarr.cpp
 void get_zarr(Call& call);
 void get_pinned_zarr(Call& call);
+
+// tinychain.cpp
+void run_hypothetical(Call& call);
+void call_state(Call& call);
+void call_service(Call& call);
+ErrorReply tinychain_error(const Error& error);
 
 // monitoring.cpp
 void get_health(Call& call);

@@ -70,4 +70,8 @@ inline constexpr Parameter discard{"discard", Kind::flag,
                                    "Computes the reply and sends only its types."};
 inline constexpr Parameter explain{"explain", Kind::flag, "Gives the plan and computes nothing."};
 
+// TinyChain.
+inline constexpr Parameter key{"key", Kind::word, "The key of a TinyChain call, as JSON.",
+                               "null [0]"};
+
 }  // namespace eindb::server::parameter

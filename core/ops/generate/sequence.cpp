@@ -13,14 +13,14 @@ namespace eindb {
 namespace {
 
 /// Holds any int64 or uint64, and any difference of two.
-using WideInteger = __int128;
+using Int128 = __int128;
 
-WideInteger wide_integer(const Scalar& value) {
-    return is_unsigned(value.dtype()) ? WideInteger{value.to_uint64()} : value.to_int64();
+Int128 to_int128(const Scalar& value) {
+    return is_unsigned(value.dtype()) ? Int128{value.to_uint64()} : value.to_int64();
 }
 
 /// The low 64 bits, which is all that wrapping arithmetic needs.
-Scalar wrapped(WideInteger value) { return Scalar::integer(static_cast<std::int64_t>(value)); }
+Scalar wrapped(Int128 value) { return Scalar::integer(static_cast<std::int64_t>(value)); }
 
 /// first + i * step, computed in their dtype.
 Expr progression(const Shape& shape, const Scalar& first, const Scalar& step) {
@@ -33,9 +33,9 @@ Index arange_length(const Scalar& start, const Scalar& stop, const Scalar& step,
     if (!step.to_bool()) fail(ErrorCode::division_by_zero, "the step is zero");
     if (integral) {
         const int direction = step.real() < 0 ? -1 : 1;
-        const WideInteger span = (wide_integer(stop) - wide_integer(start)) * direction;
+        const Int128 span = (to_int128(stop) - to_int128(start)) * direction;
         if (span <= 0) return 0;
-        const WideInteger length = (span - 1) / (wide_integer(step) * direction) + 1;
+        const Int128 length = (span - 1) / (to_int128(step) * direction) + 1;
         if (length <= std::numeric_limits<Index>::max()) return static_cast<Index>(length);
     } else {
         const double span = stop.real() - start.real();
@@ -80,7 +80,7 @@ Expr arange(const Scalar& start, const Scalar& stop, const Scalar& step,
     }
 
     // NumPy converts the first two elements to the dtype, and steps by their difference.
-    const WideInteger next = integral ? wide_integer(start) + wide_integer(step) : 0;
+    const Int128 next = integral ? to_int128(start) + to_int128(step) : 0;
     if (!is_inexact(result) && integral) {
         return cast(progression(shape, start.cast(DType::int64), step.cast(DType::int64)), result);
     }
@@ -90,9 +90,8 @@ Expr arange(const Scalar& start, const Scalar& stop, const Scalar& step,
             .cast(result);
     if (shape[0] <= 1) return full(shape, first);
     const DType working = is_inexact(result) ? compute_dtype(real_dtype(result)) : DType::int64;
-    const Scalar difference = is_inexact(result)
-                                  ? Scalar::floating(second.real() - first.real())
-                                  : wrapped(wide_integer(second) - wide_integer(first));
+    const Scalar difference = is_inexact(result) ? Scalar::floating(second.real() - first.real())
+                                                 : wrapped(to_int128(second) - to_int128(first));
     return cast(progression(shape, first.cast(working), difference.cast(working)), result);
 }
 
@@ -100,7 +99,7 @@ Expr spread(const Shape& shape, const Scalar& start, const Scalar& stop) {
     validate_shape(shape);
     const Index count = std::max<Index>(element_count(shape), 1);
     if (!is_inexact(start.dtype()) && !is_inexact(stop.dtype())) {
-        const WideInteger span = wide_integer(stop) - wide_integer(start);
+        const Int128 span = to_int128(stop) - to_int128(start);
         if (span % count == 0) {
             return progression(shape, start.cast(DType::int64), wrapped(span / count));
         }

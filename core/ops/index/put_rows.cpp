@@ -84,6 +84,8 @@ public:
         return out;
     }
 
+    Shape grain() const override { return base_->grain(); }
+
 private:
     Index first_at_least(Index row) const {
         Index low = 0;

@@ -6,6 +6,8 @@
 #include "core/ops/index/row_copy.h"
 #include "core/ops/index/rows.h"
 #include "core/ops/view.h"
+#include "core/tensor/grain.h"
+#include "core/tensor/spill.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb {
@@ -106,6 +108,14 @@ bool is_ascending(const DenseTensor& numbers) {
     return true;
 }
 
+/// Whether one box of the result after another would read the same blocks of `x`, as happens for
+/// many short rows in no order.
+bool revisits_blocks(const DenseTensor& x, const DenseTensor& numbers, Index count) {
+    const Index block_rows = settings().block_bytes / byte_count(x.dtype(), {x.shape()[2]});
+    return block_rows > 4 && x.shape()[1] > block_rows && count / 2 > x.shape()[1] / block_rows &&
+           count > box_elements(x.dtype()) / x.shape()[2] && !is_ascending(numbers);
+}
+
 class TakeRows final : public Node {
 public:
     TakeRows(const Expr& x, const Expr& numbers)
@@ -119,28 +129,26 @@ public:
     }
 
     TensorPtr lower(const Lowering& plan) const override {
-        const DensePtr x = plan.dense(0);
+        DensePtr x = plan.dense(0);
         const DensePtr numbers = plan.dense(1);
         const Index count = plan.window()[1].count;
-        const Index row_bytes = byte_count(x->dtype(), {x->shape()[2]});
-        const Index plane_bytes = row_bytes * x->shape()[1];
-        const Index block_bytes = settings().block_bytes;
+        const bool takes_many = count > x->shape()[1] / 32;
+        if (count > 16 && (takes_many || plan.exceeds_cache(0))) {
+            x = in_row_major(x, whole(x->shape()));
+        }
+        if (!revisits_blocks(*x, *numbers, count)) {
+            return std::make_shared<TakenRows>(x, numbers, false);
+        }
 
-        // Only many short rows in no order make each box of the result visit the same blocks.
-        const bool scattered =
-            !is_empty(plan.window()) && row_bytes < block_bytes / 4 && plane_bytes > block_bytes &&
-            count > 2 * (plane_bytes / block_bytes) &&
-            count > box_elements(x->dtype()) / x->shape()[2] && !is_ascending(*numbers);
-        if (scattered && row_bytes < worthwhile_gap_bytes && count > x->shape()[1] / 32) {
-            if (auto memory = Reservation::attempt(byte_count(x->dtype(), x->shape()))) {
-                const Array copy =
-                    Array::over(x->dtype(), x->shape(), allocate_buffer(std::move(*memory)));
+        if (takes_many && byte_count(x->dtype(), {x->shape()[2]}) < worthwhile_gap_bytes) {
+            if (const Buffer memory = allocate_held(byte_count(x->dtype(), x->shape()))) {
+                const Array copy = Array::over(x->dtype(), x->shape(), memory);
                 read_parallel(*x, whole(x->shape()), copy);
                 return std::make_shared<TakenRows>(array_tensor(copy), numbers, true);
             }
         }
-        if (scattered && static_cast<std::size_t>(plane_bytes) > Reservation::capacity() / 2 &&
-            plan.exceeds_cache(0)) {
+        const Index plane_bytes = byte_count(x->dtype(), {x->shape()[1], x->shape()[2]});
+        if (plan.exceeds_cache(0) && !stays_cached(plane_bytes)) {
             return take_rows_in_bands(*x, *numbers);
         }
         return std::make_shared<TakenRows>(x, numbers, false);

@@ -58,8 +58,7 @@ Region LaneNode::demand(std::size_t input, const Region& window) const {
 }
 
 TensorPtr LaneNode::lower(const Lowering& plan) const {
-    const auto& [dtype, shape, layout] = type();
-    if (is_empty(plan.window())) return array_tensor(Array::filled(Scalar::zero(dtype), shape));
+    const DType dtype = type().dtype;
     const Range window = plan.window()[0];
     const auto shape_for = [&](Index lanes) {
         return shape_of(lane_region(type().shape, {0, lanes}));
@@ -89,8 +88,8 @@ TensorPtr LaneNode::lower(const Lowering& plan) const {
         });
         writer->write({out.data(), out.size_bytes()});
     }
-    if (window.count == shape[0]) return writer->finish();
-    return std::make_shared<SomeLanes>(shape, window, writer->finish());
+    if (window.count == type().shape[0]) return writer->finish();
+    return std::make_shared<SomeLanes>(type().shape, window, writer->finish());
 }
 
 }  // namespace eindb

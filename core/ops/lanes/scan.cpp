@@ -10,6 +10,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/lanes/fold.h"
 #include "core/ops/view.h"
+#include "core/tensor/spill.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb {
@@ -36,23 +37,17 @@ void accumulate_rows(T* values, T* totals, Index outer, Index rows, Index width)
 /// a read then starts from the checkpoint before it. The spacing changes no bit of the result.
 class RunningSums final : public DenseTensor {
 public:
-    /// A box or so of rows, and at least enough that the checkpoints are small beside the tensor.
-    static Index least_spacing(DType dtype, const Shape& shape) {
-        return std::max<Index>(box_elements(dtype) / std::max<Index>(shape[2], 1), 16);
-    }
-
     RunningSums(DensePtr x, const Region& window)
         : DenseTensor(x->dtype(), x->shape()),
           x_(std::move(x)),
           window_(window),
-          spacing_(least_spacing(dtype(), shape())) {
-        if (is_empty(window)) return;
+          spacing_(std::max<Index>(box_elements(dtype()) / shape()[2], least_spacing)) {
         check_dense_extent({window[0].count, window[1].last() + 1, window[2].count});
         if (allocate_checkpoints()) compute_checkpoints();
     }
 
     Shape grain() const override {
-        Shape grain = DenseTensor::grain();
+        Shape grain = x_->grain();
         grain[1] = std::max(grain[1], std::min(spacing_, box_elements(dtype())));
         return grain;
     }
@@ -80,6 +75,9 @@ public:
     }
 
 private:
+    /// Keeps the checkpoints small beside the tensor.
+    static constexpr Index least_spacing = 16;
+
     static Array at_rows(const Array& array, const Range& rows) {
         return array.slice({{0, array.shape()[0]}, rows, {0, array.shape()[2]}});
     }
@@ -123,13 +121,8 @@ private:
         for (; spacing_ <= window_[1].last(); spacing_ = checked_multiply(spacing_, 2)) {
             const Shape shape{window_[0].count, window_[1].last() / spacing_, window_[2].count};
             const auto bytes = static_cast<std::size_t>(byte_count(dtype(), shape));
-            if (bytes <= static_cast<std::size_t>(settings().block_bytes)) {
-                checkpoints_ = Array::allocate(dtype(), shape);
-                return true;
-            }
-            if (bytes > Reservation::capacity() / 4) continue;
-            if (auto memory = Reservation::attempt(bytes)) {
-                checkpoints_ = Array::over(dtype(), shape, allocate_buffer(std::move(*memory)));
+            if (const Buffer memory = allocate_held(bytes)) {
+                checkpoints_ = Array::over(dtype(), shape, memory);
                 return true;
             }
         }
@@ -167,11 +160,7 @@ public:
     std::string describe() const override { return "cumsum"; }
 
     Region demand(std::size_t /*input*/, const Region& window) const override {
-        return {window[0], {0, window[1].count == 0 ? 0 : window[1].last() + 1}, window[2]};
-    }
-
-    bool rereads(std::size_t /*input*/) const override {
-        return type().shape[1] > RunningSums::least_spacing(type().dtype, type().shape);
+        return {window[0], {0, window[1].last() + 1}, window[2]};
     }
 
     TensorPtr lower(const Lowering& plan) const override {

@@ -1,0 +1,182 @@
+// The methods that only tensors have: indexing, attributes, reductions and shapes.
+
+#include <algorithm>
+
+#include "core/graph/node.h"
+#include "core/ops/contract.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/lanes/order.h"
+#include "core/ops/reduce.h"
+#include "core/ops/reduce/statistics.h"
+#include "core/ops/view.h"
+#include "protocol/tinychain/methods/method.h"
+#include "protocol/tinychain/names.h"
+#include "protocol/tinychain/tensors.h"
+
+namespace eindb::tinychain {
+namespace {
+
+State count_state(Index count) { return Scalar::integer(count).cast(DType::uint64); }
+
+State shape_state(const Shape& shape) {
+    Tuple extents;
+    for (const Index extent : shape) extents.push_back(count_state(extent));
+    return extents;
+}
+
+bool is_set(const State& flag) { return !flag.is_none() && flag.to_number().to_bool(); }
+
+Axes axes_from(const State& state, const Expr& x) {
+    return state.is_none() ? all_axes(x.rank()) : normalize_axes(state.to_indices(), x.rank());
+}
+
+/// The client's einsum is a broadcast product and a sum. The engine finds the contraction in that
+/// for floats; here it holds for integers too, since their sums wrap as their products do.
+Expr sum_keeping_dtype(const Expr& x, const Axes& axes) {
+    if (is_integer(x.dtype()) && is_result_of(x, "mul") && !x.node().held()) {
+        const std::vector<Expr>& factors = x.node().inputs();
+        if (auto contraction = sum_of_products(factors[0], factors[1], axes)) return *contraction;
+    }
+    return sum(x, axes);
+}
+
+Method reduction_method(std::string name, Reduction reduction) {
+    const auto run = [reduction](const MethodCall& call) {
+        const Expr x = call.self.to_tensor();
+        Axes axes = axes_from(call[0], x);
+        std::sort(axes.begin(), axes.end());
+        Expr result =
+            reduction == Reduction::sum ? sum_keeping_dtype(x, axes) : reduce(reduction, x, axes);
+        if (reduction != Reduction::any && reduction != Reduction::all) {
+            const bool counts = reduction == Reduction::sum && x.dtype() == DType::boolean;
+            result = cast(result, counts ? DType::uint64 : x.dtype());
+        }
+        if (is_set(call[1])) result = expand_dims(result, axes);
+        return derived(result.rank() == 0 ? result : with_layout(result, x.layout()));
+    };
+    return {std::move(name), Method::Takes::get_or_post, {"axes?", "keepdims?"}, run};
+}
+
+State run_norm(const MethodCall& call) {
+    const Expr given = call.self.to_tensor();
+    const Expr x = cast(given, floating_dtype(given.dtype()));
+    Axes axes = axes_from(call[0], x);
+    if (call[0].is_none() && axes.size() > 2) axes.erase(axes.begin(), axes.end() - 2);
+    return derived(vector_norm(x, axes, is_set(call[1])));
+}
+
+State run_reshape(const MethodCall& call) {
+    Shape shape;
+    for (const State& extent : call[0].to_tuple()) {
+        if (!extent.is_none()) check_tensor_shape({extent.to_index()});
+        shape.push_back(extent.is_none() ? -1 : extent.to_index());
+    }
+    const Expr result = reshape(call.self.to_tensor(), shape);
+    check_tensor_shape(result.shape());
+    return derived(result);
+}
+
+State run_transpose(const MethodCall& call) {
+    const Expr x = call.self.to_tensor();
+    Axes order = axes_from(call[0], x);
+    if (call[0].is_none()) std::reverse(order.begin(), order.end());
+    if (order.size() != x.rank()) {
+        fail(ErrorCode::bad_request, "the permutation needs {} axes, not {}", x.rank(),
+             order.size());
+    }
+    return derived(transpose(x, order));
+}
+
+/// Each position is that of the input's axis before which a new one goes.
+State run_expand_dims(const MethodCall& call) {
+    const Expr x = call.self.to_tensor();
+    const auto rank = static_cast<Index>(x.rank());
+    std::vector<Index> positions = call[0].is_none() ? std::vector{rank} : call[0].to_indices();
+    for (Index& position : positions) {
+        if (position != rank) position = static_cast<Index>(normalize_axis(position, x.rank()));
+    }
+    std::sort(positions.begin(), positions.end());
+    validate_shape(Shape(x.rank() + positions.size(), 1));
+    Axes axes;
+    for (const Index position : positions) axes.push_back(position + axes.size());
+    return derived(expand_dims(x, axes));
+}
+
+/// A method that makes one tensor of another and its key.
+Method transform_method(std::string name, std::vector<std::string_view> parameters,
+                        Expr (*transform)(const Expr&, const State&)) {
+    return {std::move(name), Method::Takes::get, std::move(parameters),
+            [transform](const MethodCall& call) {
+                return derived(
+                    transform(call.self.to_tensor(), call.arguments.empty() ? State() : call[0]));
+            }};
+}
+
+Method attribute_method(std::string name, State (*attribute)(const Expr&)) {
+    return {std::move(name), Method::Takes::get, {}, [attribute](const MethodCall& call) {
+                return attribute(call.self.to_tensor());
+            }};
+}
+
+}  // namespace
+
+Methods tensor_methods() {
+    using enum Method::Takes;
+    return {
+        transform_method("", {"bounds"},
+                         [](const Expr& x, const State& bounds) {
+                             return gather(x, bounds_from(bounds, x.shape()));
+                         }),
+        {"",
+         put,
+         {"bounds", "value"},
+         [](const MethodCall& call) {
+             const Shape shape = call.self.to_tensor().shape();
+             call.self.tensor()->write(bounds_from(call[0], shape), operand_of(call[1]));
+             return State();
+         }},
+
+        attribute_method("dtype", [](const Expr& x) { return State(x.dtype()); }),
+        attribute_method("shape", [](const Expr& x) { return shape_state(x.shape()); }),
+        attribute_method("ndim", [](const Expr& x) { return count_state(std::ssize(x.shape())); }),
+        attribute_method("size",
+                         [](const Expr& x) { return count_state(element_count(x.shape())); }),
+        attribute_method(
+            "schema",
+            [](const Expr& x) { return State(Tuple{x.dtype(), shape_state(x.shape())}); }),
+
+        reduction_method("sum", Reduction::sum),
+        reduction_method("product", Reduction::prod),
+        reduction_method("max", Reduction::max),
+        reduction_method("min", Reduction::min),
+        reduction_method("all", Reduction::all),
+        reduction_method("any", Reduction::any),
+        {"norm", get_or_post, {"axis?", "keepdims?"}, run_norm},
+
+        {"reshape", get, {"shape"}, run_reshape},
+        {"transpose", get, {"permutation"}, run_transpose},
+        {"expand_dims", get, {"axes"}, run_expand_dims},
+        transform_method("broadcast", {"shape"},
+                         [](const Expr& x, const State& shape) {
+                             return broadcast_to(x, broadcast_shapes(x.shape(), shape_from(shape)));
+                         }),
+        transform_method(
+            "cast", {"dtype"},
+            [](const Expr& x, const State& dtype) { return cast(x, dtype_from(dtype)); }),
+        transform_method("dense", {},
+                         [](const Expr& x, const State&) { return with_layout(x, Layout::dense); }),
+        transform_method(
+            "sparse", {},
+            [](const Expr& x, const State&) { return with_layout(x, Layout::sparse); }),
+        transform_method("argsort", {},
+                         [](const Expr& x, const State&) {
+                             return cast(argsort(flatten(x), 0), DType::uint64);
+                         }),
+        transform_method("diagonal", {},
+                         [](const Expr& x, const State&) {
+                             return diagonal(x, 0, normalize_axis(-2, x.rank()), x.rank() - 1);
+                         }),
+    };
+}
+
+}  // namespace eindb::tinychain
