@@ -1,0 +1,100 @@
+"""Sorting, order statistics and scans, beside NumPy."""
+
+import numpy as np
+import pytest
+
+from tests.oracle import DTYPES, assert_same, check, sample
+
+SPECIAL = np.resize([np.nan, 0.0, np.inf, -0.0, 1.5, -np.inf, -np.nan, -2, -0.0, 0.0, 7], 700)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_every_dtype(db, dtype):
+    x = sample((3, 300), dtype)
+    for axis in [0, -1, None]:
+        check(db, f"np.sort(x, {axis})", x=x)
+        check(db, f"np.argsort(x, {axis}, kind='stable')", x=x)
+        check(db, f"np.median(x, {axis})", x=x)
+    check(db, "np.diff(x, 2)", x=x)
+    check(db, "np.cumsum(x[:, :40], 1)", x=x)
+    check(db, "np.cumsum(x.T, 1)", x=x)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+@pytest.mark.parametrize("length", [11, 700])
+def test_nan_comes_last_and_zeros_keep_their_order(db, dtype, length):
+    x = SPECIAL[:length].astype(dtype)
+    check(db, "np.argsort(x, kind='stable')", x=x)
+    ours, theirs = db.evaluate("sort(x)"), np.sort(x, kind="stable")
+    assert_same(ours, theirs)
+    assert_same(np.signbit(ours[ours == 0]), np.signbit(theirs[theirs == 0]))
+
+
+def test_complex_nans_sort_as_in_numpy(db):
+    parts = [np.nan, 1.0, -1.0]
+    x = np.array([complex(a, b) for a in parts for b in parts])
+    check(db, "np.argsort(x, kind='stable')", x=x)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "np.sort(x, 0)[1::2, 3]",
+        "np.sort(x, 1)[5::7]",
+        "np.sort(x[:, :0], 1)",
+        "np.argsort(x[:0], 1)",
+        "np.median(x, (2, 0), keepdims=True)",
+        "np.median(x, ())",
+        "np.median(x[:, :0], 1)",
+        "np.median(x[0, 0, 0])",
+        "np.median(np.where(x > 9.5, np.nan, x), 2)",
+        "np.quantile(np.where(x > 9.5, np.nan, x), 0.1, 2)",
+        "np.quantile(x, 0.3)",
+        "np.quantile(x, [0, 0.33, 1], axis=1, keepdims=True)",
+        "np.quantile(x, [[0.5], [0.9]], axis=(0, 2))",
+        "np.quantile(x.astype(np.float32), 0.25, 0)",
+        "np.quantile(x.astype(np.float32), [0.25], 0)",
+        "np.quantile(x.astype(np.int16), 0.25, 0)",
+        "np.quantile(x.astype(np.int16), 1, 0)",
+        "np.quantile(x.astype(np.int16), 0.4, 0, method='lower')",
+        "np.quantile(x, 0.4, 0, method='higher')",
+        "np.quantile(x, [0.1, 0.5], 1, method='nearest')",
+        "np.quantile(x, [0.4, 1], 0, method='midpoint')",
+        "np.percentile(x, [5, 95], 2)",
+        "np.percentile(x.astype(np.float32), 75)",
+        "np.diff(x, axis=0, prepend=0, append=x[:2])",
+        "np.diff(x, 0)",
+        "np.diff(x, 25, axis=0)",
+        "np.diff(x, 50, axis=1)",
+        "np.cumsum(x[0, 0, 0])",
+        "np.cumsum(x[:0], 1)",
+        "np.cumsum(x, 1, dtype=np.int8)",
+        "np.cumsum(x > 9, 2, dtype=np.bool_)",
+    ],
+)
+def test_axes_and_options(db, program):
+    check(db, program, 1e-12, x=sample((40, 6, 11), "float64"))
+
+
+@pytest.mark.parametrize("shape", [(5000,), (700, 3), (3, 700), (40, 300), (3, 200, 5)], ids=str)
+def test_running_sums_have_numpys_bits_in_any_region(db, shape):
+    x = np.random.default_rng(0).standard_normal(shape)
+    for axis in range(len(shape)):
+        for part in ["", "[2::3]", "[..., ::-7]", ".T"]:
+            check(db, f"np.cumsum(x, {axis}){part}", x=x)
+
+
+@pytest.mark.parametrize("dtype", [dtype for dtype in DTYPES if "complex" not in dtype])
+@pytest.mark.parametrize("largest", [True, False])
+def test_topk_is_the_start_of_a_stable_sort(db, dtype, largest):
+    x = sample((3, 6000), dtype)
+    x[1] = np.sort(x[1])
+    if x.dtype.kind == "f":
+        x[2], x[2, -700:] = np.nan, SPECIAL
+    db.put("x", x)
+    ranks = np.unique(x, return_inverse=True)[1].reshape(x.shape)
+    order = np.argsort(np.where(x != x, x.size, -ranks if largest else ranks), kind="stable")
+    for k in [0, 1, 10, 800, 6000]:
+        assert_same(db.evaluate(f"topk(x, {k}, largest={largest})[1]"), order[:, :k])
+    values = db.evaluate(f"topk(x.T, 10, 0, {largest})[0]")
+    assert_same(values, np.take_along_axis(x, order[:, :10], 1).T)

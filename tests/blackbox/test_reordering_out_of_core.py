@@ -1,0 +1,39 @@
+"""Gathers, scatters, scans and selections on tensors of several times the memory budget."""
+
+import pytest
+
+# Each element tells its position, so the server can check all of a result by itself.
+SETUP = """
+save("x", arange({rows} * 8).reshape(-1, 8))
+save("i", arange({rows}) * 7919 % {rows})
+"""
+
+CLAIMS = [
+    "(x[i] == i[:, None] * 8 + arange(8)).all()",
+    "(x.flatten()[i * 8] == i * 8).all()",
+    "y = zeros_like(x); y[i] = x; (y[i] == x).all()",
+    "x[x % 3 == 0].sum() == arange(0, x.size, 3).sum()",
+    "n = arange(x.size); (cumsum(x) == n * (n + 1) // 2).all()",
+    "(diff(cumsum(x, 0), axis=0) == x[1:]).all()",
+    "(topk(x, 3, axis=0)[0] == x[:-4:-1]).all()",
+    "topk(x.flatten(), 2, largest=False)[1].sum() == 1",
+    "(sort(-x) == -x[:, ::-1]).all()",
+]
+
+
+def check_claims(server, rows):
+    server.query(SETUP.format(rows=rows)).ok()
+    for claim in CLAIMS:
+        assert server.query(claim).json() is True, claim
+    server.query("median(x)").fails("too_large", "sort")
+
+
+@pytest.mark.full
+def test_a_gibibyte_under_a_budget_of_256_mebibytes(serve):
+    server = serve("--memory", "256MiB")
+    check_claims(server, rows=2**24)
+    assert server.peak_rss() < 2 * 256 * 2**20
+
+
+def test_a_tensor_as_large_as_a_tiny_budget(serve):
+    check_claims(serve("--memory", "16MiB", "--block-size", "16KiB"), rows=2**18)
