@@ -6,8 +6,11 @@
 
 namespace eindb {
 
-/// The values as NumPy's `print` shows them, without a final newline. Past 1,000 elements the
-/// middle of each long axis is left out, and is not computed.
-std::string array_text(const Expr& x);
+/// The values as NumPy's `print` shows them, without a final newline. Past `threshold` elements
+/// the middle of each long axis is left out, and is not computed.
+std::string array_text(const Expr& x, Index threshold = 1000);
+
+/// As NumPy prints a scalar: "True", "1.5", "(1+2j)".
+std::string scalar_text(const Scalar& value);
 
 }  // namespace eindb

@@ -25,6 +25,7 @@ std::vector<Family> tensor_families() {
         gradient_family(),
 
         // Inspection.
+        inspection_family(),
     };
 }
 

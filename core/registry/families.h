@@ -38,5 +38,6 @@ Family sparse_family();
 Family gradient_family();
 
 // Inspection.
+Family inspection_family();
 
 }  // namespace eindb

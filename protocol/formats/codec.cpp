@@ -26,7 +26,8 @@ public:
         if (format_ == nullptr) format_ = recognize(true);
         if (format_ == nullptr) {
             fail(ErrorCode::bad_request,
-                 "cannot tell the format of a body that starts with {}; name it with format=",
+                 "cannot tell the format of a body that starts with {}; name it with format= "
+                 "(columns split by blanks or tabs could be format=tsv or format=tns)",
                  excerpt(input().peek(64)));
         }
     }

@@ -10,10 +10,17 @@
 
 #include "core/base/error.h"
 #include "protocol/formats/binary/npy.h"
+#include "protocol/formats/binary/npz.h"
 #include "protocol/formats/binary/raw.h"
+#include "protocol/formats/binary/safetensors.h"
+#include "protocol/formats/coordinate/mtx.h"
+#include "protocol/formats/coordinate/tns.h"
+#include "protocol/formats/display/png.h"
+#include "protocol/formats/display/txt.h"
 #include "protocol/formats/io/input.h"
 #include "protocol/formats/json/reader.h"
 #include "protocol/formats/json/writer.h"
+#include "protocol/formats/table/csv.h"
 
 namespace eindb {
 namespace {
@@ -34,10 +41,57 @@ constexpr std::array format_table{
            .recognizes = is_npy,
            .read = read_npy,
            .write = write_npy},
+    Format{.name = "npz",
+           .media_type = "application/x-npz",
+           .media_aliases = "application/npz application/zip",
+           .holds = Holds::any_tensor,
+           .recognizes = is_npz,
+           .read = read_npz,
+           .read_many = read_npz_members,
+           .write = write_npz,
+           .write_many = write_npz_members},
+    Format{.name = "safetensors",
+           .media_type = "application/x-safetensors",
+           .recognizes = is_safetensors,
+           .read = read_safetensors,
+           .read_many = read_safetensors_members,
+           .write = write_safetensors,
+           .write_many = write_safetensors_members},
     Format{.name = "bin",
            .media_type = "application/octet-stream",
            .read = read_bin,
            .write = write_bin},
+    Format{.name = "mtx",
+           .media_type = "text/x-matrix-market",
+           .is_text = true,
+           .holds = Holds::any_tensor,
+           .recognizes = is_mtx,
+           .read = read_mtx,
+           .write = write_mtx},
+    Format{.name = "csv",
+           .media_type = "text/csv; charset=utf-8",
+           .media_aliases = "application/csv",
+           .is_text = true,
+           .recognizes = is_csv,
+           .read = read_csv,
+           .write = write_csv},
+    Format{.name = "tsv",
+           .media_type = "text/tab-separated-values; charset=utf-8",
+           .is_text = true,
+           .read = read_tsv,
+           .write = write_tsv},
+    Format{.name = "tns",
+           .media_type = "text/x-tns",
+           .is_text = true,
+           .holds = Holds::any_tensor,
+           .read = read_tns,
+           .write = write_tns},
+    Format{.name = "txt",
+           .media_type = "text/plain; charset=utf-8",
+           .is_text = true,
+           .holds = Holds::any_value,
+           .write = write_txt},
+    Format{.name = "png", .media_type = "image/png", .write = write_png},
     // These two only reserve their endings.
     Format{.name = "arrow", .media_type = "application/vnd.apache.arrow.file"},
     Format{.name = "parquet", .media_type = "application/vnd.apache.parquet"},

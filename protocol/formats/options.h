@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/inspect/picture.h"
 #include "core/tensor/tensor.h"
 
 namespace eindb {
@@ -45,15 +46,6 @@ enum class NonFinite : std::uint8_t { halt, error, null, string };
 
 /// Throws `bad_request`.
 NonFinite parse_non_finite(std::string_view name);
-
-struct ImageOptions {
-    /// The values at the ends of the colour scale; by default, the finite range.
-    std::optional<double> vmin;
-    std::optional<double> vmax;
-    /// The most pixels each way. A larger tensor is shrunk, and a smaller one is never enlarged.
-    Index width = 2048;
-    Index height = 2048;
-};
 
 struct WriteOptions {
     NonFinite nonfinite = NonFinite::halt;

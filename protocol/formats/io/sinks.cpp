@@ -31,6 +31,11 @@ std::optional<Shape> implied_sparse_shape(const ReadOptions& options) {
     return options.target->shape;
 }
 
+SparsePtr counted_entries(const TensorPtr& tensor) {
+    const SparsePtr entries = sparse_view(tensor);
+    return entries->known_count() ? entries : sparse_view(materialize(entries));
+}
+
 Stager& stager_for(const TensorType& found, const ReadOptions& options, Stager& stager) {
     const TensorType wanted{wanted_dtype(options).value_or(found.dtype),
                             options.shape.value_or(found.shape),

@@ -53,6 +53,10 @@ private:
     std::unique_ptr<sparse::EntrySorter> sorter_;
 };
 
+/// For formats that give the number of entries first: a form of `tensor` that is cheap to scan
+/// again.
+SparsePtr counted_entries(const TensorPtr& tensor);
+
 /// The shape for a sparse body that states none, if the request implies one.
 std::optional<Shape> implied_sparse_shape(const ReadOptions& options);
 

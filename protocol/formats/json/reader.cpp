@@ -1,7 +1,6 @@
 #include "protocol/formats/json/reader.h"
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 #include <utility>
 
@@ -37,22 +36,6 @@ void skip_symbol(Scanner& text, char symbol) {
 std::string_view peek_value(Scanner& text) {
     const std::string_view some = text.peek(longest_member);
     return any_value(some.data(), end_of(some));
-}
-
-Shape shape_value(std::string_view value) {
-    const auto refuse = [&] {
-        misread(value.data(), ErrorCode::bad_request,
-                "\"shape\" must be an array of whole numbers, but is {}", excerpt(value));
-    };
-    if (!value.starts_with('[')) refuse();
-    Shape shape;
-    for_each_item(value, [&](std::string_view item) {
-        const auto [stop, error] = std::from_chars(item.data(), end_of(item), shape.emplace_back());
-        const std::string_view rest(stop, end_of(item));
-        if (error != std::errc() || (!rest.empty() && rest != ".0")) refuse();
-    });
-    validate_shape(shape);
-    return shape;
 }
 
 /// Copies the array at `text`, going by its brackets alone.
@@ -140,7 +123,7 @@ private:
         const std::string_view value = peek_value(text_);
         if (lower == "layout") layout_ = parse_layout(string_value(value, "\"layout\""));
         if (lower == "dtype") dtype_ = parse_dtype(string_value(value, "\"dtype\""));
-        if (lower == "shape") shape_ = shape_value(value);
+        if (lower == "shape") shape_ = shape_value(value, "\"shape\"");
         text_.skip_to(end_of(value));
     }
 

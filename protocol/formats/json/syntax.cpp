@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <limits>
 
 namespace eindb::json {
@@ -136,6 +137,23 @@ std::string string_value(std::string_view value, std::string_view what) {
                 what, excerpt(value));
     }
     return parsed.get<std::string>();
+}
+
+Shape shape_value(std::string_view value, std::string_view what) {
+    const auto refuse = [&] {
+        misread(value.data(), ErrorCode::bad_request,
+                "{} must be an array of at most {} whole numbers, none negative, but is {}", what,
+                max_rank, excerpt(value));
+    };
+    if (!value.starts_with('[')) refuse();
+    Shape shape;
+    for_each_item(value, [&](std::string_view item) {
+        const auto [stop, error] = std::from_chars(item.data(), end_of(item), shape.emplace_back());
+        const std::string_view rest(stop, end_of(item));
+        if (error != std::errc() || (!rest.empty() && rest != ".0")) refuse();
+        if (shape.back() < 0 || shape.size() > max_rank) refuse();
+    });
+    return shape;
 }
 
 void for_each_item(std::string_view array, const std::function<void(std::string_view)>& visit) {

@@ -37,6 +37,9 @@ std::string_view any_value(const char* text, const char* end);
 /// What a value from `any_value` says, if it is a string.
 std::string string_value(std::string_view value, std::string_view what);
 
+/// The same for an array of up to `max_rank` whole numbers that are not negative.
+Shape shape_value(std::string_view value, std::string_view what);
+
 /// Both take a value from `any_value`, and give its parts in the same form.
 void for_each_item(std::string_view array, const std::function<void(std::string_view)>& visit);
 void for_each_member(std::string_view object,

@@ -68,6 +68,16 @@ const char* ValueBuffer::parse(const char* text, const char* end) {
     return parse_other(text, end);
 }
 
+bool ValueBuffer::parse_respelled(std::string_view text, const char* origin) {
+    try {
+        const char* stop = parse(text.data(), end_of(text));
+        if (stop != nullptr && stop != end_of(text)) undo();
+        return stop == end_of(text);
+    } catch (const Misread& fault) {
+        throw Misread(origin, fault.code(), fault.what());
+    }
+}
+
 template <class T>
 const char* ValueBuffer::parse_float(const char* text, const char* end) {
     T value = 0;

@@ -35,6 +35,8 @@ public:
     /// Adds the number at `text`, and returns its end; or returns null if there is none. It takes
     /// all that `strtod` takes in decimal: "+1", "-.5", "1E+03", "nan", "-Infinity".
     const char* parse(const char* text, const char* end);
+    /// Adds `text` if all of it is a number. Faults are placed at the `origin` of the text.
+    bool parse_respelled(std::string_view text, const char* origin);
     /// Adds a value that `word` stands for.
     void add(double value, std::string_view word);
     void add(bool value);

@@ -1,0 +1,142 @@
+#include "protocol/formats/binary/npz.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "core/base/error.h"
+#include "core/plan/plan.h"
+#include "protocol/formats/binary/bundle.h"
+#include "protocol/formats/binary/npy.h"
+#include "protocol/formats/binary/sparse_arrays.h"
+#include "protocol/formats/binary/zip.h"
+#include "protocol/formats/io/input.h"
+
+namespace eindb {
+namespace {
+
+constexpr std::string_view npy_ending = ".npy";
+
+/// A zip's directory is at its end, so the file is spooled before any array is read.
+class NpzBundle final : public Bundle {
+public:
+    explicit NpzBundle(Input& input) {
+        for (auto piece = input.next(); !piece.empty(); piece = input.next()) spool_.write(piece);
+        constexpr Index empty_zip_size = 22;
+        spool_.seek(0);
+        if (spool_.size() == empty_zip_size && spool_.next().starts_with("PK\x05\x06")) return;
+
+        zip_ = ZipReader::open(spool_);
+        for (std::size_t place = 0; auto name = zip_->next_file(); ++place) {
+            if (name->starts_with("__MACOSX/")) continue;
+            if (name->ends_with(npy_ending)) name->resize(name->size() - npy_ending.size());
+            names_.push_back(std::move(*name));
+            places_.push_back(place);
+            if (names_.size() > max_members) {
+                fail(ErrorCode::too_large, "the file holds more than {} arrays", max_members);
+            }
+        }
+        zip_ = ZipReader::open(spool_);
+    }
+
+    const std::vector<std::string>& names() const override { return names_; }
+
+    Expr read(std::size_t index, const ReadOptions& options, Stager& stager) override {
+        Input file(open(index));
+        return read_npy_data(file, read_npy_header(file), options, stager);
+    }
+
+    /// Whether the arrays together are one sparse tensor.
+    bool is_sparse() const {
+        static const std::set<std::string_view> known{"shape",  "data",    "coords",   "fill_value",
+                                                      "format", "indices", "indptr",   "row",
+                                                      "col",    "offsets", "_is_array"};
+        return has("shape") && has("data") && (has("coords") || has("format")) &&
+               std::ranges::all_of(names_, [](const auto& name) { return known.contains(name); });
+    }
+    bool has(std::string_view name) const { return std::ranges::count(names_, name) > 0; }
+
+    Upload read_sparse(const ReadOptions& options, Stager& stager) {
+        SparseArrays arrays;
+        std::string kind = "coo";
+        for (std::size_t i = 0; i < names_.size(); ++i) {
+            if (names_[i] == "format") {
+                kind = read_word(i);
+            } else {
+                arrays.emplace(names_[i], read(i, {}, scratch()));
+            }
+        }
+        return assemble_sparse(arrays, kind, options, stager);
+    }
+
+private:
+    ByteSource& open(std::size_t index) {
+        for (; opened_ <= places_[index]; ++opened_) zip_->next_file();
+        return *zip_;
+    }
+
+    /// A short ASCII string, whether saved as bytes or as UTF-32.
+    std::string read_word(std::size_t index) {
+        Input file(open(index));
+        read_npy_header(file);
+        std::string word(file.peek(64));
+        std::erase(word, '\0');
+        return word;
+    }
+
+    Spool spool_;
+    std::unique_ptr<ZipReader> zip_;
+    std::vector<std::string> names_;
+    std::vector<std::size_t> places_;  ///< Of each array among the archive's files.
+    std::size_t opened_ = 0;
+};
+
+StreamPtr npz_stream(std::vector<Part> parts) {
+    std::vector<ZipFile> files;
+    for (Part& part : parts) {
+        std::string preamble = npy_preamble(part.dtype, part.shape);
+        const std::uint64_t length =
+            checked_add(std::ssize(preamble), byte_count(part.dtype, part.shape));
+        files.push_back({part.name + std::string(npy_ending), length,
+                         with_prefix(std::move(preamble), std::move(part.bytes))});
+    }
+    return zip_stream(std::move(files));
+}
+
+}  // namespace
+
+bool is_npz(std::string_view head) {
+    return head.starts_with("PK\x03\x04") || head.starts_with("PK\x05\x06");
+}
+
+Upload read_npz(Input& input, const ReadOptions& options, Stager& stager) {
+    NpzBundle bundle(input);
+    return bundle.is_sparse() && !options.member ? bundle.read_sparse(options, stager)
+                                                 : read_member(bundle, options, stager);
+}
+
+std::vector<Member> read_npz_members(Input& input, Stager& stager) {
+    NpzBundle bundle(input);
+    if (bundle.is_sparse() && bundle.has("format")) {
+        fail(ErrorCode::bad_request, "this file is one SciPy sparse matrix; PUT it under a name");
+    }
+    return read_members(bundle, stager);
+}
+
+StreamPtr write_npz(const Value& value, const WriteOptions& /*options*/) {
+    const auto* x = value.get<Expr>();
+    if (x == nullptr || !x->is_sparse()) return write_npz_members(members_of(value));
+
+    const TensorPtr tensor = plan(in_numpy_dtype(*x));
+    std::vector<Part> parts = sparse_parts("", tensor);
+    const std::string zero(item_size(tensor->dtype()), '\0');
+    parts.push_back({"fill_value", tensor->dtype(), {}, text_stream(zero)});
+    return npz_stream(std::move(parts));
+}
+
+StreamPtr write_npz_members(std::vector<Member> members) {
+    for (Member& member : members) member.values = in_numpy_dtype(member.values);
+    return npz_stream(member_parts(members));
+}
+
+}  // namespace eindb

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "protocol/formats/format.h"
+
+namespace eindb {
+
+bool is_npz(std::string_view head);
+Upload read_npz(Input& input, const ReadOptions& options, Stager& stager);
+std::vector<Member> read_npz_members(Input& input, Stager& stager);
+StreamPtr write_npz(const Value& value, const WriteOptions& options);
+StreamPtr write_npz_members(std::vector<Member> members);
+
+}  // namespace eindb

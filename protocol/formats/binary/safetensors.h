@@ -1,0 +1,15 @@
+#pragma once
+
+// A file's `__metadata__` becomes the attr of that name on its tensors, and is written from there.
+
+#include "protocol/formats/format.h"
+
+namespace eindb {
+
+bool is_safetensors(std::string_view head);
+Upload read_safetensors(Input& input, const ReadOptions& options, Stager& stager);
+std::vector<Member> read_safetensors_members(Input& input, Stager& stager);
+StreamPtr write_safetensors(const Value& value, const WriteOptions& options);
+StreamPtr write_safetensors_members(std::vector<Member> members);
+
+}  // namespace eindb

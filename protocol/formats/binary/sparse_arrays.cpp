@@ -1,0 +1,178 @@
+#include "protocol/formats/binary/sparse_arrays.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "core/base/error.h"
+#include "core/base/job.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/view.h"
+#include "core/plan/plan.h"
+#include "core/sparse/entries.h"
+#include "protocol/formats/io/input.h"
+#include "protocol/formats/io/sinks.h"
+
+namespace eindb {
+namespace {
+
+/// Writes one axis of the coordinates of `entries`, the next that have not been asked for.
+using AxisReader = std::function<void(const Range& entries, const Array& out)>;
+
+const Expr& named_array(const SparseArrays& arrays, const std::string& name) {
+    const auto found = arrays.find(name);
+    if (found == arrays.end())
+        fail(ErrorCode::bad_request, "the sparse array '{}' is missing", name);
+    return found->second;
+}
+
+/// The named array as int64, if it has the `expected` shape.
+Expr index_array(const SparseArrays& arrays, const std::string& name, const Shape& expected) {
+    const Expr& x = named_array(arrays, name);
+    if (x.shape() != expected || (!is_integer(x.dtype()) && element_count(expected) > 0)) {
+        fail(ErrorCode::shape_mismatch, "'{}' should be integers of shape {}, but is {}", name,
+             to_string(expected), to_string(x.type()));
+    }
+    return cast(x, DType::int64);
+}
+
+Shape stated_shape(const SparseArrays& arrays) {
+    const Index rank =
+        std::min<Index>(element_count(named_array(arrays, "shape").shape()), max_rank);
+    const Array extents = evaluate(index_array(arrays, "shape", {rank}));
+    Shape shape(extents.data<Index>(), extents.data<Index>() + rank);
+    validate_shape(shape);
+    return shape;
+}
+
+AxisReader listed_axis(const Expr& indices) {
+    return [source = dense_view(plan(indices))](const Range& entries, const Array& out) {
+        source->read_into({entries}, out);
+    };
+}
+
+/// Expands `indptr`, where row i's entries run from its element i to its element i + 1.
+class CompressedAxis {
+public:
+    CompressedAxis(const Expr& pointers, Index count) : pointers_(dense_view(plan(pointers))) {
+        if (pointer(0) != 0 || pointer(pointers.shape()[0] - 1) != count) {
+            fail(ErrorCode::bad_request, "'indptr' must run from 0 to the {} entries", count);
+        }
+    }
+
+    void operator()(const Range& entries, const Array& out) {
+        for (Index i = 0; i < entries.count; ++i) {
+            while (row_end_ <= entries.at(i)) {
+                ++row_;
+                const Index end = pointer(row_ + 1);
+                if (end < row_end_) fail(ErrorCode::bad_request, "'indptr' falls at {}", row_ + 1);
+                row_end_ = end;
+            }
+            out.mutable_data<Index>()[i] = row_;
+        }
+    }
+
+private:
+    Index pointer(Index position) {
+        if (!window_.contains(position)) {
+            check_job();
+            window_ = {position,
+                       std::min(sparse::batch_entries(), pointers_->shape()[0] - position)};
+            loaded_ = pointers_->read({window_}).contiguous();
+        }
+        return loaded_.data<Index>()[position - window_.start];
+    }
+
+    DensePtr pointers_;
+    Range window_;
+    Array loaded_;
+    Index row_ = -1;
+    Index row_end_ = 0;
+};
+
+std::vector<AxisReader> axis_readers(const SparseArrays& arrays, std::string_view kind,
+                                     const Shape& shape, Index count) {
+    const Index rank = std::ssize(shape);
+    const auto listed = [&](const char* name) {
+        return listed_axis(index_array(arrays, name, {count}));
+    };
+    if (kind == "coo" && arrays.contains("coords")) {
+        const Expr coordinates = index_array(arrays, "coords", {rank, count});
+        std::vector<AxisReader> axes;
+        axes.reserve(shape.size());
+        for (Index axis = 0; axis < rank; ++axis)
+            axes.push_back(listed_axis(subscript(coordinates, {axis})));
+        return axes;
+    }
+    if (kind != "coo" && kind != "csr" && kind != "csc") {
+        fail(ErrorCode::bad_request, "SciPy's {} format is not read; save it as csr, csc or coo",
+             excerpt(kind));
+    }
+    if (rank == 1) return {listed(kind == "coo" ? "col" : "indices")};
+    if (rank != 2)
+        fail(ErrorCode::shape_mismatch, "a {} matrix cannot have shape {}", kind, to_string(shape));
+    if (kind == "coo") return {listed("row"), listed("col")};
+
+    const Index compressed_extent = shape[kind == "csr" ? 0 : 1];
+    std::vector<AxisReader> axes{
+        CompressedAxis(index_array(arrays, "indptr", {checked_add(compressed_extent, 1)}), count),
+        listed("indices")};
+    if (kind == "csc") std::swap(axes[0], axes[1]);
+    return axes;
+}
+
+void check_bounds(const Entries& entries, const Shape& shape, Index before) {
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        const Index* begin = entries.axis(axis);
+        const Index stray =
+            std::find_if(begin, begin + entries.count(),
+                         [&](Index index) { return index < 0 || index >= shape[axis]; }) -
+            begin;
+        if (stray == entries.count()) continue;
+        fail(ErrorCode::index_error, "entry {}: the coordinate {} lies outside the shape {}",
+             before + stray, to_string(sparse::coordinate_at(entries, stray)), to_string(shape));
+    }
+}
+
+void check_fill_value(const SparseArrays& arrays) {
+    const auto fill = arrays.find("fill_value");
+    if (fill == arrays.end()) return;
+    const Scalar value = Value(fill->second).to_scalar();
+    if (value.to_bool()) {
+        fail(ErrorCode::bad_request, "a sparse tensor is filled with 0, but 'fill_value' is {}",
+             to_string(value));
+    }
+}
+
+}  // namespace
+
+Upload assemble_sparse(const SparseArrays& arrays, std::string_view kind,
+                       const ReadOptions& options, Stager& stager) {
+    check_fill_value(arrays);
+    const Shape shape = stated_shape(arrays);
+    const Expr& data = named_array(arrays, "data");
+    const Index count = element_count(data.shape());
+    std::vector<AxisReader> axes = axis_readers(arrays, kind, shape, count);
+    if (data.rank() != 1) {
+        fail(ErrorCode::shape_mismatch, "'data' should be a vector, but is {}",
+             to_string(data.type()));
+    }
+
+    const DensePtr values = dense_view(plan(data));
+    SparseSink sink(data.dtype(), shape.size(), options);
+    for (Range batch; batch.start < count; batch.start += batch.count) {
+        check_job();
+        batch.count = std::min(sparse::batch_entries(), count - batch.start);
+        const Entries entries{Array::allocate(DType::int64, {std::ssize(shape), batch.count}),
+                              values->read({batch}).contiguous()};
+        for (Index axis = 0; axis < std::ssize(axes); ++axis) {
+            axes[axis](
+                batch,
+                entries.coordinates.slice({{axis, 1}, {0, batch.count}}).reshaped({batch.count}));
+        }
+        check_bounds(entries, shape, batch.start);
+        sink.add(entries);
+    }
+    return sink.finish(shape, stager);
+}
+
+}  // namespace eindb

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "protocol/formats/format.h"
+
+namespace eindb {
+
+/// The dense arrays in which pydata/sparse and SciPy save one sparse tensor, by name.
+using SparseArrays = std::map<std::string, Expr>;
+
+/// `kind` is "coo" (with `coords`, or `row` and `col`), "csr" or "csc". Memory stays bounded.
+Upload assemble_sparse(const SparseArrays& arrays, std::string_view kind,
+                       const ReadOptions& options, Stager& stager);
+
+}  // namespace eindb

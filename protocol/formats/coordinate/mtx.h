@@ -1,0 +1,13 @@
+#pragma once
+
+// The Matrix Market exchange format.
+
+#include "protocol/formats/format.h"
+
+namespace eindb {
+
+bool is_mtx(std::string_view head);
+Upload read_mtx(Input& input, const ReadOptions& options, Stager& stager);
+StreamPtr write_mtx(const Value& value, const WriteOptions& options);
+
+}  // namespace eindb

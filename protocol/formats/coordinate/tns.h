@@ -1,0 +1,12 @@
+#pragma once
+
+// FROSTT's text format for sparse tensors.
+
+#include "protocol/formats/format.h"
+
+namespace eindb {
+
+Upload read_tns(Input& input, const ReadOptions& options, Stager& stager);
+StreamPtr write_tns(const Value& value, const WriteOptions& options);
+
+}  // namespace eindb

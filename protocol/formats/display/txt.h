@@ -1,0 +1,10 @@
+#pragma once
+
+#include "protocol/formats/format.h"
+
+namespace eindb {
+
+/// Any value for people to read, as Python prints it with NumPy.
+StreamPtr write_txt(const Value& value, const WriteOptions& options);
+
+}  // namespace eindb
