@@ -17,3 +17,14 @@ target_link_libraries(test_core PRIVATE hwy::hwy)
 
 add_test(NAME storage_full COMMAND test_storage "[full]")
 set_tests_properties(storage_full PROPERTIES LABELS full)
+
+# Each query file is a test of its own. Their format is described in queries/runner/query_file.h.
+add_executable(test_queries queries/runner/main.cpp)
+eindb_sources(test_queries "${CMAKE_CURRENT_SOURCE_DIR}/queries/runner")
+target_link_libraries(test_queries PRIVATE eindb_protocol eindb_storage hwy::hwy)
+target_compile_options(test_queries PRIVATE -O0)
+file(GLOB query_files CONFIGURE_DEPENDS queries/*.test)
+foreach(file IN LISTS query_files)
+  cmake_path(GET file STEM topic)
+  add_test(NAME queries/${topic} COMMAND test_queries "${file}")
+endforeach()
