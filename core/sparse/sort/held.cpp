@@ -17,7 +17,6 @@ struct HeldPage {
     Coordinate last;
     Records records;  ///< Without bytes if spilled.
     std::uint64_t spill_offset = 0;
-    Reservation memory;
 };
 
 class HeldTensor final : public SparseTensor {
@@ -28,20 +27,15 @@ public:
 
     /// Only before the tensor is shared.
     void append(const Entries& entries) {
-        HeldPage page{coordinate_at(entries, 0), coordinate_at(entries, entries.count() - 1),
-                      format_.pack(entries)};
         const std::size_t bytes = format_.bytes_for(entries.count());
-        // A quarter of the working memory stays free for the sorts that read held tensors.
-        std::optional<Reservation> memory;
-        if (Reservation::claimed() + bytes <= Reservation::capacity() / 4 * 3) {
-            memory = Reservation::attempt(bytes);
-        }
-        if (memory) {
-            page.memory = *std::move(memory);
+        HeldPage page{coordinate_at(entries, 0),
+                      coordinate_at(entries, entries.count() - 1),
+                      {allocate_held(bytes), entries.count()}};
+        if (page.records.bytes) {
+            format_.pack(entries, page.records.bytes.get());
         } else {
             if (!spill_) spill_ = create_spill_file();
-            spill_->write(spill_size_, {page.records.bytes.get(), bytes});
-            page.records.bytes.reset();
+            spill_->write(spill_size_, {format_.pack(entries).bytes.get(), bytes});
             page.spill_offset = std::exchange(spill_size_, spill_size_ + bytes);
         }
         pages_.push_back(std::move(page));
@@ -78,13 +72,10 @@ public:
 private:
     Records load(const HeldPage& page) const {
         if (page.records.bytes) return page.records;
-        const std::size_t bytes = format_.bytes_for(page.records.count);
-        const cache::Item item = cache::find_or_load({spill_space_, page.spill_offset}, bytes, [&] {
-            auto records = std::make_shared<Records>(format_.allocate(page.records.count));
-            spill_->read(page.spill_offset, {records->bytes.get(), bytes});
-            return records;
-        });
-        return *std::static_pointer_cast<const Records>(item);
+        const auto size = static_cast<Index>(format_.bytes_for(page.records.count));
+        const Array bytes = load_spilled(*spill_, page.spill_offset,
+                                         {spill_space_, page.spill_offset}, DType::uint8, {size});
+        return {Buffer(bytes.owner(), bytes.mutable_data()), page.records.count};
     }
 
     RecordFormat format_;

@@ -1,0 +1,107 @@
+"""Sparse tensors that outgrow memory or a thread, against SciPy."""
+
+import os
+
+import numpy as np
+import pytest
+import scipy.sparse
+
+from tests.coo import entries_of, to_npz
+
+
+def random_matrix(side, count, dtype=np.float32, seed=0):
+    """Entries in no order, some of them repeated."""
+    random = np.random.default_rng(seed)
+    coords = random.integers(0, side, (2, count), dtype=np.int32)
+    return coords, random.integers(1, 9, count, dtype=np.int8).astype(dtype)
+
+
+def assert_equals_matrix(db, program, expected):
+    expected = expected.tocsr()
+    expected.sum_duplicates()
+    expected = expected.tocoo()
+    shape, coords, data = entries_of(db, program)
+    assert shape == expected.shape
+    assert np.array_equal(coords, expected.coords)
+    assert np.array_equal(data, expected.data)
+
+
+def ingest_transpose_and_sum(db, side, count):
+    coords, data = random_matrix(side, count)
+    matrix = scipy.sparse.coo_array((data, tuple(coords)), (side, side)).tocsr()
+    assert db.put("a", to_npz((side, side), coords, data), format="npz")["nnz"] == matrix.nnz
+    del coords, data
+
+    assert db.query('save("t", a.T)').json()["nnz"] == matrix.nnz
+    assert_equals_matrix(db, "t[:1000]", matrix[:, :1000].T)
+    assert_equals_matrix(db, "a.T[-1000:]", matrix[:, -1000:].T)
+    assert db.query("(t - a.T).nnz").json() == 0
+    assert np.array_equal(db.evaluate("a.sum(0)"), matrix.sum(0))
+    assert np.array_equal(db.evaluate("t.sum(0)"), matrix.sum(1))
+    assert np.array_equal(db.evaluate("a.max(0)"), matrix.max(0).toarray())
+    assert db.evaluate("a.sum()") == np.float32(matrix.data.sum(dtype=np.float64))
+
+
+def test_sorts_spill_past_the_budget(serve):
+    ingest_transpose_and_sum(serve("--memory", "2MiB", "--block-size", "8KiB"), 30_000, 100_000)
+
+
+@pytest.mark.full
+def test_fifty_million_unsorted_entries_stay_in_the_budget(serve):
+    db = serve("--memory", "256MiB")
+    ingest_transpose_and_sum(db, 10**6, int(os.environ.get("EINDB_TEST_ENTRIES", 50_000_000)))
+    assert db.peak_rss() < 512 * 2**20
+
+
+@pytest.mark.parametrize("memory", ["1MiB", "1GiB"])
+@pytest.mark.parametrize("extents", [(40, 50), (2**62, 3, 2**40)], ids=["narrow", "wide"])
+def test_repeats_are_summed_in_the_order_they_came(serve, memory, extents):
+    random = np.random.default_rng(1)
+    places = np.unique(np.stack([random.integers(0, n, 700) for n in extents]), axis=1)
+    choices = random.integers(0, places.shape[1], 40_000)
+    data = random.standard_normal(len(choices))
+    expected = np.zeros(places.shape[1])
+    np.add.at(expected, choices, data)
+
+    db = serve("--memory", memory, "--block-size", "1KiB")
+    db.put("a", to_npz(extents, places[:, choices], data), format="npz")
+    _, coords, sums = entries_of(db, "a")
+    assert np.array_equal(coords, places)
+    assert np.array_equal(sums, expected)
+
+
+def test_a_skewed_matrix_at_full_block_size(serve):
+    """Nearly all entries share a bucket of the sort's first pass."""
+    coords, data = random_matrix(2000, 150_000)
+    coords[:, 0] = 10**6 - 1
+    matrix = scipy.sparse.coo_array((data, tuple(coords)), (10**6, 10**6)).tocsr()
+    db = serve()
+    db.put("a", to_npz(matrix.shape, coords, data), format="npz")
+    assert_equals_matrix(db, "a + a.T", matrix + matrix.T)
+    assert_equals_matrix(db, "a[:50] @ a", matrix[:50] @ matrix)
+
+
+def test_results_have_the_same_bits_at_any_thread_count(serve):
+    random = np.random.default_rng(2)
+    coords, _ = random_matrix(300, 20_000)
+    body = to_npz((300, 300), coords, random.standard_normal(20_000).astype(np.float32))
+    programs = ["a.sum()", "a.sum(0)", "a.mean(1)", "a.var()", "a.std(0)", "a[:20] @ a"]
+    programs += ["a @ sin(arange(300, dtype=float32))", "sin(arange(300, dtype=float32)) @ a"]
+    replies = []
+    for threads in (1, 3):
+        db = serve("--threads", threads, "--block-size", "1KiB")
+        db.put("a", body, format="npz")
+        replies.append([db.query(program, format="npy").ok().body for program in programs])
+    assert replies[0] == replies[1]
+
+
+def test_cached_rows_follow_writes(db):
+    coords, data = random_matrix(200, 3000)
+    matrix = scipy.sparse.coo_array((data, tuple(coords)), (200, 200)).toarray()
+    db.put("a", to_npz((200, 200), coords, data), format="npz")
+    for row in (3, 150, 3):
+        assert np.array_equal(db.evaluate("a @ ones(200, dtype=float32)"), matrix.sum(1))
+        assert np.array_equal(db.evaluate("a.sum(0)"), matrix.sum(0))
+        matrix[row] += 1
+        reply = db.evaluate(f"a[{row}] += 1; a @ ones(200, dtype=float32)")
+        assert np.array_equal(reply, matrix.sum(1))
