@@ -24,8 +24,21 @@ HWY_INLINE bool is_nan(T x) {
 }
 
 // A NaN on either side wins.
-constexpr auto smaller = [](auto a, auto b) HWY_ATTR { return is_nan(a) ? a : (a < b ? a : b); };
-constexpr auto larger = [](auto a, auto b) HWY_ATTR { return is_nan(a) ? a : (a > b ? a : b); };
+constexpr auto smaller = [](auto a, auto b) HWY_ATTR {
+    const auto unless_a_is_nan = a < b ? a : b;
+    return is_nan(a) ? a : unless_a_is_nan;
+};
+constexpr auto larger = [](auto a, auto b) HWY_ATTR {
+    const auto unless_a_is_nan = a > b ? a : b;
+    return is_nan(a) ? a : unless_a_is_nan;
+};
+
+constexpr auto clipped = [](auto x, auto low, auto high) HWY_ATTR {
+    const auto raised = x < low ? low : x;
+    const auto lowered = raised > high ? high : raised;
+    const auto unless_low_is_nan = is_nan(high) ? high : lowered;
+    return is_nan(low) ? low : unless_low_is_nan;
+};
 
 /// Two `uint16_t` would multiply as `int`, and overflow it.
 constexpr auto times = []<class T>(T a, T b) {
@@ -136,8 +149,7 @@ constexpr std::array table{
 
     row<ordered>("minimum", smaller),
     row<ordered>("maximum", larger),
-    row<ordered>(
-        "clip", [](auto x, auto low, auto high) HWY_ATTR { return smaller(larger(x, low), high); }),
+    row<ordered>("clip", clipped),
     make_row<bools | numbers | complexes, Selection>("where"),
     row<floats>("nan_to_num", without_non_finite),
 

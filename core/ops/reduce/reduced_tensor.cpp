@@ -83,7 +83,7 @@ private:
         const Index span =
             std::max(ceil_div(tiles, max_spans), ceil_div(elements_per_state, depth));
         const Index spans = ceil_div(tiles, span);
-        const Index bytes = count * static_cast<Index>(reducer_->state_size);
+        const Index bytes = count * reducer_->state_size;
         const Index wave = std::max(thread_count(), waiting_state_bytes / bytes);
 
         Buffer total;
@@ -106,7 +106,7 @@ private:
 
     /// The states of `count` results after the tiles from `begin` to `end`.
     Buffer reduce_span(const Region& results, Index count, Index begin, Index end) const {
-        Buffer states = allocate_buffer(static_cast<std::size_t>(count) * reducer_->state_size);
+        Buffer states = allocate_buffer(count * reducer_->state_size);
         reducer_->start(states.get(), count);
         Region region = results;
         for (const std::size_t axis : axes_) {

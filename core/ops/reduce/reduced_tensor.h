@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernels/reducer.h"
+#include "core/kernels/reduce/reducer.h"
 #include "core/tensor/tensor.h"
 
 namespace eindb {

@@ -116,15 +116,14 @@ void add_planes(const Reducer& reducer, const Array& tile, const Cut& cut, Index
             state += steps * cut.outer[i].state_step;
             offset += steps * cut.outer[i].position_step;
         }
-        const Plane plane{
-            .data = tile.data() + element * static_cast<Index>(item_size(tile.dtype())),
-            .depth = cut.depth.extent,
-            .depth_stride = cut.depth.element_step,
-            .width = cut.width.extent,
-            .width_stride = cut.width.element_step,
-            .position = position + offset,
-            .position_step = cut.depth.position_step};
-        reducer.add(plane, states + state * static_cast<Index>(reducer.state_size));
+        const Plane plane{.data = tile.data() + element * reducer.item_size,
+                          .depth = cut.depth.extent,
+                          .depth_stride = cut.depth.element_step,
+                          .width = cut.width.extent,
+                          .width_stride = cut.width.element_step,
+                          .position = position + offset,
+                          .position_step = cut.depth.position_step};
+        reducer.add(plane, states + state * reducer.state_size);
     } while (advance(at, extents));
 }
 

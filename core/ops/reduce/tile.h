@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/kernels/reducer.h"
+#include "core/kernels/reduce/reducer.h"
 #include "core/tensor/array.h"
 
 namespace eindb {

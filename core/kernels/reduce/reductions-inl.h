@@ -1,23 +1,23 @@
 // The reductions. Each folds a block to one partial for each column, in vectors, and then takes
-// the partials into states that can bear any number of blocks.
+// the partials into states that can bear any number of blocks. Highway includes this once for each
+// instruction set.
+#if defined(EINDB_REDUCTIONS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef EINDB_REDUCTIONS_INL_H
+#undef EINDB_REDUCTIONS_INL_H
+#else
+#define EINDB_REDUCTIONS_INL_H
+#endif
 
 #include <cmath>
 #include <limits>
 
 #include "core/base/element.h"
-#include "core/base/error.h"
 #include "core/kernels/complex.h"
-#include "core/kernels/targets.h"
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/kernels/reducer_simd.cpp"
-#include <hwy/foreach_target.h>
-
-#include "core/kernels/fold-inl.h"
+#include "core/kernels/reduce/fold-inl.h"
+#include "core/kernels/reduce/reducer.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace eindb::HWY_NAMESPACE {
-namespace {
 
 /// What products and sums of `T` are computed in. Integers wrap.
 template <class T>
@@ -79,7 +79,7 @@ struct Sum {
     static HWY_INLINE Partial join(Partial a, Partial b) { return a + b; }
     static HWY_INLINE void merge(State& into, const State& from) { add_to(into, from); }
 
-    static void absorb(const Block<T>& block, State* states) {
+    static void absorb(const RowBlock& block, State* states) {
         Columns<Partial> sums;
         fold<Sum>(block, sums.data());
         for (Index i = 0; i < block.width; ++i) add_to(states[i], static_cast<Wide<T>>(sums[i]));
@@ -103,7 +103,7 @@ struct Plain {
 
     static HWY_INLINE void merge(State& into, const State& from) { into = Fold::join(into, from); }
 
-    static void absorb(const Block<Element>& block, State* states) {
+    static void absorb(const RowBlock& block, State* states) {
         Columns<State> partials;
         fold<Fold>(block, partials.data());
         join_halves<Fold>(states, partials.data(), block.width);
@@ -201,14 +201,14 @@ struct Place {
         if (wins(from, into)) into = from;
     }
 
-    static void absorb(const Block<T>& block, State* states) {
+    static void absorb(const RowBlock& block, State* states) {
         Columns<T> extremes;
         fold<Fold>(block, extremes.data());
         for (Index i = 0; i < block.width; ++i) {
             // Most blocks hold nothing better, and are never searched.
             if (!wins({extremes[i], block.position}, states[i])) continue;
             Index row = 0;
-            while (Fold::beats(extremes[i], block.data[row * block.stride + i])) ++row;
+            while (Fold::beats(extremes[i], block.elements<T>()[row * block.stride + i])) ++row;
             merge(states[i], {extremes[i], block.position + row * block.position_step});
         }
     }
@@ -256,14 +256,14 @@ struct Variance {
     }
 
     /// Gives the mean of each column as a centre and an offset.
-    static HWY_INLINE void find_means(const Block<T>& block, double* centres, double* offsets) {
+    static HWY_INLINE void find_means(const RowBlock& block, double* centres, double* offsets) {
         const auto count = static_cast<double>(block.rows);
         if constexpr (std::is_same_v<T, float>) {
             fold<Sum<T>>(block, centres);
             for (Index i = 0; i < block.width; ++i) centres[i] /= count;
             std::fill_n(offsets, block.width, 0.0);
         } else {
-            std::copy_n(block.data, block.width, centres);
+            std::copy_n(block.elements<T>(), block.width, centres);
             fold<Distances<T, 1>>(block, offsets, centres);
             for (Index i = 0; i < block.width; ++i) {
                 const double distance = offsets[i] / count;
@@ -274,7 +274,7 @@ struct Variance {
         }
     }
 
-    static void absorb(const Block<T>& block, State* states) {
+    static void absorb(const RowBlock& block, State* states) {
         Columns<double> centres;
         Columns<double> offsets;
         Columns<double> squares;
@@ -293,50 +293,14 @@ struct Variance {
     }
 };
 
-/// Lanes shorter than this are turned into columns, which fill vectors where they would not.
-constexpr Index short_lane = 48;
-
 /// Makes a `Reducer` of one of the reductions above.
 template <class Reduction>
 struct Kernels {
     using T = typename Reduction::Element;
     using State = typename Reduction::State;
 
-    static HWY_NOINLINE void add_columns(const Block<T>& all, State* states) {
-        for_each_block(all, [states](const Block<T>& block, Index column)
-                                HWY_ATTR { Reduction::absorb(block, states + column); });
-    }
-
-    static HWY_NOINLINE void add_short_lanes(const Plane& plane, State* states) {
-        constexpr Index room = 2048;
-        Columns<T, room> turned;
-        const Index most = room / plane.depth;
-        for (Index first = 0; first < plane.width; first += most) {
-            const Index width = std::min(most, plane.width - first);
-            const T* lanes = static_cast<const T*>(plane.data) + first * plane.width_stride;
-            transpose_into(lanes, plane.depth, width, plane.width_stride, turned.data());
-            add_columns(
-                {turned.data(), plane.depth, width, width, plane.position, plane.position_step},
-                states + first);
-        }
-    }
-
-    static void add(const Plane& plane, void* all_states) {
-        const auto* data = static_cast<const T*>(plane.data);
-        auto* states = static_cast<State*>(all_states);
-        if (plane.width_stride == 1 || plane.width == 1) {
-            add_columns({data, plane.depth, plane.depth_stride, plane.width, plane.position,
-                         plane.position_step},
-                        states);
-        } else if (plane.depth < short_lane) {
-            add_short_lanes(plane, states);
-        } else {
-            for (Index i = 0; i < plane.width; ++i) {
-                add_columns({data + i * plane.width_stride, plane.depth, 1, 1, plane.position,
-                             plane.position_step},
-                            states + i);
-            }
-        }
+    static void absorb(const RowBlock& block, void* states) {
+        Reduction::absorb(block, static_cast<State*>(states));
     }
 
     static void start(void* states, Index count) {
@@ -358,7 +322,8 @@ struct Kernels {
     }
 
     static constexpr bool uses_positions = requires(State state) { state.position; };
-    static constexpr Reducer reducer{sizeof(State), uses_positions, start, add, merge, finish};
+    static constexpr Reducer reducer{sizeof(T), sizeof(State), uses_positions, start,
+                                     absorb,    merge,         finish};
 };
 
 template <class T>
@@ -371,7 +336,9 @@ const Reducer* reducer_of(Statistic statistic) {
         case Statistic::argmax: return &Kernels<Place<T, End::highest>>::reducer;
         case Statistic::prod:
             if constexpr (!std::is_integral_v<T>) return &Kernels<Plain<Product<T>>>::reducer;
-            return sizeof(T) == 8 ? &Kernels<Plain<Product<std::uint64_t>>>::reducer : nullptr;
+            if constexpr (std::is_integral_v<T> && sizeof(T) == 8)
+                return &Kernels<Plain<Product<std::uint64_t>>>::reducer;
+            break;
         case Statistic::variance:
             if constexpr (std::is_floating_point_v<T>) return &Kernels<Variance<T>>::reducer;
             break;
@@ -379,34 +346,7 @@ const Reducer* reducer_of(Statistic statistic) {
     return nullptr;
 }
 
-}  // namespace
-
-const Reducer* choose_reducer(Statistic statistic, DType dtype) {
-    return visit_dtype(dtype, [statistic]<class T>() -> const Reducer* {
-        if constexpr (HalfElement<T>) {
-            return nullptr;
-        } else if constexpr (std::is_same_v<T, bool>) {
-            if (statistic == Statistic::min) return &Kernels<AllTrue>::reducer;
-            return reducer_of<std::uint8_t>(statistic);
-        } else {
-            return reducer_of<T>(statistic);
-        }
-    });
-}
-
 }  // namespace eindb::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
-#if HWY_ONCE
-namespace eindb {
-
-HWY_EXPORT(choose_reducer);
-
-const Reducer& find_reducer(Statistic statistic, DType dtype) {
-    const Reducer* reducer = HWY_DYNAMIC_DISPATCH(choose_reducer)(statistic, dtype);
-    ensure(reducer != nullptr, "the reduction has kernels for its dtype");
-    return *reducer;
-}
-
-}  // namespace eindb
 #endif

@@ -11,51 +11,28 @@
 #define EINDB_FOLD_INL_H
 #endif
 
+#include "core/kernels/targets.h"
+// The targets are chosen first.
 #include <hwy/highway.h>
 
 #include <algorithm>
 #include <array>
 
-#include "core/kernels/reducer.h"
+#include "core/kernels/reduce/block.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace eindb::HWY_NAMESPACE {
 
-/// The partials of this many columns stay in the first-level cache.
-constexpr Index max_block_width = 1024;
-/// Rows join in fours, so a partial takes 16 steps, as at the leaves of NumPy's pairwise sum.
-constexpr Index max_fold_depth = 64;
-/// Narrow rows that follow one another are laid side by side, up to this width, to fill vectors.
-constexpr Index folded_width = 256;
-
-/// Room for `size` elements that is not initialised, as an array of complex numbers would be.
-template <class T, std::size_t size = max_block_width>
+/// Room for a value for each column. It is not initialised, as an array of complex numbers would
+/// be.
+template <class T>
 class Columns {
 public:
     T* data() { return reinterpret_cast<T*>(bytes_.data()); }
     T& operator[](Index i) { return data()[i]; }
 
 private:
-    alignas(64) std::array<std::byte, size * sizeof(T)> bytes_;
-};
-
-/// Rows of consecutive elements, small enough to fold in one go.
-template <class T>
-struct Block {
-    const T* data;
-    Index rows;
-    Index stride;
-    Index width;
-    Index position;
-    Index position_step;
-
-    /// How many rows to lay side by side: a power of two.
-    Index group() const {
-        Index group = 1;
-        while (stride == width && 2 * group * width <= folded_width && 8 * group <= rows)
-            group *= 2;
-        return group;
-    }
+    alignas(64) std::array<std::byte, RowBlock::max_width * sizeof(T)> bytes_;
 };
 
 template <class Fold, class Partial = typename Fold::Partial>
@@ -94,16 +71,15 @@ HWY_NOINLINE void fold_rows(const typename Fold::Element* x, Index rows, Index s
 }
 
 template <class Fold, class Partial = typename Fold::Partial>
-HWY_INLINE void join_halves(Partial* HWY_RESTRICT lower, const Partial* HWY_RESTRICT upper,
-                            Index count) {
+HWY_NOINLINE void join_halves(Partial* HWY_RESTRICT lower, const Partial* HWY_RESTRICT upper,
+                              Index count) {
     for (Index i = 0; i < count; ++i) lower[i] = Fold::join(lower[i], upper[i]);
 }
 
 /// Leaves one partial for each column at the start of `partials`. A centred fold needs a centre
 /// for each column at the start of `centres`, and may overwrite the rest.
 template <class Fold, class Partial = typename Fold::Partial>
-HWY_NOINLINE void fold(const Block<typename Fold::Element>& block, Partial* partials,
-                       Partial* centres = nullptr) {
+HWY_NOINLINE void fold(const RowBlock& block, Partial* partials, Partial* centres = nullptr) {
     const Index group = block.group();
     const Index width = group * block.width;
     for (Index i = 0; i < width; ++i) partials[i] = Fold::identity;
@@ -113,40 +89,15 @@ HWY_NOINLINE void fold(const Block<typename Fold::Element>& block, Partial* part
         }
     }
 
+    const auto* data = block.elements<typename Fold::Element>();
     const Index rows = block.rows / group;
     const Index stride = group * block.stride;
-    fold_rows<Fold>(block.data, rows, stride, width, centres, partials);
+    fold_rows<Fold>(data, rows, stride, width, centres, partials);
     if (const Index rest = block.rows % group * block.width; rest > 0) {
-        fold_rows<Fold>(block.data + rows * stride, 1, 0, rest, centres, partials);
+        fold_rows<Fold>(data + rows * stride, 1, 0, rest, centres, partials);
     }
     for (Index half = width / 2; half >= block.width; half /= 2) {
         join_halves<Fold>(partials, partials + half, half);
-    }
-}
-
-/// Copies `width` lanes of `depth` consecutive elements to `depth` rows.
-template <class T>
-HWY_NOINLINE void transpose_into(const T* lanes, Index depth, Index width, Index lane_stride,
-                                 T* HWY_RESTRICT rows) {
-    for (Index row = 0; row < depth; ++row) {
-        for (Index i = 0; i < width; ++i) rows[row * width + i] = lanes[i * lane_stride + row];
-    }
-}
-
-/// Hands `visit` the blocks of `all`, which may have any size, with the first column of each.
-template <class T, class Visit>
-HWY_INLINE void for_each_block(const Block<T>& all, Visit visit) {
-    const Index depth = max_fold_depth * all.group();
-    for (Index row = 0; row < all.rows; row += depth) {
-        for (Index column = 0; column < all.width; column += max_block_width) {
-            const Block<T> block{all.data + row * all.stride + column,
-                                 std::min(depth, all.rows - row),
-                                 all.stride,
-                                 std::min(max_block_width, all.width - column),
-                                 all.position + row * all.position_step,
-                                 all.position_step};
-            visit(block, column);
-        }
     }
 }
 

@@ -1,0 +1,38 @@
+#include "core/kernels/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/kernels/reduce/reducer_simd.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/kernels/reduce/reductions-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace eindb::HWY_NAMESPACE {
+
+const Reducer* choose_reducer(Statistic statistic, DType dtype) {
+    return visit_dtype(dtype, [statistic]<class T>() -> const Reducer* {
+        if constexpr (HalfElement<T> || ComplexElement<T>) {
+            return nullptr;
+        } else if constexpr (std::is_same_v<T, bool>) {
+            if (statistic == Statistic::min) return &Kernels<AllTrue>::reducer;
+            return reducer_of<std::uint8_t>(statistic);
+        } else {
+            return reducer_of<T>(statistic);
+        }
+    });
+}
+
+}  // namespace eindb::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace eindb {
+
+HWY_EXPORT(choose_reducer);
+
+const Reducer* real_reducer(Statistic statistic, DType dtype) {
+    return HWY_DYNAMIC_DISPATCH(choose_reducer)(statistic, dtype);
+}
+
+}  // namespace eindb
+#endif
