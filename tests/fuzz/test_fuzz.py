@@ -1,0 +1,100 @@
+"""Runs each libFuzzer target under the sanitizers, starting from a few valid inputs.
+
+Build them with `cmake --preset fuzz && cmake --build build/fuzz --target fuzzers`.
+EINDB_FUZZ_SECONDS sets the time for each. Corpora and findings stay in build/fuzz, and a target
+replays a finding when given its file.
+"""
+
+import io
+import os
+import subprocess
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import scipy.sparse
+
+from tests.harness import ROOT, to_npy
+
+BUILD = ROOT / "build" / "fuzz"
+X = np.arange(6).reshape(2, 3)
+
+
+def saved(save, *arguments):
+    file = io.BytesIO()
+    save(file, *arguments)
+    return file.getvalue()
+
+
+def files(*contents):
+    """A format's target takes a byte of options first."""
+    return [b"\0" + (x.encode() if isinstance(x, str) else x) for x in contents]
+
+
+def programs():
+    """The statements of the query files."""
+    lines = (line for path in (ROOT / "tests/queries").glob("*.test") for line in path.open("rb"))
+    found = [line[6:].strip() for line in lines if line.startswith((b"run ", b"query "))]
+    return [*found, b"for i in range(2):\n  w -= grad((s @ w).sum(), w)\n{'a': a[a > 1]}"]
+
+
+SEEDS = {
+    "csv": files(
+        'Title\n\nid,"x ""y"""\n1,-.5e3\nNA,"1,234.5"\n,\n',
+        "sep=;\r\na;b\r\n1,5;1.234,5\r\n#N/A;true\r\n",
+        "# a\tb\n(1+2j)\tinf\n",
+        "1 2 3\n4 5 6\n".encode("utf-16"),
+    ),
+    "json": files(
+        '[[1,-2.5e3,true],[null,NaN,"-Infinity"]]',
+        '{"layout":"dense","dtype":"c64","shape":[2],"data":[[1,2],[3,4]],"halted":{}}',
+        '{"data":[[[0,1],5],[[1,1],18446744073709551615]],"shape":[2,3],"layout":"sparse"}',
+    ),
+    "mtx": files(
+        "%%MatrixMarket matrix coordinate complex hermitian\n%\n2 2 2\n1 1 1 0\n2 1 1D2 -1\n",
+        "%%MatrixMarket matrix array integer skew-symmetric\n3 3\n1\n2\n3\n",
+        "%%MatrixMarket matrix array real general\n1 2\n1\n2\n",
+        "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n2 1\n",
+    ),
+    "npy": files(to_npy(X), to_npy(X.astype(">c8", order="F")), to_npy(np.True_)),
+    "npz": files(
+        saved(np.savez, X),
+        saved(scipy.sparse.save_npz, scipy.sparse.csr_array(X), False),
+        saved(scipy.sparse.save_npz, scipy.sparse.coo_array(X)),
+    ),
+    "safetensors": files(
+        safetensors.numpy.save({"x": X}, {"format": "pt"}),
+        safetensors.numpy.save(
+            {"s.sparse.shape": X[1, :2], "s.sparse.coords": X // 2, "s.sparse.data": X[0]}
+        ),
+    ),
+    "tns": files("# remark\n1 2 3 4.5\n2 1 1.0e0 nan\n"),
+    "envelope": [
+        b'{"query":"x","params":{"x":[[1,2]],"y":{"data":[1],"dtype":"f16"},"z":["\\u00e9"]}}',
+        b'{"a":[1.5e3,{"b":null}],"c":true}',
+    ],
+    "program": programs(),
+    "slice": [b"0:2,::-1,-1", b"[..., None, 1:]", b"(1, -9:9:3)"],
+}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("target", SEEDS)
+def test_no_input_crashes(target, tmp_path):
+    corpus = BUILD / "corpus" / target
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(SEEDS[target]):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    flags = {
+        "max_total_time": os.environ.get("EINDB_FUZZ_SECONDS", "120"),
+        "max_len": 4096,
+        "timeout": 20,
+        "rss_limit_mb": 2048,
+        "artifact_prefix": f"{BUILD}/{target}-",
+    }
+    run = subprocess.run(
+        [BUILD / f"fuzz_{target}", corpus, *(f"-{name}={value}" for name, value in flags.items())],
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        capture_output=True,
+    )
+    assert run.returncode == 0, run.stderr.decode(errors="replace")[-6000:]
