@@ -9,6 +9,13 @@
 namespace eindb::sparse {
 namespace {
 
+/// Enough to keep every thread busy, if the budget has room for each step of a plan to hold as
+/// many.
+Index tasks_per_round() {
+    const Index room = static_cast<Index>(Reservation::capacity()) / (512 * batch_entries());
+    return std::clamp<Index>(room, 2, 4 * thread_count());
+}
+
 class SingleBatch final : public EntryCursor {
 public:
     explicit SingleBatch(std::optional<Entries> batch) : batch_(std::move(batch)) {}
@@ -111,7 +118,7 @@ std::optional<Entries> TaskCursor::next() {
             if (result.count() > 0) return result;
         }
         std::vector<Task> tasks;
-        while (!exhausted_ && std::ssize(tasks) < 4 * thread_count()) {
+        while (!exhausted_ && std::ssize(tasks) < tasks_per_round()) {
             Task task = next_task();
             exhausted_ = !task;
             if (task) tasks.push_back(std::move(task));

@@ -3,8 +3,8 @@
 
 #include "core/kernels/table.h"
 #include "core/sparse/axes.h"
-#include "core/sparse/math/column_sums.h"
 #include "core/sparse/math/folds.h"
+#include "core/sparse/math/table_sums.h"
 #include "core/sparse/sorter.h"
 #include "core/sparse/views/view.h"
 
@@ -81,12 +81,11 @@ TensorPtr reduce(Reduction reduction, const SparsePtr& x, const Axes& axes, DTyp
         return reduce_nothing(reduction, dtype, without_axes(x->shape(), axes));
     }
     ReductionOrder order(x, axes);
-    const bool is_sum = reduction == Reduction::sum || reduction == Reduction::mean;
-    if (is_sum && order.grouped() != order.source.order) {
+    if (reduction == Reduction::sum || reduction == Reduction::mean) {
         const double divisor =
             reduction == Reduction::mean ? cell_count(pick(x->shape(), axes)) : 1;
         const Axes kept = pick(inverse_of(order.source.order), order.kept);
-        if (const DensePtr sums = column_sums(*order.source.tensor, kept, divisor, dtype)) {
+        if (const DensePtr sums = table_sums(*order.source.tensor, kept, divisor, dtype)) {
             return rearranged(sums, order.back);
         }
     }

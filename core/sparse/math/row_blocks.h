@@ -1,6 +1,6 @@
 #pragma once
 
-// Entries as the compressed rows of a matrix: the form that products and column sums run on.
+// Entries as the compressed rows of a matrix: the form that products and sums run on.
 
 #include <functional>
 #include <memory>

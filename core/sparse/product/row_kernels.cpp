@@ -30,7 +30,8 @@ T plus(T a, T b) {
 
 /// The fixed inner count lets any compiler use vectors.
 template <class T>
-void add_scaled(T factor, const T* __restrict terms, Index width, T* __restrict out) {
+[[gnu::always_inline]] inline void add_scaled(T factor, const T* __restrict terms, Index width,
+                                              T* __restrict out) {
     constexpr Index lanes = 32 / sizeof(T);
     for (; width >= lanes; width -= lanes, terms += lanes, out += lanes) {
 #pragma GCC unroll 8
@@ -39,9 +40,10 @@ void add_scaled(T factor, const T* __restrict terms, Index width, T* __restrict 
     for (Index i = 0; i < width; ++i) out[i] = plus(out[i], times(factor, terms[i]));
 }
 
-/// The hardware follows a longer row by itself.
+/// The hardware follows a longer row by itself. Unless this is inlined, g++ sees no effect in it
+/// and drops the call.
 template <class T>
-void prefetch_row(const T* row, Index width) {
+[[gnu::always_inline]] inline void prefetch_row(const T* row, Index width) {
     const auto* const bytes = reinterpret_cast<const std::byte*>(row);
     const std::size_t length = std::min(width * sizeof(T), 4 * cache_line);
     for (std::size_t at = 0; at < length; at += cache_line) __builtin_prefetch(bytes + at);

@@ -1,4 +1,4 @@
-#include "core/sparse/math/column_sums.h"
+#include "core/sparse/math/table_sums.h"
 
 #include "core/base/parallel.h"
 #include "core/sparse/axes.h"
@@ -19,6 +19,18 @@ void add_to_columns(const RowBlock& block, const Array& values, CompensatedSum<T
     }
 }
 
+template <class T>
+void add_to_rows(const RowBlock& block, const Array& values, CompensatedSum<T>* sums) {
+    const T* const terms = values.data<T>();
+    for (std::size_t row = 0; row < block.rows.size(); ++row) {
+        CompensatedSum<T> sum = sums[block.rows[row]];
+        for (std::size_t i = block.starts[row], stop = block.starts[row + 1]; i < stop; ++i) {
+            sum.add(terms[i]);
+        }
+        sums[block.rows[row]] = sum;
+    }
+}
+
 /// Fills `out` from the same stretch of each lane's table, which lie `cells` apart.
 template <class Sum>
 void total_lanes(const Sum* sums, Index lanes, Index cells, double divisor, const Array& out) {
@@ -35,8 +47,8 @@ void total_lanes(const Sum* sums, Index lanes, Index cells, double divisor, cons
 }
 
 template <class T>
-DensePtr column_sums_of(const SparseTensor& x, const Axes& kept, double divisor, DType term_dtype,
-                        DType dtype) {
+DensePtr table_sums_of(const SparseTensor& x, const Axes& kept, double divisor, DType term_dtype,
+                       DType dtype) {
     using Sum = CompensatedSum<T>;
     const Shape shape = pick(x.shape(), kept);
     const auto room = ScatterRoom::attempt(x, shape, sizeof(Sum), Layout::sparse);
@@ -47,12 +59,15 @@ DensePtr column_sums_of(const SparseTensor& x, const Axes& kept, double divisor,
     parallel_for(room->lanes,
                  [&](Index lane) { std::uninitialized_fill_n(sums + lane * cells, cells, Sum{}); });
 
-    // The rows play no part, but naming them lets sums and products share one cached form.
-    Axes rows = axes_except(kept, x.rank());
-    if (!try_element_count(pick(x.shape(), rows))) rows.clear();
-    for_each_block(x, rows, kept, room->lanes, [&](Index lane, const RowBlock& block) {
-        add_to_columns(block, cast_values(block.values, term_dtype), sums + lane * cells);
-    });
+    // The summed axes play no part, but numbering them lets products share the cached form.
+    Axes summed = axes_except(kept, x.rank());
+    if (kept.empty() || !fits_columns(pick(x.shape(), summed))) summed.clear();
+    const bool by_rows = kept == all_axes(kept.size());
+    const auto add = by_rows ? add_to_rows<T> : add_to_columns<T>;
+    for_each_block(x, by_rows ? kept : summed, by_rows ? summed : kept, room->lanes,
+                   [&](Index lane, const RowBlock& block) {
+                       add(block, cast_values(block.values, term_dtype), sums + lane * cells);
+                   });
 
     const Array out = Array::allocate(dtype, {cells});
     const Index stretch = batch_entries();
@@ -65,12 +80,12 @@ DensePtr column_sums_of(const SparseTensor& x, const Axes& kept, double divisor,
 
 }  // namespace
 
-DensePtr column_sums(const SparseTensor& x, const Axes& kept, double divisor, DType dtype) {
+DensePtr table_sums(const SparseTensor& x, const Axes& kept, double divisor, DType dtype) {
     const DType wide = accumulator_dtype(dtype);
-    if (is_complex(dtype)) return column_sums_of<Complex128>(x, kept, divisor, wide, dtype);
-    if (dtype == DType::float64) return column_sums_of<double>(x, kept, divisor, wide, dtype);
-    if (is_float(dtype)) return column_sums_of<float>(x, kept, divisor, DType::float32, dtype);
-    return column_sums_of<std::uint64_t>(x, kept, divisor, wide, dtype);
+    if (is_complex(dtype)) return table_sums_of<Complex128>(x, kept, divisor, wide, dtype);
+    if (dtype == DType::float64) return table_sums_of<double>(x, kept, divisor, wide, dtype);
+    if (is_float(dtype)) return table_sums_of<float>(x, kept, divisor, DType::float32, dtype);
+    return table_sums_of<std::uint64_t>(x, kept, divisor, wide, dtype);
 }
 
 }  // namespace eindb::sparse
