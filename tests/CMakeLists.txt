@@ -28,3 +28,7 @@ foreach(file IN LISTS query_files)
   cmake_path(GET file STEM topic)
   add_test(NAME queries/${topic} COMMAND test_queries "${file}")
 endforeach()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  add_subdirectory(fuzz EXCLUDE_FROM_ALL)
+endif()

@@ -1,6 +1,5 @@
 """Runs each libFuzzer target under the sanitizers, starting from a few valid inputs.
 
-Build them with `cmake --preset fuzz && cmake --build build/fuzz --target fuzzers`.
 EINDB_FUZZ_SECONDS sets the time for each. Corpora and findings stay in build/fuzz, and a target
 replays a finding when given its file.
 """
@@ -76,6 +75,13 @@ SEEDS = {
     "program": programs(),
     "slice": [b"0:2,::-1,-1", b"[..., None, 1:]", b"(1, -9:9:3)"],
 }
+
+
+@pytest.fixture(scope="module", autouse=True)
+def fuzzers():
+    subprocess.run(["cmake", "--preset", "fuzz"], cwd=ROOT, check=True)
+    jobs = str(len(os.sched_getaffinity(0)))
+    subprocess.run(["cmake", "--build", BUILD, "--target", "fuzzers", "-j", jobs], check=True)
 
 
 @pytest.mark.full
