@@ -89,7 +89,7 @@ struct Statistics {
 class Database : public Session {
 public:
     /// Call `configure` first. From here on, the engine's spill files go to this folder. Throws if
-    /// the folder is in use, of a newer format, damaged, or holds something else.
+    /// the folder is in use, of a newer format, or damaged.
     static std::unique_ptr<Database> open(Options options);
 
     /// Stages an upload straight into segments or pages. `put` then adopts it without copying, as

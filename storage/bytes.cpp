@@ -1,0 +1,22 @@
+#include "storage/bytes.h"
+
+#include <xxhash.h>
+
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+// Redirects XXH3 to the widest instructions that the machine has.
+#include <xxh_x86dispatch.h>
+#endif
+
+namespace eindb::storage {
+
+std::uint64_t checksum(std::span<const std::byte> bytes) {
+    return XXH3_64bits(bytes.data(), bytes.size());
+}
+
+std::string to_hex(std::string_view bytes) {
+    std::string hex;
+    for (const char byte : bytes) hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+    return hex;
+}
+
+}  // namespace eindb::storage

@@ -1,0 +1,79 @@
+#pragma once
+
+// The keys of the catalog; docs/disk-format.md gives their values. Commits, times and editions
+// are inverted, so that the newest row sorts first and a seek finds the latest up to a point.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "storage/bytes.h"
+
+namespace eindb::storage::keys {
+
+inline std::string newest_first(std::uint64_t number) { return big_endian(~number); }
+
+inline constexpr std::size_t number_bytes = 8;
+
+/// The ascending number at `offset` in a key, or the inverted one that ends it.
+inline std::uint64_t number_at(std::string_view key, std::size_t offset) {
+    return from_big_endian(key.substr(offset));
+}
+inline std::uint64_t final_stamp(std::string_view key) {
+    return ~number_at(key, key.size() - number_bytes);
+}
+inline std::string_view without_stamp(std::string_view key) {
+    return key.substr(0, key.size() - number_bytes);
+}
+
+inline std::string counters() { return "C"; }
+
+inline std::string names(std::string_view prefix) { return "N" + std::string(prefix); }
+inline std::string bindings(std::string_view name) { return names(name) + '\0'; }
+inline std::string binding(std::string_view name, std::uint64_t commit) {
+    return bindings(name) + newest_first(commit);
+}
+inline std::string_view name_of(std::string_view binding) {
+    return binding.substr(1, binding.size() - number_bytes - 2);
+}
+
+inline std::string versions(std::uint64_t tensor) { return "V" + big_endian(tensor); }
+inline std::string version(std::uint64_t tensor, std::uint64_t commit) {
+    return versions(tensor) + newest_first(commit);
+}
+inline std::string first_kept(std::uint64_t tensor) { return "K" + big_endian(tensor); }
+
+inline std::string times() { return "T"; }
+inline std::string time(std::int64_t microseconds, std::uint64_t tensor) {
+    return times() + newest_first(static_cast<std::uint64_t>(microseconds)) + big_endian(tensor);
+}
+
+inline std::string slots(std::uint64_t tensor) { return "S" + big_endian(tensor); }
+inline std::string slots(std::uint64_t tensor, std::uint64_t generation) {
+    return slots(tensor) + big_endian(generation);
+}
+inline std::uint64_t generation_of(std::string_view slot_row) {
+    return number_at(slot_row, 1 + number_bytes);
+}
+
+inline std::string pages() { return "P"; }
+inline std::string page(std::uint64_t id) { return pages() + big_endian(id); }
+inline bool is_page(std::string_view key) { return key.starts_with('P'); }
+inline std::string staged_pages() { return "U"; }
+inline std::string staged_page(std::uint64_t id) { return staged_pages() + big_endian(id); }
+inline std::string page_uses(std::uint64_t id) { return "Q" + big_endian(id); }
+
+inline std::string segments() { return "G"; }
+inline std::string segment(std::uint32_t id) { return segments() + big_endian(id); }
+inline std::string extent_uses(std::uint32_t segment) { return "E" + big_endian(segment); }
+inline std::string extent_uses(std::uint32_t segment, std::uint32_t offset) {
+    return extent_uses(segment) + big_endian(offset);
+}
+
+inline std::string chores() { return "W"; }
+inline std::string chores(std::uint64_t tensor) { return chores() + big_endian(tensor); }
+inline std::string chore(std::uint64_t tensor, std::uint64_t commit) {
+    return chores(tensor) + newest_first(commit);
+}
+
+}  // namespace eindb::storage::keys

@@ -1,0 +1,110 @@
+#include "storage/catalog/lookup.h"
+
+#include <algorithm>
+
+#include "core/base/job.h"
+#include "storage/catalog/keys.h"
+
+namespace eindb::storage {
+namespace {
+
+std::optional<Row> first_row(const RowStore& rows, std::string_view from, std::string prefix) {
+    std::vector<Row> found = rows.range(from, past_prefix(std::move(prefix)), 1);
+    if (found.empty()) return std::nullopt;
+    return std::move(found.front());
+}
+
+std::uint64_t number_in(std::string_view value) { return Decoder(value).number<std::uint64_t>(); }
+
+std::optional<VersionRow> version_row_at(const RowStore& rows, std::uint64_t tensor,
+                                         std::uint64_t commit) {
+    const auto row = first_row(rows, keys::version(tensor, commit), keys::versions(tensor));
+    if (!row) return std::nullopt;
+    return VersionRow::decode(row->key, row->value);
+}
+
+}  // namespace
+
+std::string Counters::encode() const {
+    return Encoder().number(commit).number(time).number(next_id).take();
+}
+
+Counters Counters::load(const RowStore& rows) {
+    const std::optional<std::string> value = rows.get(keys::counters());
+    if (!value) return {};
+    Decoder in(*value);
+    return {in.number<std::uint64_t>(), in.number<std::int64_t>(), in.number<std::uint64_t>()};
+}
+
+std::uint64_t tensor_named(const RowStore& rows, std::string_view name, std::uint64_t commit) {
+    if (name.find('\0') != std::string_view::npos) return 0;
+    const auto row = first_row(rows, keys::binding(name, commit), keys::bindings(name));
+    return row ? number_in(row->value) : 0;
+}
+
+std::vector<std::string> names_at(const RowStore& rows, std::string_view prefix,
+                                  std::string_view from, std::size_t limit, std::uint64_t commit) {
+    if (prefix.find('\0') != std::string_view::npos) return {};
+    // Names hold no 0, and one in `from` would point among the bindings of the name before it.
+    std::string start(std::max(prefix, from));
+    if (const std::size_t zero = start.find('\0'); zero != std::string::npos) {
+        start.replace(zero, std::string::npos, "\1");
+    }
+
+    std::vector<std::string> names;
+    RowCursor cursor(rows, keys::names(start), past_prefix(keys::names(prefix)));
+    while (names.size() < limit) {
+        check_job();
+        const Row* row = cursor.next();
+        if (row == nullptr) break;
+        const std::string name(keys::name_of(row->key));
+        if (keys::final_stamp(row->key) > commit) {
+            cursor.skip_to(keys::binding(name, commit));
+            continue;
+        }
+        if (number_in(row->value) != 0) names.push_back(name);
+        cursor.skip_to(past_prefix(keys::bindings(name)));
+    }
+    return names;
+}
+
+std::optional<Version> version_at(const RowStore& rows, std::uint64_t tensor,
+                                  std::uint64_t commit) {
+    std::optional<VersionRow> row = version_row_at(rows, tensor, commit);
+    if (!row || row->is_gap) return std::nullopt;
+    return std::move(row->version);
+}
+
+std::optional<Version> version_numbered(const RowStore& rows, const Version& current,
+                                        std::uint64_t number) {
+    // Numbers grow with commits, so bisecting the commits needs no second index.
+    std::uint64_t low = number;
+    std::uint64_t high = current.commit - (current.number - number);
+    while (low <= high) {
+        const std::uint64_t middle = low + (high - low) / 2;
+        std::optional<VersionRow> row = version_row_at(rows, current.tensor, middle);
+        if (!row || row->version.number < number) {
+            low = middle + 1;
+        } else if (row->version.number > number) {
+            high = row->version.commit - 1;
+        } else if (row->is_gap) {
+            break;
+        } else {
+            return std::move(row->version);
+        }
+    }
+    return std::nullopt;
+}
+
+std::uint64_t first_kept(const RowStore& rows, std::uint64_t tensor) {
+    const std::optional<std::string> value = rows.get(keys::first_kept(tensor));
+    return value ? number_in(*value) : 0;
+}
+
+std::uint64_t commit_at_time(const RowStore& rows, std::int64_t time) {
+    if (time < 0) return 0;
+    const auto row = first_row(rows, keys::time(time, 0), keys::times());
+    return row ? number_in(row->value) : 0;
+}
+
+}  // namespace eindb::storage

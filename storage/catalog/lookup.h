@@ -1,0 +1,50 @@
+#pragma once
+
+// Reads of the catalog as of a commit. They say what the rows hold; whether a version may still be
+// read, and keeping it meanwhile, is the caller's concern.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/catalog/row_store.h"
+#include "storage/catalog/version.h"
+
+namespace eindb::storage {
+
+/// What a commit leaves for the next.
+struct Counters {
+    std::uint64_t commit = 0;
+    std::int64_t time = 0;
+    std::uint64_t next_id = 1;
+
+    std::string encode() const;
+    static Counters load(const RowStore& rows);
+};
+
+/// The `first_kept` of a dropped tensor.
+inline constexpr std::uint64_t none_kept = UINT64_MAX;
+
+/// The id of the tensor that had `name`, or 0.
+std::uint64_t tensor_named(const RowStore& rows, std::string_view name, std::uint64_t commit);
+
+/// Up to `limit` names that start with `prefix` and do not sort before `from`.
+std::vector<std::string> names_at(const RowStore& rows, std::string_view prefix,
+                                  std::string_view from, std::size_t limit, std::uint64_t commit);
+
+/// Empty if the version that was current at `commit` is gone.
+std::optional<Version> version_at(const RowStore& rows, std::uint64_t tensor, std::uint64_t commit);
+
+/// The version of `current`'s tensor that has a smaller `number`; empty if it is gone.
+std::optional<Version> version_numbered(const RowStore& rows, const Version& current,
+                                        std::uint64_t number);
+
+/// The number of the oldest version that has not been pruned, as of now.
+std::uint64_t first_kept(const RowStore& rows, std::uint64_t tensor);
+
+/// A commit at which everything that is still kept was as it was at `time`.
+std::uint64_t commit_at_time(const RowStore& rows, std::int64_t time);
+
+}  // namespace eindb::storage

@@ -1,0 +1,236 @@
+#include "storage/catalog/rocks_files.h"
+
+#include <utility>
+
+#include "storage/bytes.h"
+
+namespace eindb::storage {
+namespace {
+
+using rocksdb::FileOptions;
+using rocksdb::IODebugContext;
+using rocksdb::IOOptions;
+using rocksdb::IOStatus;
+using SyncFailures = std::atomic<std::uint64_t>;
+
+/// No exception may pass through RocksDB.
+template <class Action>
+IOStatus status_of(Action action) {
+    try {
+        if constexpr (std::is_void_v<decltype(action())>) {
+            action();
+            return IOStatus::OK();
+        } else {
+            return action();
+        }
+    } catch (const Error& error) {
+        return error.code() == ErrorCode::disk_full ? IOStatus::NoSpace(error.what())
+                                                    : IOStatus::IOError(error.what());
+    }
+}
+
+IOStatus counting_failure(IOStatus status, SyncFailures& failures) {
+    if (!status.ok()) ++failures;
+    return status;
+}
+
+IOStatus read_slice(const File& file, std::uint64_t offset, std::span<char> scratch,
+                    rocksdb::Slice* result) {
+    *result = {};
+    return status_of(
+        [&] { *result = {scratch.data(), file.read(offset, std::as_writable_bytes(scratch))}; });
+}
+
+class SequentialReader final : public rocksdb::FSSequentialFile {
+public:
+    explicit SequentialReader(std::unique_ptr<File> file) : file_(std::move(file)) {}
+
+    IOStatus Read(std::size_t size, const IOOptions&, rocksdb::Slice* result, char* scratch,
+                  IODebugContext*) override {
+        IOStatus status = read_slice(*file_, offset_, {scratch, size}, result);
+        offset_ += result->size();
+        return status;
+    }
+    IOStatus Skip(std::uint64_t size) override {
+        offset_ += size;
+        return IOStatus::OK();
+    }
+
+private:
+    std::unique_ptr<File> file_;
+    std::uint64_t offset_ = 0;
+};
+
+class RandomReader final : public rocksdb::FSRandomAccessFile {
+public:
+    explicit RandomReader(std::unique_ptr<File> file) : file_(std::move(file)) {}
+
+    IOStatus Read(std::uint64_t offset, std::size_t size, const IOOptions&, rocksdb::Slice* result,
+                  char* scratch, IODebugContext*) const override {
+        return read_slice(*file_, offset, {scratch, size}, result);
+    }
+
+private:
+    std::unique_ptr<File> file_;
+};
+
+class Appender final : public rocksdb::FSWritableFile {
+public:
+    Appender(std::unique_ptr<File> file, SyncFailures& failed_syncs)
+        : file_(std::move(file)), failed_syncs_(failed_syncs) {}
+
+    using rocksdb::FSWritableFile::Append;
+    IOStatus Append(const rocksdb::Slice& data, const IOOptions&, IODebugContext*) override {
+        // A record that was reported as failed must not be completed when the log is closed.
+        if (!failure_.ok()) return failure_;
+        failure_ = status_of([&] { file_->write(size_, bytes_of({data.data(), data.size()})); });
+        if (failure_.ok()) size_ += data.size();
+        return failure_;
+    }
+    IOStatus Sync(const IOOptions&, IODebugContext*) override {
+        return counting_failure(status_of([&] { file_->sync(); }), failed_syncs_);
+    }
+    IOStatus Flush(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
+    IOStatus Close(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
+    bool IsSyncThreadSafe() const override { return true; }
+    std::uint64_t GetFileSize(const IOOptions&, IODebugContext*) override { return size_; }
+
+private:
+    std::unique_ptr<File> file_;
+    SyncFailures& failed_syncs_;
+    std::atomic<std::uint64_t> size_ = 0;
+    IOStatus failure_;
+};
+
+class FolderHandle final : public rocksdb::FSDirectory {
+public:
+    FolderHandle(storage::FileSystem& files, std::string path, SyncFailures& failed_syncs)
+        : files_(files), path_(std::move(path)), failed_syncs_(failed_syncs) {}
+
+    IOStatus Fsync(const IOOptions&, IODebugContext*) override {
+        return counting_failure(status_of([&] { files_.sync_folder(path_); }), failed_syncs_);
+    }
+    IOStatus Close(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
+
+private:
+    storage::FileSystem& files_;
+    std::string path_;
+    SyncFailures& failed_syncs_;
+};
+
+class RocksFiles final : public rocksdb::FileSystem {
+public:
+    RocksFiles(storage::FileSystem& files, SyncFailures& failed_syncs)
+        : files_(files), failed_syncs_(failed_syncs) {}
+
+    const char* Name() const override { return "eindb"; }
+
+    IOStatus NewSequentialFile(const std::string& path, const FileOptions&,
+                               std::unique_ptr<rocksdb::FSSequentialFile>* result,
+                               IODebugContext*) override {
+        return open<SequentialReader>(path, *result);
+    }
+    IOStatus NewRandomAccessFile(const std::string& path, const FileOptions&,
+                                 std::unique_ptr<rocksdb::FSRandomAccessFile>* result,
+                                 IODebugContext*) override {
+        return open<RandomReader>(path, *result);
+    }
+    IOStatus NewWritableFile(const std::string& path, const FileOptions&,
+                             std::unique_ptr<rocksdb::FSWritableFile>* result,
+                             IODebugContext*) override {
+        return status_of(
+            [&] { *result = std::make_unique<Appender>(files_.create(path), failed_syncs_); });
+    }
+    IOStatus NewDirectory(const std::string& path, const IOOptions&,
+                          std::unique_ptr<rocksdb::FSDirectory>* result, IODebugContext*) override {
+        *result = std::make_unique<FolderHandle>(files_, path, failed_syncs_);
+        return IOStatus::OK();
+    }
+
+    IOStatus FileExists(const std::string& path, const IOOptions&, IODebugContext*) override {
+        return status_of([&] { return files_.size(path) ? IOStatus::OK() : IOStatus::NotFound(); });
+    }
+    IOStatus GetFileSize(const std::string& path, const IOOptions&, std::uint64_t* size,
+                         IODebugContext*) override {
+        return status_of([&] {
+            const std::optional<std::uint64_t> found = files_.size(path);
+            *size = found.value_or(0);
+            return found ? IOStatus::OK() : IOStatus::PathNotFound(path);
+        });
+    }
+    IOStatus GetChildren(const std::string& path, const IOOptions&, std::vector<std::string>* names,
+                         IODebugContext*) override {
+        return status_of([&] { *names = files_.list(path); });
+    }
+    IOStatus GetFreeSpace(const std::string& path, const IOOptions&, std::uint64_t* bytes,
+                          IODebugContext*) override {
+        return status_of([&] { *bytes = files_.free_bytes(path); });
+    }
+    IOStatus DeleteFile(const std::string& path, const IOOptions&, IODebugContext*) override {
+        return status_of([&] { files_.remove(path); });
+    }
+    IOStatus RenameFile(const std::string& from, const std::string& to, const IOOptions&,
+                        IODebugContext*) override {
+        return status_of([&] { files_.rename(from, to); });
+    }
+    IOStatus CreateDir(const std::string& path, const IOOptions&, IODebugContext*) override {
+        return status_of([&] { files_.make_folder(path); });
+    }
+    IOStatus CreateDirIfMissing(const std::string& path, const IOOptions& options,
+                                IODebugContext* debug) override {
+        return CreateDir(path, options, debug);
+    }
+    IOStatus GetAbsolutePath(const std::string& path, const IOOptions&, std::string* result,
+                             IODebugContext*) override {
+        *result = path;
+        return IOStatus::OK();
+    }
+
+    // The data folder's own lock covers the catalog.
+    IOStatus LockFile(const std::string&, const IOOptions&, rocksdb::FileLock** lock,
+                      IODebugContext*) override {
+        *lock = &lock_;
+        return IOStatus::OK();
+    }
+    IOStatus UnlockFile(rocksdb::FileLock*, const IOOptions&, IODebugContext*) override {
+        return IOStatus::OK();
+    }
+
+    // RocksDB does without these.
+    IOStatus DeleteDir(const std::string&, const IOOptions&, IODebugContext*) override {
+        return IOStatus::NotSupported();
+    }
+    IOStatus GetFileModificationTime(const std::string&, const IOOptions&, std::uint64_t*,
+                                     IODebugContext*) override {
+        return IOStatus::NotSupported();
+    }
+    IOStatus GetTestDirectory(const IOOptions&, std::string*, IODebugContext*) override {
+        return IOStatus::NotSupported();
+    }
+    IOStatus IsDirectory(const std::string&, const IOOptions&, bool*, IODebugContext*) override {
+        return IOStatus::NotSupported();
+    }
+
+private:
+    template <class Reader, class Base>
+    IOStatus open(const std::string& path, std::unique_ptr<Base>& result) {
+        return status_of([&] {
+            std::unique_ptr<File> file = files_.open(path);
+            if (!file) return IOStatus::PathNotFound(path);
+            result = std::make_unique<Reader>(std::move(file));
+            return IOStatus::OK();
+        });
+    }
+
+    storage::FileSystem& files_;
+    SyncFailures& failed_syncs_;
+    rocksdb::FileLock lock_;
+};
+
+}  // namespace
+
+std::shared_ptr<rocksdb::FileSystem> rocks_files(FileSystem& files, SyncFailures& failed_syncs) {
+    return std::make_shared<RocksFiles>(files, failed_syncs);
+}
+
+}  // namespace eindb::storage

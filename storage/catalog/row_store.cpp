@@ -1,0 +1,300 @@
+#include "storage/catalog/row_store.h"
+
+#include <rocksdb/cache.h>
+#include <rocksdb/db.h>
+#include <rocksdb/listener.h>
+#include <rocksdb/table.h>
+#include <rocksdb/version.h>
+
+#include <algorithm>
+#include <mutex>
+#include <shared_mutex>
+
+#include "core/base/settings.h"
+#include "storage/bytes.h"
+#include "storage/catalog/keys.h"
+#include "storage/catalog/rocks_files.h"
+
+namespace eindb::storage {
+namespace {
+
+/// RocksDB's own logger aborts the process when the disk is full.
+class SilentLogger final : public rocksdb::Logger {
+public:
+    SilentLogger() : rocksdb::Logger(rocksdb::InfoLogLevel::HEADER_LEVEL) {}
+    using rocksdb::Logger::Logv;
+    void Logv(const char*, va_list) override {}
+};
+
+/// Recovery is ours to start, since a failed batch may reappear in it.
+class ManualRecovery final : public rocksdb::EventListener {
+public:
+    void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason, rocksdb::Status,
+                              bool* automatic) override {
+        *automatic = false;
+    }
+};
+
+std::size_t share_of_memory(std::size_t divisor, std::size_t most_mebibytes) {
+    return std::clamp<std::size_t>(settings().memory_bytes / divisor, 1U << 20U,
+                                   most_mebibytes << 20U);
+}
+
+std::vector<rocksdb::ColumnFamilyDescriptor> column_families() {
+    rocksdb::BlockBasedTableOptions table;
+    table.block_cache = rocksdb::NewLRUCache(share_of_memory(64, 32), 2);
+    // Newer libraries default to tables that older ones cannot read.
+    table.format_version = 5;
+    table.checksum = rocksdb::kXXH3;
+
+    rocksdb::ColumnFamilyOptions small;
+    small.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+    small.compression = rocksdb::kNoCompression;
+    small.write_buffer_size = share_of_memory(64, 8);
+    rocksdb::ColumnFamilyOptions pages = small;
+    pages.write_buffer_size = share_of_memory(32, 32);
+    return {{rocksdb::kDefaultColumnFamilyName, small}, {"pages", pages}};
+}
+
+[[noreturn]] void fail_to_write(const rocksdb::Status& status) {
+    if (status.IsNoSpace()) fail(ErrorCode::disk_full, "the disk is full: {}", status.ToString());
+    fail(status.IsCorruption() ? ErrorCode::corrupt_data : ErrorCode::internal,
+         "the catalog cannot be written: {}", status.ToString());
+}
+
+void check_read(const rocksdb::Status& status) {
+    if (!status.ok()) throw Damage("the catalog cannot be read: " + status.ToString());
+}
+
+}  // namespace
+
+struct RowStore::Engine {
+    enum class Mode : std::uint8_t { create, read_only, flush_log, keep_log };
+
+    explicit Engine(Folder& folder)
+        : path(folder.path(Folder::catalog_folder)),
+          env(rocksdb::NewCompositeEnv(rocks_files(folder.files(), failed_syncs))) {}
+    ~Engine() { close(); }
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+
+    rocksdb::DBOptions options(Mode mode) const {
+        rocksdb::DBOptions options;
+        options.env = env.get();
+        options.create_if_missing = mode == Mode::create;
+        options.create_missing_column_families = mode == Mode::create;
+        options.avoid_flush_during_recovery = mode == Mode::keep_log;
+        // This stops at the first bad record; the folder's witness tells if that was the tail.
+        options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+        options.max_total_wal_size = 3 * share_of_memory(32, 32);
+        options.info_log = std::make_shared<SilentLogger>();
+        options.listeners.push_back(std::make_shared<ManualRecovery>());
+        options.max_bgerror_resume_count = 0;
+        options.allow_fallocate = false;
+        options.max_open_files = 256;
+        options.max_manifest_file_size = std::size_t{1} << 20U;
+        options.stats_dump_period_sec = 0;
+        options.stats_persist_period_sec = 0;
+        return options;
+    }
+
+    rocksdb::Status open(Mode mode) {
+        close();
+#if ROCKSDB_MAJOR >= 10
+        std::unique_ptr<rocksdb::DB> opened;
+#else
+        rocksdb::DB* opened = nullptr;
+#endif
+        const auto columns = column_families();
+        rocksdb::Status status =
+            mode == Mode::read_only
+                ? rocksdb::DB::OpenForReadOnly(options(mode), path, columns, &families, &opened)
+                : rocksdb::DB::Open(options(mode), path, columns, &families, &opened);
+        db = std::unique_ptr<rocksdb::DB>(std::exchange(opened, nullptr));
+        return status;
+    }
+
+    void close() {
+        for (rocksdb::ColumnFamilyHandle* family : families) db->DestroyColumnFamilyHandle(family);
+        families.clear();
+        db.reset();
+    }
+
+    /// Keeps `db` open while the result lives.
+    std::shared_lock<std::shared_mutex> hold() {
+        std::shared_lock lock(mutex);
+        if (!db) fail(ErrorCode::internal, "the catalog is closed after a failure of the disk");
+        return lock;
+    }
+
+    rocksdb::ColumnFamilyHandle* family(std::string_view key) const {
+        return families[keys::is_page(key) ? 1 : 0];
+    }
+
+    std::uint64_t total(const std::string& property) {
+        const auto lock = hold();
+        std::uint64_t value = 0;
+        db->GetAggregatedIntProperty(property, &value);
+        return value;
+    }
+
+    std::string path;
+    std::atomic<std::uint64_t> failed_syncs = 0;
+    std::unique_ptr<rocksdb::Env> env;
+
+    std::shared_mutex mutex;
+    std::unique_ptr<rocksdb::DB> db;
+    std::vector<rocksdb::ColumnFamilyHandle*> families;
+};
+
+RowStore::RowStore(Folder& folder) : folder_(folder), engine_(std::make_unique<Engine>(folder)) {
+    if (folder.is_new()) {
+        const rocksdb::Status status = engine_->open(Engine::Mode::create);
+        if (!status.ok()) fail_to_write(status);
+        folder.mark_created();
+        writable_ = true;
+    } else if (const rocksdb::Status status = engine_->open(Engine::Mode::read_only);
+               !status.ok()) {
+        fail(ErrorCode::corrupt_data,
+             "the catalog in {} is missing or damaged ({}); nothing was deleted; restore a backup",
+             engine_->path, status.ToString());
+    }
+}
+
+RowStore::~RowStore() = default;
+
+std::optional<std::string> RowStore::get(std::string_view key) const {
+    const auto lock = engine_->hold();
+    rocksdb::ReadOptions options;
+    options.fill_cache = !keys::is_page(key);
+    std::string value;
+    const rocksdb::Status status = engine_->db->Get(options, engine_->family(key), key, &value);
+    if (status.IsNotFound()) return std::nullopt;
+    check_read(status);
+    return value;
+}
+
+std::vector<Row> RowStore::range(std::string_view from, std::string_view to,
+                                 std::size_t limit) const {
+    if (from >= to) return {};
+    const auto lock = engine_->hold();
+    const rocksdb::Slice bound(to);
+    rocksdb::ReadOptions options;
+    options.iterate_upper_bound = &bound;
+    const std::unique_ptr<rocksdb::Iterator> cursor(
+        engine_->db->NewIterator(options, engine_->family(from)));
+
+    std::vector<Row> rows;
+    for (cursor->Seek(from); cursor->Valid(); cursor->Next()) {
+        rows.push_back({cursor->key().ToString(), cursor->value().ToString()});
+        if (rows.size() == limit) break;
+    }
+    check_read(cursor->status());
+    return rows;
+}
+
+void RowStore::write(const Batch& batch, Durability durability) {
+    const auto lock = engine_->hold();
+    if (!writable_) fail(ErrorCode::busy, "the catalog is recovering from a failure of the disk");
+
+    rocksdb::WriteBatch rows(batch.bytes() + 16 * (batch.changes().size() + 1));
+    for (const auto& [key, value] : batch.changes()) {
+        rocksdb::ColumnFamilyHandle* family = engine_->family(key);
+        const rocksdb::Status added =
+            value ? rows.Put(family, key, *value) : rows.Delete(family, key);
+        ensure(added.ok(), "a row fits in a batch");
+    }
+    rocksdb::WriteOptions options;
+    options.sync = durability == Durability::synced;
+    const std::uint64_t failed_before = engine_->failed_syncs;
+    const rocksdb::Status status = engine_->db->Write(options, &rows);
+    if (status.ok()) return;
+
+    writable_ = false;
+    if (options.sync && engine_->failed_syncs != failed_before) {
+        fail(ErrorCode::commit_unknown,
+             "the disk failed to sync, so the write may or may not have been stored: {}",
+             status.ToString());
+    }
+    fail_to_write(status);
+}
+
+void RowStore::reopen() {
+    folder_.make_space(0);
+    const std::unique_lock lock(engine_->mutex);
+    rocksdb::Status status = engine_->open(Engine::Mode::flush_log);
+    // Keeping the log takes no room, but only flushing it repairs what a failed sync left.
+    if (status.IsNoSpace() && engine_->failed_syncs == 0) {
+        status = engine_->open(Engine::Mode::keep_log);
+    }
+    if (!status.ok()) {
+        engine_->open(Engine::Mode::read_only);
+        fail_to_write(status);
+    }
+    engine_->failed_syncs = 0;
+    writable_ = true;
+}
+
+void RowStore::require_space(std::uint64_t bytes) const {
+    folder_.require_space(bytes + engine_->total(rocksdb::DB::Properties::kCurSizeAllMemTables));
+}
+
+void RowStore::compact() {
+    folder_.make_space(engine_->total(rocksdb::DB::Properties::kCurSizeAllMemTables));
+    const auto lock = engine_->hold();
+    rocksdb::CompactRangeOptions options;
+    options.exclusive_manual_compaction = false;
+    options.allow_write_stall = true;
+    options.canceled = &compaction_cancelled_;
+
+    rocksdb::Status status = engine_->db->Flush({}, engine_->families);
+    for (rocksdb::ColumnFamilyHandle* family : engine_->families) {
+        if (status.ok()) status = engine_->db->CompactRange(options, family, nullptr, nullptr);
+    }
+    // RocksDB declines a compaction for which there is no room, and is none the worse for it.
+    if (status.ok() || status.IsIncomplete() || status.IsCompactionTooLarge()) return;
+    writable_ = false;
+    fail_to_write(status);
+}
+
+std::uint64_t RowStore::file_bytes() const {
+    return engine_->total(rocksdb::DB::Properties::kTotalSstFilesSize) +
+           engine_->total(rocksdb::DB::Properties::kCurSizeAllMemTables);
+}
+
+std::vector<FileImage> RowStore::image() const {
+    const auto lock = engine_->hold();
+    FileSystem& files = folder_.files();
+    rocksdb::DB& db = *engine_->db;
+
+    std::vector<rocksdb::LiveFileStorageInfo> live;
+    // Once the files are open, RocksDB may unlink them again.
+    const bool paused = db.DisableFileDeletions().ok();
+    const auto resume = [&](void*) { db.EnableFileDeletions(); };
+    const std::unique_ptr<void, decltype(resume)> pause(paused ? &db : nullptr, resume);
+    if (paused) {
+        rocksdb::LiveFilesStorageInfoOptions options;
+        options.wal_size_for_flush = UINT64_MAX;
+        check_read(db.GetLiveFilesStorageInfo(options, &live));
+    } else {
+        // A catalog that is open for reading only does not change at all.
+        for (const std::string& name : files.list(engine_->path)) {
+            live.emplace_back().relative_filename = name;
+            live.back().size = files.size(engine_->path + "/" + name).value_or(0);
+        }
+    }
+
+    std::vector<FileImage> images;
+    for (const rocksdb::LiveFileStorageInfo& info : live) {
+        FileImage& image = images.emplace_back();
+        image.name = fmt::format("{}/{}", Folder::catalog_folder, info.relative_filename);
+        image.size = info.size;
+        image.text = info.replacement_contents;
+        if (!image.text.empty()) continue;
+        image.file = files.open(folder_.path(image.name));
+        if (!image.file) throw Damage(image.name + " is missing");
+    }
+    return images;
+}
+
+}  // namespace eindb::storage

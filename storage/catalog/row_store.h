@@ -1,0 +1,123 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "storage/files/folder.h"
+
+namespace eindb::storage {
+
+struct Row {
+    std::string key;
+    std::string value;
+};
+
+/// Changes to rows that land together or not at all.
+class Batch {
+public:
+    struct Change {
+        std::string key;
+        std::optional<std::string> value;
+    };
+
+    void put(std::string key, std::string value) {
+        bytes_ += key.size() + value.size();
+        changes_.push_back({std::move(key), std::move(value)});
+    }
+    void erase(std::string key) {
+        bytes_ += key.size();
+        changes_.push_back({std::move(key), std::nullopt});
+    }
+    void append(Batch other) {
+        bytes_ += other.bytes_;
+        for (Change& change : other.changes_) changes_.push_back(std::move(change));
+    }
+
+    const std::vector<Change>& changes() const { return changes_; }
+    std::uint64_t bytes() const { return bytes_; }
+
+private:
+    std::vector<Change> changes_;
+    std::uint64_t bytes_ = 0;
+};
+
+/// A file of a backup: `size` bytes from `file`, or else `text`.
+struct FileImage {
+    std::string name;
+    std::shared_ptr<File> file;
+    std::uint64_t size = 0;
+    std::string text;
+};
+
+/// The catalog's ordered rows, in RocksDB. Safe to call from any thread. Reads throw `Damage`.
+class RowStore {
+public:
+    enum class Durability : std::uint8_t { with_next_sync, synced };
+
+    /// Opens for reading only, which alters nothing, after creating the catalog of a new folder.
+    explicit RowStore(Folder& folder);
+    ~RowStore();
+
+    std::optional<std::string> get(std::string_view key) const;
+    /// Up to `limit` rows with keys in [from, to).
+    std::vector<Row> range(std::string_view from, std::string_view to, std::size_t limit) const;
+
+    /// After any failure the store refuses writes until `reopen`. The batch has then not landed,
+    /// unless the error is `commit_unknown`.
+    void write(const Batch& batch, Durability durability);
+    bool is_writable() const { return writable_; }
+    /// Reopens for writing, which settles the fate of a failed batch. If it throws, reads go on.
+    void reopen();
+
+    /// Throws `disk_full` unless `bytes` fit, along with what the catalog has yet to flush.
+    void require_space(std::uint64_t bytes) const;
+    /// Rewrites the tables and empties the log, so that erased rows take no space.
+    void compact();
+    /// Makes `compact` give up, now and from now on.
+    void cancel_compaction() { compaction_cancelled_ = true; }
+    std::uint64_t file_bytes() const;
+
+    /// The files that hold every row written so far.
+    std::vector<FileImage> image() const;
+
+private:
+    struct Engine;
+
+    Folder& folder_;
+    std::unique_ptr<Engine> engine_;
+    std::atomic<bool> writable_ = false;
+    std::atomic<bool> compaction_cancelled_ = false;
+};
+
+/// Walks the rows with keys in [from, to). Rows written or erased meanwhile may or may not show.
+class RowCursor {
+public:
+    RowCursor(const RowStore& store, std::string from, std::string to)
+        : store_(store), from_(std::move(from)), to_(std::move(to)) {}
+    RowCursor(const RowStore& store, const std::string& prefix);
+
+    /// Null after the last. The row is valid until the next call.
+    const Row* next();
+    /// Skips ahead to the first key that is not below `key`.
+    void skip_to(std::string key);
+
+private:
+    const RowStore& store_;
+    std::string from_;
+    std::string to_;
+    std::vector<Row> rows_;
+    std::size_t position_ = 0;
+    std::size_t appetite_ = 1;
+    bool exhausted_ = false;
+};
+
+/// The first key after all that start with `prefix`, which has a byte below 255.
+std::string past_prefix(std::string prefix);
+
+}  // namespace eindb::storage

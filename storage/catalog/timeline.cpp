@@ -1,0 +1,163 @@
+#include "storage/catalog/timeline.h"
+
+#include <openssl/rand.h>
+
+#include <algorithm>
+
+#include "core/base/settings.h"
+
+namespace eindb::storage {
+namespace {
+
+std::size_t head_weight(const std::string& name, const VersionPtr& version) {
+    return 128 + name.size() + (version ? 512 + version->attrs.size() : 0);
+}
+
+}  // namespace
+
+Clock::time_point deadline_after(Seconds delay) {
+    constexpr Seconds century(3e9);
+    return Clock::now() + std::chrono::duration_cast<Clock::duration>(std::min(century, delay));
+}
+
+std::string random_id() {
+    std::string bytes(16, '\0');
+    ensure(RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), 16) == 1,
+           "the system gives random bytes");
+    return to_hex(bytes);
+}
+
+Timeline::Pin::~Pin() {
+    if (timeline_ == nullptr) return;
+    const std::lock_guard lock(timeline_->mutex_);
+    const auto pin = timeline_->pins_.find(commit_);
+    if (--pin->second == 0) timeline_->pins_.erase(pin);
+}
+
+std::uint64_t Timeline::last_commit() const {
+    const std::lock_guard lock(mutex_);
+    return last_.commit;
+}
+
+std::int64_t Timeline::last_time() const {
+    const std::lock_guard lock(mutex_);
+    return last_.time;
+}
+
+Timeline::Pin Timeline::pin_latest() {
+    const std::lock_guard lock(mutex_);
+    return add_pin(last_.commit);
+}
+
+Timeline::Pin Timeline::pin(std::uint64_t commit) {
+    const std::lock_guard lock(mutex_);
+    return add_pin(commit);
+}
+
+Timeline::Pin Timeline::add_pin(std::uint64_t commit) {
+    ++pins_[commit];
+    return {*this, commit};
+}
+
+std::vector<std::uint64_t> Timeline::held_commits() {
+    const std::lock_guard lock(mutex_);
+    expire_snapshots();
+    std::vector<std::uint64_t> commits{last_.commit};
+    for (const auto& [commit, count] : pins_) commits.push_back(commit);
+    for (const auto& [commit, snapshot] : snapshots_) commits.push_back(commit);
+    std::sort(commits.begin(), commits.end());
+    return commits;
+}
+
+VersionPtr Timeline::find(std::string_view name, std::uint64_t commit) {
+    const std::string key(name);
+    {
+        const std::lock_guard lock(mutex_);
+        const auto head = heads_.find(key);
+        if (head != heads_.end() && head->second.since <= commit) return head->second.version;
+    }
+    VersionPtr version;
+    if (const std::uint64_t tensor = tensor_named(rows_, name, commit)) {
+        std::optional<Version> found = version_at(rows_, tensor, commit);
+        if (!found) throw Damage("the catalog has its name but not its version");
+        version = std::make_shared<const Version>(std::move(*found));
+    }
+    const std::lock_guard lock(mutex_);
+    if (commit == last_.commit) remember(key, version);
+    return version;
+}
+
+void Timeline::remember(const std::string& name, VersionPtr version) {
+    if (const auto old = heads_.find(name); old != heads_.end()) {
+        head_bytes_ -= head_weight(name, old->second.version);
+        heads_.erase(old);
+    }
+    if (head_bytes_ > settings().memory_bytes / 64) {
+        heads_.clear();
+        head_bytes_ = 0;
+    }
+    head_bytes_ += head_weight(name, version);
+    heads_[name] = {std::move(version), last_.commit};
+}
+
+Timeline::Pin Timeline::publish(const Counters& counters, const std::vector<Binding>& bindings) {
+    const std::lock_guard lock(mutex_);
+    last_ = counters;
+    for (const auto& [name, version] : bindings) remember(name, version);
+    return add_pin(last_.commit);
+}
+
+void Timeline::reset(const Counters& counters) {
+    const std::lock_guard lock(mutex_);
+    last_ = counters;
+    heads_.clear();
+    head_bytes_ = 0;
+}
+
+std::pair<std::string, std::uint64_t> Timeline::create_snapshot(Seconds ttl, std::size_t limit) {
+    std::string id = random_id();
+    const std::lock_guard lock(mutex_);
+    expire_snapshots();
+    if (snapshots_.size() >= limit) {
+        fail(ErrorCode::busy, "{} snapshots are open, which is the limit; end one first", limit);
+    }
+    snapshots_.emplace(last_.commit, Snapshot{id, ttl, deadline_after(ttl)});
+    return {std::move(id), last_.commit};
+}
+
+bool Timeline::end_snapshot(std::string_view id) {
+    const std::lock_guard lock(mutex_);
+    expire_snapshots();
+    return std::erase_if(snapshots_, [&](const auto& item) { return item.second.id == id; }) > 0;
+}
+
+bool Timeline::renew_snapshots(std::uint64_t commit) {
+    const std::lock_guard lock(mutex_);
+    bool renewed = false;
+    for (auto [item, end] = snapshots_.equal_range(commit); item != end; ++item) {
+        if (item->second.expiry <= Clock::now()) continue;
+        item->second.expiry = deadline_after(item->second.ttl);
+        renewed = true;
+    }
+    return renewed;
+}
+
+std::optional<std::uint64_t> Timeline::first_snapshot_from(std::uint64_t commit) {
+    const std::lock_guard lock(mutex_);
+    for (auto item = snapshots_.lower_bound(commit); item != snapshots_.end(); ++item) {
+        if (item->second.expiry > Clock::now()) return item->first;
+    }
+    return std::nullopt;
+}
+
+std::size_t Timeline::snapshot_count() const {
+    const std::lock_guard lock(mutex_);
+    return snapshots_.size();
+}
+
+void Timeline::expire_snapshots() {
+    const Clock::time_point now = Clock::now();
+    std::erase_if(snapshots_, [&](const auto& item) { return item.second.expiry <= now; });
+}
+
+}  // namespace eindb::storage

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "storage/catalog/lookup.h"
+#include "storage/options.h"
+
+namespace eindb::storage {
+
+using VersionPtr = std::shared_ptr<const Version>;
+using Clock = std::chrono::steady_clock;
+
+/// The moment `delay` from now, or very far off if that does not fit.
+Clock::time_point deadline_after(Seconds delay);
+
+/// 128 random bits as text.
+std::string random_id();
+
+/// The latest commit, who still looks at earlier ones, and what recently used names stand for.
+/// Safe to call from any thread.
+class Timeline {
+public:
+    /// While a pin lives, nothing that was current at its commit, and is still there, is freed.
+    class Pin {
+    public:
+        Pin() = default;
+        Pin(Pin&& other) noexcept
+            : timeline_(std::exchange(other.timeline_, nullptr)), commit_(other.commit_) {}
+        Pin& operator=(Pin&& other) noexcept {
+            std::swap(timeline_, other.timeline_);
+            std::swap(commit_, other.commit_);
+            return *this;
+        }
+        ~Pin();
+
+        std::uint64_t commit() const { return commit_; }
+
+    private:
+        friend class Timeline;
+        Pin(Timeline& timeline, std::uint64_t commit) : timeline_(&timeline), commit_(commit) {}
+
+        Timeline* timeline_ = nullptr;
+        std::uint64_t commit_ = 0;
+    };
+
+    /// A name and its new version, which is null if the name is now free.
+    using Binding = std::pair<std::string, VersionPtr>;
+
+    explicit Timeline(const RowStore& rows) : rows_(rows) {}
+
+    std::uint64_t last_commit() const;
+    std::int64_t last_time() const;
+
+    Pin pin_latest();
+    Pin pin(std::uint64_t commit);
+    /// Every commit that is pinned or has a snapshot, ascending, and ending with the latest.
+    std::vector<std::uint64_t> held_commits();
+
+    /// The version that `name` had at `commit`, which was pinned while it was the latest or had a
+    /// snapshot. Null if there was none.
+    VersionPtr find(std::string_view name, std::uint64_t commit);
+
+    /// Makes the next commit visible, and pins it.
+    Pin publish(const Counters& counters, const std::vector<Binding>& bindings);
+    /// Starts afresh from what the catalog holds.
+    void reset(const Counters& counters);
+
+    /// Returns the id and the commit. Throws `busy` if `limit` snapshots exist.
+    std::pair<std::string, std::uint64_t> create_snapshot(Seconds ttl, std::size_t limit);
+    bool end_snapshot(std::string_view id);
+    /// Returns whether `commit` has any.
+    bool renew_snapshots(std::uint64_t commit);
+    std::optional<std::uint64_t> first_snapshot_from(std::uint64_t commit);
+    std::size_t snapshot_count() const;
+
+private:
+    /// What a name has stood for from the commit `since` until now.
+    struct Head {
+        VersionPtr version;
+        std::uint64_t since = 0;
+    };
+    struct Snapshot {
+        std::string id;
+        Seconds ttl;
+        Clock::time_point expiry;
+    };
+
+    Pin add_pin(std::uint64_t commit);
+    void remember(const std::string& name, VersionPtr version);
+    void expire_snapshots();
+
+    const RowStore& rows_;
+
+    mutable std::mutex mutex_;
+    Counters last_;
+    std::map<std::uint64_t, std::size_t> pins_;
+    std::multimap<std::uint64_t, Snapshot> snapshots_;
+    std::unordered_map<std::string, Head> heads_;
+    std::size_t head_bytes_ = 0;
+};
+
+}  // namespace eindb::storage

@@ -1,0 +1,87 @@
+#include "storage/catalog/version.h"
+
+#include "storage/catalog/keys.h"
+
+namespace eindb::storage {
+namespace {
+
+void encode_shape(Encoder& out, const Shape& shape) {
+    out.number(static_cast<std::uint8_t>(shape.size()));
+    for (const Index extent : shape) out.number(extent);
+}
+
+Shape decode_shape(Decoder& in) {
+    Shape shape(in.number<std::uint8_t>());
+    for (Index& extent : shape) extent = in.number<Index>();
+    return shape;
+}
+
+bool decode_flag(Decoder& in) { return in.number<std::uint8_t>() != 0; }
+
+void decode_description(Decoder& in, Version& version) {
+    version.type.shape = decode_shape(in);
+    version.attrs = in.text();
+    if (decode_flag(in)) {
+        for (std::string& dim : version.dims.emplace(version.type.shape.size())) dim = in.text();
+    }
+    if (decode_flag(in)) version.message = in.text();
+}
+
+}  // namespace
+
+std::string encode_description(const Version& version) {
+    Encoder out;
+    encode_shape(out, version.type.shape);
+    out.text(version.attrs).number(version.dims.has_value());
+    if (version.dims) {
+        for (const std::string& dim : *version.dims) out.text(dim);
+    }
+    out.number(version.message.has_value());
+    if (version.message) out.text(*version.message);
+    return out.take();
+}
+
+std::string VersionRow::encode_gap(std::uint64_t number, std::int64_t time) {
+    return Encoder().number(number).number(time).take();
+}
+
+std::string VersionRow::encode(const Version& version) {
+    Encoder out;
+    out.raw(encode_gap(version.number, version.time));
+    out.number(version.generation).number(version.edition);
+    out.number(version.type.layout).number(version.type.dtype).number(version.chain);
+    out.number(version.entries).number(version.stored_bytes);
+    encode_shape(out, version.cell);
+    out.raw(encode_description(version));
+    out.number(version.whole).text(version.changes).text(version.previous).text(version.hash);
+    return out.take();
+}
+
+VersionRow VersionRow::decode(std::string_view key, std::string_view value) {
+    Decoder in(value);
+    VersionRow row;
+    Version& version = row.version;
+    version.tensor = keys::number_at(key, 1);
+    version.commit = keys::final_stamp(key);
+    version.number = in.number<std::uint64_t>();
+    version.time = in.number<std::int64_t>();
+    row.is_gap = in.rest().empty();
+    if (row.is_gap) return row;
+
+    version.generation = in.number<std::uint64_t>();
+    version.edition = in.number<std::uint64_t>();
+    version.type.layout = in.number<Layout>();
+    version.type.dtype = in.number<DType>();
+    version.chain = in.number<Chain>();
+    version.entries = in.number<Index>();
+    version.stored_bytes = in.number<std::uint64_t>();
+    version.cell = decode_shape(in);
+    decode_description(in, version);
+    version.whole = decode_flag(in);
+    version.changes = in.text();
+    version.previous = in.text();
+    version.hash = in.text();
+    return row;
+}
+
+}  // namespace eindb::storage

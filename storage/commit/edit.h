@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "storage/values/blobs.h"
+
+namespace eindb::storage {
+
+/// One atomic change to the catalog. A blob lives for as long as some slot's row uses it.
+struct Edit {
+    struct Use {
+        BlobRef blob;
+        /// Null if the blob was committed before.
+        LeasePtr lease;
+    };
+
+    Batch rows;
+    std::vector<Use> retained;
+    std::vector<BlobRef> released;
+    std::map<std::uint32_t, SegmentRecord> segments;
+
+    void append(Edit other);
+
+    /// Turns the uses into rows and segment records, and returns the blobs that lose their last.
+    /// Nothing else may write the catalog from now until the edit has landed.
+    std::vector<BlobRef> count_uses(const RowStore& catalog, const Segments& current);
+};
+
+/// The extents of a segment that rows use, ascending.
+std::vector<Extent> live_extents(const RowStore& catalog, std::uint32_t segment);
+
+}  // namespace eindb::storage

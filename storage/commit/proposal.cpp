@@ -1,0 +1,35 @@
+#include "storage/commit/proposal.h"
+
+#include "storage/catalog/keys.h"
+#include "storage/values/chain.h"
+
+namespace eindb::storage {
+
+void Proposal::stamp(std::uint64_t commit, std::int64_t time) {
+    Batch& rows = edit.rows;
+    const std::string commit_bytes = Encoder().number(commit).take();
+
+    for (const std::shared_ptr<Version>& version : versions) {
+        version->commit = commit;
+        version->time = time;
+        if (version->chain == Chain::block) version->hash = digest_version(*version);
+        rows.put(keys::version(version->tensor, commit), VersionRow::encode(*version));
+        rows.put(keys::time(time, version->tensor), commit_bytes);
+    }
+    for (const VersionPtr& last : dropped) {
+        rows.put(keys::version(last->tensor, commit),
+                 VersionRow::encode_gap(last->number + 1, time));
+        rows.put(keys::first_kept(last->tensor), Encoder().number(none_kept).take());
+    }
+    for (const auto& [name, version] : rebound) {
+        rows.put(keys::binding(name, commit),
+                 Encoder().number(version ? version->tensor : 0).take());
+    }
+    if (!rebound.empty()) rows.put(keys::time(time, 0), commit_bytes);
+    for (auto& [tensor, chore] : chores) {
+        chore.commit = commit;
+        rows.put(keys::chore(tensor, commit), "");
+    }
+}
+
+}  // namespace eindb::storage

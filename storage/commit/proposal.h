@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "storage/catalog/timeline.h"
+#include "storage/commit/backlog.h"
+#include "storage/commit/edit.h"
+
+namespace eindb::storage {
+
+/// A commit that lacks only its number and its time. Its segments have been synced.
+struct Proposal {
+    /// The rows that do not depend on those two.
+    Edit edit;
+    std::vector<std::shared_ptr<Version>> versions;
+    /// The last versions of the tensors that are dropped.
+    std::vector<VersionPtr> dropped;
+    /// Each name that the commit touches; and those of them that now stand for another tensor.
+    std::vector<Timeline::Binding> bindings;
+    std::vector<Timeline::Binding> rebound;
+    Chores chores;
+
+    /// Completes the versions and the edit.
+    void stamp(std::uint64_t commit, std::int64_t time);
+};
+
+}  // namespace eindb::storage

@@ -1,0 +1,104 @@
+#include "storage/database.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "storage/backup.h"
+#include "storage/reclaim/reclaimer.h"
+#include "storage/transactions/open_transactions.h"
+#include "storage/transactions/publish.h"
+#include "storage/transactions/workspace.h"
+
+namespace eindb::storage {
+namespace {
+
+class LocalDatabase final : public Database {
+public:
+    explicit LocalDatabase(Options options) : store_(std::move(options)) {}
+
+    std::shared_ptr<Transaction> read(const When& when) override {
+        return read_committed(store_, when);
+    }
+
+    Outcome write(const WriteOptions& options, const Body& body) override {
+        // The locks outlast a conflict, so the next run starts from names that cannot change.
+        NameLocks::Owner locks(store_.locks);
+        for (;; ++reruns_) {
+            const auto scope = std::make_shared<Scope>(Scope::Tracking::on);
+            Workspace work(View(store_, scope->keep(store_.timeline.pin_latest()), true), scope,
+                           Workspace::Access::read_write);
+            body(work);
+            if (options.dry_run || !work.has_changes()) return {};
+
+            const Draft draft = work.finish();
+            locks.acquire(draft.claims());
+            Publication result = publish(draft, options.message, *scope);
+            if (result.conflict.empty()) return std::move(result.outcome);
+        }
+    }
+
+    Stager& stager() override {
+        store_.journal.ensure_writable();
+        return store_.stager;
+    }
+
+    std::string begin(std::optional<std::string> message) override {
+        return open_.begin(std::move(message));
+    }
+    std::shared_ptr<Session> join(std::string_view id) override { return open_.join(id); }
+    Outcome commit(std::string_view id, std::optional<std::string> message) override {
+        return open_.commit(id, std::move(message));
+    }
+    void abort(std::string_view id) override { open_.abort(id); }
+
+    SnapshotInfo create_snapshot(Seconds ttl) override {
+        auto [id, commit] = store_.timeline.create_snapshot(ttl, store_.options.max_snapshots);
+        return {std::move(id), commit};
+    }
+    void end_snapshot(std::string_view id) override {
+        if (store_.timeline.end_snapshot(id)) return;
+        fail(ErrorCode::not_found, "there is no snapshot '{}'; it has ended or expired", id);
+    }
+
+    std::unique_ptr<Backup> backup() override {
+        return start_backup(store_, reclaimer_.freeze_segments());
+    }
+
+    void reclaim() override { reclaimer_.reclaim_now(); }
+
+    Statistics statistics() const override {
+        const Journal::Totals& totals = store_.journal.totals();
+        return {.last_commit = store_.timeline.last_commit(),
+                .commits = totals.commits,
+                .syncs = totals.syncs,
+                .reruns = reruns_,
+                .reclaimed_bytes = totals.freed_bytes,
+                .open_transactions = open_.count(),
+                .snapshots = store_.timeline.snapshot_count(),
+                .segment_bytes = store_.segments.file_bytes(),
+                .catalog_bytes = store_.rows.file_bytes(),
+                .spill_bytes = store_.spills.bytes(),
+                .free_disk_bytes = store_.folder.free_bytes(),
+                .writable = store_.rows.is_writable()};
+    }
+
+private:
+    Store store_;
+    OpenTransactions open_{store_};
+    Reclaimer reclaimer_{store_, [this] { open_.expire(); }};
+    std::atomic<std::uint64_t> reruns_ = 0;
+};
+
+}  // namespace
+
+const TensorInfo* Outcome::find(std::string_view name) const {
+    const auto found = std::partition_point(
+        tensors.begin(), tensors.end(), [&](const TensorInfo& info) { return info.name < name; });
+    return found != tensors.end() && found->name == name ? &*found : nullptr;
+}
+
+std::unique_ptr<Database> Database::open(Options options) {
+    return std::make_unique<LocalDatabase>(std::move(options));
+}
+
+}  // namespace eindb::storage

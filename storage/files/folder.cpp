@@ -1,0 +1,132 @@
+#include "storage/files/folder.h"
+
+#include <charconv>
+#include <vector>
+
+#include "storage/bytes.h"
+
+namespace eindb::storage {
+namespace {
+
+constexpr int current_format = 1;
+constexpr std::string_view format_heading = "eindb format ";
+constexpr std::string_view reserve_file = "RESERVE";
+
+/// Kept free for the catalog's own small files.
+constexpr std::uint64_t headroom_bytes = std::uint64_t{256} << 10U;
+
+std::string read_start(const File& file, std::size_t limit) {
+    std::string text(limit, '\0');
+    text.resize(file.read(0, std::as_writable_bytes(std::span(text))));
+    return text;
+}
+
+}  // namespace
+
+Folder::Folder(const Options& options)
+    : files_(options.file_system ? options.file_system : FileSystem::real()),
+      root_(options.folder),
+      reserve_bytes_(options.reserve_bytes) {
+    if (root_.empty()) fail(ErrorCode::bad_request, "the data folder has an empty name");
+    files_->make_folder(root_);
+    lock_ = files_->lock(path("LOCK"));
+    if (!lock_) fail(ErrorCode::busy, "the data folder {} is in use by another server", root_);
+
+    check_format();
+    for (const std::string_view name : {segment_folder, spill_folder}) {
+        files_->make_folder(path(name));
+    }
+    has_reserve_ = files_->size(path(reserve_file)).value_or(0) >= reserve_bytes_;
+    if (!has_reserve_ && free_bytes() >= reserve_bytes_ + headroom_bytes) restore_reserve();
+}
+
+void Folder::check_format() {
+    const auto file = files_->open(path(format_file));
+    if (!file) {
+        if (!files_->list(path(segment_folder)).empty()) {
+            fail(ErrorCode::corrupt_data, "the data folder {} has segments but no {} file", root_,
+                 format_file);
+        }
+        is_new_ = true;
+        return;
+    }
+    const std::string text = read_start(*file, 64);
+    int format = 0;
+    if (text.starts_with(format_heading)) {
+        std::from_chars(text.data() + format_heading.size(), text.data() + text.size(), format);
+    }
+    if (format > current_format) {
+        fail(ErrorCode::bad_request,
+             "the data folder {} has format {}, which is newer than this server's format {}; "
+             "upgrade eindb",
+             root_, format, current_format);
+    }
+    if (format != current_format) {
+        fail(ErrorCode::corrupt_data, "{} does not name a format of eindb", path(format_file));
+    }
+}
+
+std::string Folder::format_text() { return fmt::format("{}{}\n", format_heading, current_format); }
+
+void Folder::mark_created() {
+    const std::string draft = path(format_file) + ".new";
+    const auto file = files_->create(draft);
+    file->write(0, bytes_of(format_text()));
+    file->sync();
+    files_->rename(draft, path(format_file));
+    files_->sync_folder(root_);
+    is_new_ = false;
+}
+
+std::string Folder::witness_text(std::uint64_t commit) {
+    const std::string number = Encoder().number(commit).take();
+    return Encoder().raw(number).number(checksum(bytes_of(number))).take();
+}
+
+std::uint64_t Folder::witnessed_commit() const {
+    const auto file = files_->open(path(witness_file));
+    const std::string text = file ? read_start(*file, 16) : "";
+    if (text.size() < sizeof(std::uint64_t)) return 0;
+    const auto commit = Decoder(text).number<std::uint64_t>();
+    return text == witness_text(commit) ? commit : 0;
+}
+
+void Folder::witness(std::uint64_t commit) {
+    try {
+        if (!witness_) witness_ = files_->create(path(witness_file));
+        witness_->write(0, bytes_of(witness_text(commit)));
+    } catch (const Error&) {
+        // The commit stands either way. The next one tries a new file.
+        witness_.reset();
+    }
+}
+
+void Folder::require_space(std::uint64_t bytes) {
+    const std::uint64_t needed = bytes + headroom_bytes + (has_reserve_ ? 0 : reserve_bytes_);
+    const std::uint64_t available = free_bytes();
+    if (available < needed) {
+        shortage_ = true;
+        fail(ErrorCode::disk_full,
+             "the disk is full: {} bytes are free, and this write needs {}; delete or prune "
+             "tensors, or make room on the disk",
+             available, needed);
+    }
+    if (!has_reserve_) restore_reserve();
+}
+
+void Folder::restore_reserve() {
+    const std::lock_guard lock(reserve_mutex_);
+    if (has_reserve_) return;
+    files_->create(path(reserve_file))->write(0, std::vector<std::byte>(reserve_bytes_));
+    has_reserve_ = true;
+}
+
+void Folder::make_space(std::uint64_t bytes) {
+    if (free_bytes() >= bytes + headroom_bytes) return;
+    const std::lock_guard lock(reserve_mutex_);
+    files_->remove(path(reserve_file));
+    has_reserve_ = reserve_bytes_ == 0;
+    shortage_ = true;
+}
+
+}  // namespace eindb::storage

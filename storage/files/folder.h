@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "storage/files/file_system.h"
+#include "storage/options.h"
+
+namespace eindb::storage {
+
+/// The data folder: its lock, its format, and its free space. docs/disk-format.md has the layout.
+class Folder {
+public:
+    static constexpr std::string_view format_file = "FORMAT";
+    static constexpr std::string_view witness_file = "WITNESS";
+    static constexpr std::string_view catalog_folder = "catalog";
+    static constexpr std::string_view segment_folder = "segments";
+    static constexpr std::string_view spill_folder = "spill";
+
+    /// Takes the lock. Throws if another server has it, or if the format is not ours.
+    explicit Folder(const Options& options);
+
+    FileSystem& files() const { return *files_; }
+    const std::string& root() const { return root_; }
+    std::string path(std::string_view name) const { return root_ + "/" + std::string(name); }
+
+    /// Whether the folder has yet to be given its catalog, and then `mark_created`.
+    bool is_new() const { return is_new_; }
+    void mark_created();
+    static std::string format_text();
+
+    /// A commit that is known to have been durable. It is noted after the fact and never synced,
+    /// so it may lag; a catalog that lags behind it has lost more than a torn tail.
+    std::uint64_t witnessed_commit() const;
+    /// One thread at a time.
+    void witness(std::uint64_t commit);
+    static std::string witness_text(std::uint64_t commit);
+
+    std::uint64_t free_bytes() const { return files_->free_bytes(root_); }
+    /// Throws `disk_full` unless `bytes` fit beside the reserve, which it first restores.
+    void require_space(std::uint64_t bytes);
+    /// Gives up the reserve, unless `bytes` fit without it.
+    void make_space(std::uint64_t bytes);
+    /// Whether space was refused since the last call.
+    bool take_shortage() { return shortage_.exchange(false); }
+
+private:
+    void check_format();
+    void restore_reserve();
+
+    std::shared_ptr<FileSystem> files_;
+    std::string root_;
+    std::unique_ptr<File> lock_;
+    bool is_new_ = false;
+    std::unique_ptr<File> witness_;
+
+    std::uint64_t reserve_bytes_;
+    std::mutex reserve_mutex_;
+    std::atomic<bool> has_reserve_ = false;
+    std::atomic<bool> shortage_ = false;
+};
+
+}  // namespace eindb::storage

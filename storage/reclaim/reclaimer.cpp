@@ -1,0 +1,183 @@
+#include "storage/reclaim/reclaimer.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "storage/catalog/keys.h"
+#include "storage/reclaim/sweeper.h"
+
+namespace eindb::storage {
+namespace {
+
+/// What is being overwritten tends to die entirely, and then needs no copying.
+constexpr Seconds rewrite_delay(1);
+constexpr Seconds pause_after_failure(2);
+constexpr std::uint64_t least_garbage_bytes = std::uint64_t{512} << 10U;
+
+bool is_worth_rewriting(const Segments::Usage& usage, std::uint64_t segment_bytes) {
+    if (usage.live_bytes == 0 || usage.live_bytes >= usage.file_bytes) return false;
+    return usage.file_bytes - usage.live_bytes >=
+           std::max(usage.file_bytes / 4, segment_bytes / 256);
+}
+
+}  // namespace
+
+Reclaimer::Reclaimer(Store& store, std::function<void()> before_round)
+    : store_(store), before_round_(std::move(before_round)), thread_([this] { run(); }) {}
+
+Reclaimer::~Reclaimer() {
+    {
+        const std::lock_guard lock(stop_mutex_);
+        stopping_ = true;
+    }
+    stop_requested_.notify_all();
+    store_.rows.cancel_compaction();
+    thread_.join();
+}
+
+void Reclaimer::run() {
+    Seconds pause = store_.options.reclaim_interval;
+    while (true) {
+        std::unique_lock lock(stop_mutex_);
+        if (stop_requested_.wait_until(lock, deadline_after(pause),
+                                       [&] { return stopping_.load(); })) {
+            return;
+        }
+        lock.unlock();
+
+        const std::lock_guard one_round(round_mutex_);
+        try {
+            round(Pace::thrifty);
+            pause = store_.options.reclaim_interval;
+        } catch (const std::exception& error) {
+            warn(error.what());
+            pause = std::max(pause, pause_after_failure);
+        }
+    }
+}
+
+void Reclaimer::reclaim_now() {
+    const std::lock_guard one_round(round_mutex_);
+    round(Pace::eager);
+}
+
+void Reclaimer::round(Pace pace) {
+    before_round_();
+    if (store_.folder.take_shortage()) pace = Pace::eager;
+    // The steps that need no room come first, and make some for the others.
+    remove_unneeded_files();
+    erase_abandoned_pages();
+    sweep_tensors();
+    remove_unneeded_files();
+    compact_catalog(pace);
+    rewrite_segments(pace);
+}
+
+void Reclaimer::sweep_tensors() {
+    Chores chores = store_.backlog.take();
+    Sweeper sweeper(store_, store_.timeline.held_commits());
+    Chores waiting;
+    try {
+        for (const auto& [tensor, chore] : chores) {
+            if (stopping_) return;
+            try {
+                auto waits_for =
+                    sweeper.is_due(chore) ? sweeper.sweep(tensor, chore) : chore.waits_for;
+                if (!waits_for.empty()) (waiting[tensor] = chore).waits_for = std::move(waits_for);
+            } catch (const Damage& damage) {
+                // The chore stays in the catalog for the next start, and the others go on.
+                warn(damage.what());
+            }
+        }
+        sweeper.flush();
+    } catch (...) {
+        store_.backlog.add(std::move(chores));
+        throw;
+    }
+    store_.backlog.add(std::move(waiting));
+}
+
+void Reclaimer::erase_abandoned_pages() {
+    const std::vector<BlobRef> pages = store_.blobs.take_abandoned_pages();
+    if (pages.empty()) return;
+    try {
+        store_.journal.maintain([&](Edit& edit) {
+            for (const BlobRef& page : pages) {
+                // A commit whose outcome was unknown may have adopted the page after all.
+                if (!store_.rows.get(keys::staged_page(page.address))) continue;
+                edit.rows.erase(keys::staged_page(page.address));
+                edit.rows.erase(keys::page(page.address));
+                store_.journal.totals().garbage_bytes += page.length;
+            }
+        });
+    } catch (...) {
+        store_.blobs.abandon_pages(pages);
+        throw;
+    }
+}
+
+void Reclaimer::remove_unneeded_files() {
+    const std::lock_guard lock(files_mutex_);
+    if (freezes_ > 0) return;
+    std::vector<std::string> paths;
+    store_.journal.maintain([&](Edit&) { paths = store_.segments.take_unneeded(); });
+    for (const std::string& path : paths) store_.folder.files().remove(path);
+}
+
+void Reclaimer::rewrite_segments(Pace pace) {
+    std::map<std::uint32_t, Clock::time_point> postponed;
+    for (const Segments::Usage& usage : store_.segments.settled()) {
+        if (stopping_ || !is_worth_rewriting(usage, store_.options.segment_bytes)) continue;
+        const Clock::time_point due =
+            rewrite_times_.try_emplace(usage.segment, deadline_after(rewrite_delay)).first->second;
+        const bool has_room = store_.folder.free_bytes() > usage.live_bytes + least_garbage_bytes;
+        if (!has_room || (pace == Pace::thrifty && Clock::now() < due)) {
+            postponed.emplace(usage.segment, due);
+            continue;
+        }
+        try {
+            rewrite_segment(usage.segment);
+        } catch (const Damage& damage) {
+            warn(damage.what());
+            postponed.emplace(usage.segment, Clock::time_point::max());
+        }
+        remove_unneeded_files();
+    }
+    rewrite_times_ = std::move(postponed);
+}
+
+void Reclaimer::rewrite_segment(std::uint32_t segment) {
+    const std::lock_guard lock(files_mutex_);
+    if (freezes_ > 0) return;
+    // With nothing staged, no block of the segment can come to life; and only this thread kills
+    // any.
+    bool sealed = false;
+    store_.journal.maintain([&](Edit&) { sealed = store_.segments.seal(segment); });
+    if (!sealed) return;
+    SegmentRecord record = store_.segments.rewrite(segment, live_extents(store_.rows, segment));
+    store_.journal.maintain([&](Edit& edit) { edit.segments[segment] = std::move(record); });
+}
+
+void Reclaimer::compact_catalog(Pace pace) {
+    std::atomic<std::uint64_t>& garbage = store_.journal.totals().garbage_bytes;
+    if (garbage == 0 && pace == Pace::thrifty) return;
+    // Compacting rewrites the catalog, so it waits until a fair share of that is garbage.
+    const std::uint64_t enough = std::max(least_garbage_bytes, store_.rows.file_bytes() / 4);
+    if (pace == Pace::thrifty && garbage < enough) return;
+    const std::uint64_t counted = garbage;
+    store_.rows.compact();
+    garbage -= counted;
+}
+
+std::shared_ptr<void> Reclaimer::freeze_segments() {
+    const std::lock_guard lock(files_mutex_);
+    ++freezes_;
+    return {this, [this](void*) { --freezes_; }};
+}
+
+void Reclaimer::warn(const std::string& message) {
+    if (std::exchange(last_warning_, message) == message || !store_.options.warn) return;
+    store_.options.warn("cannot reclaim space: " + message);
+}
+
+}  // namespace eindb::storage

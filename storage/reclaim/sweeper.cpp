@@ -1,0 +1,144 @@
+#include "storage/reclaim/sweeper.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "storage/catalog/keys.h"
+#include "storage/values/slot.h"
+
+namespace eindb::storage {
+namespace {
+
+/// Commits wait while an edit is written, so edits are small.
+constexpr std::size_t rows_per_edit = 2048;
+
+/// What the sweep remembers of one row in a tensor's list of versions.
+struct Milestone {
+    std::uint64_t commit = 0;
+    std::uint64_t number = 0;
+    std::int64_t time = 0;
+    std::size_t bytes = 0;
+    bool is_gap = false;
+    bool is_kept = false;
+};
+
+/// Decides which rows of one slot some kept edition sees, given the rows newest first.
+class SlotJudge {
+public:
+    explicit SlotJudge(std::span<const std::uint64_t> editions) : editions_(editions) {}
+
+    bool needs(std::uint64_t edition, SlotRow::Kind kind) {
+        bool needed = under_patch_;
+        for (; !editions_.empty() && editions_.front() >= edition; needed = true) {
+            editions_ = editions_.subspan(1);
+        }
+        under_patch_ = needed && kind == SlotRow::Kind::patch;
+        return needed;
+    }
+
+private:
+    std::span<const std::uint64_t> editions_;
+    bool under_patch_ = false;
+};
+
+}  // namespace
+
+bool Sweeper::is_due(const Chore& chore) const {
+    return chore.waits_for.empty() ||
+           std::any_of(chore.waits_for.begin(), chore.waits_for.end(), [&](std::uint64_t commit) {
+               return !std::binary_search(held_.begin(), held_.end(), commit);
+           });
+}
+
+std::vector<std::uint64_t> Sweeper::sweep(std::uint64_t tensor, const Chore& chore) {
+    const std::uint64_t oldest_kept = first_kept(store_.rows, tensor);
+    Survivors survivors = sweep_versions(tensor, oldest_kept);
+    if (chore.everywhere) sweep_slots(keys::slots(tensor), survivors);
+    for (const std::string& slot : chore.slots) sweep_slots(slot, survivors);
+    if (!survivors.held_by.empty()) return std::move(survivors.held_by);
+
+    if (survivors.editions.empty()) erase(keys::first_kept(tensor), 0);
+    RowCursor done(store_.rows, keys::chore(tensor, chore.commit),
+                   past_prefix(keys::chores(tensor)));
+    while (const Row* row = done.next()) erase(row->key, 0);
+    return {};
+}
+
+Sweeper::Survivors Sweeper::sweep_versions(std::uint64_t tensor, std::uint64_t oldest_kept) {
+    Survivors survivors;
+    std::vector<Milestone> milestones;
+    RowCursor cursor(store_.rows, keys::version(tensor, held_.back()),
+                     past_prefix(keys::versions(tensor)));
+    while (const Row* row = cursor.next()) {
+        const auto [version, is_gap] = VersionRow::decode(row->key, row->value);
+        const std::uint64_t holder = *std::lower_bound(held_.begin(), held_.end(), version.commit);
+        const bool is_current = milestones.empty();
+        const bool by_right =
+            is_current || (version.chain == Chain::block && version.number >= oldest_kept);
+        const bool is_kept = !is_gap && (by_right || holder < milestones.back().commit);
+        milestones.push_back(
+            {version.commit, version.number, version.time, row->value.size(), is_gap, is_kept});
+        if (!is_kept) continue;
+        survivors.editions[version.generation].push_back(version.edition);
+        if (is_current) survivors.newest_edition = version.edition;
+        if (!by_right) survivors.held_by.push_back(holder);
+    }
+
+    // Oldest first, so that no version ever seems to have lasted into the time of an erased one.
+    bool follows_kept = false;
+    for (auto row = milestones.rbegin(); row != milestones.rend();
+         follows_kept = (row++)->is_kept) {
+        if (row->is_kept || (follows_kept && row->is_gap)) continue;
+        std::string key = keys::version(tensor, row->commit);
+        if (follows_kept) {
+            edit_.rows.put(std::move(key), VersionRow::encode_gap(row->number, row->time));
+            continue;
+        }
+        edit_.rows.erase(keys::time(row->time, tensor));
+        erase(std::move(key), row->bytes);
+    }
+    return survivors;
+}
+
+void Sweeper::sweep_slots(const std::string& prefix, const Survivors& survivors) {
+    RowCursor cursor(store_.rows, prefix);
+    for (const Row* row = cursor.next(); row != nullptr;) {
+        const std::string slot(keys::without_stamp(row->key));
+        const auto editions = survivors.editions.find(keys::generation_of(slot));
+        SlotJudge judge(editions == survivors.editions.end() ? std::span<const std::uint64_t>()
+                                                             : editions->second);
+        // An empty row is needed only to hide an older one, so it goes last, if that has gone.
+        std::vector<std::string> idle_empties;
+
+        for (; row != nullptr && keys::without_stamp(row->key) == slot; row = cursor.next()) {
+            const std::uint64_t edition = keys::final_stamp(row->key);
+            if (edition > survivors.newest_edition) continue;
+            const SlotRow decoded = SlotRow::decode(row->value);
+            if (!judge.needs(edition, decoded.kind)) {
+                if (decoded.blob) edit_.released.push_back(decoded.blob);
+                erase(row->key, row->value.size());
+            } else if (decoded.kind == SlotRow::Kind::empty) {
+                idle_empties.push_back(row->key);
+            } else {
+                idle_empties.clear();
+            }
+        }
+        for (std::string& key : idle_empties) erase(std::move(key), 0);
+    }
+}
+
+void Sweeper::erase(std::string key, std::size_t value_bytes) {
+    erased_bytes_ += value_bytes;
+    edit_.rows.erase(std::move(key));
+    if (edit_.rows.changes().size() >= rows_per_edit) flush();
+}
+
+void Sweeper::flush() {
+    if (edit_.rows.changes().empty()) return;
+    // Each key stands twice in the catalog's files: in its row, and in the mark that erases it.
+    const std::uint64_t garbage = std::exchange(erased_bytes_, 0) + 2 * edit_.rows.bytes();
+    store_.journal.maintain([&](Edit& edit) { edit = std::exchange(edit_, {}); });
+    store_.journal.totals().garbage_bytes += garbage;
+}
+
+}  // namespace eindb::storage

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "storage/store.h"
+
+namespace eindb::storage {
+
+/// Erases the rows that no kept version needs. It works beside commits, since it never looks past
+/// the last of its `held` commits, and what is dead as of that one stays dead. Its edits land in an
+/// order that is safe to stop at any point.
+class Sweeper {
+public:
+    /// `held` is from `Timeline::held_commits`, taken after the chores were.
+    Sweeper(Store& store, std::vector<std::uint64_t> held)
+        : store_(store), held_(std::move(held)) {}
+
+    /// Whether sweeping could free more than it did the last time.
+    bool is_due(const Chore& chore) const;
+    /// Returns the held commits that stood in the way.
+    std::vector<std::uint64_t> sweep(std::uint64_t tensor, const Chore& chore);
+    void flush();
+
+private:
+    struct Survivors {
+        /// By generation, newest first.
+        std::map<std::uint64_t, std::vector<std::uint64_t>> editions;
+        /// Later editions belong to commits that are not ours to judge.
+        std::uint64_t newest_edition = UINT64_MAX;
+        std::vector<std::uint64_t> held_by;
+    };
+
+    Survivors sweep_versions(std::uint64_t tensor, std::uint64_t oldest_kept);
+    void sweep_slots(const std::string& prefix, const Survivors& survivors);
+    void erase(std::string key, std::size_t value_bytes);
+
+    Store& store_;
+    std::vector<std::uint64_t> held_;
+    Edit edit_;
+    std::uint64_t erased_bytes_ = 0;
+};
+
+}  // namespace eindb::storage

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "storage/commit/journal.h"
+#include "storage/commit/name_locks.h"
+#include "storage/files/spill_area.h"
+#include "storage/values/stager.h"
+
+namespace eindb::storage {
+
+/// The parts of an open data folder, each resting on those before it.
+struct Store {
+    explicit Store(Options chosen) : options(std::move(chosen)) {}
+
+    Options options;
+    Folder folder{options};
+    RowStore rows{folder};
+    Segments segments{folder, options.segment_bytes};
+    Blobs blobs{rows, segments};
+    BlobStager stager{blobs};
+    Timeline timeline{rows};
+    Backlog backlog;
+    Journal journal{folder, rows, segments, blobs, timeline, backlog};
+    NameLocks locks;
+    SpillArea spills{folder, options.max_spill_bytes};
+};
+
+}  // namespace eindb::storage

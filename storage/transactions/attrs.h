@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace eindb::storage {
+
+/// `attrs` after the merge patch `patch`, as compact JSON with sorted keys. Throws `bad_request`
+/// unless `patch` is a JSON object, and `too_large` past `max_attrs_bytes`.
+std::string patched_attrs(std::string_view attrs, std::string_view patch);
+
+}  // namespace eindb::storage

@@ -1,0 +1,164 @@
+#include "storage/transactions/open_transactions.h"
+
+#include <utility>
+
+#include "storage/transactions/past.h"
+#include "storage/transactions/publish.h"
+#include "storage/transactions/workspace.h"
+
+namespace eindb::storage {
+
+std::shared_ptr<Transaction> read_committed(Store& store, const When& when) {
+    ensure(!when.version, "only one tensor is read at a version");
+    auto scope = std::make_shared<Scope>(Scope::Tracking::off);
+    const bool is_past = when.commit || when.unix_microseconds;
+    const std::uint64_t commit = scope->keep(is_past ? store.timeline.pin(commit_of(store, when))
+                                                     : store.timeline.pin_latest());
+    const bool intact = !is_past || store.timeline.renew_snapshots(commit) ||
+                        commit == store.timeline.last_commit();
+    return std::make_shared<Workspace>(View(store, commit, intact), std::move(scope),
+                                       Workspace::Access::read_only);
+}
+
+/// Each request is a transaction of its own, which commits into this one's view rather than into
+/// the database. So requests run in parallel, and one that fails leaves nothing behind.
+class OpenTransactions::Open final : public Session {
+public:
+    Open(Store& store, std::optional<std::string> message)
+        : store_(store),
+          scope_(std::make_shared<Scope>(Scope::Tracking::on)),
+          base_(store, scope_->keep(store.timeline.pin_latest()), true),
+          view_(base_),
+          opening_message_(std::move(message)) {}
+
+    std::shared_ptr<Transaction> read(const When& when) override {
+        if (when.commit || when.unix_microseconds) return read_committed(store_, when);
+        return std::make_shared<Workspace>(current(), scope_, Workspace::Access::read_only);
+    }
+
+    Outcome write(const WriteOptions& options, const Body& body) override {
+        std::unique_lock writing(writer_mutex_, std::defer_lock);
+        while (true) {
+            Workspace work(current(), std::make_shared<Scope>(scope_),
+                           Workspace::Access::read_write);
+            body(work);
+            if (options.dry_run || !work.has_changes()) return {};
+
+            // After a conflict the lock is kept, so that the next run cannot meet another.
+            if (!writing) writing.lock();
+            const Rebased rebased = rebase(work.finish(), current());
+            if (!rebased.conflict.empty()) continue;
+            if (options.message) last_message_ = options.message;
+            const std::lock_guard lock(view_mutex_);
+            view_.change(rebased.changes);
+            return outcome_of(rebased.changes);
+        }
+    }
+
+    Outcome commit(std::optional<std::string> message) {
+        const std::lock_guard writing(writer_mutex_);
+        end();
+        const Draft draft{base_, scope_->take_dependencies(), view_.changes()};
+        if (draft.changes.empty()) return {};
+        if (!message) message = opening_message_ ? opening_message_ : last_message_;
+
+        NameLocks::Owner locks(store_.locks);
+        locks.acquire(draft.claims());
+        Publication result = publish(draft, message, *scope_);
+        if (result.conflict.empty()) return std::move(result.outcome);
+        fail(ErrorCode::conflict,
+             "the transaction cannot be serialized: {} since it began; nothing was written",
+             result.conflict);
+    }
+
+    void end() {
+        const std::lock_guard lock(view_mutex_);
+        ended_ = true;
+    }
+
+private:
+    View current() {
+        const std::lock_guard lock(view_mutex_);
+        if (ended_) fail(ErrorCode::not_found, "the transaction ended during this request");
+        return view_;
+    }
+
+    Store& store_;
+    std::shared_ptr<Scope> scope_;
+    View base_;
+
+    std::mutex view_mutex_;
+    View view_;
+    bool ended_ = false;
+
+    /// Held to change `view_` or the messages.
+    std::mutex writer_mutex_;
+    std::optional<std::string> opening_message_;
+    std::optional<std::string> last_message_;
+};
+
+std::string OpenTransactions::begin(std::optional<std::string> message) {
+    expire();
+    std::string id = random_id();
+    const std::lock_guard lock(mutex_);
+    if (table_.size() >= store_.options.max_transactions) {
+        fail(ErrorCode::busy, "{} transactions are open, which is the limit", table_.size());
+    }
+    table_[id] = {std::make_shared<Open>(store_, std::move(message)), 0,
+                  deadline_after(store_.options.transaction_idle)};
+    return id;
+}
+
+std::shared_ptr<Session> OpenTransactions::join(std::string_view id) {
+    std::unique_lock lock(mutex_);
+    Entry& entry = find(id)->second;
+    ++entry.users;
+    const std::shared_ptr<Open> transaction = entry.transaction;
+    lock.unlock();
+    return {transaction.get(),
+            [this, transaction, key = std::string(id)](Session*) { leave(key); }};
+}
+
+void OpenTransactions::leave(const std::string& id) {
+    const std::lock_guard lock(mutex_);
+    const auto found = table_.find(id);
+    if (found == table_.end()) return;
+    --found->second.users;
+    found->second.expiry = deadline_after(store_.options.transaction_idle);
+}
+
+Outcome OpenTransactions::commit(std::string_view id, std::optional<std::string> message) {
+    return take(id)->commit(std::move(message));
+}
+
+void OpenTransactions::abort(std::string_view id) { take(id)->end(); }
+
+void OpenTransactions::expire() {
+    // Declared before the lock, so that their values are released after it.
+    Table expired;
+    const std::lock_guard lock(mutex_);
+    for (auto entry = table_.begin(); entry != table_.end();) {
+        const auto current = entry++;
+        if (current->second.has_expired()) expired.insert(table_.extract(current));
+    }
+}
+
+std::size_t OpenTransactions::count() const {
+    const std::lock_guard lock(mutex_);
+    return table_.size();
+}
+
+OpenTransactions::Table::iterator OpenTransactions::find(std::string_view id) {
+    const auto found = table_.find(id);
+    if (found != table_.end() && !found->second.has_expired()) return found;
+    fail(ErrorCode::not_found,
+         "there is no open transaction '{}'; it has ended, or expired after {} idle seconds", id,
+         store_.options.transaction_idle.count());
+}
+
+std::shared_ptr<OpenTransactions::Open> OpenTransactions::take(std::string_view id) {
+    const std::lock_guard lock(mutex_);
+    return table_.extract(find(id)).mapped().transaction;
+}
+
+}  // namespace eindb::storage

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "storage/database.h"
+#include "storage/store.h"
+
+namespace eindb::storage {
+
+/// A read-only transaction on the database itself.
+std::shared_ptr<Transaction> read_committed(Store& store, const When& when);
+
+/// The transactions that stay open over several requests. `Database` documents the calls.
+class OpenTransactions {
+public:
+    explicit OpenTransactions(Store& store) : store_(store) {}
+
+    std::string begin(std::optional<std::string> message);
+    std::shared_ptr<Session> join(std::string_view id);
+    Outcome commit(std::string_view id, std::optional<std::string> message);
+    void abort(std::string_view id);
+
+    /// Aborts those that have been idle for too long.
+    void expire();
+    std::size_t count() const;
+
+private:
+    class Open;
+    struct Entry {
+        std::shared_ptr<Open> transaction;
+        std::size_t users = 0;
+        Clock::time_point expiry;
+
+        bool has_expired() const { return users == 0 && expiry <= Clock::now(); }
+    };
+    using Table = std::map<std::string, Entry, std::less<>>;
+
+    Table::iterator find(std::string_view id);
+    std::shared_ptr<Open> take(std::string_view id);
+    void leave(const std::string& id);
+
+    Store& store_;
+    mutable std::mutex mutex_;
+    Table table_;
+};
+
+}  // namespace eindb::storage

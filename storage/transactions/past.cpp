@@ -1,0 +1,174 @@
+#include "storage/transactions/past.h"
+
+#include <algorithm>
+
+#include "core/base/job.h"
+#include "core/base/parallel.h"
+#include "storage/catalog/keys.h"
+#include "storage/values/chain.h"
+
+namespace eindb::storage {
+namespace {
+
+std::optional<std::string> hex_unless_empty(const std::string& digest) {
+    return digest.empty() ? std::nullopt : std::optional(to_hex(digest));
+}
+
+VersionInfo describe_version(const Version& version) {
+    return {.version = version.number,
+            .commit = version.commit,
+            .unix_microseconds = version.time,
+            .hash = hex_unless_empty(version.hash),
+            .previous = hex_unless_empty(version.previous),
+            .message = version.message,
+            .shape = version.type.shape,
+            .whole = version.whole};
+}
+
+/// Reads from disk the blobs of `table` that `checked` does not have, and returns their bytes.
+std::uint64_t verify_slots(const Blobs& blobs, const SlotTable& table, const SlotTable& checked) {
+    std::vector<BlobRef> unseen;
+    table.for_each_difference(checked, [&](const std::string&, auto& slot, auto& seen) {
+        if (slot && slot->blob && !(seen && seen->blob == slot->blob)) unseen.push_back(slot->blob);
+    });
+    parallel_for(std::ssize(unseen), [&](Index i) {
+        const Buffer buffer = allocate_buffer(unseen[i].length);
+        blobs.read_into(unseen[i], {buffer.get(), unseen[i].length});
+    });
+    std::uint64_t bytes = 0;
+    for (const BlobRef& blob : unseen) bytes += blob.length;
+    return bytes;
+}
+
+/// One version on the way back through a chain.
+struct Link {
+    VersionPtr version;
+    Timeline::Pin pin;
+    SlotTable table;
+
+    Content content() const { return {version->type, version->cell, table}; }
+};
+
+Link link_before(Store& store, const Version& version) {
+    if (version.previous.empty()) return {};
+    Link link{.pin = store.timeline.pin(version.commit - 1)};
+    link.version = kept_version(store, version.tensor, version.commit - 1, std::nullopt);
+    if (link.version) {
+        link.table = SlotTable::load(store.blobs, *link.version);
+    } else if (version.number > first_kept(store.rows, version.tensor)) {
+        throw Damage("it is missing");
+    }
+    return link;
+}
+
+void verify_hashes(const Blobs& blobs, const Link& link, const Link& before) {
+    const Version& version = *link.version;
+    if (digest_version(version) != version.hash) throw Damage("it does not match its hash");
+    if (before.version && before.version->hash != version.previous) {
+        throw Damage("it does not hold the hash of the version before it");
+    }
+    // Once its predecessor is pruned, a version's changes can no longer be told from the rest.
+    if (!version.whole && !before.version) return;
+    const Content base = version.whole ? link.content().with({}) : before.content();
+    if (digest_changes(blobs, base, link.content()) != version.changes) {
+        throw Damage("its values do not match its hash");
+    }
+}
+
+}  // namespace
+
+std::uint64_t commit_of(Store& store, const When& when) {
+    const std::uint64_t last = store.timeline.last_commit();
+    if (when.commit) {
+        if (*when.commit <= last) return *when.commit;
+        fail(ErrorCode::not_found, "there is no commit {} yet; the latest is {}", *when.commit,
+             last);
+    }
+    ensure(when.unix_microseconds.has_value(), "a point in the past is a commit or a time");
+    if (*when.unix_microseconds >= store.timeline.last_time()) return last;
+    return std::min(last, commit_at_time(store.rows, *when.unix_microseconds));
+}
+
+VersionPtr kept_version(Store& store, std::uint64_t tensor, std::uint64_t commit,
+                        std::optional<std::uint64_t> privilege) {
+    // This row is the last of a dropped tensor's to go, so it is the first to be read.
+    const std::uint64_t oldest = first_kept(store.rows, tensor);
+    std::optional<Version> version = version_at(store.rows, tensor, commit);
+    if (!version) return nullptr;
+
+    const auto is_seen_from = [&](std::optional<std::uint64_t> other) {
+        const auto there = other ? version_at(store.rows, tensor, *other) : std::nullopt;
+        return there && there->commit == version->commit;
+    };
+    const bool kept = (version->chain == Chain::block && version->number >= oldest) ||
+                      is_seen_from(store.timeline.last_commit()) || is_seen_from(privilege) ||
+                      is_seen_from(store.timeline.first_snapshot_from(version->commit));
+    return kept ? std::make_shared<const Version>(std::move(*version)) : nullptr;
+}
+
+VersionPtr past_version(Store& store, std::string_view name, std::uint64_t commit,
+                        std::optional<std::uint64_t> privilege) {
+    const std::uint64_t tensor = tensor_named(store.rows, name, commit);
+    if (tensor == 0) return nullptr;
+    if (VersionPtr version = kept_version(store, tensor, commit, privilege)) return version;
+    fail(ErrorCode::version_gone,
+         "the state of '{}' at commit {} is no longer kept; a block chain or a snapshot keeps the "
+         "past",
+         name, commit);
+}
+
+HistoryPage history_of(Store& store, const Version& newest, std::optional<std::uint64_t> before,
+                       std::size_t limit) {
+    const std::uint64_t oldest = first_kept(store.rows, newest.tensor);
+    std::uint64_t start = newest.commit;
+    if (before && *before <= newest.number) {
+        const auto first =
+            *before > 1 ? version_numbered(store.rows, newest, *before - 1) : std::nullopt;
+        if (!first) return {};
+        start = first->commit;
+    }
+
+    HistoryPage page;
+    RowCursor cursor(store.rows, keys::version(newest.tensor, start),
+                     past_prefix(keys::versions(newest.tensor)));
+    while (const Row* found = cursor.next()) {
+        check_job();
+        const auto [version, is_gap] = VersionRow::decode(found->key, found->value);
+        const bool kept = version.chain == Chain::block && version.number >= oldest;
+        if (is_gap || !(kept || version.commit == newest.commit)) break;
+        if (page.versions.size() == limit) {
+            page.next = version.number + 1;
+            break;
+        }
+        page.versions.push_back(describe_version(version));
+    }
+    return page;
+}
+
+Verification verify_chain(Store& store, const VersionPtr& newest) {
+    Verification result;
+    Link link{.version = newest, .table = SlotTable::load(store.blobs, *newest)};
+    std::uint64_t suspect = newest->number;
+    try {
+        result.bytes = verify_slots(store.blobs, link.table, {});
+        while (link.version) {
+            check_job();
+            suspect = link.version->number - 1;
+            Link before = link_before(store, *link.version);
+            result.bytes += verify_slots(store.blobs, before.table, link.table);
+
+            suspect = link.version->number;
+            if (link.version->chain == Chain::block) {
+                verify_hashes(store.blobs, link, before);
+                ++result.hashes;
+            }
+            ++result.versions;
+            link = std::move(before);
+        }
+    } catch (const Damage& damage) {
+        throw Damage(fmt::format("version {}: {}", suspect, damage.what()));
+    }
+    return result;
+}
+
+}  // namespace eindb::storage

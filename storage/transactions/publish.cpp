@@ -1,0 +1,187 @@
+#include "storage/transactions/publish.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "core/base/job.h"
+#include "storage/catalog/keys.h"
+#include "storage/values/block.h"
+#include "storage/values/chain.h"
+
+namespace eindb::storage {
+namespace {
+
+/// Turns states into the rows that record them, after the commit that `latest` sees.
+class Proposer {
+public:
+    Proposer(const View& latest, std::optional<std::string> message)
+        : store_(latest.store()), latest_(latest), message_(std::move(message)) {}
+
+    Proposal propose(const States& changes) {
+        std::set<std::uint64_t> surviving;
+        for (const auto& [name, state] : changes) {
+            if (state) surviving.insert(state.version->tensor);
+        }
+        for (const auto& change : changes) {
+            check_job();
+            const VersionPtr old = latest_.find(change.first).version;
+            if (old && !surviving.contains(old->tensor)) drop(old);
+            blaming(change.first, [&] { bind(change.first, change.second, old); });
+        }
+        for (const std::uint32_t segment : segments_) store_.segments.sync(segment);
+        return std::move(proposal_);
+    }
+
+private:
+    void drop(const VersionPtr& version) {
+        proposal_.dropped.push_back(version);
+        proposal_.chores[version->tensor].everywhere = true;
+        store_.blobs.retire(version->edition, 0);
+    }
+
+    void bind(const std::string& name, const State& state, const VersionPtr& old) {
+        const VersionPtr version = state.written ? next_version(state) : state.origin;
+        proposal_.bindings.emplace_back(name, version);
+        if ((old ? old->tensor : 0) != (version ? version->tensor : 0)) {
+            proposal_.rebound.emplace_back(name, version);
+        }
+        if (state.prune_before > 0 &&
+            state.prune_before > first_kept(store_.rows, version->tensor)) {
+            proposal_.edit.rows.put(keys::first_kept(version->tensor),
+                                    Encoder().number(state.prune_before).take());
+            proposal_.chores[version->tensor].everywhere = true;
+        }
+    }
+
+    VersionPtr next_version(const State& state) {
+        const VersionPtr& origin = state.origin;
+        const bool continues = origin && origin->generation == state.version->generation;
+        const auto version = std::make_shared<Version>(*state.version);
+        version->number = state.number();
+        version->message = message_;
+
+        const Content content = state.content(store_.blobs);
+        const SlotTable base = continues ? SlotTable::of(store_.blobs, *origin) : SlotTable();
+        std::set<std::string> superseded;
+        version->edition = state.table ? store_.blobs.new_id() : origin->edition;
+        const SlotTable table =
+            state.table ? store_slots(*version, base, *state.table, superseded) : base;
+        version->entries = version->is_sparse() ? table.total_size() : 0;
+        version->stored_bytes = table.stored_bytes();
+
+        if (version->chain == Chain::block) {
+            version->previous = origin ? origin->hash : "";
+            version->whole = !continues || version->previous.empty();
+            version->changes = digest_changes(
+                store_.blobs, content.with(version->whole ? SlotTable() : base), content);
+        }
+        if (origin && origin->chain == Chain::sync) {
+            proposal_.chores[version->tensor].merge({std::move(superseded), !continues});
+        }
+        if (origin && state.table) store_.blobs.retire(origin->edition, table.memory_bytes());
+        proposal_.versions.push_back(version);
+        return version;
+    }
+
+    /// Adds a row for each slot in which `table` differs from `base`, and returns the table as a
+    /// reader will find it.
+    SlotTable store_slots(const Version& version, const SlotTable& base, const SlotTable& table,
+                          std::set<std::string>& superseded) {
+        const std::string generation = keys::slots(version.tensor, version.generation);
+        SlotTable::Changes changes;
+        base.for_each_difference(table, [&](const std::string& key, auto& old, auto& slot) {
+            check_job();
+            const SlotPtr storable =
+                version.is_sparse() ? storable_page(slot) : storable_block(store_.blobs, slot, old);
+            if (!storable && !old) return;
+            const SlotRow row = row_for(storable, old);
+            const std::string row_key = generation + key + keys::newest_first(version.edition);
+            proposal_.edit.rows.put(row_key, row.encode());
+            changes.emplace_back(key, row.applied_to(old, row_key));
+
+            if (old && row.kind != SlotRow::Kind::patch) superseded.insert(generation + key);
+            if (old && old->stamp != 0) store_.blobs.retire(old->stamp, old->size);
+        });
+        SlotTable stored = base.with(std::move(changes));
+        stored.remember(store_.blobs, version.edition);
+        return stored;
+    }
+
+    SlotPtr storable_page(const SlotPtr& page) {
+        if (!page || page->blob) return page;
+        return Slot::over(store_.blobs.write_pages({page->memory}).front(), page->size,
+                          page->last_key);
+    }
+
+    /// The result borrows from `slot`.
+    SlotRow row_for(const SlotPtr& slot, const SlotPtr& old) {
+        if (!slot) return {};
+        SlotRow row{.kind = SlotRow::Kind::base, .size = slot->size, .tail = slot->last_key};
+        const Slot* holder = slot.get();
+        if (!slot->pending.empty()) {
+            row.stamp = store_.blobs.new_id();
+            row.tail = slot->pending;
+            holder = slot->under.get();
+            if (old && same_place(slot->under, old)) row.kind = SlotRow::Kind::patch;
+        }
+        if (holder == nullptr || row.kind == SlotRow::Kind::patch) return row;
+
+        row.blob = holder->blob;
+        proposal_.edit.retained.push_back({holder->blob, holder->lease});
+        if (holder->lease && holder->blob.kind == BlobRef::Kind::extent) {
+            segments_.insert(holder->blob.extent().segment);
+        }
+        return row;
+    }
+
+    Store& store_;
+    const View& latest_;
+    std::optional<std::string> message_;
+    Proposal proposal_;
+    std::set<std::uint32_t> segments_;
+};
+
+/// A commit that makes no version may use the reserve, since it is how a full disk is emptied.
+void find_space(Store& store, const Proposal& proposal) {
+    const std::uint64_t bytes = 2 * proposal.edit.rows.bytes();
+    if (proposal.versions.empty()) return store.folder.make_space(bytes);
+    store.rows.require_space(bytes);
+}
+
+}  // namespace
+
+Publication publish(const Draft& draft, const std::optional<std::string>& message, Scope& scope) {
+    Store& store = draft.base.store();
+    while (true) {
+        check_job();
+        const std::uint64_t era = store.journal.ensure_writable();
+        const Timeline::Pin pin = store.timeline.pin_latest();
+        const View latest(store, pin.commit(), true);
+        Rebased rebased = rebase(draft, latest);
+        if (!rebased.conflict.empty()) return {.conflict = std::move(rebased.conflict)};
+
+        Proposal proposal = Proposer(latest, message).propose(rebased.changes);
+        find_space(store, proposal);
+        std::optional<Timeline::Pin> landed = store.journal.commit(proposal, era);
+        if (!landed) continue;
+
+        States committed;
+        for (const auto& [name, version] : proposal.bindings) {
+            committed.emplace(name, State::committed(version));
+        }
+        Outcome outcome = outcome_of(committed);
+        outcome.commit = scope.keep(std::move(*landed));
+        return {.outcome = std::move(outcome)};
+    }
+}
+
+Outcome outcome_of(const States& changes) {
+    Outcome outcome;
+    for (const auto& [name, state] : changes) {
+        if (state && !name.starts_with(document_mark)) outcome.tensors.push_back(state.info(name));
+    }
+    return outcome;
+}
+
+}  // namespace eindb::storage

@@ -1,0 +1,104 @@
+#include "storage/transactions/scope.h"
+
+#include <utility>
+
+namespace eindb::storage {
+namespace {
+
+struct Tracker {
+    TensorPtr stored;
+    std::shared_ptr<Scope> scope;
+    std::uint64_t generation = 0;
+
+    void note(const Region& region) const { scope->depend_on_values(generation, region); }
+    void note_all() const { note(whole(stored->shape())); }
+};
+
+class TrackedDense final : public BlockedTensor, public Tracker {
+public:
+    TrackedDense(const BlockedTensor& source, Tracker tracker)
+        : BlockedTensor(source.dtype(), source.grid()),
+          Tracker(std::move(tracker)),
+          source_(source) {}
+
+    Array block(Index number) const override {
+        note(grid().region(number));
+        return source_.block(number);
+    }
+    Array read(const Region& region) const override {
+        note(region);
+        return source_.read(region);
+    }
+    void read_into(const Region& region, const Array& out) const override {
+        note(region);
+        source_.read_into(region, out);
+    }
+
+private:
+    const BlockedTensor& source_;
+};
+
+class TrackedSparse final : public SparseTensor, public Tracker {
+public:
+    TrackedSparse(const SparseTensor& source, Tracker tracker)
+        : SparseTensor(source.dtype(), source.shape()),
+          Tracker(std::move(tracker)),
+          source_(source) {}
+
+    std::unique_ptr<EntryCursor> scan(const Region& region) const override {
+        note(region);
+        return source_.scan(region);
+    }
+    std::optional<Index> known_count() const override {
+        note_all();
+        return source_.known_count();
+    }
+    std::optional<std::uint64_t> content_space() const override {
+        note_all();
+        return source_.content_space();
+    }
+
+private:
+    const SparseTensor& source_;
+};
+
+}  // namespace
+
+std::uint64_t Scope::keep(Timeline::Pin pin) {
+    if (parent_) return parent_->keep(std::move(pin));
+    const std::uint64_t commit = pin.commit();
+    const std::lock_guard lock(mutex_);
+    pins_.try_emplace(commit, std::move(pin));
+    return commit;
+}
+
+void Scope::note(Claims::Names Dependencies::* kind, std::string_view name) {
+    record([&](Dependencies& all) {
+        if (!(all.*kind).contains(name)) (all.*kind).emplace(name);
+    });
+}
+
+Dependencies Scope::take_dependencies() {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    return std::exchange(dependencies_, {});
+}
+
+TensorPtr tracked(const TensorPtr& tensor, std::shared_ptr<Scope> scope, std::uint64_t generation) {
+    Tracker tracker{tensor, std::move(scope), generation};
+    if (tensor->is_sparse()) {
+        return std::make_shared<TrackedSparse>(dynamic_cast<const SparseTensor&>(*tensor),
+                                               std::move(tracker));
+    }
+    return std::make_shared<TrackedDense>(dynamic_cast<const BlockedTensor&>(*tensor),
+                                          std::move(tracker));
+}
+
+TensorPtr untracked(const TensorPtr& tensor) {
+    const auto* tracker = dynamic_cast<const Tracker*>(tensor.get());
+    if (tracker == nullptr) return tensor;
+    tracker->note_all();
+    return tracker->stored;
+}
+
+}  // namespace eindb::storage

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "storage/catalog/timeline.h"
+#include "storage/commit/name_locks.h"
+#include "storage/transactions/footprint.h"
+
+namespace eindb::storage {
+
+/// What a transaction's outcome rests on.
+struct Dependencies {
+    /// Which tensor each name stood for, with its type, chain, attrs and dims.
+    Claims::Names names;
+    /// For these, its version too.
+    Claims::Names versions;
+    /// Which names there were under each prefix.
+    Claims::Names prefixes;
+    /// By generation.
+    std::map<std::uint64_t, Footprint> footprints;
+};
+
+/// The part of a transaction that its tensors share and may outlive it with: the pins that keep
+/// them readable, and the record of what was read. Safe to call from any thread.
+class Scope {
+public:
+    enum class Tracking : std::uint8_t { off, on };
+
+    explicit Scope(Tracking tracking) : tracks_(tracking == Tracking::on) {}
+    /// For one request in an open transaction, which is told of everything too.
+    explicit Scope(std::shared_ptr<Scope> parent) : tracks_(true), parent_(std::move(parent)) {}
+
+    bool tracks() const { return tracks_; }
+    bool is_nested() const { return parent_ != nullptr; }
+
+    /// Returns the pin's commit.
+    std::uint64_t keep(Timeline::Pin pin);
+
+    void depend_on_name(std::string_view name) { note(&Dependencies::names, name); }
+    void depend_on_version(std::string_view name) { note(&Dependencies::versions, name); }
+    void depend_on_prefix(std::string_view prefix) { note(&Dependencies::prefixes, prefix); }
+    template <class Elements>
+    void depend_on_values(std::uint64_t generation, const Elements& elements) {
+        record([&](Dependencies& all) { all.footprints[generation].add(elements); });
+    }
+
+    /// Stops recording, and gives what was recorded.
+    Dependencies take_dependencies();
+
+private:
+    void note(Claims::Names Dependencies::* kind, std::string_view name);
+
+    template <class Change>
+    void record(const Change& change) {
+        for (Scope* scope = this; tracks_ && scope != nullptr; scope = scope->parent_.get()) {
+            const std::lock_guard lock(scope->mutex_);
+            if (!scope->closed_) change(scope->dependencies_);
+        }
+    }
+
+    const bool tracks_;
+    const std::shared_ptr<Scope> parent_;
+
+    std::mutex mutex_;
+    std::map<std::uint64_t, Timeline::Pin> pins_;
+    Dependencies dependencies_;
+    bool closed_ = false;
+};
+
+/// `tensor`, a stored one, made to tell `scope` of each region that is read.
+TensorPtr tracked(const TensorPtr& tensor, std::shared_ptr<Scope> scope, std::uint64_t generation);
+
+/// The stored tensor behind a tracked one, which then counts as read whole; otherwise `tensor`.
+TensorPtr untracked(const TensorPtr& tensor);
+
+}  // namespace eindb::storage

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/store.h"
+#include "storage/values/stored.h"
+
+namespace eindb::storage {
+
+/// Documents are kept as the attrs of empty tensors, under names that no real tensor can have.
+inline constexpr char document_mark = '\1';
+
+/// What a name stands for in a transaction: nothing, a committed version, or changes to one.
+struct State {
+    /// The id, generation, type, cell, chain, attrs and dims. Null if there is no tensor.
+    VersionPtr version;
+    /// The committed version that this follows. Null for a new tensor.
+    VersionPtr origin;
+    /// The values, if they have been written; otherwise they are those of `origin`.
+    std::optional<SlotTable> table;
+    /// Whether committing makes a new version.
+    bool written = false;
+    std::uint64_t prune_before = 0;
+
+    static State committed(const VersionPtr& version) { return {version, version}; }
+
+    explicit operator bool() const { return version != nullptr; }
+    std::uint64_t number() const { return (origin ? origin->number : 0) + (written ? 1 : 0); }
+
+    Content content(const Blobs& blobs) const;
+    TensorInfo info(std::string_view name) const;
+};
+
+/// By name.
+using States = std::map<std::string, State>;
+
+/// The database at a pinned commit, with uncommitted changes laid over it. Copies are cheap.
+class View {
+public:
+    /// A commit is `intact` if it was pinned while it was the latest or had a snapshot. Of any
+    /// other, some versions may be gone.
+    View(Store& store, std::uint64_t commit, bool intact)
+        : store_(&store), commit_(commit), intact_(intact) {}
+
+    Store& store() const { return *store_; }
+    std::uint64_t commit() const { return commit_; }
+    /// The commit whose versions this view's owner may read even if they are no longer kept.
+    std::optional<std::uint64_t> privilege() const {
+        return intact_ ? std::optional(commit_) : std::nullopt;
+    }
+
+    /// Throws `version_gone`.
+    State find(std::string_view name) const;
+    /// Up to `limit` names that start with `prefix` and do not sort before `from`.
+    std::vector<std::string> names(std::string_view prefix, std::string_view from = "",
+                                   std::size_t limit = SIZE_MAX) const;
+
+    void change(const States& states);
+    States changes() const;
+
+private:
+    Store* store_;
+    std::uint64_t commit_;
+    bool intact_;
+    PersistentMap<std::shared_ptr<const State>> changes_;
+};
+
+}  // namespace eindb::storage

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "storage/transaction.h"
+#include "storage/transactions/rebase.h"
+
+namespace eindb::storage {
+
+/// A transaction at work. Each write makes new states at once, so that its cost and its memory
+/// follow the blocks it touches, however many writes came before.
+class Workspace final : public Transaction {
+public:
+    enum class Access : std::uint8_t { read_only, read_write };
+
+    Workspace(View view, std::shared_ptr<Scope> scope, Access access);
+
+    bool has_changes() const { return !changed_.empty(); }
+    /// Ends the work.
+    Draft finish();
+
+    // In workspace_reads.cpp.
+    std::uint64_t snapshot() const override { return view_.commit(); }
+    std::optional<TensorInfo> find(std::string_view name) override;
+    std::optional<TensorInfo> find_exact(std::string_view name) override;
+    TensorInfo info(std::string_view name, const When& when) override;
+    TensorPtr read(std::string_view name, const When& when) override;
+    std::vector<std::string> names(std::string_view prefix) override;
+    TensorPage list(std::string_view prefix, std::string_view after, std::size_t limit) override;
+    HistoryPage history(std::string_view name, std::optional<std::uint64_t> before,
+                        std::size_t limit) override;
+    Verification verify(std::string_view name) override;
+    std::optional<std::string> document(std::string_view key) override;
+    std::vector<std::string> document_keys(std::string_view prefix) override;
+
+    // In workspace_writes.cpp.
+    TensorInfo put(std::string_view name, const TensorPtr& values,
+                   const PutOptions& options) override;
+    TensorInfo create_zeros(std::string_view name, const TensorType& type,
+                            const PutOptions& options) override;
+    void write(std::string_view name, const Region& region, const TensorPtr& values,
+               WriteOp op) override;
+    void write_entries(std::string_view name, EntryCursor& entries, WriteOp op) override;
+    TensorInfo append(std::string_view name, const TensorPtr& rows,
+                      const PutOptions& options) override;
+    void rename(std::string_view from, std::string_view to) override;
+    void drop(std::string_view name, bool force) override;
+    TensorInfo update_info(std::string_view name, const InfoPatch& patch) override;
+    void prune(std::string_view name, std::uint64_t before) override;
+    std::vector<TensorInfo> revert(std::string_view prefix, const When& when) override;
+    void put_document(std::string_view key, std::optional<std::string_view> text) override;
+    Stager& stager() override { return store_.stager; }
+
+private:
+    /// Both make the transaction depend on the name; the first also sees documents.
+    State look_up(std::string_view name);
+    State find_tensor(std::string_view name);
+    /// Both throw `not_found`.
+    State existing(std::string_view name);
+    State state_at(std::string_view name, const When& when);
+    State numbered(std::string_view name, std::uint64_t number);
+    std::uint64_t pinned_commit(const When& when);
+    std::vector<std::string> names_under(std::string_view prefix, std::string_view from,
+                                         std::size_t limit);
+    /// Whether another transaction could write these values meanwhile.
+    bool is_shared(const State& state) const {
+        return scope_->tracks() && state.version->generation < first_own_id_;
+    }
+
+    void require_write_access() const;
+    /// `old`, which may be empty, as a new generation of that type and without values yet.
+    State replacement(std::string_view name, const State& old, const TensorType& type,
+                      const PutOptions& options);
+    SlotTable written_values(std::string_view name, const State& state, const Region& region,
+                             const TensorPtr& values, WriteOp op);
+    void set(std::string_view name, State state);
+    /// `set`, for a new version whose info is reported.
+    TensorInfo set_and_report(std::string_view name, State state);
+
+    Store& store_;
+    View base_;
+    View view_;
+    std::shared_ptr<Scope> scope_;
+    Access access_;
+    std::uint64_t first_own_id_;
+    Claims::Names changed_;
+};
+
+}  // namespace eindb::storage

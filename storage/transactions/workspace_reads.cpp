@@ -1,0 +1,158 @@
+#include <utility>
+
+#include "storage/transactions/past.h"
+#include "storage/transactions/workspace.h"
+
+namespace eindb::storage {
+namespace {
+
+bool is_now(const When& when) { return !when.version && !when.commit && !when.unix_microseconds; }
+
+}  // namespace
+
+Workspace::Workspace(View view, std::shared_ptr<Scope> scope, Access access)
+    : store_(view.store()),
+      base_(view),
+      view_(std::move(view)),
+      scope_(std::move(scope)),
+      access_(access),
+      first_own_id_(store_.blobs.next_id()) {}
+
+Draft Workspace::finish() {
+    Draft draft{base_, scope_->take_dependencies(), {}};
+    for (const std::string& name : changed_) draft.changes.emplace(name, view_.find(name));
+    return draft;
+}
+
+State Workspace::look_up(std::string_view name) {
+    scope_->depend_on_name(name);
+    return view_.find(name);
+}
+
+State Workspace::find_tensor(std::string_view name) {
+    return name.starts_with(document_mark) ? State() : look_up(name);
+}
+
+State Workspace::existing(std::string_view name) {
+    State state = find_tensor(name);
+    if (!state) fail(ErrorCode::not_found, "there is no tensor named '{}'", name);
+    return state;
+}
+
+std::uint64_t Workspace::pinned_commit(const When& when) {
+    const std::uint64_t commit = scope_->keep(store_.timeline.pin(commit_of(store_, when)));
+    store_.timeline.renew_snapshots(commit);
+    return commit;
+}
+
+State Workspace::state_at(std::string_view name, const When& when) {
+    if (is_now(when)) return existing(name);
+    if (when.version) return numbered(name, *when.version);
+
+    const std::uint64_t commit = pinned_commit(when);
+    const VersionPtr version = name.starts_with(document_mark)
+                                   ? nullptr
+                                   : past_version(store_, name, commit, view_.privilege());
+    if (!version) {
+        fail(ErrorCode::not_found, "there was no tensor named '{}' at commit {}", name, commit);
+    }
+    return State::committed(version);
+}
+
+State Workspace::numbered(std::string_view name, std::uint64_t number) {
+    State state = existing(name);
+    if (number == 0 || number >= state.number()) scope_->depend_on_version(name);
+    if (number == 0 || number > state.number()) {
+        fail(ErrorCode::not_found, "'{}' has no version {}; its versions run from 1 to {}", name,
+             number, state.number());
+    }
+    if (number == state.number()) return state;
+    if (number == state.origin->number) return State::committed(state.origin);
+
+    if (const auto found = version_numbered(store_.rows, *state.origin, number)) {
+        const std::uint64_t commit = scope_->keep(store_.timeline.pin(found->commit));
+        if (const VersionPtr kept = kept_version(store_, found->tensor, commit, std::nullopt)) {
+            return State::committed(kept);
+        }
+    }
+    fail(ErrorCode::version_gone, "version {} of '{}' is no longer kept{}", number, name,
+         state.version->chain == Chain::sync ? "; a sync chain keeps only the current one" : "");
+}
+
+std::optional<TensorInfo> Workspace::find(std::string_view name) {
+    const State state = find_tensor(name);
+    return state ? std::optional(state.info(name)) : std::nullopt;
+}
+
+std::optional<TensorInfo> Workspace::find_exact(std::string_view name) {
+    scope_->depend_on_version(name);
+    return find(name);
+}
+
+TensorInfo Workspace::info(std::string_view name, const When& when) {
+    return blaming(name, [&] { return state_at(name, when).info(name); });
+}
+
+TensorPtr Workspace::read(std::string_view name, const When& when) {
+    return blaming(name, [&] {
+        const State state = state_at(name, when);
+        const TensorPtr tensor =
+            Stored::tensor(store_.blobs, state.content(store_.blobs), std::string(name), scope_);
+        const bool may_change = is_now(when) && is_shared(state);
+        return may_change ? tracked(tensor, scope_, state.version->generation) : tensor;
+    });
+}
+
+std::vector<std::string> Workspace::names_under(std::string_view prefix, std::string_view from,
+                                                std::size_t limit) {
+    if (prefix.starts_with(document_mark)) return {};
+    scope_->depend_on_prefix(prefix);
+    return view_.names(prefix, from, limit);
+}
+
+std::vector<std::string> Workspace::names(std::string_view prefix) {
+    return names_under(prefix, "", SIZE_MAX);
+}
+
+TensorPage Workspace::list(std::string_view prefix, std::string_view after, std::size_t limit) {
+    const std::vector<std::string> names =
+        names_under(prefix, std::string(after) + '\0', std::max(limit, limit + 1));
+    TensorPage page;
+    for (const std::string& name : names) {
+        if (page.tensors.size() == limit) {
+            page.next = limit == 0 ? std::string(after) : page.tensors.back().name;
+            break;
+        }
+        page.tensors.push_back(look_up(name).info(name));
+    }
+    return page;
+}
+
+HistoryPage Workspace::history(std::string_view name, std::optional<std::uint64_t> before,
+                               std::size_t limit) {
+    const VersionPtr newest = existing(name).origin;
+    scope_->depend_on_version(name);
+    if (!newest) return {};
+    return blaming(name, [&] { return history_of(store_, *newest, before, limit); });
+}
+
+Verification Workspace::verify(std::string_view name) {
+    const VersionPtr newest = existing(name).origin;
+    if (!newest) return {};
+    return blaming(name, [&] { return verify_chain(store_, newest); });
+}
+
+std::optional<std::string> Workspace::document(std::string_view key) {
+    const State state = look_up(document_mark + std::string(key));
+    return state ? std::optional(state.version->attrs) : std::nullopt;
+}
+
+std::vector<std::string> Workspace::document_keys(std::string_view prefix) {
+    const std::string marked = document_mark + std::string(prefix);
+    scope_->depend_on_prefix(marked);
+    std::vector<std::string> found = view_.names(marked);
+    for (std::string& key : found) key.erase(0, 1);
+    return found;
+}
+
+}  // namespace eindb::storage

@@ -1,0 +1,109 @@
+#include "storage/values/blobs.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/memory.h"
+#include "core/base/settings.h"
+#include "storage/catalog/keys.h"
+
+namespace eindb::storage {
+
+Lease::~Lease() {
+    if (!adopted_) blobs_.forget(blob_);
+    if (blob_.kind == BlobRef::Kind::extent) {
+        blobs_.segments_.unstage(blob_.extent().segment);
+    } else if (!adopted_) {
+        blobs_.abandon_pages({blob_});
+    }
+}
+
+void Blobs::reserve_ids_below(std::uint64_t id) {
+    std::uint64_t next = next_id_;
+    while (next < id && !next_id_.compare_exchange_weak(next, id)) {
+    }
+}
+
+LeasePtr Blobs::write_block(std::span<const std::byte> bytes) {
+    rows_.require_space(bytes.size());
+    const Extent extent = segments_.append(bytes);
+    const std::uint64_t address = std::uint64_t{extent.segment} << 32U | extent.offset;
+    return std::make_shared<Lease>(
+        *this, BlobRef{BlobRef::Kind::extent, address, extent.length, checksum(bytes)});
+}
+
+std::vector<LeasePtr> Blobs::write_pages(const std::vector<Bytes>& pages) {
+    std::vector<LeasePtr> leases;
+    if (pages.empty()) return leases;
+    Batch batch;
+    for (const Bytes& page : pages) {
+        const BlobRef blob{BlobRef::Kind::page, new_id(), static_cast<std::uint32_t>(page.size),
+                           checksum(page.span())};
+        leases.push_back(std::make_shared<Lease>(*this, blob));
+        batch.put(keys::page(blob.address), std::string(text_of(page.span())));
+        batch.put(keys::staged_page(blob.address), Encoder().number(blob.length).take());
+    }
+    // Once in the log, and once more in a table.
+    rows_.require_space(2 * batch.bytes());
+    rows_.write(batch, RowStore::Durability::with_next_sync);
+    return leases;
+}
+
+Bytes Blobs::read(const BlobRef& blob) const {
+    return cached_bytes(key_of(blob), blob.length,
+                        [&](std::span<std::byte> bytes) { read_into(blob, bytes); });
+}
+
+void Blobs::read_into(const BlobRef& blob, std::span<std::byte> bytes) const {
+    if (blob.kind == BlobRef::Kind::extent) {
+        segments_.read(blob.extent(), bytes);
+        if (checksum(bytes) == blob.checksum) return;
+        throw Damage(fmt::format("a block in {} does not match its checksum",
+                                 segments_.file_name(blob.extent().segment)));
+    }
+    const std::optional<std::string> page = rows_.get(keys::page(blob.address));
+    if (!page || page->size() != bytes.size() || checksum(bytes_of(*page)) != blob.checksum) {
+        throw Damage(
+            fmt::format("page {} is missing or does not match its checksum", blob.address));
+    }
+    std::memcpy(bytes.data(), page->data(), bytes.size());
+}
+
+void Blobs::retire(std::uint64_t id, std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    retired_.emplace_back(id, bytes);
+    retired_bytes_ += bytes;
+    while (retired_.size() > 64 || retired_bytes_ > settings().memory_bytes / 64) {
+        cache::erase(derived_key(retired_.front().first));
+        retired_bytes_ -= retired_.front().second;
+        retired_.pop_front();
+    }
+}
+
+std::shared_ptr<void> Blobs::claim_memory(std::size_t bytes) {
+    const bool fits = (claimed_bytes_ += bytes) <= settings().memory_bytes / 16;
+    std::shared_ptr<void> claim(this, [this, bytes](void*) { claimed_bytes_ -= bytes; });
+    return fits ? claim : nullptr;
+}
+
+void Blobs::abandon_pages(const std::vector<BlobRef>& pages) {
+    const std::lock_guard lock(mutex_);
+    abandoned_pages_.insert(abandoned_pages_.end(), pages.begin(), pages.end());
+}
+
+std::vector<BlobRef> Blobs::take_abandoned_pages() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(abandoned_pages_, {});
+}
+
+Bytes cached_bytes(cache::Key key, std::size_t size,
+                   const std::function<void(std::span<std::byte>)>& fill) {
+    cache::Item item = cache::find_or_load(key, size, [&] {
+        Buffer buffer = allocate_buffer(size);
+        fill({buffer.get(), size});
+        return buffer;
+    });
+    return {std::static_pointer_cast<const std::byte>(std::move(item)), size};
+}
+
+}  // namespace eindb::storage

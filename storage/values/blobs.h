@@ -1,0 +1,127 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/base/cache.h"
+#include "storage/catalog/row_store.h"
+#include "storage/files/segments.h"
+
+namespace eindb::storage {
+
+/// Immutable bytes in memory, and their owner.
+struct Bytes {
+    std::shared_ptr<const std::byte> data;
+    std::size_t size = 0;
+
+    std::span<const std::byte> span() const { return {data.get(), size}; }
+};
+
+/// Immutable bytes on disk: a dense block in a segment, or a sparse page in the catalog.
+struct BlobRef {
+    /// The numbers are stored on disk and never change.
+    enum class Kind : std::uint8_t { none = 0, extent = 1, page = 2 };
+
+    Kind kind = Kind::none;
+    /// A page's id, or an extent's segment in the high half and its offset in the low.
+    std::uint64_t address = 0;
+    std::uint32_t length = 0;
+    std::uint64_t checksum = 0;
+
+    explicit operator bool() const { return kind != Kind::none; }
+    bool operator==(const BlobRef&) const = default;
+
+    Extent extent() const {
+        return {static_cast<std::uint32_t>(address >> 32U), static_cast<std::uint32_t>(address),
+                length};
+    }
+};
+
+class Blobs;
+
+/// Keeps a blob that was written ahead of its commit. Unless a commit adopts it, the blob goes when
+/// its lease does.
+class Lease {
+public:
+    Lease(Blobs& blobs, const BlobRef& blob) : blobs_(blobs), blob_(blob) {}
+    ~Lease();
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+
+    const BlobRef& blob() const { return blob_; }
+    void mark_adopted() { adopted_ = true; }
+
+private:
+    Blobs& blobs_;
+    BlobRef blob_;
+    std::atomic<bool> adopted_ = false;
+};
+
+using LeasePtr = std::shared_ptr<Lease>;
+
+/// Writes, reads and caches blobs. Safe to call from any thread.
+class Blobs {
+public:
+    Blobs(RowStore& rows, Segments& segments) : rows_(rows), segments_(segments) {}
+
+    const RowStore& rows() const { return rows_; }
+
+    /// A number above all that the catalog holds, for a tensor, a page, an edition or the like.
+    std::uint64_t new_id() { return next_id_++; }
+    std::uint64_t next_id() const { return next_id_; }
+    void reserve_ids_below(std::uint64_t id);
+
+    LeasePtr write_block(std::span<const std::byte> bytes);
+    std::vector<LeasePtr> write_pages(const std::vector<Bytes>& pages);
+
+    /// Both check the checksum and throw `Damage`. The second bypasses the cache.
+    Bytes read(const BlobRef& blob) const;
+    void read_into(const BlobRef& blob, std::span<std::byte> bytes) const;
+    void forget(const BlobRef& blob) const { cache::erase(key_of(blob)); }
+
+    /// Where patched blocks are cached by their stamp, and tables by their edition.
+    cache::Key derived_key(std::uint64_t id) const { return {derived_space_, id}; }
+    /// Drops one of those from the cache soon, leaving time for readers that are a commit behind.
+    void retire(std::uint64_t id, std::size_t bytes);
+
+    /// A claim on the memory in which uncommitted writes may wait; null if there is too little.
+    std::shared_ptr<void> claim_memory(std::size_t bytes);
+
+    /// Pages whose lease ended without a commit, as far as this process knows.
+    void abandon_pages(const std::vector<BlobRef>& pages);
+    std::vector<BlobRef> take_abandoned_pages();
+
+private:
+    friend class Lease;
+
+    cache::Key key_of(const BlobRef& blob) const {
+        return {blob.kind == BlobRef::Kind::page ? page_space_ : extent_space_, blob.address};
+    }
+
+    RowStore& rows_;
+    Segments& segments_;
+    std::uint64_t extent_space_ = cache::new_space();
+    std::uint64_t page_space_ = cache::new_space();
+    std::uint64_t derived_space_ = cache::new_space();
+    std::atomic<std::uint64_t> next_id_ = 1;
+    std::atomic<std::size_t> claimed_bytes_ = 0;
+
+    std::mutex mutex_;
+    std::vector<BlobRef> abandoned_pages_;
+    std::deque<std::pair<std::uint64_t, std::size_t>> retired_;
+    std::size_t retired_bytes_ = 0;
+};
+
+/// The `size` bytes cached under `key`, which `fill` makes if need be.
+Bytes cached_bytes(cache::Key key, std::size_t size,
+                   const std::function<void(std::span<std::byte>)>& fill);
+
+}  // namespace eindb::storage

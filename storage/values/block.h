@@ -1,0 +1,57 @@
+#pragma once
+
+// One dense block as bytes. A patch is a list of runs, each a 32-bit offset into the block, a
+// 32-bit length, and that many bytes. A null slot is a block of zeros.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "core/base/grid.h"
+#include "core/base/memory.h"
+#include "storage/values/slot.h"
+
+namespace eindb::storage {
+
+/// Where a new block or page waits for its commit. Memory is only a wish, and suits what is small
+/// or soon overwritten.
+enum class Staging : std::uint8_t { in_memory, on_disk };
+
+inline constexpr std::size_t run_header_bytes = 8;
+
+/// The most that a patch or a whole block may take in a row of the catalog.
+std::size_t max_inline_bytes();
+
+/// Where a block lies among the row-major bytes of its tensor.
+struct BlockSpan {
+    std::size_t start = 0;
+    std::size_t length = 0;
+};
+BlockSpan block_span(const Grid& grid, std::size_t item, Index number);
+
+/// Bytes that nothing owns, and that are valid only during the call they are passed to.
+inline Bytes lent(std::span<const std::byte> bytes) {
+    return {{std::shared_ptr<void>(), bytes.data()}, bytes.size()};
+}
+
+void add_run(std::string& runs, std::size_t offset, std::span<const std::byte> bytes);
+
+/// A block's bytes, filled up with zeros to at least `length`.
+Bytes block_bytes(const Blobs& blobs, const SlotPtr& slot, std::size_t length);
+/// The same in a buffer of the caller's own.
+Buffer copy_of_block(const Blobs& blobs, const SlotPtr& slot, std::size_t length);
+
+/// A block with these bytes, which may be `lent`.
+SlotPtr new_block(Blobs& blobs, const Bytes& bytes, Staging staging);
+
+/// `slot`, now `length` long, with `runs` laid over it. Patches that have grown heavy beside their
+/// block are folded into a new one.
+SlotPtr patched_block(Blobs& blobs, const SlotPtr& slot, std::size_t length, std::string_view runs,
+                      Staging staging);
+
+/// The same block in a form that one row can hold, in the place of the committed `base`: a blob,
+/// or pending runs over `base`, a plain blob or nothing.
+SlotPtr storable_block(Blobs& blobs, const SlotPtr& slot, const SlotPtr& base);
+
+}  // namespace eindb::storage

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/sparse/cursors.h"
+#include "storage/values/stored.h"
+
+namespace eindb::storage {
+
+/// The same coordinates, with zeros for values.
+Entries zeroed(const Entries& entries);
+
+/// The entries of a sparse tensor in `region`, decoding only pages that may hold some.
+sparse::Cursor scan_pages(const Blobs& blobs, std::shared_ptr<const Content> content,
+                          const Region& region, std::string name);
+
+/// The entries in which `after` differs from `before`, with their new values, zeros included. The
+/// cost follows the pages that the two do not share.
+sparse::Cursor entry_differences(const Blobs& blobs, const Content& before, const Content& after);
+
+}  // namespace eindb::storage
