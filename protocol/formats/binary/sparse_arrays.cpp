@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/base/job.h"
@@ -54,19 +55,19 @@ AxisReader listed_axis(const Expr& indices) {
 class CompressedAxis {
 public:
     CompressedAxis(const Expr& pointers, Index count) : pointers_(dense_view(plan(pointers))) {
-        if (pointer(0) != 0 || pointer(pointers.shape()[0] - 1) != count) {
-            fail(ErrorCode::bad_request, "'indptr' must run from 0 to the {} entries", count);
+        const Index last = pointers.shape()[0] - 1;
+        bool is_valid = pointer(last) == count && pointer(0) == 0;
+        for (Index i = 1, previous = 0; is_valid && i <= last; ++i) {
+            const Index current = pointer(i);
+            is_valid = current >= std::exchange(previous, current);
         }
+        if (!is_valid)
+            fail(ErrorCode::bad_request, "'indptr' must rise from 0 to the {} entries", count);
     }
 
     void operator()(const Range& entries, const Array& out) {
         for (Index i = 0; i < entries.count; ++i) {
-            while (row_end_ <= entries.at(i)) {
-                ++row_;
-                const Index end = pointer(row_ + 1);
-                if (end < row_end_) fail(ErrorCode::bad_request, "'indptr' falls at {}", row_ + 1);
-                row_end_ = end;
-            }
+            while (row_end_ <= entries.at(i)) row_end_ = pointer(++row_ + 1);
             out.mutable_data<Index>()[i] = row_;
         }
     }

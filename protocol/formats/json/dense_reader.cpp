@@ -27,30 +27,33 @@ struct DensePiece {
 
     void parse() {
         const char* end = end_of(text);
-        const auto note_bracket = [&](const char* at) {
-            brackets.push_back({static_cast<std::uint32_t>(at - text.data()),
-                                static_cast<std::uint32_t>(values.count())});
-            return skip_space(at + 1, end);
-        };
         for (const char* at = skip_space(text.data(), end); at != end;) {
-            bool is_empty_array = false;
-            while (at != end && *at == '[') {
-                at = note_bracket(at);
-                is_empty_array = at != end && *at == ']';
-            }
-            if (!is_empty_array) at = skip_space(parse_number(at, end, values), end);
-            while (at != end && *at == ']') at = note_bracket(at);
+            const char* inside = note_brackets('[', at);
+            const bool is_empty_array = inside != at && inside != end && *inside == ']';
+            at = is_empty_array ? inside : skip_space(parse_number(inside, end, values), end);
+            at = note_brackets(']', at);
             if (at == end || *at != ',') unexpected(at, end, "',' or ']'");
             at = skip_space(at + 1, end);
         }
+    }
+
+    /// Notes a run of one bracket, as far as it takes to show that there are too many.
+    const char* note_brackets(char bracket, const char* at) {
+        const char* end = end_of(text);
+        for (std::size_t run = 0; at != end && *at == bracket && run < 2 * max_rank; ++run) {
+            brackets.push_back({static_cast<std::uint32_t>(at - text.data()),
+                                static_cast<std::uint32_t>(values.count())});
+            at = skip_space(at + 1, end);
+        }
+        return at;
     }
 };
 
 /// Follows the brackets to find the shape, and refuses ragged arrays.
 class Nesting {
 public:
-    /// Returns the place after the last bracket, if that is in `piece`.
-    const char* follow(const DensePiece& piece) {
+    /// If the last bracket is in `piece`, drops the values after it and returns the place after it.
+    const char* follow(DensePiece& piece) {
         std::size_t counted = 0;
         const char* previous = piece.text.data();
         for (const auto& [offset, values_before] : piece.brackets) {
@@ -58,7 +61,9 @@ public:
             add_numbers(values_before - std::exchange(counted, values_before), previous);
             *at == '[' ? open(at) : close(at);
             previous = at + 1;
-            if (counts_.empty()) return previous;
+            if (!counts_.empty()) continue;
+            while (piece.values.count() > counted) piece.values.undo();
+            return previous;
         }
         add_numbers(piece.values.count() - counted, previous);
         if (piece.fault) throw Misread(*piece.fault);
@@ -187,12 +192,6 @@ Shape read_numbers(Scanner& text, std::optional<DType> dtype,
     };
     text.parse_pieces(after_comma, parse, [&](DensePiece& piece) {
         const char* stop = nesting.follow(piece);
-        if (stop != nullptr) {
-            const auto last =
-                std::find_if(piece.brackets.rbegin(), piece.brackets.rend(),
-                             [&](auto b) { return piece.text.data() + b.offset < stop; });
-            while (piece.values.count() > last->values_before) piece.values.undo();
-        }
         write(piece.values);
         return stop;
     });

@@ -90,6 +90,10 @@ Cell scan_cell(const char* text, const char* end, char separator) {
 std::vector<Cell> take_record(std::string_view& text, char separator) {
     std::vector<Cell> cells;
     do {
+        if (cells.size() == max_columns) {
+            misread(text.data(), ErrorCode::too_large, "a table has at most {} columns",
+                    max_columns);
+        }
         cells.push_back(scan_cell(text.data(), end_of(text), separator));
         text = {cells.back().next, end_of(text)};
     } while (!cells.back().is_last);

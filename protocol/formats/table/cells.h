@@ -14,6 +14,8 @@ namespace eindb::table {
 /// As a separator, a space stands for any run of spaces and tabs.
 inline constexpr char blanks = ' ';
 
+inline constexpr std::size_t max_columns = 1U << 20U;
+
 struct Cell {
     std::string_view text;  ///< Without the quotes and blanks around it.
     const char* next;       ///< Where the next cell starts, or for the last, where its line ends.

@@ -44,14 +44,11 @@ std::optional<char> skip_lines(Scanner& text, Index count) {
     return separator;
 }
 
-/// Enough whole lines to judge by, however wide they are.
+/// Enough whole lines to judge by: many if they are short, and a few if they are long.
 std::string_view peek_sample(Scanner& text) {
     return text.peek_records(text_head_bytes, [](std::string_view some) {
-        const bool is_enough = some.size() >= 8 * text_head_bytes
-                                   ? whole_lines(some.substr(0, whole_lines(some) * 3 / 4)) > 0 ||
-                                         some.size() >= 256 * text_head_bytes
-                                   : std::ranges::count_if(some, is_line_end) >= 32;
-        return is_enough ? whole_lines(some) : 0;
+        const Index wanted = some.size() < (1U << 20U) ? 32 : some.size() < (16U << 20U) ? 6 : 1;
+        return std::ranges::count_if(some, is_line_end) >= wanted ? whole_lines(some) : 0;
     });
 }
 

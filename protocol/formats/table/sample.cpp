@@ -49,7 +49,8 @@ std::size_t Record::count(CellKind kind) const { return std::ranges::count(kinds
 std::vector<Record> sample_records(std::string_view text, char separator) {
     constexpr std::size_t most_records = 200;
     std::vector<Record> records;
-    while (!text.empty() && records.size() < most_records) {
+    for (std::size_t cells = 0;
+         !text.empty() && records.size() < most_records && cells <= max_columns;) {
         if (is_remark(text, separator)) {
             take_line(text);
             continue;
@@ -57,6 +58,7 @@ std::vector<Record> sample_records(std::string_view text, char separator) {
         const char* start = text.data();
         Record record{{}, take_record(text, separator), {}};
         record.text = {start, text.data()};
+        cells += record.cells.size();
         for (const Cell& cell : record.cells) record.kinds.push_back(kind_of(cell));
         const Cell& first = record.cells[0];
         if (!first.is_last || !first.text.empty() || first.is_quoted)
