@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <climits>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <utility>
@@ -21,6 +23,13 @@ namespace {
 std::string follow_links(const std::string& path) {
     std::array<char, PATH_MAX> resolved{};
     return realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
+}
+
+/// As any filter does when its reader, such as head(1), has seen enough. libcurl ignores the
+/// signal.
+void end_quietly() {
+    std::signal(SIGPIPE, SIG_DFL);
+    std::raise(SIGPIPE);
 }
 
 }  // namespace
@@ -80,6 +89,7 @@ bool OutputFile::is_terminal() const { return isatty(descriptor_) != 0; }
 void OutputFile::write(std::string_view bytes) {
     while (!bytes.empty() && !SignalTrap::sprung()) {
         const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+        if (count < 0 && errno == EPIPE) end_quietly();
         if (count < 0) throw system_failure("write", path_ == "-" ? "the output" : path_);
         bytes.remove_prefix(static_cast<std::size_t>(count));
     }

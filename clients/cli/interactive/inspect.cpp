@@ -95,7 +95,7 @@ public:
 private:
     void obey(std::string_view command) {
         if (command == "e") {
-            download(server_, request("to_string(inspected_, threshold=inf)"), "-");
+            download(server_, request("to_string(inspected_, threshold=None)"), "-");
         } else if (command == "d") {
             dump();
         } else if (command == "c" || command.starts_with("c ")) {

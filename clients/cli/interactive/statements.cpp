@@ -188,12 +188,32 @@ private:
         for (std::size_t i = 0; i < tokens.size(); ++i) {
             const Token& token = tokens[i];
             if (token.kind == Token::Kind::word) {
-                add_use(token.text, i + 1 < tokens.size() && tokens[i + 1].text == "(");
+                const bool is_called = i + 1 < tokens.size() && tokens[i + 1].text == "(";
+                const auto local = is_called ? changed_by_method(tokens.first(i + 1)) : "";
+                if (local.empty()) {
+                    add_use(token.text, is_called);
+                } else {
+                    statement_.changes.emplace(local);
+                }
             } else if (token.kind == Token::Kind::string && i > 0 &&
                        tokens[i - 1].kind == Token::Kind::word) {
                 add_template(token.text);
             }
         }
+    }
+
+    /// The local list or dict that a callee such as `rows[0].append` changes, or nothing.
+    std::string_view changed_by_method(Tokens callee) const {
+        const Token& method = callee.back();
+        if (callee.size() < 3 || callee[callee.size() - 2].text != "." ||
+            !is_one_of(method.text, {"append", "extend", "insert", "pop", "remove", "reverse",
+                                     "sort", "update"})) {
+            return {};
+        }
+        const auto root = std::find_if(callee.rbegin() + 1, callee.rend(), [&](const Token& token) {
+            return token.depth == method.depth && !is_one_of(token.text, {".", "[", "]"});
+        });
+        return root != callee.rend() && is_local(root->text) ? root->text : std::string_view();
     }
 
     /// Any word in an f-string could be part of an expression.
@@ -234,11 +254,17 @@ private:
     }
 
     void add_update(std::string_view name) {
+        if (is_local(name)) {
+            statement_.changes.emplace(name);
+        } else {
+            statement_.may_write = true;
+        }
+    }
+
+    bool is_local(std::string_view name) const {
         const auto is_it = [&](const auto& binding) { return binding.first == name; };
-        const bool is_local =
-            locals_.contains(std::string(name)) || std::any_of(bound_.begin(), bound_.end(), is_it);
-        if (is_local) statement_.changes.emplace(name);
-        statement_.may_write = statement_.may_write || !is_local;
+        return locals_.contains(std::string(name)) ||
+               std::any_of(bound_.begin(), bound_.end(), is_it);
     }
 
     const Names& locals_;

@@ -2,10 +2,10 @@
 // colours have one home.
 
 import { query } from "./api.js";
-import { clamp, h, slot } from "./dom.js";
+import { card, clamp, h, slot } from "./dom.js";
 import { brief, exact, toNumber } from "./text.js";
 
-const MOST_PIXELS = 640;
+const WIDEST = 560;
 const TALLEST = 320;
 
 async function drawn(response, selector = "canvas") {
@@ -15,15 +15,18 @@ async function drawn(response, selector = "canvas") {
   return canvas;
 }
 
-/** A slender tensor is stretched until it can be seen. */
-export async function framed(response) {
-  const canvas = await drawn(response);
+/**
+ * Frames the picture of a matrix that `fetchPicture(parameters)` gets. A slender one is stretched
+ * until it can be seen, and a sparse one has coarse pixels, so that lone entries show.
+ */
+export async function framed(layout, [rows, columns], fetchPicture) {
+  const ratio = clamp(columns / rows, 0.4, 8);
+  const pixels = (length) => Math.round(layout === "sparse" ? length / 3 : length);
+  const size = { width: pixels(Math.min(TALLEST * ratio, WIDEST)), height: pixels(TALLEST) };
+  const canvas = await drawn(fetchPicture({ format: "png", ...size }));
   Object.assign(canvas, { role: "img", ariaLabel: "Picture of the tensor" });
-  const ratio = clamp(canvas.width / canvas.height, 0.4, 8);
   return h("div.frame", { style: { aspectRatio: ratio, width: `${TALLEST * ratio}px` } }, canvas);
 }
-
-export const PICTURE = { format: "png", width: MOST_PIXELS, height: MOST_PIXELS };
 
 function legend({ min, max, nan, posinf, neginf }, limits, signal) {
   const sample = (values, selector) =>
@@ -42,7 +45,6 @@ function legend({ min, max, nan, posinf, neginf }, limits, signal) {
 }
 
 export function picture(source, cursor, { measured, summarise }, signal) {
-  const isSparse = source.layout === "sparse";
   const marker = h("div.window");
   const holder = h("div.stack");
   const show = slot(holder, signal);
@@ -56,13 +58,15 @@ export function picture(source, cursor, { measured, summarise }, signal) {
   };
 
   async function render(plane, until) {
+    const shape = [cursor.rows, cursor.columns];
     const summary = await summarise(plane, until);
-    const hasRange = !isSparse && toNumber(summary.min) < toNumber(summary.max);
+    const hasRange = toNumber(summary.min) < toNumber(summary.max);
     const limits = hasRange ? { vmin: exact(summary.min), vmax: exact(summary.max) } : {};
     // The server would take bytes for grey levels.
     const values = source.dtype === "uint8" ? `astype(${plane}, "int16")` : measured(plane);
+    const fetchPicture = (parameters) => source.run(values, { ...parameters, ...limits }, until);
     const [frame, key] = await Promise.all([
-      framed(source.run(values, { ...PICTURE, ...limits }, until)),
+      framed(source.layout, shape, fetchPicture),
       legend(summary, limits, until),
     ]);
     Object.assign(frame, { onclick }).append(marker);
@@ -82,5 +86,5 @@ export function picture(source, cursor, { measured, summarise }, signal) {
     shown = cursor.plane;
     show((until) => render(shown, until));
   });
-  return h("section.card.stack", h("h2", isSparse ? "Sparsity pattern" : "Heat map"), holder);
+  return card(source.layout === "sparse" ? "Sparsity pattern" : "Heat map", holder);
 }

@@ -2,7 +2,7 @@
 
 import { query } from "./api.js";
 import { card, h, slot } from "./dom.js";
-import { PICTURE, framed } from "./picture.js";
+import { framed } from "./picture.js";
 import { receivedSource } from "./source.js";
 import { brief, cellText, exact, isNumber, parseExact, toNumber, typeText } from "./text.js";
 import { viewer } from "./viewer.js";
@@ -49,9 +49,10 @@ function leadingPart(tensor) {
   return [part, `${brief(rows)} rows`];
 }
 
-function wholePicture(program, signal) {
+function wholePicture({ layout, shape }, program, signal) {
   const holder = h("div.picture");
-  slot(holder, signal)(() => framed(query(program, { ...PICTURE, dry_run: true }, signal)));
+  const fetchPicture = (parameters) => query(program, { ...parameters, dry_run: true }, signal);
+  slot(holder, signal)(() => framed(layout, shape.map(toNumber), fetchPicture));
   return card("All of it, from a second run", holder);
 }
 
@@ -64,7 +65,7 @@ function showStart(text, program, signal) {
   const tensor = closeTensor(text);
   const [part, amount] = leadingPart(tensor);
   return [
-    program && tensor.shape.length === 2 && wholePicture(program, signal),
+    program && tensor.shape.length === 2 && wholePicture(tensor, program, signal),
     h("p.notice", `The result is ${typeText(tensor)}. Below are only its first ${amount}.`),
     viewer(receivedSource(part), signal),
   ];
