@@ -1,0 +1,86 @@
+"""Rewrites the client's table of operations from a running server's registry.
+
+Usage: python clients/python/generate_operations.py [URL]
+"""
+
+import json
+import sys
+import urllib.request
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+TABLE = Path(__file__).parent / "src" / "eindb" / "_operations.py"
+
+HEADER = '''"""The server's operations. Written by generate_operations.py; do not edit."""
+
+# ruff: noqa: E501
+# fmt: off
+from eindb._operation import Eager, Gradient, Lazy, Property, Several
+'''
+
+CLASSES = {
+    "Methods": "What takes a tensor first: `x.f(...)` is `eindb.f(x, ...)`.",
+    "Functions": "What makes a tensor from something else.",
+    "Dense": "Constructors of dense tensors.",
+    "Sparse": "Constructors of sparse tensors.",
+}
+
+# These are written by hand, as members of Tensor and of Database.
+OF_TENSOR = {"dtype", "layout", "nbytes", "ndim", "nnz", "schema", "shape", "size"}
+OF_DATABASE = {"append", "drop", "load", "names", "rename", "save"}
+# Python has its own `len`, and `seed` reaches no further than the program that calls it.
+LEFT_OUT = OF_TENSOR | OF_DATABASE | {"len", "seed"}
+
+KINDS = {
+    "Eager": {"allclose", "array_equal", "item", "summary", "to_string"},
+    "Gradient": {"grad"},
+    "Several": {"histogram", "nonzero", "split", "topk"},
+}
+
+TENSOR_PARAMETERS = {"x", "x1", "y", "a", "condition", "loss"}
+
+
+def signature(parameters: Iterable[dict[str, Any]]) -> str:
+    words: list[str] = []
+    for parameter in parameters:
+        if parameter["kind"] == "keyword" and not any(word[0] == "*" for word in words):
+            words.append("*")
+        star = "*" if parameter["kind"] == "variadic" else ""
+        default = "" if star or parameter["default"] is None else f"={parameter['default']}"
+        words.append(star + parameter["name"] + default)
+    return ", ".join(words)
+
+
+def entries(operation: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """For each of the operation's names, its class and its line."""
+    main_name, parameters = operation["name"], operation["parameters"]
+    if main_name in LEFT_OUT:
+        return
+    kind = next((kind for kind, names in KINDS.items() if main_name in names), "Lazy")
+    kind = "Property" if operation["property"] else kind
+    is_method = bool(parameters) and parameters[0]["name"] in TENSOR_PARAMETERS
+    for name in [main_name, *operation["aliases"]]:
+        owner, _, attribute = name.rpartition(".")
+        if not owner.startswith("np"):
+            texts = (name, signature(parameters), operation["description"])
+            arguments = ", ".join(json.dumps(text, ensure_ascii=False) for text in texts)
+            default_owner = "Methods" if is_method else "Functions"
+            yield owner or default_owner, f"    {attribute} = {kind}({arguments})\n"
+
+
+def render(operations: Iterable[dict[str, Any]]) -> str:
+    lines: dict[str, list[str]] = {owner: [] for owner in CLASSES}
+    for operation in operations:
+        for owner, line in entries(operation):
+            lines[owner].append(line)
+    return HEADER + "".join(
+        f'\n\nclass {owner}:\n    """{purpose}"""\n\n' + "".join(sorted(lines[owner]))
+        for owner, purpose in CLASSES.items()
+    )
+
+
+if __name__ == "__main__":
+    url = sys.argv[1] if len(sys.argv) > 1 else "http://127.0.0.1:8702"
+    with urllib.request.urlopen(f"{url}/v1/operations") as reply:
+        TABLE.write_text(render(json.load(reply)["operations"]), encoding="utf-8")

@@ -1,0 +1,57 @@
+"""Lazy, NumPy-like tensors that are stored and computed by an eindb server.
+
+    db = eindb.connect("http://localhost:8702")
+    db["x"] = np.random.rand(1000, 700)
+    (db["x"] @ db["x"].T).sum(0).numpy()
+
+Every operation of the query language is a function of this module, and most are methods too.
+"""
+
+from typing import Any
+
+from eindb import errors
+from eindb._database import Database, connect
+from eindb._numpy import find_operation
+from eindb._operation import Operation
+from eindb._operations import Dense, Functions, Methods, Sparse
+from eindb._session import Snapshot
+from eindb._settings import settings
+from eindb._stored import StoredTensor, Version
+from eindb._tensor import Picture, Tensor
+from eindb.errors import Error
+
+__version__ = "0.1.0"
+
+einsum = Functions.einsum
+grad = Methods.grad
+split = Methods.split
+tile = Methods.tile
+
+__all__ = [
+    "Database",
+    "Dense",
+    "Error",
+    "Picture",
+    "Snapshot",
+    "Sparse",
+    "StoredTensor",
+    "Tensor",
+    "Version",
+    "connect",
+    "einsum",
+    "errors",
+    "grad",
+    "settings",
+    "split",
+    "tile",
+]
+
+
+def __getattr__(name: str) -> Operation[Any]:
+    if operation := find_operation(name):
+        return operation
+    raise AttributeError(f"module 'eindb' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *filter(find_operation, dir(Functions) + dir(Methods))})

@@ -1,0 +1,225 @@
+"""Arrays of NumPy, SciPy and PyTorch, to and from the server's binary formats.
+
+SciPy and PyTorch are imported only to make their objects, never to recognise them.
+"""
+
+from __future__ import annotations
+
+import io
+import sys
+import zipfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from eindb._http import CHUNK_BYTES, Body, Chunk, Response
+
+Array = NDArray[Any]
+
+
+def dtype_name(dtype: object) -> str:
+    """The server's name for a dtype of NumPy, PyTorch or Python."""
+    if isinstance(dtype, str):
+        return dtype
+    if _is_from("torch", "dtype", dtype):
+        return str(dtype).removeprefix("torch.")
+    return str(np.dtype(dtype).name)  # type: ignore[call-overload]
+
+
+def is_dtype(value: object) -> bool:
+    return isinstance(value, np.dtype | type) or _is_from("torch", "dtype", value)
+
+
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    """NumPy has no bfloat16, and float32 holds each of its values."""
+    return np.dtype("float32" if name == "bfloat16" else name)
+
+
+def _is_from(module: str, class_name: str, value: object) -> bool:
+    return module in sys.modules and isinstance(value, getattr(sys.modules[module], class_name))
+
+
+@dataclass(frozen=True)
+class Values:
+    """A tensor in this process's memory, ready to send."""
+
+    data: Array
+    shape: tuple[int, ...]
+    dtype: str
+    coords: Array | None = None
+    """[ndim, nnz] if sparse; `data` then holds the entries."""
+
+    @staticmethod
+    def of(source: Any) -> Values:
+        """Borrows the source's memory where it can."""
+        if _is_from("torch", "Tensor", source):
+            return _from_torch(source)
+        if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(source):
+            entries = source.tocoo()
+            return _from_numpy(entries.data, entries.shape, np.stack(entries.coords))
+        if isinstance(source, np.ma.MaskedArray):
+            raise TypeError("a tensor has no mask; fill the array first, as in a.filled(np.nan)")
+        array = np.asarray(source)
+        return _from_numpy(array, array.shape)
+
+    def copy(self) -> Values:
+        coords = None if self.coords is None else self.coords.copy()
+        return replace(self, data=self.data.copy(), coords=coords)
+
+    def body(self) -> Body:
+        """As .npy, or if sparse as .npz. Either way bfloat16 travels as float32."""
+        if self.coords is None:
+            length = len(_npy_header(self.data)) + self.data.nbytes
+            return Body(lambda: _npy_chunks(self.data), length)
+        shape = np.array(self.shape, np.int64)
+        members = {"shape": shape, "coords": self.coords, "data": self.data}
+        return Body(lambda: _npz_chunks(members))
+
+
+def _from_numpy(data: Array, shape: tuple[int, ...], coords: Array | None = None) -> Values:
+    name = data.dtype.name
+    if name == "bfloat16":
+        data = data.astype(np.float32)
+    elif data.dtype.kind not in "biufc":
+        raise TypeError(f"a tensor holds numbers, not {data.dtype} values")
+    return Values(data, tuple(shape), name, coords)
+
+
+def _from_torch(source: Any) -> Values:
+    torch = sys.modules["torch"]
+    tensor = source.detach().cpu()
+    coords = None
+    if tensor.layout != torch.strided:
+        entries = tensor.to_sparse_coo().coalesce()
+        if entries.dense_dim() > 0:
+            entries = entries.to_dense().to_sparse()
+        coords, tensor = entries.indices().numpy(), entries.values()
+    data = (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True)
+    return Values(data, tuple(source.shape), dtype_name(source.dtype), coords)
+
+
+def _npy_header(array: Array) -> bytes:
+    header = io.BytesIO()
+    description = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+    npy.write_array_header_1_0(header, description)
+    return header.getvalue()
+
+
+def _bytes_of(contiguous: Array) -> memoryview:
+    return contiguous.reshape(-1).view(np.uint8).data
+
+
+def _row_major_chunks(array: Array) -> Iterator[Chunk]:
+    """Copies only what is not contiguous, a piece at a time."""
+    if array.nbytes <= CHUNK_BYTES:
+        yield _bytes_of(np.ascontiguousarray(array))
+    elif (rows := CHUNK_BYTES // (array.nbytes // len(array))) > 0:
+        for start in range(0, len(array), rows):
+            yield from _row_major_chunks(array[start : start + rows])
+    else:
+        for row in array:
+            yield from _row_major_chunks(row)
+
+
+def _npy_chunks(array: Array) -> Iterator[Chunk]:
+    yield _npy_header(array)
+    yield from _row_major_chunks(array)
+
+
+class _Outbox(io.RawIOBase):
+    """A file that only passes on what is written to it."""
+
+    def __init__(self) -> None:
+        self._chunks: list[Chunk] = []
+
+    def write(self, chunk: Any) -> int:
+        self._chunks.append(chunk)
+        return len(chunk)
+
+    def take(self) -> list[Chunk]:
+        chunks, self._chunks = self._chunks, []
+        return chunks
+
+
+def _npz_chunks(members: Mapping[str, Array]) -> Iterator[Chunk]:
+    outbox = _Outbox()
+    with zipfile.ZipFile(outbox, "w") as archive:
+        for name, array in members.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                for chunk in _npy_chunks(array):
+                    member.write(chunk)
+                    yield from outbox.take()
+    yield from outbox.take()
+
+
+def read_npy(response: Response) -> Array:
+    """Receives the values straight into the new array."""
+    source: Any = response
+    major, _ = npy.read_magic(source)
+    read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
+    shape, _, dtype = read_header(source)
+    array = np.empty(shape, dtype)
+    response.fill(_bytes_of(array))
+    return array
+
+
+def read_sparse_npz(response: Response) -> Values:
+    file = io.BytesIO()
+    file.writelines(response.chunks())
+    file.seek(0)
+    with np.load(file) as members:
+        return _from_numpy(members["data"], members["shape"].tolist(), members["coords"])
+
+
+def to_scipy(values: Values) -> Any:
+    """A matrix becomes a `csr_array`, and any other rank a `coo_array`."""
+    import scipy.sparse
+
+    assert values.coords is not None
+    data = values.data.astype(np.float32) if values.data.dtype == np.float16 else values.data
+    entries = scipy.sparse.coo_array((data, tuple(values.coords)), shape=values.shape)
+    return entries.tocsr() if len(values.shape) == 2 else entries
+
+
+def to_torch(values: Values) -> Any:
+    import torch
+
+    data = torch.from_numpy(values.data).to(getattr(torch, values.dtype))
+    if values.coords is None:
+        return data
+    coords = torch.from_numpy(values.coords.astype(np.int64, copy=False))
+    return torch.sparse_coo_tensor(
+        coords, data, values.shape, is_coalesced=True, check_invariants=False
+    )
+
+
+def from_json(document: dict[str, Any]) -> Any:
+    """An `object_hook`: a tensor becomes an array, or at rank 0 a number."""
+    if document.keys() != {"layout", "dtype", "shape", "data"}:
+        return document
+    shape, data = tuple(document["shape"]), document["data"]
+    if document["layout"] == "dense":
+        return unwrap(_json_numbers(data, document["dtype"]).reshape(shape))
+    coords = np.array([coord for coord, _ in data], np.int64).reshape(len(data), len(shape)).T
+    entries = _json_numbers([value for _, value in data], document["dtype"])
+    return to_scipy(_from_numpy(entries, shape, coords))
+
+
+def _json_numbers(items: list[Any], name: str) -> Array:
+    """NumPy itself reads the strings "NaN", "Infinity" and "-Infinity"."""
+    dtype = numpy_dtype(name)
+    if name == "bfloat16":
+        # The text is only the shortest that rounds to the value, so round it.
+        bits = np.array(items, np.float32).view(np.uint32)
+        return ((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000).view(np.float32)
+    if dtype.kind == "c":
+        return np.array(items, np.finfo(dtype).dtype).reshape(-1).view(dtype)
+    return np.array(items, dtype)
+
+
+def unwrap(array: Array) -> Any:
+    return array.item() if array.ndim == 0 else array

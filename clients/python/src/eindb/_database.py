@@ -1,0 +1,300 @@
+"""A connection to a server, as a mapping from names to tensors."""
+
+from __future__ import annotations
+
+import os
+import secrets
+from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from eindb import errors
+from eindb._arrays import Values, dtype_name
+from eindb._http import CHUNK_BYTES, Body, Request
+from eindb._program import Part, Program, identifier, session_of, spell, spell_call
+from eindb._session import Session, Snapshot, is_addressable, tensor_path
+from eindb._stored import StoredTensor, Version
+from eindb._tensor import Tensor
+
+_NOTHING: Any = object()
+
+
+def connect(
+    url: str | None = None, token: str | None = None, *, ca_file: str | None = None
+) -> Database:
+    """The database at `url`. No request is made yet.
+
+    The defaults come from EINDB_URL (else http://127.0.0.1:8702), EINDB_TOKEN and EINDB_CA_FILE.
+    `ca_file` holds the certificates to trust for https.
+    """
+    Session.latest = Session(url, token, ca_file)
+    return Database(Session.latest)
+
+
+class Database(MutableMapping[str, Any]):
+    """Maps names to `StoredTensor`s; assigning is `put`. Threads may share it."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    @property
+    def url(self) -> str:
+        return self._session.url
+
+    def __repr__(self) -> str:
+        return f"eindb.connect({self.url!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Database) and other.url == self.url
+
+    def __hash__(self) -> int:
+        return hash(self.url)
+
+    def __enter__(self) -> Database:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Closes the idle connections. A later request opens a new one."""
+        self._session.transport.close()
+
+    # The mapping.
+
+    def __getitem__(self, name: str) -> StoredTensor:
+        return self.load(name)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        # `db[name] += 1` writes in place, and then assigns the tensor to itself.
+        is_itself = isinstance(value, StoredTensor) and value._session is self._session
+        if not (is_itself and value.name == name and not value._past):
+            self.put(name, value)
+
+    def __delitem__(self, name: str) -> None:
+        self.drop(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names())
+
+    def __len__(self) -> int:
+        return len(self.names())
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return self.names()
+
+    def pop(self, name: str, default: Any = _NOTHING) -> Any:
+        """Deletes a tensor, and gives its values as a lazy tensor held in this process."""
+        if default is not _NOTHING and name not in self:
+            return default
+        kept = Tensor(spell(self[name]._values()), self._session)
+        del self[name]
+        return kept
+
+    def popitem(self) -> tuple[str, Tensor]:
+        for name in self:
+            return name, self.pop(name)
+        raise KeyError("the database is empty")
+
+    def setdefault(self, name: str, default: Any = None) -> StoredTensor:
+        return self[name] if name in self else self.put(name, default)
+
+    def clear(self) -> None:
+        """Deletes all tensors in one commit, or none if any has a `block` chain."""
+        self.query("for name_ in names():\n    drop(name_)")
+
+    # Single tensors.
+
+    def names(self, prefix: str = "") -> list[str]:
+        """The names that start with `prefix`, in order."""
+        listing = self._session.pages("/v1/tensors", "tensors", "after", prefix=prefix or None)
+        return [info["name"] for info in listing]
+
+    def load(
+        self,
+        name: str,
+        *,
+        version: int | None = None,
+        commit: int | None = None,
+        at: datetime | str | None = None,
+    ) -> StoredTensor:
+        """A tensor, lazily; with `version`, `commit` or `at`, as it was then."""
+        if not is_addressable(name):
+            raise errors.NotFoundError(f"no tensor can have the name {name!r}")
+        time = at.astimezone().isoformat() if isinstance(at, datetime) else at
+        tensor = StoredTensor(self._session, name, version=version, commit=commit, at=time)
+        _ = tensor.info  # Raises now if there is no such tensor.
+        return tensor
+
+    def put(
+        self,
+        name: str,
+        value: Any,
+        *,
+        dtype: Any = None,
+        layout: str | None = None,
+        chain: str | None = None,
+        message: str | None = None,
+    ) -> StoredTensor:
+        """Creates or replaces a tensor.
+
+        `value` is an array of NumPy, SciPy or PyTorch, nested lists, a number, or a `Tensor`. A
+        tensor of this database is stored without being fetched, and one of another is streamed
+        through. `dtype` converts, refusing what would overflow or lose a fraction. `chain="block"`
+        keeps every version, each with its `message`.
+        """
+        path = tensor_path(name)
+        is_local = isinstance(value, Tensor) and (value._session or self._session).url == self.url
+        if is_local and dtype is None:
+            if layout not in (None, "dense", "sparse"):
+                raise errors.BadRequestError(f"a layout is dense or sparse, not {layout!r}")
+            converted = Tensor(spell_call(f"as_{layout}", [value], {})) if layout else value
+            self._run(spell_call("save", [name, converted], {"chain": chain}), message=message)
+        else:
+            with _upload(value) as (body, own_dtype):
+                wanted = own_dtype if dtype is None else dtype_name(dtype)
+                options = {"dtype": wanted, "layout": layout, "chain": chain, "message": message}
+                self._session.call("PUT", path, body, **options)
+        return StoredTensor(self._session, name)
+
+    def append(self, name: str, rows: Any) -> int:
+        """Appends along axis 0, creating the tensor if need be. Returns the first new row."""
+        return int(self._run(spell_call("append", [name, rows], {}))["start"])
+
+    def rename(self, old: str, new: str) -> None:
+        """The history follows the tensor."""
+        self._run(spell_call("rename", [old, new], {}))
+
+    def drop(self, name: str, *, force: bool = False) -> None:
+        """Deletes a tensor. One with a `block` chain needs `force`."""
+        self._session.call("DELETE", tensor_path(name), force=force or None)
+
+    def history(self, name: str) -> list[Version]:
+        """The versions that are kept, newest first."""
+        entries = self._session.pages(tensor_path(name, "/history"), "versions", "before")
+        return [Version.from_json(entry) for entry in entries]
+
+    # Programs and transactions.
+
+    def query(
+        self,
+        program: str,
+        params: Mapping[str, Any] | None = None,
+        *,
+        message: str | None = None,
+        dry_run: bool = False,
+    ) -> Any:
+        """Runs a program, as one transaction, with `params` as its first locals.
+
+        In the reply a dense tensor is a NumPy array, a sparse one a SciPy array, and one of rank 0
+        a Python number.
+        """
+        parts: list[Part] = []
+        for name, value in (params or {}).items():
+            parts += [f"{identifier(name)} = ", *spell(value), "\n"]
+        session_of(parts, self._session)
+        whole = Program.of([*parts, program])
+        try:
+            return self._session.evaluate(
+                whole, writes=not dry_run, message=message, dry_run=dry_run or None
+            )
+        except errors.Error as error:
+            if error.line is not None:
+                line = error.line - (whole.text.count("\n") - program.count("\n"))
+                error.line, error.column = (line, error.column) if line > 0 else (None, None)
+                error.point_into(program)
+            raise
+
+    @contextmanager
+    def transaction(self, message: str | None = None) -> Iterator[None]:
+        """Makes this thread's requests one serializable transaction, committed as the block ends.
+
+        An exception undoes it. If others have meanwhile changed what it read, it raises
+        `ConflictError` and writes nothing.
+        """
+        with self._session.transaction(message):
+            yield
+
+    def snapshot(self) -> Snapshot:
+        """Keeps the present state readable, by `load(name, commit=)` and through Zarr."""
+        return Snapshot(self._session)
+
+    def from_dask(
+        self,
+        name: str,
+        array: Any,
+        *,
+        layout: str = "dense",
+        chain: str | None = None,
+        message: str | None = None,
+    ) -> StoredTensor:
+        """Stores a Dask array. The workers upload their chunks, and all appear in one commit."""
+        from eindb import _dask
+
+        _dask.from_dask(self._session, name, array, layout=layout, chain=chain, message=message)
+        return StoredTensor(self._session, name)
+
+    # Files of many tensors.
+
+    def import_file(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        prefix: str = "",
+        chain: str | None = None,
+        message: str | None = None,
+    ) -> list[str]:
+        """Stores the tensors of an .npz or .safetensors file in one commit. Returns their names."""
+        with open(path, "rb") as file:
+            body = Body(lambda: iter(lambda: file.read(CHUNK_BYTES), b""), os.path.getsize(path))
+            options = {"prefix": prefix or None, "chain": chain, "message": message}
+            reply = self._session.call("POST", "/v1/import", body, **options)
+        return [info["name"] for info in reply["tensors"]]
+
+    def export_file(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        prefix: str = "",
+        format: str | None = None,
+        commit: int | None = None,
+    ) -> None:
+        """Saves the tensors whose names start with `prefix`, which is taken off.
+
+        The `format`, "npz" or "safetensors", is by default the file's ending. The file appears
+        whole or not at all.
+        """
+        target = Path(path).resolve()
+        draft = target.with_name(f".eindb-{secrets.token_hex(8)}.part")
+        options = {
+            "format": format or target.suffix[1:],
+            "prefix": prefix or None,
+            "commit": commit,
+        }
+        try:
+            with draft.open("xb") as file:
+                with self._session.open(Request("GET", "/v1/export", options)) as response:
+                    file.writelines(response.chunks())
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _run(self, statement: list[Part], message: str | None = None) -> Any:
+        session_of(statement, self._session)
+        return self._session.evaluate(Program.of(statement), writes=True, message=message)
+
+
+@contextmanager
+def _upload(value: Any) -> Iterator[tuple[Body, str]]:
+    """A body that holds the value, and the value's dtype."""
+    if isinstance(value, Tensor):
+        dtype, binary = value.schema[0], "npz" if value.layout == "sparse" else "npy"
+        with value._server.stream(Program.of([value]), format=binary) as response:
+            yield Body(response.chunks), dtype
+    else:
+        values = Values.of(value)
+        yield values.body(), values.dtype

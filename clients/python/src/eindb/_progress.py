@@ -1,0 +1,56 @@
+"""A progress bar on standard error, for transfers that last."""
+
+import sys
+import threading
+import time
+
+from eindb._settings import settings
+
+PATIENCE_SECONDS = 1.0
+REDRAW_SECONDS = 0.1
+BAR_WIDTH = 30
+
+
+def _is_wanted() -> bool:
+    if settings.progress is not None:
+        return settings.progress
+    # Bars from several threads would overwrite each other.
+    if threading.current_thread() is not threading.main_thread() or sys.stderr is None:
+        return False
+    return sys.stderr.isatty() or "ipykernel" in sys.modules
+
+
+class Progress:
+    """Counts bytes. The bar appears after a moment, and leaves no trace."""
+
+    def __init__(self, verb: str, total: int | None) -> None:
+        self._total = total
+        self._verb = verb
+        self._done = 0
+        self._start = time.monotonic()
+        self._next_draw = self._start + PATIENCE_SECONDS
+        self._drawn = 0
+
+    def advance(self, count: int) -> None:
+        self._done += count
+        now = time.monotonic()
+        if now >= self._next_draw and _is_wanted():
+            self._next_draw = now + REDRAW_SECONDS
+            self._draw(self._line(now - self._start))
+
+    def close(self) -> None:
+        if self._drawn:
+            self._draw("")
+
+    def _line(self, seconds: float) -> str:
+        mebibytes = self._done / 2**20
+        bar = ""
+        if self._total:
+            share = min(1.0, self._done / self._total)
+            bar = f"[{'#' * int(share * BAR_WIDTH):-<{BAR_WIDTH}}] {share:4.0%}  "
+        rate = mebibytes / max(seconds, 1e-9)
+        return f"{self._verb} {bar}{mebibytes:,.1f} MiB  {rate:,.1f} MiB/s"
+
+    def _draw(self, line: str) -> None:
+        print("\r" + line.ljust(self._drawn), end="" if line else "\r", file=sys.stderr, flush=True)
+        self._drawn = len(line)

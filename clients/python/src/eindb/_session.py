@@ -1,0 +1,179 @@
+"""The server's API as requests: what `Database` and `Tensor` are both built on."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+import weakref
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import replace
+from typing import Any, ClassVar
+from urllib.parse import quote
+
+from eindb import _arrays, errors
+from eindb._http import Body, Request, Response, Transport
+from eindb._program import Program
+
+DEFAULT_URL = "http://127.0.0.1:8702"
+SNAPSHOT_SECONDS = 600
+RENEWAL_SECONDS = 10.0
+
+# In a URL these choose a format, so the server would take "a.npy" to mean "a".
+_ENDINGS = ".arrow .bin .csv .json .mtx .npy .npz .parquet .png .safetensors .tns .tsv .txt"
+
+_transactions: ContextVar[Mapping[Session, str]] = ContextVar("transactions")
+
+
+def is_addressable(name: object) -> bool:
+    return isinstance(name, str) and name != "" and not name.endswith(tuple(_ENDINGS.split()))
+
+
+def tensor_path(name: str, rest: str = "") -> str:
+    if not is_addressable(name):
+        raise errors.BadRequestError(
+            f"{name!r} cannot name a tensor: a name is text, is not empty, and does not end in one "
+            f"of {_ENDINGS}"
+        )
+    return f"/v1/tensors/{quote(name, safe='')}{rest}"
+
+
+class Session:
+    """Requests join the transaction that is open in the current thread or task, unless they name a
+    `txn` or a `commit` themselves. Keyword arguments are query parameters.
+    """
+
+    latest: ClassVar[Session | None] = None
+
+    def __init__(self, url: str | None, token: str | None, ca_file: str | None) -> None:
+        self.transport = Transport(
+            url or os.environ.get("EINDB_URL") or DEFAULT_URL,
+            token or os.environ.get("EINDB_TOKEN"),
+            ca_file or os.environ.get("EINDB_CA_FILE") or None,
+        )
+        self.url = self.transport.url
+
+    @staticmethod
+    def default() -> Session:
+        """For tensors that read no database."""
+        Session.latest = Session.latest or Session(None, None, None)
+        return Session.latest
+
+    @property
+    def open_transaction(self) -> str | None:
+        return _transactions.get({}).get(self)
+
+    def open(self, request: Request) -> AbstractContextManager[Response]:
+        if all(request.parameters.get(name) is None for name in ("txn", "commit", "at", "version")):
+            request = replace(
+                request, parameters={**request.parameters, "txn": self.open_transaction}
+            )
+        return self.transport.open(request)
+
+    def call(self, method: str, path: str, body: Body | None = None, **parameters: object) -> Any:
+        """A request whose answer is JSON, or empty."""
+        return _json(self.open(Request(method, path, parameters, body, writes=method != "GET")))
+
+    def pages(self, path: str, member: str, cursor: str, **parameters: object) -> Iterator[Any]:
+        """The items of a listing, from all of its pages."""
+        while True:
+            page = self.call("GET", path, None, **parameters)
+            yield from page[member]
+            if page["next"] is None:
+                return
+            parameters[cursor] = page["next"]
+
+    def stream(self, program: Program, **parameters: object) -> AbstractContextManager[Response]:
+        """The reply of a program that writes nothing."""
+        return self.open(Request("POST", "/v1/query", parameters, program.body()))
+
+    def fetch(self, program: Program, **parameters: object) -> _arrays.Array:
+        with self.stream(program, format="npy", **parameters) as response:
+            return _arrays.read_npy(response)
+
+    def evaluate(self, program: Program, *, writes: bool = False, **parameters: object) -> Any:
+        """Any reply, as Python's and NumPy's values."""
+        parameters |= {"nonfinite": "string", "scalar": "object"}
+        accept = "application/x-npy, application/json"
+        request = Request("POST", "/v1/query", parameters, program.body(), accept, writes)
+        with self.open(request) as response:
+            if response.content_type != "application/json":
+                return _arrays.unwrap(_arrays.read_npy(response))
+            return json.loads(response.read_all(), object_hook=_arrays.from_json)
+
+    def manage(self, method: str, path: str, *, writes: bool = False, **parameters: object) -> Any:
+        """A request that is never part of a transaction."""
+        return _json(self.transport.open(Request(method, path, parameters, writes=writes)))
+
+    @contextmanager
+    def transaction(self, message: str | None) -> Iterator[str]:
+        if self.open_transaction is not None:
+            raise RuntimeError("a transaction is already open, and transactions do not nest")
+        txn: str = self.manage("POST", "/v1/transactions")["id"]
+        entry = _transactions.set({**_transactions.get({}), self: txn})
+        lease = Lease(self, txn=txn)
+        try:
+            yield txn
+        except BaseException:
+            with suppress(errors.Error):  # It expires by itself.
+                self.manage("DELETE", f"/v1/transactions/{txn}")
+            raise
+        finally:
+            lease.release()
+            _transactions.reset(entry)
+        self.manage("POST", f"/v1/transactions/{txn}/commit", writes=True, message=message)
+
+
+def _json(answer: AbstractContextManager[Response]) -> Any:
+    with answer as response:
+        return json.loads(response.read_all() or "null")
+
+
+class Lease:
+    """Keeps a snapshot or a transaction from expiring, until it is released or garbage."""
+
+    def __init__(self, session: Session, **scope: object) -> None:
+        released = threading.Event()
+        self.release = weakref.finalize(self, released.set)
+        threading.Thread(target=_renew, args=(session, scope, released), daemon=True).start()
+
+
+def _renew(session: Session, scope: Mapping[str, object], released: threading.Event) -> None:
+    while not released.wait(RENEWAL_SECONDS):
+        with suppress(errors.Error):  # The next real request will meet it too.
+            session.fetch(Program("0", {}), **scope)
+
+
+class Snapshot:
+    """Keeps the latest commit readable while this object lives, and for a while after its last
+    read, unless it is closed. A pickled copy leaves the renewing to the original.
+    """
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        reply = session.manage("POST", "/v1/snapshots", ttl=SNAPSHOT_SECONDS)
+        self._id: str = reply["id"]
+        self.commit: int = reply["commit"]
+        self._lease: Lease | None = Lease(session, commit=self.commit)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_lease": None}
+
+    def __enter__(self) -> Snapshot:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def zarr_url(self) -> str:
+        """The dense tensors at this commit, as a Zarr group."""
+        return f"{self._session.url}/v1/commits/{self.commit}/zarr"
+
+    def close(self) -> None:
+        if self._lease is not None:
+            self._lease.release()
+        with suppress(errors.NotFoundError):
+            self._session.manage("DELETE", f"/v1/snapshots/{self._id}")

@@ -1,0 +1,17 @@
+"""What the package does without being asked."""
+
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Settings:
+    """Change the attributes of `eindb.settings`."""
+
+    summaries: bool = True
+    """Whether `repr` has the server compute a tensor's summary."""
+
+    progress: bool | None = None
+    """Whether long transfers show a bar. None means only on a terminal or in a notebook."""
+
+
+settings = Settings()

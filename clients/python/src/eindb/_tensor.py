@@ -1,0 +1,227 @@
+"""The lazy tensor."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from eindb import _arrays, _numpy, errors
+from eindb._operations import Methods
+from eindb._program import Expression, Part, Program, spell, spell_index
+from eindb._session import Session
+from eindb._settings import settings
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A PNG image, which a notebook shows."""
+
+    png: bytes = field(repr=False)
+
+    def _repr_png_(self) -> bytes:
+        return self.png
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        Path(path).write_bytes(self.png)
+
+
+def _unary(symbol: str) -> Callable[[Tensor], Tensor]:
+    return lambda tensor: Tensor([symbol, tensor])
+
+
+def _binary(symbol: str) -> Callable[[Tensor, Any], Tensor]:
+    return lambda left, right: Tensor([left, f" {symbol} ", *spell(right)])
+
+
+def _reflected(symbol: str) -> Callable[[Tensor, Any], Tensor]:
+    return lambda right, left: Tensor([*spell(left), f" {symbol} ", right])
+
+
+class Tensor(Expression, Methods):
+    """A computation that the server will do when its values, or facts about them, are asked for.
+
+    It reads stored tensors as they are at that moment, all from one snapshot. One that reads none
+    is computed by the database that was connected last.
+    """
+
+    __neg__, __pos__, __invert__ = _unary("-"), _unary("+"), _unary("~")
+    __add__, __radd__ = _binary("+"), _reflected("+")
+    __sub__, __rsub__ = _binary("-"), _reflected("-")
+    __mul__, __rmul__ = _binary("*"), _reflected("*")
+    __truediv__, __rtruediv__ = _binary("/"), _reflected("/")
+    __floordiv__, __rfloordiv__ = _binary("//"), _reflected("//")
+    __mod__, __rmod__ = _binary("%"), _reflected("%")
+    __pow__, __rpow__ = _binary("**"), _reflected("**")
+    __matmul__, __rmatmul__ = _binary("@"), _reflected("@")
+    __and__, __rand__ = _binary("&"), _reflected("&")
+    __or__, __ror__ = _binary("|"), _reflected("|")
+    __xor__, __rxor__ = _binary("^"), _reflected("^")
+    __lshift__, __rlshift__ = _binary("<<"), _reflected("<<")
+    __rshift__, __rrshift__ = _binary(">>"), _reflected(">>")
+    __lt__, __le__, __gt__, __ge__ = _binary("<"), _binary("<="), _binary(">"), _binary(">=")
+    __eq__, __ne__ = _binary("=="), _binary("!=")  # type: ignore[assignment]
+
+    def __abs__(self) -> Tensor:
+        return self.abs()
+
+    def __round__(self, digits: int = 0) -> Tensor:
+        return self.round(digits)
+
+    def __getitem__(self, key: Any) -> Tensor:
+        return Tensor([self, *spell_index(key)])
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        raise TypeError(
+            "only a stored tensor can be written to, and with one index: "
+            'db["x"][0, 1] = 5, not db["x"][0][1] = 5'
+        )
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[row] for row in range(len(self)))
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
+        return _numpy.call_ufunc(ufunc, method, inputs, keywords)
+
+    def __array_function__(
+        self, function: Any, types: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> Any:
+        return _numpy.call_function(function, arguments, keywords)
+
+    # Facts: each is one small request.
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._ask(self, ".shape"))
+
+    @property
+    def ndim(self) -> int:
+        return int(self._ask(self, ".ndim"))
+
+    @property
+    def size(self) -> int:
+        """The number of cells, filled or not."""
+        return math.prod(self.shape)
+
+    @property
+    def dtype(self) -> Any:
+        """A NumPy dtype, or the string "bfloat16", which NumPy lacks."""
+        name = self.schema[0]
+        return name if name == "bfloat16" else np.dtype(name)
+
+    @property
+    def schema(self) -> tuple[str, tuple[int, ...]]:
+        """The dtype's name, and the shape."""
+        dtype, shape = self._ask(self, ".schema")
+        return dtype, tuple(shape)
+
+    @property
+    def layout(self) -> str:
+        """Either "dense" or "sparse"."""
+        return str(self._ask(self, ".layout"))
+
+    @property
+    def nbytes(self) -> int:
+        return int(self._ask(self, ".nbytes"))
+
+    @property
+    def nnz(self) -> int:
+        """The number of cells that are not zero."""
+        return int(self._ask(self, ".nnz"))
+
+    def __len__(self) -> int:
+        return int(self._ask("len(", self, ")"))
+
+    def explain(self) -> list[str]:
+        """The steps of the server's plan. Nothing is computed."""
+        with self._server.stream(Program.of([self]), explain=True) as response:
+            return list(json.loads(response.read_all())["plan"])
+
+    def __repr__(self) -> str:
+        if not settings.summaries:
+            return "Lazy tensor"
+        try:
+            return str(self.summary())
+        except errors.Error as error:
+            return f"Lazy tensor that raises {type(error).__name__}: {error}"
+
+    # Values.
+
+    def numpy(self) -> _arrays.Array:
+        """All values; a sparse tensor's with its zeros, and bfloat16 as float32."""
+        return self._server.fetch(Program.of([self]))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> _arrays.Array:
+        if copy is False:
+            raise ValueError("the values are on the server, so an array of them is a copy")
+        return np.asarray(self.numpy(), dtype)
+
+    def tolist(self) -> Any:
+        return self.numpy().tolist()
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
+
+    def __format__(self, specification: str) -> str:
+        return format(self.item(), specification) if specification else repr(self)
+
+    def to_scipy(self) -> Any:
+        """The entries that are not zero: a `csr_array` for a matrix, otherwise a `coo_array`."""
+        return _arrays.to_scipy(self._entries())
+
+    def to_torch(self) -> Any:
+        """A PyTorch tensor of the same dtype and layout."""
+        return _arrays.to_torch(self._values())
+
+    def to_dask(self, chunks: Any = "auto") -> Any:
+        """A Dask array, each of whose tasks has the server compute one slice of this tensor.
+
+        All of them read the database as it is now, whatever is written later.
+        """
+        from eindb import _dask
+
+        return _dask.to_dask(self._server, Program.of([self]), chunks)
+
+    def plot(
+        self,
+        *,
+        vmin: float | None = None,
+        vmax: float | None = None,
+        width: int = 800,
+        height: int = 800,
+    ) -> Picture:
+        """The server's picture of a matrix or an image, shrunk to at most that many pixels."""
+        options = {"vmin": vmin, "vmax": vmax, "width": width, "height": height}
+        with self._server.stream(Program.of([self]), format="png", **options) as response:
+            return Picture(response.read_all())
+
+    @property
+    def _server(self) -> Session:
+        return self._session or Session.default()
+
+    def _ask(self, *parts: Part) -> Any:
+        return self._server.evaluate(Program.of(parts))
+
+    def _values(self) -> _arrays.Values:
+        layout, (dtype, _) = self._ask("[", self, ".layout, ", self, ".schema]")
+        values = self._entries() if layout == "sparse" else _arrays.Values.of(self.numpy())
+        return replace(values, dtype=dtype)
+
+    def _entries(self) -> _arrays.Values:
+        with self._server.stream(Program.of(["as_sparse(", self, ")"]), format="npz") as response:
+            return _arrays.read_sparse_npz(response)

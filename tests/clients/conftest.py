@@ -1,0 +1,40 @@
+"""Fixtures for the clients. `db` is the harness's own view of the same server, as a witness."""
+
+import subprocess
+
+import eindb
+import pytest
+
+from tests.harness import BINARY, PATIENCE, clean_environment
+
+
+@pytest.fixture
+def client(db):
+    with eindb.connect(db.url) as database:
+        yield database
+
+
+@pytest.fixture
+def cli_environment(db, tmp_path):
+    own = {"EINDB_URL": db.url, "HOME": str(tmp_path), "LC_ALL": "C.UTF-8", "TERM": "xterm"}
+    return clean_environment() | own
+
+
+@pytest.fixture
+def cli(cli_environment, tmp_path):
+    """Runs the binary in `tmp_path` and checks its exit status. `out` and `err` are its text."""
+
+    def run(*words, stdin=b"", status=0, env=None):
+        result = subprocess.run(
+            [BINARY, *map(str, words)],
+            input=stdin.encode() if isinstance(stdin, str) else stdin,
+            capture_output=True,
+            cwd=tmp_path,
+            env=cli_environment | (env or {}),
+            timeout=PATIENCE,
+        )
+        result.out, result.err = result.stdout.decode(errors="replace"), result.stderr.decode()
+        assert result.returncode == status, result.err
+        return result
+
+    return run

@@ -1,0 +1,78 @@
+"""Stock zarr, xarray and TensorStore read the server, with no eindb code."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+pytestmark = pytest.mark.full
+
+CUBE = np.random.default_rng(0).random((7, 50, 61), np.float32)
+ARRAYS = {
+    "cube": CUBE,
+    "scalar": np.float64(2.5),
+    "empty": np.zeros((0, 3), np.int16),
+    "deep/er/odd": np.array([np.nan, -np.inf]),
+    **{f"types/{np.dtype(code).name}": (CUBE[0] * 3).astype(code) for code in "?bhilBHILefdFD"},
+}
+
+
+def open_zarr(url, **options):
+    import zarr
+
+    return zarr.open_group(url, mode="r", **options)
+
+
+def read_with_tensorstore(url):
+    import tensorstore
+
+    store = {"driver": "zarr3", "kvstore": {"driver": "http", "base_url": url}}
+    return tensorstore.open(store, read=True).result().read().result()
+
+
+def test_every_dense_tensor_is_read(client, db):
+    client.update(ARRAYS)
+    client["half"] = CUBE.astype(ml_dtypes.bfloat16)
+    client.put("sparse", CUBE[0], layout="sparse")
+    group = open_zarr(f"{db.url}/zarr")
+    assert sorted(group) == ["cube", "deep", "empty", "half", "scalar", "types"]
+    for name, array in ARRAYS.items():
+        assert_array_equal(group[name][...], array, strict=True)
+        assert_array_equal(read_with_tensorstore(f"{db.url}/zarr/{name}"), array, strict=True)
+    assert_array_equal(group["half"][3:, 40:], CUBE.astype(ml_dtypes.bfloat16)[3:, 40:].astype("f"))
+
+
+def test_xarray_sees_dimensions_coordinates_and_attrs(client, db):
+    import xarray
+
+    client.put("climate/t", CUBE).annotate({"units": "K"}, dims=["day", "lat", "lon"])
+    client.put("climate/day", np.arange(10, 17)).annotate(dims=["day"])
+    client["climate/unnamed"] = [1, 2, 3]
+    dataset = xarray.open_zarr(f"{db.url}/zarr/climate")
+    assert (dataset.t.dims, dataset.t.attrs) == (("day", "lat", "lon"), {"units": "K"})
+    assert_array_equal(dataset.t.sel(day=12), CUBE[2])
+    assert_array_equal(dataset.unnamed, [1, 2, 3])
+
+
+def test_a_pinned_url_keeps_its_values(client):
+    client["cube"] = CUBE
+    with client.snapshot() as snapshot:
+        array = open_zarr(snapshot.zarr_url)["cube"]
+        client["cube"] += 1
+        assert_array_equal(array[...], CUBE)
+        assert_array_equal(read_with_tensorstore(f"{snapshot.zarr_url}/cube"), CUBE)
+
+
+def test_a_deleted_tensor_is_an_error_and_not_zeros(client, db):
+    client["cube"] = CUBE
+    array = open_zarr(f"{db.url}/zarr")["cube"]
+    del client["cube"]
+    with pytest.raises(Exception, match="410"):
+        array[...]
+
+
+def test_a_token_goes_in_a_header(serve):
+    server = serve("--token", "t", token="t")
+    server.put("cube", CUBE)
+    options = {"headers": {"Authorization": "Bearer t"}}
+    assert_array_equal(open_zarr(f"{server.url}/zarr", storage_options=options)["cube"][...], CUBE)
