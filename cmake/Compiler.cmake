@@ -12,6 +12,9 @@ set(CMAKE_CXX_FLAGS_DEBUG "-g1")
 # Contracting a * b + c into one instruction would make values depend on what is fused.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno)
 
+# g++ 12 sees overlapping copies in plain assignments to a std::string.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
 if(EINDB_SANITIZE)
   add_compile_options(-fsanitize=${EINDB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${EINDB_SANITIZE})
