@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -201,8 +202,10 @@ Shape read_numbers(Scanner& text, std::optional<DType> dtype,
 
 /// Whether data that is nested as `found` can fill `shape`.
 bool fills(const Shape& found, const Shape& shape) {
-    return found == shape ||
-           (found.size() <= 1 && element_count(found) == try_element_count(shape));
+    if (found.size() <= 1) return element_count(found) == try_element_count(shape);
+    // Nesting shows nothing past an extent of 0.
+    const auto zero = std::ranges::find(shape, 0);
+    return found == Shape(shape.begin(), zero == shape.end() ? zero : zero + 1);
 }
 
 void check_fills(const Shape& found, const std::optional<Shape>& shape) {

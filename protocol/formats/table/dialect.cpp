@@ -164,13 +164,19 @@ private:
              --i) {
             if (header_ == nullptr || filled(records_[i - 1]) >= filled(*header_))
                 header_ = &records_[i - 1];
-            if (dialect_.width == 1 || dialect_.separator == blanks) break;
+            if (dialect_.width == 1 || dialect_.separator == blanks || !follows_closely(i - 1))
+                break;
         }
         if (header_ == nullptr && has_mixed_rows)
             refuse(records_[start_], "has both text and numbers");
         if (header_ != nullptr || top == 0) start_ = top;
         if (header_ == nullptr && start_ == first_clean) look_for_numbered_columns();
         if (header_ == nullptr && start_ > 0) check_decimal_column();
+    }
+
+    /// Whether there is a record on the line above this one.
+    bool follows_closely(std::size_t i) const {
+        return i > 0 && end_of(records_[i - 1].text) == records_[i].text.data();
     }
 
     static bool is_names(const Record& record) {
@@ -205,9 +211,9 @@ private:
     void check_decimal_column() const {
         const Record& above = records_[start_ - 1];
         const auto rows = records_.subspan(start_);
-        const bool is_adjacent = end_of(above.text) == rows[0].text.data();
+
         if (dialect_.separator != ',' || dialect_.width != 2 || above.cells.size() != 1 ||
-            !is_adjacent)
+            !follows_closely(start_))
             return;
         if (std::ranges::all_of(rows, [](const Record& row) {
                 return plain_number({row.text.data(), row.cells.back().next}, ',').has_value();
@@ -321,7 +327,8 @@ std::optional<char> recognize_table(std::string_view head, std::string_view sepa
     if (head.find('\0') != std::string_view::npos) return std::nullopt;
     const char separator = detect_separator(head, separators);
     const std::vector<Record> records = sample_records(head, separator);
-    const bool has_columns = records.size() > 1 && records.back().cells.size() > 1;
+    const bool goes_on = records.size() > 1 || (!records.empty() && head.size() == text_head_bytes);
+    const bool has_columns = goes_on && records.back().cells.size() > 1;
     if (!has_columns && !std::ranges::any_of(records, &Record::has_values)) return std::nullopt;
     return separator;
 }
