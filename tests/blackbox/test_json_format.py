@@ -194,6 +194,7 @@ SPARSE = '{"layout":"sparse","dtype":"int8","shape":[2,2],"data":%s}'
         ("[[],[1]]", "shape_mismatch", "length 1"),
         ("[[[]],[]]", "shape_mismatch", "length 0"),
         ("[1,]", "bad_request", "column 4"),
+        ("// note\n[[1.5, 2], [3, 4]]", "bad_request", "'// note'"),
         ("[1 2]", "bad_request", "expected ','"),
         ("[01]", "bad_request", "'01'"),
         ("[.5]", "bad_request", "'.5'"),

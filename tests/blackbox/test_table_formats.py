@@ -112,6 +112,11 @@ def test_ambiguity_names_the_line_and_the_option(db, text, line, option, expecte
     assert stored(db, text, **option)[0].tolist() == expected
 
 
+def test_a_faulty_first_row_is_not_taken_for_a_title(db):
+    put(db, "1 2 x\n3 4 5\n6 7 8\n", format="tsv").fails("bad_request", "line 1", "skip=")
+    assert stored(db, "Run 7\n3 4\n5 6\n", format="tsv")[0].tolist() == [[3, 4], [5, 6]]
+
+
 def test_blank_and_tab_columns_are_not_guessed(db):
     for text in ("1 1 2.5\n2 2 3\n", "1\t1\t2.5\n2\t2\t3\n"):
         put(db, text).fails("bad_request", "format=tsv", "format=tns")
@@ -128,6 +133,8 @@ def test_blank_and_tab_columns_are_not_guessed(db):
         ("a,b\n1,2\n#DIV/0!,3\n", "type_error", "#DIV/0!"),
         ("a,b\n1,2\n3,4\nTotal,6\n", "type_error", "'Total'"),
         ("a,b\n1,2 kg\n", "type_error", "'2 kg'"),
+        ("a,b,c\nx,1\n1,2,3\n4,5,6\n", "type_error", "line 2"),
+        ("Note 1\n(1, 2, 3), (4, 5)\n", "type_error", "line 1"),
         ("a,b\nx,y\n", "type_error", "columns="),
         ('a,b\n1,2\n3,"4\n', "bad_request", "never closed"),
         ("a,b\n1,1e999\n", "type_error", "1e999"),

@@ -206,6 +206,10 @@ bool is_json(std::string_view head) {
     const char* end = end_of(head);
     const char* start = json::skip_space(head.data(), end);
     if (start == end || *start == '[' || *start == '{') return true;
+    // A comment or a Markdown fence is refused best by the JSON reader.
+    const std::string_view text(start, end);
+    if (text.starts_with("//") || text.starts_with("/*") || text.starts_with("```json"))
+        return true;
     // One word alone can only be a number.
     const char* stop = std::find_if(start, end, [](char c) {
         return json::is_space(c) || c == ',' || c == ';' || c == '|' || c == '\0';

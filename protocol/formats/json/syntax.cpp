@@ -55,7 +55,7 @@ const char* skip_number(const char* text, const char* end) {
     const char* stop = whole_part(text, end);
     if (stop == nullptr) {
         const Word* word = find_word(text, end);
-        if (word == nullptr) unexpected(text, end, "a JSON value");
+        if (word == nullptr) unexpected(text, end, "a value");
         return text + word->text.size();
     }
     if (stop != end && *stop == '.') stop = skip_digits(stop + 1, end);

@@ -136,25 +136,30 @@ private:
         return true;
     }
 
-    /// Without any numbers, all below the first row is text, and is refused as that.
+    /// No row is data: the table is a header alone, or will be refused for its text.
     void take_first_as_header() {
-        const auto first =
-            std::ranges::find_if(records_, [&](const Record& record) { return is_wide(record); });
-        if (first == records_.end()) {
-            start_ = 0;
+        start_ = 0;
+        if (std::ranges::any_of(records_, &Record::has_values)) return;
+        while (start_ < records_.size() && !is_wide(records_[start_])) ++start_;
+        if (start_ < records_.size()) {
+            header_ = &records_[start_++];
         } else {
-            header_ = &*first;
-            start_ = first - records_.begin() + 1;
+            start_ = 0;
         }
+    }
+
+    /// Whether a record with both text and values is likelier a faulty row of data than a title.
+    bool is_faulty_row(std::size_t i) const {
+        const Record& record = records_[i];
+        if (!record.has_values()) return false;
+        if (dialect_.separator == blanks) return record.kinds[0] != CellKind::text;
+        return record.cells.size() == dialect_.width ||
+               (follows_closely(i) && is_wide(records_[i - 1]) && !records_[i - 1].has_values());
     }
 
     void look_above_data() {
         const std::size_t first_clean = start_;
-        const auto is_mixed = [&](const Record& record) {
-            return record.has_values() && record.cells.size() == dialect_.width &&
-                   dialect_.separator != blanks;
-        };
-        while (start_ > 0 && is_mixed(records_[start_ - 1])) --start_;
+        while (start_ > 0 && is_faulty_row(start_ - 1)) --start_;
         const bool has_mixed_rows = start_ < first_clean;
 
         std::size_t top = start_;

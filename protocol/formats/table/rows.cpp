@@ -150,11 +150,11 @@ private:
                     excerpt(cell), dialect_.decimal.value_or('.'));
         }
         const bool is_named = !dialect_.names.empty() && !dialect_.names[column].empty();
-        misread(
-            cell.data(), ErrorCode::type_error,
-            "column {} has the text {}; mend it, or choose the columns of numbers with columns={}",
-            is_named ? excerpt(dialect_.names[column]) : std::to_string(column), excerpt(cell),
-            other_columns(column));
+        misread(cell.data(), ErrorCode::type_error, "column {} has the text {}; mend it, or {}",
+                is_named ? excerpt(dialect_.names[column]) : std::to_string(column), excerpt(cell),
+                dialect_.width == 1
+                    ? "if there are more columns, say separator="
+                    : "choose the columns of numbers with columns=" + other_columns(column));
     }
 
     /// What to give `columns=` to leave out the text, with runs as ranges.
