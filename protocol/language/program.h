@@ -19,8 +19,7 @@ namespace eindb::language {
 
 /// Passing any of these is `too_large`. Time is bounded by the current `Job`.
 struct Limits {
-    /// Brackets, operators and blocks inside one another. Values above 1,000 count as 1,000,
-    /// which needs 4 MiB of stack.
+    /// Brackets, operators and blocks inside one another. Values above 1,000 count as 1,000.
     std::size_t nesting = 200;
     /// Items in one list or dict.
     std::size_t list_length = std::size_t{1} << 20U;
@@ -88,7 +87,7 @@ std::vector<Subscript> parse_slice(std::string_view text);
 /// Throws `bad_request`.
 std::int64_t parse_timestamp(std::string_view text);
 
-/// Everything that a program can call, as JSON text:
+/// Everything that a program can call but for Python's builtins, as JSON text:
 ///
 ///     {"operations": [{"name", "aliases", "family", "signature", "description", "property",
 ///       "differentiable", "parameters": [{"name", "aliases", "kind", "default"}]}]}

@@ -42,6 +42,8 @@ CALLS = {
     "flip": ["flip(x)", "flip(x, 1)"],
     "diagonal": ["x.diagonal()", "x.diagonal(-1)", "x.reshape(2, 3, 2).diagonal(0, 2, 0)"],
     "trace": ["x.trace(1)"],
+    "np.linalg.diagonal": ["np.linalg.diagonal(x.reshape(3, 2, 2))"],
+    "np.linalg.trace": ["np.linalg.trace(x.reshape(3, 2, 2))"],
     "copy": ["x.copy()"],
     "concatenate": ["concatenate([x, x[:, :1] * 2], 1)"],
     "stack": ["stack([x, x * x], 1)"],

@@ -21,12 +21,47 @@ bool lists_operands(std::string_view notation, const Value& argument) {
            (list->items->size() == 1 && list->items->front().get<Expr>() != nullptr);
 }
 
+std::string letters_of(const Value& labels) {
+    constexpr std::string_view letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    std::string text;
+    for (const Value& label : labels.to_list()) {
+        if (label.get<Ellipsis>() != nullptr) {
+            text += "...";
+        } else if (const Index number = label.to_index();
+                   number >= 0 && number < std::ssize(letters)) {
+            text += letters[static_cast<std::size_t>(number)];
+        } else {
+            fail(ErrorCode::bad_request, "the label {} is not from 0 to 51", number);
+        }
+    }
+    return text;
+}
+
+/// Removes the notation from the arguments. It comes first, or second in `x.einsum("ij->j")`, or as
+/// a list of numbers after each operand in `einsum(a, [0, 1], b, [1], [0])`.
+std::string take_notation(std::vector<Value>& arguments) {
+    const bool is_later = arguments.size() > 1 && arguments[0].get<Expr>() != nullptr;
+    if (!is_later || arguments[1].get<List>() == nullptr) {
+        const auto place = arguments.begin() + (is_later ? 1 : 0);
+        std::string notation = place->to_text();
+        arguments.erase(place);
+        return notation;
+    }
+    std::string notation;
+    std::vector<Value> operands;
+    for (std::size_t i = 0; i + 1 < arguments.size(); i += 2) {
+        operands.push_back(arguments[i]);
+        notation += (i > 0 ? "," : "") + letters_of(arguments[i + 1]);
+    }
+    if (arguments.size() % 2 == 1) notation += "->" + letters_of(arguments.back());
+    arguments = std::move(operands);
+    return notation;
+}
+
 Value run_einsum(const Call& call) {
-    // The notation comes second in `x.einsum("ij->j")`.
     std::vector<Value> arguments = call["operands"].to_list();
-    Value first = call["subscripts"];
-    if (first.get<Expr>() != nullptr && !arguments.empty()) std::swap(first, arguments[0]);
-    const std::string& notation = first.to_text();
+    arguments.insert(arguments.begin(), call["subscripts"]);
+    const std::string notation = take_notation(arguments);
 
     if (!call["tensors"].is_none()) {
         if (!arguments.empty()) fail(ErrorCode::type_error, "the operands are given twice");

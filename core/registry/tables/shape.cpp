@@ -56,11 +56,16 @@ Value run_transpose(const Call& call) {
     return transpose(x, normalize_axes(permutation, x.rank()));
 }
 
-Value run_matrix_transpose(const Call& call) {
-    const Expr x = call.tensor("x");
+Expr matrices_of(const Call& call) {
+    Expr x = call.tensor("x");
     if (x.rank() < 2) {
         fail(ErrorCode::shape_mismatch, "{} has fewer than two axes", to_string(x.type()));
     }
+    return x;
+}
+
+Value run_matrix_transpose(const Call& call) {
+    const Expr x = matrices_of(call);
     return swap_axes(x, x.rank() - 2, x.rank() - 1);
 }
 
@@ -124,10 +129,7 @@ Value run_slice(const Call& call) {
 }
 
 Expr diagonal_of(const Call& call) {
-    const Expr x = call.tensor("x");
-    if (x.rank() < 2) {
-        fail(ErrorCode::shape_mismatch, "{} has fewer than two axes", to_string(x.type()));
-    }
+    const Expr x = matrices_of(call);
     const Axes axes =
         normalize_axes({call["axis1"].to_index(), call["axis2"].to_index()}, x.rank());
     return diagonal(x, call["offset"].to_index(), axes[0], axes[1]);
@@ -234,6 +236,16 @@ Family shape_family() {
             {.name = "trace",
              .signature = "x|a, offset=0, axis1=0, axis2=1, dtype=None",
              .summary = "The sum along a diagonal.",
+             .differentiable = true,
+             .run = run_trace},
+            {.name = "np.linalg.diagonal",
+             .signature = "x, *, offset=0, axis1=-2, axis2=-1",
+             .summary = "A diagonal of the last two axes.",
+             .differentiable = true,
+             .run = diagonal_of},
+            {.name = "np.linalg.trace",
+             .signature = "x, *, offset=0, axis1=-2, axis2=-1, dtype=None",
+             .summary = "The sum along a diagonal of the last two axes.",
              .differentiable = true,
              .run = run_trace},
             {.name = "copy",

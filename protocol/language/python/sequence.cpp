@@ -69,6 +69,7 @@ Value list_like(const List& model, std::vector<Value> items) {
 }
 
 void extend_list(List& list, const Value& items, const Context& context) {
+    context.check_memory(list.bulk.bytes + items.bulk().bytes);
     std::vector<Value> added = Sequence(items).items(context);
     context.check_length(list.items->size() + added.size());
     for (Value& item : added) list.insert(list.items->size(), std::move(item));

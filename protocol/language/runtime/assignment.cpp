@@ -25,7 +25,7 @@ void Interpreter::assign(const Term& target, Value value) {
                                     name),
                         target.position);
         }
-        budget_.add(value.bulk().bytes);
+        budget_.add_to_locals(value.bulk().bytes);
         return locals_.bind(name, std::move(value), position_);
     }
 
@@ -132,7 +132,8 @@ void Interpreter::change_local(const Place& place, std::span<const Value> path,
         if (depth == 0 && object.get<Expr>() != nullptr) local.is_all_new = true;
         if (!local.is_all_new) collect_tensors(is_tensor ? object : addition, local.added);
     });
-    budget_.add(local.value.bulk().bytes - std::min(bytes_before, local.value.bulk().bytes));
+    budget_.add_to_locals(local.value.bulk().bytes -
+                          std::min(bytes_before, local.value.bulk().bytes));
 }
 
 void Interpreter::set_stored(const std::string& name, const Value& key, const Value& item) {

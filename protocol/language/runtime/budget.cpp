@@ -24,9 +24,9 @@ void Budget::keep(std::size_t mark, const Value& result) {
     measure_if_due(result);
 }
 
-void Budget::add(std::size_t bytes) {
+void Budget::add_temporary(std::size_t bytes) {
     temporaries_ += bytes;
-    measure_if_due({});
+    measure_if_due();
 }
 
 void Budget::measure_if_due(const Value& newest) {

@@ -35,13 +35,14 @@ public:
     /// Taken before evaluating a term, for `keep`.
     std::size_t mark() const { return temporaries_; }
 
-    /// Both throw `too_large`. `result` is all that is left of what was computed since `mark`.
+    /// These throw `too_large`. `result` is all that is left of what was computed since `mark`.
     void keep(std::size_t mark, const Value& result);
-    void add(std::size_t bytes);
+    void add_temporary(std::size_t bytes);
+    void measure_if_due(const Value& newest = {});
+
+    void add_to_locals(std::size_t bytes) { made_ += bytes; }
 
 private:
-    void measure_if_due(const Value& newest);
-
     static constexpr std::size_t unreserved_bytes = std::size_t{1} << 20U;
 
     const Locals* locals_;

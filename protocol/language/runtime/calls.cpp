@@ -66,7 +66,7 @@ Value Interpreter::evaluate_attribute(const Term& attribute) {
     if (const auto* dtype = object.get<DType>()) return dtype_attribute(*dtype, name);
     if (find_method(object, name) == nullptr) {
         const Function& function = operation_on(object, name);
-        if (function.operation.is_property) return function({{std::move(object)}}, context_);
+        if (function.operation.is_property) return call_operation(function, {{std::move(object)}});
     }
     fail(ErrorCode::type_error, "'{0}' is an operation; call it, as in .{0}()", name);
 }
@@ -108,16 +108,23 @@ Value Interpreter::call_function(const std::string& name, Arguments arguments) {
     // Python's builtins have no NumPy spelling.
     const bool is_bare = name.find('.') == std::string::npos;
     const Function* function = is_bare ? find_builtin(name, arguments) : nullptr;
-    if (function == nullptr) function = registry().find(name);
     if (function == nullptr) function = database_functions().find(name);
     if (function != nullptr) return (*function)(std::move(arguments), context_);
+    if (const Function* operation = registry().find(name))
+        return call_operation(*operation, std::move(arguments));
 
     const std::optional<Value> constant = find_constant(without_numpy_prefix(name));
     if (!constant || constant->get<DType>() == nullptr) fail_no_function(name);
     if (arguments.positional.size() != 1 || !arguments.keywords.empty()) {
         fail(ErrorCode::type_error, "{}: a dtype is called with one value", name);
     }
-    return arguments.positional[0].to_tensor(constant->to_dtype());
+    return distinct(arguments.positional[0].to_tensor(constant->to_dtype()), arguments.positional);
+}
+
+Value Interpreter::call_operation(const Function& function, Arguments arguments) {
+    const std::vector<Value> operands =
+        grad_targets_.empty() ? std::vector<Value>() : arguments.positional;
+    return distinct(function(std::move(arguments), context_), operands);
 }
 
 Value Interpreter::call_method(Value object, const std::string& name, Arguments arguments) {
@@ -126,7 +133,7 @@ Value Interpreter::call_method(Value object, const std::string& name, Arguments 
     }
     const Function& function = operation_on(object, name);
     arguments.positional.insert(arguments.positional.begin(), std::move(object));
-    return function(std::move(arguments), context_);
+    return call_operation(function, std::move(arguments));
 }
 
 Value Interpreter::call_changing_method(const Term& call, const Term& object) {

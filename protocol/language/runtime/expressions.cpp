@@ -1,13 +1,18 @@
 #include <algorithm>
+#include <array>
+#include <limits>
 
 #include "core/base/job.h"
+#include "core/graph/computed_as.h"
 #include "protocol/language/python/builtins.h"
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/methods.h"
+#include "protocol/language/python/numbers.h"
 #include "protocol/language/python/operators.h"
 #include "protocol/language/python/text.h"
 #include "protocol/language/runtime/interpreter.h"
 #include "protocol/language/syntax/analysis.h"
+#include "protocol/language/syntax/stack.h"
 
 namespace eindb::language {
 
@@ -15,6 +20,7 @@ Value Interpreter::evaluate(const Term& term) {
     if (term.kind == Term::Kind::constant) return term.value;
     return at_position(term.position, [&] {
         if (term.kind == Term::Kind::name) return look_up(term);
+        check_stack(term.position);
         const std::size_t mark = budget_.mark();
         Value result = evaluate_kind(term);
         budget_.keep(mark, result);
@@ -44,7 +50,10 @@ Value Interpreter::evaluate_kind(const Term& term) {
             return dict;
         }
         case Term::Kind::comprehension: return evaluate_comprehension(term);
-        case Term::Kind::unary: return apply_operator(term.op, evaluate(term[0]));
+        case Term::Kind::unary: {
+            const Value operand = evaluate(term[0]);
+            return distinct(apply_operator(term.op, operand), {&operand, 1});
+        }
         case Term::Kind::arithmetic: return evaluate_arithmetic(term);
         case Term::Kind::comparison: return evaluate_comparison(term);
         case Term::Kind::conjunction:
@@ -66,7 +75,7 @@ bool Interpreter::test(const Term& condition) {
 Value Interpreter::look_up(const Term& name) {
     if (const Locals::Local* local = locals_.find(name.name())) {
         // A string is copied, where everything else is shared.
-        if (const auto* text = local->value.get<std::string>()) budget_.add(text->size());
+        if (const auto* text = local->value.get<std::string>()) budget_.add_temporary(text->size());
         return local->value;
     }
     if (store_->contains(name.name())) return store_->read(name.name());
@@ -105,7 +114,7 @@ void Interpreter::spread_into(std::vector<Value>& items, const Term& item) {
     const Sequence sequence = sequence_of(item[0]);
     const std::vector<Value> more = sequence.items(context_);
     context_.check_length(items.size() + more.size());
-    budget_.add(std::max(sequence.source().bulk().bytes, more.size() * sizeof(Value)));
+    budget_.add_temporary(std::max(sequence.source().bulk().bytes, more.size() * sizeof(Value)));
     items.insert(items.end(), more.begin(), more.end());
 }
 
@@ -116,7 +125,7 @@ void Interpreter::add_entry(Value& dict, const Term& entry) {
         if (entry.kind == Term::Kind::starred) return update_dict(dict, first, context_);
         set_item(dict, first, evaluate(entry[1]), context_);
     });
-    budget_.add(dict.bulk().bytes - std::min(bytes_before, dict.bulk().bytes));
+    budget_.add_temporary(dict.bulk().bytes - std::min(bytes_before, dict.bulk().bytes));
 }
 
 // Its targets hide locals of the same names, which come back afterwards.
@@ -151,7 +160,7 @@ void Interpreter::run_clauses(const Term& comprehension, std::size_t clause, Val
         const std::size_t length = result.to_list().size();
         context_.check_length(length + 1);
         result.get_mutable<List>()->insert(length, evaluate(comprehension[0]));
-        return budget_.add(sizeof(Value));
+        return budget_.add_temporary(sizeof(Value));
     }
     const Term& term = comprehension[clause];
     if (term.kind == Term::Kind::if_clause) {
@@ -191,7 +200,9 @@ Value Interpreter::evaluate_arithmetic(const Term& chain) {
         const Value operand = evaluate(step[0]);
         at_position(step.position, [&] {
             check_job();
-            result = apply_operator(step.op, result, operand, context_);
+            const std::array operands{std::move(result), operand};
+            result =
+                distinct(apply_operator(step.op, operands[0], operands[1], context_), operands);
             budget_.keep(mark, result);
         });
     }
@@ -230,10 +241,22 @@ bool Interpreter::is_database(const Term& term) {
     return term.is_name("db") && locals_.find(term.name()) == nullptr;
 }
 
+// An operation with nothing to do, such as a copy, may return its operand. To `grad` the result is
+// still a step of its own, and the analysis of targets relies on that.
+Value Interpreter::distinct(Value result, std::span<const Value> operands) const {
+    const auto* x = result.get<Expr>();
+    if (x == nullptr || grad_targets_.empty()) return result;
+    const auto is_result = [&](const Value& operand) {
+        return operand.get<Expr>() != nullptr && operand.get<Expr>()->is(*x);
+    };
+    if (std::any_of(operands.begin(), operands.end(), is_result)) return computed_as(*x, *x);
+    return result;
+}
+
 Value Interpreter::evaluate_subscript(const Term& subscript) {
     if (!is_database(subscript[0])) {
         const Value object = evaluate(subscript[0]);
-        return get_item(object, evaluate(subscript[1]));
+        return distinct(get_item(object, evaluate(subscript[1])), {&object, 1});
     }
     const Value key = evaluate(subscript[1]);
     if (const auto* name = key.get<std::string>()) return store_->read(*name);
@@ -244,7 +267,10 @@ Value Interpreter::evaluate_slice(const Term& slice) {
     const auto bound = [&](const Term& term) -> std::optional<Index> {
         const Value value = evaluate(term);
         if (value.is_none()) return std::nullopt;
-        return value.to_index();
+        const std::optional<Integer> integer = as_integer(value);
+        if (!integer) return value.to_index();
+        constexpr Integer most = std::numeric_limits<Index>::max();
+        return static_cast<Index>(std::clamp(*integer, -most, most));
     };
     return Slice{bound(slice[0]), bound(slice[1]), bound(slice[2])};
 }

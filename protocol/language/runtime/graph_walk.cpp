@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "core/graph/computed_as.h"
+
 namespace eindb::language {
 
 void collect_tensors(const Value& value, std::vector<Expr>& tensors) {
@@ -54,13 +56,13 @@ std::size_t forget_history(const std::vector<Expr>& roots, const std::vector<Exp
 
 bool is_costly(const Expr& x) {
     int cost = 0;
-    std::vector<const Node*> pending{&x.node()};
+    std::vector<const Node*> pending{&to_compute(x).node()};
     while (!pending.empty() && cost < Node::costly) {
         const Node* node = pending.back();
         pending.pop_back();
         if (node->held()) continue;
         cost += std::max(node->cost(), 1);
-        for (const Expr& input : node->inputs()) pending.push_back(&input.node());
+        for (const Expr& input : node->inputs()) pending.push_back(&to_compute(input).node());
     }
     return cost >= Node::costly;
 }

@@ -80,12 +80,14 @@ private:
     Value evaluate_subscript(const Term& subscript);
     Value evaluate_slice(const Term& slice);
     bool is_database(const Term& term);
+    Value distinct(Value result, std::span<const Value> operands) const;
 
     // Calls and attributes: calls.cpp.
     Value evaluate_attribute(const Term& attribute);
     Value evaluate_call(const Term& call);
     Arguments arguments_of(const Term& call);
     Value call_function(const std::string& name, Arguments arguments);
+    Value call_operation(const Function& function, Arguments arguments);
     Value call_method(Value object, const std::string& name, Arguments arguments);
     Value call_changing_method(const Term& call, const Term& object);
     std::string module_member(const Term& attribute);

@@ -37,9 +37,11 @@ std::size_t dense_bytes(const Expr& x) {
     return static_cast<std::size_t>(bytes.value_or(std::numeric_limits<Index>::max()));
 }
 
-/// Too large a tensor stays lazy, since the loop may read only a little of it.
+/// A large dense tensor stays lazy, since the loop may read only a little of it. Sparse operations
+/// compute all of their result in any case.
 bool is_worth_holding(const Expr& x) {
-    return !x.is_sparse() && dense_bytes(x) <= Reservation::capacity() / 4 && is_costly(x);
+    if (x.is_sparse()) return is_costly(x) || (!x.node().held() && x.node().cost() > 0);
+    return dense_bytes(x) <= Reservation::capacity() / 4 && is_costly(x);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "protocol/language/python/text.h"
 #include "protocol/language/runtime/interpreter.h"
 #include "protocol/language/syntax/analysis.h"
+#include "protocol/language/syntax/stack.h"
 
 namespace eindb::language {
 
@@ -46,6 +47,8 @@ Interpreter::Flow Interpreter::execute(const Statement& statement) {
     const Budget::Scope scope(budget_);
     return at_position(statement.position, [&] {
         check_job();
+        check_stack(statement.position);
+        budget_.measure_if_due();
         return execute_kind(statement);
     });
 }

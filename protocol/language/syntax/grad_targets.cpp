@@ -143,10 +143,10 @@ private:
         const std::string& name = call[0].name();
         if (called_function(call) == "load" && call.children.size() > 1) note_stored(call[1]);
         if (name == "grad") return;
-        // These may return the very tensor that they are given.
-        const bool hands_on = name == "copy" || name == "array" || name == "asarray" ||
-                              name == "tensor" || name == "get";
-        const Need of_arguments = hands_on ? need : Need::items;
+        // Python's functions pick among their arguments, or among the items of those.
+        const bool picks =
+            name == "get" || ((name == "min" || name == "max") && call.children.size() > 2);
+        const Need of_arguments = picks ? need : Need::items;
         if (call[0].kind == Term::Kind::attribute) follow(call[0][0], of_arguments);
         follow_children(call, of_arguments, 1);
     }

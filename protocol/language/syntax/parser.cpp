@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/base/job.h"
+#include "protocol/language/syntax/stack.h"
 
 namespace eindb::language {
 namespace {
@@ -71,6 +72,7 @@ bool starts_expression(const Token& token) {
 
 Parser::Nesting::Nesting(Parser& parser) : parser_(&parser) {
     parser.check_depth(parser.nesting_ + 1, parser.token_.position);
+    check_stack(parser.token_.position);
     ++parser.nesting_;
 }
 
@@ -116,8 +118,8 @@ void Parser::fail_expecting(std::string_view what) const {
 }
 
 void Parser::check_depth(std::size_t depth, Position position) const {
-    constexpr std::size_t most_that_the_stack_allows = 1000;
-    const std::size_t limit = std::min(syntax_->limits.nesting, most_that_the_stack_allows);
+    constexpr std::size_t deepest_tree = 1000;
+    const std::size_t limit = std::min(syntax_->limits.nesting, deepest_tree);
     if (depth > limit) {
         throw Error(ErrorCode::too_large,
                     fmt::format("the program is nested more than {} deep; name its parts", limit),
