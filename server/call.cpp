@@ -10,9 +10,9 @@
 namespace eindb::server {
 namespace {
 
-/// Up to these sizes, a body and a reply's values count as brief.
-constexpr std::size_t brief_body_bytes = std::size_t{64} << 10U;
-constexpr std::size_t brief_reply_bytes = std::size_t{256} << 10U;
+/// Up to these sizes, a body and a reply's values stay out of the bulk lane.
+constexpr std::size_t small_body_bytes = std::size_t{64} << 10U;
+constexpr std::size_t small_reply_bytes = std::size_t{256} << 10U;
 
 constexpr std::size_t body_buffer_bytes = std::size_t{256} << 10U;
 /// Smaller chunks are joined before they are written.
@@ -35,7 +35,8 @@ void Call::run(const RouteMatch& match, std::string_view query, Access granted) 
     match_ = &match;
     access_ = granted;
     arguments_ = Arguments(query, match.route->parameters);
-    if (match.route->queues) enter(shared_->brief);
+    if (match.route->queue == Queue::read) enter(shared_->read);
+    if (match.route->queue == Queue::work) enter(shared_->work);
     restart_clock();
     match.route->handle(*this);
 }
@@ -66,7 +67,7 @@ std::string Call::read_text(ByteSource& source) {
     for (std::string_view more = source.next(); !more.empty(); more = source.next()) {
         text_bytes_ += more.size();
         if (text_bytes_ > limit) refuse();
-        if (text_bytes_ > brief_body_bytes) {
+        if (text_bytes_ > small_body_bytes) {
             text_memory_.push_back(Reservation::require(more.size(), "the request's text"));
         }
         text += more;
@@ -83,12 +84,12 @@ void Call::open_body() {
     if (body_has_ended_) return;
 
     ticket_.reset();
-    start.resize(std::min<std::uint64_t>(size.value_or(brief_body_bytes), brief_body_bytes));
+    start.resize(std::min<std::uint64_t>(size.value_or(small_body_bytes), small_body_bytes));
     while (!body_has_ended_ && bytes_in_ < start.size()) {
         receive(std::as_writable_bytes(std::span(start)).subspan(bytes_in_));
     }
     start.resize(bytes_in_);
-    enter(body_has_ended_ ? shared_->brief : shared_->bulk);
+    enter(body_has_ended_ ? shared_->work : shared_->bulk);
 }
 
 std::string_view Call::next() {
@@ -115,7 +116,7 @@ void Call::note_commit() {
 }
 
 void Call::expect_reply_of(std::uint64_t bytes) {
-    if (bytes > brief_reply_bytes && method() != "HEAD") enter(shared_->bulk);
+    if (bytes > small_reply_bytes && method() != "HEAD") enter(shared_->bulk);
 }
 
 void Call::enter(Lane& lane) {
@@ -132,10 +133,7 @@ void Call::set_header(std::string_view name, std::string value) {
 }
 
 void Call::reply(int status, std::string_view media_type, std::string_view body) {
-    if (!media_type.empty()) set_header("Content-Type", std::string(media_type));
-    if (ticket_.get() == &shared_->brief) ticket_.reset();
-    head_.status = status;
-    head_was_sent_ = true;
+    settle_head(status, media_type);
     exchange_->respond(head_, body);
     if (method() != "HEAD") bytes_out_ = body.size();
 }
@@ -157,9 +155,7 @@ void Call::stream(std::string_view media_type, ByteStream& content) {
         std::move(more.begin(), more.end(), std::back_inserter(first));
     }
 
-    set_header("Content-Type", std::string(media_type));
-    if (ticket_.get() == &shared_->brief) ticket_.reset();
-    head_was_sent_ = true;
+    settle_head(200, media_type);
     exchange_->begin(head_, content.length());
     for (Chunks chunks = std::move(first); !chunks.empty() && method() != "HEAD";) {
         send(chunks);
@@ -167,6 +163,14 @@ void Call::stream(std::string_view media_type, ByteStream& content) {
         chunks = content.next();
     }
     exchange_->finish();
+}
+
+/// From here on the client sets the pace, which it may do only in the bulk lane.
+void Call::settle_head(int status, std::string_view media_type) {
+    if (!media_type.empty()) set_header("Content-Type", std::string(media_type));
+    head_.status = status;
+    head_was_sent_ = true;
+    if (ticket_.get() != &shared_->bulk) ticket_.reset();
 }
 
 void Call::send(const Chunks& chunks) {

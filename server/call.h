@@ -82,6 +82,7 @@ private:
     void open_body();
     std::size_t receive(std::span<std::byte> into);
     void enter(Lane& lane);
+    void settle_head(int status, std::string_view media_type);
     void send(const Chunks& chunks);
     void send(std::string_view bytes);
     void restart_clock();

@@ -37,6 +37,9 @@ enum class Payload : std::uint8_t {
     bytes,
 };
 
+/// The lane in which a request waits for its turn; see `Shared`.
+enum class Queue : std::uint8_t { none, read, work };
+
 struct ErrorReply {
     int status;
     /// JSON.
@@ -64,8 +67,7 @@ struct Route {
     Payload gives = Payload::object;
     /// The statuses of success.
     std::vector<int> statuses{200};
-    /// Whether it waits for its turn when the server is at work on many others.
-    bool queues = true;
+    Queue queue = Queue::work;
     /// For a protocol that spells errors in a way of its own.
     ErrorReply (*describe_error)(const Error& error) = error_reply;
 };

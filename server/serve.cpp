@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "core/kernels/gemm.h"
 #include "server/dispatcher.h"
 
 namespace eindb::server {
@@ -35,6 +36,7 @@ void serve(const Config& config) {
     // A file that outgrows its resource limit should fail the write, not end the process.
     std::signal(SIGXFSZ, SIG_IGN);
     configure(config.engine);
+    check_blas();
 
     const auto listener = http::Listener::open(config.transport);
     if (!listener->is_loopback() && !config.access.has_tokens() && !config.access.no_auth) {
@@ -50,7 +52,8 @@ void serve(const Config& config) {
     Shared shared{.config = config,
                   .database = *database,
                   .listener = *listener,
-                  .brief = Lane(lane_width(config), config.max_queued),
+                  .read = Lane(lane_width(config), config.max_queued),
+                  .work = Lane(lane_width(config), config.max_queued),
                   .bulk = Lane(lane_width(config), config.max_queued)};
     Dispatcher dispatcher(shared);
 

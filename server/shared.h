@@ -14,9 +14,11 @@ struct Shared {
     storage::Database& database;
     const http::Listener& listener;
 
-    /// Requests start in `brief`. One with a large body or reply moves to `bulk`, where a slow
-    /// client can keep only other large transfers waiting.
-    Lane brief;
+    /// Plain reads have a lane apart from the work of programs and writes, which may take long or
+    /// wait for locks. A request with a large body or reply moves on to `bulk`, where a slow client
+    /// can keep only other large transfers waiting.
+    Lane read;
+    Lane work;
     Lane bulk;
     RequestMetrics metrics{};
 };

@@ -141,7 +141,7 @@ private:
         deadline_ = Clock::now() + (over_limit_ ? refusal_linger : patience_);
         searched_ = 0;
         body_size_ = unread_ = 0;
-        keep_alive_ = awaits_continue_ = answered_ = false;
+        keep_alive_ = awaits_continue_ = has_begun_ = answered_ = false;
     }
 
     /// Adds to the input; false if nothing came in time.
@@ -219,7 +219,7 @@ private:
         }
 
         if (!answered_) {
-            socket_.reset_on_close();
+            if (has_begun_) socket_.reset_on_close();
             return false;
         }
         if (keep_alive_) return true;
@@ -278,6 +278,7 @@ private:
 
     /// Settles how the response is framed and what follows it, and returns its header.
     std::string open_response(const ResponseHead& head, std::optional<std::uint64_t> size) {
+        has_begun_ = true;
         if (unread_ <= input_.size()) input_.consume(std::exchange(unread_, 0));
         const bool is_modern = request().version() >= 11;
         keep_alive_ = keep_alive_ && body_is_read() && (size || is_modern) && !context_.stopping;
@@ -330,6 +331,7 @@ private:
     Framing framing_ = Framing::no_body;
     std::uint64_t unwritten_ = 0;
     bool keep_alive_ = false;
+    bool has_begun_ = false;
     bool answered_ = false;
 };
 

@@ -18,12 +18,14 @@ std::uint64_t resident_bytes() {
 
 void write_load(MetricsPage& page, const Shared& shared) {
     page.gauge("connections", "Open connections.", shared.listener.connection_count());
-    page.declare("requests_running", "gauge", "Requests at work.");
-    page.sample("requests_running", R"({lane="brief"})", shared.brief.running());
-    page.sample("requests_running", R"({lane="bulk"})", shared.bulk.running());
-    page.declare("requests_queued", "gauge", "Requests that wait for their turn.");
-    page.sample("requests_queued", R"({lane="brief"})", shared.brief.queued());
-    page.sample("requests_queued", R"({lane="bulk"})", shared.bulk.queued());
+    const auto by_lane = [&](std::string_view name, std::string_view help, auto count) {
+        page.declare(name, "gauge", help);
+        page.sample(name, R"({lane="read"})", (shared.read.*count)());
+        page.sample(name, R"({lane="work"})", (shared.work.*count)());
+        page.sample(name, R"({lane="bulk"})", (shared.bulk.*count)());
+    };
+    by_lane("requests_running", "Requests whose turn has come.", &Lane::running);
+    by_lane("requests_queued", "Requests that wait for their turn.", &Lane::queued);
 }
 
 void write_memory(MetricsPage& page) {

@@ -1,5 +1,3 @@
-#include <random>
-
 #include "core/ops/view.h"
 #include "protocol/formats/json/parameters.h"
 #include "protocol/formats/json/writer.h"
@@ -20,15 +18,6 @@ struct Query {
     language::Program program;
     language::RunOptions options;
 };
-
-std::uint64_t fresh_seed() {
-    thread_local std::mt19937_64 generator = [] {
-        std::random_device device;
-        std::seed_seq seeds{device(), device(), device(), device()};
-        return std::mt19937_64(seeds);
-    }();
-    return generator();
-}
 
 Value read_part(Call& call, MultipartReader& reader, const MultipartReader::Part& part) {
     try {
@@ -63,7 +52,8 @@ QueryEnvelope read_multipart(Call& call, std::string_view content_type) {
         }
     }
     // What follows the last part means nothing, but it shows that the upload was not dropped.
-    call.read_text(call.body());
+    while (!call.body().next().empty()) {
+    }
     if (!text) fail(ErrorCode::bad_request, "a multipart body needs the program in a part 'query'");
     return {std::move(*text), std::move(parameters)};
 }

@@ -1,6 +1,7 @@
 #include "server/routes/session.h"
 
 #include <algorithm>
+#include <random>
 
 #include "protocol/formats/format.h"
 #include "server/routes/parameters.h"
@@ -76,6 +77,15 @@ TensorInfo Session::write_tensor(const std::string& name,
     TensorInfo info = written != nullptr ? *written : read()->info(name, {});
     set_etag(*call_, info);
     return info;
+}
+
+std::uint64_t fresh_seed() {
+    thread_local std::mt19937_64 generator = [] {
+        std::random_device device;
+        std::seed_seq seeds{device(), device(), device(), device()};
+        return std::mt19937_64(seeds);
+    }();
+    return generator();
 }
 
 When past_of(const Arguments& arguments) {

@@ -31,6 +31,9 @@ private:
     storage::Session* session_;
 };
 
+/// For a request's random tensors. Draw it before `write`, so that a rerun makes the same ones.
+std::uint64_t fresh_seed();
+
 /// The point in the past that `commit=` or `at=` names, if any.
 When past_of(const Arguments& arguments);
 

@@ -12,6 +12,7 @@ DOCS = ROOT / "docs"
 
 RUNNABLE_PAGES = [
     "examples.md",
+    "http.md",
     "language.md",
 ]
 

@@ -103,14 +103,15 @@ def test_connections(serve):
     wait_until(lambda: server.request("GET", "/health").status == 200)
 
 
-def test_work_queues_up_to_its_limit_and_health_never_does(serve):
+def test_work_queues_up_to_its_limit_and_holds_up_no_read(serve):
     server = serve("--max-running", 1, "--max-queued", 1)
     with server.open_socket(ENDLESS) as hog:
-        wait_until(lambda: lane(server, "running", "brief") == 1)
+        wait_until(lambda: lane(server, "running", "work") == 1)
         time.sleep(0.1)  # The hog steps out of the lane for a moment, to read its body.
-        with server.open_socket(request_head("GET /v1/tensors")) as waiting:
-            wait_until(lambda: lane(server, "queued", "brief") == 1)
-            assert_busy(server.request("GET", "/v1/tensors"))
+        with server.open_socket(request_head("PUT /v1/tensors/a?shape=1")) as waiting:
+            wait_until(lambda: lane(server, "queued", "work") == 1)
+            assert_busy(server.query("1"))
+            assert server.names() == []
             server.request("GET", "/health").ok()
             hog.close()
             read_reply(waiting).ok()
