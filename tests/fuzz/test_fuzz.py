@@ -73,6 +73,10 @@ SEEDS = {
         b'{"a":[1.5e3,{"b":null}],"c":true}',
     ],
     "program": programs(),
+    "request": [
+        b"http://h/a%2Fb?shape=(2,+3)&skip=3&vmin=1e+3&force\n\r\n--b\r\nContent-Type: a/b\r\n"
+        b'Content-Disposition: form-data; name="x"; filename="a;b"\r\n\r\n1\r\n--b--'
+    ],
     "slice": [b"0:2,::-1,-1", b"[..., None, 1:]", b"(1, -9:9:3)"],
 }
 
