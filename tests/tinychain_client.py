@@ -1,5 +1,6 @@
 """Drives a test server with TinyChain's own Python client."""
 
+import json
 import os
 
 import numpy as np
@@ -63,13 +64,33 @@ def decode(reply):
     return "sparse", x
 
 
-def run(server, build, **inputs):
-    """The reply to `build(**inputs)`, with each input under its own id."""
+def graph_of(build, **inputs):
+    """The graph of `build(**inputs)`, with each input under its own id."""
     context = tc.Context()
     for name, state in inputs.items():
         setattr(context, name, state)
     context.result = build(*(getattr(context, name) for name in inputs))
-    return connect(server).hypothetical(context)
+    return context
+
+
+def run(server, build, **inputs):
+    return connect(server).hypothetical(graph_of(build, **inputs))
+
+
+def sample_graphs():
+    """Request bodies that between them use most forms, for a fuzzer to start from."""
+    builds = [
+        lambda d, s: (d @ s, d / 2, s**d, (d > 1).cond(d, 0), d.norm(0, True), d.argsort()),
+        lambda d, s: (tc.tensor.einsum("ij,jk->ik", [d, s]), tc.tensor.tile(s, [2, 1]), d.std()),
+        lambda d, s: tc.after([d[0, 1:].write(7), s[1].write(s[0])], {"d": d.reshape([4]), "s": s}),
+        lambda d, s: tc.cond(s.any(), (d * 1j).exp().sum(0), tc.error.BadRequest("no")),
+        lambda d, s: (tc.tensor.Dense.truncated_normal([3]), tc.tensor.Sparse.eye(d.size)),
+    ]
+    graphs = [
+        graph_of(build, d=load(np.eye(2)), s=load([[0, 2], [3, 0]], "sparse")) for build in builds
+    ]
+    graphs.append([("x", {"/service/s/1/set": [[0], 2]}), ("y", {"/service/s/1/x": [None]})])
+    return [json.dumps({"op": tc.to_json(graph)}).encode() for graph in graphs]
 
 
 def assert_reply(reply, layout, expected):

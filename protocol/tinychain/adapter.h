@@ -32,6 +32,28 @@ protected:
     ~Store() = default;
 };
 
+/// A store over any catalog that also has those three calls for documents.
+template <class Transaction>
+class StoreOver final : public Store {
+public:
+    explicit StoreOver(Transaction& transaction) : transaction_(&transaction) {}
+
+    Catalog& catalog() override { return *transaction_; }
+
+    std::optional<std::string> document(std::string_view key) override {
+        return transaction_->document(key);
+    }
+    std::vector<std::string> document_keys(std::string_view prefix) override {
+        return transaction_->document_keys(prefix);
+    }
+    void put_document(std::string_view key, std::string_view text) override {
+        transaction_->put_document(key, text);
+    }
+
+private:
+    Transaction* transaction_;
+};
+
 struct Reply {
     /// JSON. Its tensors are still lazy, and read through the store's transaction.
     StreamPtr content;

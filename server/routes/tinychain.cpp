@@ -9,26 +9,6 @@
 namespace eindb::server {
 namespace {
 
-class TransactionStore final : public tinychain::Store {
-public:
-    explicit TransactionStore(storage::Transaction& transaction) : transaction_(&transaction) {}
-
-    Catalog& catalog() override { return *transaction_; }
-
-    std::optional<std::string> document(std::string_view key) override {
-        return transaction_->document(key);
-    }
-    std::vector<std::string> document_keys(std::string_view prefix) override {
-        return transaction_->document_keys(prefix);
-    }
-    void put_document(std::string_view key, std::string_view text) override {
-        transaction_->put_document(key, text);
-    }
-
-private:
-    storage::Transaction* transaction_;
-};
-
 tinychain::Verb tinychain_verb(std::string_view method) {
     if (method == "PUT") return tinychain::Verb::put;
     return method == "POST" ? tinychain::Verb::post : tinychain::Verb::get;
@@ -37,7 +17,7 @@ tinychain::Verb tinychain_verb(std::string_view method) {
 /// Returns false, having sent nothing, if the request turns out to write and is allowed to.
 bool answer_without_writing(Call& call, const tinychain::Request& request, std::uint64_t seed) {
     const auto view = Session(call).read();
-    TransactionStore store(*view);
+    tinychain::StoreOver store(*view);
     tinychain::Reply reply;
     try {
         reply = request.run(store, seed);
@@ -55,7 +35,7 @@ void answer_writing(Call& call, const tinychain::Request& request, std::uint64_t
     refuse_preconditions(call);
     StreamPtr content;
     const auto body = [&](storage::Transaction& transaction) {
-        TransactionStore store(transaction);
+        tinychain::StoreOver store(transaction);
         content = spool(*request.run(store, seed).content);
     };
     if (request.is_hypothetical()) {

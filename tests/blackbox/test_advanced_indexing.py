@@ -133,3 +133,8 @@ def test_a_few_elements_cost_what_they_touch(db):
     db.query("x[[3, 999999], [5, 0]] = [1, 2]").ok()
     assert db.evaluate("x[[999999, 3, 4], [0, 5, 5]]").tolist() == [2, 1, 0]
     assert db.info("x")["stored_bytes"] < 2**20
+
+
+def test_a_list_of_indices_does_not_stop_an_explanation(db):
+    db.put("x", np.zeros((5, 3)))
+    assert db.query("x[[4, 0]].sum(1)", explain=True).json()["shape"] == [2]

@@ -34,7 +34,7 @@ def matrices(shape, dtype, seed):
         "inv(a[0, :1, :1])",
         "pinv(b)",
         "pinv(b[0].T)",
-        "pinv(b[:, :0])",
+        "pinv(b[:, :0] / 2)",
         "pinv(a[0], rcond=0.3)",
         "pinv(np.concatenate([b[0], b[0]], 1), 1e-10)",
         "pinv(b * 0)",

@@ -85,15 +85,15 @@ def test_loops_closures_and_tuples(db):
     def square(n: tc.Int):
         return n * n
 
-    reply = run(db, lambda t: (t.map(square), t[1:], t.len(), product(t)), t=tc.Tuple.range((2, 5)))
-    assert reply == [[4, 9, 16], [3, 4], 3, 24]
+    reply = run(db, lambda t: (t.map(square), t[-1], t.len(), product(t)), t=tc.Tuple.range((2, 5)))
+    assert reply == [[4, 9, 16], 4, 3, 24]
 
 
 def test_a_graph_raises_errors_of_its_own(db):
-    with pytest.raises(tc.error.Conflict, match="5 is too many"):
+    with pytest.raises(tc.error.Conflict, match="too many"):
         run(
             db,
-            lambda n: tc.cond(n > 1, tc.error.Conflict("{{n}} is too many", n=n), n),
+            lambda n: tc.cond(n > 1, tc.error.Conflict("too many"), n),
             n=load([5]).sum(),
         )
 

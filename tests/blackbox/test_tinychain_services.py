@@ -125,7 +125,7 @@ def test_an_address_in_a_request_is_never_contacted(serve):
     host = connect(serve())
     with socket.create_server(("127.0.0.1", 0)) as lead:
         address = f"http://127.0.0.1:{lead.getsockname()[1]}"
-        host.install(stock_service(tc.URI(address)))
+        host.install(stock_service(address))
         assert host.hypothetical([("worth", {f"{address}{PATH}/worth": [None]})]) == 0
         lead.setblocking(False)
         with pytest.raises(BlockingIOError):

@@ -14,6 +14,7 @@ import safetensors.numpy
 import scipy.sparse
 
 from tests.harness import ROOT, to_npy
+from tests.tinychain_client import sample_graphs
 
 BUILD = ROOT / "build" / "fuzz"
 X = np.arange(6).reshape(2, 3)
@@ -78,6 +79,7 @@ SEEDS = {
         b'Content-Disposition: form-data; name="x"; filename="a;b"\r\n\r\n1\r\n--b--'
     ],
     "slice": [b"0:2,::-1,-1", b"[..., None, 1:]", b"(1, -9:9:3)"],
+    "tinychain": sample_graphs(),
 }
 
 

@@ -1,12 +1,13 @@
 #include "core/ops/index/selection.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/elementwise_node.h"
 #include "core/ops/view.h"
-#include "core/plan/plan.h"
+#include "core/sparse/entries.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb {
@@ -35,6 +36,9 @@ public:
     int cost() const override { return 1; }
 };
 
+/// A list up to this long that is at hand is checked at once, so that an error points at its line.
+constexpr Index short_list = 4096;
+
 /// The indices as int64, with negative ones counted from the end.
 Expr in_bounds(const Expr& indices, Index extent, std::size_t axis) {
     // An empty list has no dtype of its own.
@@ -43,14 +47,18 @@ Expr in_bounds(const Expr& indices, Index extent, std::size_t axis) {
              to_string(indices.dtype()));
     }
     const Shape& shape = indices.shape();
-    Expr resolved = make_node<ResolvedIndices>(
-        std::vector{cast(with_layout(indices, Layout::dense), DType::int64),
-                    full(shape, Scalar::integer(extent)),
-                    full(shape, Scalar::integer(static_cast<Index>(axis)))});
-
-    // A short list that is at hand is checked now, so that an error points at its line.
-    if (!indices.node().held() || element_count(shape) > 4096) return resolved;
-    return leaf(read_all(*dense_view(plan(resolved))));
+    const auto axis_number = static_cast<Index>(axis);
+    if (!indices.node().held() || try_element_count(shape).value_or(short_list + 1) > short_list) {
+        return make_node<ResolvedIndices>(std::vector{
+            cast(with_layout(indices, Layout::dense), DType::int64),
+            full(shape, Scalar::integer(extent)), full(shape, Scalar::integer(axis_number))});
+    }
+    const Array given = read_all(*dense_view(indices.node().held()));
+    const Array wide = sparse::cast_values(given, DType::int64);
+    const Array resolved = Array::allocate(DType::int64, shape);
+    const std::array<const void*, 3> operands{wide.data(), &extent, &axis_number};
+    resolve_indices(operands.data(), resolved.mutable_data(), resolved.size());
+    return leaf(resolved);
 }
 
 template <class T>

@@ -46,6 +46,10 @@ Region lane_region(const Shape& shape, const Range& lanes) {
     return region;
 }
 
+Shape box_shape(const DenseTensor& x) {
+    return Grid::with_grain(x.shape(), x.grain(), box_elements(x.dtype())).cell();
+}
+
 Array read_lanes(const DenseTensor& x, const Range& lanes) {
     const Region region = lane_region(x.shape(), lanes);
     Array values = Array::allocate(x.dtype(), shape_of(region));
@@ -71,7 +75,7 @@ TensorPtr LaneNode::lower(const Lowering& plan) const {
     }
 
     // A group is the work of one thread, and a batch is what is in memory at once.
-    Index group = std::min(boxes(*operands[0]).cell()[0], window.count);
+    Index group = std::min(box_shape(*operands[0])[0], window.count);
     Index batch = std::min(group * 4 * thread_count(), window.count);
     const Index lane_bytes = checked_add(working_bytes(), byte_count(dtype, shape_for(1)));
     const Reservation memory = reserve_lanes(batch, lane_bytes, describe());

@@ -29,6 +29,9 @@ protected:
 /// All of `x` on its other axes, at `lanes` on the first.
 Region lane_region(const Shape& shape, const Range& lanes);
 
+/// The shape of the boxes in which to read `x`, which may be too large to walk as a whole.
+Shape box_shape(const DenseTensor& x);
+
 /// A contiguous copy of those elements, which the caller may overwrite.
 Array read_lanes(const DenseTensor& x, const Range& lanes);
 

@@ -9,6 +9,7 @@
 #include "core/graph/node.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/lanes/fold.h"
+#include "core/ops/lanes/lane_node.h"
 #include "core/ops/view.h"
 #include "core/tensor/spill.h"
 #include "core/tensor/traverse.h"
@@ -130,7 +131,7 @@ private:
     }
 
     void compute_checkpoints() {
-        const Shape cell = boxes(*x_).cell();
+        const Shape cell = box_shape(*x_);
         const Grid tiles({window_[0].count, window_[2].count}, {cell[0], cell[2]});
         parallel_for(tiles.size(), [&](Index tile) {
             const Region lanes = subregion({window_[0], window_[2]}, tiles.region(tile));

@@ -120,7 +120,7 @@ private:
     void compute(const std::vector<DensePtr>& operands, const Range& lanes,
                  const Array& out) const override {
         const DenseTensor& x = *operands[0];
-        const Grid columns({length()}, {boxes(x).cell()[1]});
+        const Grid columns({length()}, {box_shape(x)[1]});
         const Index parts = segments();
         std::vector<Shortlist> lists(parts * lanes.count, Shortlist(count(), largest_));
         parallel_for(parts, [&](Index part) {

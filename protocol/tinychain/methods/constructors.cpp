@@ -24,6 +24,11 @@ Expr listed_elements(DType dtype, std::size_t count, const std::function<Scalar(
     return leaf(Array::over(dtype, {static_cast<Index>(count)}, buffer));
 }
 
+/// As a leaf, which unlike a constant keeps its axes when the engine looks for a contraction.
+Expr filled_tensor(const Shape& shape, const Scalar& value) {
+    return leaf(Array::filled(value, shape));
+}
+
 State load_dense(const State& schema, const State& data) {
     const TensorType type = schema_from(schema, Layout::dense);
     const Tuple& items = data.to_tuple();
@@ -77,8 +82,9 @@ void add_layout_class(Methods& methods, Layout layout) {
     const auto create = [layout](const MethodCall& call) {
         if (call[0].tensor() != nullptr) return call[0];
         const TensorType type = schema_from(call[0], layout);
-        return variable(layout == Layout::dense ? full(type.shape, Scalar::zero(type.dtype))
-                                                : leaf(sparse::zeros(type.dtype, type.shape)));
+        return variable(layout == Layout::dense
+                            ? filled_tensor(type.shape, Scalar::zero(type.dtype))
+                            : leaf(sparse::zeros(type.dtype, type.shape)));
     };
     methods.push_back({path, Method::Takes::get, {"schema"}, create});
     methods.push_back(
@@ -92,7 +98,7 @@ void add_layout_class(Methods& methods, Layout layout) {
 
 State make_constant(const MethodCall& call) {
     const Tuple& key = call[0].to_tuple(2);
-    return variable(full(shape_from(key[0]), key[1].to_number()));
+    return variable(filled_tensor(shape_from(key[0]), key[1].to_number()));
 }
 
 State make_range(const MethodCall& call) {

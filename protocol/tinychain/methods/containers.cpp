@@ -86,28 +86,6 @@ State contains_item(const MethodCall& call) {
 
 State is_same(const MethodCall& call) { return Scalar::boolean(same_state(call.self, call[0])); }
 
-/// Fills each `{{name}}` of a string, as the client does for the messages of errors.
-std::string rendered(std::string_view text, const Map& values) {
-    std::string result;
-    while (true) {
-        const std::size_t open = text.find("{{");
-        const std::size_t close = text.find("}}", open);
-        if (close == std::string_view::npos) return result.append(text);
-        result.append(text.substr(0, open));
-        if (const auto found = values.find(text.substr(open + 2, close - open - 2));
-            found != values.end()) {
-            const State& value = found->second;
-            result += value.get<std::string>() != nullptr ? value.to_text()
-                      : value.get<Scalar>() != nullptr    ? to_string(value.to_number())
-                                                          : value.describe();
-        }
-        if (result.size() > std::size_t{1} << 20U) {
-            fail(ErrorCode::too_large, "a rendered string may have at most 1 MiB");
-        }
-        text.remove_prefix(close + 2);
-    }
-}
-
 }  // namespace
 
 Methods tuple_methods() {
@@ -154,10 +132,6 @@ Methods value_methods() {
          get,
          {},
          [](const MethodCall& call) { return Scalar::boolean(call.self.is_none()); }},
-        {"render",
-         post,
-         {"*"},
-         [](const MethodCall& call) { return rendered(call.self.to_text(), call[0].to_map()); }},
     };
 }
 

@@ -27,7 +27,6 @@ std::vector<State> bind_arguments(const Method& method, const Invocation& invoca
         arguments.resize(method.parameters.size());
         return arguments;
     }
-    if (method.parameters.size() == 1 && method.parameters[0] == "*") return {invocation.body};
     Map unbound = invocation.body.to_map();
     std::vector<State> arguments;
     for (const std::string_view parameter : method.parameters) {

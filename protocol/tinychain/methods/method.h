@@ -30,7 +30,7 @@ struct Method {
     /// Empty for a call on the state itself. A constructor's is its path.
     std::string name;
     Takes takes = Takes::get;
-    /// An optional one ends in '?'. A lone "*" takes the map of all that a POST names.
+    /// An optional one ends in '?'.
     std::vector<std::string_view> parameters;
     std::function<State(const MethodCall&)> run;
 };
