@@ -181,8 +181,7 @@ private:
         Array spare = Array::allocate(dtype(), out.shape());
         for (Index share = 1; share < shares_; ++share) {
             const std::array<const void*, 2> terms{sums[0].data(), sums[share].data()};
-            find_kernel(dtype() == DType::boolean ? "logical_or" : "add", dtype())(
-                terms.data(), spare.mutable_data(), out.size());
+            find_kernel("add", dtype())(terms.data(), spare.mutable_data(), out.size());
             std::swap(sums[0], spare);
         }
         copy_elements(sums[0], out);
