@@ -161,6 +161,12 @@ std::vector<Entries> next_batches(EntryCursor& cursor, Index count) {
     return batches;
 }
 
+Index count_rest(EntryCursor& cursor) {
+    Index count = 0;
+    while (const std::optional<Entries> batch = cursor.next()) count += batch->count();
+    return count;
+}
+
 Cursor no_entries() { return std::make_unique<SingleBatch>(std::nullopt); }
 
 Cursor one_batch(Entries entries) {

@@ -56,6 +56,9 @@ TaskSource tasks_of(Cursor cursor);
 /// Up to `count` batches; none after the last.
 std::vector<Entries> next_batches(EntryCursor& cursor, Index count);
 
+/// Reads to the end.
+Index count_rest(EntryCursor& cursor);
+
 Cursor no_entries();
 Cursor one_batch(Entries entries);
 

@@ -14,6 +14,7 @@ RUNNABLE_PAGES = [
     "examples.md",
     "http.md",
     "language.md",
+    "sparse.md",
 ]
 
 

@@ -80,6 +80,7 @@ STAY_SPARSE = """
     s * row; row * s; s * column; column * row; c[:, :, :1] * c[:1]
     large * large[0]; large[:, :1] * large; large[:, None, :3] * large[:9, :3]
     large[:, :, None] * large[:, None, :2]; large[:2, :, None] * large; wide * w.T[:5]
+    wide * np.stack([wide, -wide]); wide[:, :, None] * np.stack([wide, -wide], axis=2)
     (s > 0) & (t < 0); (s > 0) | (t < 0); np.logical_and(d, s); np.where(s > 0, t, s)
     np.maximum(s, t); np.clip(s, -1, 2); s.astype(np.int8); (s / 8).astype(np.int32)
     q + q.T; large + large.T; s.T * t.T; s.T * d.T; s.T * u; abs(c.transpose(2, 0, 1))

@@ -98,9 +98,7 @@ private:
     bool check_copies(const Region& source, Shape copies) const {
         const std::optional<Index> each = try_element_count(copies);
         if (each && *each <= batch_entries()) return true;
-        Index count = 0;
-        const Cursor cursor = x_->scan(source);
-        while (const std::optional<Entries> batch = cursor->next()) count += batch->count();
+        const Index count = count_rest(*x_->scan(source));
         if (count == 0) return false;
         copies.insert(copies.begin(), count);
         check_dense_extent(copies);

@@ -137,15 +137,11 @@ Untransposed untransposed(const SparsePtr& x) {
 }
 
 Index count_entries(const SparseTensor& x) {
-    if (const std::optional<Index> count = x.known_count()) return *count;
-    const auto self = std::static_pointer_cast<const SparseTensor>(x.shared_from_this());
-    const SparsePtr core = untransposed(unbroadcast(self)).tensor;
-    Index count = 0;
-    const Cursor cursor = scan_all(*core);
-    while (const std::optional<Entries> batch = cursor->next()) count += batch->count();
-    const Shape core_shape = unbroadcast(self)->shape();
+    const SparsePtr core = unbroadcast(sparse_view(x.shared_from_this()));
+    const std::optional<Index> known = core->known_count();
+    Index count = known ? *known : count_rest(*scan_all(*untransposed(core).tensor));
     for (std::size_t axis = 0; axis < x.rank(); ++axis) {
-        if (core_shape[axis] == 1) count = checked_multiply(count, x.shape()[axis]);
+        if (core->shape()[axis] == 1) count = checked_multiply(count, x.shape()[axis]);
     }
     return count;
 }
