@@ -111,13 +111,12 @@ const ElementwiseTable& arithmetic_ops() {
         },
         {
             .name = "pow",
-            .aliases = {"power"},
-            .signature = "x, y|other",
-            .summary = "x ** y.",
+            .signature = "x, y",
             .typing = typing::numeric,
             .shortcut = simple_power,
             .gradients = {base_gradient, exponent_gradient},
             .cost = transcendental_cost,
+            .offer = internal,
         },
         {
             .name = "negative",

@@ -25,6 +25,13 @@ Operation registered(const ElementwiseOp& op) {
             }};
 }
 
+/// NumPy's operator squares bools as int8, but its function promotes them as any other does.
+Value run_pow(const Call& call) {
+    const Operands operands{call.tensor("x"), call.tensor("y")};
+    if (operands[0].dtype() != DType::boolean) return elementwise("pow", operands);
+    return elementwise("pow", {cast(operands[0], result_dtype(operands)), operands[1]});
+}
+
 Value run_log(const Call& call) {
     const Expr x = call.tensor("x");
     if (call["base"].is_none()) return elementwise("log", {x});
@@ -128,6 +135,14 @@ Family elementwise_family() {
     family.operations.insert(
         family.operations.end(),
         {
+            {
+                .name = "pow",
+                .aliases = {"power"},
+                .signature = "x, y|other",
+                .summary = "x ** y.",
+                .differentiable = true,
+                .run = run_pow,
+            },
             {
                 .name = "log",
                 .signature = "x, base=None",
