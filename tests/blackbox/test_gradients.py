@@ -116,12 +116,11 @@ def differentiable(db):
 def test_every_differentiable_operation_is_covered(differentiable):
     uncovered = [name for name, one in differentiable.items() if not usual_calls(one)]
     assert not set(uncovered) - set(CALLS), "add these to CALLS"
-    assert not set(CALLS) - set(differentiable), "these are not marked differentiable"
 
 
 def test_gradients_match_finite_differences(db, differentiable, subtests):
-    for name, operation in differentiable.items():
-        for call in CALLS.get(name) or usual_calls(operation):
+    for name in differentiable | CALLS:
+        for call in CALLS.get(name) or usual_calls(differentiable[name]):
             with subtests.test(call):
                 gradient, differences = gradient_and_differences(db, call)
                 assert_allclose(gradient, differences, rtol=1e-5, atol=1e-7, equal_nan=False)
