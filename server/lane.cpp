@@ -21,18 +21,21 @@ Lane::Ticket Lane::enter(double patience_seconds) {
 
     const auto place = queue_.emplace(queue_.end());
     const auto is_my_turn = [&] { return running_ < width_ && place == queue_.begin(); };
-    Job waiting;
-    waiting.limit_to(patience_seconds);
+    const auto start = std::chrono::steady_clock::now();
     try {
         while (!place->wait_for(lock, std::chrono::milliseconds(100), is_my_turn)) {
-            waiting.check();
             check_job();
+            if (std::chrono::steady_clock::now() - start >
+                std::chrono::duration<double>(patience_seconds)) {
+                fail(ErrorCode::busy,
+                     "the request waited {} s behind others (--max-running); try again",
+                     patience_seconds);
+            }
         }
     } catch (const Error&) {
         queue_.erase(place);
         wake_next();
-        fail(ErrorCode::busy,
-             "the request waited too long behind others (--max-running); try again");
+        throw;
     }
     queue_.erase(place);
     ++running_;

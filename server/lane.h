@@ -20,8 +20,8 @@ public:
 
     Lane(std::size_t width, std::size_t max_queued) : width_(width), max_queued_(max_queued) {}
 
-    /// Throws `busy` if the queue is full, if the turn does not come within `patience_seconds`, or
-    /// if the current job ends first.
+    /// Throws `busy` if the queue is full or the turn does not come within `patience_seconds`, and
+    /// `timeout` if the current job ends first.
     Ticket enter(double patience_seconds);
 
     std::size_t running() const;

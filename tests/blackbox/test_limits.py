@@ -117,6 +117,16 @@ def test_work_queues_up_to_its_limit_and_holds_up_no_read(serve):
             read_reply(waiting).ok()
 
 
+def test_a_request_leaves_the_queue_with_its_client_or_its_patience(serve):
+    server = serve("--max-running", 1, "--idle-timeout", 1)
+    with server.open_socket(ENDLESS):
+        wait_until(lambda: server.query("1").status == 503)
+        server.open_socket(request_head("PUT /v1/tensors/a?shape=1")).close()
+        wait_until(
+            lambda: 'eindb_requests_total{route="put_tensor",status="499"}' in server.metrics()
+        )
+
+
 def test_the_time_limit_ends_programs_but_not_slow_transfers(serve):
     server = serve("--timeout", 0.5)
     server.put("n", 0)
