@@ -1,5 +1,3 @@
-#include <random>
-
 #include "protocol/tinychain/adapter.h"
 #include "server/routes/handlers.h"
 #include "server/routes/parameters.h"
@@ -52,8 +50,7 @@ void answer_tinychain(Call& call, std::string path) {
     const tinychain::Request request(
         verb, std::move(path), call.arguments().text(parameter::key),
         verb == tinychain::Verb::get ? std::string() : call.read_text(call.body()));
-    thread_local std::random_device entropy;
-    const std::uint64_t seed = std::uniform_int_distribution<std::uint64_t>()(entropy);
+    const std::uint64_t seed = fresh_seed();
     const bool will_write = verb == tinychain::Verb::put && call.access() == Access::write;
     if (will_write || !answer_without_writing(call, request, seed)) {
         answer_writing(call, request, seed);

@@ -235,11 +235,16 @@ def test_writes(db, dtype, layout):
 
 
 @pytest.mark.parametrize("dtype", ["float64", "int32"])
-@pytest.mark.parametrize("notation", ["ij,jk->ik", "ij,kj->ki", "ij,ij->", "ij,jk->ijk"])
-def test_einsum(db, notation, dtype):
-    a, b = np.random.default_rng(0).integers(-9, 9, (2, 20, 20)).astype(dtype)
-    reply = run(db, lambda a, b: einsum(notation, [a, b]), a=load(a), b=load(b))
-    assert_reply(reply, "dense", np.einsum(notation, a, b))
+@pytest.mark.parametrize(
+    "notation", ["ij,jk->ik", "ij,kj->ki", "ij,jk->k", "ij,ij->", "ij,jk->ijk"]
+)
+@pytest.mark.parametrize("layouts", [("dense", "dense"), ("dense", "sparse"), ("sparse", "sparse")])
+def test_einsum(db, notation, dtype, layouts):
+    a, b = np.random.default_rng(0).integers(-2, 3, (2, 12, 12)).astype(dtype)
+    reply = run(
+        db, lambda a, b: einsum(notation, [a, b]), a=load(a, layouts[0]), b=load(b, layouts[1])
+    )
+    assert_reply(reply, layouts[1], np.einsum(notation, a, b))
 
 
 def test_einsum_is_a_contraction_and_not_a_walk_over_the_product(serve):
@@ -248,6 +253,10 @@ def test_einsum_is_a_contraction_and_not_a_walk_over_the_product(serve):
     for one in [1.0, 1]:
         a, b = Dense.constant([512, 512], one), Dense.constant([512, 512], 2 * one)
         assert run(server, lambda a, b: einsum("ij,jk->ik", [a, b]).min(), a=a, b=b) == 1024
+    a = Sparse.eye(512).cast(tc.I64)
+    assert run(server, lambda a, b: einsum("ij,jk->ik", [a, b]).min(), a=a, b=b) == 2
+    a, b = Sparse.eye(10**5).cast(tc.F32), Sparse.eye(10**5).cast(tc.F64)
+    assert run(server, lambda a, b: einsum("ij,jk->ik", [a, b]).sum(), a=a, b=b) == 10**5
 
 
 def test_the_clients_own_gradients(db):

@@ -54,7 +54,7 @@ Expr in_bounds(const Expr& indices, Index extent, std::size_t axis) {
             full(shape, Scalar::integer(extent)), full(shape, Scalar::integer(axis_number))});
     }
     const Array given = read_all(*dense_view(indices.node().held()));
-    const Array wide = sparse::cast_values(given, DType::int64);
+    const Array wide = sparse::cast_values(given.reshaped({given.size()}), DType::int64);
     const Array resolved = Array::allocate(DType::int64, shape);
     const std::array<const void*, 3> operands{wide.data(), &extent, &axis_number};
     resolve_indices(operands.data(), resolved.mutable_data(), resolved.size());

@@ -6,9 +6,12 @@
 #include "core/ops/contract.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/lanes/order.h"
+#include "core/ops/products/labelled.h"
 #include "core/ops/reduce.h"
 #include "core/ops/reduce/statistics.h"
+#include "core/ops/shape/view_node.h"
 #include "core/ops/view.h"
+#include "core/tensor/grain.h"
 #include "protocol/tinychain/methods/method.h"
 #include "protocol/tinychain/names.h"
 #include "protocol/tinychain/tensors.h"
@@ -30,14 +33,35 @@ Axes axes_from(const State& state, const Expr& x) {
     return state.is_none() ? all_axes(x.rank()) : normalize_axes(state.to_indices(), x.rank());
 }
 
-/// The client's einsum is a broadcast product and a sum. The engine finds the contraction in that
-/// for floats; here it holds for integers too, since their sums wrap as their products do.
-Expr sum_keeping_dtype(const Expr& x, const Axes& axes) {
-    if (is_integer(x.dtype()) && is_result_of(x, "mul") && !x.node().held()) {
-        const std::vector<Expr>& factors = x.node().inputs();
-        if (auto contraction = sum_of_products(factors[0], factors[1], axes)) return *contraction;
+/// `sum(a * b, axes)` as a contraction, if a factor is sparse and both are broadcast.
+std::optional<Expr> sparse_contraction(const Expr& a, const Expr& b, const Axes& axes) {
+    const IndexMap left = without_repeats(a);
+    const IndexMap right = without_repeats(b);
+    if (left.shape == a.shape() || right.shape == a.shape() ||
+        broadcast_shapes(left.shape, right.shape) != a.shape()) {
+        return std::nullopt;
     }
-    return sum(x, axes);
+    Labels kept = all_axes(a.rank());
+    for (const std::size_t axis : axes) std::erase(kept, axis);
+    const Expr result = contract_terms(
+        {{view(a, left), all_axes(a.rank())}, {view(b, right), all_axes(b.rank())}}, kept);
+    // With a dense factor the result is dense, and may be too large to walk.
+    const auto bytes = try_byte_count(result.dtype(), result.shape());
+    const bool is_modest = result.is_sparse() || (bytes && stays_cached(*bytes));
+    return is_modest ? std::optional(result) : std::nullopt;
+}
+
+/// The client's einsum is a broadcast product and a sum. The engine finds the contraction in that
+/// for dense floats. Here it also holds for integers, whose sums wrap as their products do.
+Expr sum_of_elements(const Expr& x, const Axes& axes) {
+    if (x.dtype() == DType::boolean || !is_result_of(x, "mul") || x.node().held()) {
+        return sum(x, axes);
+    }
+    const Expr& a = x.node().inputs()[0];
+    const Expr& b = x.node().inputs()[1];
+    const std::optional<Expr> contraction =
+        x.is_sparse() ? sparse_contraction(a, b, axes) : sum_of_products(a, b, axes);
+    return contraction ? *contraction : sum(x, axes);
 }
 
 Method reduction_method(std::string name, Reduction reduction) {
@@ -46,7 +70,7 @@ Method reduction_method(std::string name, Reduction reduction) {
         Axes axes = axes_from(call[0], x);
         std::sort(axes.begin(), axes.end());
         Expr result =
-            reduction == Reduction::sum ? sum_keeping_dtype(x, axes) : reduce(reduction, x, axes);
+            reduction == Reduction::sum ? sum_of_elements(x, axes) : reduce(reduction, x, axes);
         if (reduction != Reduction::any && reduction != Reduction::all) {
             const bool counts = reduction == Reduction::sum && x.dtype() == DType::boolean;
             result = cast(result, counts ? DType::uint64 : x.dtype());
