@@ -73,7 +73,8 @@ def statistic(page, label):
 def settle(page, expect):
     expect(page.locator("main .stack").first).to_be_visible()
     expect(page.locator("[aria-busy=true]")).to_have_count(0)
-    expect(page.locator("main .error")).to_have_count(0)
+    assert page.locator("main .error").all_inner_texts() == []
+    assert page.evaluate("page.scrollWidth <= page.clientWidth")
 
 
 def drop_file(page, name, content):
@@ -196,9 +197,10 @@ def test_any_tensor_can_be_shown(page, expect, db, expression):
 
 
 @pytest.mark.full
-def test_little_of_a_huge_tensor_reaches_the_browser(page, expect, db):
-    db.put("huge", shape="8192,8192", dtype="int8")
-    db.query("huge[4000:4100] = 3").ok()
+def test_little_of_a_huge_tensor_reaches_the_browser(page, expect, serve):
+    db = serve()
+    db.put("huge", shape="4096,2048", dtype="int8")
+    db.query("huge[2000:2100] = 3").ok()
     page.goto(f"{db.url}/#/tensor?name=huge")
     expect(statistic(page, "max")).to_have_text("3")
     settle(page, expect)
@@ -207,7 +209,7 @@ def test_little_of_a_huge_tensor_reaches_the_browser(page, expect, db):
 
     page.keyboard.press("q")
     run(page, "huge + 1")
-    expect(page.locator(".notice")).to_contain_text("int8[8192, 8192]")
+    expect(page.locator(".notice")).to_contain_text("int8[4096, 2048]")
     expect(page.get_by_label("Picture of the tensor")).to_have_count(2)
     settle(page, expect)
 

@@ -1,6 +1,5 @@
 """The package installs from a wheel and from git, and runs the examples of the docs."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import venv
 import eindb
 import pytest
 
+from tests.examples import code_blocks
 from tests.harness import ROOT, clean_environment
 
 
@@ -21,8 +21,7 @@ def run(*command, **options):
 
 def examples(page):
     """All of a page's Python, as one script."""
-    text = (ROOT / "docs" / page).read_text()
-    return "".join(re.findall(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
+    return "".join(code_blocks(ROOT / "docs" / page, "python"))
 
 
 def test_the_version_is_the_servers(cli):

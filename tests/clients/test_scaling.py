@@ -53,7 +53,7 @@ def test_a_tensor_can_be_replaced_by_a_function_of_itself(cluster, client):
 
 def test_tasks_fetch_only_their_slice_of_the_expression(cluster, client):
     huge = eindb.arange(10**6)[:, None] * eindb.arange(10**6) + np.int64([1])
-    corner = huge.to_dask(chunks=10**5)[-2:, 3:5].compute()
+    corner = huge.to_dask(chunks=((999998, 2), (3, 2, 999995))).blocks[1, 1].compute()
     assert corner.tolist() == [[i * j + 1 for j in (3, 4)] for i in (999998, 999999)]
 
 

@@ -8,7 +8,7 @@ from tests.clients.terminal import Terminal
 from tests.harness import wait_until
 
 PROMPT = "eindb> "
-RUNNING = 'eindb_requests_running{lane="brief"}'
+RUNNING = 'eindb_requests_running{lane="work"}'
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@
 
 import { query } from "./api.js";
 import { card, clamp, h, slot } from "./dom.js";
-import { brief, exact, toNumber } from "./text.js";
+import { brief, toNumber } from "./text.js";
 
-const WIDEST = 560;
+const WIDEST = 500;
 const TALLEST = 320;
 
 async function drawn(response, selector = "canvas") {
@@ -60,8 +60,8 @@ export function picture(source, cursor, { measured, summarise }, signal) {
   async function render(plane, until) {
     const shape = [cursor.rows, cursor.columns];
     const summary = await summarise(plane, until);
-    const hasRange = toNumber(summary.min) < toNumber(summary.max);
-    const limits = hasRange ? { vmin: exact(summary.min), vmax: exact(summary.max) } : {};
+    const [low, high] = [summary.min, summary.max].map(toNumber);
+    const limits = low < high ? { vmin: String(low), vmax: String(high) } : {};
     // The server would take bytes for grey levels.
     const values = source.dtype === "uint8" ? `astype(${plane}, "int16")` : measured(plane);
     const fetchPicture = (parameters) => source.run(values, { ...parameters, ...limits }, until);

@@ -14,7 +14,7 @@ export const isNumber = (value) => typeof value === "number" || Boolean(JSON.isR
 
 export const exact = (value) => String(value?.rawJSON ?? value);
 
-export const toNumber = (value) => Number(exact(value));
+export const toNumber = (value) => Number(value?.rawJSON ?? value);
 
 /** A value in a tensor; a complex one is a pair. */
 export function cellText(value) {
