@@ -1,4 +1,4 @@
-"""TinyChain's client sends einsum as a broadcast product and a sum; that must cost what `@` does."""
+"""TinyChain sends einsum as a broadcast product and a sum, which must cost what `@` does."""
 
 from collections.abc import Callable
 from typing import Any

@@ -6,8 +6,8 @@ import operator
 import numpy as np
 import pytest
 import tinychain as tc
-from tinychain.math.operator import derivative_of, gradients
 from tinychain.collection.tensor import Dense, Sparse, einsum, split, tile
+from tinychain.math.operator import derivative_of, gradients
 
 from tests.tinychain_client import CLASSES, NUMBER, assert_reply, decode, load, run
 

@@ -1,5 +1,8 @@
 #include "core/ops/generate/generated.h"
 
+#include <algorithm>
+
+#include "core/base/error.h"
 #include "core/graph/node.h"
 
 namespace eindb {
@@ -72,6 +75,9 @@ private:
 
 Expr generated(std::string description, DType dtype, Shape shape, int cost, Generator generator) {
     validate_shape(shape);
+    if (!try_element_count(shape)) {
+        fail(ErrorCode::too_large, "the shape {} has 2^63 elements or more", to_string(shape));
+    }
     return make_node<Generated>(std::move(description), TensorType{dtype, std::move(shape)}, cost,
                                 std::move(generator));
 }

@@ -1,5 +1,6 @@
 #include "core/ops/lanes/fold.h"
 
+#include "core/base/error.h"
 #include "core/ops/view.h"
 
 namespace eindb {
@@ -13,6 +14,10 @@ Shape folded_shape(const Shape& shape, std::size_t first, std::size_t end) {
 }
 
 Expr fold_axes(const Expr& x, std::size_t first, std::size_t end) {
+    if (!try_byte_count(x.dtype(), x.shape())) {
+        fail(ErrorCode::too_large, "{} has 2^63 bytes or more; slice it first",
+             to_string(x.type()));
+    }
     return reshape(with_layout(x, Layout::dense), folded_shape(x.shape(), first, end));
 }
 
