@@ -47,10 +47,11 @@ std::array<Color, 256> heat_colors() {
 /// Maps values to the levels 0 to 255.
 class Scale {
 public:
-    Scale(std::span<const double> values, const ImageOptions& options, bool is_bytes) {
+    Scale(std::span<const double> values, const ImageOptions& options, bool is_bytes,
+          bool skips_zeros) {
         for (const double value : values) {
             has_non_finite_ |= !std::isfinite(value);
-            if (!std::isfinite(value)) continue;
+            if (!std::isfinite(value) || (skips_zeros && value == 0)) continue;
             low_ = std::min(low_, value);
             high_ = std::max(high_, value);
         }
@@ -123,7 +124,8 @@ Array draw_picture(const Expr& x, const ImageOptions& options) {
 
     const Array shrunk = shrink(plan(image), rows, columns);
     const std::span values(shrunk.data<double>(), shrunk.size());
-    const Scale scale(values, options, is_bytes);
+    const bool is_pattern = is_heat_map && x.is_sparse();
+    const Scale scale(values, options, is_bytes, is_pattern);
     const std::size_t channels = shrunk.shape()[2];
     const Index depth =
         channels == 1 && (is_heat_map || scale.has_non_finite()) ? 3 : shrunk.shape()[2];
@@ -131,8 +133,8 @@ Array draw_picture(const Expr& x, const ImageOptions& options) {
     static const std::array<Color, 256> heat = heat_colors();
     const auto color_of = [&](std::span<const double> pixel) -> Color {
         if (const auto special = non_finite_color(pixel)) return *special;
-        if (is_heat_map)
-            return x.is_sparse() && pixel[0] == 0 ? unfilled_color : heat[scale.level(pixel[0])];
+        if (is_pattern && pixel[0] == 0) return unfilled_color;
+        if (is_heat_map) return heat[scale.level(pixel[0])];
         Color color{};
         for (Index i = 0; i < depth; ++i) color[i] = scale.level(pixel[channels == 1 ? 0 : i]);
         return color;

@@ -53,6 +53,8 @@ struct WriteOptions {
     bool nested = false;
     /// Whether a rank-0 result in JSON is an object rather than a bare value.
     bool scalar_as_object = false;
+    /// What safetensors calls a lone tensor.
+    std::string name = "arr_0";
     /// A header row for a table, from `column_names`.
     std::vector<std::string> columns;
     ImageOptions image;

@@ -84,6 +84,7 @@ void get_tensor(Call& call) {
     if (format.is_text && format.name != "json") {
         options.columns = column_names(tensor.info(), subscripts);
     }
+    options.name = tensor.info().name;
     call.allow_long_download();
     reply_value(call, values, format, options);
 }

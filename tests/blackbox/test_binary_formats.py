@@ -22,6 +22,7 @@ CHECKPOINT = {
     "höhe 温度": X.astype(np.int8),
     "empty": np.zeros((2, 0), np.uint32),
     "step": np.array(7),
+    "e\u0301\\x": np.ones(1),
     "mask": X > 0,
 }
 
@@ -161,7 +162,7 @@ def test_npz_import_and_export(db, save):
 
 def test_npz_members(db):
     body = saved(np.savez, **CHECKPOINT)
-    put(db, body).fails("bad_request", "5 tensors", "'step'", "member=", "/v1/import")
+    put(db, body).fails("bad_request", "6 tensors", "'step'", "member=", "/v1/import")
     assert stored(db, body, member="step") == 7
     put(db, body, member="other").fails("bad_request", "'other'")
     put(db, saved(np.savez)).fails("bad_request", "no tensors")
@@ -253,6 +254,8 @@ def test_safetensors_import_and_export(db, tmp_path):
         assert file.metadata() == {"format": "pt", "note": 'é "quoted"'}
         assert_same_arrays({name: file.get_tensor(name) for name in file.offset_keys()}, arrays)
     assert_array_equal(stored(db, body, member="mask"), X > 0)
+    alone = db.request("GET", "/v1/tensors/mask.safetensors").ok().body
+    assert_same_arrays(safetensors.numpy.load(alone), {"mask": X > 0})
 
 
 def entry(dtype="U8", shape=(2,), offsets=(0, 2)):

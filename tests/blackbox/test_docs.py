@@ -13,6 +13,7 @@ DOCS = ROOT / "docs"
 RUNNABLE_PAGES = [
     "examples.md",
     "http.md",
+    "inspection.md",
     "language.md",
     "sparse.md",
 ]

@@ -88,7 +88,7 @@ def samples():
 
 
 @pytest.mark.parametrize("layout", ["dense", "sparse"])
-@pytest.mark.parametrize("x", samples(), ids=lambda x: str(x.dtype))
+@pytest.mark.parametrize("x", list(samples()), ids=lambda x: str(x.dtype))
 def test_summary_as_json(db, x, layout):
     finite = x[np.isfinite(x)]
     precise = finite.astype(np.longdouble)

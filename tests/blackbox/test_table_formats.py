@@ -134,7 +134,7 @@ def test_blank_and_tab_columns_are_not_guessed(db):
         ("a,b\n1,2\n3,4\nTotal,6\n", "type_error", "'Total'"),
         ("a,b\n1,2 kg\n", "type_error", "'2 kg'"),
         ("a,b,c\nx,1\n1,2,3\n4,5,6\n", "type_error", "line 2"),
-        ("Note 1\n(1, 2, 3), (4, 5)\n", "type_error", "line 1"),
+        ("Note 1\n(1, 2, 3), (4, 5)\n", "type_error", "line 2"),
         ("a,b\nx,y\n", "type_error", "columns="),
         ('a,b\n1,2\n3,"4\n', "bad_request", "never closed"),
         ("a,b\n1,1e999\n", "type_error", "1e999"),

@@ -211,8 +211,10 @@ std::vector<Member> read_safetensors_members(Input& input, Stager& stager) {
     return members;
 }
 
-StreamPtr write_safetensors(const Value& value, const WriteOptions& /*options*/) {
-    return write_safetensors_members(members_of(value));
+StreamPtr write_safetensors(const Value& value, const WriteOptions& options) {
+    const auto* x = value.get<Expr>();
+    return write_safetensors_members(x != nullptr ? std::vector<Member>{{options.name, *x}}
+                                                  : members_of(value));
 }
 
 StreamPtr write_safetensors_members(std::vector<Member> members) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "protocol/formats/binary/raw.h"
 #include "protocol/formats/io/input.h"
 #include "protocol/formats/io/unicode.h"
 
@@ -57,7 +58,8 @@ public:
         while (check(archive_read_next_header(handle_.get(), &entry))) {
             const char* name = archive_entry_pathname(entry);
             at_end_ = false;
-            if (archive_entry_filetype(entry) != AE_IFDIR) return name != nullptr ? name : "";
+            if (archive_entry_filetype(entry) == AE_IFDIR) continue;
+            return name_as_written().value_or(name != nullptr ? name : "");
         }
         return std::nullopt;
     }
@@ -74,6 +76,23 @@ public:
     }
 
 private:
+    /// libarchive composes accents and turns backslashes, which would rename tensors. The exact
+    /// name is in the file's local header, which ends where reading has just stopped.
+    std::optional<std::string> name_as_written() const {
+        constexpr std::string_view signature = "PK\x03\x04";
+        constexpr std::size_t fixed_part = 30;
+        const Index end =
+            std::clamp<Index>(archive_filter_bytes(handle_.get(), 0), 0, spool_->size());
+        const Index start = std::max<Index>(end - 1024, 0);
+        const std::string before = spool_->copy(start, end - start);
+        const std::size_t header = before.rfind(signature);
+        if (header == std::string::npos || header + fixed_part > before.size()) return std::nullopt;
+        const std::size_t name_length = from_little_endian(before.substr(header + 26, 2));
+        const std::size_t extra_length = from_little_endian(before.substr(header + 28, 2));
+        if (header + fixed_part + name_length + extra_length != before.size()) return std::nullopt;
+        return before.substr(header + fixed_part, name_length);
+    }
+
     /// False at the end.
     bool check(int status) const {
         if (failure_) std::rethrow_exception(failure_);

@@ -26,8 +26,8 @@ public:
     Entries parse() {
         while (at_ != end_) {
             if (has_word()) parse_entry();
-            while (at_ != end_ && !is_line_end(*at_++)) {
-            }
+            while (at_ != end_ && !is_line_end(*at_)) ++at_;
+            if (at_ != end_) ++at_;
         }
         return to_entries(coordinates_, format_.bounds.size(), values_.elements());
     }

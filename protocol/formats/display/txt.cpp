@@ -36,7 +36,17 @@ std::string enclose(char opener, const std::vector<std::string>& items, std::str
 }
 
 struct ValueText {
-    std::string of(const Value& value) const { return std::visit(*this, value.variant()); }
+    /// Counts all the text made so far, which is more than is kept at once.
+    std::size_t& made;
+
+    std::string of(const Value& value) const {
+        std::string text = std::visit(*this, value.variant());
+        made += text.size();
+        if (made > Reservation::capacity() / 4) {
+            fail(ErrorCode::too_large, "the reply is too long to print as txt; ask for json");
+        }
+        return text;
+    }
 
     std::string operator()(std::monostate) const { return "None"; }
     std::string operator()(const Scalar& number) const { return scalar_text(number); }
@@ -72,7 +82,8 @@ struct ValueText {
 
 StreamPtr write_txt(const Value& value, const WriteOptions& /*options*/) {
     const auto* text = value.get<std::string>();
-    return text_stream((text != nullptr ? *text : ValueText().of(value)) + '\n');
+    std::size_t made = 0;
+    return text_stream((text != nullptr ? *text : ValueText{made}.of(value)) + '\n');
 }
 
 }  // namespace eindb

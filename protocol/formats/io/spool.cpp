@@ -22,6 +22,12 @@ void Spool::seek(Index position) {
     position_ = position;
 }
 
+std::string Spool::copy(Index start, Index count) const {
+    if (count == 0) return {};
+    const Array bytes = bytes_->read({{start, count}}).contiguous();
+    return {bytes.data<char>(), bytes.size_bytes()};
+}
+
 std::string_view Spool::next() {
     if (position_ >= size_) return {};
     // A piece within one block is borrowed rather than copied.

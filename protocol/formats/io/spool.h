@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "core/tensor/staging.h"
@@ -20,6 +21,8 @@ public:
     Index position() const { return position_; }
     void seek(Index position);
     std::string_view next() override;
+    /// A copy of a few bytes from anywhere, leaving the position alone.
+    std::string copy(Index start, Index count) const;
 
 private:
     std::unique_ptr<DenseWriter> writer_;

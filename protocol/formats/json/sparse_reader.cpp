@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -81,10 +82,8 @@ private:
         std::uint64_t index = 0;
         const char* stop = parse_digits(digits, end_, index);
         if (stop == digits) unexpected(at, end_, "an index");
-        if (stop != end_ && *stop == '.') {
-            while (++stop != end_ && *stop == '0') {
-            }
-        }
+        if (stop != end_ && *stop == '.')
+            stop = std::find_if(stop + 1, end_, [](char c) { return c != '0'; });
         if (stop != end_ && is_digit(*stop)) unexpected(at, end_, "a whole index below 2^63");
         coordinates_.push_back(negative ? -1 : static_cast<Index>(index));
         return stop;

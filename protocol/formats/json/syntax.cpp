@@ -60,7 +60,8 @@ const char* skip_number(const char* text, const char* end) {
     }
     if (stop != end && *stop == '.') stop = skip_digits(stop + 1, end);
     if (stop == end || (*stop != 'e' && *stop != 'E')) return stop;
-    if (++stop != end && (*stop == '+' || *stop == '-')) ++stop;
+    ++stop;
+    if (stop != end && (*stop == '+' || *stop == '-')) ++stop;
     if (stop == end || !is_digit(*stop)) unexpected(stop, end, "an exponent");
     return skip_digits(stop, end);
 }
@@ -69,7 +70,7 @@ const char* skip_string(const char* text, const char* end) {
     if (text == end || *text != '"') unexpected(text, end, "a name in double quotes");
     for (++text; text != end; ++text) {
         if (*text == '"') return text + 1;
-        if (*text == '\\' && ++text == end) break;
+        if (*text == '\\' && text + 1 != end) ++text;
     }
     unexpected(end, end, "the end of a string");
 }

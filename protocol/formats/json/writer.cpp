@@ -135,7 +135,13 @@ std::vector<Expr> tensors_in(const Value& value) {
 }
 
 StreamPtr write_json(const Value& value, const WriteOptions& options) {
-    const std::vector<TensorPtr> planned = plan(tensors_in(value));
+    const std::vector<Expr> tensors = tensors_in(value);
+    if (constexpr std::size_t bytes_per_stream = 2048;
+        tensors.size() * bytes_per_stream > Reservation::capacity()) {
+        fail(ErrorCode::too_large, "a reply of {} tensors does not fit in memory; stack them",
+             tensors.size());
+    }
+    const std::vector<TensorPtr> planned = plan(tensors);
     auto tensor = planned.begin();
     std::vector<StreamPtr> parts;
     std::string text;

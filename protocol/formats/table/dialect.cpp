@@ -59,7 +59,8 @@ std::size_t usual_width(std::span<const Record> records) {
     std::size_t usual = 0;
     for (const Record& record : records) {
         if (any_values && !record.has_values()) continue;
-        if (++votes[record.cells.size()] >= votes[usual]) usual = record.cells.size();
+        const Index count = ++votes[record.cells.size()];
+        if (count >= votes[usual]) usual = record.cells.size();
     }
     return usual;
 }

@@ -46,7 +46,8 @@ private:
             std::find_if(at_, end_, [&](char c) { return c != separator && !is_blank(c); });
         if (stop != end_ && !is_line_end(*stop)) return false;
         const std::size_t cells = separator == blanks ? 1 : std::count(at_, stop, separator) + 1;
-        if (cells > 1 && cells >= dialect_.width && empty_rows_++ == 0) first_empty_row_ = at_;
+        if (empty_rows_ == 0) first_empty_row_ = at_;
+        if (cells > 1 && cells >= dialect_.width) ++empty_rows_;
         at_ = stop;
         return true;
     }
