@@ -83,8 +83,11 @@ private:
 };
 
 /// The boxes that make up a row-major span, in order: at most two for each axis.
-std::vector<Region> boxes_between(const Shape& shape, const Coordinate& first,
-                                  const Coordinate& last) {
+std::vector<Region> boxes_between(const Shape& shape, Coordinate first, Coordinate last) {
+    while (!first.empty() && first.back() == 0 && last.back() == shape[last.size() - 1] - 1) {
+        first.pop_back();
+        last.pop_back();
+    }
     const std::size_t length = first.size();
     const auto split = static_cast<std::size_t>(
         std::mismatch(first.begin(), first.end(), last.begin()).first - first.begin());

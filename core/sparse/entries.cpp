@@ -87,12 +87,14 @@ Coordinate coordinate_at(const Entries& entries, Index position) {
 
 Coordinate first_corner(const Region& region) {
     Coordinate corner;
+    corner.reserve(region.size());
     for (const Range& range : region) corner.push_back(range.start);
     return corner;
 }
 
 Coordinate last_corner(const Region& region) {
     Coordinate corner;
+    corner.reserve(region.size());
     for (const Range& range : region) corner.push_back(range.last());
     return corner;
 }

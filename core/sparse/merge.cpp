@@ -26,6 +26,7 @@ public:
         }
         if (!bound) return std::nullopt;
         Stretch stretch;
+        stretch.reserve(heads_.size());
         for (std::optional<Entries>& head : heads_) stretch.push_back(take_through(head, *bound));
         return stretch;
     }

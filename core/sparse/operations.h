@@ -31,8 +31,6 @@ SparsePtr diagonal(const SparsePtr& x);
 
 /// `base` with `values`, of the region's shape and base's dtype, in place of `region`.
 SparsePtr patched(SparsePtr base, const Region& region, const SparsePtr& values);
-/// `base` with single elements set. The entries are in order without repeats, and may hold zeros.
-SparsePtr with_entries(const SparsePtr& base, EntryCursor& entries);
 
 /// Both give a `dtype` result, in either layout, without the reduced `axes`, which are ascending.
 /// Unfilled cells count as zeros.

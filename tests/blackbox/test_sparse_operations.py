@@ -100,6 +100,7 @@ STAY_SPARSE = """
     wide.T[:60] @ wide; nothing @ q; np.outer(row, row); np.tensordot(c, k, ([0, 2], [0, 1]))
     np.einsum("ijk,ikl->lj", c, k); np.einsum("iji->j", cube); np.einsum("ij,ij->i", s, t)
     np.einsum("ij,jk,kl->il", s, q, q); np.einsum("ij,jkl->ikl", c[0], k.transpose(1, 0, 2))
+    (s @ q)[::2, 5:50:3]; (c @ k)[3:, 2, 1:4]; (column * row)[4:80:5, 3:]
     hollow.sum(1); hollow.prod(1); hollow.sum(0); hollow.swapaxes(1, 2) @ hollow
 """
 

@@ -21,7 +21,7 @@ Shape sparse_shape(const Value& value) {
 /// `coordinates` is [count, rank], and its first row is that of entry number `first`.
 Entries checked_entries(const Array& coordinates, const Array& values, Index first,
                         const Shape& shape) {
-    const Entries entries{coordinates.transposed({1, 0}).contiguous(), values.contiguous()};
+    Entries entries{coordinates.transposed({1, 0}).contiguous(), values.contiguous()};
     for (Index i = 0, count = entries.count(); i < count; ++i) {
         for (std::size_t axis = 0; axis < shape.size(); ++axis) {
             const Index number = entries.axis(axis)[i];

@@ -13,6 +13,7 @@ namespace {
 
 std::vector<const Index*> columns_of(const Entries& entries, const Axes& axes) {
     std::vector<const Index*> columns;
+    columns.reserve(axes.size());
     for (const std::size_t axis : axes) columns.push_back(entries.axis(axis));
     return columns;
 }
@@ -152,7 +153,13 @@ Join::Join(SparsePtr left, Axes left_keys, SparsePtr right, Combine combine)
       right_(std::move(right)),
       combine_(std::move(combine)) {}
 
+void Join::check_size(const Region& region) const {
+    if (!left_keys_.empty() || region != whole(left_->shape())) return;
+    check_dense_extent({left_->known_count().value_or(0), right_->known_count().value_or(0)});
+}
+
 Cursor Join::pairs(const Region& region) const {
+    check_size(region);
     const TablePtr& table = table_.get([&]() -> TablePtr {
         JoinPiece piece = read_piece(*rebatched(scan_all(*right_)), *right_);
         if (!piece.is_last || piece.batches.empty()) return nullptr;
@@ -163,14 +170,14 @@ Cursor Join::pairs(const Region& region) const {
 }
 
 Cursor Join::pairs_by_pieces(const Region& region) const {
-    // The keys stay whole, since a slice would renumber them; `restore` filters them instead.
+    // The keys stay whole, since a slice would renumber them; they are filtered instead.
     Region window = region;
     for (const std::size_t axis : left_keys_) window[axis] = {0, left_->shape()[axis]};
     const Axes by_key = joined(left_keys_, axes_except(left_keys_, left_->rank()));
     const SparsePtr left =
         ReplayedTensor::seekable(transposed(sparse_view(sliced(left_, window)), by_key));
     const auto restore = [=, back = inverse_of(by_key)](const Entries& batch) {
-        return within(placed_in(window, with_axes(batch, back)), region);
+        return placed_in(window, with_axes(batch, back));
     };
     return chained([=, right = right_, keys = left_keys_, combine = combine_,
                     pieces = std::shared_ptr(rebatched(scan_all(*right_)))]() -> Cursor {
@@ -178,7 +185,7 @@ Cursor Join::pairs_by_pieces(const Region& region) const {
         if (piece.batches.empty()) return nullptr;
         const auto table = std::make_shared<Table>(std::move(piece), keys.size());
         Cursor near = scan_between(left, table->first_key(), table->last_key());
-        return table->probe(transformed(std::move(near), restore), keys, combine);
+        return table->probe(filtered(transformed(std::move(near), restore), region), keys, combine);
     });
 }
 

@@ -19,6 +19,9 @@ public:
     /// differ only in their key come in its order. The cursor does not refer to the join.
     Cursor pairs(const Region& region) const;
 
+    /// Throws `too_large` if the pairs can be counted beforehand and are absurdly many.
+    void check_size(const Region& region) const;
+
 private:
     class Table;
     using TablePtr = std::shared_ptr<const Table>;

@@ -107,12 +107,20 @@ class Intersection final : public ReplayedTensor {
 public:
     using Values = std::function<Array(const Array& left, const Array& right)>;
 
-    Intersection(const SparsePtr& left, const SparsePtr& right, DType dtype, const Values& values)
+    Intersection(SparsePtr left, SparsePtr right, DType dtype, Values values)
         : ReplayedTensor(dtype, broadcast_shapes(left->shape(), right->shape())),
-          left_shape_(left->shape()),
-          join_(make_join(left, right, values)) {}
+          left_(std::move(left)),
+          right_(std::move(right)),
+          values_(std::move(values)) {}
 
 private:
+    static SparsePtr part_behind(const SparsePtr& x, Region region) {
+        for (std::size_t axis = 0; axis < x->rank(); ++axis) {
+            if (x->shape()[axis] == 1) region[axis] = {0, 1};
+        }
+        return sparse_view(sliced(x, region));
+    }
+
     static Join make_join(const SparsePtr& left, const SparsePtr& right, const Values& values) {
         const std::size_t rank = left->rank();
         Axes shared;
@@ -134,15 +142,20 @@ private:
     bool seeks(const Region& /*region*/) const override { return false; }
 
     Cursor compute(const Region& region) const override {
-        Region source = region;
-        for (std::size_t axis = 0; axis < rank(); ++axis) {
-            if (left_shape_[axis] == 1) source[axis] = {0, 1};
+        const SparsePtr left = part_behind(left_, region);
+        Cursor pairs =
+            make_join(left, part_behind(right_, region), values_).pairs(whole(left->shape()));
+        if (region != whole(shape())) {
+            pairs = transformed(std::move(pairs), [region](const Entries& batch) {
+                return placed_in(region, batch);
+            });
         }
-        return sorted(filtered(join_.pairs(source), region), dtype(), shape());
+        return sorted(std::move(pairs), dtype(), shape());
     }
 
-    Shape left_shape_;
-    Join join_;
+    SparsePtr left_;
+    SparsePtr right_;
+    Values values_;
 };
 
 /// `Mapped`, or for sparse operands that must not be expanded, a join.

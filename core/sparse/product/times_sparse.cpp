@@ -10,6 +10,7 @@
 #include "core/sparse/product/row_kernels.h"
 #include "core/sparse/replayed.h"
 #include "core/sparse/sorter.h"
+#include "core/sparse/views/view.h"
 
 namespace eindb::sparse {
 namespace {
@@ -59,8 +60,8 @@ std::optional<IndexedOperand> index_rows(const SparseTensor& b, const ProductRol
 Entries side_by_side(const Entries& a, const Axes& a_axes, const Entries& b, const Axes& b_axes,
                      const Array& values) {
     const Index count = values.size();
-    const Entries out{
-        Array::allocate(DType::int64, {std::ssize(a_axes) + std::ssize(b_axes), count}), values};
+    Entries out{Array::allocate(DType::int64, {std::ssize(a_axes) + std::ssize(b_axes), count}),
+                values};
     std::size_t next = 0;
     for (const std::size_t axis : a_axes)
         std::copy_n(a.axis(axis), count, out.mutable_axis(next++));
@@ -75,6 +76,7 @@ public:
     SparseProduct(const SparsePtr& a, const SparsePtr& b, const ProductRoles& roles)
         : ReplayedTensor(a->dtype(), roles.result_shape(*a, *b)),
           a_(a),
+          b_(b),
           roles_(roles),
           right_shape_(pick(shape(), roles.right)),
           indexed_(index_rows(*b, roles)),
@@ -100,9 +102,18 @@ private:
 
     Cursor compute(const Region& region) const override {
         const Region source = roles_.a_region(*a_, region);
-        Cursor all = indexed_ ? by_rows(source) : by_join(source);
-        if (pick(region, roles_.right) == whole(right_shape_)) return all;
-        return filtered(std::move(all), region);
+        if (pick(region, roles_.right) != whole(right_shape_)) return in_columns(source, region);
+        join_.check_size(source);
+        return indexed_ ? by_rows(source) : by_join(source);
+    }
+
+    /// Multiplies by just the part of `b` that the region's columns come from.
+    Cursor in_columns(const Region& source, const Region& region) const {
+        const Region b_part = joined(pick(source, roles_.a_keys), pick(region, roles_.right));
+        const SparsePtr part = sparse_times_sparse(sparse_view(sliced(a_, source)),
+                                                   sparse_view(sliced(b_, b_part)), roles_);
+        return transformed(scan_all(*part),
+                           [region](const Entries& batch) { return placed_in(region, batch); });
     }
 
     Cursor by_join(const Region& source) const {
@@ -184,7 +195,7 @@ private:
             }
             count += found;
         }
-        const Entries flat = without_zeros(out.slice(0, count));
+        Entries flat = without_zeros(out.slice(0, count));
         if (right_shape_.size() == 1) return flat;
         const Index* const columns = flat.axis(row_axes);
         const Entries right{coordinates_of({columns, columns + flat.count()}, right_shape_),
@@ -193,6 +204,7 @@ private:
     }
 
     SparsePtr a_;
+    SparsePtr b_;
     ProductRoles roles_;
     Shape right_shape_;
     std::optional<IndexedOperand> indexed_;

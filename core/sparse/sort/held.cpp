@@ -5,6 +5,7 @@
 #include "core/base/cache.h"
 #include "core/sparse/cursors.h"
 #include "core/sparse/operations.h"
+#include "core/sparse/settled.h"
 #include "core/sparse/sort/records.h"
 #include "core/sparse/sorter.h"
 #include "core/tensor/spill.h"
@@ -117,6 +118,8 @@ SparsePtr held(Cursor source, DType dtype, const Shape& shape) {
     while (const std::optional<Entries> batch = source->next()) tensor->append(*batch);
     return tensor;
 }
+
+bool is_held(const Tensor& x) { return dynamic_cast<const HeldTensor*>(&x) != nullptr; }
 
 SparsePtr zeros(DType dtype, Shape shape) {
     return std::make_shared<HeldTensor>(dtype, std::move(shape));

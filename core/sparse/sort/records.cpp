@@ -43,6 +43,7 @@ RecordFormat::RecordFormat(DType dtype, const Coordinate& largest)
 
 RecordFormat RecordFormat::for_shape(DType dtype, const Shape& shape) {
     Coordinate largest;
+    largest.reserve(shape.size());
     for (const Index extent : shape) largest.push_back(std::max<Index>(extent - 1, 0));
     return {dtype, largest};
 }

@@ -86,6 +86,7 @@ public:
         if (is_empty(region)) return no_entries();
         Region source = region;
         Shape copies;
+        copies.reserve(axes_.size() + 1);
         for (const std::size_t axis : axes_)
             copies.push_back(std::exchange(source[axis], {0, 1}).count);
         if (!check_copies(source, copies)) return no_entries();

@@ -3,6 +3,7 @@
 
 #include "core/sparse/merge.h"
 #include "core/sparse/operations.h"
+#include "core/sparse/settled.h"
 #include "core/sparse/sorter.h"
 
 namespace eindb::sparse {
@@ -75,10 +76,9 @@ SparsePtr patched(SparsePtr base, const Region& region, const SparsePtr& values)
                                  dtype, shape));
 }
 
-SparsePtr with_entries(const SparsePtr& base, EntryCursor& entries) {
-    const std::unique_ptr<SparseWriter> writer = scratch_writer(base->dtype(), base->shape());
-    while (const std::optional<Entries> batch = entries.next()) writer->write(*batch);
-    return with_layer(base, writer->finish());
+bool is_settled(const Tensor& x) {
+    const auto* layered = dynamic_cast<const Layered*>(&x);
+    return is_held(layered != nullptr ? *layered->layers()[0] : x);
 }
 
 }  // namespace eindb::sparse

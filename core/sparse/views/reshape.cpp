@@ -48,8 +48,7 @@ Entries reshape_entries(const Entries& entries, const Shape& from, const Shape& 
     if (try_element_count(from)) {
         return {coordinates_of(offsets_of(entries, row_major_strides(from)), to), entries.values};
     }
-    const Entries out{Array::allocate(DType::int64, {std::ssize(to), entries.count()}),
-                      entries.values};
+    Entries out{Array::allocate(DType::int64, {std::ssize(to), entries.count()}), entries.values};
     for (Index i = 0; i < entries.count(); ++i) {
         const Coordinate reshaped = reshape_coordinate(coordinate_at(entries, i), from, to);
         for (std::size_t axis = 0; axis < to.size(); ++axis)

@@ -30,8 +30,7 @@ bool shows_all(const IndexMap& map, const Shape& input) {
 
 Entries in_output(const IndexMap& map, const Entries& entries) {
     const Index count = entries.count();
-    const Entries out{Array::allocate(DType::int64, {std::ssize(map.shape), count}),
-                      entries.values};
+    Entries out{Array::allocate(DType::int64, {std::ssize(map.shape), count}), entries.values};
     for (std::size_t axis = 0; axis < map.shape.size(); ++axis) {
         if (map.shape[axis] == 1) std::fill_n(out.mutable_axis(axis), count, 0);
     }
