@@ -68,6 +68,7 @@ def test_the_same_table_saved_in_other_ways(db, body):
     ("text", "expected", "names"),
     [
         ("1,2,3", [[1, 2, 3]], None),
+        ("Na,K,Ca\n1,2,3", [[1, 2, 3]], ["Na", "K", "Ca"]),
         ("0,1\n2,3\n", [[0, 1], [2, 3]], None),
         ("1\n\n2\n", [[1], [2]], None),
         ('x\n1\n""\n2\n', [[1], [NAN], [2]], ["x"]),
@@ -154,6 +155,15 @@ def test_choosing_columns(db):
     assert stored(db, text, columns="1:3")[0].tolist() == [[1, 2], [3, 4], [5, 6]]
     put(db, text, columns="w").fails("bad_request", "'w'", "'note'")
     put(db, text, columns="1,1").fails("bad_request", "twice")
+
+
+def test_a_series_that_starts_without_values(db):
+    days = pd.date_range("2024-01-01", periods=6, name="day")
+    frame = pd.DataFrame({"x": range(6), "y": range(6)}, days).rolling(3).mean()
+    for header in (True, False):
+        values, names = stored(db, frame.to_csv(header=header), columns="1:")
+        assert_array_equal(values, frame.to_numpy())
+        assert names == (["x", "y"] if header else None)
 
 
 def test_dtype_and_shape(db):

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "protocol/formats/table/dialect.h"
+#include "protocol/formats/table/sample.h"
+
+namespace eindb::table {
+
+struct Top {
+    /// The record that names the columns, if any.
+    const Record* header;
+    /// The first record of the data; past the last, if there is none.
+    std::size_t start;
+};
+
+/// Tells titles, header and data apart among the first records. Throws a `Misread` where a row
+/// could be either and `has_header` does not say.
+Top find_top(std::span<const Record> records, const Dialect& dialect,
+             std::optional<bool> has_header);
+
+}  // namespace eindb::table
