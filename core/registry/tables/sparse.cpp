@@ -18,6 +18,9 @@ Shape sparse_shape(const Value& value) {
     return shape;
 }
 
+/// A result of rank 0 is never sparse.
+Expr sparse_leaf(const SparsePtr& x) { return x->rank() == 0 ? leaf(dense_view(x)) : leaf(x); }
+
 /// `coordinates` is [count, rank], and its first row is that of entry number `first`.
 Entries checked_entries(const Array& coordinates, const Array& values, Index first,
                         const Shape& shape) {
@@ -48,7 +51,7 @@ Expr from_columns(const Shape& shape, const Expr& coordinates, const Expr& value
                                  : dense_view(columns[0])->read({rows, {0, std::ssize(shape)}});
         sorter->add(checked_entries(places, dense_view(columns[1])->read({rows}), first, shape));
     }
-    return leaf(sparse::held(sorter->finish(), values.dtype(), shape));
+    return sparse_leaf(sparse::held(sorter->finish(), values.dtype(), shape));
 }
 
 Expr from_pairs(const Shape& shape, const std::vector<Value>& pairs, DType dtype) {
@@ -68,7 +71,7 @@ Expr from_pairs(const Shape& shape, const std::vector<Value>& pairs, DType dtype
         numbers.insert(numbers.end(), coordinate.begin(), coordinate.end());
         values.push_back(pair->items->back());
     }
-    if (pairs.empty()) return leaf(sparse::zeros(dtype, shape));
+    if (pairs.empty()) return sparse_leaf(sparse::zeros(dtype, shape));
     const Expr column = Value::list(std::move(values)).to_tensor(dtype);
     if (column.rank() != 1) {
         fail(ErrorCode::type_error, "each entry's value must be one number, but they make {}",
@@ -113,12 +116,13 @@ Value run_sparse_load(const Call& call) {
 }
 
 Value run_sparse_zeros(const Call& call) {
-    return leaf(sparse::zeros(call.dtype().value_or(DType::float32), sparse_shape(call["shape"])));
+    return sparse_leaf(
+        sparse::zeros(call.dtype().value_or(DType::float32), sparse_shape(call["shape"])));
 }
 
 Value run_sparse_zeros_like(const Call& call) {
     const Expr x = call.tensor("x");
-    return leaf(sparse::zeros(call.dtype().value_or(x.dtype()), x.shape()));
+    return sparse_leaf(sparse::zeros(call.dtype().value_or(x.dtype()), x.shape()));
 }
 
 Value run_sparse_eye(const Call& call) {
@@ -133,7 +137,7 @@ Value run_sparse_eye(const Call& call) {
 auto in_layout(Layout layout) {
     return [layout](const Call& call) -> Value {
         const Expr x = call.tensor("x");
-        return with_layout(cast(x, x.dtype()), layout);
+        return with_layout(cast(x, x.dtype()), x.rank() == 0 ? Layout::dense : layout);
     };
 }
 
