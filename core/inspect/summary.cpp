@@ -63,7 +63,9 @@ public:
         if (x.is_sparse()) add(fmt::format("sparse nnz={}", found.listed));
         if (x.rank() > 0 && size != std::ranges::max(x.shape()))
             add("n=" + to_string(count_value(size)));
-        if (size == 0 || (size > 1 && found.zeros == size)) {
+        const bool is_all_zeros = found.non_finite() == 0 && found.count > 1 &&
+                                  !found.min->to_bool() && !found.max->to_bool();
+        if (size == 0 || is_all_zeros) {
             add(size == 0 ? "empty" : "all_zeros", grey);
         } else {
             add_statistics(found, is_inexact(x.dtype()));

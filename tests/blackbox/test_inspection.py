@@ -53,6 +53,7 @@ def test_summary_of_sparse_tensors(db):
     db.put("h", {"layout": "sparse", "shape": [10**9] * 3, "data": [[[1, 2, 3], 5.0]]})
     found = db.request("GET", "/v1/tensors/h/summary", format="json").json()
     assert (found["min"], found["max"]) == (0, 5)
+    assert "nnz=1 n=1e+27 x∈[0.000, 5.000]" in db.query("summary(h)").json()
     assert_allclose([found["count"], found["mean"], found["std"]], [1e27, 5e-27, 5 / 1e27**0.5])
 
 
