@@ -1,5 +1,4 @@
-// Arithmetic, comparisons and selection on real dtypes. Nothing here branches, so that it all
-// vectorises.
+// Arithmetic, comparisons and selection on real dtypes. Nothing branches, so it all vectorises.
 
 #include <cmath>
 #include <limits>

@@ -2,8 +2,7 @@
 // includes this once for each instruction set.
 //
 // A fold names its `Element` and `Partial` types, and has an `identity` and a `join` of partials.
-// One that is `centred` has a `lift` too, which makes a partial of an element and its column's
-// centre.
+// One that is `centred` has a `lift` too: the partial of an element, given its column's centre.
 #if defined(EINDB_FOLD_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef EINDB_FOLD_INL_H
 #undef EINDB_FOLD_INL_H
@@ -23,8 +22,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace eindb::HWY_NAMESPACE {
 
-/// Room for a value for each column. It is not initialised, as an array of complex numbers would
-/// be.
+/// Room for a value for each column. An array would spend time on zeroing complex numbers.
 template <class T>
 class Columns {
 public:

@@ -14,8 +14,7 @@ struct Plane {
     Index depth_stride = 1;
     Index width = 1;
     Index width_stride = 1;
-    /// Where the first element of a lane stands among all that are reduced, and the step from
-    /// there.
+    /// Where the first element of a lane stands among all that are reduced, and the next's step.
     Index position = 0;
     Index position_step = 0;
 };

@@ -109,12 +109,11 @@ const ElementwiseTable& piecewise_ops() {
         },
         {
             .name = "where",
-            .aliases = {"cond"},
-            .signature = "condition, then|x, or_else|y",
-            .summary = "`then` where the condition is not zero, and `or_else` elsewhere.",
+            .signature = "condition, then, or_else",
             .typing = typing::choice,
             .gradients = {zero_gradient, [](const Backward& at) { return gated(at.x(), at.grad); },
                           [](const Backward& at) { return where(at.x(), number(0.0), at.grad); }},
+            .offer = internal,
         },
         {
             .name = "clip",

@@ -41,9 +41,8 @@ Expr wide_norm(const Expr& x, const Axes& axes, bool keepdims, double order) {
 /// What to take from `x` before `exp`, so that nothing overflows. It cancels out of the result, so
 /// no gradient need flow through it.
 Expr exponent_shift(const Expr& x, const Axes& axes) {
-    if (reduced_count(x, axes) == 0) return number(0.0);
-    const Expr highest = detach(reduce(Reduction::max, elementwise("real", {x}), axes, true));
-    return where(elementwise("isfinite", {highest}), highest, number(0.0));
+    if (reduced_count(x, axes) == 0) return full({}, Scalar::zero(x.dtype()));
+    return detach(reduce(Reduction::max, elementwise("real", {x}), axes, true));
 }
 
 /// The elements that are not NaN, and how many there are along `axes`.
@@ -88,7 +87,8 @@ Expr vector_norm(const Expr& x, const Axes& axes, bool keepdims, double order) {
 
 Expr logsumexp(const Expr& x, const Axes& axes, bool keepdims) {
     const Expr wide = widened(x);
-    const Expr shift = exponent_shift(wide, axes);
+    const Expr highest = exponent_shift(wide, axes);
+    const Expr shift = where(elementwise("isfinite", {highest}), highest, number(0.0));
     const Expr total = sum(elementwise("exp", {wide - shift}), axes, true);
     return finished(elementwise("log", {total}) + shift, axes, keepdims, inexact_dtype(x));
 }

@@ -11,8 +11,7 @@ namespace eindb {
 struct TilePlacement {
     /// For each axis, whether it is reduced. The states are row-major over the others.
     const std::vector<bool>& reduced;
-    /// The position of the tile's first element among all that are reduced, and the step on each
-    /// axis.
+    /// Where the tile's first element stands among all that are reduced, and each axis's step.
     Index position;
     const Shape& position_steps;
 };

@@ -6,6 +6,7 @@
 
 #include "core/ops/elementwise/operation.h"
 #include "core/registry/families.h"
+#include "core/registry/registry.h"
 
 namespace eindb {
 namespace {
@@ -30,6 +31,13 @@ Value run_pow(const Call& call) {
     const Operands operands{call.tensor("x"), call.tensor("y")};
     if (operands[0].dtype() != DType::boolean) return elementwise("pow", operands);
     return elementwise("pow", {cast(operands[0], result_dtype(operands)), operands[1]});
+}
+
+Value run_where(const Call& call) {
+    if (call["then"].is_none() && call["or_else"].is_none()) {
+        return registry().at("nonzero")({.positional = {call["condition"]}}, call.environment());
+    }
+    return where(call.tensor("condition"), call.tensor("then"), call.tensor("or_else"));
 }
 
 Value run_log(const Call& call) {
@@ -157,6 +165,15 @@ Family elementwise_family() {
                 .summary = "Rounds to that many decimals, with ties to even.",
                 .differentiable = true,
                 .run = run_round,
+            },
+            {
+                .name = "where",
+                .aliases = {"cond"},
+                .signature = "condition, then|x=None, or_else|y=None",
+                .summary =
+                    "`then` where the condition holds, else `or_else`; without both, `nonzero`.",
+                .differentiable = true,
+                .run = run_where,
             },
             {
                 .name = "clip",
