@@ -90,6 +90,7 @@ struct RowStore::Engine {
         options.info_log = std::make_shared<SilentLogger>();
         options.listeners.push_back(std::make_shared<ManualRecovery>());
         options.max_bgerror_resume_count = 0;
+        options.db_host_id.clear();
         options.allow_fallocate = false;
         options.max_open_files = 256;
         options.max_manifest_file_size = std::size_t{1} << 20U;
@@ -208,6 +209,7 @@ void RowStore::write(const Batch& batch, Durability durability) {
     options.sync = durability == Durability::synced;
     const std::uint64_t failed_before = engine_->failed_syncs;
     const rocksdb::Status status = engine_->db->Write(options, &rows);
+    logged_bytes_ += batch.bytes();
     if (status.ok()) return;
 
     writable_ = false;
@@ -239,22 +241,30 @@ void RowStore::require_space(std::uint64_t bytes) const {
     folder_.require_space(bytes + engine_->total(rocksdb::DB::Properties::kCurSizeAllMemTables));
 }
 
-void RowStore::compact() {
+void RowStore::flush() {
     folder_.make_space(engine_->total(rocksdb::DB::Properties::kCurSizeAllMemTables));
+    const auto lock = engine_->hold();
+    logged_bytes_ = 0;
+    const rocksdb::Status status = engine_->db->Flush({}, engine_->families);
+    if (status.ok()) return;
+    writable_ = false;
+    fail_to_write(status);
+}
+
+void RowStore::compact() {
+    flush();
     const auto lock = engine_->hold();
     rocksdb::CompactRangeOptions options;
     options.exclusive_manual_compaction = false;
     options.allow_write_stall = true;
     options.canceled = &compaction_cancelled_;
-
-    rocksdb::Status status = engine_->db->Flush({}, engine_->families);
     for (rocksdb::ColumnFamilyHandle* family : engine_->families) {
-        if (status.ok()) status = engine_->db->CompactRange(options, family, nullptr, nullptr);
+        const rocksdb::Status status = engine_->db->CompactRange(options, family, nullptr, nullptr);
+        // RocksDB declines a compaction for which there is no room, and is none the worse for it.
+        if (status.ok() || status.IsIncomplete() || status.IsCompactionTooLarge()) continue;
+        writable_ = false;
+        fail_to_write(status);
     }
-    // RocksDB declines a compaction for which there is no room, and is none the worse for it.
-    if (status.ok() || status.IsIncomplete() || status.IsCompactionTooLarge()) return;
-    writable_ = false;
-    fail_to_write(status);
 }
 
 std::uint64_t RowStore::file_bytes() const {

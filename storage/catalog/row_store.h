@@ -77,7 +77,11 @@ public:
 
     /// Throws `disk_full` unless `bytes` fit, along with what the catalog has yet to flush.
     void require_space(std::uint64_t bytes) const;
-    /// Rewrites the tables and empties the log, so that erased rows take no space.
+    /// Empties the log into the tables, which may hold most of its rows already.
+    void flush();
+    /// Roughly what has been written since then.
+    std::uint64_t logged_bytes() const { return logged_bytes_; }
+    /// Flushes and rewrites the tables, so that erased rows take no space.
     void compact();
     /// Makes `compact` give up, now and from now on.
     void cancel_compaction() { compaction_cancelled_ = true; }
@@ -92,6 +96,7 @@ private:
     Folder& folder_;
     std::unique_ptr<Engine> engine_;
     std::atomic<bool> writable_ = false;
+    std::atomic<std::uint64_t> logged_bytes_ = 0;
     std::atomic<bool> compaction_cancelled_ = false;
 };
 

@@ -159,14 +159,18 @@ void Reclaimer::rewrite_segment(std::uint32_t segment) {
 }
 
 void Reclaimer::compact_catalog(Pace pace) {
-    std::atomic<std::uint64_t>& garbage = store_.journal.totals().garbage_bytes;
-    if (garbage == 0 && pace == Pace::thrifty) return;
+    RowStore& rows = store_.rows;
+    const std::uint64_t garbage = store_.journal.totals().garbage_bytes;
+    const std::uint64_t logged = rows.logged_bytes();
+    const bool is_idle = std::exchange(last_logged_bytes_, logged) == logged;
+
     // Compacting rewrites the catalog, so it waits until a fair share of that is garbage.
-    const std::uint64_t enough = std::max(least_garbage_bytes, store_.rows.file_bytes() / 4);
-    if (pace == Pace::thrifty && garbage < enough) return;
-    const std::uint64_t counted = garbage;
-    store_.rows.compact();
-    garbage -= counted;
+    if (pace == Pace::eager || garbage >= std::max(least_garbage_bytes, rows.file_bytes() / 4)) {
+        rows.compact();
+        store_.journal.totals().garbage_bytes -= garbage;
+    } else if (is_idle && logged >= least_garbage_bytes) {
+        rows.flush();
+    }
 }
 
 std::shared_ptr<void> Reclaimer::freeze_segments() {

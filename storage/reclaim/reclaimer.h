@@ -47,6 +47,7 @@ private:
     std::mutex round_mutex_;
     /// When each segment that is worth rewriting will have been so for long enough.
     std::map<std::uint32_t, Clock::time_point> rewrite_times_;
+    std::uint64_t last_logged_bytes_ = 0;
     std::string last_warning_;
 
     /// Held while segment files change.

@@ -1,0 +1,155 @@
+// Faults of the disk: every acknowledged commit stays whole, and every other is whole or absent.
+
+#include "tests/support/catch.h"
+#include "tests/unit/storage/model.h"
+
+namespace eindb::test {
+namespace {
+
+using Fault = FragileDisk::Fault;
+
+/// Runs a mixed workload through whatever faults the disk has in store, checking as it goes.
+class Ordeal {
+public:
+    explicit Ordeal(Rig& rig) : rig_(rig) {}
+
+    void run(std::uint64_t seed) {
+        std::mt19937_64 random(seed);
+        if (!survives([&] { rig_.open(); })) return;
+        for (int step = 1; step <= 24 && commit(ModelStep(stored_, random)); ++step) {
+            if (step % 6 == 0) survives([&] { rig_.db->reclaim(); });
+            if (step == 15 && !survives([&] { rig_.open(); })) return;
+        }
+    }
+
+    /// The database holds what was acknowledged, and perhaps the one commit that was in doubt.
+    void check() {
+        const auto transaction = rig_.db->read({});
+        const Model found = model_of(*transaction);
+        REQUIRE((found == stored_ || found == in_doubt_));
+        for (const auto& [name, tensor] : found) transaction->verify(name);
+        stored_ = found;
+        in_doubt_.reset();
+    }
+
+private:
+    bool survives(const std::function<void()>& action) {
+        const std::string failure = failure_of(action);
+        INFO(failure);
+        REQUIRE_FALSE(failure.starts_with("corrupt_data"));
+        return failure == "no error";
+    }
+
+    /// Returns whether the disk still works.
+    bool commit(const ModelStep& step) {
+        const std::string failure = failure_of([&] { rig_.write(step); });
+        INFO(failure);
+        if (failure == "no error") {
+            stored_ = step.after;
+            return true;
+        }
+        if (failure.starts_with("commit_unknown")) in_doubt_ = step.after;
+        for (int attempt = 0; attempt < 15; ++attempt) {
+            if (!survives([&] { rig_.db->stager(); })) continue;
+            check();
+            return true;
+        }
+        return false;
+    }
+
+    Rig& rig_;
+    Model stored_;
+    std::optional<Model> in_doubt_;
+};
+
+void sweep_faults(std::uint64_t seed, std::uint64_t stride) {
+    std::uint64_t calls = 0;
+    {
+        Rig rig(Rig::tiny_blocks);
+        Ordeal(rig).run(seed);
+        calls = rig.disk->calls();
+    }
+    REQUIRE(calls > 200);
+    for (const Fault fault : {Fault::power_cut, Fault::io_error, Fault::no_space}) {
+        for (std::uint64_t call = static_cast<int>(fault) % stride; call < calls; call += stride) {
+            CAPTURE(seed, fault, call);
+            Rig rig(Rig::tiny_blocks);
+            rig.disk->fail_at(call, fault);
+            Ordeal ordeal(rig);
+            ordeal.run(seed);
+            rig.cut_power_and_open(call);
+            ordeal.check();
+
+            // Nothing that the fault left behind stays for good.
+            rig.write([](Transaction& transaction) {
+                for (const std::string& name : transaction.names("")) transaction.drop(name, true);
+            });
+            rig.db->reclaim();
+            REQUIRE(rig.disk->bytes("/data/segments/") == 0);
+        }
+    }
+}
+
+std::string log_file(Rig& rig) {
+    for (const std::string& name : rig.disk->list("/data/catalog")) {
+        if (name.ends_with(".log")) return "/data/catalog/" + name;
+    }
+    return "";
+}
+
+}  // namespace
+
+TEST_CASE("commits survive a fault at a sample of the calls") { sweep_faults(1, 23); }
+
+TEST_CASE("commits survive a fault at every call", "[.full]") {
+    for (const std::uint64_t seed : {1, 2, 3}) sweep_faults(seed, 1);
+}
+
+TEST_CASE("a failed sync of the log is commit_unknown, and writes resume") {
+    Rig rig(Rig::tiny_blocks);
+    rig.open().put("a", vector_of({1}));
+    rig.disk->fail_at(rig.disk->calls() + 1, Fault::io_error);
+    CHECK(failure_of([&] { rig.put("a", vector_of({2})); }).starts_with("commit_unknown"));
+    CHECK_FALSE(rig.db->statistics().writable);
+    CHECK(rig.get("a") == Numbers{1});
+
+    rig.put("b", vector_of({3}));
+    const Numbers settled = rig.get("a");
+    rig.cut_power_and_open(1);
+    CHECK(rig.get("a") == settled);
+    CHECK(rig.get("b") == Numbers{3});
+}
+
+TEST_CASE("a failed sync of a segment fails every commit with blocks in it") {
+    Rig rig(Rig::tiny_blocks);
+    TensorPtr first = stage(vector_of(counting(600)), rig.open().db->stager());
+    TensorPtr second = stage(vector_of(counting(600)), rig.db->stager());
+    rig.disk->fail_at(rig.disk->calls(), Fault::io_error);
+    CHECK(failure_of([&] { rig.put("a", first); }).starts_with("internal"));
+    CHECK(failure_of([&] { rig.put("b", second); }).starts_with("internal"));
+
+    first = second = nullptr;
+    rig.put("c", vector_of(counting(600)));
+    rig.cut_power_and_open(1);
+    CHECK(rig.db->read({})->names("") == std::vector<std::string>{"c"});
+    CHECK(rig.get("c") == counting(600));
+}
+
+TEST_CASE("a log that has lost more than its tail is refused, and nothing is deleted") {
+    Rig rig(Rig::tiny_blocks);
+    rig.open();
+    for (const char* name : {"a", "b", "c"}) rig.put(name, vector_of(counting(600)));
+    rig.db.reset();
+
+    const std::string log = log_file(rig);
+    const std::byte wrong{0xA5};
+    rig.disk->open(log)->write(*rig.disk->size(log) / 2, {&wrong, 1});
+    const std::uint64_t bytes = rig.disk->bytes();
+    CHECK(mentions(failure_of([&] { rig.open(); }), "ends at commit 1, but commit 3 was stored"));
+    CHECK(rig.disk->bytes() == bytes);
+
+    rig.disk->remove("/data/WITNESS");
+    CHECK(rig.open().get("a") == counting(600));
+}
+
+}  // namespace eindb::test
