@@ -50,7 +50,7 @@ def ends_as_shown(output: str, shown: str) -> bool:
 
 
 def check_shell_examples(page: Path, server: Client, folder: Path) -> None:
-    examples = []
+    examples: list[tuple[str, str]] = []
     for block in code_blocks(page, "sh"):
         parts = [*SHOWN_OUTPUT.split(block), ""]
         examples += zip(parts[::2], parts[1::2], strict=True)

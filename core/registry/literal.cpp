@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
+#include "core/registry/node_memory.h"
 #include "core/registry/value.h"
 
 namespace eindb {
@@ -19,6 +20,8 @@ struct LiteralSurvey {
     Shape shape;
     std::optional<DType> dtype;
     bool has_tensors = false;
+    /// How many numbers and tensors there are.
+    std::size_t parts = 0;
 
     /// Follows the first items down; `check` then holds every other item to that shape.
     explicit LiteralSurvey(const Value& root) {
@@ -60,7 +63,10 @@ private:
         return {shape.begin() + static_cast<std::ptrdiff_t>(depth), shape.end()};
     }
 
-    void include(DType found) { dtype = dtype ? promote(*dtype, found) : found; }
+    void include(DType found) {
+        dtype = dtype ? promote(*dtype, found) : found;
+        ++parts;
+    }
 
     [[noreturn]] void refuse(std::string_view found, std::size_t depth) const {
         fail(ErrorCode::shape_mismatch,
@@ -112,6 +118,7 @@ Expr literal_tensor(const Value& list, std::optional<DType> wanted) {
     const LiteralSurvey survey(list);
     const DType dtype = wanted.value_or(survey.dtype.value_or(DType::float64));
     if (survey.has_tensors) {
+        const Reservation room = reserve_nodes(survey.parts);
         std::vector<Expr> rows;
         for (const Value& item : list.to_list()) rows.push_back(item.to_tensor(dtype));
         return stack(rows, 0);

@@ -7,6 +7,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
+#include "core/registry/node_memory.h"
 
 namespace eindb {
 namespace {
@@ -23,12 +24,6 @@ Index index_from(const Scalar& number) {
         fail(ErrorCode::too_large, "{} is too large for an index or a size", to_string(number));
     }
     return number.to_int64();
-}
-
-void check_length(const Expr& x) {
-    if (static_cast<std::size_t>(x.shape()[0]) > settings().max_graph_nodes) {
-        fail(ErrorCode::too_large, "{} is too long to be used as a list", to_string(x.type()));
-    }
 }
 
 }  // namespace
@@ -67,6 +62,7 @@ std::string Value::describe() const {
 std::vector<Expr> Value::to_tensors() const {
     std::vector<Expr> tensors;
     if (const auto* list = get<List>()) {
+        const Reservation room = reserve_nodes(list->items->size());
         for (const Value& item : *list->items) {
             const Expr x = item.to_tensor();
             tensors.push_back(x.is_weak() ? cast(x, x.dtype()) : x);
@@ -75,7 +71,7 @@ std::vector<Expr> Value::to_tensors() const {
     }
     const auto* x = get<Expr>();
     if (x == nullptr || x->rank() == 0) refuse_value(*this, "a list of tensors");
-    check_length(*x);
+    const Reservation room = reserve_nodes(static_cast<std::size_t>(x->shape()[0]));
     for (Index row = 0; row < x->shape()[0]; ++row) tensors.push_back(subscript(*x, {row}));
     return tensors;
 }
@@ -134,7 +130,9 @@ std::vector<Index> Value::to_indices() const {
     const auto* x = get<Expr>();
     if (x == nullptr || x->rank() == 0) return {to_index()};
     if (x->rank() != 1 || !is_whole(x->dtype())) refuse_value(*this, "a list of integers");
-    check_length(*x);
+    if (static_cast<std::size_t>(x->shape()[0]) > settings().max_graph_nodes) {
+        fail(ErrorCode::too_large, "{} is too long to be used as a list", describe());
+    }
     const Array values = evaluate(*x);
     for (Index i = 0; i < values.size(); ++i) indices.push_back(index_from(values.at({i})));
     return indices;

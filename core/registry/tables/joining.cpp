@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/base/settings.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/gather.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
 #include "core/registry/families.h"
+#include "core/registry/node_memory.h"
 
 namespace eindb {
 namespace {
@@ -64,9 +64,7 @@ std::vector<Index> equal_sizes(Index extent, Index count) {
         fail(ErrorCode::shape_mismatch, "an extent of {} does not make {} equal parts", extent,
              count);
     }
-    if (static_cast<std::size_t>(count) > settings().max_graph_nodes) {
-        fail(ErrorCode::too_large, "{} parts are too many; reshape instead", count);
-    }
+    const Reservation room = reserve_nodes(static_cast<std::size_t>(count));
     std::vector<Index> sizes(static_cast<std::size_t>(count), extent / count);
     return sizes;
 }
@@ -85,6 +83,7 @@ Value split_by_sizes(const Expr& x, std::size_t axis, const Value& request) {
              "the sizes add up to {}, but axis {} of {} has {}; np.split takes indices instead",
              total, axis, to_string(x.type()), extent);
     }
+    const Reservation room = reserve_nodes(sizes.size());
     std::vector<Value> parts;
     Index start = 0;
     for (const Index size : sizes) {
@@ -105,6 +104,8 @@ Value run_numpy_split(const Call& call) {
     const Value& request = call["indices_or_sections"];
     if (is_one_number(request)) return split_by_sizes(x, axis, request);
 
+    const std::vector<Index> indices = request.to_indices();
+    const Reservation room = reserve_nodes(indices.size());
     std::vector<Value> parts;
     std::vector<Subscript> subscripts(axis + 1, Slice{});
     std::optional<Index> start;
@@ -113,7 +114,7 @@ Value run_numpy_split(const Call& call) {
         parts.emplace_back(subscript(x, subscripts));
         start = stop;
     };
-    for (const Index index : request.to_indices()) cut(index);
+    for (const Index index : indices) cut(index);
     cut(std::nullopt);
     return Value::list(std::move(parts));
 }

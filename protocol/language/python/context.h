@@ -3,13 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/registry/node_memory.h"
 #include "core/registry/operation.h"
 #include "protocol/language/program.h"
 
 namespace eindb::language {
-
-/// What one graph node is taken to weigh, with its type and the small value that it may hold.
-inline constexpr std::size_t node_bytes = 512;
 
 /// The limits and the random state of one run.
 class Context : public Environment {

@@ -105,6 +105,9 @@ Arguments Interpreter::arguments_of(const Term& call) {
 }
 
 Value Interpreter::call_function(const std::string& name, Arguments arguments) {
+    // `dict(a=1)` is the one call whose keywords no signature can list.
+    if (name == "dict" && arguments.positional.empty())
+        return Value::dict(std::move(arguments.keywords));
     // Python's builtins have no NumPy spelling.
     const bool is_bare = name.find('.') == std::string::npos;
     const Function* function = is_bare ? find_builtin(name, arguments) : nullptr;

@@ -95,6 +95,8 @@ std::vector<Expr> Locals::hold_carried(const Statement& loop) {
         if (local == nullptr) continue;
         Pending group{std::exchange(local->added, {}), local->position};
         if (std::exchange(local->is_all_new, false)) collect_tensors(local->value, group.tensors);
+        std::erase_if(group.tensors,
+                      [](const Expr& x) { return x.node().held() && x.node().inputs().empty(); });
         if (!group.tensors.empty()) groups.push_back(std::move(group));
     }
     return hold_pending(groups);

@@ -149,7 +149,8 @@ Term Parser::make(Term::Kind kind, Position position, Value value) {
                     fmt::format("a string may have at most {} bytes", syntax_->limits.string_bytes),
                     position);
     }
-    charge(sizeof(Term) + text_bytes);
+    // Its parent's vector may have as much room again to spare.
+    charge(2 * sizeof(Term) + text_bytes);
     return {.kind = kind, .position = position, .value = std::move(value)};
 }
 
