@@ -21,8 +21,8 @@ void check_dense_extent(const Shape& shape) {
     const auto count = try_element_count(shape);
     if (count && *count <= settings().max_dense_elements) return;
     fail(ErrorCode::too_large,
-         "this would walk every element of shape {}, and the limit is {} elements; slice it "
-         "first, or keep it sparse",
+         "this would walk every element of shape {}, and the limit is {} elements "
+         "(--max-dense-elements); slice it first, or keep it sparse",
          to_string(shape), settings().max_dense_elements);
 }
 

@@ -119,8 +119,7 @@ std::vector<Expr> gradients(const Expr& loss, const std::vector<Expr>& targets) 
                  "compute the loss again",
                  to_string(target.type()));
         }
-        results.push_back(target.is_sparse() ? grad->second
-                                             : with_layout(grad->second, Layout::dense));
+        results.push_back(with_layout(grad->second, Layout::dense));
     }
     return results;
 }

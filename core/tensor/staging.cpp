@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/job.h"
+#include "core/sparse/settled.h"
 #include "core/sparse/sorter.h"
 #include "core/tensor/array_tensor.h"
 #include "core/tensor/blocked.h"
@@ -134,6 +135,7 @@ TensorPtr materialize(const TensorPtr& tensor) {
 }
 
 TensorPtr materialize(const TensorPtr& tensor, const Region& window) {
+    if (sparse::is_settled(*tensor)) return tensor;
     if (tensor->is_sparse()) return stage_entries(*sparse_view(tensor), window, scratch());
     const bool is_kept = ArrayTensor::array_of(*tensor) != nullptr ||
                          dynamic_cast<const BlockedTensor*>(tensor.get()) != nullptr;

@@ -107,7 +107,6 @@ IndexMap without_repeats(const Expr& x) {
         combined = node->map().then(combined);
         source = &node->inputs()[0];
     }
-    if (constant_value(*source)) combined.input_axes.clear();
     return IndexMap::identity(distinct_shape(combined));
 }
 
