@@ -35,6 +35,9 @@ void Call::run(const RouteMatch& match, std::string_view query, Access granted) 
     match_ = &match;
     access_ = granted;
     arguments_ = Arguments(query, match.route->parameters);
+    // A short body that is on its way is read now, which saves queueing a second time after it.
+    const auto size = exchange_->body_size();
+    if (size && *size <= small_body_bytes && !header("Expect")) read_body_start();
     if (match.route->queue == Queue::read) enter(shared_->read);
     if (match.route->queue == Queue::work) enter(shared_->work);
     restart_clock();
@@ -55,20 +58,24 @@ bool Call::has_body() {
 }
 
 std::string Call::read_text(ByteSource& source) {
-    const std::size_t limit = config().max_program_bytes;
-    const auto refuse = [&] {
+    const std::size_t limit = std::min(config().max_program_bytes, Reservation::capacity() / 2);
+    const auto check_size = [&](std::uint64_t bytes) {
+        if (bytes <= limit) return;
         fail(ErrorCode::too_large,
-             "the request's text passes {} bytes (--max-program-size); send large tensors as files",
+             "the request's text passes {} bytes (--max-program-size, or a quarter of --memory); "
+             "send large tensors as files",
              limit);
     };
-    if (&source == this && exchange_->body_size() > limit) refuse();
-
     std::string text;
+    if (const auto size = exchange_->body_size(); size && &source == this) {
+        check_size(*size);
+        text.reserve(*size);
+    }
     for (std::string_view more = source.next(); !more.empty(); more = source.next()) {
         text_bytes_ += more.size();
-        if (text_bytes_ > limit) refuse();
-        if (text_bytes_ > small_body_bytes) {
-            text_memory_.push_back(Reservation::require(more.size(), "the request's text"));
+        check_size(text_bytes_);
+        while ((text_memory_.size() + 1) * small_body_bytes < text_bytes_) {
+            text_memory_.push_back(Reservation::require(small_body_bytes, "the request's text"));
         }
         text += more;
     }
@@ -78,18 +85,19 @@ std::string Call::read_text(ByteSource& source) {
 /// A client that trickles a short body must not keep anyone else waiting.
 void Call::open_body() {
     if (body_start_) return;
-    std::string& start = body_start_.emplace();
-    const auto size = exchange_->body_size();
-    body_has_ended_ = size == 0U;
-    if (body_has_ended_) return;
-
     ticket_.reset();
-    start.resize(std::min<std::uint64_t>(size.value_or(small_body_bytes), small_body_bytes));
+    read_body_start();
+    enter(body_has_ended_ ? shared_->work : shared_->bulk);
+}
+
+void Call::read_body_start() {
+    const std::uint64_t size = exchange_->body_size().value_or(small_body_bytes);
+    std::string& start = body_start_.emplace(std::min<std::uint64_t>(size, small_body_bytes), '\0');
+    body_has_ended_ = size == 0;
     while (!body_has_ended_ && bytes_in_ < start.size()) {
         receive(std::as_writable_bytes(std::span(start)).subspan(bytes_in_));
     }
     start.resize(bytes_in_);
-    enter(body_has_ended_ ? shared_->work : shared_->bulk);
 }
 
 std::string_view Call::next() {

@@ -80,6 +80,7 @@ private:
 
     std::string_view next() override;
     void open_body();
+    void read_body_start();
     std::size_t receive(std::span<std::byte> into);
     void enter(Lane& lane);
     void settle_head(int status, std::string_view media_type);

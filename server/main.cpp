@@ -31,8 +31,8 @@ public:
 
     template <class Count>
     CLI::Option* count(const std::string& name, Count& count, const std::string& help,
-                       std::int64_t least = 1) {
-        return value(name, count, help)->check(between(least, 1e18))->type_name("N");
+                       double least = 1, double most = 1e18) {
+        return value(name, count, help)->check(between(least, most))->type_name("N");
     }
 
     CLI::Option* seconds(const std::string& name, double& seconds, const std::string& help,
@@ -43,10 +43,10 @@ public:
     /// Takes "4GiB", "1.5G", "500MB" and plain bytes.
     template <class Count>
     CLI::Option* size(const std::string& name, Count& bytes, const std::string& help,
-                      double least = 1) {
+                      double least = 1, double most = 1e18) {
         return value(name, bytes, help)
             ->transform(CLI::Validator(size_in_bytes, ""))
-            ->check(between(least, 1e18))
+            ->check(between(least, most))
             ->type_name("SIZE")
             ->default_str(size_text(bytes));
     }
@@ -114,13 +114,15 @@ struct ServeFlags {
 void add_basic_flags(Flags& flags, Config& config) {
     flags.value("data", config.storage.folder, "The database's folder")->type_name("FOLDER");
     flags.value("host", config.transport.host, "The address to listen on");
-    flags.count("port", config.transport.port, "The port to listen on; 0 picks a free one", 0);
-    flags.count("threads", config.engine.threads, "Compute threads; 0 is one for each core", 0);
+    flags.count("port", config.transport.port, "The port to listen on; 0 picks a free one", 0,
+                65535);
+    flags.count("threads", config.engine.threads, "Compute threads; 0 is one for each core", 0,
+                4096);
     flags.size("memory", config.engine.memory_bytes, "The budget for cache and work", 1U << 20U);
     flags.seconds("timeout", config.timeout_seconds,
                   "How long a request may compute; 0 is for ever");
     flags.size("block-size", config.engine.block_bytes, "The size of a new dense tensor's blocks",
-               16);
+               16, 4U << 20U);
     flags.value("log-format", config.log_format, "How log lines are written")
         ->check(CLI::IsMember({"text", "json"}));
     flags.value("log-level", config.log_level, "The least that is logged; requests are info")

@@ -1,5 +1,6 @@
 #include "server/serve.h"
 
+#include <pthread.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -28,11 +29,24 @@ void raise_descriptor_limit() {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/// A deeply nested program needs 4 MiB, and under `ulimit -s unlimited` a thread would get 2.
+void ensure_thread_stacks() {
+    constexpr std::size_t least = std::size_t{8} << 20U;
+    pthread_attr_t attributes;
+    if (pthread_getattr_default_np(&attributes) != 0) return;
+    std::size_t size = 0;
+    pthread_attr_getstacksize(&attributes, &size);
+    pthread_attr_setstacksize(&attributes, std::max(size, least));
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+}
+
 }  // namespace
 
 void serve(const Config& config) {
     log::configure(config.log_format, config.log_level);
     raise_descriptor_limit();
+    ensure_thread_stacks();
     // A file that outgrows its resource limit should fail the write, not end the process.
     std::signal(SIGXFSZ, SIG_IGN);
     configure(config.engine);

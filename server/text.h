@@ -23,9 +23,9 @@ bool starts_with_ignoring_case(std::string_view text, std::string_view prefix);
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {
     Number number{};
-    const char* const last = text.data() + text.size();
-    const auto [end, problem] = std::from_chars(text.data(), last, number);
-    return problem == std::errc{} && end == last ? std::optional(number) : std::nullopt;
+    const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (problem != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+    return number;
 }
 
 }  // namespace eindb::server

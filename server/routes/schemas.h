@@ -37,12 +37,13 @@ inline constexpr std::string_view openapi_frame = R"json({
                          "index": {"type": "integer"},
                          "coord": {"$ref": "#/components/schemas/Shape"}}}}},
     "TensorInput": {
-      "anyOf": [{"$ref": "#/components/schemas/Tensor"}, {"type": ["array", "number", "boolean"]}],
+      "anyOf": [{"$ref": "#/components/schemas/Tensor"}, {"type": "array"}, {"type": "number"},
+                {"type": "boolean"}],
       "examples": [[[1, 2, 3], [4, 5, 6]]]},
     "Result": {
       "description": "A tensor, a bare value of rank 0, or from a program any JSON holding them.",
-      "anyOf": [{"$ref": "#/components/schemas/Tensor"},
-                {"type": ["array", "object", "number", "boolean", "string", "null"]}]},
+      "anyOf": [{"$ref": "#/components/schemas/Tensor"}, {"type": "array"}, {"type": "object"},
+                {"type": "number"}, {"type": "boolean"}, {"type": "string"}, {"type": "null"}]},
 
     "Program": {"type": "string", "examples": ["arange(6).reshape(2, 3).sum(0)"]},
     "Query": {

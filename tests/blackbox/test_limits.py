@@ -51,7 +51,7 @@ def assert_busy(reply):
     ids=["program size", "nesting", "list length", "string size", "graph size", "dense extent"],
 )
 def test_a_program_past_a_limit_is_413(strict, db, program):
-    strict.query(program, format="txt" if program[0] != "a" else "bin").fails("too_large")
+    strict.query(program, discard=True).fails("too_large")
     db.query(program, discard=True).ok()
 
 
@@ -60,6 +60,17 @@ def test_the_size_of_a_program_is_limited_however_it_comes(strict):
     claim = request_head("POST /v1/query", f"Content-Length: {10**15}")
     send_bytes(strict, claim).fails("too_large", "--max-program-size")
     assert strict.evaluate("x.sum()", {"x": np.ones(1000)}) == 1000
+
+
+def test_the_deepest_program_fits_the_stack_whatever_the_shell_allows(serve):
+    before = resource.getrlimit(resource.RLIMIT_STACK)
+    resource.setrlimit(resource.RLIMIT_STACK, (1 << 20, before[1]))
+    try:
+        server = serve("--max-nesting", 10**6)
+    finally:
+        resource.setrlimit(resource.RLIMIT_STACK, before)
+    assert server.query("abs(" * 450 + "1" + ")" * 450).json() == 1
+    server.query("abs(" * 10_000 + "1" + ")" * 10_000).fails("too_large")
 
 
 def test_header_size(strict, db):
@@ -107,7 +118,6 @@ def test_work_queues_up_to_its_limit_and_holds_up_no_read(serve):
     server = serve("--max-running", 1, "--max-queued", 1)
     with server.open_socket(ENDLESS) as hog:
         wait_until(lambda: lane(server, "running", "work") == 1)
-        time.sleep(0.1)  # The hog steps out of the lane for a moment, to read its body.
         with server.open_socket(request_head("PUT /v1/tensors/a?shape=1")) as waiting:
             wait_until(lambda: lane(server, "queued", "work") == 1)
             assert_busy(server.query("1"))
