@@ -31,7 +31,9 @@ def passes(unit: dict[str, str], build: Path, setup: bytes) -> bool:
     mark = PASSED / fingerprint(unit, setup)
     if mark.exists():
         return True
-    run = subprocess.run([TIDY, "--quiet", "-p", build, unit["file"]], capture_output=True, text=True)
+    run = subprocess.run(
+        [TIDY, "--quiet", "-p", build, unit["file"]], capture_output=True, text=True
+    )
     if run.returncode == 0:
         mark.touch()
     else:
