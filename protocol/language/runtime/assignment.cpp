@@ -32,8 +32,10 @@ void Interpreter::assign(const Term& target, Value value) {
     const Place place = place_of(target);
     const std::span<const Value> keys = place.keys;
     if (!place.is_stored) {
-        change_local(place, keys.first(keys.size() - 1), value,
-                     [&](Value& object) { set_item(object, keys.back(), value, context_); });
+        change_local(place.name, keys.first(keys.size() - 1), [&](Value& object) {
+            set_item(object, keys.back(), value, context_);
+            return value;
+        });
     } else if (keys.empty()) {
         store_->save(place.name, value.to_tensor(), {});
     } else {
@@ -72,19 +74,7 @@ void Interpreter::update(const Term& target, const Term& step) {
     const std::span<const Value> keys = place.keys;
     const Value operand = evaluate(step[0]);
     at_position(step.position, [&] {
-        if (!place.is_stored) {
-            Value changed;
-            const auto change = [&](Value& item) {
-                const bool is_list = item.get<List>() != nullptr && step.op == Operator::add;
-                apply_in_place(step.op, item, operand, context_);
-                changed = is_list ? operand : item;
-            };
-            if (keys.empty()) return change_local(place, keys, changed, change);
-            return change_local(place, keys.first(keys.size() - 1), changed, [&](Value& object) {
-                check_changeable(object);
-                change_item(object, keys.last(1), context_, change);
-            });
-        }
+        if (!place.is_stored) return update_local(place, step.op, operand);
         if (keys.size() <= 1) {
             return update_stored(place.name, keys.empty() ? Ellipsis{} : keys[0], step.op, operand);
         }
@@ -114,26 +104,41 @@ Interpreter::Place Interpreter::place_of(const Term& target) {
     return place;
 }
 
-// `addition` is read after the change: it is what the change has put into the local.
-void Interpreter::change_local(const Place& place, std::span<const Value> path,
-                               const Value& addition, const std::function<void(Value&)>& change) {
-    Locals::Local& local = *locals_.find(place.name);
+void Interpreter::change_local(const std::string& name, std::span<const Value> path,
+                               const std::function<Value(Value&)>& change) {
+    Locals::Local& local = *locals_.find(name);
     const std::size_t bytes_before = local.value.bulk().bytes;
     local.position = position_;
 
-    // Only a tensor that is itself in a list or dict is worth holding, not a part of one.
+    // Where the path leads into a tensor, all of that tensor is new.
     std::size_t depth = 0;
     for (Value item = local.value; depth < path.size() && item.get<Expr>() == nullptr; ++depth) {
         item = get_item(item, path[depth]);
     }
     change_item(local.value, path.first(depth), context_, [&](Value& object) {
+        Value added;
+        change_item(object, path.subspan(depth), context_,
+                    [&](Value& item) { added = change(item); });
         const bool is_tensor = object.get<Expr>() != nullptr;
-        change_item(object, path.subspan(depth), context_, change);
-        if (depth == 0 && object.get<Expr>() != nullptr) local.is_all_new = true;
-        if (!local.is_all_new) collect_tensors(is_tensor ? object : addition, local.added);
+        if (is_tensor && depth == 0) local.is_all_new = true;
+        if (!local.is_all_new) collect_tensors(is_tensor ? object : added, local.added);
     });
-    budget_.add_to_locals(local.value.bulk().bytes -
-                          std::min(bytes_before, local.value.bulk().bytes));
+    const std::size_t bytes = local.value.bulk().bytes;
+    budget_.add_to_locals(bytes - std::min(bytes_before, bytes));
+}
+
+void Interpreter::update_local(const Place& place, Operator op, const Value& operand) {
+    const std::span<const Value> keys = place.keys;
+    const std::size_t last = keys.empty() ? 0 : keys.size() - 1;
+    change_local(place.name, keys.first(last), [&](Value& object) {
+        if (!keys.empty()) check_changeable(object);
+        Value added;
+        change_item(object, keys.subspan(last), context_, [&](Value& item) {
+            apply_in_place(op, item, operand, context_);
+            added = item.get<List>() != nullptr ? operand : item;
+        });
+        return added;
+    });
 }
 
 void Interpreter::set_stored(const std::string& name, const Value& key, const Value& item) {

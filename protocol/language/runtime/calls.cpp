@@ -150,10 +150,11 @@ Value Interpreter::call_changing_method(const Term& call, const Term& object) {
 
     // A second owner would make the change copy the whole list.
     current = {};
-    const Value addition = Value::tuple(arguments.positional);
     Value result;
-    change_local(place, place.keys, addition, [&](Value& target) {
+    change_local(place.name, place.keys, [&](Value& target) {
+        Value added = Value::tuple(arguments.positional);
         result = (*method)(target, std::move(arguments), context_);
+        return added;
     });
     return result;
 }

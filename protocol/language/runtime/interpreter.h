@@ -55,8 +55,10 @@ private:
                 const std::function<void(const Term&, Value)>& assign_one);
     void update(const Term& target, const Term& step);
     Place place_of(const Term& target);
-    void change_local(const Place& place, std::span<const Value> path, const Value& addition,
-                      const std::function<void(Value&)>& change);
+    /// `change` alters the item at `path` in the local, and returns what it put there.
+    void change_local(const std::string& name, std::span<const Value> path,
+                      const std::function<Value(Value&)>& change);
+    void update_local(const Place& place, Operator op, const Value& operand);
     void set_stored(const std::string& name, const Value& key, const Value& item);
     void update_stored(const std::string& name, const Value& key, Operator op,
                        const Value& operand);
