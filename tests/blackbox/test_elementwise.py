@@ -129,6 +129,13 @@ def test_options(db):
     assert_like_numpy(db, texts, operands())
 
 
+def test_a_sparse_tensor_of_rank_zero_counts_as_a_number(db):
+    db.put("z", np.array(3.0), layout="sparse")
+    got = answers(db, ["z * ones(2)", "z + Sparse.eye(2)", "z * Sparse.eye(2)"])
+    assert [answer.is_sparse for answer in got] == [False, False, True]
+    assert [answer.values.sum() for answer in got] == [6, 14, 6]
+
+
 def test_casts(db):
     def defined(x, dtype):
         """NumPy leaves open which integer a float becomes if the type cannot hold it."""
