@@ -89,6 +89,31 @@ def test_loops_closures_and_tuples(db):
     assert reply == [[4, 9, 16], 4, 3, 24]
 
 
+ODD = {"/state/scalar/op/get": ["n", [["odd", {"$n/mod": [2]}]]]}
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ({"$t": [[["in", 1], None]]}, [2, 3]),
+        ({"$t/-1": []}, 3),
+        ({"$t/contains": [2.0]}, True),
+        ({"$t/eq": {"eq": [1, 2, 4]}}, False),
+        ({"$t/zip": [["a", "b", "c"]]}, [[1, "a"], [2, "b"], [3, "c"]]),
+        ({"$t/filter": {"op": ODD}}, [1, 3]),
+        ({"$t/for_each": {"op": ODD}}, None),
+        ({"/state/tuple/concatenate": {"l": ref("t"), "r": [None]}}, [1, 2, 3, None]),
+        ({"$m/inner/len": []}, 3),
+        ({"$m/len": []}, 1),
+        ({"/state/scalar/ref/case": [2, [1, 2], [FAILURE, "two", FAILURE]]}, "two"),
+        ({"/state/scalar/ref/case": [5, [1, 2], [FAILURE, FAILURE, "other"]]}, "other"),
+    ],
+)
+def test_tuples_maps_and_cases(db, expression, expected):
+    entries = [("t", [1, 2, 3]), ("m", {"inner": ref("t")}), ("out", expression)]
+    assert graph(db, *entries).json() == expected
+
+
 def test_a_graph_raises_errors_of_its_own(db):
     with pytest.raises(tc.error.Conflict, match="too many"):
         run(
