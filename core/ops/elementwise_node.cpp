@@ -66,7 +66,7 @@ TensorPtr ElementwiseNode::lower(const Lowering& plan) const {
         operands.push_back(view_tensor(plan.input(i), without_repeats(inputs()[i])));
         joint = broadcast_shapes(joint, operands.back()->shape());
     }
-    const SparsePtr result = sparse::map(kernel_, type().dtype, unfilled_, std::move(operands));
+    const SparsePtr result = sparse::map(kernel_, type().dtype, unfilled_, operands);
     return joint == type().shape ? result
                                  : sparse::view(result, IndexMap::broadcast(joint, type().shape));
 }

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "core/base/settings.h"
 #include "core/tensor/grain.h"
 #include "core/tensor/traverse.h"
 
@@ -71,7 +73,7 @@ void replicate(const std::byte* element, std::size_t item, std::byte* to, std::s
 class FusedTensor final : public DenseTensor {
 public:
     FusedTensor(std::vector<DensePtr> operands, std::vector<Instruction> instructions,
-                const Region& window)
+                const Region& window, Index fan_in)
         : DenseTensor(instructions.back().dtype, operands.front()->shape()),
           operands_(std::move(operands)),
           instructions_(std::move(instructions)),
@@ -81,6 +83,8 @@ public:
             widest_item_ = std::max(widest_item_, item_size(operand->dtype()));
             box_ = std::min(box_, box_elements(operand->dtype()));
         }
+        const Index turn = 2 * settings().block_bytes / std::max<Index>(fan_in, 1);
+        if (turn >= 2 * element_count(grain_)) box_ = std::min(box_, turn);
         assign_registers();
     }
 
@@ -96,10 +100,10 @@ public:
         if (out.size() <= box_) return compute(region, out);
         // Wider operands have smaller blocks, which only boxes of their own size can borrow.
         const Grid parts = Grid::with_grain(out.shape(), grain_, box_);
-        for (Index number = 0; number < parts.size(); ++number) {
+        parallel_for(parts.size(), [&](Index number) {
             const Region part = parts.region(number);
             compute(subregion(region, part), out.slice(part));
-        }
+        });
     }
 
 private:
@@ -203,8 +207,9 @@ private:
 }  // namespace
 
 DensePtr fuse(std::vector<DensePtr> operands, std::vector<Instruction> instructions,
-              const Region& window) {
-    return std::make_shared<FusedTensor>(std::move(operands), std::move(instructions), window);
+              const Region& window, Index fan_in) {
+    return std::make_shared<FusedTensor>(std::move(operands), std::move(instructions), window,
+                                         fan_in);
 }
 
 }  // namespace eindb

@@ -79,6 +79,7 @@ private:
                 operands.push_back(dense_view(tensors_[input]));
             }
         }
+        const Index fan_in = shared_fan_in(values);
         values.insert(values.end(), members.begin(), members.end());
 
         std::vector<Instruction> instructions;
@@ -91,7 +92,20 @@ private:
             }
             instructions.push_back(std::move(instruction));
         }
-        return fuse(std::move(operands), std::move(instructions), window());
+        return fuse(std::move(operands), std::move(instructions), window(), fan_in);
+    }
+
+    /// The bytes behind each element of the window, in the second heaviest of `operands`.
+    Index shared_fan_in(const std::vector<std::size_t>& operands) const {
+        Index heaviest = 0;
+        Index second = 0;
+        for (const std::size_t operand : operands) {
+            const Index footprint = schedule_.steps[operand].footprint;
+            second = std::max(second, std::min(heaviest, footprint));
+            heaviest = std::max(heaviest, footprint);
+        }
+        const auto elements = try_element_count(shape_of(window()));
+        return elements ? second / *elements : 0;
     }
 
     void release_inputs(const Step& step) {

@@ -19,6 +19,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace eindb::HWY_NAMESPACE {
 
+namespace hn = hwy::HWY_NAMESPACE;
+
 /// What products and sums of `T` are computed in. Integers wrap.
 template <class T>
 using Wide = std::conditional_t<std::is_integral_v<T>, std::uint64_t,
@@ -64,6 +66,27 @@ HWY_INLINE T value_of(T total) {
     return total;
 }
 
+/// Double precision has digits to spare, so consecutive floats need no tree of partial sums.
+HWY_INLINE double sum_of_run(const float* x, Index count) {
+    const hn::CappedTag<double, 4> wide;
+    const hn::Rebind<float, decltype(wide)> narrow;
+    const auto lanes = static_cast<Index>(hn::Lanes(wide));
+    auto a = hn::Zero(wide);
+    auto b = a;
+    auto c = a;
+    auto d = a;
+    Index i = 0;
+    for (; i + 4 * lanes <= count; i += 4 * lanes) {
+        a = hn::Add(a, hn::PromoteTo(wide, hn::LoadU(narrow, x + i)));
+        b = hn::Add(b, hn::PromoteTo(wide, hn::LoadU(narrow, x + i + lanes)));
+        c = hn::Add(c, hn::PromoteTo(wide, hn::LoadU(narrow, x + i + 2 * lanes)));
+        d = hn::Add(d, hn::PromoteTo(wide, hn::LoadU(narrow, x + i + 3 * lanes)));
+    }
+    double sum = hn::GetLane(hn::SumOfLanes(wide, hn::Add(hn::Add(a, b), hn::Add(c, d))));
+    for (; i < count; ++i) sum += x[i];
+    return sum;
+}
+
 template <class T>
 struct Sum {
     using Element = T;
@@ -80,6 +103,12 @@ struct Sum {
     static HWY_INLINE void merge(State& into, const State& from) { add_to(into, from); }
 
     static void absorb(const RowBlock& block, State* states) {
+        if constexpr (std::is_same_v<T, float>) {
+            // A fold pays for itself only on a long run.
+            if (block.width == 1 && block.stride == 1 && block.rows <= 4096) {
+                return add_to(*states, sum_of_run(block.elements<float>(), block.rows));
+            }
+        }
         Columns<Partial> sums;
         fold<Sum>(block, sums.data());
         for (Index i = 0; i < block.width; ++i) add_to(states[i], static_cast<Wide<T>>(sums[i]));
