@@ -102,6 +102,43 @@ private:
     IOStatus failure_;
 };
 
+/// RocksDB cannot open a manifest whose unsynced end a power loss has garbled. A manifest is small
+/// and seldom grows, so each sync replaces it whole.
+class ManifestWriter final : public rocksdb::FSWritableFile {
+public:
+    ManifestWriter(storage::FileSystem& files, std::string path, SyncFailures& failed_syncs)
+        : files_(files), path_(std::move(path)), failed_syncs_(failed_syncs) {}
+
+    using rocksdb::FSWritableFile::Append;
+    IOStatus Append(const rocksdb::Slice& data, const IOOptions&, IODebugContext*) override {
+        contents_.append(data.data(), data.size());
+        return IOStatus::OK();
+    }
+    IOStatus Sync(const IOOptions&, IODebugContext*) override {
+        const std::string folder = path_.substr(0, path_.rfind('/'));
+        const std::string draft = folder + "/MANIFEST.new";
+        IOStatus replaced = status_of([&] {
+            const std::unique_ptr<File> file = files_.create(draft);
+            file->write(0, bytes_of(contents_));
+            file->sync();
+            files_.rename(draft, path_);
+        });
+        if (!replaced.ok()) return replaced;
+        return counting_failure(status_of([&] { files_.sync_folder(folder); }), failed_syncs_);
+    }
+    IOStatus Flush(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
+    IOStatus Close(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
+    std::uint64_t GetFileSize(const IOOptions&, IODebugContext*) override {
+        return contents_.size();
+    }
+
+private:
+    storage::FileSystem& files_;
+    std::string path_;
+    SyncFailures& failed_syncs_;
+    std::string contents_;
+};
+
 class FolderHandle final : public rocksdb::FSDirectory {
 public:
     FolderHandle(storage::FileSystem& files, std::string path, SyncFailures& failed_syncs)
@@ -138,6 +175,10 @@ public:
     IOStatus NewWritableFile(const std::string& path, const FileOptions&,
                              std::unique_ptr<rocksdb::FSWritableFile>* result,
                              IODebugContext*) override {
+        if (path.substr(path.rfind('/') + 1).starts_with("MANIFEST-")) {
+            *result = std::make_unique<ManifestWriter>(files_, path, failed_syncs_);
+            return IOStatus::OK();
+        }
         return status_of(
             [&] { *result = std::make_unique<Appender>(files_.create(path), failed_syncs_); });
     }

@@ -93,7 +93,7 @@ struct RowStore::Engine {
         options.db_host_id.clear();
         options.allow_fallocate = false;
         options.max_open_files = 256;
-        options.max_manifest_file_size = std::size_t{1} << 20U;
+        options.max_manifest_file_size = std::size_t{128} << 10U;
         options.stats_dump_period_sec = 0;
         options.stats_persist_period_sec = 0;
         return options;

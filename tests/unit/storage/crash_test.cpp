@@ -135,6 +135,22 @@ TEST_CASE("a failed sync of a segment fails every commit with blocks in it") {
     CHECK(rig.get("c") == counting(600));
 }
 
+TEST_CASE("a power cut at any point of a restart loses nothing") {
+    Rig rig(Rig::tiny_blocks);
+    rig.open().put("a", vector_of(counting(600)));
+    rig.db.reset();
+    const std::shared_ptr<FragileDisk> stopped = rig.disk;
+    for (std::uint64_t call = 0; call < 30; ++call) {
+        CAPTURE(call);
+        rig.disk = stopped->after_power_cut(0);
+        rig.disk->fail_at(call, Fault::power_cut);
+        failure_of([&] { rig.open(); });
+        rig.cut_power_and_open(call);
+        CHECK(rig.get("a") == counting(600));
+        rig.db.reset();
+    }
+}
+
 TEST_CASE("a log that has lost more than its tail is refused, and nothing is deleted") {
     Rig rig(Rig::tiny_blocks);
     rig.open();
