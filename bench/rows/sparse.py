@@ -20,7 +20,7 @@ def run(bench: Bench) -> None:
     per_entry = server.info("A")["stored_bytes"] / a.nnz
     assert per_entry <= 9, f"{per_entry:.2f} bytes are stored for each entry"
 
-    v, wide = (bench.random.standard_normal(shape, np.float32) for shape in [side, (side, 32)])
+    v, wide = (bench.random.standard_normal(shape, np.float32) for shape in ([side], [side, 32]))
     server.put("v", v)
     server.put("V", wide)
     bench.query(server, "A @ v", {"SciPy": lambda: a @ v}, 1.2, work=f"`A @ v`, sparse {size}")
