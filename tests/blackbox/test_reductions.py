@@ -100,10 +100,9 @@ def test_options(db):
         "softmax(i, axis=1)",
         "softmax(f * 1000, axis=0)",
     ]
-    for order in [None, 0, 1, -1, 2, 3, 0.5, "inf", "-inf", "'fro'"]:
+    for order in [None, 0, 1, -1, 2, -2, 3, 0.5, "inf", "-inf", "'fro'", "'nuc'"]:
         texts += [f"np.linalg.norm(i[0], {order})", f"np.linalg.norm(f, {order}, 1, True)"]
-        if order != 2:
-            texts += [f"np.linalg.norm(i, {order})", f"np.linalg.norm(f, {order}, (2, 0))"]
+        texts += [f"np.linalg.norm(i, {order})", f"np.linalg.norm(f, {order}, (2, 0))"]
     texts += ["np.linalg.norm(f)", "np.linalg.norm(f, 1)"]
     assert_like_numpy(db, texts, variables, ulps=16, scale=1)
 

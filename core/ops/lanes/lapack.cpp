@@ -123,6 +123,21 @@ bool pseudo_invert(Index rows, Index columns, double cutoff, T* a, T* out) {
     return true;
 }
 
+template <class T>
+bool decompose(Index rows, Index columns, T* a, T* out) {
+    check_countable(pseudo_inverse_workspace(rows, columns));
+    const SingularValues<T> svd(static_cast<blasint>(rows), static_cast<blasint>(columns), a);
+    const Index k = std::min(rows, columns);
+    for (Index j = 0; j < k; ++j) {
+        *out++ = svd.s[j];
+        for (Index i = 0; i < columns; ++i) *out++ = svd.vt[i * k + j];
+        out = std::copy_n(&svd.u[j * rows], rows, out);
+    }
+    return svd.converged;
+}
+
+template bool decompose(Index, Index, double*, double*);
+template bool decompose(Index, Index, std::complex<double>*, std::complex<double>*);
 template bool solve(Index, Index, double*, double*);
 template bool solve(Index, Index, std::complex<double>*, std::complex<double>*);
 template bool pseudo_invert(Index, Index, double, double*, double*);

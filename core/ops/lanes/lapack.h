@@ -15,7 +15,12 @@ bool solve(Index n, Index columns, T* a, T* b);
 template <class T>
 bool pseudo_invert(Index rows, Index columns, double cutoff, T* a, T* out);
 
-/// An upper bound on the elements of working space that `pseudo_invert` allocates.
+/// Writes, for each singular value of the finite `a`, the value, its row of V^H and its column of
+/// U. False if the SVD does not converge.
+template <class T>
+bool decompose(Index rows, Index columns, T* a, T* out);
+
+/// An upper bound on the elements of working space that each of the two above allocates.
 Index pseudo_inverse_workspace(Index rows, Index columns);
 
 }  // namespace eindb::lapack

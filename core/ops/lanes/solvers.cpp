@@ -7,6 +7,8 @@
 
 #include "core/base/element.h"
 #include "core/base/error.h"
+#include "core/graph/computed_as.h"
+#include "core/graph/grad.h"
 #include "core/ops/contract.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/generate/sequence.h"
@@ -29,6 +31,16 @@ template <class Visitor>
 bool visit_precise_dtype(DType dtype, const Visitor& visitor) {
     return is_complex(dtype) ? visitor.template operator()<Complex128>()
                              : visitor.template operator()<double>();
+}
+
+Array read_finite(const DenseTensor& matrices, const Range& lanes, std::string_view wanted) {
+    Array a = read_lanes(matrices, lanes);
+    const auto* parts = a.data<double>();
+    if (!std::all_of(parts, parts + a.size_bytes() / sizeof(double),
+                     [](double part) { return std::isfinite(part); })) {
+        fail(ErrorCode::non_finite, "a matrix with NaN or infinity has no {}", wanted);
+    }
+    return a;
 }
 
 /// Solves x a = b for stacks of row-major matrices, which LAPACK sees as their transposes.
@@ -104,12 +116,7 @@ private:
 
     void compute(const std::vector<DensePtr>& operands, const Range& lanes,
                  const Array& out) const override {
-        const Array a = read_lanes(*operands[0], lanes);
-        const auto* parts = a.data<double>();
-        if (!std::all_of(parts, parts + a.size_bytes() / sizeof(double),
-                         [](double part) { return std::isfinite(part); })) {
-            fail(ErrorCode::non_finite, "a matrix with NaN or infinity has no pseudo-inverse");
-        }
+        const Array a = read_finite(*operands[0], lanes, "pseudo-inverse");
         // LAPACK sees both matrices transposed, which changes nothing.
         const Index rows = type().shape[1];
         const Index columns = type().shape[2];
@@ -123,6 +130,42 @@ private:
     }
 
     double cutoff_;
+};
+
+/// For each matrix and each of its singular values: the value, then its left vector, then the
+/// conjugate of its right one.
+class Decomposition final : public LaneNode {
+public:
+    Decomposition(const Expr& a, Index rows, Index columns)
+        : LaneNode({a.dtype(), {a.shape()[0], std::min(rows, columns), 1 + rows + columns}}, {a}),
+          rows_(rows),
+          columns_(columns) {}
+
+    std::string describe() const override {
+        return fmt::format("SVD of {} by {}", rows_, columns_);
+    }
+
+private:
+    Index working_bytes() const override {
+        const Index workspace = lapack::pseudo_inverse_workspace(rows_, columns_);
+        return byte_count(type().dtype, {checked_add(workspace, rows_ * columns_)});
+    }
+
+    void compute(const std::vector<DensePtr>& operands, const Range& lanes,
+                 const Array& out) const override {
+        const Array a = read_finite(*operands[0], lanes, "singular values");
+        for (Index lane = 0; lane < lanes.count; ++lane) {
+            const bool converged = visit_precise_dtype(a.dtype(), [&]<class T>() {
+                return lapack::decompose(columns_, rows_,
+                                         a.mutable_data<T>() + lane * rows_ * columns_,
+                                         out.mutable_data<T>() + lane * (out.size() / lanes.count));
+            });
+            if (!converged) fail(ErrorCode::singular_matrix, "the SVD did not converge");
+        }
+    }
+
+    Index rows_;
+    Index columns_;
 };
 
 DType solver_dtype(DType dtype) { return is_inexact(dtype) ? dtype : DType::float64; }
@@ -188,6 +231,23 @@ Expr pinv(const Expr& a, double cutoff) {
     const DType dtype = solver_dtype(a.dtype());
     const Expr x = make_node<PseudoInverse>(precise_matrices(a, stack_shape(a), dtype), cutoff);
     return cast(reshape(x, with_matrix(stack_shape(a), x)), dtype);
+}
+
+Expr singular_values(const Expr& a) {
+    check_matrices(a);
+    const DType dtype = solver_dtype(a.dtype());
+    const Expr matrices = precise_matrices(a, stack_shape(a), dtype);
+    const Index rows = matrices.shape()[1];
+    const Index columns = matrices.shape()[2];
+    const Expr parts = detach(make_node<Decomposition>(matrices, rows, columns));
+    // To first order, a singular value moves as u^H a v does with its vectors held still.
+    const Expr vectors = elementwise("conj", {parts});
+    const Expr projected = einsum("ljr,lrc,ljc->lj", {narrow(vectors, 2, 1, rows), matrices,
+                                                      narrow(vectors, 2, 1 + rows, columns)});
+    const Expr values = computed_as(projected, squeeze(narrow(parts, 2, 0, 1), {2}));
+    Shape shape = stack_shape(a);
+    shape.push_back(values.shape()[1]);
+    return cast(reshape(elementwise("real", {values}), shape), real_dtype(dtype));
 }
 
 }  // namespace eindb

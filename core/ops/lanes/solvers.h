@@ -15,4 +15,7 @@ Expr inv(const Expr& a);
 /// `non_finite` for a matrix with a NaN or an infinity.
 Expr pinv(const Expr& a, double cutoff);
 
+/// Largest first, along the last axis. Computing them throws as `pinv` does.
+Expr singular_values(const Expr& a);
+
 }  // namespace eindb

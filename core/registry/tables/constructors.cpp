@@ -166,6 +166,7 @@ Family constructor_family() {
         {.name = "Dense.concatenate",
          .signature = "tensors, axis=0, dtype=None",
          .summary = "Joins tensors of either layout into a dense one.",
+         .differentiable = true,
          .run = run_dense_concatenate},
     };
     return {"Constructors", std::move(operations)};

@@ -87,7 +87,7 @@ Expr extreme_of(DType dtype, int side) {
 /// Empty for None, and for a Python integer so far out that no element of `x` could reach it.
 std::optional<Expr> clip_bound(const Expr& x, const Value& value, int side) {
     if (value.is_none()) return std::nullopt;
-    const Expr bound = value.to_tensor();
+    Expr bound = value.to_tensor();
     if (bound.is_weak() && is_integer(bound.dtype()) && is_integer(x.dtype())) {
         const Scalar integer = *constant_value(bound);
         if (!holds_integer(x.dtype(), integer) && integer.real() * side > 0) return std::nullopt;

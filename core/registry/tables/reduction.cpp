@@ -2,7 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/lanes/solvers.h"
 #include "core/ops/reduce/statistics.h"
+#include "core/ops/view.h"
 #include "core/registry/families.h"
 
 namespace eindb {
@@ -99,11 +101,27 @@ Value run_norm(const Call& call) {
     return vector_norm(given.x, given.axes, given.keepdims);
 }
 
-/// The largest or smallest sum of magnitudes along a column (orders 1 and -1) or a row (inf, -inf).
+/// The vector norm of this order over each matrix's singular values.
+Expr spectral_norm(const Reducing& given, double order) {
+    Axes matrices_last = all_axes(given.x.rank());
+    for (const std::size_t axis : given.axes) {
+        std::erase(matrices_last, axis);
+        matrices_last.push_back(axis);
+    }
+    const Expr values = singular_values(transpose(given.x, matrices_last));
+    const Expr norms = vector_norm(values, {values.rank() - 1}, false, order);
+    return given.keepdims ? expand_dims(norms, given.axes) : norms;
+}
+
+/// The largest or smallest sum of magnitudes along a column (orders 1 and -1) or a row (inf, -inf),
+/// or singular value (2, -2).
 Expr matrix_norm(const Reducing& given, double order) {
+    if (std::abs(order) == 2) return spectral_norm(given, std::copysign(HUGE_VAL, order));
     if (std::abs(order) != 1 && !std::isinf(order)) {
         fail(ErrorCode::bad_request,
-             "ord={} is not offered for matrices; use \"fro\", 1, -1, inf or -inf", order);
+             "ord={} is not offered for matrices; use \"fro\", \"nuc\", or plus or minus 1, 2 or "
+             "inf",
+             order);
     }
     const std::size_t summed = given.axes[std::isinf(order) ? 1 : 0];
     const Expr sums = vector_norm(given.x, {summed}, true, 1);
@@ -125,6 +143,7 @@ Value run_numpy_norm(const Call& call) {
     if (order.is_none() || (is_matrix && name != nullptr && *name == "fro")) {
         return vector_norm(given.x, given.axes, given.keepdims);
     }
+    if (is_matrix && name != nullptr && *name == "nuc") return spectral_norm(given, 1);
     if (name != nullptr) {
         fail(ErrorCode::bad_request, "ord=\"{}\" is not offered for {}", *name,
              is_matrix ? "matrices" : "vectors");
@@ -178,7 +197,7 @@ Family reduction_family() {
             {
                 .name = "np.linalg.norm",
                 .signature = "x, ord=None, axis|axes=None, keepdims=False",
-                .summary = "NumPy's vector and matrix norms, but for those of singular values.",
+                .summary = "NumPy's vector and matrix norms.",
                 .differentiable = true,
                 .run = run_numpy_norm,
             },

@@ -244,8 +244,16 @@ bool Interpreter::is_database(const Term& term) {
 // An operation with nothing to do, such as a copy, may return its operand. To `grad` the result is
 // still a step of its own, and the analysis of targets relies on that.
 Value Interpreter::distinct(Value result, std::span<const Value> operands) const {
+    if (grad_targets_.empty()) return result;
+    if (const auto* parts = result.get<List>(); parts != nullptr && parts->items->size() == 1 &&
+                                                !operands.empty() &&
+                                                operands[0].get<Expr>() != nullptr) {
+        // A split into one part.
+        std::vector<Value> items{distinct(parts->items->front(), operands)};
+        return parts->is_tuple ? Value::tuple(std::move(items)) : Value::list(std::move(items));
+    }
     const auto* x = result.get<Expr>();
-    if (x == nullptr || grad_targets_.empty()) return result;
+    if (x == nullptr) return result;
     const auto is_result = [&](const Value& operand) {
         return operand.get<Expr>() != nullptr && operand.get<Expr>()->is(*x);
     };
