@@ -199,8 +199,9 @@ private:
     bool reserve(std::size_t bytes) {
         if (2 * (bytes_ + bytes) > Reservation::capacity() / 2) return false;
         std::optional<Reservation> reservation = Reservation::attempt(2 * bytes);
-        if (reservation) memory_.push_back(*std::move(reservation));
-        return reservation.has_value();
+        if (!reservation) return false;
+        memory_.push_back(*std::move(reservation));
+        return true;
     }
 
     /// Repeats are summed only in the merge, so that the sums do not depend on the budget.

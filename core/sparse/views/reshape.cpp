@@ -20,9 +20,9 @@ public:
     /// Returns the remainder.
     Index divide(Index divisor) {
         Wide remainder = 0;
-        for (auto limb = limbs_.rbegin(); limb != limbs_.rend(); ++limb) {
-            const Wide dividend = (remainder << 64U) | *limb;
-            *limb = static_cast<std::uint64_t>(dividend / static_cast<std::uint64_t>(divisor));
+        for (std::size_t i = limbs_.size(); i-- > 0;) {
+            const Wide dividend = (remainder << 64U) | limbs_[i];
+            limbs_[i] = static_cast<std::uint64_t>(dividend / static_cast<std::uint64_t>(divisor));
             remainder = dividend % static_cast<std::uint64_t>(divisor);
         }
         return static_cast<Index>(remainder);
