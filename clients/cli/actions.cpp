@@ -131,8 +131,12 @@ void run_query(Connection& server, const Arguments& arguments) {
     const bool is_inline = arguments.program && *arguments.program != "-";
     const std::string program =
         is_inline ? *arguments.program : InputFile(arguments.input.value_or("-")).read_all();
+    const Request request = query_request(program, arguments.parameters);
+    const bool prints_plan = request.parameters.contains("explain") &&
+                             !request.parameters.contains("format") && arguments.output == "-";
     try {
-        download(server, query_request(program, arguments.parameters), arguments.output);
+        if (prints_plan) return fmt::print("{}", parse_plan(server.fetch(request)));
+        download(server, request, arguments.output);
     } catch (const Refusal& refusal) {
         throw point_into(program, refusal, trim(program).find('\n') != std::string_view::npos);
     }

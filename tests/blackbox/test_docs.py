@@ -11,6 +11,7 @@ from tests.harness import ROOT
 DOCS = ROOT / "docs"
 
 RUNNABLE_PAGES = [
+    "cli.md",
     "durability.md",
     "examples.md",
     "http.md",

@@ -139,6 +139,11 @@ def test_a_program_from_a_file(cli, db, tmp_path):
     assert "-f" in cli("query", status=1).err
 
 
+def test_explain_prints_a_step_on_each_line(cli, db):
+    plan = db.query("ones(3).sum()", explain=True).json()["plan"]
+    assert cli("query", "ones(3).sum()", "--explain").out.splitlines() == plan
+
+
 def test_an_error_has_a_caret_under_its_place(cli):
     result = cli("query", 'x = 1\n["漢é", missing]', status=1)
     message, line, caret = result.err.splitlines()

@@ -98,6 +98,8 @@ def test_put_converts_and_refuses_what_would_be_lost(client):
     assert client.put("a", [1, 2], dtype=np.uint8, layout="sparse").schema == ("uint8", (2,))
     assert client.put("b", client["a"] * 2, layout="dense").layout == "dense"
     assert client.put("c", client["b"] * 1.5, dtype=int).tolist() == [3, 6]
+    assert client.put("a", client["a"], dtype="float16").info["layout"] == "sparse"
+    assert (client["a"].tolist(), client["a"].dtype, client["a"].version) == ([1, 2], "float16", 2)
     for lossy in ([1.5], client["b"] / 3):
         with pytest.raises(errors.BadRequestError):
             client.put("d", lossy, dtype="int32")
@@ -182,7 +184,7 @@ def test_attrs_and_dims(client):
 def test_query_gives_python_and_numpy_values(client):
     client["a"] = A
     assert_array_equal(client.query("a.T"), A.T, strict=True)
-    assert client.query("a.sum()") == 15.0
+    assert client.query("\n    b = a\n    b.sum()\n") == 15.0
     assert client.query("a += 0") is None
     reply = client.query(
         '{"x": x / 0, "k": k, "s": s, "z": array([1j], complex64), "n": uint64(2**63), "t": t}',
@@ -226,6 +228,15 @@ def test_a_transaction_that_read_stale_values_conflicts(client, db):
         client["a"] = client["a"].numpy() + 1
         db.put("a", [100])
     assert client["a"].tolist() == [100]
+
+
+def test_transactions_on_disjoint_slices_both_commit(client, db):
+    other = eindb.connect(db.url)
+    client["a"] = [0, 0]
+    with client.transaction(), other.transaction():
+        client["a"][0] += 1
+        other["a"][1] += 2
+    assert client["a"].tolist() == [1, 2]
 
 
 def test_a_transaction_outlasts_the_idle_limit_while_its_block_runs(serve, monkeypatch):

@@ -85,6 +85,7 @@ def test_methods_show_their_help(x):
         lambda x: np.exp(x) + np.true_divide(x, 2),
         lambda x: np.concatenate([x, X], axis=1).std(0),
         lambda x: np.where(x > 1, x, np.nan),
+        lambda x: np.where(x > 1)[1],
         lambda x: np.linalg.norm(x.reshape(2, 2, 6)),
         lambda x: np.split(x, [1, 3])[1],
         lambda x: np.einsum("ij,kj->ik", x, x),

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tests.harness import ROOT, wait_until
+from tests.harness import PATIENCE, ROOT
 
 pytestmark = pytest.mark.full
 
@@ -24,14 +24,18 @@ def da():
 
 @pytest.fixture(scope="module")
 def cluster():
-    """A task whose worker dies is run again once."""
+    """A worker that dies is replaced, and its task is run again once."""
     import dask
     import distributed
 
     env = {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "clients/python/src")])}
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "env": env}
+    settings = {
+        "distributed.scheduler.allowed-failures": 1,
+        "distributed.deploy.lost-worker-timeout": PATIENCE,
+    }
     with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
+        dask.config.set(settings),
         distributed.LocalCluster(dashboard_address=None, **options) as workers,
         distributed.Client(workers) as connection,
     ):
@@ -117,7 +121,6 @@ def test_if_dask_gives_up_nothing_is_written(cluster, client, da, tmp_path):
     with pytest.raises(distributed.KilledWorker):
         client.from_dask("z", killing_its_worker(da.from_array(X, chunks=(5, 40)), tmp_path, 9))
     assert (client["z"].tolist(), client["z"].version) == ([1, 2], 1)
-    wait_until(lambda: len(cluster.nthreads()) == 2)
 
 
 def test_from_dask_joins_an_open_transaction(cluster, client, db, da):

@@ -114,6 +114,14 @@ std::string parse_member(std::string_view body, const std::string& name) {
     return read_reply(body, [&](const Json& object) { return plain(object.at(name)); });
 }
 
+std::string parse_plan(std::string_view body) {
+    return read_reply(body, [](const Json& explanation) {
+        std::string lines;
+        for (const Json& step : explanation.at("plan")) lines += printable(plain(step)) + "\n";
+        return lines;
+    });
+}
+
 Findings parse_findings(std::string_view body) {
     return read_reply(body, [](const Json& reply) {
         Findings findings{.count = reply.at(0).get<std::uint64_t>()};

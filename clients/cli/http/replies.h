@@ -63,6 +63,9 @@ Table parse_members(std::string_view body);
 /// One member of an object, as text.
 std::string parse_member(std::string_view body, const std::string& name);
 
+/// The steps in the answer to `explain=true`, a line each.
+std::string parse_plan(std::string_view body);
+
 struct Findings {
     std::uint64_t count = 0;
     /// The first few, each as "[1, 2]".

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import secrets
+import textwrap
 from collections.abc import Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from datetime import datetime
@@ -13,7 +14,8 @@ from typing import Any
 from eindb import errors
 from eindb._arrays import Values, dtype_name
 from eindb._http import CHUNK_BYTES, Body, Request
-from eindb._program import Part, Program, identifier, session_of, spell, spell_call
+from eindb._operations import Dense, Sparse
+from eindb._program import Part, Program, identifier, quote, session_of, spell, spell_call
 from eindb._session import Session, Snapshot, is_addressable, tensor_path
 from eindb._stored import StoredTensor, Version
 from eindb._tensor import Tensor
@@ -146,12 +148,8 @@ class Database(MutableMapping[str, Any]):
         keeps every version, each with its `message`.
         """
         path = tensor_path(name)
-        is_local = isinstance(value, Tensor) and (value._session or self._session).url == self.url
-        if is_local and dtype is None:
-            if layout not in (None, "dense", "sparse"):
-                raise errors.BadRequestError(f"a layout is dense or sparse, not {layout!r}")
-            converted = Tensor(spell_call(f"as_{layout}", [value], {})) if layout else value
-            self._run(spell_call("save", [name, converted], {"chain": chain}), message=message)
+        if isinstance(value, Tensor) and (value._session or self._session).url == self.url:
+            self._run(_saving(name, value, dtype, layout, chain), message)
         else:
             with _upload(value) as (body, own_dtype):
                 wanted = own_dtype if dtype is None else dtype_name(dtype)
@@ -191,6 +189,7 @@ class Database(MutableMapping[str, Any]):
         In the reply a dense tensor is a NumPy array, a sparse one a SciPy array, and one of rank 0
         a Python number.
         """
+        program = textwrap.dedent(program)
         parts: list[Part] = []
         for name, value in (params or {}).items():
             parts += [f"{identifier(name)} = ", *spell(value), "\n"]
@@ -286,6 +285,24 @@ class Database(MutableMapping[str, Any]):
     def _run(self, statement: list[Part], message: str | None = None) -> Any:
         session_of(statement, self._session)
         return self._session.evaluate(Program.of(statement), writes=True, message=message)
+
+
+def _saving(
+    name: str, value: Tensor, dtype: Any, layout: str | None, chain: str | None
+) -> list[Part]:
+    """The statements that store a tensor which the server can compute."""
+    if layout not in (None, "dense", "sparse"):
+        raise errors.BadRequestError(f"a layout is dense or sparse, not {layout!r}")
+    if layout is not None:
+        value = Tensor(spell_call(f"as_{layout}", [value], {}))
+    if dtype is None:
+        return spell_call("save", [name, value], {"chain": chain})
+
+    # `astype` would truncate, whereas a write into a stored dtype refuses to lose anything.
+    dense, sparse = Dense.zeros_like(value, dtype), Sparse.zeros_like(value, dtype)
+    zeros = Tensor([sparse, " if ", value, '.layout == "sparse" else ', dense])
+    save = spell_call("save", [name, zeros], {"chain": chain})
+    return [*save, f"\ndb[{quote(name)}][...] = ", value]
 
 
 @contextmanager

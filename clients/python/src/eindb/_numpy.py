@@ -57,6 +57,8 @@ def call_function(
     name = function.__name__
     if function in (np.shape, np.ndim, np.size) and len(arguments) == 1 and not keywords:
         return getattr(arguments[0], name)
+    if function is np.where and len(arguments) == 1:
+        return Methods.nonzero(*arguments)
     if function in _WRITERS and arguments:
         _refuse_as_targets(arguments[0])
     operation = find_operation(name)
