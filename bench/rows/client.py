@@ -26,7 +26,7 @@ def run(bench: Bench) -> None:
     work = f"`.numpy()` of {stored.nbytes / 2**20:.0f} MiB"
     bench.compare(work, stored.numpy, {"Zarr": lambda: files["a"][...]}, 0.7)
 
-    a, b, c = (dask.array.from_zarr(file) for file in files.values())
+    a, b, c = map(dask.array.from_zarr, files.values())
     ours, theirs = (db["a"] * db["b"] + db["c"]).sum(), (a * b + c).sum()
     agree(ours.item(), theirs.compute())
     bench.compare("`(a*b+c).sum()` from Python", ours.item, {"Dask on Zarr": theirs.compute}, 15)

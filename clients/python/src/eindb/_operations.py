@@ -54,7 +54,7 @@ class Methods:
     ceil = Lazy("ceil", "x", "Rounds up.")
     check = Lazy("check", "x, kind, limit=None", "The [n, ndim] coordinates of the values of a kind, such as 'nan', or where a mask holds.")
     clip = Lazy("clip", "x, min=None, max=None", "Limits x to the range from min to max; either may be None.")
-    cond = Lazy("cond", "condition, then, or_else", "`then` where the condition is not zero, and `or_else` elsewhere.")
+    cond = Lazy("cond", "condition, then=None, or_else=None", "`then` where the condition holds, else `or_else`; without both, `nonzero`.")
     conj = Lazy("conj", "x", "The complex conjugate.")
     conjugate = Lazy("conjugate", "x", "The complex conjugate.")
     copy = Lazy("copy", "x", "The same values; no copy is ever needed, since values never alias.")
@@ -194,7 +194,7 @@ class Methods:
     true_divide = Lazy("true_divide", "x, y", "x / y; integers give float64.")
     trunc = Lazy("trunc", "x", "Rounds toward zero.")
     var = Lazy("var", "x, axis=None, dtype=None, *, ddof=0, keepdims=False", "The variance, dividing by the count less ddof.")
-    where = Lazy("where", "condition, then, or_else", "`then` where the condition is not zero, and `or_else` elsewhere.")
+    where = Lazy("where", "condition, then=None, or_else=None", "`then` where the condition holds, else `or_else`; without both, `nonzero`.")
     zeros_like = Lazy("zeros_like", "x, dtype=None, *, shape=None", "Dense zeros in the shape and dtype of x.")
 
 
