@@ -12,6 +12,7 @@ DOCS = ROOT / "docs"
 
 RUNNABLE_PAGES = [
     "cli.md",
+    "../README.md",
     "durability.md",
     "examples.md",
     "http.md",

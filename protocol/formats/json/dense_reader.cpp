@@ -135,7 +135,7 @@ public:
     }
 
     Expr finish() {
-        const Expr integers = cast(integers_.finish(), integer_kinds_.dtype());
+        Expr integers = cast(integers_.finish(), integer_kinds_.dtype());
         if (!kinds_.need_floats()) return integers;
         const Expr floats = floats_.finish();
         return integers.shape()[0] == 0 ? floats : concatenate({integers, floats}, 0);

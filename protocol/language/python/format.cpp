@@ -27,7 +27,10 @@ public:
         zero_padded_ = take_one_of("0") != '\0';
         width_ = take_count().value_or(0);
         grouping_ = take_one_of(",_");
-        if (take_one_of(".") != '\0' && !(precision_ = take_count())) refuse("anything");
+        if (take_one_of(".") != '\0') {
+            precision_ = take_count();
+            if (!precision_) refuse("anything");
+        }
         type_ = take_one_of("bdoxXeEfFgG%s");
         if (!rest_.empty()) refuse("anything");
         if (fill_.empty()) fill_ = zero_padded_ ? "0" : " ";

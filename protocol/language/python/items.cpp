@@ -48,6 +48,7 @@ Value sliced_sequence(const Value& object, const Slice& slice) {
     const SlicePositions positions(slice, sequence.size());
     if (const auto* list = object.get<List>()) {
         std::vector<Value> items;
+        items.reserve(positions.count);
         for (Index i = 0; i < positions.count; ++i) items.push_back(sequence.at(positions.at(i)));
         return list_like(*list, std::move(items));
     }

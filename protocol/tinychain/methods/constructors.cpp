@@ -58,6 +58,7 @@ State load_sparse(const State& schema, const State& data) {
     const TensorType type = schema_from(schema, Layout::sparse);
     const Tuple& entries = data.to_tuple();
     std::vector<AdvancedSubscript> columns;
+    columns.reserve(type.shape.size());
     for (std::size_t axis = 0; axis < type.shape.size(); ++axis) {
         columns.emplace_back(listed_elements(DType::int64, entries.size(), [&](std::size_t i) {
             const Tuple& coordinate = entries[i].to_tuple(2)[0].to_tuple(type.shape.size());
