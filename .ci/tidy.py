@@ -31,9 +31,11 @@ def passes(unit: dict[str, str], build: Path, setup: bytes) -> bool:
     mark = PASSED / fingerprint(unit, setup)
     if mark.exists():
         return True
-    run = subprocess.run(
-        [TIDY, "--quiet", "-p", build, unit["file"]], capture_output=True, text=True
-    )
+    command = [TIDY, "--quiet", "-p", str(build), unit["file"]]
+    if Path(unit["file"]).is_relative_to(build / "tests"):
+        # Catch2 takes an assertion apart by putting a comparison of its own in front.
+        command.append("--checks=-bugprone-chained-comparison")
+    run = subprocess.run(command, capture_output=True, text=True)
     if run.returncode == 0:
         mark.touch()
     else:
@@ -42,8 +44,10 @@ def passes(unit: dict[str, str], build: Path, setup: bytes) -> bool:
 
 
 def main() -> int:
-    build = Path(sys.argv[1])
+    build = Path(sys.argv[1]).resolve()
     units = json.loads((build / "compile_commands.json").read_text())
+    # What a build would generate is only embedded data.
+    units = [unit for unit in units if Path(unit["file"]).exists()]
     # The first line is the version; later ones name the processor.
     version = subprocess.check_output([TIDY, "--version"]).splitlines()[0]
     setup = version + (ROOT / ".clang-tidy").read_bytes()

@@ -27,14 +27,12 @@ Names Locals::bound() const {
 
 std::string Locals::prelude(const std::vector<Statement>& statements) const {
     Names needed;
-    for (auto last = statements.rbegin(); last != statements.rend(); ++last) {
-        step_back(needed, *last);
-    }
+    for (std::size_t i = statements.size(); i-- > 0;) step_back(needed, statements[i]);
     std::string text;
-    for (auto kept = kept_.rbegin(); kept != kept_.rend(); ++kept) {
-        if (!overlap(kept->changes, needed)) continue;
-        text.insert(0, kept->text + "\n");
-        step_back(needed, *kept);
+    for (std::size_t i = kept_.size(); i-- > 0;) {
+        if (!overlap(kept_[i].changes, needed)) continue;
+        text.insert(0, kept_[i].text + "\n");
+        step_back(needed, kept_[i]);
     }
     return text;
 }

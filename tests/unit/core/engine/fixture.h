@@ -65,6 +65,7 @@ inline std::vector<double> streamed(const Expr& x) {
 inline std::vector<double> tabulate(const Shape& shape,
                                     const std::function<Index(const Coordinate&)>& element) {
     std::vector<double> values;
+    values.reserve(element_count(shape));
     for (Index offset = 0; offset < element_count(shape); ++offset) {
         values.push_back(static_cast<double>(element(unravel(offset, shape))));
     }

@@ -51,15 +51,14 @@ TEST_CASE("products of every build are right, in memory and out of it") {
     CAPTURE(sizes, transposed);
 
     const Expr a = transposed ? transpose(offsets({inner, rows}), {1, 0}) : offsets({rows, inner});
-    CHECK(streamed(matmul(a, offsets({inner, columns}))) ==
-          tabulate({rows, columns}, [&](const Coordinate& at) {
-              Index sum = 0;
-              for (Index k = 0; k < inner; ++k) {
-                  sum +=
-                      (transposed ? k * rows + at[0] : at[0] * inner + k) * (k * columns + at[1]);
-              }
-              return sum;
-          }));
+    const auto element = [&](const Coordinate& at) {
+        Index sum = 0;
+        for (Index k = 0; k < inner; ++k) {
+            sum += (transposed ? k * rows + at[0] : at[0] * inner + k) * (k * columns + at[1]);
+        }
+        return sum;
+    };
+    CHECK(streamed(matmul(a, offsets({inner, columns}))) == tabulate({rows, columns}, element));
 }
 
 TEST_CASE("einsum multiplies the thin end of a chain first") {
