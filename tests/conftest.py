@@ -37,3 +37,8 @@ def db(shared_server):
             shared_server.request("DELETE", tensor_path(name), force=True).ok()
     yield shared_server
     assert shared_server.process.poll() is None, shared_server.log()[-4000:]
+
+
+def pytest_make_parametrize_id(val, argname):
+    """A file's bytes may hold a timestamp, and parallel workers must agree on each test's name."""
+    return argname if isinstance(val, bytes) else None

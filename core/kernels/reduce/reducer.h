@@ -37,10 +37,11 @@ struct Reducer {
     void add(const Plane& plane, std::byte* states) const;
 };
 
-enum class Statistic : std::uint8_t { sum, prod, min, max, argmin, argmax, variance };
+enum class Statistic : std::uint8_t { sum, prod, min, max, argmin, argmax, variance, squares };
 
-/// `dtype` is not a half type. `prod` takes no integers below 64 bits, and `variance` only floats.
-/// Sums of integers have 64 bits, positions are int64, and other results are in `dtype`.
+/// `dtype` is not a half type. `prod` takes no integers below 64 bits, and `variance` and `squares`
+/// only floats. Sums of integers have 64 bits, positions are int64, and other results are in
+/// `dtype`.
 const Reducer& find_reducer(Statistic statistic, DType dtype);
 
 /// The vectorised part of `find_reducer`; null where there is none.

@@ -66,24 +66,30 @@ HWY_INLINE T value_of(T total) {
     return total;
 }
 
-/// Double precision has digits to spare, so consecutive floats need no tree of partial sums.
+/// Whether a block is one lane, so short that a fold would not pay for itself.
+HWY_INLINE bool is_short_run(const RowBlock& block) {
+    return block.width == 1 && block.stride == 1 && block.rows <= 4096;
+}
+
+/// Sums floats raised to `power`. Double precision has digits to spare, so they need no tree.
+template <int power>
 HWY_INLINE double sum_of_run(const float* x, Index count) {
     const hn::CappedTag<double, 4> wide;
     const hn::Rebind<float, decltype(wide)> narrow;
     const auto lanes = static_cast<Index>(hn::Lanes(wide));
-    auto a = hn::Zero(wide);
-    auto b = a;
-    auto c = a;
-    auto d = a;
+    const auto term = [&](Index i) HWY_ATTR {
+        const auto value = hn::PromoteTo(wide, hn::LoadU(narrow, x + i));
+        return power == 1 ? value : hn::Mul(value, value);
+    };
+    auto even = hn::Zero(wide);
+    auto odd = even;
     Index i = 0;
     for (; i + 4 * lanes <= count; i += 4 * lanes) {
-        a = hn::Add(a, hn::PromoteTo(wide, hn::LoadU(narrow, x + i)));
-        b = hn::Add(b, hn::PromoteTo(wide, hn::LoadU(narrow, x + i + lanes)));
-        c = hn::Add(c, hn::PromoteTo(wide, hn::LoadU(narrow, x + i + 2 * lanes)));
-        d = hn::Add(d, hn::PromoteTo(wide, hn::LoadU(narrow, x + i + 3 * lanes)));
+        even = hn::Add(even, hn::Add(term(i), term(i + lanes)));
+        odd = hn::Add(odd, hn::Add(term(i + 2 * lanes), term(i + 3 * lanes)));
     }
-    double sum = hn::GetLane(hn::SumOfLanes(wide, hn::Add(hn::Add(a, b), hn::Add(c, d))));
-    for (; i < count; ++i) sum += x[i];
+    double sum = hn::GetLane(hn::SumOfLanes(wide, hn::Add(even, odd)));
+    for (; i < count; ++i) sum += power == 1 ? x[i] : double{x[i]} * x[i];
     return sum;
 }
 
@@ -104,9 +110,8 @@ struct Sum {
 
     static void absorb(const RowBlock& block, State* states) {
         if constexpr (std::is_same_v<T, float>) {
-            // A fold pays for itself only on a long run.
-            if (block.width == 1 && block.stride == 1 && block.rows <= 4096) {
-                return add_to(*states, sum_of_run(block.elements<float>(), block.rows));
+            if (is_short_run(block)) {
+                return add_to(*states, sum_of_run<1>(block.elements<float>(), block.rows));
             }
         }
         Columns<Partial> sums;
@@ -258,6 +263,22 @@ struct Distances : Sum<T> {
     }
 };
 
+template <class T>
+struct Squares : Sum<T> {
+    static void absorb(const RowBlock& block, typename Sum<T>::State* states) {
+        if constexpr (std::is_same_v<T, float>) {
+            if (is_short_run(block)) {
+                return add_to(*states, sum_of_run<2>(block.elements<float>(), block.rows));
+            }
+        }
+        Columns<double> origins;
+        Columns<double> sums;
+        std::fill_n(origins.data(), block.width, 0.0);
+        fold<Distances<T, 2>>(block, sums.data(), origins.data());
+        for (Index i = 0; i < block.width; ++i) add_to(states[i], sums[i]);
+    }
+};
+
 /// Reads each block twice while it is in the cache, and merges blocks by Chan's formula.
 template <class T>
 struct Variance {
@@ -367,6 +388,9 @@ const Reducer* reducer_of(Statistic statistic) {
             if constexpr (!std::is_integral_v<T>) return &Kernels<Plain<Product<T>>>::reducer;
             if constexpr (std::is_integral_v<T> && sizeof(T) == 8)
                 return &Kernels<Plain<Product<std::uint64_t>>>::reducer;
+            break;
+        case Statistic::squares:
+            if constexpr (std::is_floating_point_v<T>) return &Kernels<Squares<T>>::reducer;
             break;
         case Statistic::variance:
             if constexpr (std::is_floating_point_v<T>) return &Kernels<Variance<T>>::reducer;

@@ -155,6 +155,18 @@ private:
     double ddof_;
 };
 
+/// Only ever a shortcut, so it needs no gradient.
+class SquaresNode final : public ReducingNode {
+public:
+    SquaresNode(const Expr& x, const Axes& axes)
+        : ReducingNode(x, axes, x.dtype(), Layout::dense) {}
+
+    std::string describe() const override { return described("sum of squares"); }
+    TensorPtr lower(const Lowering& plan) const override {
+        return lower_dense(plan, Statistic::squares, 1);
+    }
+};
+
 DType widest_integer(DType dtype) { return is_unsigned(dtype) ? DType::uint64 : DType::int64; }
 
 DType reduced_dtype(Reduction reduction, DType dtype) {
@@ -190,9 +202,14 @@ void require_elements(Reduction reduction, const Expr& x, const Axes& axes) {
     }
 }
 
-std::optional<Expr> sum_as_contraction(const Expr& x, const Axes& axes) {
-    if (!is_inexact(x.dtype()) || !is_result_of(x, "mul") || x.node().held()) return std::nullopt;
-    return sum_of_products(x.node().inputs()[0], x.node().inputs()[1], axes);
+/// A sum of squares or of products need not make them first.
+std::optional<Expr> shortcut_to_sum(const Expr& x, const Axes& axes) {
+    if (!is_inexact(x.dtype()) || x.node().held()) return std::nullopt;
+    const std::vector<Expr>& factors = x.node().inputs();
+    if (is_result_of(x, "square") && is_float(x.dtype()) && !x.is_sparse()) {
+        return make_node<SquaresNode>(factors[0], axes);
+    }
+    return is_result_of(x, "mul") ? sum_of_products(factors[0], factors[1], axes) : std::nullopt;
 }
 
 Expr reduce_away(Reduction reduction, const Expr& x, const Axes& axes) {
@@ -203,7 +220,7 @@ Expr reduce_away(Reduction reduction, const Expr& x, const Axes& axes) {
     const Expr operand = cast(x, compute_dtype(reads_as_is ? x.dtype() : dtype));
     const Expr result =
         cast(make_node<ReduceNode>(reduction, operand, axes, compute_dtype(dtype)), dtype);
-    const auto faster = reduction == Reduction::sum ? sum_as_contraction(x, axes) : std::nullopt;
+    const auto faster = reduction == Reduction::sum ? shortcut_to_sum(x, axes) : std::nullopt;
     return faster ? computed_as(result, with_layout(*faster, result.layout())) : result;
 }
 

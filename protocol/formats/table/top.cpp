@@ -171,7 +171,7 @@ private:
     [[noreturn]] static void refuse(const Record& record, std::string_view why) {
         std::string_view text = record.text;
         misread(
-            text.data(), ErrorCode::bad_request,
+            record.text.data(), ErrorCode::bad_request,
             "the first row, {}, {}; say header=true if it names the columns, header=false if it "
             "is data, or skip= to pass it",
             excerpt(take_line(text)), why);

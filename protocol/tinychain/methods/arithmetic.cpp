@@ -185,17 +185,17 @@ void add_binary_methods(Methods& methods) {
         }));
     }
     using Renaming = std::pair<const char*, std::string_view>;
-    for (const Renaming row : {Renaming{"eq", "eq"},
-                               {"ne", "ne"},
-                               {"gt", "gt"},
-                               {"ge", "gte"},
-                               {"lt", "lt"},
-                               {"le", "lte"}}) {
+    for (const Renaming& row : {Renaming{"eq", "eq"},
+                                {"ne", "ne"},
+                                {"gt", "gt"},
+                                {"ge", "gte"},
+                                {"lt", "lt"},
+                                {"le", "lte"}}) {
         methods.push_back(binary_method(row.first, [name = row.second](const MethodCall& call) {
             return derived(compare(name, call.self, call[0]));
         }));
     }
-    for (const Renaming row : {Renaming{"or", "logical_or"}, {"xor", "logical_xor"}}) {
+    for (const Renaming& row : {Renaming{"or", "logical_or"}, {"xor", "logical_xor"}}) {
         methods.push_back(binary_method(row.first, [name = row.second](const MethodCall& call) {
             return derived(elementwise(name, {operand_of(call.self), operand_of(call[0])}));
         }));
