@@ -1,4 +1,4 @@
 eindb_room(eindb_protocol)
 target_link_libraries(eindb_protocol
   PUBLIC eindb_core nlohmann_json::nlohmann_json
-  PRIVATE LibArchive::LibArchive PNG::PNG ZLIB::ZLIB)
+  PRIVATE FastFloat::fast_float LibArchive::LibArchive PNG::PNG ZLIB::ZLIB)

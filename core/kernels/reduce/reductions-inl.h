@@ -85,6 +85,8 @@ HWY_INLINE double sum_of_run(const float* x, Index count) {
     auto odd = even;
     Index i = 0;
     for (; i + 4 * lanes <= count; i += 4 * lanes) {
+        // Lanes mostly follow one another, and the processor does not prefetch across pages.
+        __builtin_prefetch(x + i + 768);
         even = hn::Add(even, hn::Add(term(i), term(i + lanes)));
         odd = hn::Add(odd, hn::Add(term(i + 2 * lanes), term(i + 3 * lanes)));
     }

@@ -1,5 +1,7 @@
 #include "protocol/formats/text/value_buffer.h"
 
+#include <fast_float/fast_float.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
@@ -81,6 +83,12 @@ bool ValueBuffer::parse_respelled(std::string_view text, const char* origin) {
 template <class T>
 const char* ValueBuffer::parse_float(const char* text, const char* end) {
     T value = 0;
+    const auto quick = fast_float::from_chars(text, end, value);
+    if (quick.ec == std::errc() && std::isfinite(value)) [[likely]] {
+        push(value);
+        return quick.ptr;
+    }
+    // The standard parser is slower, but tells an overflow from "inf" in all its versions.
     const auto [stop, error] = std::from_chars(skip_plus(text, end), end, value);
     if (error != std::errc()) [[unlikely]] {
         if (error == std::errc::invalid_argument) return nullptr;

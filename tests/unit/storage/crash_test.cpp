@@ -102,7 +102,9 @@ std::string log_file(Rig& rig) {
 TEST_CASE("commits survive a fault at a sample of the calls") { sweep_faults(1, 23); }
 
 TEST_CASE("commits survive a fault at every call", "[.full]") {
-    for (const std::uint64_t seed : {1, 2, 3}) sweep_faults(seed, 1);
+    for (const std::uint64_t seed : {1, 2, 3}) {
+        DYNAMIC_SECTION("seed " << seed) { sweep_faults(seed, 1); }
+    }
 }
 
 TEST_CASE("a failed sync of the log is commit_unknown, and writes resume") {
