@@ -4,7 +4,7 @@ Each step is checked on the operands that eindb itself computed, so that roundin
 up or tip a comparison. Then the last value is asked for alone, which lets the planner fuse the
 steps and skip what is not needed, and must come out the same.
 
-EINDB_EXAMPLES and EINDB_SEED run it longer, or on other programs.
+EINDB_SEED picks other programs.
 """
 
 import os
@@ -121,15 +121,7 @@ def check_last_alone(server, program, known):
     assert alone.is_sparse == known[last].is_sparse
 
 
-@seed(int(os.environ.get("EINDB_SEED", 0)))
-@settings(
-    max_examples=int(os.environ.get("EINDB_EXAMPLES", 400)),
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
-@given(programs())
-def test_random_programs_agree_with_numpy(server, program):
+def check_program(server, program):
     known = {}
     for name, (values, layout) in program.tensors.items():
         server.put(name, values, layout=layout)
@@ -145,3 +137,16 @@ def test_random_programs_agree_with_numpy(server, program):
     for step in program.steps:
         check_step(step, known)
     check_last_alone(server, program, known)
+
+
+@pytest.mark.parametrize("examples", [400, pytest.param(10_000, marks=pytest.mark.full)])
+def test_random_programs_agree_with_numpy(server, examples):
+    @seed(int(os.environ.get("EINDB_SEED", 0)))
+    @settings(
+        max_examples=examples, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    )
+    @given(programs())
+    def check(program):
+        check_program(server, program)
+
+    check()

@@ -225,6 +225,10 @@ Expr inv(const Expr& a) {
 
 Expr pinv(const Expr& a, double cutoff) {
     check_matrices(a);
+    // NumPy keeps even an integer dtype when there is nothing to invert.
+    if (a.shape()[a.rank() - 2] == 0 || a.shape().back() == 0) {
+        return with_layout(transposed_matrices(a), Layout::dense);
+    }
     if (a.shape()[a.rank() - 2] < a.shape().back()) {
         return transposed_matrices(pinv(transposed_matrices(a), cutoff));
     }

@@ -35,6 +35,21 @@ std::vector<Subscript> at_axes(const Axes& axes, std::size_t count, const Subscr
     return subscripts;
 }
 
+/// Broadcasts along a new axis before `position`, and merges that into its neighbour `axis`.
+Expr multiply_axis(const Expr& x, std::size_t axis, Index times, std::size_t position) {
+    IndexMap spread{std::vector<IndexMap::InputAxis>(x.rank()), {}};
+    for (std::size_t i = 0; i <= x.rank(); ++i) {
+        if (i == position) spread.shape.push_back(times);
+        // Leaving out axes of extent 1 makes room for the new one at the highest rank.
+        if (i == x.rank() || x.shape()[i] == 1) continue;
+        spread.input_axes[i].follows = spread.shape.size();
+        spread.shape.push_back(x.shape()[i]);
+    }
+    Shape shape = x.shape();
+    shape[axis] = checked_multiply(shape[axis], times);
+    return reshape(view(x, spread), shape);
+}
+
 }  // namespace
 
 Expr view(const Expr& x, const IndexMap& map) {
@@ -105,26 +120,15 @@ Expr squeeze(const Expr& x, const Axes& axes) {
 
 Expr repeat(const Expr& x, Index times, std::size_t axis) {
     if (times < 0) fail(ErrorCode::bad_request, "cannot repeat {} times", times);
-    Shape spread = x.shape();
-    spread.insert(spread.begin() + static_cast<Index>(axis) + 1, times);
-    Shape shape = x.shape();
-    shape[axis] = checked_multiply(shape[axis], times);
-    return reshape(broadcast_to(expand_dims(x, {axis + 1}), spread), shape);
+    return multiply_axis(x, axis, times, axis + 1);
 }
 
 Expr tile(const Expr& x, const Shape& multiples) {
     validate_shape(multiples);
     Expr result = expand_dims(x, all_axes(std::max(multiples.size(), x.rank()) - x.rank()));
     const std::size_t lead = result.rank() - multiples.size();
-    // One axis at a time keeps the rank within its limit.
     for (std::size_t i = multiples.size(); i-- > 0;) {
-        if (multiples[i] == 1) continue;
-        const std::size_t axis = lead + i;
-        Shape spread = result.shape();
-        spread.insert(spread.begin() + static_cast<Index>(axis), multiples[i]);
-        Shape shape = result.shape();
-        shape[axis] = checked_multiply(shape[axis], multiples[i]);
-        result = reshape(broadcast_to(expand_dims(result, {axis}), spread), shape);
+        if (multiples[i] != 1) result = multiply_axis(result, lead + i, multiples[i], lead + i);
     }
     return result;
 }
