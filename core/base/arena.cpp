@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <iterator>
 #include <map>
 #include <mutex>
@@ -18,20 +19,35 @@
 namespace eindb::arena {
 namespace {
 
-constexpr std::size_t page_bytes = 4096;
+constexpr std::size_t line_bytes = 64;
+constexpr std::size_t granule_bytes = 256;
 constexpr std::size_t slab_bytes = std::size_t{32} << 20U;
-constexpr std::align_val_t line_alignment{64};
 
 /// Sanitizers can only watch memory that comes from the ordinary heap.
 bool belongs_on_heap([[maybe_unused]] std::size_t bytes) {
 #ifdef EINDB_SANITIZED
     return true;
 #else
-    return bytes < 4 * page_bytes;
+    return bytes < 4 * granule_bytes;
 #endif
 }
 
-std::size_t whole_pages(std::size_t bytes) { return (bytes + page_bytes - 1) & ~(page_bytes - 1); }
+/// Aligns by hand, and notes the padding in its last byte: before 2.38, glibc hardly reuses what
+/// was freed by an aligned allocation.
+std::byte* take_from_heap(std::size_t bytes) {
+    auto* const start = static_cast<std::byte*>(operator new(bytes + line_bytes));
+    const std::size_t padding = line_bytes - reinterpret_cast<std::uintptr_t>(start) % line_bytes;
+    start[padding - 1] = static_cast<std::byte>(padding);
+    return start + padding;
+}
+
+void give_to_heap(std::byte* memory) {
+    operator delete(memory - static_cast<std::size_t>(memory[-1]));
+}
+
+std::size_t whole_granules(std::size_t bytes) {
+    return (bytes + granule_bytes - 1) & ~(granule_bytes - 1);
+}
 
 std::byte* map_huge_pages(std::size_t bytes) {
     void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -137,16 +153,16 @@ Pools& pools() {
 }  // namespace
 
 std::byte* allocate(std::size_t bytes) {
-    if (belongs_on_heap(bytes)) return static_cast<std::byte*>(operator new(bytes, line_alignment));
-    bytes = whole_pages(bytes);
+    if (belongs_on_heap(bytes)) return take_from_heap(bytes);
+    bytes = whole_granules(bytes);
     if (bytes > slab_bytes / 2) return map_huge_pages(bytes);
     std::byte* warm = pools().this_core().take(bytes);
     return warm != nullptr ? warm : pools().slabs.take(bytes);
 }
 
 void release(std::byte* memory, std::size_t bytes) {
-    if (belongs_on_heap(bytes)) return operator delete(memory, line_alignment);
-    bytes = whole_pages(bytes);
+    if (belongs_on_heap(bytes)) return give_to_heap(memory);
+    bytes = whole_granules(bytes);
     if (bytes > slab_bytes / 2) {
         munmap(memory, bytes);
     } else if (bytes > WarmBuffers::largest) {

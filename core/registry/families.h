@@ -11,33 +11,20 @@ namespace eindb {
 /// In the order of the reference. Tables with the same title share one heading.
 std::vector<Family> tensor_families();
 
-// Elementwise operations and reductions.
 Family elementwise_family();
 Family reduction_family();
-
 Family shape_family();
 Family joining_family();
-
-// Indexing, order and scans.
 Family indexing_family();
 Family order_family();
 Family scan_family();
-
 Family contraction_family();
-
-// Solvers and constructors.
 Family solver_family();
 Family constructor_family();
 Family random_family();
-
 Family property_family();
-
-// Sparse tensors.
 Family sparse_family();
-
 Family gradient_family();
-
-// Inspection.
 Family inspection_family();
 
 }  // namespace eindb

@@ -31,7 +31,10 @@ Json content_of(Payload payload) {
     switch (payload) {
         case Payload::none: break;
         case Payload::tensor: return with_formats(json_content("TensorInput"), &Format::read);
-        case Payload::archive: return with_formats(any, &Format::read_many);
+        case Payload::archive:
+            // The first bytes tell the format of an upload without a specific type.
+            return with_formats(Json::object({{"application/octet-stream", any}}),
+                                &Format::read_many);
         case Payload::result: return with_formats(json_content("Result"), &Format::write);
         case Payload::program:
             return {{"text/plain", with_schema("Program")},

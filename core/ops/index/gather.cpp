@@ -23,6 +23,14 @@ Expr gather(const Expr& x, const std::vector<AdvancedSubscript>& subscripts) {
 }
 
 Expr take(const Expr& x, const Expr& indices, std::size_t axis) {
+    // With nothing to take from before the axis, NumPy does not look at the indices.
+    const auto at_axis = x.shape().begin() + static_cast<Index>(axis);
+    if (Shape shape(x.shape().begin(), at_axis);
+        is_integer(indices.dtype()) && is_empty(whole(shape))) {
+        shape.insert(shape.end(), indices.shape().begin(), indices.shape().end());
+        shape.insert(shape.end(), at_axis + 1, x.shape().end());
+        return reshape(x, shape);
+    }
     std::vector<AdvancedSubscript> subscripts(axis, Subscript(Slice{}));
     subscripts.emplace_back(indices.dtype() == DType::boolean ? cast(indices, DType::int64)
                                                               : indices);

@@ -100,7 +100,12 @@ Value run_tensordot(const Call& call) {
 }
 
 Value run_outer(const Call& call) {
-    return tensordot(flatten(factor_of(call["a"])), flatten(factor_of(call["b"])), {}, {});
+    const Expr a = factor_of(call["a"]);
+    const Expr b = factor_of(call["b"]);
+    // A number stays one until the end, so that it does not make the result dense.
+    const auto flat = [](const Expr& x) { return x.rank() == 0 ? x : flatten(x); };
+    return reshape(tensordot(flat(a), flat(b), {}, {}),
+                   {element_count(a.shape()), element_count(b.shape())});
 }
 
 }  // namespace
