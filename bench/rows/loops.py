@@ -11,8 +11,8 @@ for step in range({steps}):
 """
 
 FILL = """
-for i in range({side}):
-    for j in range({side}):
+for i in range({rows}):
+    for j in range(256):
         {name}[i, j] = i - j
 {name}
 """
@@ -21,8 +21,8 @@ for i in range({side}):
 def run(bench: Bench) -> None:
     server = bench.serve()
     descent(bench, server)
-    fill(bench, server, "a stored tensor", 'save("m", zeros([{side}, {side}]))', "m")
-    fill(bench, server, "a local", "t = zeros([{side}, {side}])", "t")
+    fill(bench, server, "a stored tensor", 'save("m", zeros([256, 256]))', "m")
+    fill(bench, server, "a local", "t = zeros([256, 256])", "t")
 
 
 def descent(bench: Bench, server: Server) -> None:
@@ -41,10 +41,10 @@ def descent(bench: Bench, server: Server) -> None:
 
 
 def fill(bench: Bench, server: Server, what: str, start: str, name: str) -> None:
-    def program(side: int) -> str:
-        return (start + FILL).format(side=side, name=name)
+    def program(rows: int) -> str:
+        return (start + FILL).format(rows=rows, name=name)
 
-    agree(server.evaluate(program(16)), np.subtract.outer(range(16), range(16)), 0)
-    shorter = {"eindb, 4 × 16,384": lambda: [server.evaluate(program(128)) for _ in range(4)]}
+    agree(server.evaluate(program(256)), np.subtract.outer(range(256), range(256)), 0)
+    shorter = {"eindb, 4 × 16,384": lambda: [server.evaluate(program(64)) for _ in range(4)]}
     work = f"65,536 one-element writes to {what}"
-    bench.compare(work, lambda: server.evaluate(program(256)), shorter, rounds=1)
+    bench.compare(work, lambda: server.evaluate(program(256)), shorter, rounds=3)
