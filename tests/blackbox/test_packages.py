@@ -47,7 +47,7 @@ def test_the_package_declares_what_it_needs(package):
 @pytest.mark.skipif(os.geteuid() != 0, reason="installing a package needs root")
 @pytest.mark.skipif(shutil.which("eindb") is not None, reason="eindb is installed already")
 def test_the_package_installs_runs_and_goes(package, tmp_path):
-    output_of("dpkg", "--install", package)
+    output_of("apt-get", "install", "--yes", "--no-install-recommends", package)
     try:
         if shutil.which("systemd-analyze"):
             output_of("systemd-analyze", "verify", "/usr/lib/systemd/system/eindb.service")
