@@ -16,7 +16,7 @@ HEADER = '''"""The server's operations. Written by generate_operations.py; do no
 
 # ruff: noqa: E501
 # fmt: off
-from eindb._operation import Eager, Gradient, Lazy, Property, Several
+from eindb._operation import Eager, Gradient, Lazy, Pieces, Property, Several
 '''
 
 CLASSES = {
@@ -35,7 +35,8 @@ LEFT_OUT = OF_TENSOR | OF_DATABASE | {"len", "seed"}
 KINDS = {
     "Eager": {"allclose", "array_equal", "item", "summary", "to_string"},
     "Gradient": {"grad"},
-    "Several": {"histogram", "nonzero", "split", "topk"},
+    "Pieces": {"split"},
+    "Several": {"histogram", "nonzero", "topk"},
 }
 
 TENSOR_PARAMETERS = {"x", "x1", "y", "a", "condition", "loss"}

@@ -4,7 +4,7 @@ import os
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from datetime import timedelta
 
 import eindb
 import ml_dtypes
@@ -94,6 +94,11 @@ def test_scipy_matrices_make_the_round_trip(client, form):
     assert_array_equal(stored.numpy(), matrix.toarray())
 
 
+def test_a_tall_sparse_matrix_costs_only_its_entries(client):
+    tall = client.query("Sparse.load([10**12, 2], [([10**11, 1], 5)])")
+    assert (tall.format, tall.shape, tall.row.tolist()) == ("coo", (10**12, 2), [10**11])
+
+
 def test_put_converts_and_refuses_what_would_be_lost(client):
     assert client.put("a", [1, 2], dtype=np.uint8, layout="sparse").schema == ("uint8", (2,))
     assert client.put("b", client["a"] * 2, layout="dense").layout == "dense"
@@ -151,8 +156,8 @@ def test_history_and_the_past(client):
     newest, _, oldest = client.history("w")
     assert (newest.version, newest.shape, oldest.message) == (3, (3,), "start")
 
-    then = datetime.fromisoformat(oldest.time)
-    for past in ({"version": 1}, {"commit": first}, {"at": then}):
+    assert oldest.time < newest.time and oldest.time.utcoffset() == timedelta(0)
+    for past in ({"version": 1}, {"commit": first}, {"at": oldest.time}):
         assert (client["w"][:2] - client.load("w", **past)).tolist() == [8, 0]
         assert client.load("w", **past).version == 1
     with pytest.raises(TypeError, match="past"):
@@ -179,6 +184,8 @@ def test_attrs_and_dims(client):
     assert (x.attrs, x.dims, x.chain) == ({"unit": "K"}, ("lat", "lon"), "block")
     with pytest.raises(TypeError):
         x.attrs["unit"] = "would be lost"
+    x.annotate({"loss": np.float32(0.5), "steps": np.arange(2)})
+    assert x.attrs == {"unit": "K", "loss": 0.5, "steps": [0, 1]}
 
 
 def test_query_gives_python_and_numpy_values(client):
@@ -195,6 +202,12 @@ def test_query_gives_python_and_numpy_values(client):
     assert (reply["k"], reply["s"], reply["n"]) == (-2, 'a"\n\\\x01', 2**63)
     assert reply["t"].tolist() == [1, 2, 3]
     assert client.query("a += 1; a.sum()", dry_run=True) == 21 and client["a"].version == 2
+
+
+def test_a_parameter_may_have_the_name_of_the_tensor_that_it_reads(client):
+    client["w"] = [1, 2]
+    params = {"db": 3, "w": client["w"] * 2, "options": {"shift": 1}}
+    assert client.query('w * db + options["shift"]', params).tolist() == [7, 13]
 
 
 def test_an_error_points_into_the_users_own_program(client):

@@ -9,6 +9,7 @@ import eindb
 import numpy as np
 import pytest
 import scipy.sparse
+import scipy.special
 from eindb import Dense, Sparse, errors
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
@@ -86,6 +87,8 @@ def test_methods_show_their_help(x):
         lambda x: np.concatenate([x, X], axis=1).std(0),
         lambda x: np.where(x > 1, x, np.nan),
         lambda x: np.where(x > 1)[1],
+        lambda x: x[np.where(x > 1)],
+        lambda x: x[x[:, :4].nonzero()],
         lambda x: np.linalg.norm(x.reshape(2, 2, 6)),
         lambda x: np.split(x, [1, 3])[1],
         lambda x: np.einsum("ij,kj->ik", x, x),
@@ -110,12 +113,22 @@ def test_what_the_server_lacks_is_left_to_numpy(x):
         np.exp(X, out=x)
 
 
+def test_another_librarys_ufunc_is_not_taken_for_its_namesake(x):
+    assert isinstance(scipy.special.log1p(x), np.ndarray)
+
+
+def test_the_class_is_not_a_constructor():
+    with pytest.raises(TypeError, match=r"eindb\.array"):
+        eindb.Tensor([1, 2])
+
+
 def test_facts_and_conversions(x):
     y = x[1:]
     assert (y.shape, np.shape(y), y.ndim, y.size, len(y)) == ((3, 6), (3, 6), 2, 18, 3)
     assert (y.dtype, y.nbytes, y.layout, y.nnz) == (np.float32, 72, "dense", 18)
     assert [row.tolist() for row in y] == X[1:].tolist()
     assert (float(x[0, 0]), int(x.argmax()), bool((x > 0).all())) == (X[0, 0], X.argmax(), True)
+    assert X[2, 3] in x and -1 not in x
     assert f"{x[0, 0]:.2f}" == f"{X[0, 0]:.2f}"
     assert np.asarray(x, np.float64).dtype == np.float64 and np.allclose(x, X) is True
     assert any("tanh" in step for step in x.tanh().sum().explain())
@@ -127,13 +140,16 @@ def test_operations_with_several_results(x):
     assert_array_equal(values, -np.sort(-X)[:, :2])
     assert [part.shape for part in eindb.split(x, [1, 3])] == [(1, 6), (3, 6)]
     assert_array_equal(x.histogram(3)[0], np.histogram(X, 3)[0])
+    for compute in (np.nonzero, np.histogram, lambda x: np.split(x, 2)):
+        assert type(compute(x)) is type(compute(X))
 
 
 def test_constructors_and_functions_by_name(client, x):
     assert_matches(eindb.einsum("ij,kj->ik", [x, x]), X @ X.T)
     assert_matches(eindb.tile(x, [1, 2]), np.tile(X, [1, 2]))
     assert Dense.arange([2, 2], 0, 4).tolist() == [[0, 1], [2, 3]]
-    client["h"] = Sparse.load([10**9] * 3, [((1, 2, 3), 4.0)])
+    client["h"] = Sparse.load([10**9] * 3, zip([(1, 2, 3)], [4.0], strict=True))
+    assert client["h"].nbytes == 4 * 10**27 and x.astype("bfloat16").nbytes == 2 * X.size
     assert (client["h"].sum().item(), client["h"].size) == (4.0, 10**27)
     assert_matches(x @ scipy.sparse.eye(6, dtype=np.float32), X)
 
@@ -214,7 +230,8 @@ def test_plot_is_the_servers_picture(x, tmp_path):
         (lambda x: x[9], (errors.TensorIndexError, IndexError)),
         (lambda x: ~x, (errors.TensorTypeError, TypeError)),
         (lambda x: x.astype(int) // 0, (errors.DivisionByZeroError, ZeroDivisionError)),
-        (lambda x: eindb.inv(x[:, :4] * 0), (errors.SingularMatrixError, eindb.Error)),
+        (lambda x: eindb.inv(x[:, :4] * 0), (errors.SingularMatrixError, np.linalg.LinAlgError)),
+        (lambda x: np.linalg.norm(x / 0, 2), (errors.NonFiniteError, ArithmeticError)),
     ],
 )
 def test_errors_are_typed(x, compute, kinds):

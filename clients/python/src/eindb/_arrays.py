@@ -20,6 +20,9 @@ from eindb._http import CHUNK_BYTES, Body, Chunk, Response
 
 Array = NDArray[Any]
 
+# CSR spends memory on every row, filled or not.
+MOST_CSR_ROWS = 10**8
+
 
 def dtype_name(dtype: object) -> str:
     """The server's name for a dtype of NumPy, PyTorch or Python."""
@@ -176,13 +179,13 @@ def read_sparse_npz(response: Response) -> Values:
 
 
 def to_scipy(values: Values) -> Any:
-    """A matrix becomes a `csr_array`, and any other rank a `coo_array`."""
     import scipy.sparse
 
     assert values.coords is not None
     data = values.data.astype(np.float32) if values.data.dtype == np.float16 else values.data
     entries = scipy.sparse.coo_array((data, tuple(values.coords)), shape=values.shape)
-    return entries.tocsr() if len(values.shape) == 2 else entries
+    suits_csr = len(values.shape) == 2 and values.shape[0] <= MOST_CSR_ROWS
+    return entries.tocsr() if suits_csr else entries
 
 
 def to_torch(values: Values) -> Any:

@@ -172,7 +172,7 @@ class Database(MutableMapping[str, Any]):
     def history(self, name: str) -> list[Version]:
         """The versions that are kept, newest first."""
         entries = self._session.pages(tensor_path(name, "/history"), "versions", "before")
-        return [Version.from_json(entry) for entry in entries]
+        return [Version._from_json(entry) for entry in entries]
 
     # Programs and transactions.
 
@@ -190,11 +190,15 @@ class Database(MutableMapping[str, Any]):
         a Python number.
         """
         program = textwrap.dedent(program)
+        params = params or {}
         parts: list[Part] = []
-        for name, value in (params or {}).items():
+        for name, value in params.items():
             parts += [f"{identifier(name)} = ", *spell(value), "\n"]
         session_of(parts, self._session)
-        whole = Program.of([*parts, program])
+        # A new local may not take the name of a stored tensor that has been read, and the values
+        # are read first, through `db`. So the locals are made ahead of them.
+        declarations = "".join(f"{name} = None\n" for name in params if name != "db")
+        whole = Program.of([*parts, program]).preceded_by(declarations)
         try:
             return self._session.evaluate(
                 whole, writes=not dry_run, message=message, dry_run=dry_run or None
@@ -203,11 +207,11 @@ class Database(MutableMapping[str, Any]):
             if error.line is not None:
                 line = error.line - (whole.text.count("\n") - program.count("\n"))
                 error.line, error.column = (line, error.column) if line > 0 else (None, None)
-                error.point_into(program)
+                error._point_into(program)
             raise
 
     @contextmanager
-    def transaction(self, message: str | None = None) -> Iterator[None]:
+    def transaction(self, *, message: str | None = None) -> Iterator[None]:
         """Makes this thread's requests one serializable transaction, committed as the block ends.
 
         An exception undoes it. If others have meanwhile changed what it read, it raises

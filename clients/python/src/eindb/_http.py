@@ -112,7 +112,7 @@ def _refusal(raw: http.client.HTTPResponse) -> errors.Error:
     text = raw.read(1 << 20)
     try:
         details = json.loads(text)["error"]
-        error = errors.for_code(details["code"], details["message"])
+        error = errors._for_code(details["code"], details["message"])
         error.line, error.column = details.get("line"), details.get("column")
     except (ValueError, KeyError, TypeError):
         error = errors.Error(f"HTTP status {raw.status}: {text[:200].decode(errors='replace')}")

@@ -46,7 +46,8 @@ def call_ufunc(
     if method == "at":
         _refuse_as_targets(arguments[0])
     operation = find_operation(ufunc.__name__)
-    if operation and method == "__call__" and not keywords:
+    is_numpys = getattr(np, ufunc.__name__, None) is ufunc
+    if operation and is_numpys and method == "__call__" and not keywords:
         return operation(*arguments)
     return _call_locally(getattr(ufunc, method), arguments, keywords)
 
@@ -65,5 +66,5 @@ def call_function(
     prefix = _PREFIXES.get(function.__module__)
     if operation and prefix and "out" not in keywords:
         # The prefix asks for NumPy's meaning of `split` and `norm`.
-        return operation.call_as(prefix + name, arguments, keywords)
+        return operation._call_as(prefix + name, arguments, keywords)
     return _call_locally(function, arguments, keywords)

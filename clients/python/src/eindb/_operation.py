@@ -28,6 +28,10 @@ def evaluate(parts: list[Part]) -> Any:
     return (session_of(parts) or Session.default()).evaluate(Program.of(parts))
 
 
+def _items(whole: Tensor, count: int) -> list[Tensor]:
+    return [lazy([whole, f"[{i}]"]) for i in range(count)]
+
+
 class _Source(str):
     """A default, shown as it is written."""
 
@@ -54,9 +58,9 @@ class Operation(Generic[Result]):
         return self if tensor is None else MethodType(self, tensor)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Result:
-        return self.call_as(self.__name__, arguments, keywords)
+        return self._call_as(self.__name__, arguments, keywords)
 
-    def call_as(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Result:
+    def _call_as(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Result:
         if "seed=" in self._signature:
             arguments, keywords = self._with_seed(arguments, keywords)
         return self._finish(spell_call(name, arguments, keywords))
@@ -101,22 +105,29 @@ class Lazy(Operation["Tensor"]):
 
 
 class Several(Operation[Any]):
-    """Gives a list of lazy tensors, after asking the server how many there are."""
+    """Gives a tuple of lazy tensors, after asking the server how many there are."""
 
     def _finish(self, call: list[Part]) -> Any:
         whole = lazy(call)
-        return [lazy([whole, f"[{i}]"]) for i in range(evaluate(["len(", whole, ")"]))]
+        return tuple(_items(whole, evaluate(["len(", whole, ")"])))
+
+
+class Pieces(Several):
+    """Gives a list in place of the tuple, as NumPy's `split` does."""
+
+    def _finish(self, call: list[Part]) -> Any:
+        return list(super()._finish(call))
 
 
 class Gradient(Operation[Any]):
     """Gives a tensor, or a list of them for a list of variables."""
 
-    def call_as(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    def _call_as(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         whole = lazy(spell_call(name, arguments, keywords))
         lists = [
             each for each in (*arguments, *keywords.values()) if isinstance(each, list | tuple)
         ]
-        return [lazy([whole, f"[{i}]"]) for i in range(len(lists[0]))] if lists else whole
+        return _items(whole, len(lists[0])) if lists else whole
 
 
 class Eager(Operation[Any]):

@@ -2,7 +2,7 @@
 
 # ruff: noqa: E501
 # fmt: off
-from eindb._operation import Eager, Gradient, Lazy, Property, Several
+from eindb._operation import Eager, Gradient, Lazy, Pieces, Property, Several
 
 
 class Methods:
@@ -169,7 +169,7 @@ class Methods:
     softplus = Lazy("softplus", "x", "log(1 + exp(x)), without overflow.")
     solve = Lazy("solve", "a, b", "The x with a @ x == b, for a square matrix or a stack of them.")
     sort = Lazy("sort", "x, axis=-1, kind=None, *, stable=None", "A sorted copy, with NaN last; the sort is stable whatever the kind.")
-    split = Several("split", "x, num_or_size_splits, axis=0", "A list of that many equal parts, or of parts of those sizes.")
+    split = Pieces("split", "x, num_or_size_splits, axis=0", "A list of that many equal parts, or of parts of those sizes.")
     sqrt = Lazy("sqrt", "x", "The square root.")
     square = Lazy("square", "x", "x * x.")
     squeeze = Lazy("squeeze", "x, axis=None", "Without these axes of extent 1, or without all of them.")

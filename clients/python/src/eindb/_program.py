@@ -29,6 +29,8 @@ class Expression:
 
     def __init__(self, parts: Iterable[Part], session: Session | None = None) -> None:
         self._parts = tuple(part.copy() if isinstance(part, Values) else part for part in parts)
+        if not all(isinstance(part, str | Expression | Values) for part in self._parts):
+            raise TypeError("make a tensor with eindb.array(values), or store one with db.put")
         self._session = session_of(self._parts, session)
 
     @property
@@ -92,10 +94,13 @@ def spell(value: Any) -> list[Part]:
         return spell_call("array", [value.item()], {"dtype": value.dtype})
     if isinstance(value, int | float) or (isinstance(value, complex) and math.isfinite(value.imag)):
         return [_spell_number(value)]
-    if isinstance(value, list | range):
+    if isinstance(value, list | range | Iterator):
         return ["[", *_joined(map(spell, value)), "]"]
     if isinstance(value, tuple):
         return ["(", *_joined(map(spell, value)), ",)" if value else ")"]
+    if isinstance(value, Mapping):
+        members = ([*spell(key), ": ", *spell(item)] for key, item in value.items())
+        return ["{", *_joined(members), "}"]
     if is_dtype(value):
         return [quote(dtype_name(value))]
     values = value if isinstance(value, Values) else Values.of(value)
@@ -174,6 +179,9 @@ class Program:
 
         lines = [[each, " = ", *each._parts] for each in expressions] + [list(parts)]
         return Program("\n".join("".join(map(text_of, line)) for line in lines), parameters)
+
+    def preceded_by(self, text: str) -> Program:
+        return Program(text + self.text, self.parameters)
 
     def followed_by(self, text: str) -> Program:
         return Program(self.text + text, self.parameters)

@@ -5,8 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
+from datetime import datetime
 from types import MappingProxyType
 from typing import Any
+
+import numpy as np
 
 from eindb._http import Body
 from eindb._program import Part, Program, quote, session_of, spell, spell_call, spell_index
@@ -21,17 +24,25 @@ class Version:
 
     version: int
     commit: int
-    time: str
+    time: datetime
     shape: tuple[int, ...]
     message: str | None
     hash: str | None
     previous: str | None
 
     @staticmethod
-    def from_json(entry: Mapping[str, Any]) -> Version:
+    def _from_json(entry: Mapping[str, Any]) -> Version:
         known = {field.name: entry[field.name] for field in fields(Version)}
         known["shape"] = tuple(known["shape"])
+        known["time"] = datetime.fromisoformat(known["time"].replace("Z", "+00:00"))
         return Version(**known)
+
+
+def _plain(value: object) -> Any:
+    """NumPy's numbers and arrays as JSON can hold them."""
+    if not isinstance(value, np.generic | np.ndarray):
+        raise TypeError(f"attrs are JSON, which cannot hold a {type(value).__name__}")
+    return value.tolist()
 
 
 def _in_place(symbol: str) -> Callable[[StoredTensor, Any], StoredTensor]:
@@ -109,7 +120,8 @@ class StoredTensor(Tensor):
         """Merges `attrs` into the tensor's own, names its axes, or makes its chain "block"."""
         self._require_present()
         changes = {"attrs": attrs and dict(attrs), "dims": dims and list(dims), "chain": chain}
-        patch = json.dumps({key: x for key, x in changes.items() if x is not None}, allow_nan=False)
+        given = {key: change for key, change in changes.items() if change is not None}
+        patch = json.dumps(given, allow_nan=False, default=_plain)
         body = Body.of_text(patch, "application/json")
         self._server.call("PATCH", tensor_path(self.name, "/info"), body)
 

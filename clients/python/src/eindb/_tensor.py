@@ -86,6 +86,9 @@ class Tensor(Expression, Methods):
     def __iter__(self) -> Iterator[Tensor]:
         return (self[row] for row in range(len(self)))
 
+    def __contains__(self, value: Any) -> bool:
+        return bool((self == value).any())
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
         return _numpy.call_ufunc(ufunc, method, inputs, keywords)
 
@@ -128,7 +131,9 @@ class Tensor(Expression, Methods):
 
     @property
     def nbytes(self) -> int:
-        return int(self._ask(self, ".nbytes"))
+        """The bytes in all cells, filled or not."""
+        name, shape = self.schema
+        return math.prod(shape) * (2 if name == "bfloat16" else np.dtype(name).itemsize)
 
     @property
     def nnz(self) -> int:
@@ -181,7 +186,9 @@ class Tensor(Expression, Methods):
         return format(self.item(), specification) if specification else repr(self)
 
     def to_scipy(self) -> Any:
-        """The entries that are not zero: a `csr_array` for a matrix, otherwise a `coo_array`."""
+        """The entries that are not zero: a `csr_array` for a matrix of up to 10^8 rows, and
+        otherwise a `coo_array`.
+        """
         return _arrays.to_scipy(self._entries())
 
     def to_torch(self) -> Any:

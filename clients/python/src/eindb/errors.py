@@ -1,6 +1,8 @@
-"""The exceptions of this package: one for each of the server's error codes, and a few more."""
+"""The exceptions of this package: one for each error code that a caller can act on."""
 
 from __future__ import annotations
+
+from numpy.linalg import LinAlgError
 
 
 class Error(Exception):
@@ -23,7 +25,7 @@ class Error(Exception):
     def __str__(self) -> str:
         return self.message + self._excerpt
 
-    def point_into(self, program: str) -> None:
+    def _point_into(self, program: str) -> None:
         """Adds the program's offending line, and a caret, to the exception's text."""
         lines = program.split("\n")
         if self.line is not None and 1 <= self.line <= len(lines):
@@ -108,13 +110,19 @@ class TooLargeError(Error):
     code = "too_large"
 
 
+class NonFiniteError(Error, ArithmeticError):
+    """An operation that needs finite values met a NaN or an infinity."""
+
+    code = "non_finite"
+
+
 class DivisionByZeroError(Error, ZeroDivisionError):
     """An integer was divided by zero."""
 
     code = "division_by_zero"
 
 
-class SingularMatrixError(Error, ArithmeticError):
+class SingularMatrixError(Error, LinAlgError):
     """The matrix has no inverse."""
 
     code = "singular_matrix"
@@ -157,7 +165,7 @@ _BY_CODE = {
 }
 
 
-def for_code(code: str, message: str) -> Error:
+def _for_code(code: str, message: str) -> Error:
     """The exception for one of the server's codes; a plain `Error` if it has no class."""
     error = _BY_CODE.get(code, Error)(message)
     error.code = code
