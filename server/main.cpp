@@ -200,9 +200,10 @@ Config finish_config(const ServeFlags& given) {
 }
 
 int run(int argc, char** argv) {
+    constexpr int usage_status = 2;
     CLI::App app("eindb, a tensor database", "eindb");
     app.set_version_flag("--version", "eindb " EINDB_VERSION);
-    app.require_subcommand(1);
+    app.require_subcommand(0, 1);
 
     ServeFlags given;
     CLI::App* const command = app.add_subcommand("serve", "Run the server");
@@ -215,10 +216,14 @@ int run(int argc, char** argv) {
 
     try {
         app.parse(argc, argv);
+    } catch (const CLI::RuntimeError& failure) {
+        return failure.get_exit_code();
     } catch (const CLI::ParseError& error) {
-        return app.exit(error);
+        return app.exit(error) == 0 ? 0 : usage_status;
     }
-    return 0;
+    if (!app.get_subcommands().empty()) return 0;
+    std::fputs(app.help().c_str(), stderr);
+    return usage_status;
 }
 
 }  // namespace

@@ -29,12 +29,7 @@ Failure point_into(std::string_view program, const Refusal& refusal, bool number
 
 void report(const Failure& failure) {
     std::fflush(stdout);
-    const auto* refusal = dynamic_cast<const Refusal*>(&failure);
-    const bool located = refusal != nullptr && refusal->place();
-    const std::string where = located ? fmt::format(" (line {}, column {})", refusal->place()->line,
-                                                    refusal->place()->column)
-                                      : "";
-    fmt::print(stderr, "error: {}{}\n", failure.what(), where);
+    fmt::print(stderr, "error: {}\n", failure.what());
 }
 
 }  // namespace eindb::cli

@@ -241,7 +241,18 @@ def test_tokens(cli, serve):
 
 
 def test_a_token_before_serve_is_not_silently_dropped(cli):
-    assert "after its name" in cli("--token", "t", "serve", "--port", 0, status=105).err
+    assert "after its name" in cli("--token", "t", "serve", "--port", 0, status=2).err
+
+
+def test_a_wrong_command_line_exits_with_2(cli):
+    assert "Usage" in cli(status=2).err
+    assert "list" in cli("list", status=2).err
+    assert "name" in cli("put", status=2).err
+
+
+def test_a_fault_in_a_file_is_placed_once(cli):
+    error = cli("put", "a", "-", "--dtype", "int8", stdin="[1,\n 2.5]", status=1).err
+    assert error.count("line 2, column 2") == 1
 
 
 def test_help_has_examples(cli):

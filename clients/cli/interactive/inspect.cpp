@@ -83,12 +83,7 @@ public:
 
     bool respond(std::string_view command) {
         if (command == "b" || command == "q" || command == "exit") return false;
-        try {
-            obey(command);
-        } catch (const Refusal& refusal) {
-            // Its place is in a program that the user never saw.
-            throw Failure(refusal.what());
-        }
+        obey(command);
         return true;
     }
 
