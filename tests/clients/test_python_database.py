@@ -204,6 +204,11 @@ def test_query_gives_python_and_numpy_values(client):
     assert client.query("a += 1; a.sum()", dry_run=True) == 21 and client["a"].version == 2
 
 
+def test_pythons_own_numbers_stay_numbers_inside_a_reply(client):
+    reply = client.query('[-inf, {"z": 1j}, "NaN", 2, nan]')
+    assert reply[:4] == [-np.inf, {"z": 1j}, "NaN", 2] and np.isnan(reply[4])
+
+
 def test_a_parameter_may_have_the_name_of_the_tensor_that_it_reads(client):
     client["w"] = [1, 2]
     params = {"db": 3, "w": client["w"] * 2, "options": {"shift": 1}}

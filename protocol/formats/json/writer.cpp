@@ -156,9 +156,13 @@ StreamPtr write_json(const Value& value, const WriteOptions& options) {
         }
         ++tensor;
     };
-    // The numbers inside a shape or an info object are not results, so they stay bare.
-    const bool wrap_number = options.scalar_as_object && value.get<Scalar>() != nullptr;
-    const auto on_number = [&](const Scalar& x) { text += json_rank_0(x, options, wrap_number); };
+    // The numbers inside a shape or an info object are not results, so they stay bare. But a
+    // reader could not tell a bare complex number from a list, or a bare NaN from a string.
+    const auto on_number = [&](const Scalar& x) {
+        const bool is_plain = !is_complex(x.dtype()) && json_scalar(x, NonFinite::halt);
+        const bool is_result = value.get<Scalar>() != nullptr;
+        text += json_rank_0(x, options, options.scalar_as_object && (is_result || !is_plain));
+    };
 
     std::visit(Outline{text, on_tensor, on_number}, value.variant());
     parts.push_back(text_stream(text + '\n'));
