@@ -7,6 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from numpy.testing import assert_array_equal
 
 from tests.harness import PATIENCE, ROOT, clean_environment, tensor_path, to_npy
@@ -147,6 +148,26 @@ def test_an_upload_replaces_only_when_told_to(page, expect, db):
     page.keyboard.press("Enter")
     expect(cells(page)).to_have_text(["1", "2", "3", "4"])
     expect(page.get_by_role("grid").locator("th[scope=col]")).to_have_text(["width", "height"])
+
+
+@pytest.mark.full
+def test_an_import_replaces_only_when_told_to(page, expect, db):
+    db.put("model/w", [1])
+    page.goto(db.url)
+    drop_file(page, "model.safetensors", safetensors.numpy.save({"w": np.array([2, 3])}))
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("taken")
+    assert db.get("model/w").tolist() == [1]
+    page.get_by_label("Replace").check()
+    page.keyboard.press("Enter")
+    expect(cells(page)).to_have_text(["2", "3"])
+
+
+@pytest.mark.full
+def test_a_tensor_may_have_the_name_of_the_consoles_local(page, expect, db):
+    db.put("x_", [1, 2])
+    page.goto(f"{db.url}/#/tensor?name=x_")
+    expect(cells(page)).to_have_text(["1", "2"])
 
 
 @pytest.mark.full

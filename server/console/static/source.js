@@ -18,8 +18,9 @@ function source({ layout, dtype, shape, dims, attrs }, bodyFor) {
   };
 }
 
+/** The local is made first, since it could not take the name of a tensor that has been read. */
 export const storedSource = (info, version) =>
-  source(info, (expression) => `x_ = ${reference(info.name, version)}\n${expression}`);
+  source(info, (expression) => `x_ = None\nx_ = ${reference(info.name, version)}\n${expression}`);
 
 /** A program's result goes back as a parameter, since the program may not be run twice. */
 export function receivedSource(tensor) {

@@ -31,8 +31,7 @@ function destination(format) {
 function send(file, url) {
   const request = new XMLHttpRequest();
   request.open("PUT", url);
-  const mustBeNew = fields.kind.value === "one" && !fields.replace.checked;
-  const headers = { ...credentials(), ...(mustBeNew && { "If-None-Match": "*" }) };
+  const headers = { ...credentials(), ...(!fields.replace.checked && { "If-None-Match": "*" }) };
   for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
   request.upload.onprogress = ({ loaded, total }) => (progress.value = loaded / total);
   dialog.addEventListener("close", () => request.abort(), { once: true });
@@ -77,8 +76,6 @@ function offer(file) {
     const isMany = fields.kind.value === "many";
     fields.tensor.value = isMany ? `${stem}/` : stem;
     fields.tensor.required = !isMany;
-    // An import always replaces.
-    fields.replace.checked = fields.replace.disabled = isMany;
   };
   fields.kind.onchange();
   form.onsubmit = (event) => {
