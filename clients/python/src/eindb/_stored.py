@@ -106,7 +106,7 @@ class StoredTensor(Tensor):
         return MappingProxyType(self.info["attrs"])
 
     @property
-    def dims(self) -> tuple[str | None, ...] | None:
+    def dims(self) -> tuple[str, ...] | None:
         dims = self.info["dims"]
         return None if dims is None else tuple(dims)
 
@@ -114,7 +114,7 @@ class StoredTensor(Tensor):
         self,
         attrs: Mapping[str, Any] | None = None,
         *,
-        dims: Sequence[str | None] | None = None,
+        dims: Sequence[str] | None = None,
         chain: str | None = None,
     ) -> None:
         """Merges `attrs` into the tensor's own, names its axes, or makes its chain "block"."""
