@@ -1,5 +1,7 @@
 // Reading and writing the values of one tensor.
 
+#include <set>
+
 #include "core/inspect/summary.h"
 #include "core/ops/assign.h"
 #include "core/ops/elementwise.h"
@@ -53,6 +55,24 @@ Upload read_upload(Call& call, const ReadOptions& options) {
 /// write depend on its version, and so conflict with writers of other slices.
 TensorType stored_type(storage::Transaction& transaction, const std::string& name) {
     return transaction.read(name, {})->type();
+}
+
+/// Rows are appended by position, so a header that orders the columns otherwise would mix them up.
+void check_column_order(const TensorInfo& stored, const Upload& upload) {
+    if (!upload.attrs) return;
+    const std::vector<std::string> expected = column_names(stored, {});
+    const std::vector<std::string> given =
+        column_names({.type = upload.values.type(), .attrs = *upload.attrs}, {});
+    if (given.size() != expected.size()) return;
+
+    const std::set<std::string_view> known(expected.begin(), expected.end());
+    for (std::size_t i = 0; i < given.size(); ++i) {
+        if (given[i] == expected[i] || given[i].empty() || !known.contains(given[i])) continue;
+        fail(ErrorCode::bad_request,
+             "column {} is '{:.100}' in the body, but '{:.100}' in '{}'; put the columns in the "
+             "stored order with columns=",
+             i, given[i], expected[i], stored.name);
+    }
 }
 
 void write_entries(storage::Transaction& transaction, const std::string& name,
@@ -185,6 +205,7 @@ void append_to_tensor(Call& call) {
     const TensorInfo info = session.write_tensor(name, [&](storage::Transaction& transaction) {
         Expr rows = upload.values;
         if (const auto stored = transaction.find(name)) {
+            check_column_order(*stored, upload);
             rows = rows_to_append(stored->type, rows);
         } else if (rows.rank() == 0) {
             rows = expand_dims(rows, {0});

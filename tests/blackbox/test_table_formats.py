@@ -55,6 +55,7 @@ def get(db, ending="csv", **parameters):
         '# exported 2024-01-02, by "me\n' + CLEAN + "# end\n",
         "# " + CLEAN,
         CLEAN.replace("b\n", "b\nkg,m\n"),
+        CLEAN.replace("b\n", "b\n1/s,m2\n"),
         "Values,\n" + CLEAN,
     ],
 )
@@ -132,6 +133,10 @@ def test_blank_and_tab_columns_are_not_guessed(db):
         ("1,2\n3,4,5\n6,7,8\n", "shape_mismatch", "line 1"),
         ("a,b\r\n1,x\r\n2,3\r\n4,5\r\n", "type_error", "line 2, column 3: column 'b'"),
         ("a,b\n1,2\n#DIV/0!,3\n", "type_error", "#DIV/0!"),
+        ("a,b\n#DIV/0!,#REF!\n1,2\n", "type_error", "line 2"),
+        ("a,b\n$1,$2\n0,0\n", "type_error", "line 2"),
+        ("a,b\n?,?\n1,2\n", "type_error", "line 2"),
+        ("a\n1.5x\n1\n2\n", "type_error", "line 2"),
         ("a,b\n1,2\n3,4\nTotal,6\n", "type_error", "'Total'"),
         ("a,b\n1,2 kg\n", "type_error", "'2 kg'"),
         ("a,b,c\nx,1\n1,2,3\n4,5,6\n", "type_error", "line 2"),
@@ -166,6 +171,50 @@ def test_a_series_that_starts_without_values(db):
         assert names == (["x", "y"] if header else None)
 
 
+@pytest.mark.parametrize("style", [{}, {"sep": ";", "decimal": ","}, {"header": False}])
+@pytest.mark.parametrize("first", [[1.5, 2], [1 / 3, 0.25]])
+def test_a_frame_keeps_its_last_rows_of_nan(db, style, first):
+    frame = pd.DataFrame([first, [NAN, NAN], [NAN, NAN]], columns=["a", "b"])
+    text = frame.to_csv(index=False, **style)
+    assert_array_equal(stored(db, text)[0], frame.to_numpy(), strict=True)
+    assert stored(db, text, shape="1,2")[0].tolist() == [first]
+
+
+@pytest.mark.parametrize("row", ["1,2", "1.5,2.25", "1.50,2.00", "1.0,2", "0.333333333333333,0.5"])
+def test_the_empty_rows_below_a_sheet_are_dropped(db, row):
+    assert stored(db, f"a,b\r\n{row}\r\n,\r\n,\r\n")[0].shape == (1, 2)
+
+
+def test_empty_cells_at_the_edges_fill_a_stored_tensor(db):
+    db.put("t", np.zeros((2, 2)))
+    db.request("PATCH", "/v1/tensors/t", "1,2\n,\n").ok()
+    assert_array_equal(db.get("t"), [[1, 2], [NAN, NAN]])
+    db.request("PATCH", "/v1/tensors/t", "3,\n4,\n", slice="0:2").ok()
+    db.request("POST", "/v1/tensors/t/append", "5,\n").ok()
+    assert_array_equal(db.get("t"), [[3, NAN], [4, NAN], [5, NAN]])
+
+
+def test_appended_columns_must_be_in_the_stored_order(db):
+    def append(text, **parameters):
+        return db.request("POST", "/v1/tensors/t/append", text, **parameters)
+
+    append("a,b\n1,2\n").ok()
+    append("b,a\n4,3\n").fails("bad_request", "'b'", "columns=")
+    append("b,a\n4,3\n", columns="a,b").ok()
+    append("a,renamed\n5,6\n").ok()
+    assert db.get("t").tolist() == [[1, 2], [3, 4], [5, 6]]
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv"])
+@pytest.mark.parametrize("names", [None, ["a", "b"], ["", " "], [""], ["sep=a"], ["[kg]", "{x}"]])
+def test_a_download_reads_back_whole(db, ending, names):
+    x = np.array([[NAN, NAN], [1, NAN], [NAN, NAN]])[:, : len(names or "xy")]
+    db.put("t", x)
+    db.request("PATCH", "/v1/tensors/t/info", {"attrs": {"columns": names}}).ok()
+    values, _ = stored(db, get(db, ending), format="tsv" if ending == "tsv" else None)
+    assert_array_equal(values, x, strict=True)
+
+
 def test_dtype_and_shape(db):
     exact = stored(db, "9007199254740993,2.0\n", dtype="int64")[0]
     assert_array_equal(exact, np.array([[2**53 + 1, 2]]), strict=True)
@@ -183,7 +232,7 @@ def test_a_frame_of_many_pieces(db, style):
     notes = frame.assign(note='two\n"lines", 1')
     text = notes.to_csv(index=False, lineterminator="\r\n", **style)
     assert_array_equal(stored(db, text, columns="x,y,z")[0], frame.to_numpy())
-    back = pd.read_csv(io.StringIO(get(db)), float_precision="round_trip")
+    back = pd.read_csv(io.StringIO(get(db)), converters=dict.fromkeys("xyz", float))
     pd.testing.assert_frame_equal(back, frame, check_exact=True)
 
     lines = frame.to_csv(index=False, **style).splitlines()

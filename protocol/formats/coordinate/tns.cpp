@@ -23,7 +23,7 @@ std::size_t rank_of_first_entry(Scanner& text) {
 }
 
 Upload read_tns_text(Scanner& text, const ReadOptions& options, Stager& stager) {
-    const std::optional<Shape> stated = implied_sparse_shape(options);
+    const std::optional<Shape> stated = implied_shape(options);
     const DType wanted = wanted_dtype(options).value_or(DType::float64);
     const LineFormat format{real_dtype(wanted),
                             stated ? *stated : Shape(rank_of_first_entry(text), INT64_MAX)};

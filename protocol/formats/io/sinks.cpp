@@ -26,7 +26,7 @@ std::optional<DType> wanted_dtype(const ReadOptions& options) {
     return options.target->dtype;
 }
 
-std::optional<Shape> implied_sparse_shape(const ReadOptions& options) {
+std::optional<Shape> implied_shape(const ReadOptions& options) {
     if (options.shape || !options.target || !options.keep_zeros) return options.shape;
     return options.target->shape;
 }

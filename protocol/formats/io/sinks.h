@@ -57,7 +57,7 @@ private:
 /// again.
 SparsePtr counted_entries(const TensorPtr& tensor);
 
-/// The shape for a sparse body that states none, if the request implies one.
-std::optional<Shape> implied_sparse_shape(const ReadOptions& options);
+/// The body's shape as far as the request tells: `shape=`, or that of a tensor patched as a whole.
+std::optional<Shape> implied_shape(const ReadOptions& options);
 
 }  // namespace eindb

@@ -160,7 +160,7 @@ private:
     }
 
     Shape sparse_shape() const {
-        const std::optional<Shape> shape = shape_ ? shape_ : implied_sparse_shape(options_);
+        const std::optional<Shape> shape = shape_ ? shape_ : implied_shape(options_);
         if (!shape) fail(ErrorCode::bad_request, "a sparse JSON tensor needs a \"shape\"");
         return *shape;
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 
 #include "protocol/formats/io/unicode.h"
@@ -43,6 +44,10 @@ bool is_c_number(std::string_view text) {
     if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
     double value = 0;
     return !text.empty() && std::from_chars(text.data(), end_of(text), value).ptr == end_of(text);
+}
+
+bool is_spreadsheet_error(std::string_view cell) {
+    return cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'));
 }
 
 /// The closing quote of a cell whose text starts at `text`, or `end`.
@@ -115,16 +120,22 @@ bool is_remark(std::string_view text, char separator) {
     if (!line.starts_with('#')) return false;
     if (line.size() == 1 || is_blank(line[1]) || line[1] == '#') return true;
     const std::string_view first = scan_cell(line.data(), end_of(line), separator).text;
-    const bool is_spreadsheet_error =
-        first.ends_with('!') || first.ends_with('?') || is_missing(first);
+    const bool is_value = is_spreadsheet_error(first) || is_missing(first);
     const std::string_view rest(end_of(first), end_of(line));
-    return !is_spreadsheet_error && (separator == blanks || std::ranges::none_of(rest, is_digit));
+    return !is_value && (separator == blanks || std::ranges::none_of(rest, is_digit));
 }
 
 bool is_missing(std::string_view cell) {
     static constexpr std::array<std::string_view, 7> words{"na",   "n/a",  "#n/a", "#na",
                                                            "<na>", "null", "none"};
     return cell.size() <= 4 && std::ranges::count(words, lower_case(cell)) > 0;
+}
+
+bool is_spoiled_value(std::string_view cell) {
+    const auto* const first =
+        std::ranges::find_if(cell, [](unsigned char c) { return std::isalnum(c) != 0; });
+    if (first == cell.end()) return cell == "?" || cell == "-";
+    return is_digit(*first) || is_spreadsheet_error(cell);
 }
 
 std::optional<std::string> plain_number(std::string_view cell, char decimal) {

@@ -45,6 +45,9 @@ bool is_remark(std::string_view text, char separator);
 /// "NA", "n/a", "null" and their kin.
 bool is_missing(std::string_view cell);
 
+/// Whether text looks meant as a value rather than a name: "$5", "1.5x", "?", "#DIV/0!".
+bool is_spoiled_value(std::string_view cell);
+
 /// The cell as C would spell it, if it is a number where `decimal` is the decimal mark. Thousands
 /// may be grouped, and true and false are 1 and 0.
 std::optional<std::string> plain_number(std::string_view cell, char decimal);

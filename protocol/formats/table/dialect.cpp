@@ -100,7 +100,8 @@ void settle_columns(Dialect& dialect, std::span<const Record> rows, const ReadOp
                    return column >= row.kinds.size() || row.kinds[column] == CellKind::empty;
                });
     };
-    const Index stated = options.shape && options.shape->size() == 2 ? (*options.shape)[1] : 1;
+    const Shape known = options.shape.value_or(options.target ? options.target->shape : Shape());
+    const Index stated = known.size() == 2 ? known[1] : 1;
     while (dialect.width > static_cast<std::size_t>(std::max<Index>(stated, 1)) &&
            is_unused(dialect.width - 1)) {
         --dialect.width;
@@ -127,6 +128,24 @@ std::optional<char> detect_decimal(std::span<const Record> rows, char separator)
     }
     if (has_points == has_commas) return std::nullopt;
     return has_points ? '.' : ',';
+}
+
+/// A spreadsheet saves 2 for 2.0, and at most 15 digits.
+bool has_printed_floats(std::span<const Record> rows, char decimal) {
+    bool has_sign_of_program = false;
+    for (const Record& row : rows) {
+        for (const Cell& cell : row.cells) {
+            const std::optional<std::string> number = plain_number(cell.text, decimal);
+            if (!number) continue;
+            if (number->find_first_not_of("-0123456789") == std::string::npos) return false;
+            std::string_view digits =
+                std::string_view(*number).substr(0, number->find_first_of("eE"));
+            digits.remove_prefix(std::min(digits.find_first_of("123456789"), digits.size()));
+            has_sign_of_program |=
+                number->ends_with(".0") || std::ranges::count_if(digits, is_digit) > 15;
+        }
+    }
+    return has_sign_of_program;
 }
 
 }  // namespace
@@ -159,6 +178,7 @@ Dialect read_dialect(Scanner& text, std::string_view separators, const ReadOptio
     for (const Cell& cell : header) dialect.names.push_back(unguarded_name(cell_name(cell)));
     settle_columns(dialect, rows, options);
     if (!dialect.decimal) dialect.decimal = detect_decimal(rows, dialect.separator);
+    dialect.has_printed_floats = has_printed_floats(rows, dialect.decimal.value_or('.'));
     text.skip_to(data);
     return dialect;
 }

@@ -21,6 +21,8 @@ struct Dialect {
     std::vector<std::string> names;
     /// For each column, whether the first rows mostly have text there.
     std::vector<bool> is_text;
+    /// Whether the numbers are spelled as a program prints floats, and as no spreadsheet would.
+    bool has_printed_floats = false;
 };
 
 /// Judges by the first rows, and consumes what is above the data. The separator is one of

@@ -135,8 +135,11 @@ Upload read_rows(Scanner& text, std::string_view separators, const ReadOptions& 
                           empty_rows += rows.empty_rows_after;
                           return nullptr;
                       });
-    // Spreadsheets leave such rows below a table, so they count only if the shape asks for them.
-    if (options.shape == Shape{count + empty_rows, selection.width()}) {
+    // Spreadsheets leave such rows below a table, while pandas writes them for rows of NaN.
+    const std::optional<Shape> expected = implied_shape(options);
+    if (expected ? try_element_count(*expected) ==
+                       try_element_count({count + empty_rows, selection.width()})
+                 : dialect.has_printed_floats) {
         write_empty_rows(sink, empty_rows, dtype, selection.width());
     }
     const bool stays_table = !options.shape || (options.shape->size() == 2 &&

@@ -11,7 +11,7 @@ namespace eindb::table {
 struct Rows {
     /// The kept columns in the file's order, flat.
     Array values;
-    /// Rows of bare separators after the last with a value. They are NaN only if more rows follow.
+    /// Rows of bare separators after the last with a value. They may be NaN, or mere padding.
     Index empty_rows_after = 0;
 };
 

@@ -83,13 +83,29 @@ private:
     /// Whether a record with both text and values is likelier a faulty row of data than a title.
     bool is_faulty_row(std::size_t i) const {
         const Record& record = records_[i];
+        if (is_under_names(i) && has_only_spoiled_values(record)) return true;
         // A name may look like a missing value, as sodium's does.
         const bool is_mostly_names =
             record.count(CellKind::number) == 0 && record.count(CellKind::text) > 1;
         if (!record.has_values() || is_mostly_names) return false;
         if (dialect_.separator == blanks) return record.kinds[0] != CellKind::text;
-        return record.cells.size() == dialect_.width ||
-               (follows_closely(i) && is_wide(records_[i - 1]) && !records_[i - 1].has_values());
+        return record.cells.size() == dialect_.width || is_under_names(i);
+    }
+
+    bool is_under_names(std::size_t i) const {
+        return follows_closely(i) && is_wide(records_[i - 1]) && !records_[i - 1].has_values();
+    }
+
+    /// Such a row must not pass for one of units. Columns of text have no say.
+    bool has_only_spoiled_values(const Record& record) const {
+        if (record.cells.size() != dialect_.width) return false;
+        bool has_any = false;
+        for (std::size_t column = 0; column < dialect_.width; ++column) {
+            if (record.kinds[column] != CellKind::text || dialect_.is_text[column]) continue;
+            if (!is_spoiled_value(record.cells[column].text)) return false;
+            has_any = true;
+        }
+        return has_any;
     }
 
     void look_above_data() {

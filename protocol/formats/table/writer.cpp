@@ -20,7 +20,11 @@ bool needs_guard(std::string_view name) {
 
 std::string header_cell(const std::string& name) {
     std::string cell = needs_guard(name) ? '\'' + name : name;
-    if (!cell.empty() && cell.find_first_of(",;|\t \"\r\n#") == std::string::npos) return cell;
+    const bool opens_other_syntax =
+        cell.starts_with('[') || cell.starts_with('{') || lower_case(cell).starts_with("sep=");
+    if (!cell.empty() && cell.find_first_of(",;|\t \"\r\n#") == std::string::npos &&
+        !opens_other_syntax)
+        return cell;
     std::string quoted = "\"";
     for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
     return quoted + '"';
@@ -39,7 +43,9 @@ StreamPtr write_table(const Value& value, const WriteOptions& options, char sepa
     const Expr x = as_matrix(value.to_tensor(), separator == ',' ? "csv" : "tsv");
     const Index columns = x.shape()[1];
     std::string header;
-    if (std::ssize(options.columns) == columns && columns > 0) {
+    // A row of blank names would read back as a row of NaN.
+    const auto is_named = [](const std::string& name) { return !trim_blanks(name).empty(); };
+    if (std::ssize(options.columns) == columns && std::ranges::any_of(options.columns, is_named)) {
         for (const std::string& name : options.columns) header += header_cell(name) + separator;
         header.back() = '\n';
     }
