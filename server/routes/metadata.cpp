@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "protocol/formats/json/data.h"
+#include "protocol/formats/json/syntax.h"
 #include "server/routes/content.h"
 #include "server/routes/handlers.h"
 #include "server/routes/json.h"
@@ -15,7 +16,6 @@ namespace {
 
 /// A page of tensors ends early past this size, since attrs may be large.
 constexpr std::size_t max_page_bytes = std::size_t{8} << 20U;
-constexpr int max_patch_depth = 64;
 
 std::size_t page_limit(const Arguments& arguments) {
     constexpr Index usual = 1000;
@@ -40,19 +40,18 @@ Json or_null(const std::optional<T>& value) {
     return value ? Json(*value) : Json();
 }
 
-Json parse_patch(const std::string& text) {
+/// Not a `Json`, which takes quadratic time to keep the order of members.
+nlohmann::json parse_patch(const std::string& text) {
     if (text.size() > storage::max_attrs_bytes) {
         fail(ErrorCode::too_large, "a patch of the info may have {} bytes at most",
              storage::max_attrs_bytes);
     }
-    const auto limit_depth = [](int depth, auto /*event*/, auto& /*value*/) {
-        if (depth > max_patch_depth) {
-            fail(ErrorCode::too_large, "attrs may nest {} levels at most", max_patch_depth);
-        }
-        return true;
-    };
+    // This bounds the nesting, over which printing the attrs recurses.
+    if (const std::size_t start = text.find('{'); start != std::string::npos) {
+        json::any_value(text.data() + start, end_of(text));
+    }
     try {
-        return Json::parse(text, limit_depth);
+        return nlohmann::json::parse(text);
     } catch (const Json::exception& error) {
         const std::string_view reason = error.what();
         fail(ErrorCode::bad_request, "the body is not JSON: {}",
@@ -60,9 +59,9 @@ Json parse_patch(const std::string& text) {
     }
 }
 
-std::optional<std::vector<std::string>> dims_of(const Json& dims) {
+std::optional<std::vector<std::string>> dims_of(const nlohmann::json& dims) {
     if (dims.is_null()) return std::nullopt;
-    const auto is_text = [](const Json& name) { return name.is_string(); };
+    const auto is_text = [](const nlohmann::json& name) { return name.is_string(); };
     if (!dims.is_array() || !std::all_of(dims.begin(), dims.end(), is_text)) {
         fail(ErrorCode::bad_request, "dims must be a list of names, or null to remove them");
     }
@@ -70,7 +69,7 @@ std::optional<std::vector<std::string>> dims_of(const Json& dims) {
 }
 
 storage::InfoPatch read_info_patch(Call& call) {
-    const Json body = parse_patch(call.read_text(call.body()));
+    const nlohmann::json body = parse_patch(call.read_text(call.body()));
     if (!body.is_object() || body.empty()) {
         fail(ErrorCode::bad_request, "the body must be a JSON object with attrs, dims or chain");
     }

@@ -10,14 +10,18 @@ namespace {
 
 constexpr int max_attrs_depth = 64;
 
+/// A callback of the parser could do this, but makes it quadratic in the objects of a list.
+void check_attrs_depth(const nlohmann::json& value, int depth) {
+    if (depth > max_attrs_depth) {
+        fail(ErrorCode::too_large, "attrs nest more than {} levels deep", max_attrs_depth);
+    }
+    if (!value.is_structured()) return;
+    for (const nlohmann::json& part : value) check_attrs_depth(part, depth + 1);
+}
+
 nlohmann::json parse_attrs(std::string_view text) {
-    const auto limit_depth = [](int depth, auto, auto&) {
-        if (depth > max_attrs_depth) {
-            fail(ErrorCode::bad_request, "attrs nest more than {} levels deep", max_attrs_depth);
-        }
-        return true;
-    };
-    nlohmann::json attrs = nlohmann::json::parse(text, limit_depth, false);
+    nlohmann::json attrs = nlohmann::json::parse(text, nullptr, false);
+    check_attrs_depth(attrs, 0);
     if (!attrs.is_object()) fail(ErrorCode::bad_request, "attrs must be a JSON object");
     return attrs;
 }

@@ -197,6 +197,15 @@ def test_the_info_patch(db):
     assert db.info("a")["version"] == 4
 
 
+def test_attrs_may_be_wide_but_not_deep(db):
+    db.put("a", [[1]])
+    attrs = {"labels": {f"k{i:06}": i for i in range(100_000)}, "runs": [{}] * 100_000}
+    assert db.request("PATCH", f"{A}/info", {"attrs": attrs}).json()["attrs"] == attrs
+    for depth in (80, 100_000):
+        body = '{"attrs":{"x":' + "[" * depth + "]" * depth + "}}"
+        db.request("PATCH", f"{A}/info", body).fails("too_large")
+
+
 def test_summary(db):
     db.put("a", np.array([[1, 2, 3], [0, 0, 0]], np.int8))
     line = "Tensor[3] int8 x∈[1, 3] μ=2.000 σ=0.816 [1, 2, 3]\n"

@@ -52,7 +52,8 @@ nlohmann::ordered_json info_json(const TensorInfo& info) {
     json["chain"] = to_string(info.chain);
     json["version"] = info.version;
     json["commit"] = or_null(info.commit);
-    json["attrs"] = nlohmann::ordered_json::parse(info.attrs);
+    // The attrs are sorted already, and parsing them in order takes quadratic time.
+    json["attrs"] = nlohmann::ordered_json(nlohmann::json::parse(info.attrs));
     json["dims"] = or_null(info.dims);
     if (layout == Layout::sparse) json["nnz"] = or_null(info.nnz);
     return json;
@@ -64,7 +65,7 @@ std::vector<std::string> column_names(const TensorInfo& info,
                                       const std::vector<Subscript>& subscripts) {
     const Shape& shape = info.type.shape;
     if (shape.size() != 2 || info.attrs.find("\"columns\"") == std::string::npos) return {};
-    const nlohmann::ordered_json attrs = nlohmann::ordered_json::parse(info.attrs);
+    const nlohmann::json attrs = nlohmann::json::parse(info.attrs);
     const auto names = attrs.find("columns");
     if (names == attrs.end() || !names->is_array() || std::ssize(*names) != shape[1]) return {};
 
@@ -75,7 +76,7 @@ std::vector<std::string> column_names(const TensorInfo& info,
 
     std::vector<std::string> selected;
     for (Index i = 0; i < (is_one_column ? 1 : map.shape[1]); ++i) {
-        const nlohmann::ordered_json& name = (*names)[column.offset + i * column.step];
+        const nlohmann::json& name = (*names)[column.offset + i * column.step];
         selected.push_back(name.is_string() ? name.get<std::string>() : name.dump());
     }
     return selected;
