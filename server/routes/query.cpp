@@ -19,12 +19,13 @@ struct Query {
     language::RunOptions options;
 };
 
-Value read_part(Call& call, MultipartReader& reader, const MultipartReader::Part& part) {
+Value read_part(Call& call, MultipartReader& reader, const MultipartReader::Part& part,
+                ParameterMemory& memory) {
     try {
         const Format* format = split_ending(part.file_name.value_or("")).format;
         if (format == nullptr) format = format_of_content_type(part.content_type);
         if (!part.file_name && (format == nullptr || format->name == "json")) {
-            return decode_parameter(call.read_text(reader));
+            return decode_parameter(call.read_text(reader), memory);
         }
         return decode(reader, format, {}, scratch()).values;
     } catch (const Error& error) {
@@ -32,7 +33,7 @@ Value read_part(Call& call, MultipartReader& reader, const MultipartReader::Part
     }
 }
 
-QueryEnvelope read_multipart(Call& call, std::string_view content_type) {
+QueryEnvelope read_multipart(Call& call, std::string_view content_type, ParameterMemory& memory) {
     MultipartReader reader(call.body(), content_type);
     std::optional<std::string> text;
     language::Parameters parameters;
@@ -48,7 +49,7 @@ QueryEnvelope read_multipart(Call& call, std::string_view content_type) {
         if (part->name == "query") {
             text = call.read_text(reader);
         } else {
-            parameters.emplace_back(part->name, read_part(call, reader, *part));
+            parameters.emplace_back(part->name, read_part(call, reader, *part, memory));
         }
     }
     // What follows the last part means nothing, but it shows that the upload was not dropped.
@@ -60,6 +61,12 @@ QueryEnvelope read_multipart(Call& call, std::string_view content_type) {
 
 /// `curl -d @file` joins the lines of a file, after which the first comment would swallow the rest.
 language::Program parse_form_program(std::string_view text, const language::Limits& limits) {
+    // As a program, this would bind a local and reply null.
+    if (text.starts_with("query=") && !text.starts_with("query==") &&
+        text.find_first_of(";\n") == std::string_view::npos) {
+        fail(ErrorCode::bad_request,
+             "the body is not read as a form; send the program alone, without 'query='");
+    }
     constexpr std::string_view advice =
         "curl -d @FILE strips newlines, so send a program with comments by curl -T FILE or "
         "--data-binary @FILE";
@@ -78,7 +85,7 @@ language::Program parse_form_program(std::string_view text, const language::Limi
     return *program;
 }
 
-Query read_query(Call& call) {
+Query read_query(Call& call, ParameterMemory& memory) {
     const language::Limits& limits = call.config().language;
     const std::string_view content_type = call.header("Content-Type").value_or("");
     const auto open = [&](QueryEnvelope envelope) -> Query {
@@ -86,12 +93,12 @@ Query read_query(Call& call) {
                 {.parameters = std::move(envelope.parameters)}};
     };
     if (starts_with_ignoring_case(content_type, "multipart/form-data")) {
-        return open(read_multipart(call, content_type));
+        return open(read_multipart(call, content_type, memory));
     }
 
     const std::string text = call.read_text(call.body());
     if (trim(text).empty()) fail(ErrorCode::bad_request, "the body is empty; send a program");
-    if (auto envelope = decode_envelope(text)) return open(std::move(*envelope));
+    if (auto envelope = decode_envelope(text, memory)) return open(std::move(*envelope));
     if (starts_with_ignoring_case(content_type, "application/x-www-form-urlencoded")) {
         return {parse_form_program(text, limits), {}};
     }
@@ -168,7 +175,8 @@ void run_query(Call& call) {
     format_in_url(call);
     const Session session(call);
 
-    Query query = read_query(call);
+    ParameterMemory memory;
+    Query query = read_query(call, memory);
     query.options.seed = fresh_seed();
 
     // Where writing is not allowed, the program gets a view that refuses it.

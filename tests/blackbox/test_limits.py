@@ -107,6 +107,19 @@ def test_huge_claims_allocate_nothing(serve):
     assert server.peak_rss() < 512 << 20
 
 
+@pytest.mark.parametrize("item", [{}, "", {"data": 1}])
+def test_parameters_count_against_the_memory(serve, item):
+    server = serve("--memory", "16MiB")
+
+    def count(length):
+        body = {"query": "len(x)", "params": {"x": [item] * length}}
+        return server.request("POST", "/v1/query", body)
+
+    count(100_000).fails("too_large", "the parameters")
+    assert count(1000).json() == 1000
+    assert server.metrics()["eindb_memory_reserved_bytes"] == 0
+
+
 def test_connections(serve):
     server = serve("--max-connections", 3)
     with server.open_socket(), server.open_socket(), server.open_socket():

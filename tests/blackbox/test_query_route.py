@@ -25,6 +25,12 @@ def test_json_is_a_program_unless_it_has_a_query(db):
     assert db.query('{"query": "x + 1", "params": {"x": 4}}').json() == 5
 
 
+def test_a_form_field_is_not_taken_for_an_assignment(db):
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    db.request("POST", "/v1/query", "query=1+1", headers=form).fails("bad_request", "'query='")
+    assert db.request("POST", "/v1/query", "query=1+1; query", headers=form).json() == 2
+
+
 def test_a_large_file_parameter_may_hold_what_looks_like_a_boundary(db):
     x = np.frombuffer(b"\r\n--\r\n-" * 100_000, np.uint8)
     assert_array_equal(db.evaluate("x", {"x": x}), x)

@@ -7,7 +7,10 @@
 namespace eindb {
 
 void fuzz(std::string_view input) {
-    if (!decode_envelope(input)) read_to_end(*write_json(decode_parameter(input), {}));
+    ParameterMemory memory;
+    if (!decode_envelope(input, memory)) {
+        read_to_end(*write_json(decode_parameter(input, memory), {}));
+    }
 }
 
 }  // namespace eindb

@@ -9,6 +9,10 @@ namespace eindb {
 namespace json {
 namespace {
 
+/// With what the allocator adds, and a member's place in its dict. A tensor's elements are staged.
+constexpr std::size_t bytes_per_value = 256;
+constexpr std::size_t bytes_per_tensor = 2048;
+
 /// The one value that `text` holds, if it is valid JSON.
 std::optional<std::string_view> whole_document(std::string_view text) {
     try {
@@ -33,7 +37,8 @@ bool is_numeric(std::string_view array) {
     return true;
 }
 
-Value tensor_parameter(std::string_view value) {
+Value tensor_parameter(std::string_view value, ParameterMemory& memory) {
+    memory.add(bytes_per_tensor);
     MemorySource source(value);
     Input input(source);
     return read_json(input, {}, scratch()).values;
@@ -45,23 +50,25 @@ Value number_parameter(std::string_view value) {
     return number.elements().item().cast(number.kinds().dtype());
 }
 
-Value parameter_value(std::string_view value);
+Value parameter_value(std::string_view value, ParameterMemory& memory);
 
-Value list_parameter(std::string_view array) {
+Value list_parameter(std::string_view array, ParameterMemory& memory) {
     std::vector<Value> items;
-    for_each_item(array, [&](std::string_view item) { items.push_back(parameter_value(item)); });
+    for_each_item(array,
+                  [&](std::string_view item) { items.push_back(parameter_value(item, memory)); });
     return Value::list(std::move(items));
 }
 
 /// Of members with one name, the last counts.
-std::vector<std::pair<std::string, Value>> member_values(std::string_view object) {
+std::vector<std::pair<std::string, Value>> member_values(std::string_view object,
+                                                         ParameterMemory& memory) {
     std::vector<std::pair<std::string, Value>> members;
     std::map<std::string, std::size_t> places;
     for_each_member(object, [&](const std::string& name, std::string_view value) {
         const auto [place, is_new] = places.emplace(name, members.size());
         if (is_new) members.emplace_back(name, Value());
         try {
-            members[place->second].second = parameter_value(value);
+            members[place->second].second = parameter_value(value, memory);
         } catch (const Error& error) {
             fail(error.code(), "parameter {}: {}", excerpt(name), error.what());
         }
@@ -69,48 +76,75 @@ std::vector<std::pair<std::string, Value>> member_values(std::string_view object
     return members;
 }
 
-Value parameter_value(std::string_view value) {
+Value parameter_value(std::string_view value, ParameterMemory& memory) {
+    memory.add(bytes_per_value);
     if (value == "null") return {};
     if (value[0] == '"') return string_value(value, "a parameter");
-    if (value[0] == '[') return is_numeric(value) ? tensor_parameter(value) : list_parameter(value);
+    if (value[0] == '[')
+        return is_numeric(value) ? tensor_parameter(value, memory) : list_parameter(value, memory);
     if (value[0] != '{') return number_parameter(value);
     bool has_data = false;
     for_each_member(value,
                     [&](const std::string& name, std::string_view) { has_data |= name == "data"; });
-    return has_data ? tensor_parameter(value) : Value::dict(member_values(value));
+    return has_data ? tensor_parameter(value, memory) : Value::dict(member_values(value, memory));
 }
 
 }  // namespace
 }  // namespace json
 
-std::optional<QueryEnvelope> decode_envelope(std::string_view body) {
+void ParameterMemory::add(std::size_t bytes) {
+    // The first piece is free, so that ordinary parameters pass however busy the server is.
+    constexpr std::size_t piece = std::size_t{1} << 20U;
+    bytes_ += bytes;
+    // The request's text may have the other half.
+    if (const std::size_t limit = Reservation::capacity() / 2; bytes_ > limit) {
+        fail(ErrorCode::too_large,
+             "the parameters take more than {} bytes (a quarter of --memory); send tensors rather "
+             "than long lists",
+             limit);
+    }
+    if (bytes_ <= reservation_.bytes() + piece) return;
+    reservation_ = {};
+    reservation_ = Reservation::require(bytes_, "reading the parameters");
+}
+
+std::optional<QueryEnvelope> decode_envelope(std::string_view body, ParameterMemory& memory) {
     const char* start = json::skip_space(body.data(), end_of(body));
     if (start == end_of(body) || *start != '{') return std::nullopt;
     const auto object = json::whole_document(body);
     if (!object) return std::nullopt;
 
-    std::map<std::string, std::string_view> members;
-    json::for_each_member(
-        *object, [&](const std::string& name, std::string_view value) { members[name] = value; });
-    if (!members["query"].starts_with('"')) return std::nullopt;
-
-    QueryEnvelope envelope{json::string_value(members["query"], "\"query\""), {}};
-    for (const auto& [name, value] : members) {
-        if (name == "params" && value.starts_with('{')) {
-            envelope.parameters = json::member_values(value);
-        } else if (name == "params" && value != "null") {
-            fail(ErrorCode::bad_request, "\"params\" must be an object, but is {}", excerpt(value));
-        } else if (name != "params" && name != "query") {
-            fail(ErrorCode::bad_request, R"(unknown member {} beside "query" and "params")",
-                 excerpt(name));
+    std::string_view query;
+    std::string_view parameters = "null";
+    std::optional<std::string> unknown;
+    json::for_each_member(*object, [&](const std::string& name, std::string_view value) {
+        if (name == "query") {
+            query = value;
+        } else if (name == "params") {
+            parameters = value;
+        } else if (!unknown) {
+            unknown = name;
         }
+    });
+    if (!query.starts_with('"')) return std::nullopt;
+    if (unknown) {
+        fail(ErrorCode::bad_request, R"(unknown member {} beside "query" and "params")",
+             excerpt(*unknown));
+    }
+
+    QueryEnvelope envelope{json::string_value(query, "\"query\""), {}};
+    if (parameters.starts_with('{')) {
+        envelope.parameters = json::member_values(parameters, memory);
+    } else if (parameters != "null") {
+        fail(ErrorCode::bad_request, "\"params\" must be an object, but is {}",
+             excerpt(parameters));
     }
     return envelope;
 }
 
-Value decode_parameter(std::string_view text) {
+Value decode_parameter(std::string_view text, ParameterMemory& memory) {
     const auto value = json::whole_document(text);
-    return value ? json::parameter_value(*value) : Value(std::string(text));
+    return value ? json::parameter_value(*value, memory) : Value(std::string(text));
 }
 
 }  // namespace eindb

@@ -6,9 +6,22 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/memory.h"
 #include "core/registry/value.h"
 
 namespace eindb {
+
+/// Counts a request's parameters against the working memory, since as values they can take a
+/// hundred times the room of their text. Keep it for as long as they live.
+class ParameterMemory {
+public:
+    /// Throws `too_large` or `busy`.
+    void add(std::size_t bytes);
+
+private:
+    std::size_t bytes_ = 0;
+    Reservation reservation_;
+};
 
 /// `{"query": "...", "params": {...}}`.
 struct QueryEnvelope {
@@ -18,10 +31,10 @@ struct QueryEnvelope {
 
 /// Empty unless `body` is valid JSON with a string `query`. Throws, naming it, for a bad parameter
 /// or an unknown member.
-std::optional<QueryEnvelope> decode_envelope(std::string_view body);
+std::optional<QueryEnvelope> decode_envelope(std::string_view body, ParameterMemory& memory);
 
 /// A number gives a Python number, an array of numbers or an object with `data` a tensor, and other
 /// JSON the Python value that it spells. Text that is not JSON, as in a form's field, is a string.
-Value decode_parameter(std::string_view text);
+Value decode_parameter(std::string_view text, ParameterMemory& memory);
 
 }  // namespace eindb

@@ -7,6 +7,8 @@
 #include <charconv>
 #include <limits>
 
+#include "core/base/job.h"
+
 namespace eindb::json {
 namespace {
 
@@ -159,6 +161,7 @@ Shape shape_value(std::string_view value, std::string_view what) {
 
 void for_each_item(std::string_view array, const std::function<void(std::string_view)>& visit) {
     walk_items(array.data(), end_of(array), [&](const char* item) {
+        check_job();
         const std::string_view value = any_value(item, end_of(array));
         visit(value);
         return end_of(value);
@@ -169,6 +172,7 @@ void for_each_member(std::string_view object,
                      const std::function<void(const std::string& name, std::string_view)>& visit) {
     const char* end = end_of(object);
     walk_items(object.data(), end, [&](const char* member) {
+        check_job();
         const std::string_view name(member, skip_string(member, end));
         const std::string_view value = any_value(expect(':', end_of(name), end), end);
         visit(string_value(name, "a name"), value);
