@@ -67,6 +67,30 @@ std::pair<double, double> floor_divmod(double a, double b) {
             rest == 0 ? std::copysign(0.0, b) : rest};
 }
 
+/// Rounds once, where dividing the nearest doubles would round three times.
+double true_quotient(Integer a, Integer b) {
+    using Magnitude = unsigned __int128;
+    if (b == 0) fail_dividing();
+    const auto magnitude = [](Integer x) {
+        return x < 0 ? 0 - static_cast<Magnitude>(x) : static_cast<Magnitude>(x);
+    };
+    const Magnitude divisor = magnitude(b);
+    Magnitude rest = magnitude(a);
+    if (a == 0 || (rest | divisor) >> 53U == 0) {
+        return static_cast<double>(a) / static_cast<double>(b);
+    }
+
+    // Long division, to some bits more than a double has; the last says whether anything is left.
+    Magnitude quotient = rest / divisor;
+    int exponent = 0;
+    for (rest %= divisor; quotient >> 56U == 0; --exponent) {
+        quotient = 2 * quotient + 2 * rest / divisor;
+        rest = 2 * rest % divisor;
+    }
+    const double size = std::ldexp(static_cast<double>(quotient | (rest != 0 ? 1U : 0U)), exponent);
+    return (a < 0) != (b < 0) ? -size : size;
+}
+
 Integer shifted(Operator op, Integer a, Integer count) {
     if (count < 0) fail(ErrorCode::type_error, "cannot shift by a negative count");
     if (op == Operator::shift_right) return a >> (count < 127 ? static_cast<int>(count) : 127);
@@ -142,7 +166,9 @@ bool is_python_bool(const Value& value) { return value.to_scalar().dtype() == DT
 Value number_arithmetic(Operator op, const Value& a, const Value& b) {
     const std::optional<Integer> left = as_integer(a);
     const std::optional<Integer> right = as_integer(b);
-    if (left && right && op != Operator::divide && (op != Operator::power || *right >= 0)) {
+    if (left && right && op == Operator::divide)
+        return Scalar::floating(true_quotient(*left, *right));
+    if (left && right && (op != Operator::power || *right >= 0)) {
         const Integer result = integer_arithmetic(op, *left, *right);
         const bool is_logical = op <= Operator::bit_and && is_python_bool(a) && is_python_bool(b);
         return is_logical ? Scalar::boolean(result != 0) : integer_value(result);

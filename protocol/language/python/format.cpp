@@ -89,6 +89,7 @@ private:
     }
 
     std::string float_body(double magnitude) const {
+        if (alternate_) refuse("a float");
         const std::size_t digits = precision_.value_or(6);
         switch (std::tolower(type_)) {
             case 'f': return fmt::format("{:.{}f}", magnitude, digits);

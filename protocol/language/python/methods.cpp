@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/job.h"
 #include "core/plan/plan.h"
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/operators.h"
@@ -99,8 +100,10 @@ Value dict_update(Value& object, const Call& call) {
 
 Value nested_lists(const Array& array, Coordinate& at) {
     if (at.size() == array.rank()) return python_number(array.at(at));
-    std::vector<Value> items;
+    check_job();
     const Index extent = array.shape()[at.size()];
+    std::vector<Value> items;
+    items.reserve(extent);
     for (at.push_back(0); at.back() < extent; ++at.back()) items.push_back(nested_lists(array, at));
     at.pop_back();
     return Value::list(std::move(items));
@@ -108,11 +111,16 @@ Value nested_lists(const Array& array, Coordinate& at) {
 
 Value tensor_tolist(Value& object, const Call& call) {
     const Expr x = object.to_tensor();
-    std::size_t bytes = sizeof(Value);
+    // Each list is an item of the level above, and takes as much again for its own record.
+    std::size_t lists = 1;
+    std::size_t bytes = 0;
     for (const Index extent : x.shape()) {
-        bytes = saturating_product(bytes, static_cast<std::size_t>(extent));
         Context::of(call).check_length(static_cast<std::size_t>(extent));
+        const std::size_t items = saturating_product(lists, static_cast<std::size_t>(extent));
+        Context::of(call).check_memory(saturating_product(items, sizeof(Value)));
+        bytes += (lists + items) * sizeof(Value);
         Context::of(call).check_memory(bytes);
+        lists = items;
     }
     Coordinate at;
     return nested_lists(evaluate(x), at);

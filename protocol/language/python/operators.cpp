@@ -9,6 +9,7 @@
 #include "core/ops/view.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/python/sequence.h"
+#include "protocol/language/python/unicode.h"
 
 namespace eindb::language {
 namespace {
@@ -103,7 +104,7 @@ bool names_dtype(const Value& value, DType dtype) {
 
 bool holds_item(const Value& container, const Value& item, const Context& context) {
     if (const auto* text = container.get<std::string>()) {
-        return text->find(item.to_text()) != std::string::npos;
+        return find_text(*text, item.to_text()) != std::string::npos;
     }
     if (const auto* dict = container.get<Dict>()) return dict->find(item) != nullptr;
     if (is_tensor_operation(Operator::equal, container, item) && container.get<Expr>() != nullptr) {
@@ -121,6 +122,13 @@ bool are_identical(const Value& a, const Value& b, const Context& context) {
     if (const auto* x = a.get<Expr>()) return x->is(*b.get<Expr>());
     if (a.get<Scalar>() != nullptr && a.to_scalar().dtype() != b.to_scalar().dtype()) return false;
     return are_equal(a, b, context);
+}
+
+/// NumPy's integer scalars count as Python's do, so that `[0] * x.sum()` is a list.
+bool is_repetition(const Value& sequence, const Value& count) {
+    if (sequence.get<List>() == nullptr && sequence.get<std::string>() == nullptr) return false;
+    const auto* x = count.get<Expr>();
+    return x != nullptr ? x->rank() == 0 && is_integer(x->dtype()) : as_integer(count).has_value();
 }
 
 Value repeated_sequence(const Value& sequence, Index count, const Context& context) {
@@ -142,16 +150,7 @@ Value repeated_sequence(const Value& sequence, Index count, const Context& conte
     return list_like(list, std::move(items));
 }
 
-Value sequence_arithmetic(Operator op, const Value& a, const Value& b, const Context& context) {
-    const auto is_repeatable = [](const Value& value) {
-        return value.get<List>() != nullptr || value.get<std::string>() != nullptr;
-    };
-    if (op == Operator::multiply && is_repeatable(a) && as_integer(b)) {
-        return repeated_sequence(a, b.to_index(), context);
-    }
-    if (op == Operator::multiply && is_repeatable(b) && as_integer(a)) {
-        return repeated_sequence(b, a.to_index(), context);
-    }
+Value joined_sequences(Operator op, const Value& a, const Value& b, const Context& context) {
     if (op == Operator::add && a.get<std::string>() != nullptr && b.get<std::string>() != nullptr) {
         context.check_string(a.to_text().size() + b.to_text().size());
         return a.to_text() + b.to_text();
@@ -214,13 +213,17 @@ Value apply_operator(Operator op, const Value& a, const Value& b, const Context&
     if (op == Operator::is || op == Operator::is_not) {
         return Scalar::boolean(are_identical(a, b, context) == (op == Operator::is));
     }
+    if (op == Operator::multiply) {
+        if (is_repetition(a, b)) return repeated_sequence(a, b.to_index(), context);
+        if (is_repetition(b, a)) return repeated_sequence(b, a.to_index(), context);
+    }
     if (is_tensor_operation(op, a, b)) return tensor_operation(op, a, b);
     if (op == Operator::equal || op == Operator::not_equal) {
         return Scalar::boolean(are_equal(a, b, context) == (op == Operator::equal));
     }
     if (is_comparison(op)) return Scalar::boolean(is_ordered(op, a, b, context));
     if (is_python_number(a) && is_python_number(b)) return number_arithmetic(op, a, b);
-    return sequence_arithmetic(op, a, b, context);
+    return joined_sequences(op, a, b, context);
 }
 
 Expr updated_tensor(Operator op, const Expr& target, const Value& operand, const Context& context) {
@@ -234,14 +237,17 @@ Expr updated_tensor(Operator op, const Expr& target, const Value& operand, const
 
 void apply_in_place(Operator op, Value& target, const Value& operand, const Context& context) {
     auto* list = target.get_mutable<List>();
-    if (list != nullptr && !list->is_tuple && op == Operator::add) {
+    // As in NumPy, a tensor is added to the list rather than listed in it.
+    if (list != nullptr && !list->is_tuple && op == Operator::add &&
+        operand.get<Expr>() == nullptr) {
         return extend_list(*list, operand, context);
     }
     const auto* x = target.get<Expr>();
     if (x == nullptr || x->rank() == 0) {
         // A rank-0 local is what NumPy would call a scalar, and may grow in shape or in kind.
         const Value result = apply_operator(op, target, operand, context);
-        const bool fits = x != nullptr && result.to_tensor().rank() == 0;
+        const bool fits =
+            x != nullptr && result.get<Expr>() != nullptr && result.to_tensor().rank() == 0;
         target = fits ? cast_within_kind(result.to_tensor(), x->dtype()) : result;
         return;
     }

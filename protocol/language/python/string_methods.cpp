@@ -5,6 +5,7 @@
 
 #include "protocol/language/python/methods.h"
 #include "protocol/language/python/sequence.h"
+#include "protocol/language/python/unicode.h"
 
 namespace eindb::language {
 namespace {
@@ -36,7 +37,7 @@ Value string_split(Value& object, const Call& call) {
         if (on_blanks && rest.empty()) break;
         const std::size_t end = splits == 0 ? std::string_view::npos
                                 : on_blanks ? rest.find_first_of(blanks)
-                                            : rest.find(separator_of(call["sep"]));
+                                            : find_text(rest, separator_of(call["sep"]));
         parts.emplace_back(std::string(rest.substr(0, end)));
         if (end == std::string_view::npos) break;
         rest.remove_prefix(end + (on_blanks ? 1 : call["sep"].to_text().size()));
@@ -48,7 +49,8 @@ Value string_replace(Value& object, const Call& call) {
     const std::string& old = separator_of(call["old"]);
     std::string_view rest = object.to_text();
     std::string text;
-    for (std::size_t at = rest.find(old); at != std::string_view::npos; at = rest.find(old)) {
+    for (std::size_t at = find_text(rest, old); at != std::string_view::npos;
+         at = find_text(rest, old)) {
         text.append(rest.substr(0, at)).append(call["new"].to_text());
         rest.remove_prefix(at + old.size());
         Context::of(call).check_string(text.size());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 
 #include "core/registry/value.h"
 
@@ -44,6 +45,13 @@ void append_character(std::string& text, char32_t code) {
     const unsigned marker = bytes == 1 ? 0U : 0xFF00U >> bytes;
     text += static_cast<char>(marker | code >> (6 * (bytes - 1)));
     while (--bytes > 0) text += static_cast<char>(0x80U | (code >> (6 * (bytes - 1)) & 0x3FU));
+}
+
+std::size_t find_text(std::string_view text, std::string_view part) {
+    const auto* found =
+        static_cast<const char*>(memmem(text.data(), text.size(), part.data(), part.size()));
+    return found != nullptr ? static_cast<std::size_t>(found - text.data())
+                            : std::string_view::npos;
 }
 
 std::size_t character_count(std::string_view text) {

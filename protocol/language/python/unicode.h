@@ -27,6 +27,9 @@ constexpr bool is_scalar_value(char32_t code) {
 
 void append_character(std::string& text, char32_t code);
 
+/// As `text.find(part)`, which can take minutes where this takes linear time.
+std::size_t find_text(std::string_view text, std::string_view part);
+
 std::size_t character_count(std::string_view text);
 std::vector<std::string_view> characters(std::string_view text);
 
