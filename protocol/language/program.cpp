@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/plan/plan.h"
-#include "protocol/language/runtime/graph_walk.h"
+#include "core/registry/tensors_in.h"
 #include "protocol/language/runtime/interpreter.h"
 #include "protocol/language/runtime/rehearsal.h"
 #include "protocol/language/syntax/analysis.h"
@@ -34,6 +34,16 @@ Value as_reply(const Value& value) {
     return value;
 }
 
+/// Python reads CRLF and CR as LF, even inside strings.
+std::string with_line_feeds(std::string_view text) {
+    std::string result;
+    result.reserve(text.size());
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        if (!text.substr(i).starts_with("\r\n")) result += text[i] == '\r' ? '\n' : text[i];
+    }
+    return result;
+}
+
 Value reply_of(Interpreter& interpreter) {
     const Value value = interpreter.run();
     return at_position(interpreter.position(), [&] { return as_reply(value); });
@@ -42,6 +52,7 @@ Value reply_of(Interpreter& interpreter) {
 }  // namespace
 
 Program Program::parse(std::string_view text, const Limits& limits) {
+    if (text.find('\r') != std::string_view::npos) return parse(with_line_feeds(text), limits);
     auto syntax = std::make_shared<Syntax>();
     syntax->limits = limits;
     Parser parser(Lexer(text), *syntax);

@@ -2,8 +2,8 @@
 
 #include <limits>
 
+#include "core/registry/tensors_in.h"
 #include "protocol/formats/json/metadata.h"
-#include "protocol/formats/json/writer.h"
 #include "server/routes/json.h"
 #include "server/routes/parameters.h"
 #include "server/spool.h"

@@ -144,6 +144,12 @@ def test_nesting_never_overflows_the_stack(serve, subtests):
             server.query(nested(1500 if kind == "blocks" else 50_000)).fails("too_large", "nested")
 
 
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_any_line_end_is_a_newline(db, end):
+    program = "x = 1  # one\nx = 2\n-1\n[x, 'a\\\nb', '''c\nd''']"
+    assert db.query(program.replace("\n", end)).json() == [2, "ab", "c\nd"]
+
+
 def test_text_from_other_editors(db):
     assert db.query("\ufeffx = 1\r\nif x:\r\n\tx = 2 \\\r\n + 1\r\n\r\nx\r\n").json() == 3
     assert db.query("    x = 1\n\n  # note\n    x + 1").json() == 2

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/plan/plan.h"
+#include "core/registry/tensors_in.h"
 #include "core/tensor/traverse.h"
 #include "protocol/formats/json/data.h"
 
@@ -116,23 +117,7 @@ std::string types_json(const Value& value) {
     return text;
 }
 
-void collect_tensors(const Value& value, std::vector<Expr>& tensors) {
-    if (const auto* tensor = value.get<Expr>()) {
-        tensors.push_back(*tensor);
-    } else if (const auto* list = value.get<List>()) {
-        for (const Value& item : *list->items) collect_tensors(item, tensors);
-    } else if (const auto* dict = value.get<Dict>()) {
-        for (const auto& member : *dict->members) collect_tensors(member.second, tensors);
-    }
-}
-
 }  // namespace
-
-std::vector<Expr> tensors_in(const Value& value) {
-    std::vector<Expr> tensors;
-    collect_tensors(value, tensors);
-    return tensors;
-}
 
 StreamPtr write_json(const Value& value, const WriteOptions& options) {
     const std::vector<Expr> tensors = tensors_in(value);

@@ -19,7 +19,4 @@ std::string discarded_json(const Value& value);
 /// the first three are null, and a member `reply` has the types in it.
 std::string explained_json(const Value& value, const std::vector<std::string>& plan);
 
-/// The tensors in `value` at any depth, in the order in which they are written.
-std::vector<Expr> tensors_in(const Value& value);
-
 }  // namespace eindb

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/ops/elementwise.h"
+#include "core/registry/tensors_in.h"
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/operators.h"
-#include "protocol/language/runtime/graph_walk.h"
 #include "protocol/language/runtime/interpreter.h"
 
 namespace eindb::language {

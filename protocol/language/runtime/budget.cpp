@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/settings.h"
+#include "core/registry/tensors_in.h"
 #include "protocol/language/runtime/graph_walk.h"
 
 namespace eindb::language {

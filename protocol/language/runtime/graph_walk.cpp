@@ -7,17 +7,6 @@
 
 namespace eindb::language {
 
-void collect_tensors(const Value& value, std::vector<Expr>& tensors) {
-    if (!value.bulk().has_tensors) return;
-    if (const auto* x = value.get<Expr>()) {
-        tensors.push_back(*x);
-    } else if (const auto* dict = value.get<Dict>()) {
-        for (const auto& member : *dict->members) collect_tensors(member.second, tensors);
-    } else {
-        for (const Value& item : value.to_list()) collect_tensors(item, tensors);
-    }
-}
-
 std::vector<const Node*> reachable_nodes(const std::vector<Expr>& roots) {
     std::vector<const Node*> nodes;
     std::unordered_set<const Node*> seen;

@@ -5,13 +5,10 @@
 #include <cstddef>
 #include <vector>
 
+#include "core/graph/expr.h"
 #include "core/graph/node.h"
-#include "core/registry/value.h"
 
 namespace eindb::language {
-
-/// Adds the tensors in `value`, at any depth.
-void collect_tensors(const Value& value, std::vector<Expr>& tensors);
 
 /// The nodes that `roots` keep alive, each once, in no order.
 std::vector<const Node*> reachable_nodes(const std::vector<Expr>& roots);

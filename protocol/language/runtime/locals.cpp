@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/plan/plan.h"
+#include "core/registry/tensors_in.h"
 #include "protocol/language/runtime/graph_walk.h"
 
 namespace eindb::language {

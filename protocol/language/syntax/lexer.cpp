@@ -111,8 +111,8 @@ void Lexer::skip_blanks() {
         } else if (c == '#') {
             saw_comment_ = true;
             take(rest_.find('\n'));
-        } else if (rest_.starts_with("\\\n") || rest_.starts_with("\\\r\n")) {
-            take(rest_.find('\n') + 1);
+        } else if (rest_.starts_with("\\\n")) {
+            take(2);
         } else if (c == '\n' && (!line_has_tokens_ || !open_brackets_.empty() || is_fragment_)) {
             if (!line_has_tokens_) indent_ = 0;
             take(1);

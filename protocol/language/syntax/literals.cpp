@@ -73,8 +73,6 @@ std::string StringBody::take_literal(bool in_format) {
             out += take(2)[0];
         } else if (text[0] == '\\' && !is_raw) {
             take_escape(out);
-        } else if (text.starts_with("\r\n")) {
-            out += take(2)[1];
         } else {
             out += take(1);
         }

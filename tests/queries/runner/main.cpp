@@ -13,6 +13,7 @@
 #include "core/base/job.h"
 #include "core/base/settings.h"
 #include "core/plan/plan.h"
+#include "core/registry/tensors_in.h"
 #include "core/tensor/traverse.h"
 #include "protocol/formats/json/writer.h"
 #include "protocol/language/program.h"
