@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -35,6 +36,17 @@ std::optional<Index> try_byte_count(DType dtype, const Shape& shape);
 Index element_count(const Shape& shape);
 Index byte_count(DType dtype, const Shape& shape);
 
+/// How many cells `shape` has: approximately, but past 2^63 too.
+template <class Real = double>
+Real cell_count(const Shape& shape) {
+    Real count = 1;
+    for (const Index extent : shape) {
+        if (extent == 0) return 0;
+        count *= static_cast<Real>(extent);
+    }
+    return count;
+}
+
 /// Throws `bad_request` for a negative extent or a rank above `max_rank`.
 void validate_shape(const Shape& shape);
 
@@ -58,6 +70,16 @@ Axes normalize_axes(const std::vector<Index>& axes, std::size_t rank);
 
 /// 0, 1, ..., rank - 1.
 Axes all_axes(std::size_t rank);
+
+/// The members of `all` that are not at `axes`.
+template <class T>
+std::vector<T> without_axes(const std::vector<T>& all, const Axes& axes) {
+    std::vector<T> rest;
+    for (std::size_t axis = 0; axis < all.size(); ++axis) {
+        if (std::find(axes.begin(), axes.end(), axis) == axes.end()) rest.push_back(all[axis]);
+    }
+    return rest;
+}
 
 /// "[2, 3]".
 std::string to_string(const Shape& shape);

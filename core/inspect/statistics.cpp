@@ -140,12 +140,6 @@ void Statistics::add(const Statistics& other) {
     if (!max || is_less(*max, *other.max)) max = other.max;
 }
 
-long double cell_count(const Shape& shape) {
-    long double count = 1;
-    for (const Index extent : shape) count *= extent;
-    return count;
-}
-
 Statistics statistics_of(const Expr& x) {
     const TensorPtr tensor = plan(real_values(x));
     std::vector<Statistics> runs(64);
@@ -155,7 +149,7 @@ Statistics statistics_of(const Expr& x) {
 
     Statistics all;
     for (const Statistics& run : runs) all.add(run);
-    const long double unfilled = cell_count(x.shape()) - all.listed;
+    const long double unfilled = cell_count<long double>(x.shape()) - all.listed;
     const Scalar zero = Scalar::zero(tensor->dtype());
     all.add({.count = unfilled, .min = zero, .max = zero, .zeros = unfilled});
     return all;

@@ -31,7 +31,4 @@ struct Statistics {
 /// A complex tensor is described by its magnitudes, and unfilled cells count as zeros.
 Statistics statistics_of(const Expr& x);
 
-/// The product of the extents, even past 2^63.
-long double cell_count(const Shape& shape);
-
 }  // namespace eindb

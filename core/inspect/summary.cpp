@@ -52,7 +52,7 @@ Scalar count_value(long double count) {
 class SummaryLine {
 public:
     SummaryLine(const Expr& x, bool color) : color_(color) {
-        const long double size = cell_count(x.shape());
+        const auto size = cell_count<long double>(x.shape());
         // A small tensor is computed once, for both its statistics and its values.
         const bool shows_values = size > 0 && size <= most_values_shown;
         if (shows_values) hold({x});

@@ -19,4 +19,7 @@ struct ProductAxes {
 /// type, and equal extents on the axes that pair up. `layout` may be sparse if either of them is.
 Expr product(const Expr& a, const Expr& b, const ProductAxes& axes, Layout layout);
 
+/// The conjugate transpose of each matrix, where `rows` axes follow the `batch` ones.
+Expr adjoint(const Expr& x, std::size_t batch, std::size_t rows);
+
 }  // namespace eindb

@@ -138,6 +138,12 @@ std::vector<Index> Value::to_indices() const {
     return indices;
 }
 
+Shape Value::to_shape() const {
+    Shape shape = to_indices();
+    validate_shape(shape);
+    return shape;
+}
+
 DType Value::to_dtype() const {
     if (const auto* dtype = get<DType>()) return *dtype;
     if (const auto* name = get<std::string>()) return parse_dtype(*name);

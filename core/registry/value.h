@@ -112,6 +112,8 @@ public:
     Scalar to_scalar() const;
     /// One integer or a list of them.
     std::vector<Index> to_indices() const;
+    /// The same, checked by `validate_shape`.
+    Shape to_shape() const;
     /// A dtype or its name.
     DType to_dtype() const;
     const std::string& to_text() const;

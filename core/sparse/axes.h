@@ -2,7 +2,6 @@
 
 // Bookkeeping on lists that have one item for each axis.
 
-#include <algorithm>
 #include <numeric>
 #include <vector>
 
@@ -32,27 +31,13 @@ inline Axes axis_run(std::size_t first, std::size_t count) {
 }
 
 inline Axes axes_except(const Axes& excluded, std::size_t rank) {
-    Axes axes = all_axes(rank);
-    std::erase_if(axes, [&](std::size_t axis) {
-        return std::find(excluded.begin(), excluded.end(), axis) != excluded.end();
-    });
-    return axes;
+    return without_axes(all_axes(rank), excluded);
 }
 
 inline Axes inverse_of(const Axes& permutation) {
     Axes inverse(permutation.size());
     for (std::size_t axis = 0; axis < permutation.size(); ++axis) inverse[permutation[axis]] = axis;
     return inverse;
-}
-
-/// How many cells `shape` has: approximately, but at any size.
-inline double cell_count(const Shape& shape) {
-    double count = 1;
-    for (const Index extent : shape) {
-        if (extent == 0) return 0;
-        count *= static_cast<double>(extent);
-    }
-    return count;
 }
 
 /// Strides that number the cells of `axes` in row-major order, and are 0 on the other axes.

@@ -10,6 +10,7 @@
 #include "core/graph/computed_as.h"
 #include "core/graph/grad.h"
 #include "core/ops/contract.h"
+#include "core/ops/contraction.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/generate/sequence.h"
 #include "core/ops/lanes/lane_node.h"
@@ -22,9 +23,7 @@ namespace {
 
 Expr transposed_matrices(const Expr& x) { return swap_axes(x, x.rank() - 2, x.rank() - 1); }
 
-Expr adjoint(const Expr& x) {
-    return transposed_matrices(is_complex(x.dtype()) ? elementwise("conj", {x}) : x);
-}
+Expr adjoint_matrices(const Expr& x) { return adjoint(x, x.rank() - 2, 1); }
 
 /// Calls `visitor.template operator()<T>()` with the element type of float64 or complex128.
 template <class Visitor>
@@ -53,9 +52,9 @@ public:
     }
 
     std::optional<Expr> vjp(std::size_t input, const Expr& self, const Expr& grad) const override {
-        const Expr for_b =
-            make_node<SolveFromRight>(adjoint(inputs()[0]), with_layout(grad, Layout::dense));
-        return input == 1 ? for_b : -matmul(adjoint(self), for_b);
+        const Expr for_b = make_node<SolveFromRight>(adjoint_matrices(inputs()[0]),
+                                                     with_layout(grad, Layout::dense));
+        return input == 1 ? for_b : -matmul(adjoint_matrices(self), for_b);
     }
 
 private:
@@ -99,9 +98,9 @@ public:
     std::optional<Expr> vjp(std::size_t /*input*/, const Expr& self,
                             const Expr& grad) const override {
         const Expr& a = inputs()[0];
-        const Expr back = adjoint(self);
-        const Expr left = matmul(adjoint(grad), matmul(self, back));
-        const Expr right = matmul(back, matmul(self, adjoint(grad)));
+        const Expr back = adjoint_matrices(self);
+        const Expr left = matmul(adjoint_matrices(grad), matmul(self, back));
+        const Expr right = matmul(back, matmul(self, adjoint_matrices(grad)));
         return left - matmul(a, matmul(self, left)) + right - matmul(right, matmul(self, a)) -
                matmul(back, matmul(grad, back));
     }

@@ -85,12 +85,6 @@ Term sum_out(const Term& term, const LabelSet& kept) {
     return {cast(reduce(reduction, term.values, axes), dtype), only(term.labels, kept)};
 }
 
-double cell_count(const Shape& shape) {
-    double cells = 1;
-    for (const Index extent : shape) cells *= static_cast<double>(std::max<Index>(extent, 1));
-    return cells;
-}
-
 /// Takes a sparse expression to have as many entries as the tensor that it was made from.
 double estimate_density(const Expr& x) {
     if (!x.is_sparse()) return 1;
@@ -105,7 +99,8 @@ double estimate_density(const Expr& x) {
     const auto count = held ? sparse_view(held)->known_count() : std::nullopt;
     const double entries =
         count ? static_cast<double>(*count + 1) : cell_count(source->shape()) / 100;
-    return std::min(entries / cell_count(x.shape()), 1.0);
+    const double cells = cell_count(x.shape());
+    return entries < cells ? entries / cells : 1;
 }
 
 Term contract_pair(const Term& a, const Term& b, const LabelSet& kept, Layout layout) {

@@ -11,14 +11,6 @@
 namespace eindb {
 namespace {
 
-/// The conjugate transpose of each matrix, where `rows` axes follow the `batch` ones.
-Expr adjoint(const Expr& x, std::size_t batch, std::size_t rows) {
-    Axes order = all_axes(x.rank());
-    const auto first = order.begin() + static_cast<Index>(batch);
-    std::rotate(first, first + static_cast<Index>(rows), order.end());
-    return transpose(is_complex(x.dtype()) ? elementwise("conj", {x}) : x, order);
-}
-
 class ProductNode final : public Node {
 public:
     ProductNode(const Expr& a, const Expr& b, const ProductAxes& axes, TensorType type)
@@ -70,6 +62,13 @@ private:
 };
 
 }  // namespace
+
+Expr adjoint(const Expr& x, std::size_t batch, std::size_t rows) {
+    Axes order = all_axes(x.rank());
+    const auto first = order.begin() + static_cast<Index>(batch);
+    std::rotate(first, first + static_cast<Index>(rows), order.end());
+    return transpose(is_complex(x.dtype()) ? elementwise("conj", {x}) : x, order);
+}
 
 Expr product(const Expr& a, const Expr& b, const ProductAxes& axes, Layout layout) {
     Shape shape = ProductParts<Shape>::of_operands(a.shape(), b.shape(), axes).result();

@@ -1,7 +1,6 @@
 #include "core/ops/assign.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
@@ -9,7 +8,6 @@
 #include "core/ops/shape/view_node.h"
 #include "core/ops/view.h"
 #include "core/sparse/operations.h"
-#include "core/tensor/grain.h"
 #include "core/tensor/staging.h"
 
 namespace eindb {

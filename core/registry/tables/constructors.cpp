@@ -7,12 +7,6 @@
 namespace eindb {
 namespace {
 
-Shape new_shape(const Value& value) {
-    Shape shape = value.to_indices();
-    validate_shape(shape);
-    return shape;
-}
-
 /// NumPy's `array(value, dtype)`.
 Expr dense_array(const Value& value, std::optional<DType> dtype) {
     const Expr x = dtype ? value.to_tensor(*dtype) : value.to_tensor();
@@ -27,7 +21,7 @@ Expr filled_with(const Shape& shape, const Value& value, std::optional<DType> dt
 
 Expr filled_like(const Call& call, const Value& value) {
     const Expr x = call.tensor("x");
-    const Shape shape = call["shape"].is_none() ? x.shape() : new_shape(call["shape"]);
+    const Shape shape = call["shape"].is_none() ? x.shape() : call["shape"].to_shape();
     return filled_with(shape, value, call.dtype().value_or(x.dtype()));
 }
 
@@ -35,7 +29,7 @@ Expr filled_like(const Call& call, const Value& value) {
 auto constant_of_shape(int value, DType otherwise) {
     return [=](const Call& call) -> Value {
         const DType dtype = call.dtype().value_or(otherwise);
-        return full(new_shape(call["shape"]), Scalar::integer(value).cast(dtype));
+        return full(call["shape"].to_shape(), Scalar::integer(value).cast(dtype));
     };
 }
 
@@ -63,7 +57,7 @@ Value run_eye(const Call& call) {
 }
 
 Value run_dense_load(const Call& call) {
-    const Shape shape = new_shape(call["shape"]);
+    const Shape shape = call["shape"].to_shape();
     const Expr data = dense_array(call["data"], call.dtype().value_or(DType::float32));
     if (element_count(data.shape()) != element_count(shape)) {
         fail(ErrorCode::shape_mismatch, "the shape {} takes {} values, but there are {}",
@@ -74,7 +68,7 @@ Value run_dense_load(const Call& call) {
 
 Value run_dense_arange(const Call& call) {
     const Expr values =
-        spread(new_shape(call["shape"]), call["start"].to_scalar(), call["stop"].to_scalar());
+        spread(call["shape"].to_shape(), call["start"].to_scalar(), call["stop"].to_scalar());
     return cast(values, call.dtype().value_or(values.dtype()));
 }
 
@@ -110,7 +104,7 @@ Family constructor_family() {
          .summary = "One value everywhere, by default in that value's dtype.",
          .run =
              [](const Call& call) {
-                 return filled_with(new_shape(call["shape"]), call["fill_value"], call.dtype());
+                 return filled_with(call["shape"].to_shape(), call["fill_value"], call.dtype());
              }},
         {.name = "zeros_like",
          .aliases = {"empty_like", "Dense.zeros_like"},

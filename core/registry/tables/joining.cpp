@@ -155,11 +155,7 @@ Value run_repeat(const Call& call) {
     return take(x, repeated_positions(evaluate(cast(counts, DType::int64))), axis);
 }
 
-Value run_tile(const Call& call) {
-    const Shape multiples = call["multiples"].to_indices();
-    validate_shape(multiples);
-    return tile(call.tensor("x"), multiples);
-}
+Value run_tile(const Call& call) { return tile(call.tensor("x"), call["multiples"].to_indices()); }
 
 }  // namespace
 

@@ -71,7 +71,7 @@ Expr normal_around(const Call& call, const Value& size, const Expr& mean, const 
 }
 
 Value run_truncated_normal(const Call& call) {
-    const Shape shape = call["shape"].to_indices();
+    const Shape shape = call["shape"].to_shape();
     const double mean = call["mean"].to_double();
     const double deviation = call["std"].to_double();
     check_deviation(deviation);
@@ -82,7 +82,6 @@ Value run_truncated_normal(const Call& call) {
     const double high = bound("maxval", 2);
     if (!(low <= high)) fail(ErrorCode::bad_request, "minval {} is above maxval {}", low, high);
     if (deviation == 0 && low <= mean && mean <= high) {
-        validate_shape(shape);
         return full(shape, Scalar::floating(mean).cast(sample_dtype(call)));
     }
     const Expr sample = random_truncated_normal(shape, (low - mean) / deviation,

@@ -210,9 +210,7 @@ Family shape_family() {
              .differentiable = true,
              .run =
                  [](const Call& call) {
-                     const Shape shape = call["shape"].to_indices();
-                     validate_shape(shape);
-                     return broadcast_to(call.tensor("x"), shape);
+                     return broadcast_to(call.tensor("x"), call["shape"].to_shape());
                  }},
             {.name = "slice",
              .signature = "x, bounds",

@@ -12,12 +12,6 @@
 namespace eindb {
 namespace {
 
-Shape sparse_shape(const Value& value) {
-    Shape shape = value.to_indices();
-    validate_shape(shape);
-    return shape;
-}
-
 /// A result of rank 0 is never sparse.
 Expr sparse_leaf(const SparsePtr& x) { return x->rank() == 0 ? leaf(dense_view(x)) : leaf(x); }
 
@@ -105,7 +99,7 @@ Expr from_tensors(const Shape& shape, Expr coordinates, const Expr& values) {
 }
 
 Value run_sparse_load(const Call& call) {
-    const Shape shape = sparse_shape(call["shape"]);
+    const Shape shape = call["shape"].to_shape();
     const DType dtype = call.dtype().value_or(DType::float32);
     const bool has_pairs = !call["data"].is_none();
     if (call["coords"].is_none() != has_pairs || call["values"].is_none() != has_pairs) {
@@ -117,7 +111,7 @@ Value run_sparse_load(const Call& call) {
 
 Value run_sparse_zeros(const Call& call) {
     return sparse_leaf(
-        sparse::zeros(call.dtype().value_or(DType::float32), sparse_shape(call["shape"])));
+        sparse::zeros(call.dtype().value_or(DType::float32), call["shape"].to_shape()));
 }
 
 Value run_sparse_zeros_like(const Call& call) {

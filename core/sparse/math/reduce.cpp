@@ -56,10 +56,6 @@ SparsePtr fold_groups(const SparseTensor& x, std::size_t kept, const Fold& fold,
     return held(std::move(results), dtype, pick(x.shape(), leading));
 }
 
-Shape without_axes(const Shape& shape, const Axes& axes) {
-    return pick(shape, axes_except(axes, shape.size()));
-}
-
 TensorPtr filled_with(double value, DType dtype, Shape shape) {
     return array_tensor(Array::filled(Scalar::floating(value).cast(dtype), std::move(shape)));
 }
