@@ -7,7 +7,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from tests.comparison import DTYPES, answers, assert_like_numpy, difference
+from tests.oracle import DTYPES, answers, assert_like_numpy, difference
 
 PAIRS = list(itertools.product(DTYPES, DTYPES))
 PYTHON_NUMBERS = ["True", "1", "2", "-1", "3", "300", "70000", "0.5", "2.0", "0.1", "1e30", "2j"]
@@ -77,7 +77,7 @@ def test_floor_division(db, name):
 
 def test_power(db):
     def modest(y):
-        return y[~(np.abs(y) > 10) & ((y >= 0) | (y.dtype.kind != "i"))]
+        return y[~(np.abs(y) > 10) & ((y.real >= 0) | (y.dtype.kind != "i"))]
 
     variables = operands(modest)
     real = [text for text in on_all_pairs("power") if "complex" not in text]

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import pytest
 
-from tests.comparison import DTYPES, answers, assert_like_numpy, difference, random_array
+from tests.oracle import DTYPES, answers, assert_like_numpy, difference, random_array
 
 EXACT = ["np.min", "np.max", "np.any", "np.all", "np.count_nonzero", "np.nanmin", "np.nanmax"]
 ROUNDED = [

@@ -7,6 +7,7 @@ pieces, and dense operands are read box by box. Values are small integers, so su
 import numpy as np
 import pytest
 
+from tests import oracle
 from tests.coo import evaluate_sparse, put_sparse
 from tests.harness import Server
 
@@ -59,8 +60,7 @@ def stocked(request, tmp_path_factory):
 
 
 def in_numpy(program, **more):
-    with np.errstate(all="ignore"):
-        return np.asarray(eval(program, {"np": np, **SPARSE, **DENSE, **more}))
+    return oracle.in_numpy(program, SPARSE | DENSE | more)
 
 
 def check(db, program, layout, expected):

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from hypothesis import strategies as st
 
-from tests.comparison import DTYPES, REFUSALS, numpy_value, random_array
 from tests.differential.forms import GROUPS, Form
+from tests.oracle import DTYPES, REFUSALS, in_numpy, random_array
 
 EXTENTS = [3, 2, 1, 4, 5, 7, 17, 3, 2, 33, 0]
 NUMBERS = ["2", "0", "1", "(-1)", "3", "0.5", "(-2.5)", "True", "100", "1j", "inf"]
@@ -78,7 +78,7 @@ class Builder:
         blanks = Blanks(self, self.pick([latest] * 3 * len(self.values) + list(self.values)))
         text = form.text.format_map(blanks)
         try:
-            value = numpy_value(text, self.values)
+            value = in_numpy(text, self.values)
         except REFUSALS:
             self.program.refused.append(text)
             return

@@ -13,10 +13,10 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
 
-from tests.comparison import Answer, answers, difference, numpy_value
 from tests.differential.forms import Rounding, Sparse
 from tests.differential.programs import programs
 from tests.harness import Server
+from tests.oracle import Answer, answers, difference, in_numpy
 
 
 @pytest.fixture(scope="module")
@@ -42,12 +42,12 @@ def should_be_sparse(step, known):
                 name: np.zeros(1, x.values.dtype) if x.values.ndim > 0 else x.values
                 for name, x in known.items()
             }
-            return not numpy_value(step.text, unfilled).any()
+            return not in_numpy(step.text, unfilled).any()
     return step.form.sparse is Sparse.ALWAYS
 
 
 def expected_values(step, known):
-    values = numpy_value(step.text, {name: x.values for name, x in known.items()})
+    values = in_numpy(step.text, {name: x.values for name, x in known.items()})
     absorbing = {Sparse.IF_ANY: step.operands, Sparse.IF_FIRST: step.operands[:1]}
     for name in absorbing.get(step.form.sparse, []):
         if name in known and known[name].is_sparse:
