@@ -155,6 +155,7 @@ def test_the_time_limit_ends_programs_but_not_slow_transfers(serve):
     server.put("n", 0)
     server.query("n += 1\nwhile True: pass").fails("timeout")
     server.query("sin(arange(10**11)).sum()").fails("timeout")
+    server.query("arange(10**6)[arange(10**12) // 10**7].sum()").fails("timeout")
     assert server.get("n") == 0
 
     def slowly(data):

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/base/job.h"
 #include "core/base/settings.h"
 #include "core/graph/node.h"
 #include "core/ops/index/row_copy.h"
@@ -100,6 +101,7 @@ bool is_ascending(const DenseTensor& numbers) {
     const Grid grid = boxes(numbers);
     Index previous = 0;
     for (Index box = 0; box < grid.size(); ++box) {
+        check_job();
         const Array part = numbers.read(grid.region(box)).contiguous();
         const std::span<const Index> rows(part.data<Index>(), part.size());
         if (rows.front() < previous || !std::is_sorted(rows.begin(), rows.end())) return false;
