@@ -214,3 +214,9 @@ def test_gradients_reach_dense_operands(stocked):
     }
     for program, expected in cases.items():
         check(stocked, program, "dense", expected)
+
+
+@pytest.mark.parametrize("axes", [[0] * 40, [0, 1] * 20])
+def test_doubling_costs_only_the_entries(db, axes):
+    steps = "".join(f"x = concatenate([x, x], {axis})\n" for axis in axes)
+    assert db.query(f"x = Sparse.zeros([1, 1])\n{steps}x.nnz").json() == 0

@@ -73,7 +73,8 @@ public:
     std::string describe() const override {
         return fmt::format("concatenate on axis {}", seams_.axis);
     }
-    int cost() const override { return 0; }
+    /// Sparse parts are visited one by one, so doubling again and again must not stay a view.
+    int cost() const override { return type().layout == Layout::sparse ? 1 : 0; }
 
     Region demand(std::size_t input, const Region& window) const override {
         return seams_.within(input, window);
