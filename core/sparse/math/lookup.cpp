@@ -41,18 +41,29 @@ Region bounding_box(const Entries& entries, std::size_t rank) {
     return box;
 }
 
-/// The positions of `keys`, grouped by the cell of `grid` that they fall in.
-std::vector<std::pair<Index, std::uint32_t>> by_cell(const Entries& keys, const Grid& grid) {
-    std::vector<std::pair<Index, std::uint32_t>> cells(static_cast<std::size_t>(keys.count()));
-    for (std::size_t i = 0; i < cells.size(); ++i) cells[i].second = static_cast<std::uint32_t>(i);
-    for (std::size_t axis = 0; axis < grid.shape().size(); ++axis) {
-        const Index extent = grid.cell()[axis];
-        const Index count = grid.counts()[axis];
+/// The positions of `keys`, grouped by the box of extents `cell` that they fall in. Where `shape`
+/// has more than 2^64 boxes their numbers wrap, and `same_box` tells those that coincide apart.
+std::vector<std::pair<std::uint64_t, std::uint32_t>> by_cell(const Entries& keys,
+                                                             const Shape& shape,
+                                                             const Shape& cell) {
+    std::vector<std::pair<std::uint64_t, std::uint32_t>> boxes(
+        static_cast<std::size_t>(keys.count()));
+    for (std::size_t i = 0; i < boxes.size(); ++i) boxes[i].second = static_cast<std::uint32_t>(i);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        const Index extent = cell[axis];
+        const auto count = static_cast<std::uint64_t>(ceil_div(shape[axis], extent));
         const Index* number = keys.axis(axis);
-        for (auto& [cell, position] : cells) cell = cell * count + *number++ / extent;
+        for (auto& [box, position] : boxes) box = box * count + *number++ / extent;
     }
-    if (!std::is_sorted(cells.begin(), cells.end())) std::sort(cells.begin(), cells.end());
-    return cells;
+    if (!std::is_sorted(boxes.begin(), boxes.end())) std::sort(boxes.begin(), boxes.end());
+    return boxes;
+}
+
+bool same_box(const Entries& keys, std::uint32_t a, std::uint32_t b, const Shape& cell) {
+    for (std::size_t axis = 0; axis < cell.size(); ++axis) {
+        if (keys.axis(axis)[a] / cell[axis] != keys.axis(axis)[b] / cell[axis]) return false;
+    }
+    return true;
 }
 
 }  // namespace
@@ -111,18 +122,19 @@ Array DenseLookup::gather_by_box(const Entries& keys, const Region& trailing) co
     const Axes leading = all_axes(axes_.size());
     const Index width = element_count(shape_of(trailing));
     const Index rows = std::max<Index>(box_elements(x_->dtype()) / width, 1);
-    const Grid grid =
-        width == 1 ? Grid::with_grain(pick(shape(), leading), pick(x_->grain(), leading), rows)
-                   : Grid::sequential(pick(shape(), leading), rows);
-    const auto cells = by_cell(keys, grid);
+    const Shape extents = pick(shape(), leading);
+    const Shape box_extents = width == 1 ? grown_cell(extents, pick(x_->grain(), leading), rows)
+                                         : grown_cell(extents, Shape(leading.size(), 1), rows);
+    const auto cells = by_cell(keys, extents, box_extents);
+    const bool numbers_wrap = !try_element_count(extents);
     const Array* const array = in_memory();
 
     Array values = Array::allocate(x_->dtype(), {keys.count() * width});
     for (auto cell = cells.begin(); cell != cells.end();) {
         check_job();
         Positions places;
-        for (const Index number = cell->first; cell != cells.end() && cell->first == number;
-             ++cell) {
+        for (const auto first = cell; cell != cells.end() && cell->first == first->first; ++cell) {
+            if (numbers_wrap && !same_box(keys, first->second, cell->second, box_extents)) break;
             places.push_back(cell->second);
         }
         const Entries group = take(keys, places);
