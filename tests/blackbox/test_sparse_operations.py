@@ -220,3 +220,45 @@ def test_gradients_reach_dense_operands(stocked):
 def test_doubling_costs_only_the_entries(db, axes):
     steps = "".join(f"x = concatenate([x, x], {axis})\n" for axis in axes)
     assert db.query(f"x = Sparse.zeros([1, 1])\n{steps}x.nnz").json() == 0
+
+
+def with_gaps_and_non_finite(dtype):
+    """Rows with no entry, with every entry, with ties, and with NaN or infinities."""
+    x = oracle.random_array(np.random.default_rng(7), dtype, (12, 300), zeros=0.7)
+    x[0], x[1], x[2, 3:] = 0, 2, 0
+    if x.dtype.kind in "fc":
+        x[3], x[4], x[5] = -np.abs(x[3]), -1000 - np.abs(x[4]), np.nan
+        x[6, 9], x[7, 9], x[8, 9], x[9, 2:] = np.nan, np.inf, -np.inf, np.nan
+    return np.where(x == 0, np.zeros_like(x), x)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float16", "float32", "float64"])
+def test_what_is_computed_from_the_entries_alone(db, dtype):
+    x = with_gaps_and_non_finite(dtype)
+    put_sparse(db, "x", x)
+    exact = [f"np.diff(x, {n}, {axis})" for n in (1, 3) for axis in (0, 1)]
+    exact += ["np.diff(x, prepend=0, append=3)", "np.array_equal(x, x, equal_nan=True)"]
+    exact += [f"topk(x, {k}, 1)[{part}]" for k in (0, 1, 40, 300) for part in (0, 1)]
+    exact += ["topk(x, 5, 0)[1]", "topk(x.reshape(4, 3, 300), 2, 1)[1]"]
+    for options in ["", "equal_nan=True", "atol=2", "rtol=0.5", "atol=inf", "rtol=nan", "atol=-1"]:
+        exact += [f"np.isclose(x, {y}, {options})" for y in ("x", "x[::-1]", "x[2]", "0", "2")]
+        exact += [f"np.allclose(x[:3], x[:3] * 1.25, {options})"]
+    oracle.assert_like_numpy(db, exact, {"x": x}, stored=True)
+    rounded = [
+        f"{name}({operand}, axis={axis})"
+        for name in ("logsumexp", "nanvar", "nanstd")
+        for operand in ("x", "x[:4]", "x[:0]")
+        for axis in (None, 0, 1, ())
+    ]
+    oracle.assert_like_numpy(db, rounded, {"x": x}, ulps=8, scale=1, stored=True)
+
+
+def test_the_smallest_may_be_unfilled_cells(stocked):
+    expected = np.argsort(SPARSE["s"], kind="stable")[:, :20]
+    check(stocked, "topk(s, 20, largest=False)[1]", "dense", expected)
+
+
+def test_gradients_reach_unfilled_cells(stocked):
+    x = SPARSE["row"]
+    check(stocked, "grad(logsumexp(row), row)", "dense", np.exp(x) / np.exp(x).sum())
+    check(stocked, "grad(nanvar(row), row)", "dense", 2 * (x - x.mean()) / x.size)

@@ -47,6 +47,15 @@ const ElementwiseTable& transcendental_ops() {
     using std::numbers::ln10, std::numbers::ln2;
     static const ElementwiseTable table{
         smooth("exp", {}, "e to the power of x.", {[](At at) { return at.grad * at.result; }}),
+        {
+            // The unfilled cells of a sparse operand stay zero.
+            .name = "exp_of_entries",
+            .typing = typing::inexact,
+            .kernel = "exp",
+            .cost = transcendental_cost,
+            .unfilled = ElementwiseNode::Unfilled::zero_in_first,
+            .offer = ElementwiseOp::Offer::internal,
+        },
         smooth("expm1", {}, "exp(x) - 1, accurate for small x.",
                {[](At at) { return at.grad * one_plus(at.result); }}),
         internal_only(smooth("log", {}, "", {[](At at) { return at.grad / at.x(); }})),

@@ -23,7 +23,7 @@ Expr fold_axes(const Expr& x, std::size_t first, std::size_t end) {
 
 Expr to_lanes(const Expr& x, std::size_t axis) {
     const Shape folded = folded_shape(x.shape(), axis, axis + 1);
-    return reshape(move_axis(with_layout(x, Layout::dense), axis, x.rank() - 1),
+    return reshape(move_axis(x, axis, x.rank() - 1),
                    {checked_multiply(folded[0], folded[2]), folded[1]});
 }
 

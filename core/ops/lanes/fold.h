@@ -12,7 +12,7 @@ Shape folded_shape(const Shape& shape, std::size_t first, std::size_t end);
 /// `x`, dense and in that shape.
 Expr fold_axes(const Expr& x, std::size_t first, std::size_t end);
 
-/// `x` as a dense matrix, whose rows are its lanes along `axis`.
+/// `x` as a matrix in its own layout, whose rows are its lanes along `axis`.
 Expr to_lanes(const Expr& x, std::size_t axis);
 
 /// The inverse, for a tensor of `shape`; the lanes may have a new length.

@@ -184,17 +184,18 @@ Expr cumsum(const Expr& x, std::size_t axis) {
 
 Expr diff(const Expr& x, Index times, std::size_t axis) {
     if (times < 0) fail(ErrorCode::bad_request, "the order is negative: {}", times);
-    Expr result = with_layout(x, Layout::dense);
-    if (times >= x.shape()[axis]) return narrow(result, axis, 0, 0);
+    if (times >= x.shape()[axis]) return with_layout(narrow(x, axis, 0, 0), Layout::dense);
     if (static_cast<std::size_t>(times) > settings().max_graph_nodes / 4) {
         fail(ErrorCode::too_large, "a difference of order {} takes too many steps", times);
     }
+    Expr result = x;
     for (Index pass = 0; pass < times; ++pass) {
         const Index length = result.shape()[axis] - 1;
         result = elementwise(x.dtype() == DType::boolean ? "ne" : "sub",
                              {narrow(result, axis, 1, length), narrow(result, axis, 0, length)});
     }
-    return result;
+    // Coming last, this costs nothing if `as_sparse` follows.
+    return with_layout(result, Layout::dense);
 }
 
 }  // namespace eindb

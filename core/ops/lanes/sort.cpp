@@ -148,19 +148,23 @@ private:
     }
 };
 
+Expr dense_lanes(const Expr& x, std::size_t axis, DType dtype) {
+    return cast(to_lanes(with_layout(x, Layout::dense), axis), dtype);
+}
+
 }  // namespace
 
 Expr sort(const Expr& x, std::size_t axis) {
     if (is_complex(x.dtype())) {
         return take_along_axis(with_layout(x, Layout::dense), argsort(x, axis), axis);
     }
-    const Expr sorted = make_node<SortLanes>(cast(to_lanes(x, axis), keyed_dtype(x.dtype())));
+    const Expr sorted = make_node<SortLanes>(dense_lanes(x, axis, keyed_dtype(x.dtype())));
     return cast(from_lanes(sorted, x.shape(), axis), x.dtype());
 }
 
 Expr argsort(const Expr& x, std::size_t axis) {
     const DType working = is_complex(x.dtype()) ? DType::complex128 : keyed_dtype(x.dtype());
-    return from_lanes(make_node<ArgsortLanes>(cast(to_lanes(x, axis), working)), x.shape(), axis);
+    return from_lanes(make_node<ArgsortLanes>(dense_lanes(x, axis, working)), x.shape(), axis);
 }
 
 }  // namespace eindb

@@ -6,11 +6,13 @@
 #include "core/base/error.h"
 #include "core/base/job.h"
 #include "core/base/parallel.h"
+#include "core/base/settings.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/lanes/fold.h"
 #include "core/ops/lanes/lane_node.h"
 #include "core/ops/lanes/order.h"
 #include "core/ops/lanes/order_key.h"
+#include "core/tensor/staging.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb {
@@ -152,6 +154,90 @@ private:
     bool largest_;
 };
 
+/// Finds the best of one sparse lane after another. Ties go to the lower position, so only the
+/// first `count` unfilled cells of a lane can be among them.
+class SparseShortlists {
+public:
+    SparseShortlists(Index length, Index count, bool largest, DenseWriter& out)
+        : length_(length), largest_(largest), list_(count, largest), best_(count), out_(out) {}
+
+    /// Entries come in order.
+    template <class T>
+    void add(Index lane, Index position, T value) {
+        finish_lanes_before<T>(lane);
+        add_zeros_before<T>(position);
+        list_.consider(std::span<const T>(&value, 1), position);
+        next_ = position + 1;
+    }
+
+    template <class T>
+    void finish_lanes_before(Index lane) {
+        for (; lane_ < lane; ++lane_) {
+            check_job();
+            add_zeros_before<T>(length_);
+            list_.write_positions(best_.data());
+            out_.write(std::as_bytes(std::span(best_)));
+            list_ = Shortlist(std::ssize(best_), largest_);
+            next_ = zeros_ = 0;
+        }
+    }
+
+private:
+    template <class T>
+    void add_zeros_before(Index position) {
+        const T zero{};
+        for (; next_ < position && zeros_ < std::ssize(best_); ++zeros_) {
+            list_.consider(std::span(&zero, 1), next_++);
+        }
+    }
+
+    Index length_;
+    bool largest_;
+    Shortlist list_;
+    std::vector<Index> best_;
+    DenseWriter& out_;
+    Index lane_ = 0;
+    Index next_ = 0;
+    Index zeros_ = 0;
+};
+
+class SparseTopIndices final : public Node {
+public:
+    SparseTopIndices(const Expr& lanes, Index count, bool largest)
+        : Node({DType::int64, {lanes.shape()[0], count}}, {lanes}), largest_(largest) {}
+
+    std::string describe() const override {
+        return fmt::format("top {} of each sparse lane", type().shape[1]);
+    }
+
+    TensorPtr lower(const Lowering& plan) const override {
+        check_dense_extent(type().shape);
+        const Index count = type().shape[1];
+        const Index bytes = byte_count(DType::int64, {count, 5});
+        const Reservation memory = bytes > settings().block_bytes
+                                       ? Reservation::require(bytes, describe())
+                                       : Reservation();
+        const SparsePtr lanes = plan.sparse(0);
+        const auto writer = scratch().dense_writer(DType::int64, type().shape);
+        SparseShortlists lists(lanes->shape()[1], count, largest_, *writer);
+        visit_keyed_dtype(lanes->dtype(), [&]<class T>() {
+            const auto cursor = lanes->scan(whole(lanes->shape()));
+            while (const std::optional<Entries> entries = cursor->next()) {
+                check_job();
+                for (Index i = 0; i < entries->count(); ++i) {
+                    lists.add(entries->axis(0)[i], entries->axis(1)[i],
+                              entries->values.data<T>()[i]);
+                }
+            }
+            lists.finish_lanes_before<T>(type().shape[0]);
+        });
+        return writer->finish();
+    }
+
+private:
+    bool largest_;
+};
+
 }  // namespace
 
 Expr top_indices(const Expr& x, Index count, std::size_t axis, bool largest) {
@@ -163,7 +249,9 @@ Expr top_indices(const Expr& x, Index count, std::size_t axis, bool largest) {
              to_string(x.shape()), x.shape()[axis]);
     }
     const Expr lanes = cast(to_lanes(x, axis), keyed_dtype(x.dtype()));
-    return from_lanes(make_node<TopIndices>(lanes, count, largest), x.shape(), axis);
+    const Expr best = lanes.is_sparse() ? make_node<SparseTopIndices>(lanes, count, largest)
+                                        : make_node<TopIndices>(lanes, count, largest);
+    return from_lanes(best, x.shape(), axis);
 }
 
 }  // namespace eindb

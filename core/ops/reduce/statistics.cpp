@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "core/graph/computed_as.h"
 #include "core/graph/grad.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
@@ -45,6 +46,34 @@ Expr exponent_shift(const Expr& x, const Axes& axes) {
     return detach(reduce(Reduction::max, elementwise("real", {x}), axes, true));
 }
 
+/// How many cells along `axes` are not zero, as float64.
+Expr filled_count(const Expr& x, const Axes& axes) {
+    return cast(sum(cast(x, DType::boolean), axes, true), DType::float64);
+}
+
+/// The sum along `axes` of a `term` for each unfilled cell, even if the term is not finite.
+Expr for_each_unfilled(const Expr& x, const Axes& axes, const Expr& term) {
+    const Expr count = cast(number(reduced_count(x, axes)) - filled_count(x, axes), term.dtype());
+    return where(count, count * term, number(0.0));
+}
+
+/// `x - offset` where `x` is filled, and zero elsewhere.
+Expr entries_less(const Expr& x, const Expr& offset) {
+    return x - cast(x, DType::boolean) * offset;
+}
+
+/// `sum(exp(x - shift))`, which for a sparse `x` costs only its entries.
+Expr sum_of_exponentials(const Expr& x, const Expr& shift, const Axes& axes) {
+    Expr total = sum(elementwise("exp", {x - shift}), axes, true);
+    if (!x.is_sparse() || x.rank() == 0) return total;
+    const Expr shifted = entries_less(x, shift);
+    // An entry that equals the shift is no longer filled, and gives 1.
+    const Expr ones = cast(filled_count(x, axes) - filled_count(shifted, axes), x.dtype());
+    const Expr others = sum(elementwise("exp_of_entries", {shifted}), axes, true);
+    const Expr zeros = for_each_unfilled(x, axes, elementwise("exp", {-shift}));
+    return computed_as(total, with_layout(others + ones + zeros, total.layout()));
+}
+
 /// The elements that are not NaN, and how many there are along `axes`.
 struct Present {
     Present(const Expr& values, const Axes& reduced)
@@ -57,6 +86,16 @@ struct Present {
     }
     Expr total() const { return with_layout(sum(or_else(0), axes, true), Layout::dense); }
     Expr mean() const { return total() / count(); }
+
+    /// The sum of squared distances from `center`, which for a sparse `x` costs only its entries.
+    Expr squares_about(const Expr& center) const {
+        Expr squares =
+            sum(squared_magnitude(where(is_missing, number(0.0), x - center)), axes, true);
+        if (!x.is_sparse() || x.rank() == 0) return squares;
+        const Expr filled = sum(squared_magnitude(entries_less(or_else(0), center)), axes, true);
+        const Expr zeros = for_each_unfilled(x, axes, squared_magnitude(center));
+        return computed_as(squares, with_layout(filled + zeros, squares.layout()));
+    }
 
     Expr extreme(Reduction reduction) const {
         const Expr found = reduce(
@@ -89,7 +128,7 @@ Expr logsumexp(const Expr& x, const Axes& axes, bool keepdims) {
     const Expr wide = widened(x);
     const Expr highest = exponent_shift(wide, axes);
     const Expr shift = where(elementwise("isfinite", {highest}), highest, number(0.0));
-    const Expr total = sum(elementwise("exp", {wide - shift}), axes, true);
+    const Expr total = sum_of_exponentials(wide, shift, axes);
     return finished(elementwise("log", {total}) + shift, axes, keepdims, inexact_dtype(x));
 }
 
@@ -118,9 +157,8 @@ Expr variance_ignoring_nan(const Expr& x, const Axes& axes, bool keepdims, doubl
     const Present present(x, axes);
     const Expr count = present.count();
     const Expr mean = present.total() / count;
-    const Expr deviations = where(present.is_missing, number(0.0), present.x - mean);
     const Expr freedom = count - number(ddof);
-    const Expr spread = sum(squared_magnitude(deviations), axes, true) / freedom;
+    const Expr spread = present.squares_about(mean) / freedom;
     const Expr has_freedom = elementwise("gt", {freedom, number(0.0)});
     return finished(where(has_freedom, spread, number(not_a_number)), axes, keepdims,
                     real_dtype(x.dtype()));

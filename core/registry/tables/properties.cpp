@@ -39,38 +39,42 @@ Value run_item(const Call& call) {
     return python_number(Value(element).to_scalar());
 }
 
-Expr holds_everywhere(const Expr& condition) {
-    return reduce(Reduction::all, condition, all_axes(condition.rank()));
+Expr holds_nowhere(const Expr& condition) {
+    return elementwise("logical_not",
+                       {reduce(Reduction::any, condition, all_axes(condition.rank()))});
 }
 
-/// `matches`, and also true where both are NaN if the call's `equal_nan` says so.
-Expr or_both_nan(const Call& call, const Expr& matches) {
-    if (!call["equal_nan"].to_bool()) return matches;
-    const Expr both = elementwise("logical_and", {elementwise("isnan", {call.tensor("a")}),
-                                                  elementwise("isnan", {call.tensor("b")})});
-    return elementwise("logical_or", {matches, both});
+/// Unlike equality, this is sparse where the operands are. Two NaNs do not differ if the call's
+/// `equal_nan` says so.
+Expr unequal(const Call& call, const Expr& a, const Expr& b) {
+    Expr differs = elementwise("ne", {a, b});
+    if (!call["equal_nan"].to_bool()) return differs;
+    const Expr both_nan =
+        elementwise("logical_and", {elementwise("isnan", {a}), elementwise("isnan", {b})});
+    return elementwise("logical_xor", {differs, both_nan});
 }
 
 Value run_array_equal(const Call& call) {
     const Expr a = call.tensor("a");
     const Expr b = call.tensor("b");
     if (a.shape() != b.shape()) return Scalar::boolean(false);
-    if (call["equal_nan"].to_bool()) {
-        return holds_everywhere(or_both_nan(call, elementwise("eq", {a, b})));
-    }
-    // Unlike equality, difference is sparse where the operands are.
-    const Expr differs = elementwise("ne", {a, b});
-    return elementwise("logical_not", {reduce(Reduction::any, differs, all_axes(a.rank()))});
+    return holds_nowhere(unequal(call, a, b));
 }
 
-Expr closeness(const Call& call) {
+/// Where `isclose` is false. Every step maps zeros to zero, so that sparse operands stay sparse.
+Expr far_apart(const Call& call) {
     const Expr a = call.tensor("a");
     Expr b = call.tensor("b");
-    if (!is_inexact(b.dtype())) b = cast(b, DType::float64);
-    const Expr tolerance = call.tensor("atol") + call.tensor("rtol") * elementwise("abs", {b});
-    const Expr within = elementwise("lte", {elementwise("abs", {a - b}), tolerance});
-    const Expr near = elementwise("logical_and", {within, elementwise("isfinite", {b})});
-    return or_both_nan(call, elementwise("logical_or", {near, elementwise("eq", {a, b})}));
+    if (!is_inexact(b.dtype())) {
+        b = b.is_weak() ? number(constant_value(b)->real()) : cast(b, DType::float64);
+    }
+    const Expr differs = unequal(call, a, b);
+    const Expr gap = elementwise("abs", {a - b});
+    const Expr relative = call.tensor("rtol") * elementwise("abs", {b});
+    const Expr tolerance = cast(differs, relative.dtype()) * call.tensor("atol") + relative;
+    // The sums are of bools, and so mean "or".
+    const Expr unordered = elementwise("isnan", {gap}) + elementwise("isnan", {tolerance});
+    return differs * (elementwise("gt", {gap, tolerance}) + unordered + elementwise("isinf", {b}));
 }
 
 Operation property(std::string name, std::string summary, Value (*read)(const TensorType&)) {
@@ -122,11 +126,11 @@ Family property_family() {
             {.name = "isclose",
              .signature = tolerances,
              .summary = "Where `abs(a - b) <= atol + rtol * abs(b)`, or the two are equal.",
-             .run = closeness},
+             .run = [](const Call& call) { return elementwise("logical_not", {far_apart(call)}); }},
             {.name = "allclose",
              .signature = tolerances,
              .summary = "Whether `isclose` holds everywhere.",
-             .run = [](const Call& call) { return holds_everywhere(closeness(call)); }},
+             .run = [](const Call& call) { return holds_nowhere(far_apart(call)); }},
         },
     };
 }

@@ -24,7 +24,9 @@ Value run_diff(const Call& call) {
     for (const std::string_view name : {"prepend", "x", "append"}) {
         if (call[name].is_none()) continue;
         const Expr part = call.tensor(name);
-        parts.push_back(part.rank() > 0 ? part : broadcast_to(cast(part, part.dtype()), edge));
+        parts.push_back(part.rank() > 0 ? part
+                                        : with_layout(broadcast_to(cast(part, part.dtype()), edge),
+                                                      x.layout()));
     }
     return diff(parts.size() == 1 ? x : concatenate(parts, axis), times, axis);
 }

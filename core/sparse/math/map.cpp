@@ -161,7 +161,8 @@ private:
 /// `Mapped`, or for sparse operands that must not be expanded, a join.
 SparsePtr map_in_order(Kernel kernel, DType dtype, const Shape& shape, Unfilled unfilled,
                        std::vector<MapOperand> operands) {
-    if (unfilled == Unfilled::computed || !operands[0].sparse || !operands[1].sparse) {
+    if (unfilled == Unfilled::computed || operands.size() == 1 || !operands[0].sparse ||
+        !operands[1].sparse) {
         return std::make_shared<Mapped>(kernel, dtype, shape, unfilled, operands);
     }
     SparsePtr& a = operands[0].sparse;
