@@ -136,7 +136,10 @@ private:
 class Decomposition final : public LaneNode {
 public:
     Decomposition(const Expr& a, Index rows, Index columns)
-        : LaneNode({a.dtype(), {a.shape()[0], std::min(rows, columns), 1 + rows + columns}}, {a}),
+        : LaneNode(
+              {a.dtype(),
+               {a.shape()[0], std::min(rows, columns), checked_add(checked_add(rows, columns), 1)}},
+              {a}),
           rows_(rows),
           columns_(columns) {}
 

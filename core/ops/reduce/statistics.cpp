@@ -29,7 +29,10 @@ Expr wide_norm(const Expr& x, const Axes& axes, bool keepdims, double order) {
     if (order == 2)
         return elementwise("root_of_squares", {sum(squared_magnitude(x), axes, keepdims)});
     const Expr magnitudes = elementwise("abs", {x});
-    if (order == 0) return sum(elementwise("sign", {magnitudes}), axes, keepdims);
+    if (order == 0) {
+        const Expr nan_as_one = where(elementwise("isnan", {x}), number(1.0), magnitudes);
+        return sum(elementwise("sign", {nan_as_one}), axes, keepdims);
+    }
     if (order == -infinite) return reduce(Reduction::min, magnitudes, axes, keepdims);
     if (order == infinite && reduced_count(x, axes) > 0) {
         return reduce(Reduction::max, magnitudes, axes, keepdims);

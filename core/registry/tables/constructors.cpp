@@ -14,7 +14,9 @@ Expr dense_array(const Value& value, std::optional<DType> dtype) {
 }
 
 Expr filled_with(const Shape& shape, const Value& value, std::optional<DType> dtype) {
-    const Expr fill = dense_array(value, dtype);
+    Expr fill = dense_array(value, dtype);
+    // As in an assignment, the value may have spare leading axes of extent 1.
+    while (fill.rank() > shape.size() && fill.shape()[0] == 1) fill = squeeze(fill, {0});
     const std::optional<Scalar> constant = fill.rank() == 0 ? constant_value(fill) : std::nullopt;
     return constant ? full(shape, *constant) : broadcast_to(fill, shape);
 }

@@ -96,7 +96,8 @@ std::optional<Expr> clip_bound(const Expr& x, const Value& value, int side) {
 }
 
 Value run_clip(const Call& call) {
-    const Expr x = call.tensor("x");
+    const Expr given = call.tensor("x");
+    const Expr x = cast(given, given.dtype());
     const std::optional<Expr> low = clip_bound(x, call["min"], -1);
     const std::optional<Expr> high = clip_bound(x, call["max"], 1);
     const DType dtype = result_dtype({x, low.value_or(x), high.value_or(x)});

@@ -64,10 +64,8 @@ Value run_array_equal(const Call& call) {
 /// Where `isclose` is false. Every step maps zeros to zero, so that sparse operands stay sparse.
 Expr far_apart(const Call& call) {
     const Expr a = call.tensor("a");
-    Expr b = call.tensor("b");
-    if (!is_inexact(b.dtype())) {
-        b = b.is_weak() ? number(constant_value(b)->real()) : cast(b, DType::float64);
-    }
+    const Expr given = call.tensor("b");
+    const Expr b = cast(given, result_dtype({given.is_weak() ? a : given, given, number(1.0)}));
     const Expr differs = unequal(call, a, b);
     const Expr gap = elementwise("abs", {a - b});
     const Expr relative = call.tensor("rtol") * elementwise("abs", {b});
