@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/elementwise/typing.h"
 #include "core/ops/view.h"
 #include "core/registry/node_memory.h"
 #include "core/registry/value.h"
@@ -82,9 +83,7 @@ bool fits_integer(const Scalar& number, DType dtype) {
         const double whole = std::trunc(number.real());
         return whole < end && whole >= (is_signed(dtype) ? -end : 0.0);
     }
-    const Scalar narrowed = number.cast(dtype);
-    return narrowed.to_uint64() == number.to_uint64() &&
-           (narrowed.real() < 0) == (number.real() < 0);
+    return holds_integer(dtype, number);
 }
 
 /// A float loses its fraction, as in NumPy, but nothing wraps.

@@ -8,6 +8,7 @@
 #include "core/ops/index/selection.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
+#include "core/sparse/axes.h"
 #include "core/sparse/cursors.h"
 #include "core/sparse/sorter.h"
 #include "core/tensor/traverse.h"
@@ -43,10 +44,9 @@ Expr selected_values(const Expr& x, const Selection& selection, Expr values) {
 
 /// Rewrites all of the region that the basic subscripts select.
 RegionWrite enclosing_write(const Expr& x, const Selection& selection, const Expr& values) {
-    Axes inverse(selection.order.size());
-    for (std::size_t axis = 0; axis < inverse.size(); ++axis) inverse[selection.order[axis]] = axis;
     const Expr written = put_points(view(x, selection.map), selection.points, values);
-    return region_write(x.type(), selection.basic, transpose(written, inverse));
+    return region_write(x.type(), selection.basic,
+                        transpose(written, sparse::inverse_of(selection.order)));
 }
 
 /// For each axis of the tensor, the flat list of the selected elements' indices on it.

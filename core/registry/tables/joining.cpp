@@ -9,6 +9,7 @@
 #include "core/plan/plan.h"
 #include "core/registry/families.h"
 #include "core/registry/node_memory.h"
+#include "core/registry/tables/along_axis.h"
 
 namespace eindb {
 namespace {
@@ -136,9 +137,7 @@ Expr repeated_positions(const Array& counts) {
 }
 
 Value run_repeat(const Call& call) {
-    const bool is_flat = call["axis"].is_none() || call.tensor("x").rank() == 0;
-    const Expr x = is_flat ? flatten(call.tensor("x")) : call.tensor("x");
-    const std::size_t axis = call["axis"].is_none() ? 0 : call.axis("axis", x.rank());
+    const auto [x, axis] = along_axis(call);
     const Expr counts = call.tensor("repeats");
     if (is_inexact(counts.dtype()) && counts.shape() != Shape{0}) {
         fail(ErrorCode::type_error, "repeats must be integers, not {}", call["repeats"].describe());

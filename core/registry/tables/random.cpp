@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/elementwise/typing.h"
 #include "core/ops/gather.h"
 #include "core/ops/lanes/order.h"
 #include "core/ops/view.h"
@@ -100,8 +101,7 @@ Value run_randint(const Call& call) {
     if (low >= high) fail(ErrorCode::bad_request, "low {} is not below high {}", low, high);
     const DType dtype = call.dtype().value_or(DType::int64);
     for (const Index end : {low, high - 1}) {
-        const Scalar held = Scalar::integer(end).cast(dtype);
-        if (is_inexact(dtype) || held.to_int64() != end || (held.real() < 0) != (end < 0)) {
+        if (is_inexact(dtype) || !holds_integer(dtype, Scalar::integer(end))) {
             fail(ErrorCode::type_error, "{} cannot hold the integer {}", to_string(dtype), end);
         }
     }

@@ -36,38 +36,34 @@ struct SumState {
     }
 };
 
-double squared_length(double x) { return x * x; }
-double squared_length(Complex128 x) { return x.real() * x.real() + x.imag() * x.imag(); }
+double squared(double x) { return x * x; }
 
 /// Two passes over each run, and Chan's formula between runs and for the zeros.
-template <class T>
 struct SpreadState {
-    using Element = T;
+    using Element = double;
     static constexpr bool positional = false;
 
     double divisor = 1;
     double filled = 0;
-    T mean{};
+    double mean = 0;
     CompensatedSum<double> squares{};
 
-    void add(const T* values, const Index* /*positions*/, Index count) {
+    void add(const double* values, const Index* /*positions*/, Index count) {
         // Measured from one of the values, equal values have no spread at all.
-        CompensatedSum<T> sum;
+        CompensatedSum<double> sum;
         for (Index i = 0; i < count; ++i) sum.add(values[i] - values[0]);
         const auto added = static_cast<double>(count);
-        const T shift = sum.value() / added;
-        for (Index i = 0; i < count; ++i)
-            squares.add(squared_length(values[i] - values[0] - shift));
-        const T step = values[0] - mean + shift;
+        const double shift = sum.value() / added;
+        for (Index i = 0; i < count; ++i) squares.add(squared(values[i] - values[0] - shift));
+        const double step = values[0] - mean + shift;
         const double share = added / (filled + added);
-        if (filled > 0) squares.add(squared_length(step) * filled * share);
+        if (filled > 0) squares.add(squared(step) * filled * share);
         mean += step * share;
         filled += added;
     }
     double finish(double cells) const {
         const double unfilled_share = std::isinf(cells) ? 1 : (cells - filled) / cells;
-        const double from_zeros =
-            cells > filled ? squared_length(mean) * filled * unfilled_share : 0;
+        const double from_zeros = cells > filled ? squared(mean) * filled * unfilled_share : 0;
         return (squares.value() + from_zeros) / divisor;
     }
 };
@@ -283,8 +279,7 @@ std::unique_ptr<Fold> Fold::of(Reduction reduction, DType from, DType to, const 
 std::unique_ptr<Fold> Fold::of_spread(double divisor, DType from, DType to, const Shape& shape,
                                       std::size_t kept) {
     const FoldSetting setting{from, to, shape, kept};
-    if (is_complex(from)) return fold_with(SpreadState<Complex128>{divisor}, setting);
-    return fold_with(SpreadState<double>{divisor}, setting);
+    return fold_with(SpreadState{divisor}, setting);
 }
 
 }  // namespace eindb::sparse
