@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/elementwise/typing.h"
 #include "core/ops/generate/generated.h"
 #include "core/ops/view.h"
 
@@ -82,6 +83,9 @@ Expr arange(const Scalar& start, const Scalar& stop, const Scalar& step,
     // NumPy converts the first two elements to the dtype, and steps by their difference.
     const Int128 next = integral ? to_int128(start) + to_int128(step) : 0;
     if (!is_inexact(result) && integral) {
+        if (is_integer(result) && shape[0] > 0 && !holds_integer(result, start)) {
+            fail(ErrorCode::type_error, "{} does not fit {}", to_string(start), to_string(result));
+        }
         return cast(progression(shape, start.cast(DType::int64), step.cast(DType::int64)), result);
     }
     const Scalar first = start.cast(result);
