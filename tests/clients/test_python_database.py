@@ -126,7 +126,8 @@ def test_any_name_is_only_a_name(client, db, name):
 
 def test_a_name_with_a_formats_ending_does_not_reach_another_tensor(client, db):
     db.put("a", [1])
-    assert "a.npy" not in client
+    for name in ["a.npy", "", ".", "..", "a\n", "é" * 128, "\ud800"]:
+        assert name not in client
     with pytest.raises(errors.BadRequestError, match="cannot name"):
         client["a.npy"] = [2]
     with pytest.raises(errors.BadRequestError, match="cannot name"):

@@ -238,3 +238,8 @@ def test_errors_are_typed(x, compute, kinds):
     with pytest.raises(kinds[0]) as caught:
         compute(x).numpy()
     assert isinstance(caught.value, kinds[1]) and str(caught.value) == caught.value.message
+
+
+def test_a_number_wider_than_any_dtype_is_refused(x):
+    with pytest.raises(errors.Error, match="f16"):
+        (x * np.longdouble(2)).numpy()

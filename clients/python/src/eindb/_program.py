@@ -89,7 +89,7 @@ def spell(value: Any) -> list[Part]:
         return ["None" if value is None else "..."]
     if isinstance(value, str):
         return [quote(value)]
-    if isinstance(value, np.number | np.bool_):
+    if isinstance(value, np.number | np.bool_) and not isinstance(value.item(), np.generic):
         # Unlike Python's numbers, NumPy's take part in promotion with their dtype.
         return spell_call("array", [value.item()], {"dtype": value.dtype})
     if isinstance(value, int | float) or (isinstance(value, complex) and math.isfinite(value.imag)):

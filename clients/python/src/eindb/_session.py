@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
@@ -23,19 +24,23 @@ RENEWAL_SECONDS = 10.0
 
 # In a URL these choose a format, so the server would take "a.npy" to mean "a".
 _ENDINGS = ".arrow .bin .csv .json .mtx .npy .npz .parquet .png .safetensors .tns .tsv .txt"
+_FORBIDDEN = re.compile(
+    rf"[\x00-\x1f\x7f-\x9f\ud800-\udfff]|^\.\.?$|({'|'.join(map(re.escape, _ENDINGS.split()))})$"
+)
 
 _transactions: ContextVar[Mapping[Session, str]] = ContextVar("transactions")
 
 
 def is_addressable(name: object) -> bool:
-    return isinstance(name, str) and name != "" and not name.endswith(tuple(_ENDINGS.split()))
+    is_valid = isinstance(name, str) and 0 < len(name.encode(errors="replace")) <= 255
+    return is_valid and not _FORBIDDEN.search(str(name))
 
 
 def tensor_path(name: str, rest: str = "") -> str:
     if not is_addressable(name):
         raise errors.BadRequestError(
-            f"{name!r} cannot name a tensor: a name is text, is not empty, and does not end in one "
-            f"of {_ENDINGS}"
+            f"{name!r} cannot name a tensor: a name is 1 to 255 bytes of text without control "
+            f"characters, is not . or .., and does not end in one of {_ENDINGS}"
         )
     return f"/v1/tensors/{quote(name, safe='')}{rest}"
 
