@@ -129,8 +129,9 @@ class Bench:
         *,
         work: str | None = None,
         tolerance: float = 1e-3,
+        **timing: Any,
     ) -> None:
-        """Checks a program's dense result against each peer's, and then times it.
+        """Checks a program's dense result against each peer's, and times it as `compare` does.
 
         A large result is computed but not sent, since the peers do not send theirs either.
         """
@@ -141,7 +142,9 @@ class Bench:
         for peer in peers.values():
             agree(result, peer(), tolerance)
         reply = {"discard": "true"} if result.nbytes > 2**20 else {"format": "npy"}
-        self.compare(work, lambda: server.query(program, None, **reply).ok(), peers, target)
+        self.compare(
+            work, lambda: server.query(program, None, **reply).ok(), peers, target, **timing
+        )
 
     def report(self, row: Row) -> None:
         self.rows.append(row)

@@ -4,10 +4,11 @@ import itertools
 from typing import Any
 
 import numpy as np
-import tensorstore
 from numpy.typing import NDArray
 
+from bench.array_stores import in_tensorstore
 from bench.harness import Bench, agree
+from bench.native_client import NativeClient
 from tests.harness import Server
 
 A = "/v1/tensors/a"
@@ -21,32 +22,20 @@ def run(bench: Bench) -> None:
     late_appends(bench)
 
 
-def in_tensorstore(bench: Bench, values: NDArray[Any]) -> Any:
-    """Uncompressed Zarr, with chunks as large as eindb's blocks. Its writes are synced."""
-    chunks = {"name": "regular", "configuration": {"chunk_shape": [256, 256]}}
-    spec = {
-        "driver": "zarr3",
-        "kvstore": {"driver": "file", "path": str(bench.folder / "one-element.zarr")},
-        "metadata": {"chunk_grid": chunks, "codecs": [{"name": "bytes"}]},
-    }
-    store = tensorstore.open(spec, create=True, dtype=values.dtype, shape=values.shape).result()
-    store.write(values).result()
-    return store
-
-
 def one_element_writes(bench: Bench, values: NDArray[Any]) -> None:
     work = "100 durable one-element writes"
     if not bench.wants(work):
         return
-    server, store = bench.serve(), in_tensorstore(bench, values)
+    server, store = bench.serve(), in_tensorstore(bench.folder, values, 256)()
     server.put("a", values)
+    client = NativeClient(server)
     places = bench.random.integers(0, len(values), (100, 2)).tolist()
     our_turns, their_turns = itertools.count(), itertools.count()
 
     def ours() -> None:
         value = next(our_turns)
         for row, column in places:
-            server.request("PATCH", f"{A}?slice={row},{column}", value).ok()
+            client.patch(f"{A}?slice={row},{column}", str(value))
 
     def theirs() -> None:
         value = np.float32(next(their_turns))
