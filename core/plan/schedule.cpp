@@ -32,6 +32,10 @@ Index window_bytes(const Step& step) {
 /// the result outgrows the processor's cache, and then memory.
 int work_worth_holding(const Step& step, bool many_times) {
     if (step.expr.is_sparse()) return 1;
+    // Only a sparse consumer can use so vast a result, and it reads few of the cells.
+    if (cell_count(shape_of(*step.window)) > static_cast<double>(settings().max_dense_elements)) {
+        return std::numeric_limits<int>::max();
+    }
     const Index bytes = window_bytes(step);
     if (bytes <= 4 * settings().block_bytes) return 1;
     if (static_cast<std::size_t>(bytes) > Reservation::capacity() / 2) return Node::costly / 4;
