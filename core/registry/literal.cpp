@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/base/error.h"
+#include "core/base/job.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/elementwise/typing.h"
 #include "core/ops/view.h"
@@ -41,6 +42,7 @@ struct LiteralSurvey {
 
 private:
     void check(const Value& value, std::size_t depth) {
+        check_job();
         if (const auto* list = value.get<List>()) {
             if (depth == shape.size() || std::ssize(*list->items) != shape[depth]) {
                 refuse(fmt::format("a list of {}", list->items->size()), depth);
@@ -98,6 +100,7 @@ Scalar as_element(const Scalar& number, DType dtype) {
 }
 
 std::byte* write_numbers(const Value& value, DType dtype, std::byte* out) {
+    check_job();
     if (is_python_number(value)) {
         std::memcpy(out, as_element(value.to_scalar(), dtype).bytes(), item_size(dtype));
         return out + item_size(dtype);

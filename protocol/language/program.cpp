@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/job.h"
 #include "core/plan/plan.h"
 #include "core/registry/tensors_in.h"
 #include "protocol/language/runtime/interpreter.h"
@@ -14,6 +15,7 @@ namespace {
 
 /// `value` in the kinds that a format can write.
 Value as_reply(const Value& value) {
+    check_job();
     if (const auto* dtype = value.get<DType>()) return std::string(to_string(*dtype));
     if (const auto* list = value.get<List>()) {
         std::vector<Value> items;

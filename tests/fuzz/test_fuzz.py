@@ -35,7 +35,12 @@ def programs():
     """The statements of the query files."""
     lines = (line for path in (ROOT / "tests/queries").glob("*.test") for line in path.open("rb"))
     found = [line[6:].strip() for line in lines if line.startswith((b"run ", b"query "))]
-    return [*found, b"for i in range(2):\n  w -= grad((s @ w).sum(), w)\n{'a': a[a > 1]}"]
+    slow_to_write = b'["a" * 10] * 10**6'
+    return [
+        *found,
+        slow_to_write,
+        b"for i in range(2):\n  w -= grad((s @ w).sum(), w)\n{'a': a[a > 1]}",
+    ]
 
 
 SEEDS = {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/job.h"
 #include "core/inspect/array_text.h"
 #include "protocol/formats/json/data.h"
 
@@ -40,6 +41,7 @@ struct ValueText {
     std::size_t& made;
 
     std::string of(const Value& value) const {
+        check_job();
         std::string text = std::visit(*this, value.variant());
         made += text.size();
         if (made > Reservation::capacity() / 4) {

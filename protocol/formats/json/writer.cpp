@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/job.h"
 #include "core/plan/plan.h"
 #include "core/registry/tensors_in.h"
 #include "core/tensor/traverse.h"
@@ -68,6 +69,15 @@ struct Outline {
     std::function<void(const Expr&)> on_tensor;
     std::function<void(const Scalar&)> on_number;
 
+    void write(const Value& value) const {
+        check_job();
+        std::visit(*this, value.variant());
+        if (text.size() > Reservation::capacity() / 2) {
+            fail(ErrorCode::too_large,
+                 "the reply's lists and strings pass a quarter of --memory; reply with tensors");
+        }
+    }
+
     void operator()(std::monostate) const { text += "null"; }
     void operator()(const Scalar& number) const { on_number(number); }
     void operator()(const std::string& string) const { text += json_string(string); }
@@ -81,7 +91,7 @@ struct Outline {
         text += '[';
         for (const Value& item : *list.items) {
             if (&item != list.items->data()) text += ',';
-            std::visit(*this, item.variant());
+            write(item);
         }
         text += ']';
     }
@@ -91,7 +101,7 @@ struct Outline {
         for (const auto& member : *dict.members) {
             if (&member != dict.members->data()) text += ',';
             text += json_string(member.first) + ':';
-            std::visit(*this, member.second.variant());
+            write(member.second);
         }
         text += '}';
     }
@@ -113,7 +123,7 @@ std::string types_json(const Value& value) {
     std::string text;
     const Outline outline{text, [&](const Expr& x) { text += open_object(x.type()) + '}'; },
                           [&](const Scalar& x) { text += json_rank_0(x, {}, false); }};
-    std::visit(outline, value.variant());
+    outline.write(value);
     return text;
 }
 
@@ -149,8 +159,8 @@ StreamPtr write_json(const Value& value, const WriteOptions& options) {
         text += json_rank_0(x, options, options.scalar_as_object && (is_result || !is_plain));
     };
 
-    std::visit(Outline{text, on_tensor, on_number}, value.variant());
-    parts.push_back(text_stream(text + '\n'));
+    Outline{text, on_tensor, on_number}.write(value);
+    parts.push_back(text_stream(std::move(text) + '\n'));
     return join_streams(std::move(parts));
 }
 

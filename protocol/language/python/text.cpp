@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/base/job.h"
 #include "core/registry/registry.h"
 #include "protocol/language/python/numbers.h"
 
@@ -74,6 +75,7 @@ std::string plain_text(const Value& value, Context& context) {
 }
 
 std::string quoted_text(const Value& value, Context& context) {
+    check_job();
     const auto* text = value.get<std::string>();
     return text != nullptr ? quoted_string(*text) : plain_text(value, context);
 }
