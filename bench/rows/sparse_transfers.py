@@ -3,13 +3,14 @@
 import itertools
 from typing import Any
 
+import eindb
 import numpy as np
+import scipy.sparse
 import tiledb
 from numpy.typing import NDArray
 
 from bench.array_stores import tiledb_schema
 from bench.harness import Bench, agree
-from tests.coo import to_npz
 
 Entries = tuple[NDArray[Any], NDArray[Any], NDArray[Any]]
 
@@ -20,27 +21,27 @@ def run(bench: Bench) -> None:
     rows, columns = (axis.astype(np.int32) for axis in np.divmod(places, side))
     data = bench.random.random(len(places), np.float32) + 1
     order = bench.random.permutation(len(places))
-    coords, unsorted = np.stack([rows[order], columns[order]]), data[order]
+    matrix = scipy.sparse.coo_array((data[order], (rows[order], columns[order])), (side, side))
 
-    server = bench.serve()
+    db = eindb.connect(bench.serve().url)
     folders = (str(bench.folder / f"tiledb-{number}") for number in itertools.count())
     schema = tiledb_schema((side, side), data.dtype, side, sparse=True)
 
     def our_ingest() -> None:
-        server.put("A", to_npz((side, side), coords, unsorted), format="npz")
+        db["A"] = matrix
 
     def their_ingest() -> str:
         tiledb.Array.create(folder := next(folders), schema)
         with tiledb.open(folder, "w") as array:
-            array[coords[0], coords[1]] = unsorted
+            array[matrix.coords] = matrix.data
         return folder
 
     our_ingest()
     stored = tiledb.open(their_ingest())
 
     def our_read() -> Entries:
-        members = server.request("GET", "/v1/tensors/A.npz").array()
-        return (*members["coords"], members["data"])
+        entries = db["A"].to_torch()
+        return (*entries.indices().numpy(), entries.values().numpy())
 
     def their_read() -> Entries:
         members = stored[:, :]

@@ -83,6 +83,16 @@ def test_bfloat16_stays_bfloat16(client):
     assert_array_equal(client.query("[a]")[0], array.astype(np.float32), strict=True)
 
 
+@pytest.mark.parametrize(
+    "dtype", ["bool", "int8", "uint64", "float16", "bfloat16", "complex64", "complex128"]
+)
+@pytest.mark.parametrize("values", [[[0, 96], [1, 0]], [[0, 0], [0, 0]]])
+def test_sparse_entries_of_any_dtype_come_back(client, dtype, values):
+    stored = client.put("s", eindb.array(values).astype(dtype), layout="sparse")
+    expected = np.array(values, bool if dtype == "bool" else None)
+    assert_array_equal(stored.to_scipy().toarray(), expected)
+
+
 @pytest.mark.parametrize("form", ["csr", "csc", "coo", "dia", "lil"])
 def test_scipy_matrices_make_the_round_trip(client, form):
     matrix = scipy.sparse.random(20, 30, 0.1, form, np.float32, random_state=1)

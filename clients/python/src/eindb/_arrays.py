@@ -6,6 +6,7 @@ SciPy and PyTorch are imported only to make their objects, never to recognise th
 from __future__ import annotations
 
 import io
+import json
 import sys
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -19,6 +20,12 @@ from numpy.typing import NDArray
 from eindb._http import CHUNK_BYTES, Body, Chunk, Response
 
 Array = NDArray[Any]
+
+_SAFETENSORS_DTYPES = {"BOOL": "bool", "BF16": "uint16", "C64": "complex64"} | {
+    f"{kind[0].upper()}{bits}": f"{kind}{bits}"
+    for kind in ["int", "uint", "float"]
+    for bits in [8, 16, 32, 64]
+}
 
 # CSR spends memory on every row, filled or not.
 MOST_CSR_ROWS = 10**8
@@ -168,6 +175,19 @@ def read_npy(response: Response) -> Array:
     array = np.empty(shape, dtype)
     response.fill(_bytes_of(array))
     return array
+
+
+def read_sparse_safetensors(response: Response) -> Values:
+    """Receives the entries straight into new arrays."""
+    header = json.loads(response.read(int.from_bytes(response.read(8), "little")))
+    fields = {}
+    for name, member in sorted(header.items(), key=lambda item: item[1]["data_offsets"]):
+        array = np.empty(member["shape"], _SAFETENSORS_DTYPES[member["dtype"]])
+        response.fill(_bytes_of(array))
+        if member["dtype"] == "BF16":
+            array = (array.astype(np.uint32) << 16).view(np.float32)
+        fields[name.rpartition(".")[2]] = array
+    return _from_numpy(fields["data"], fields["shape"].tolist(), fields["coords"])
 
 
 def read_sparse_npz(response: Response) -> Values:

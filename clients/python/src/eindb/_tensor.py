@@ -6,6 +6,7 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -230,5 +231,12 @@ class Tensor(Expression, Methods):
         return replace(values, dtype=dtype)
 
     def _entries(self) -> _arrays.Values:
-        with self._server.stream(Program.of(["as_sparse(", self, ")"]), format="npz") as response:
+        program = Program.of(["as_sparse(", self, ")"])
+        # It is several times quicker than npz, which has checksums, but it has no complex128.
+        with (
+            suppress(errors.TensorTypeError),
+            self._server.stream(program, format="safetensors") as response,
+        ):
+            return _arrays.read_sparse_safetensors(response)
+        with self._server.stream(program, format="npz") as response:
             return _arrays.read_sparse_npz(response)
