@@ -295,6 +295,11 @@ class Server(Client):
     def peak_rss(self) -> int:
         return self._status_bytes("VmHWM")
 
+    def assert_peak_under(self, limit: int) -> None:
+        """Of resident memory. A sanitizer's own dwarfs the server's, so only plain builds tell."""
+        if b"__sanitizer_" not in self.binary.read_bytes():
+            assert self.peak_rss() < limit, f"the peak was {self.peak_rss() >> 20} MiB"
+
     def descriptor_count(self) -> int:
         return len(os.listdir(f"/proc/{self.process.pid}/fd"))
 

@@ -43,7 +43,7 @@ def test_text(serve, pieces):
     upload(server, pieces())
     assert server.info("t")["shape"] == [ROWS, COLUMNS]
     assert np.array_equal(server.evaluate("t.sum(0)"), np.arange(COLUMNS) % 10 * ROWS)
-    assert server.peak_rss() < 512 * MIB
+    server.assert_peak_under(512 * MIB)
 
 
 def test_npz_past_4_gib(serve, tmp_path):
@@ -66,4 +66,4 @@ def test_npz_past_4_gib(serve, tmp_path):
     path.unlink()
     assert server.info("ut")["shape"] == [count]
     assert server.get("ut", slice="-2:").tolist() == [0, 7]
-    assert server.peak_rss() < 512 * MIB
+    server.assert_peak_under(512 * MIB)

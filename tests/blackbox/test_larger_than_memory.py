@@ -62,4 +62,4 @@ def test_two_gibibytes_under_a_budget_of_256_mebibytes(serve):
     check_download(server, "turned", (COLUMNS, ROWS), lambda r: block(all_rows, r).T)
 
     print(f"peak resident memory: {server.peak_rss() >> 20} MiB")
-    assert server.peak_rss() < 512 << 20
+    server.assert_peak_under(512 << 20)

@@ -104,7 +104,7 @@ def test_huge_claims_allocate_nothing(serve):
     server.request("PUT", "/v1/tensors/a", shape=f"{2**62},4").fails("too_large")
     server.query("[" * 100_000).fails("too_large")
     assert server.put("a", shape=f"{10**6},{10**5}")["stored_bytes"] == 0
-    assert server.peak_rss() < 512 << 20
+    server.assert_peak_under(512 << 20)
 
 
 @pytest.mark.parametrize("item", [{}, "", {"data": 1}])
@@ -170,6 +170,13 @@ def test_the_time_limit_ends_programs_but_not_slow_transfers(serve):
         assert_array_equal(read_reply(connection).array(), x)
 
 
+def test_a_reply_that_swells_as_text_is_bounded(serve):
+    """Each of these characters takes six as JSON: 72 MB in all, past a quarter of the memory."""
+    server = serve("--memory", "256MiB")
+    server.query(r"['\x01' * 12_000] * 1000").fails("too_large", "--memory")
+    assert server.query(r"['\x01' * 12] * 1000").json() == ["\x01" * 12] * 1000
+
+
 def test_whatever_idles_is_ended(serve):
     server = serve("--idle-timeout", 0.3, "--transaction-timeout", 0.1)
     send_bytes(server, request_head("POST /v1/transactions")).ok()
@@ -212,5 +219,5 @@ def test_a_thousand_slow_clients_and_a_heavy_query_starve_nobody(serve):
             server.put("a", [i, i])
             assert server.query("a.sum()").json() == 2 * i
         assert server.metrics()["eindb_connections"] == 1002
-        assert server.peak_rss() < 512 << 20
+        server.assert_peak_under(512 << 20)
     wait_until(lambda: server.metrics()["eindb_connections"] == 1)

@@ -32,7 +32,7 @@ def check_claims(server, rows):
 def test_a_gibibyte_under_a_budget_of_256_mebibytes(serve):
     server = serve("--memory", "256MiB")
     check_claims(server, rows=2**24)
-    assert server.peak_rss() < 2 * 256 * 2**20
+    server.assert_peak_under(2 * 256 * 2**20)
 
 
 def test_a_tensor_as_large_as_a_tiny_budget(serve):

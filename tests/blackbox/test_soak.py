@@ -125,4 +125,4 @@ def test_soak(serve):
     requests = sum(count for name, count in metrics.items() if "requests_total" in name)
     print(f"{requests:.0f} requests; memory, descriptors and disk went from {middle} to {last}")
     assert (last <= middle + [48 << 20, 32, 128 << 20]).all()
-    assert server.peak_rss() < 512 << 20
+    server.assert_peak_under(512 << 20)

@@ -52,13 +52,13 @@ def test_appends_take_linear_space(serve, count, chain):
 def test_overwriting_leaves_memory_and_disk_level(serve, count):
     server = serve()
     body = to_npy(noise(16))
-    peaks = []
+    first_peak = 0
     for _ in range(count):
         server.put("a", body)
         server.query("a.max()").ok()
-        peaks.append(server.peak_rss())
+        first_peak = first_peak or server.peak_rss()
     wait_until(lambda: server.disk_bytes() < 26 * MEBIBYTE)
-    assert peaks[-1] < peaks[0] + 160 * MEBIBYTE
+    server.assert_peak_under(first_peak + 160 * MEBIBYTE)
 
 
 def test_space_comes_back_from_a_dropped_upload_and_from_a_crash(serve):
@@ -108,7 +108,7 @@ def test_a_loop_of_writes_commits_once(serve, steps):
         f"for i in range({steps}):\n  w -= 0.5 * (w - i)\nfor i in range({writes}):\n  x[i] = i"
     ).ok()
     assert server.disk_bytes() - disk < MEBIBYTE
-    assert server.peak_rss() - memory < 64 * MEBIBYTE
+    server.assert_peak_under(memory + 64 * MEBIBYTE)
     assert (server.info("w")["version"], server.info("x")["version"]) == (2, 2)
     assert_array_equal(server.get("w"), np.full(10_000, steps - 2.0))
     assert_array_equal(server.get("x")[:writes], np.arange(writes))
@@ -130,4 +130,4 @@ def test_a_transaction_holds_more_than_memory(serve):
     server.request("POST", f"/v1/transactions/{txn}/commit").ok()
     expected = np.concatenate([band[:, -1] + part for part in range(64)])
     assert_array_equal(server.get("a", slice=":,-1"), expected)
-    assert server.peak_rss() < 512 * MEBIBYTE
+    server.assert_peak_under(512 * MEBIBYTE)

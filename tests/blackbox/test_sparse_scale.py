@@ -50,7 +50,7 @@ def test_sorts_spill_past_the_budget(serve):
 def test_fifty_million_unsorted_entries_stay_in_the_budget(serve):
     db = serve("--memory", "256MiB")
     ingest_transpose_and_sum(db, 10**6, int(os.environ.get("EINDB_TEST_ENTRIES", 50_000_000)))
-    assert db.peak_rss() < 512 * 2**20
+    db.assert_peak_under(512 * 2**20)
 
 
 @pytest.mark.parametrize("memory", ["1MiB", "1GiB"])

@@ -56,7 +56,8 @@ public:
         el_set(line, EL_EDITOR, "emacs");
         el_set(line, EL_SIGNAL, 1);
         el_set(line, EL_HIST, history, history_.get());
-        el_set(line, EL_ADDFN, "complete", "Complete a name", &Editor::on_tab);
+        // The narrow form leaks its copies of the strings.
+        el_wset(line, EL_ADDFN, L"complete", L"Complete a name", &Editor::on_tab);
         el_set(line, EL_BIND, "^I", "complete", nullptr);
         el_set(line, EL_BIND, "^R", "em-inc-search-prev", nullptr);
         el_set(line, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
