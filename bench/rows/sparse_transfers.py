@@ -20,8 +20,8 @@ def run(bench: Bench) -> None:
     places = np.unique(bench.random.integers(0, side * side, 10 * side))
     rows, columns = (axis.astype(np.int32) for axis in np.divmod(places, side))
     data = bench.random.random(len(places), np.float32) + 1
-    order = bench.random.permutation(len(places))
-    matrix = scipy.sparse.coo_array((data[order], (rows[order], columns[order])), (side, side))
+    # In order, since TileDB takes about three times as long over shuffled entries.
+    matrix = scipy.sparse.coo_array((data, (rows, columns)), (side, side))
 
     db = eindb.connect(bench.serve().url)
     folders = (str(bench.folder / f"tiledb-{number}") for number in itertools.count())
@@ -51,5 +51,5 @@ def run(bench: Bench) -> None:
         for found, expected in zip(read(), (rows, columns, data), strict=True):
             agree(found, expected, 0)
     bench.compare("sparse full read", our_read, {"TileDB": their_read}, 2)
-    work = f"sparse ingest, {len(places):,} unsorted entries"
+    work = f"sparse ingest, {side:,}², {len(places):,} entries"
     bench.compare(work, our_ingest, {"TileDB": their_ingest}, 3, rounds=3)

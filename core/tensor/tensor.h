@@ -100,6 +100,12 @@ public:
     /// the leading axes.
     virtual std::unique_ptr<EntryCursor> scan(const Region& region) const = 0;
 
+    /// All entries, for a caller that reads only one `axis` of their coordinates or, without it,
+    /// only their values. The rest of each batch may hold anything.
+    virtual std::unique_ptr<EntryCursor> scan_column(std::optional<std::size_t> /*axis*/) const {
+        return scan(whole(shape()));
+    }
+
     /// The number of entries, where it is known without a scan.
     virtual std::optional<Index> known_count() const { return std::nullopt; }
 

@@ -49,6 +49,10 @@ public:
         note(region);
         return source_.scan(region);
     }
+    std::unique_ptr<EntryCursor> scan_column(std::optional<std::size_t> axis) const override {
+        note_all();
+        return source_.scan_column(axis);
+    }
     std::optional<Index> known_count() const override {
         note_all();
         return source_.known_count();

@@ -108,7 +108,8 @@ Bytes encode_page(const Entries& entries) {
     return {page, size};
 }
 
-void decode_page(const Blobs& blobs, const Slot& page, const Entries& out, Index first) {
+void decode_page(const Blobs& blobs, const Slot& page, const Entries& out, Index first,
+                 std::optional<std::size_t> only) {
     const Bytes bytes = page.memory.data ? page.memory : blobs.read(page.blob);
     const std::size_t base_bytes = std::min(rank_of(out) * word_bytes, bytes.size);
     Decoder in(text_of(bytes.span().first(bytes.size - base_bytes)));
@@ -118,9 +119,12 @@ void decode_page(const Blobs& blobs, const Slot& page, const Entries& out, Index
         const unsigned width = in.number<std::uint8_t>();
         if (width > widest_packed && width != 64) throw Damage("a page has an impossible width");
         const char* packed = in.raw(column_bytes(page.size, width)).data();
+        const auto base = bases.number<Index>();
+        if (only && *only != axis) continue;
         const auto unpack = axis == 0 ? unpack_column<true> : unpack_column<false>;
-        unpack(packed, width, bases.number<Index>(), {out.mutable_axis(axis) + first, page.size});
+        unpack(packed, width, base, {out.mutable_axis(axis) + first, page.size});
     }
+    if (only && *only != rank_of(out)) return;
     const std::size_t item = item_size(out.values.dtype());
     std::memcpy(out.values.mutable_data() + first * item, in.raw(page.size * item).data(),
                 page.size * item);

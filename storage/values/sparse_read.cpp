@@ -24,12 +24,13 @@ bool may_meet(std::string_view first, std::string_view last, const Region& regio
 class PageScan final : public sparse::TaskCursor {
 public:
     PageScan(const Blobs& blobs, std::shared_ptr<const Content> content, Region region,
-             std::string name)
+             std::string name, std::optional<std::size_t> only)
         : blobs_(blobs),
           content_(std::move(content)),
           region_(std::move(region)),
           is_whole_(region_ == whole(content_->type.shape)),
           name_(std::move(name)),
+          only_(only),
           last_key_(coordinate_key(sparse::last_corner(region_))),
           page_(content_->table.slots().floor(coordinate_key(sparse::first_corner(region_)))) {}
 
@@ -54,7 +55,7 @@ private:
         Entries entries = Entries::allocate(content_->type.dtype, region_.size(), count);
         Index position = 0;
         for (const Slot* page : pages) {
-            decode_page(blobs_, *page, entries, position);
+            decode_page(blobs_, *page, entries, position, only_);
             position += page->size;
         }
         return is_whole_ ? entries : sparse::within(entries, region_);
@@ -65,6 +66,7 @@ private:
     Region region_;
     bool is_whole_;
     std::string name_;
+    std::optional<std::size_t> only_;
     std::string last_key_;
     SlotTable::Map::Iterator page_;
 };
@@ -153,9 +155,9 @@ Entries zeroed(const Entries& entries) {
 }
 
 sparse::Cursor scan_pages(const Blobs& blobs, std::shared_ptr<const Content> content,
-                          const Region& region, std::string name) {
+                          const Region& region, std::string name, std::optional<std::size_t> only) {
     if (is_empty(region)) return sparse::no_entries();
-    return std::make_unique<PageScan>(blobs, std::move(content), region, std::move(name));
+    return std::make_unique<PageScan>(blobs, std::move(content), region, std::move(name), only);
 }
 
 sparse::Cursor entry_differences(const Blobs& blobs, const Content& before, const Content& after) {

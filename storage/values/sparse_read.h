@@ -12,8 +12,10 @@ namespace eindb::storage {
 Entries zeroed(const Entries& entries);
 
 /// The entries of a sparse tensor in `region`, decoding only pages that may hold some.
+/// `only` is as for `decode_page`, and needs the whole tensor for a region.
 sparse::Cursor scan_pages(const Blobs& blobs, std::shared_ptr<const Content> content,
-                          const Region& region, std::string name);
+                          const Region& region, std::string name,
+                          std::optional<std::size_t> only = {});
 
 /// The entries in which `after` differs from `before`, with their new values, zeros included. The
 /// cost follows the pages that the two do not share.

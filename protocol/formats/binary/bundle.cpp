@@ -80,7 +80,7 @@ public:
         : tensor_(std::move(tensor)), axis_(axis) {}
 
     Chunks next() override {
-        if (tensor_) cursor_ = tensor_->scan(whole(tensor_->shape()));
+        if (tensor_) cursor_ = tensor_->scan_column(axis_);
         tensor_.reset();
         const std::optional<Entries> entries = cursor_ ? cursor_->next() : std::nullopt;
         if (!entries) {
