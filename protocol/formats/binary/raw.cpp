@@ -5,7 +5,11 @@
 #include <cstring>
 
 #include "core/base/error.h"
+#include "core/base/job.h"
+#include "core/base/settings.h"
 #include "core/plan/plan.h"
+#include "core/tensor/blocked.h"
+#include "core/tensor/grain.h"
 #include "core/tensor/traverse.h"
 #include "protocol/formats/io/input.h"
 #include "protocol/formats/io/sinks.h"
@@ -15,6 +19,10 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+Chunk bytes_of_array(const Array& contiguous) {
+    return {{contiguous.data<char>(), contiguous.size_bytes()}, contiguous.owner()};
+}
+
 class ElementStream final : public ByteStream {
 public:
     explicit ElementStream(const TensorPtr& tensor)
@@ -23,13 +31,43 @@ public:
     Chunks next() override {
         const std::optional<Array> elements = reader_.next();
         if (!elements) return {};
-        return {{{elements->data<char>(), elements->size_bytes()}, elements->owner()}};
+        return {bytes_of_array(*elements)};
     }
     std::optional<std::uint64_t> length() const override { return length_; }
 
 private:
     std::uint64_t length_;
     RowMajorReader reader_;
+};
+
+/// Hands on the blocks of a tensor without copying them.
+class BlockStream final : public ByteStream {
+public:
+    explicit BlockStream(std::shared_ptr<const BlockedTensor> tensor) : tensor_(std::move(tensor)) {
+        check_dense_extent(tensor_->shape());
+    }
+
+    /// The blocks must follow each other in row-major order. And since they are fetched one at a
+    /// time, they should be in the cache.
+    static bool suits(const BlockedTensor& tensor) {
+        const Shape& shape = tensor.shape();
+        const Shape& cell = tensor.grid().cell();
+        return stays_cached(byte_count(tensor.dtype(), shape)) &&
+               band_cell(shape, cell) == grown_cell(shape, cell, 1);
+    }
+
+    Chunks next() override {
+        check_job();
+        if (next_block_ == tensor_->grid().size()) return {};
+        return {bytes_of_array(tensor_->block(next_block_++).contiguous())};
+    }
+    std::optional<std::uint64_t> length() const override {
+        return byte_count(tensor_->dtype(), tensor_->shape());
+    }
+
+private:
+    std::shared_ptr<const BlockedTensor> tensor_;
+    Index next_block_ = 0;
 };
 
 /// Makes whole elements little-endian, and each bool 0 or 1.
@@ -76,6 +114,9 @@ void expect_end(Input& input, std::string_view what) {
 }
 
 StreamPtr element_stream(const TensorPtr& tensor) {
+    auto blocked = std::dynamic_pointer_cast<const BlockedTensor>(tensor);
+    if (blocked && BlockStream::suits(*blocked))
+        return std::make_unique<BlockStream>(std::move(blocked));
     return std::make_unique<ElementStream>(tensor);
 }
 
