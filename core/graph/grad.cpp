@@ -128,8 +128,4 @@ Expr detach(const Expr& x) {
     return x.node().held() ? leaf(x.node().held()) : make_node<DetachNode>(x);
 }
 
-bool depends_on(const Expr& x, const std::vector<Expr>& targets) {
-    return Paths(x, targets).contains(x);
-}
-
 }  // namespace eindb

@@ -14,8 +14,4 @@ std::vector<Expr> gradients(const Expr& loss, const std::vector<Expr>& targets);
 /// graph behind it can be freed.
 Expr detach(const Expr& x);
 
-/// Whether `x` is one of `targets` or was computed from one. It visits only nodes made since the
-/// oldest target.
-bool depends_on(const Expr& x, const std::vector<Expr>& targets);
-
 }  // namespace eindb
