@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bench.array_stores import Opener, in_each_store
-from bench.harness import Bench, agree
+from bench.harness import Bench, Work, agree
 from bench.native_client import NativeClient
 from tests.harness import Server
 
@@ -64,7 +64,7 @@ def small_reads(
     def theirs(store: Any) -> list[NDArray[Any]]:
         return [np.asarray(store[window]) for window in windows]
 
-    peers = {name: partial(theirs, opener()) for name, opener in stores.items()}
+    peers: dict[str, Work] = {name: partial(theirs, opener()) for name, opener in stores.items()}
     for contender in [ours, *peers.values()]:
         agree(contender(), theirs(a), 0)
     bench.compare(work, ours, peers, target, rounds=5)
