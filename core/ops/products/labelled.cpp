@@ -103,6 +103,12 @@ double estimate_density(const Expr& x) {
     return entries < cells ? entries / cells : 1;
 }
 
+TermSketch sketch_of(const Term& term) {
+    TermSketch sketch{set_of(term.labels), estimate_density(term.values)};
+    if (term.values.is_sparse() && !term.labels.empty()) sketch.innermost.set(term.labels.back());
+    return sketch;
+}
+
 Term contract_pair(const Term& a, const Term& b, const LabelSet& kept, Layout layout) {
     const LabelSet shared = set_of(a.labels) & set_of(b.labels);
     const Labels& leading =
@@ -113,8 +119,12 @@ Term contract_pair(const Term& a, const Term& b, const LabelSet& kept, Layout la
     const Labels right = only(b.labels, ~shared);
 
     // Where no element is used twice, or nothing is summed, a fused loop beats a matrix product.
+    // So it does for matrices times vectors that interleave, which BLAS would have to copy apart.
     const bool is_dense = !a.values.is_sparse() && !b.values.is_sparse();
-    if (is_dense && (inner.empty() || (left.empty() && right.empty()))) {
+    const bool interleaves = !batch.empty() && batch.back() == leading.back();
+    const bool has_little_reuse =
+        interleaves ? left.empty() || right.empty() : left.empty() && right.empty();
+    if (is_dense && (inner.empty() || has_little_reuse)) {
         const Labels all =
             chain(leading, only(left, ~set_of(leading)), only(right, ~set_of(leading)));
         return sum_out({arranged(a, all) * arranged(b, all), all}, kept);
@@ -166,8 +176,7 @@ Expr contract_terms(std::vector<Term> terms, const Labels& output) {
 
     std::vector<TermSketch> sketches;
     sketches.reserve(terms.size());
-    for (const Term& term : terms)
-        sketches.push_back({set_of(term.labels), estimate_density(term.values)});
+    std::ranges::transform(terms, std::back_inserter(sketches), sketch_of);
     for (const PairStep& step : choose_order(sketches, set_of(output), extents)) {
         Term a = terms[step.first];
         Term b = terms[step.second];

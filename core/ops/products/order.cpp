@@ -77,7 +77,13 @@ private:
 
         const double multiplications = size(all) * a.density * b.density;
         const double density = std::min(1.0, a.density * b.density * size(all & ~kept));
-        return {multiplications + size(kept) * density, {{first, second, {kept, density}}}};
+        // A sum that goes across the order of the entries must scatter them into the whole result.
+        const auto scatters = [&](const TermSketch& term) {
+            return (term.innermost & kept).any() && (term.labels & ~kept).any();
+        };
+        const double effort = scatters(a) || scatters(b) ? 2 : 1;
+        return {effort * multiplications + size(kept) * density,
+                {{first, second, {kept, density}}}};
     }
 
     double size(const LabelSet& labels) const {

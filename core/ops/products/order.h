@@ -13,6 +13,8 @@ struct TermSketch {
     LabelSet labels;
     /// The share of cells that are filled; 1 if dense.
     double density = 1;
+    /// Of a sparse operand, the label of its last axis. Its entries are sorted by the others.
+    LabelSet innermost{};
 };
 
 /// Contracts the terms at two positions, `first < second`. Both leave the list, and the result
