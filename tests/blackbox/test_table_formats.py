@@ -114,6 +114,11 @@ def test_ambiguity_names_the_line_and_the_option(db, text, line, option, expecte
     assert stored(db, text, **option)[0].tolist() == expected
 
 
+def test_the_first_fault_of_a_long_file_is_the_one_reported(db):
+    good = "1.5,2.5\n" * 40_000
+    put(db, f"{good * 9}1.5,x\n{good}1.5,y\n{good}1.5\n").fails("type_error", "line 360001,")
+
+
 def test_a_faulty_first_row_is_not_taken_for_a_title(db):
     put(db, "1 2 x\n3 4 5\n6 7 8\n", format="tsv").fails("bad_request", "line 1", "skip=")
     assert stored(db, "Run 7\n3 4\n5 6\n", format="tsv")[0].tolist() == [[3, 4], [5, 6]]

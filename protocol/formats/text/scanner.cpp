@@ -1,7 +1,12 @@
 #include "protocol/formats/text/scanner.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <exception>
+#include <thread>
+
+#include "core/base/parallel.h"
 
 namespace eindb {
 namespace {
@@ -69,7 +74,7 @@ std::string_view Scanner::peek_records(std::size_t size, const Cut& cut) {
 }
 
 std::vector<std::string_view> Scanner::peek_pieces(const Cut& cut) {
-    const Index wanted = std::min<Index>(4 * thread_count(), 32);
+    const Index wanted = std::min<Index>(8 * thread_count(), 32);
     std::string_view text = peek_records(wanted * piece_bytes, cut);
     std::vector<std::string_view> pieces;
     for (std::size_t size = piece_bytes; !text.empty();) {
@@ -79,6 +84,34 @@ std::vector<std::string_view> Scanner::peek_pieces(const Cut& cut) {
         text.remove_prefix(length);
     }
     return pieces;
+}
+
+const char* Scanner::parse_and_use(Index count, const std::function<void(Index)>& parse,
+                                   const std::function<const char*(Index)>& use) {
+    std::vector<std::atomic<bool>> is_parsed(count);
+    // Faults wait their turn, so that the one reported is the first in the text.
+    std::vector<std::exception_ptr> faults(count);
+    Index next = 0;
+    const char* stop = nullptr;
+    const auto use_parsed = [&] {
+        for (; stop == nullptr && next < count && is_parsed[next]; ++next) {
+            if (faults[next]) std::rethrow_exception(faults[next]);
+            stop = use(next);
+        }
+    };
+    // This thread stores the first pieces while the others still parse the rest.
+    const std::thread::id caller = std::this_thread::get_id();
+    parallel_for(count, [&](Index i) {
+        try {
+            parse(i);
+        } catch (...) {
+            faults[i] = std::current_exception();
+        }
+        is_parsed[i] = true;
+        if (std::this_thread::get_id() == caller) use_parsed();
+    });
+    use_parsed();
+    return stop;
 }
 
 std::optional<std::string_view> Scanner::peek_line() {

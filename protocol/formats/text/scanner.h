@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/base/error.h"
-#include "core/base/parallel.h"
+#include "core/base/shape.h"
 #include "protocol/formats/io/input.h"
 
 namespace eindb {
@@ -77,17 +77,18 @@ public:
     void parse_pieces(const Cut& cut, const Parse& parse, const Use& use) {
         for (auto pieces = peek_pieces(cut); !pieces.empty(); pieces = peek_pieces(cut)) {
             std::vector<std::optional<decltype(parse(pieces[0]))>> results(pieces.size());
-            parallel_for(std::ssize(pieces),
-                         [&](Index i) { results[i].emplace(parse(pieces[i])); });
-            for (auto& result : results) {
-                if (const char* stop = use(*result)) return skip_to(stop);
-            }
+            const char* stop = parse_and_use(
+                std::ssize(pieces), [&](Index i) { results[i].emplace(parse(pieces[i])); },
+                [&](Index i) -> const char* { return use(*results[i]); });
+            if (stop != nullptr) return skip_to(stop);
             skip_to(end_of(pieces.back()));
         }
     }
 
 private:
     std::vector<std::string_view> peek_pieces(const Cut& cut);
+    static const char* parse_and_use(Index count, const std::function<void(Index)>& parse,
+                                     const std::function<const char*(Index)>& use);
     [[noreturn]] void throw_located(const Misread& fault);
 
     Input* input_;
