@@ -8,8 +8,6 @@ namespace eindb {
 struct RowBlock {
     /// The partial results of this many columns stay in the first-level cache.
     static constexpr Index max_width = 1024;
-    /// Rows join in fours, so a partial takes 16 steps, as at the leaves of NumPy's pairwise sum.
-    static constexpr Index max_groups = 64;
     /// Narrow rows that follow one another are laid side by side, up to this width.
     static constexpr Index grouped_width = 256;
 

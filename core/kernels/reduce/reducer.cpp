@@ -20,7 +20,7 @@ const std::byte* element_at(const Reducer& reducer, const void* first, Index off
 
 /// Cuts `all`, which may have any size, into blocks.
 void add_columns(const Reducer& reducer, const RowBlock& all, std::byte* states) {
-    const Index depth = RowBlock::max_groups * all.group();
+    const Index depth = reducer.max_groups * all.group();
     for (Index row = 0; row < all.rows; row += depth) {
         for (Index column = 0; column < all.width; column += RowBlock::max_width) {
             const RowBlock block{element_at(reducer, all.data, row * all.stride + column),

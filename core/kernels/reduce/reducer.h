@@ -24,6 +24,8 @@ struct Plane {
 struct Reducer {
     Index item_size;
     Index state_size;
+    /// A block has at most this many groups of rows.
+    Index max_groups;
     /// Whether `add` looks at positions.
     bool uses_positions;
     void (*start)(void* states, Index count);

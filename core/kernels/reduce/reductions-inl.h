@@ -374,8 +374,11 @@ struct Kernels {
     }
 
     static constexpr bool uses_positions = requires(State state) { state.position; };
-    static constexpr Reducer reducer{sizeof(T), sizeof(State), uses_positions, start,
-                                     absorb,    merge,         finish};
+    /// Rows join in fours, so a partial takes 16 steps, as at the leaves of NumPy's pairwise sum.
+    /// A double has bits to spare for more floats, and longer runs come faster from memory.
+    static constexpr Index max_groups = std::is_same_v<Reduction, Sum<float>> ? 256 : 64;
+    static constexpr Reducer reducer{sizeof(T), sizeof(State), max_groups, uses_positions,
+                                     start,     absorb,        merge,      finish};
 };
 
 template <class T>
