@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import http.client
 import io
 import json
@@ -217,6 +218,11 @@ class Client:
         return connection
 
 
+@functools.cache
+def _is_sanitized(binary: Path) -> bool:
+    return b"__sanitizer_" in binary.read_bytes()
+
+
 def _is_readable(source: Any, seconds: float = 0) -> bool:
     watch = select.poll()
     watch.register(source, select.POLLIN)
@@ -297,7 +303,7 @@ class Server(Client):
 
     def assert_peak_under(self, limit: int) -> None:
         """Of resident memory. A sanitizer's own dwarfs the server's, so only plain builds tell."""
-        if b"__sanitizer_" not in self.binary.read_bytes():
+        if not _is_sanitized(self.binary):
             assert self.peak_rss() < limit, f"the peak was {self.peak_rss() >> 20} MiB"
 
     def descriptor_count(self) -> int:
