@@ -74,12 +74,21 @@ std::string Call::read_text(ByteSource& source) {
     for (std::string_view more = source.next(); !more.empty(); more = source.next()) {
         text_bytes_ += more.size();
         check_size(text_bytes_);
-        while ((text_memory_.size() + 1) * small_body_bytes < text_bytes_) {
-            text_memory_.push_back(Reservation::require(small_body_bytes, "the request's text"));
-        }
+        hold_memory(more.size(), "the request's text");
         text += more;
     }
     return text;
+}
+
+void Call::hold_memory(std::size_t bytes, std::string_view purpose) {
+    held_bytes_ += bytes;
+    if (held_bytes_ > Reservation::capacity()) {
+        fail(ErrorCode::too_large, "{} needs more than {} MiB at once (half of --memory)", purpose,
+             Reservation::capacity() >> 20U);
+    }
+    while ((held_memory_.size() + 1) * small_body_bytes < held_bytes_) {
+        held_memory_.push_back(Reservation::require(small_body_bytes, purpose));
+    }
 }
 
 /// A client that trickles a short body must not keep anyone else waiting.

@@ -50,6 +50,10 @@ public:
     /// `too_large` once all that was read in this way passes `--max-program-size`.
     std::string read_text(ByteSource& source);
 
+    /// Counts `bytes` more against the memory budget until the request ends. Throws `too_large` or
+    /// `busy`, naming `purpose`.
+    void hold_memory(std::size_t bytes, std::string_view purpose);
+
     /// Says that the request's writes may be on disk, so that no later failure is reported as an
     /// error, which would tell the client that nothing changed.
     void note_commit();
@@ -105,7 +109,9 @@ private:
     bool body_has_ended_ = false;
     Buffer body_buffer_;
     std::size_t text_bytes_ = 0;
-    std::vector<Reservation> text_memory_;
+
+    std::size_t held_bytes_ = 0;
+    std::vector<Reservation> held_memory_;
 
     http::ResponseHead head_;
     bool head_was_sent_ = false;

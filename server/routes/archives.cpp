@@ -11,6 +11,9 @@
 namespace eindb::server {
 namespace {
 
+/// About what an open tensor and its place in an archive's index take.
+constexpr std::size_t bytes_per_member = 1024;
+
 class BackupStream final : public ByteStream {
 public:
     explicit BackupStream(std::unique_ptr<storage::Backup> backup) : backup_(std::move(backup)) {}
@@ -68,6 +71,9 @@ void export_tensors(Call& call) {
         members.push_back({.name = name.substr(prefix.size()),
                            .values = leaf(view->read(name, {})),
                            .attrs = view->info(name, {}).attrs});
+        // The open tensor has a copy of the attrs too.
+        call.hold_memory(bytes_per_member + 2 * members.back().attrs->size(),
+                         "the list of tensors under this prefix");
     }
     call.stream(format.media_type, *encode_many(std::move(members), format));
 }

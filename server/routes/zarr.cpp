@@ -87,16 +87,22 @@ bool is_zarr_path(std::string_view path) {
 
 /// Adds an array and the groups above it, unless one of those is an array itself. Names come in
 /// order, so an array always comes before those that it hides.
-void add_array(ZarrNodes& nodes, const std::string& path, const TensorInfo& info) {
+void add_array(Call& call, ZarrNodes& nodes, const std::string& path, const TensorInfo& info) {
+    const auto add = [&](const std::string& key, const std::string& metadata) {
+        const auto [node, is_new] = nodes.try_emplace(key, metadata);
+        // Putting the reply together takes up to three more copies.
+        if (is_new) call.hold_memory(4 * (key.size() + metadata.size()), "this group's metadata");
+        return node->second == metadata;
+    };
     const std::string group = group_metadata({});
     for (auto slash = path.find('/'); slash != std::string::npos;
          slash = path.find('/', slash + 1)) {
-        if (nodes.try_emplace(path.substr(0, slash), group).first->second != group) return;
+        if (!add(path.substr(0, slash), group)) return;
     }
-    nodes.emplace(path, array_metadata(info));
+    add(path, array_metadata(info));
 }
 
-ZarrNodes nodes_under(storage::Transaction& view, const std::string& prefix) {
+ZarrNodes nodes_under(Call& call, storage::Transaction& view, const std::string& prefix) {
     constexpr std::size_t batch = 32;
     ZarrNodes nodes;
     for (std::optional<std::string> after = ""; after;) {
@@ -104,7 +110,7 @@ ZarrNodes nodes_under(storage::Transaction& view, const std::string& prefix) {
         for (const TensorInfo& info : page.tensors) {
             const std::string path = info.name.substr(prefix.size());
             if (info.type.layout == Layout::dense && is_zarr_path(path))
-                add_array(nodes, path, info);
+                add_array(call, nodes, path, info);
         }
         after = std::move(page.next);
     }
@@ -118,7 +124,7 @@ void reply_metadata(Call& call, storage::Transaction& view, const std::string& p
     if (info && info->type.layout == Layout::dense)
         return call.reply_json(200, array_metadata(*info));
 
-    const ZarrNodes nodes = nodes_under(view, prefix);
+    const ZarrNodes nodes = nodes_under(call, view, prefix);
     if (nodes.empty() && !prefix.empty()) {
         fail(ErrorCode::not_found, "there is no dense tensor called '{}' or '{}...'", name, prefix);
     }

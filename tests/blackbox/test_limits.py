@@ -120,6 +120,19 @@ def test_parameters_count_against_the_memory(serve, item):
     assert server.metrics()["eindb_memory_reserved_bytes"] == 0
 
 
+@pytest.mark.parametrize("route", ["/v1/export?prefix={}", "/zarr/{}zarr.json"])
+def test_the_attrs_of_many_tensors_count_against_the_memory(serve, route):
+    server = serve("--memory", "16MiB")
+    for group in range(12):
+        server.put(f"{group}/x", [1])
+        attrs = {"text": "x" * 2**19}
+        server.request("PATCH", f"/v1/tensors/{group}%2Fx/info", {"attrs": attrs}).ok()
+
+    server.request("GET", route.format("")).fails("too_large", "--memory")
+    server.request("GET", route.format("7/")).ok()
+    wait_until(lambda: server.metrics()["eindb_memory_reserved_bytes"] == 0)
+
+
 def test_connections(serve):
     server = serve("--max-connections", 3)
     with server.open_socket(), server.open_socket(), server.open_socket():
