@@ -1,6 +1,7 @@
 """Small durable writes beside TensorStore, and what many of them do to later work."""
 
 import itertools
+import os
 from typing import Any
 
 import numpy as np
@@ -42,8 +43,15 @@ def one_element_writes(bench: Bench, values: NDArray[Any]) -> None:
         for row, column in places:
             store[row, column].write(value).result()
 
+    def bare() -> None:
+        with (bench.folder / "log").open("ab", buffering=0) as log:
+            for row, column in places:
+                log.write(client.get(f"{A}?slice={row},{column}"))
+                os.fdatasync(log.fileno())
+
     bench.compare(work, ours, {"TensorStore": theirs}, 5)
     agree(server.get("a"), store.read().result(), 0)
+    bench.compare(work, ours, {"a read from eindb, and a synced append to a file": bare})
 
 
 def after_many_versions(bench: Bench, values: NDArray[Any]) -> None:
