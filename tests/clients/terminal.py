@@ -16,8 +16,9 @@ class Terminal:
     def __init__(self, *words: str, env: Mapping[str, str], cwd: Path):
         self._screen, device = pty.openpty()
         termios.tcsetwinsize(device, (40, 120))
-        # As the session's controlling terminal, it turns Ctrl-C into a signal.
-        command = ["setsid", "--ctty", str(BINARY), *words]
+        # As the session's controlling terminal, it turns Ctrl-C into a signal, which tests that
+        # run in the background of a script would otherwise pass on as ignored.
+        command = ["env", "--default-signal=INT", "setsid", "--ctty", str(BINARY), *words]
         self.process = subprocess.Popen(
             command, stdin=device, stdout=device, stderr=device, env=env, cwd=cwd
         )
