@@ -17,6 +17,12 @@ target_link_libraries(test_core PRIVATE hwy::hwy)
 
 add_test(NAME storage_full COMMAND test_storage "[full]")
 set_tests_properties(storage_full PROPERTIES LABELS full)
+foreach(workload RANGE 1 3)
+  add_test(NAME power_loss_${workload} COMMAND test_storage
+    "commits survive a fault at every call of workload ${workload}")
+  set_tests_properties(power_loss_${workload} PROPERTIES
+    LABELS full FAIL_REGULAR_EXPRESSION "No tests ran")
+endforeach()
 
 # Each query file is a test of its own. Their format is described in queries/runner/query_file.h.
 add_executable(test_queries queries/runner/main.cpp)

@@ -101,11 +101,10 @@ std::string log_file(Rig& rig) {
 
 TEST_CASE("commits survive a fault at a sample of the calls") { sweep_faults(1, 23); }
 
-TEST_CASE("commits survive a fault at every call", "[.full]") {
-    for (const std::uint64_t seed : {1, 2, 3}) {
-        DYNAMIC_SECTION("seed " << seed) { sweep_faults(seed, 1); }
-    }
-}
+// RocksDB sleeps for a second after some faults, so CTest runs these side by side.
+TEST_CASE("commits survive a fault at every call of workload 1", "[.]") { sweep_faults(1, 1); }
+TEST_CASE("commits survive a fault at every call of workload 2", "[.]") { sweep_faults(2, 1); }
+TEST_CASE("commits survive a fault at every call of workload 3", "[.]") { sweep_faults(3, 1); }
 
 TEST_CASE("a failed sync of the log is commit_unknown, and writes resume") {
     Rig rig(Rig::tiny_blocks);
