@@ -154,6 +154,13 @@ def test_inspect_prints_everything_of_an_expression(cli):
     assert printed.strip("[]\n").split() == [str(i) for i in range(2000)]
 
 
+@pytest.mark.parametrize("name", ["inspected", "inspected_"])
+def test_inspect_takes_a_tensor_with_the_name_of_its_own_local(cli, db, name):
+    db.put(name, X)
+    lines = cli("inspect", name, stdin="1,0\nc negative\n").out.splitlines()
+    assert lines[1:] == ["-4.0", "negative: 1 found", "[1, 0]"]
+
+
 def test_inspect_goes_on_after_a_mistake(cli, db):
     db.put("x", X)
     result = cli("inspect", "x", stdin="9\nc odd\nwhat\n1,1\n", status=1)

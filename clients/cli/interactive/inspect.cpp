@@ -63,9 +63,10 @@ public:
             std::any_of(statements.begin(), statements.end(), writes)) {
             throw Failure("inspect takes a tensor's name, or an expression that writes nothing");
         }
+        while (program.find(local_) != program.npos) local_ += '_';
         for (const Statement& statement : statements) {
             const bool is_last = &statement == &statements.back();
-            prelude_ += is_last ? "inspected_ = (\n" + statement.text + "\n)" : statement.text;
+            prelude_ += is_last ? local_ + " = (\n" + statement.text + "\n)" : statement.text;
             prelude_ += "\n";
         }
     }
@@ -73,7 +74,7 @@ public:
     void print_summary() {
         const bool color = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
         const Request summary =
-            request(fmt::format("summary(inspected_, color={})", color ? "True" : "False"));
+            request(fmt::format("summary({}, color={})", local_, color ? "True" : "False"));
         try {
             download(server_, summary, "-");
         } catch (const Refusal& refusal) {
@@ -90,13 +91,13 @@ public:
 private:
     void obey(std::string_view command) {
         if (command == "e") {
-            download(server_, request("to_string(inspected_, threshold=None)"), "-");
+            download(server_, request(fmt::format("to_string({}, threshold=None)", local_)), "-");
         } else if (command == "d") {
             dump();
         } else if (command == "c" || command.starts_with("c ")) {
             list_findings(command == "c" ? "abnormal" : trim(command.substr(1)));
         } else if (command.find_first_not_of("0123456789-,:.[] ") == command.npos) {
-            download(server_, request(fmt::format("inspected_[{}]", subscripts(command))), "-");
+            download(server_, request(fmt::format("{}[{}]", local_, subscripts(command))), "-");
         } else if (command == "h" || command == "help" || command == "?") {
             fmt::print("{}", kInspectHelp);
         } else {
@@ -126,10 +127,8 @@ private:
     }
 
     void list_findings(std::string_view kind) {
-        Request search =
-            request(fmt::format("found_ = check(inspected_, {})\n"
-                                "[len(found_), found_[:{}]]",
-                                quote(kind), kMostCoordinatesListed));
+        Request search = request(fmt::format("{0} = check({0}, {1})\n[len({0}), {0}[:{2}]]", local_,
+                                             quote(kind), kMostCoordinatesListed));
         search.parameters["nested"] = "true";
         const Findings findings = parse_findings(server_.fetch(search));
         fmt::print("{}: {} found\n", kind, findings.count);
@@ -145,14 +144,16 @@ private:
         for (int number = 1; path.empty() || access(path.c_str(), F_OK) == 0; ++number) {
             path = fmt::format("{}_{}.npy", tag_, number);
         }
-        download(server_, request("inspected_"), path);
+        download(server_, request(local_), path);
         fmt::print("dumped to {}\n", path);
     }
 
     Connection& server_;
     HeldSnapshot snapshot_;
     std::string tag_;
-    /// Binds `inspected_`.
+    /// A name that the subject does not use: a local cannot take that of a tensor that was read.
+    std::string local_ = "inspected";
+    /// Binds `local_`.
     std::string prelude_;
 };
 
