@@ -100,9 +100,9 @@ public:
     /// the leading axes.
     virtual std::unique_ptr<EntryCursor> scan(const Region& region) const = 0;
 
-    /// All entries, for a caller that reads only one `axis` of their coordinates or, without it,
-    /// only their values. The rest of each batch may hold anything.
-    virtual std::unique_ptr<EntryCursor> scan_column(std::optional<std::size_t> /*axis*/) const {
+    /// All entries, for a caller that reads only one column: an axis of their coordinates or, one
+    /// past the last axis, their values. The rest of each batch may hold anything.
+    virtual std::unique_ptr<EntryCursor> scan_column(std::size_t /*column*/) const {
         return scan(whole(shape()));
     }
 

@@ -49,9 +49,9 @@ public:
         note(region);
         return source_.scan(region);
     }
-    std::unique_ptr<EntryCursor> scan_column(std::optional<std::size_t> axis) const override {
+    std::unique_ptr<EntryCursor> scan_column(std::size_t column) const override {
         note_all();
-        return source_.scan_column(axis);
+        return source_.scan_column(column);
     }
     std::optional<Index> known_count() const override {
         note_all();

@@ -21,7 +21,7 @@ Coordinate key_coordinate(std::string_view key);
 Bytes encode_page(const Entries& entries);
 
 /// Writes a page's entries to `out`, from position `first`. With `only`, just that column is
-/// written: an axis or, one past the last axis, the values.
+/// written, numbered as for `SparseTensor::scan_column`.
 void decode_page(const Blobs& blobs, const Slot& page, const Entries& out, Index first,
                  std::optional<std::size_t> only = {});
 Entries decode_page(const Blobs& blobs, const Slot& page, const TensorType& type);

@@ -36,9 +36,8 @@ public:
     std::unique_ptr<EntryCursor> scan(const Region& region) const override {
         return scan_pages(blobs_, {shared_from_this(), &content_}, region, name_);
     }
-    std::unique_ptr<EntryCursor> scan_column(std::optional<std::size_t> axis) const override {
-        return scan_pages(blobs_, {shared_from_this(), &content_}, whole(shape()), name_,
-                          axis.value_or(rank()));
+    std::unique_ptr<EntryCursor> scan_column(std::size_t column) const override {
+        return scan_pages(blobs_, {shared_from_this(), &content_}, whole(shape()), name_, column);
     }
     std::optional<Index> known_count() const override { return content_.table.total_size(); }
     std::optional<std::uint64_t> content_space() const override {

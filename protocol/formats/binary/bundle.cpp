@@ -73,14 +73,14 @@ void read_tensors(Bundle& bundle, const std::vector<Role>& roles, const std::str
     }
 }
 
-/// One column of a sparse tensor's entries: an axis of the coordinates, or else the values.
+/// One column of a sparse tensor's entries, numbered as for `SparseTensor::scan_column`.
 class EntryColumn final : public ByteStream {
 public:
-    EntryColumn(SparsePtr tensor, std::optional<std::size_t> axis)
-        : tensor_(std::move(tensor)), axis_(axis) {}
+    EntryColumn(SparsePtr tensor, std::size_t column)
+        : tensor_(std::move(tensor)), column_(column), is_values_(column == tensor_->rank()) {}
 
     Chunks next() override {
-        if (tensor_) cursor_ = tensor_->scan_column(axis_);
+        if (tensor_) cursor_ = tensor_->scan_column(column_);
         tensor_.reset();
         const std::optional<Entries> entries = cursor_ ? cursor_->next() : std::nullopt;
         if (!entries) {
@@ -88,15 +88,16 @@ public:
             return {};
         }
         const Array& values = entries->values;
-        if (!axis_) return {{{values.data<char>(), values.size_bytes()}, values.owner()}};
-        return {{{reinterpret_cast<const char*>(entries->axis(*axis_)),
+        if (is_values_) return {{{values.data<char>(), values.size_bytes()}, values.owner()}};
+        return {{{reinterpret_cast<const char*>(entries->axis(column_)),
                   entries->count() * sizeof(Index)},
                  entries->coordinates.owner()}};
     }
 
 private:
     SparsePtr tensor_;
-    std::optional<std::size_t> axis_;
+    std::size_t column_;
+    bool is_values_;
     std::unique_ptr<EntryCursor> cursor_;
 };
 
@@ -155,7 +156,7 @@ std::vector<Part> sparse_parts(const std::string& prefix, const TensorPtr& tenso
     parts.push_back({prefix + "data",
                      tensor->dtype(),
                      {count},
-                     std::make_unique<EntryColumn>(entries, std::nullopt)});
+                     std::make_unique<EntryColumn>(entries, tensor->rank())});
     return parts;
 }
 
