@@ -5,16 +5,24 @@
 
 #include "core/base/error.h"
 #include "core/ops/shape/view_node.h"
+#include "core/ops/view.h"
 #include "core/plan/plan.h"
 #include "core/sparse/operations.h"
 
 namespace eindb {
 namespace {
 
+/// Unlike other views of a rank-0 value, such as `x.sum()[None]`, this one still counts as a
+/// number.
+class BroadcastNumber final : public ViewNode {
+public:
+    using ViewNode::ViewNode;
+};
+
 /// The rank-0 operand that was broadcast to make `x`, if one was.
 const Expr* number_behind(const Expr& x) {
-    const auto* node = node_as<ViewNode>(x);
-    return node != nullptr && node->inputs()[0].rank() == 0 ? node->inputs().data() : nullptr;
+    const auto* node = node_as<BroadcastNumber>(x);
+    return node != nullptr ? node->inputs().data() : nullptr;
 }
 
 /// Whether unfilled cells give zero. It may take computing a rank-0 operand, as in `s > s.mean()`.
@@ -52,6 +60,13 @@ Layout elementwise_layout(Kernel kernel, DType dtype, ElementwiseNode::Unfilled 
 }
 
 }  // namespace
+
+Expr broadcast_operand(const Expr& x, const Shape& shape) {
+    if (x.rank() > 0) return broadcast_to(x, shape);
+    const Expr dense = with_layout(x, Layout::dense);
+    if (shape.empty()) return dense;
+    return make_node<BroadcastNumber>(dense, IndexMap::broadcast({}, shape));
+}
 
 ElementwiseNode::ElementwiseNode(Kernel kernel, DType dtype, Unfilled unfilled,
                                  const std::vector<Expr>& inputs)

@@ -32,4 +32,7 @@ private:
     Unfilled unfilled_;
 };
 
+/// `x` as an input of that shape. With rank 0 it counts as a number, even if it was stored sparse.
+Expr broadcast_operand(const Expr& x, const Shape& shape);
+
 }  // namespace eindb

@@ -5,7 +5,6 @@
 #include "core/base/error.h"
 #include "core/kernels/table.h"
 #include "core/ops/elementwise/operation.h"
-#include "core/ops/view.h"
 
 namespace eindb {
 namespace {
@@ -98,9 +97,7 @@ Expr apply_elementwise(const ElementwiseOp& op, const Operands& operands) {
     inputs.reserve(operands.size());
     for (std::size_t i = 0; i < operands.size(); ++i) {
         const Expr operand = kernel_operand(operands[i], typing.operands[i], typing.wraps);
-        // An operand of rank 0 counts as a number, even if it was stored sparse.
-        const Layout layout = operand.rank() == 0 ? Layout::dense : operand.layout();
-        inputs.push_back(broadcast_to(with_layout(operand, layout), shape));
+        inputs.push_back(broadcast_operand(operand, shape));
     }
     const Expr computed = make_node<FunctionNode>(op, kernel, compute_dtype(typing.result), inputs);
     return cast(computed, typing.result);

@@ -6,7 +6,7 @@
 namespace eindb {
 
 /// An input seen through an index map.
-class ViewNode final : public Node {
+class ViewNode : public Node {
 public:
     ViewNode(const Expr& x, IndexMap map);
 
