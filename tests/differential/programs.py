@@ -33,12 +33,12 @@ class Program:
     def text(self):
         return "\n".join(f"{step.name} = {step.text}" for step in self.steps)
 
-    def __repr__(self):
+    def describe(self):
         stored = (
             f"{name}: {layout} {values.dtype}{list(values.shape)} {values.tolist()}"[:400]
             for name, (values, layout) in self.tensors.items()
         )
-        return "\n".join(["", *stored, self.text(), ""])
+        return "\n".join([*stored, self.text()])
 
 
 class Builder:

@@ -11,7 +11,7 @@ import os
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import HealthCheck, given, note, seed, settings
 
 from tests.differential.forms import Rounding, Sparse
 from tests.differential.programs import programs
@@ -147,6 +147,7 @@ def test_random_programs_agree_with_numpy(server, examples):
     )
     @given(programs())
     def check(program):
+        note(program.describe())
         check_program(server, program)
 
     check()
