@@ -11,8 +11,9 @@ namespace eindb::sparse {
 
 /// One batch. A row may go on in the next block.
 struct RowBlock {
-    /// `columns` has this many more items than there are entries, so that kernels can prefetch.
-    static constexpr std::size_t lookahead = 32;
+    /// `columns` has this many more items than there are entries, so that kernels can prefetch. It
+    /// takes about that many additions to outlast a load from main memory.
+    static constexpr std::size_t lookahead = 128;
 
     std::vector<Index> rows;
     Positions starts;  ///< Where each row's entries start, and lastly their count.

@@ -8,6 +8,9 @@ namespace {
 
 constexpr std::size_t cache_line = 64;
 
+/// A whole row takes longer than one addition, so rows are prefetched less far ahead.
+constexpr std::size_t rows_ahead = RowBlock::lookahead / 8;
+
 /// Signed integers run as the unsigned ones of their size, which wrap alike.
 template <class T>
 T times(T a, T b) {
@@ -68,7 +71,7 @@ void gather_rows(const RowBlock& block, std::size_t begin, std::size_t end, Dens
             continue;
         }
         for (std::size_t i = block.starts[row]; i < stop; ++i) {
-            prefetch_row(rows + columns[i + RowBlock::lookahead / 2] * dense.stride, dense.width);
+            prefetch_row(rows + columns[i + rows_ahead] * dense.stride, dense.width);
             add_scaled(values[i], rows + columns[i] * dense.stride, dense.width, out);
         }
     }
@@ -91,7 +94,7 @@ void scatter_rows(const RowBlock& block, DenseRows dense, void* result) {
             continue;
         }
         for (std::size_t i = block.starts[row]; i < stop; ++i) {
-            prefetch_row(out + columns[i + RowBlock::lookahead / 2] * dense.width, dense.width);
+            prefetch_row(out + columns[i + rows_ahead] * dense.width, dense.width);
             add_scaled(values[i], terms, dense.width, out + columns[i] * dense.width);
         }
     }
