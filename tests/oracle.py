@@ -67,7 +67,7 @@ def _norm(x, axis, keepdims=False):
     return np.sqrt(np.sum(np.abs(_inexact(x)) ** 2, axis=axis, keepdims=keepdims))
 
 
-_STATISTICS = "sum prod mean var std nansum nanmean nanvar nanstd"
+_STATISTICS = "sum prod mean var std nansum nanmean nanvar nanstd quantile"
 
 NAMES = {
     "np": np,

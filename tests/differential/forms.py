@@ -147,7 +147,7 @@ ORDER = [
     *forms(
         Sparse.NEVER,
         Rounding.SUM,
-        "np.median({x}, axis={axes}); np.quantile({x}, {fraction}, axis={any_axis});"
+        "np.median({x}, axis={axes}); quantile({x}, {fraction}, axis={any_axis});"
         "np.percentile({x}, 35, axis={axes}, keepdims={flag})",
     ),
 ]
