@@ -63,7 +63,7 @@ Layout elementwise_layout(Kernel kernel, DType dtype, ElementwiseNode::Unfilled 
 
 Expr broadcast_operand(const Expr& x, const Shape& shape) {
     if (x.rank() > 0) return broadcast_to(x, shape);
-    const Expr dense = with_layout(x, Layout::dense);
+    Expr dense = with_layout(x, Layout::dense);
     if (shape.empty()) return dense;
     return make_node<BroadcastNumber>(dense, IndexMap::broadcast({}, shape));
 }
