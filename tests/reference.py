@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the registry: `python -m tests.reference`, after a build."""
+"""Writes docs/reference.md and the Python client's tables from a server: `./run generate`."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from clients.python import generate_operations as client
 from tests.harness import ROOT, Client, Server
 
 PAGE = ROOT / "docs" / "reference.md"
 
 INTRODUCTION = """\
-<!-- Generated from the registry by `python -m tests.reference`; edit the registry instead. -->
+<!-- Generated from the registry by `./run generate`; edit the registry instead. -->
 
 # Operations
 
@@ -53,6 +54,12 @@ def render(server: Client) -> str:
     return f"{INTRODUCTION}\n{links}\n{sections}"
 
 
+def generate(server: Client) -> None:
+    operations = server.request("GET", "/v1/operations").json()["operations"]
+    PAGE.write_text(render(server), encoding="utf-8")
+    client.TABLE.write_text(client.render(operations), encoding="utf-8")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as running:
-        PAGE.write_text(render(running), encoding="utf-8")
+        generate(running)
