@@ -1,22 +1,18 @@
-"""Rewrites the client's table of operations from a running server's registry.
-
-Usage: python clients/python/generate_operations.py [URL]
-"""
+"""Renders the client's tables from the server's listings. `./run generate` writes them."""
 
 import json
 import sys
-import urllib.request
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 TABLE = Path(__file__).parent / "src" / "eindb" / "_operations.py"
 
-HEADER = '''"""The server's operations. Written by generate_operations.py; do not edit."""
+HEADER = '''"""The server's operations. Written by `./run generate`; do not edit."""
 
 # ruff: noqa: E501
 # fmt: off
-from eindb._operation import Eager, Gradient, Lazy, Pieces, Property, Several
+from eindb._operation import Eager, Gradient, Lazy, Pieces, Property, Result, Several, Table
 '''
 
 CLASSES = {
@@ -76,12 +72,11 @@ def render(operations: Iterable[dict[str, Any]]) -> str:
         for owner, line in entries(operation):
             lines[owner].append(line)
     return HEADER + "".join(
-        f'\n\nclass {owner}:\n    """{purpose}"""\n\n' + "".join(sorted(lines[owner]))
+        f'\n\nclass {owner}(Table[Result]):\n    """{purpose}"""\n\n'
+        + "".join(sorted(lines[owner]))
         for owner, purpose in CLASSES.items()
     )
 
 
 if __name__ == "__main__":
-    url = sys.argv[1] if len(sys.argv) > 1 else "http://127.0.0.1:8702"
-    with urllib.request.urlopen(f"{url}/v1/operations") as reply:
-        TABLE.write_text(render(json.load(reply)["operations"]), encoding="utf-8")
+    sys.exit("./run generate starts a server, and writes the tables from its listings")

@@ -11,9 +11,8 @@ from typing import Any
 
 from eindb import errors
 from eindb._database import Database, connect
-from eindb._numpy import find_operation
-from eindb._operation import Operation
-from eindb._operations import Dense, Functions, Methods, Sparse
+from eindb._functions import Dense, Functions, Sparse
+from eindb._operation import Function
 from eindb._session import Snapshot
 from eindb._settings import settings
 from eindb._stored import StoredTensor, Version
@@ -23,9 +22,9 @@ from eindb.errors import Error
 __version__ = "0.1.0"
 
 einsum = Functions.einsum
-grad = Methods.grad
-split = Methods.split
-tile = Methods.tile
+grad = Functions.grad
+split = Functions.split
+tile = Functions.tile
 
 __all__ = [
     "Database",
@@ -47,11 +46,11 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Operation[Any]:
-    if operation := find_operation(name):
-        return operation
+def __getattr__(name: str) -> Function[Any]:
+    if isinstance(function := getattr(Functions, name, None), Function):
+        return function
     raise AttributeError(f"module 'eindb' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted({*__all__, *filter(find_operation, dir(Functions) + dir(Methods))})
+    return sorted({*__all__, *(name for name in dir(Functions) if not name.startswith("_"))})

@@ -12,15 +12,15 @@ import dask.array
 import numpy as np
 
 from eindb._arrays import Array, Values, dtype_name, numpy_dtype
-from eindb._program import Program, spell_call, spell_index
+from eindb._expression import Expression, program_of, spell_call, spell_index
+from eindb._program import Program
 from eindb._session import Session, Snapshot, tensor_path
-from eindb._tensor import Tensor
 
 _dask_array: Any = dask.array  # Its annotations do not allow for array-like objects.
 
 
 def _index_text(key: Any) -> str:
-    return Program.of(spell_index(key)).text
+    return program_of(spell_index(key)).text
 
 
 @dataclass(frozen=True)
@@ -88,10 +88,10 @@ def from_dask(
     if any(map(math.isnan, array.shape)):
         raise ValueError("the array's shape is unknown; call its compute_chunk_sizes() first")
 
-    zeros = Tensor(spell_call(constructors[layout], [array.shape, dtype_name(array.dtype)], {}))
+    zeros = Expression(spell_call(constructors[layout], [array.shape, dtype_name(array.dtype)], {}))
     joined = session.open_transaction
     with nullcontext(joined) if joined else session.transaction(message) as txn:
         session.evaluate(
-            Program.of(spell_call("save", [name, zeros], {"chain": chain})), writes=True
+            program_of(spell_call("save", [name, zeros], {"chain": chain})), writes=True
         )
         _dask_array.store(array, _Target(session, txn, name), lock=False)

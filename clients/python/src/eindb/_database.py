@@ -13,9 +13,9 @@ from typing import Any
 
 from eindb import errors
 from eindb._arrays import Values, dtype_name
+from eindb._expression import Part, identifier, program_of, quote, session_of, spell, spell_call
+from eindb._functions import Dense, Sparse
 from eindb._http import CHUNK_BYTES, Body, Request
-from eindb._operations import Dense, Sparse
-from eindb._program import Part, Program, identifier, quote, session_of, spell, spell_call
 from eindb._session import Session, Snapshot, is_addressable, tensor_path
 from eindb._stored import StoredTensor, Version
 from eindb._tensor import Tensor
@@ -198,7 +198,7 @@ class Database(MutableMapping[str, Any]):
         # A new local may not take the name of a stored tensor that has been read, and the values
         # are read first, through `db`. So the locals are made ahead of them.
         declarations = "".join(f"{name} = None\n" for name in params if name != "db")
-        whole = Program.of([*parts, program]).preceded_by(declarations)
+        whole = program_of([*parts, program]).preceded_by(declarations)
         try:
             return self._session.evaluate(
                 whole, writes=not dry_run, message=message, dry_run=dry_run or None
@@ -288,7 +288,7 @@ class Database(MutableMapping[str, Any]):
 
     def _run(self, statement: list[Part], message: str | None = None) -> Any:
         session_of(statement, self._session)
-        return self._session.evaluate(Program.of(statement), writes=True, message=message)
+        return self._session.evaluate(program_of(statement), writes=True, message=message)
 
 
 def _saving(
@@ -314,7 +314,7 @@ def _upload(value: Any) -> Iterator[tuple[Body, str]]:
     """A body that holds the value, and the value's dtype."""
     if isinstance(value, Tensor):
         dtype, binary = value.schema[0], "npz" if value.layout == "sparse" else "npy"
-        with value._server.stream(Program.of([value]), format=binary) as response:
+        with value._server.stream(program_of([value]), format=binary) as response:
             yield Body(response.chunks), dtype
     else:
         values = Values.of(value)

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from eindb._operation import Operation
+from eindb._expression import Expression
+from eindb._operation import MakeLazy, Operation
 from eindb._operations import Functions, Methods
-from eindb._program import Expression
 
 _PREFIXES = {"numpy": "np.", "numpy.linalg": "np.linalg."}
 _WRITERS = (np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask)
 
 
-def find_operation(name: str) -> Operation[Any] | None:
-    found = getattr(Methods, name, None) or getattr(Functions, name, None)
+def _find_operation(name: str) -> Operation | None:
+    found = vars(Methods).get(name) or vars(Functions).get(name)
     return found if isinstance(found, Operation) else None
 
 
@@ -41,30 +41,37 @@ def _call_locally(
 
 
 def call_ufunc(
-    ufunc: np.ufunc, method: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    lazy: MakeLazy,
+    ufunc: np.ufunc,
+    method: str,
+    arguments: tuple[Any, ...],
+    keywords: dict[str, Any],
 ) -> Any:
     if method == "at":
         _refuse_as_targets(arguments[0])
-    operation = find_operation(ufunc.__name__)
+    operation = _find_operation(ufunc.__name__)
     is_numpys = getattr(np, ufunc.__name__, None) is ufunc
     if operation and is_numpys and method == "__call__" and not keywords:
-        return operation(*arguments)
+        return operation.call(lazy, operation.name, arguments, {})
     return _call_locally(getattr(ufunc, method), arguments, keywords)
 
 
 def call_function(
-    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+    lazy: MakeLazy,
+    function: Callable[..., Any],
+    arguments: tuple[Any, ...],
+    keywords: dict[str, Any],
 ) -> Any:
     name = function.__name__
     if function in (np.shape, np.ndim, np.size) and len(arguments) == 1 and not keywords:
         return getattr(arguments[0], name)
     if function is np.where and len(arguments) == 1:
-        return Methods.nonzero(*arguments)
+        return call_function(lazy, np.nonzero, arguments, keywords)
     if function in _WRITERS and arguments:
         _refuse_as_targets(arguments[0])
-    operation = find_operation(name)
+    operation = _find_operation(name)
     prefix = _PREFIXES.get(function.__module__)
     if operation and prefix and "out" not in keywords:
         # The prefix asks for NumPy's meaning of `split` and `norm`.
-        return operation._call_as(prefix + name, arguments, keywords)
+        return operation.call(lazy, prefix + name, arguments, keywords)
     return _call_locally(function, arguments, keywords)

@@ -1,4 +1,8 @@
-"""The kinds of entry in the table of operations."""
+"""The kinds of entry in the table of operations.
+
+The class `Tensor` inherits its methods from the table, so the table cannot name that class. Whoever
+inherits from it says how a lazy result is made.
+"""
 
 from __future__ import annotations
 
@@ -7,28 +11,26 @@ import secrets
 from collections.abc import Callable
 from functools import cached_property
 from types import MethodType
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import Any, Generic, TypeAlias, TypeVar, overload
 
-from eindb._program import Part, Program, session_of, spell_call
+from eindb._expression import Part, program_of, session_of, spell_call
 from eindb._session import Session
 
-if TYPE_CHECKING:
-    from eindb._tensor import Tensor
-
 Result = TypeVar("Result")
+MakeLazy: TypeAlias = Callable[[list[Part]], Any]
 
 
-def lazy(parts: list[Part]) -> Tensor:
-    from eindb._tensor import Tensor  # Its methods are made of operations.
+class Table(Generic[Result]):
+    """A class whose attributes are operations. A subclass's `_lazy` makes their `Result`."""
 
-    return Tensor(parts)
-
-
-def evaluate(parts: list[Part]) -> Any:
-    return (session_of(parts) or Session.default()).evaluate(Program.of(parts))
+    _lazy: MakeLazy
 
 
-def _items(whole: Tensor, count: int) -> list[Tensor]:
+def _evaluate(parts: list[Part]) -> Any:
+    return (session_of(parts) or Session.default()).evaluate(program_of(parts))
+
+
+def _items(lazy: MakeLazy, whole: Part, count: int) -> list[Any]:
     return [lazy([whole, f"[{i}]"]) for i in range(count)]
 
 
@@ -39,41 +41,35 @@ class _Source(str):
         return str(self)
 
 
-class Operation(Generic[Result]):
+class Operation:
     """A function of the query language, and on a tensor a method. The server checks arguments."""
 
-    def __init__(self, name: str, signature: str, description: str) -> None:
-        self.__name__ = self.__qualname__ = name
-        self.__doc__ = description
-        self._signature = signature
+    def __init__(self, name: str, parameters: str, description: str) -> None:
+        self.name = name
+        self.parameters = parameters
+        self.description = description
 
-    def __repr__(self) -> str:
-        return f"<eindb operation {self.__name__}({self._signature})>"
+    def __get__(self, tensor: object, table: type[Table[Any]]) -> Callable[..., Any]:
+        function: Function[Any] = Function(self, table._lazy)
+        return function if tensor is None else MethodType(function, tensor)
 
-    @overload
-    def __get__(self, tensor: None, owner: type) -> Operation[Result]: ...
-    @overload
-    def __get__(self, tensor: object, owner: type) -> Callable[..., Result]: ...
-    def __get__(self, tensor: object, owner: type) -> Any:
-        return self if tensor is None else MethodType(self, tensor)
-
-    def __call__(self, *arguments: Any, **keywords: Any) -> Result:
-        return self._call_as(self.__name__, arguments, keywords)
-
-    def _call_as(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Result:
-        if "seed=" in self._signature:
+    def call(
+        self, lazy: MakeLazy, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> Any:
+        """`name` is the operation's own, with or without one of NumPy's prefixes."""
+        if "seed=" in self.parameters:
             arguments, keywords = self._with_seed(arguments, keywords)
-        return self._finish(spell_call(name, arguments, keywords))
+        return self._finish(lazy, spell_call(name, arguments, keywords))
 
-    def _finish(self, call: list[Part]) -> Result:
-        raise NotImplementedError
+    def _finish(self, lazy: MakeLazy, call: list[Part]) -> Any:
+        return lazy(call)
 
     def _with_seed(
         self, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> tuple[tuple[Any, ...], dict[str, Any]]:
         """Otherwise each request would draw new values for the same tensor."""
         seed = secrets.randbits(63)
-        parameters = self.__signature__.parameters
+        parameters = self.signature.parameters
         position = list(parameters).index("seed")
         if parameters["seed"].kind is inspect.Parameter.KEYWORD_ONLY or position >= len(arguments):
             return arguments, keywords | ({"seed": seed} if keywords.get("seed") is None else {})
@@ -82,10 +78,10 @@ class Operation(Generic[Result]):
         return arguments, keywords
 
     @cached_property
-    def __signature__(self) -> inspect.Signature:
+    def signature(self) -> inspect.Signature:
         parameters = []
         kind: Any = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        for text in self._signature.split(", ") if self._signature else []:
+        for text in self.parameters.split(", ") if self.parameters else []:
             name, _, default = text.partition("=")
             if name.startswith("*"):
                 kind = inspect.Parameter.KEYWORD_ONLY
@@ -97,56 +93,79 @@ class Operation(Generic[Result]):
         return inspect.Signature(parameters)
 
 
-class Lazy(Operation["Tensor"]):
+class Function(Generic[Result]):
+    """An operation as users call it, with its name, docstring and signature."""
+
+    def __init__(self, operation: Operation, lazy: MakeLazy) -> None:
+        self.__name__ = self.__qualname__ = operation.name
+        self.__doc__ = operation.description
+        self.__signature__ = operation.signature
+        self._operation = operation
+        self._lazy = lazy
+
+    def __repr__(self) -> str:
+        return f"<eindb operation {self.__name__}{self.__signature__}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Function) and other.__name__ == self.__name__
+
+    def __hash__(self) -> int:
+        return hash(self.__name__)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Result:
+        result: Result = self._operation.call(self._lazy, self.__name__, arguments, keywords)
+        return result
+
+
+class Lazy(Operation):
     """Gives a tensor, without a request."""
 
-    def _finish(self, call: list[Part]) -> Tensor:
-        return lazy(call)
+    def __get__(self, tensor: object, table: type[Table[Result]]) -> Callable[..., Result]:
+        return super().__get__(tensor, table)
 
 
-class Several(Operation[Any]):
+class Property(Operation):
+    """A lazy attribute of a tensor, such as `T`."""
+
+    @overload
+    def __get__(self, tensor: None, table: type[Table[Result]]) -> Callable[..., Result]: ...
+    @overload
+    def __get__(self, tensor: object, table: type[Table[Result]]) -> Result: ...
+    def __get__(self, tensor: object, table: type[Table[Any]]) -> Any:
+        function = super().__get__(tensor, table)
+        return function if tensor is None else function()
+
+
+class Several(Operation):
     """Gives a tuple of lazy tensors, after asking the server how many there are."""
 
-    def _finish(self, call: list[Part]) -> Any:
+    def _finish(self, lazy: MakeLazy, call: list[Part]) -> Any:
         whole = lazy(call)
-        return tuple(_items(whole, evaluate(["len(", whole, ")"])))
+        return tuple(_items(lazy, whole, _evaluate(["len(", whole, ")"])))
 
 
 class Pieces(Several):
     """Gives a list in place of the tuple, as NumPy's `split` does."""
 
-    def _finish(self, call: list[Part]) -> Any:
-        return list(super()._finish(call))
+    def _finish(self, lazy: MakeLazy, call: list[Part]) -> Any:
+        return list(super()._finish(lazy, call))
 
 
-class Gradient(Operation[Any]):
+class Gradient(Operation):
     """Gives a tensor, or a list of them for a list of variables."""
 
-    def _call_as(self, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        whole = lazy(spell_call(name, arguments, keywords))
+    def call(
+        self, lazy: MakeLazy, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> Any:
+        whole = super().call(lazy, name, arguments, keywords)
         lists = [
             each for each in (*arguments, *keywords.values()) if isinstance(each, list | tuple)
         ]
-        return _items(whole, len(lists[0])) if lists else whole
+        return _items(lazy, whole, len(lists[0])) if lists else whole
 
 
-class Eager(Operation[Any]):
+class Eager(Operation):
     """Gives a Python value, computed at once."""
 
-    def _finish(self, call: list[Part]) -> Any:
-        return evaluate(call)
-
-
-class Property:
-    """A lazy attribute of a tensor, such as `T`."""
-
-    def __init__(self, name: str, signature: str, description: str) -> None:
-        self.function = Lazy(name, signature, description)
-        self.__doc__ = description
-
-    @overload
-    def __get__(self, tensor: None, owner: type) -> Lazy: ...
-    @overload
-    def __get__(self, tensor: object, owner: type) -> Tensor: ...
-    def __get__(self, tensor: object, owner: type) -> Any:
-        return self.function if tensor is None else self.function(tensor)
+    def _finish(self, lazy: MakeLazy, call: list[Part]) -> Any:
+        return _evaluate(call)

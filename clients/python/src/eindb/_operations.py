@@ -1,11 +1,11 @@
-"""The server's operations. Written by generate_operations.py; do not edit."""
+"""The server's operations. Written by `./run generate`; do not edit."""
 
 # ruff: noqa: E501
 # fmt: off
-from eindb._operation import Eager, Gradient, Lazy, Pieces, Property, Several
+from eindb._operation import Eager, Gradient, Lazy, Pieces, Property, Result, Several, Table
 
 
-class Methods:
+class Methods(Table[Result]):
     """What takes a tensor first: `x.f(...)` is `eindb.f(x, ...)`."""
 
     T = Property("T", "x", "The axes reversed.")
@@ -198,7 +198,7 @@ class Methods:
     zeros_like = Lazy("zeros_like", "x, dtype=None, *, shape=None", "Dense zeros in the shape and dtype of x.")
 
 
-class Functions:
+class Functions(Table[Result]):
     """What makes a tensor from something else."""
 
     arange = Lazy("arange", "start=None, stop=None, step=1, dtype=None", "The values from start up to stop, a step apart; a lone argument is the stop.")
@@ -228,7 +228,7 @@ class Functions:
     zeros = Lazy("zeros", "shape, dtype=float64", "A tensor of zeros.")
 
 
-class Dense:
+class Dense(Table[Result]):
     """Constructors of dense tensors."""
 
     arange = Lazy("Dense.arange", "shape, start, stop, dtype=None", "Fills the shape with evenly spaced values from start up to stop.")
@@ -245,7 +245,7 @@ class Dense:
     zeros_like = Lazy("Dense.zeros_like", "x, dtype=None, *, shape=None", "Dense zeros in the shape and dtype of x.")
 
 
-class Sparse:
+class Sparse(Table[Result]):
     """Constructors of sparse tensors."""
 
     create = Lazy("Sparse.create", "shape, dtype=float32", "A sparse tensor without entries, float32 by default.")

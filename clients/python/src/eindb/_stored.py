@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from eindb._expression import Part, program_of, quote, session_of, spell, spell_call, spell_index
 from eindb._http import Body
-from eindb._program import Part, Program, quote, session_of, spell, spell_call, spell_index
 from eindb._session import Session, tensor_path
 from eindb._settings import settings
 from eindb._tensor import Tensor
@@ -133,4 +133,4 @@ class StoredTensor(Tensor):
         self._require_present()
         statement = [*self._parts, *rest_of_statement]
         session_of(statement, self._server)
-        self._server.evaluate(Program.of(statement), writes=True)
+        self._server.evaluate(program_of(statement), writes=True)

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from eindb import _arrays, _numpy, errors
+from eindb._expression import Expression, Part, program_of, spell, spell_index
 from eindb._operations import Methods
-from eindb._program import Expression, Part, Program, spell, spell_index
 from eindb._session import Session
 from eindb._settings import settings
 
@@ -45,7 +45,7 @@ def _reflected(symbol: str) -> Callable[[Tensor, Any], Tensor]:
     return lambda right, left: Tensor([*spell(left), f" {symbol} ", right])
 
 
-class Tensor(Expression, Methods):
+class Tensor(Expression, Methods["Tensor"]):
     """A computation that the server will do when its values, or facts about them, are asked for.
 
     It reads stored tensors as they are at that moment, all from one snapshot. One that reads none
@@ -69,6 +69,10 @@ class Tensor(Expression, Methods):
     __lt__, __le__, __gt__, __ge__ = _binary("<"), _binary("<="), _binary(">"), _binary(">=")
     __eq__, __ne__ = _binary("=="), _binary("!=")  # type: ignore[assignment]
 
+    @staticmethod
+    def _lazy(parts: list[Part]) -> Tensor:
+        return Tensor(parts)
+
     def __abs__(self) -> Tensor:
         return self.abs()
 
@@ -91,12 +95,12 @@ class Tensor(Expression, Methods):
         return bool((self == value).any())
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
-        return _numpy.call_ufunc(ufunc, method, inputs, keywords)
+        return _numpy.call_ufunc(self._lazy, ufunc, method, inputs, keywords)
 
     def __array_function__(
         self, function: Any, types: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> Any:
-        return _numpy.call_function(function, arguments, keywords)
+        return _numpy.call_function(self._lazy, function, arguments, keywords)
 
     # Facts: each is one small request.
 
@@ -146,7 +150,7 @@ class Tensor(Expression, Methods):
 
     def explain(self) -> list[str]:
         """The steps of the server's plan. Nothing is computed."""
-        with self._server.stream(Program.of([self]), explain=True) as response:
+        with self._server.stream(program_of([self]), explain=True) as response:
             return list(json.loads(response.read_all())["plan"])
 
     def __repr__(self) -> str:
@@ -161,7 +165,7 @@ class Tensor(Expression, Methods):
 
     def numpy(self) -> _arrays.Array:
         """All values; a sparse tensor's with its zeros, and bfloat16 as float32."""
-        return self._server.fetch(Program.of([self]))
+        return self._server.fetch(program_of([self]))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> _arrays.Array:
         if copy is False:
@@ -203,7 +207,7 @@ class Tensor(Expression, Methods):
         """
         from eindb import _dask
 
-        return _dask.to_dask(self._server, Program.of([self]), chunks)
+        return _dask.to_dask(self._server, program_of([self]), chunks)
 
     def plot(
         self,
@@ -215,7 +219,7 @@ class Tensor(Expression, Methods):
     ) -> Picture:
         """The server's picture of a matrix or an image, shrunk to at most that many pixels."""
         options = {"vmin": vmin, "vmax": vmax, "width": width, "height": height}
-        with self._server.stream(Program.of([self]), format="png", **options) as response:
+        with self._server.stream(program_of([self]), format="png", **options) as response:
             return Picture(response.read_all())
 
     @property
@@ -223,7 +227,7 @@ class Tensor(Expression, Methods):
         return self._session or Session.default()
 
     def _ask(self, *parts: Part) -> Any:
-        return self._server.evaluate(Program.of(parts))
+        return self._server.evaluate(program_of(parts))
 
     def _values(self) -> _arrays.Values:
         layout, (dtype, _) = self._ask("[", self, ".layout, ", self, ".schema]")
@@ -231,7 +235,7 @@ class Tensor(Expression, Methods):
         return replace(values, dtype=dtype)
 
     def _entries(self) -> _arrays.Values:
-        program = Program.of(["as_sparse(", self, ")"])
+        program = program_of(["as_sparse(", self, ")"])
         # It is several times quicker than npz, which has checksums, but it has no complex128.
         with (
             suppress(errors.TensorTypeError),
