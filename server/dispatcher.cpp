@@ -3,8 +3,9 @@
 #include <chrono>
 #include <new>
 
-#include "server/call.h"
-#include "server/url.h"
+#include "server/base/url.h"
+#include "server/request/request.h"
+#include "server/routes/table.h"
 
 namespace eindb::server {
 namespace {
@@ -14,18 +15,19 @@ constexpr int client_left = 499;
 
 /// Lets the page of an allowed origin read the response. Returns whether the request is only the
 /// browser asking for leave, which it does without a token.
-bool open_to_origin(Call& call, const http::Exchange& exchange) {
-    const auto origin = allowed_origin(call.config().access, exchange);
+bool open_to_origin(Request& request, const http::Exchange& exchange) {
+    const auto origin = allowed_origin(request.config().access, exchange);
     if (!origin) return false;
-    call.set_header("Access-Control-Allow-Origin", std::string(*origin));
-    call.set_header("Access-Control-Expose-Headers", "*");
-    call.set_header("Vary", "Origin");
-    if (call.method() != "OPTIONS" || !call.header("Access-Control-Request-Method")) return false;
+    request.set_header("Access-Control-Allow-Origin", std::string(*origin));
+    request.set_header("Access-Control-Expose-Headers", "*");
+    request.set_header("Vary", "Origin");
+    if (request.method() != "OPTIONS" || !request.header("Access-Control-Request-Method"))
+        return false;
 
-    call.set_header("Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, PATCH, DELETE");
-    call.set_header("Access-Control-Allow-Headers",
-                    "Accept, Authorization, Content-Type, If-Match, If-None-Match");
-    call.set_header("Access-Control-Max-Age", "600");
+    request.set_header("Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, PATCH, DELETE");
+    request.set_header("Access-Control-Allow-Headers",
+                       "Accept, Authorization, Content-Type, If-Match, If-None-Match");
+    request.set_header("Access-Control-Max-Age", "600");
     return true;
 }
 
@@ -35,24 +37,24 @@ bool open_to_origin(Call& call, const http::Exchange& exchange) {
          is_tensor ? "write a slash in a tensor's name as %2F" : "/openapi.json lists them all");
 }
 
-void dispatch(Call& call, const http::Exchange& exchange, const RouteMatch& match,
+void dispatch(Request& request, const http::Exchange& exchange, const RouteMatch& match,
               const Target& target) {
-    const AccessOptions& rules = call.config().access;
+    const AccessOptions& rules = request.config().access;
     check_origin_and_host(rules, exchange);
-    if (open_to_origin(call, exchange)) return call.reply_without_body(204);
+    if (open_to_origin(request, exchange)) return request.reply_without_body(204);
 
     // Without a token, nobody learns which routes exist.
-    const Access granted = granted_access(rules, exchange);
+    const AccessLevel granted = granted_access(rules, exchange);
     const bool is_routed = match.route != nullptr && match.other_methods.empty();
-    require_access(rules, granted, is_routed ? match.route->access : Access::read);
+    require_access(rules, granted, is_routed ? match.route->access : AccessLevel::read);
 
     if (match.route == nullptr) refuse_path(target.path);
     if (!is_routed) {
-        call.set_header("Allow", match.other_methods);
+        request.set_header("Allow", match.other_methods);
         fail(ErrorCode::method_not_allowed, "{} takes {}, not {}", match.route->path,
-             match.other_methods, call.method());
+             match.other_methods, request.method());
     }
-    call.run(match, target.query, granted);
+    request.run(match, target.query, granted);
 }
 
 /// The exception being handled, as an `Error`. Rethrows `Disconnected`.
@@ -85,14 +87,15 @@ bool was_cancelled(Job& job) {
 void Dispatcher::answer(http::Exchange& exchange, const Error* refusal) {
     const auto start = std::chrono::steady_clock::now();
     const Target target = split_target(exchange.target());
-    const RouteMatch match = match_route(exchange.method(), target.path);
-    log::Request entry{.peer = exchange.peer(), .method = exchange.method(), .path = target.path};
+    const RouteMatch match = match_route(routes(), exchange.method(), target.path);
+    log::RequestEntry entry{
+        .peer = exchange.peer(), .method = exchange.method(), .path = target.path};
 
-    Call call(*shared_, exchange);
+    Request request(*shared_, exchange);
     try {
         try {
             if (refusal != nullptr) throw Error(*refusal);
-            dispatch(call, exchange, match, target);
+            dispatch(request, exchange, match, target);
         } catch (const std::exception&) {
             const Error error = current_error();
             if (error.code() == ErrorCode::timeout && was_cancelled(exchange.job())) {
@@ -103,15 +106,15 @@ void Dispatcher::answer(http::Exchange& exchange, const Error* refusal) {
             if (reply.status == 500 || reply.status == 507) log::error(error.what());
             entry.error = to_string(error.code());
             entry.status = reply.status;
-            call.reply_error(reply);
+            request.reply_error(reply);
         }
-        if (entry.status == 0) entry.status = call.status();
+        if (entry.status == 0) entry.status = request.status();
     } catch (const http::Disconnected&) {
         entry.status = client_left;
     }
 
-    entry.bytes_in = call.bytes_in();
-    entry.bytes_out = call.bytes_out();
+    entry.bytes_in = request.bytes_in();
+    entry.bytes_out = request.bytes_out();
     entry.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     shared_->metrics.record(match.route ? match.route->id : "none", entry);
     log::request(entry);

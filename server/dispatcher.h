@@ -1,7 +1,7 @@
 #pragma once
 
 #include "server/http/exchange.h"
-#include "server/shared.h"
+#include "server/request/shared.h"
 
 namespace eindb::server {
 

@@ -7,8 +7,8 @@
 #include <iterator>
 
 #include "clients/cli/commands.h"
+#include "server/base/text.h"
 #include "server/serve.h"
-#include "server/text.h"
 
 namespace eindb::server {
 namespace {
@@ -165,7 +165,7 @@ void add_limit_flags(Flags& flags, ServeFlags& given) {
     flags.count("max-dense-elements", config.engine.max_dense_elements, "Elements in one walk");
     flags.count("max-connections", transport.max_connections, "Open connections");
     flags.count("max-running", config.max_running,
-                "Requests at once in each lane; 0 follows --memory", 0);
+                "Requests at once in each queue; 0 follows --memory", 0);
     flags.count("max-queued", config.max_queued, "Requests that wait for their turn", 0);
     flags.count("max-transactions", config.storage.max_transactions, "Open transactions");
     flags.count("max-snapshots", config.storage.max_snapshots, "Open snapshots");

@@ -16,7 +16,7 @@ namespace {
 /// Beyond what it reserves, a running request holds a few boxes and encoded batches.
 constexpr std::size_t bytes_per_running_request = std::size_t{16} << 20U;
 
-std::size_t lane_width(const Config& config) {
+std::size_t queue_width(const Config& config) {
     if (config.max_running > 0) return config.max_running;
     return std::clamp<std::size_t>(config.engine.memory_bytes / bytes_per_running_request, 8, 64);
 }
@@ -66,9 +66,9 @@ void serve(const Config& config) {
     Shared shared{.config = config,
                   .database = *database,
                   .listener = *listener,
-                  .read = Lane(lane_width(config), config.max_queued),
-                  .work = Lane(lane_width(config), config.max_queued),
-                  .bulk = Lane(lane_width(config), config.max_queued)};
+                  .read = RequestQueue(queue_width(config), config.max_queued),
+                  .work = RequestQueue(queue_width(config), config.max_queued),
+                  .bulk = RequestQueue(queue_width(config), config.max_queued)};
     Dispatcher dispatcher(shared);
 
     log::info(fmt::format("eindb {} serves {} at commit {}", EINDB_VERSION, config.storage.folder,

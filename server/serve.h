@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/config.h"
+#include "server/request/config.h"
 
 namespace eindb::server {
 

@@ -6,7 +6,7 @@
 #include "core/plan/plan.h"
 #include "core/registry/tensors_in.h"
 #include "protocol/language/runtime/interpreter.h"
-#include "protocol/language/runtime/rehearsal.h"
+#include "protocol/language/runtime/simulated_tensors.h"
 #include "protocol/language/syntax/analysis.h"
 #include "protocol/language/syntax/parser.h"
 
@@ -69,7 +69,7 @@ Program Program::parse(std::string_view text, const Limits& limits) {
 
 bool Program::has_comment() const { return syntax_->has_comment; }
 
-bool Program::may_write(const Parameters& parameters) const {
+bool Program::may_write(const Bindings& parameters) const {
     const auto is_stored = [&](const std::string& name) {
         return std::none_of(parameters.begin(), parameters.end(),
                             [&](const auto& parameter) { return parameter.first == name; });
@@ -79,15 +79,15 @@ bool Program::may_write(const Parameters& parameters) const {
 }
 
 Outcome Program::run(Catalog& catalog, const RunOptions& options) const {
-    Store store(catalog);
-    Interpreter interpreter(*syntax_, store, options, Interpreter::Mode::run);
+    StoredTensors stored(catalog);
+    Interpreter interpreter(*syntax_, stored, options, Interpreter::Mode::run);
     Value reply = reply_of(interpreter);
-    return {std::move(reply), interpreter.position(), store.writes() > 0};
+    return {std::move(reply), interpreter.position(), stored.writes() > 0};
 }
 
 Explanation Program::explain(Catalog& catalog, const RunOptions& options) const {
-    Rehearsal rehearsal(catalog);
-    Interpreter interpreter(*syntax_, rehearsal, options, Interpreter::Mode::rehearse);
+    SimulatedTensors simulated(catalog);
+    Interpreter interpreter(*syntax_, simulated, options, Interpreter::Mode::explain);
     const ForbidComputing forbidden;
     Explanation explanation;
     std::vector<Expr> results;
@@ -105,8 +105,8 @@ Explanation Program::explain(Catalog& catalog, const RunOptions& options) const 
             fmt::format("stopped at line {}, which must compute {}", interpreter.position().line,
                         results.empty() ? "one iteration before the next" : "this to go on:");
     }
-    at_position(interpreter.position(), [&] { rehearsal.add_steps(heading, results); });
-    explanation.plan = rehearsal.take_plan();
+    at_position(interpreter.position(), [&] { simulated.add_steps(heading, results); });
+    explanation.plan = simulated.take_plan();
     return explanation;
 }
 

@@ -1,9 +1,9 @@
 #include "protocol/tinychain/adapter.h"
 
 #include "protocol/formats/json/data.h"
-#include "protocol/tinychain/evaluator.h"
-#include "protocol/tinychain/names.h"
-#include "protocol/tinychain/services.h"
+#include "protocol/tinychain/runtime/evaluator.h"
+#include "protocol/tinychain/runtime/services.h"
+#include "protocol/tinychain/state/names.h"
 
 namespace eindb::tinychain {
 namespace {
@@ -22,8 +22,8 @@ State run_graph(Evaluator& evaluator, const Invocation& invocation) {
 
 }  // namespace
 
-Request::Request(Verb verb, std::string path, const std::optional<std::string>& key,
-                 std::string body)
+ParsedRequest::ParsedRequest(Verb verb, std::string path, const std::optional<std::string>& key,
+                             std::string body)
     : path_(std::move(path)), body_(std::move(body)) {
     Invocation invocation{.verb = verb};
     if (key) invocation.key = parse_state(*key, "the key");
@@ -31,15 +31,15 @@ Request::Request(Verb verb, std::string path, const std::optional<std::string>& 
     invocation_ = std::make_shared<const Invocation>(std::move(invocation));
 }
 
-bool Request::is_hypothetical() const { return path_ == "/transact/hypothetical"; }
+bool ParsedRequest::is_hypothetical() const { return path_ == "/transact/hypothetical"; }
 
-Reply Request::run(Store& store, std::uint64_t seed) const {
-    Evaluator evaluator(store, seed);
+Reply ParsedRequest::run(Backend& backend, std::uint64_t seed) const {
+    Evaluator evaluator(backend, seed);
     const auto& [verb, key, body] = *invocation_;
     if (is_hypothetical()) return encode_state(run_graph(evaluator, *invocation_));
 
     if (verb == Verb::put && path_below("/service", path_)) {
-        const ServicePath parent = find_service_path(store, std::string_view(path_).substr(1));
+        const ServicePath parent = find_service_path(backend, std::string_view(path_).substr(1));
         if (parent.kind != EntryKind::version) {
             create_entry(evaluator, parent, key.to_text(), body, body_);
             return encode_state({});

@@ -12,9 +12,9 @@
 #include <csignal>
 #include <list>
 
+#include "server/base/log.h"
 #include "server/http/connection.h"
 #include "server/http/thread_pool.h"
-#include "server/log.h"
 
 namespace eindb::http {
 namespace {

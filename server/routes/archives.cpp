@@ -3,12 +3,20 @@
 #include <limits>
 
 #include "core/plan/plan.h"
-#include "server/routes/content.h"
-#include "server/routes/handlers.h"
-#include "server/routes/parameters.h"
-#include "server/routes/session.h"
+#include "server/routes/common/content.h"
+#include "server/routes/common/database_handle.h"
+#include "server/routes/common/parameters.h"
+#include "server/routes/table.h"
 
 namespace eindb::server {
+namespace payload {
+
+/// The first bytes tell the format of an upload without a specific type.
+constexpr Payload archive{.forms = {{{"application/octet-stream"}}},
+                          .formats = Payload::Formats::archives};
+
+}  // namespace payload
+
 namespace {
 
 /// About what an open tensor and its place in an archive's index take.
@@ -28,43 +36,42 @@ private:
     std::unique_ptr<storage::Backup> backup_;
 };
 
-const Format& export_format(const Call& call) {
-    const Format& format = output_format(call);
-    const bool was_chosen = format_in_url(call) != nullptr || format.write_many != nullptr;
+const Format& export_format(const Request& request) {
+    const Format& format = output_format(request);
+    const bool was_chosen = format_in_url(request) != nullptr || format.write_many != nullptr;
     return was_chosen ? format : parse_format("npz");
 }
 
-void prepare_download(Call& call, std::string_view file_name) {
-    call.expect_reply_of(std::numeric_limits<std::uint64_t>::max());
-    call.allow_long_download();
-    call.set_header("Content-Disposition", fmt::format("attachment; filename=\"{}\"", file_name));
+void prepare_download(Request& request, std::string_view file_name) {
+    request.expect_reply_of(std::numeric_limits<std::uint64_t>::max());
+    request.allow_long_download();
+    request.set_header("Content-Disposition",
+                       fmt::format("attachment; filename=\"{}\"", file_name));
 }
 
-}  // namespace
-
-void import_tensors(Call& call) {
-    const std::string prefix = call.arguments().text(parameter::prefix).value_or("");
-    const auto chain = call.arguments().parsed(parameter::chain, parse_chain);
-    const Session session(call);
+void import_tensors(Request& request) {
+    const std::string prefix = request.arguments().text(parameter::prefix).value_or("");
+    const auto chain = request.arguments().parsed(parameter::chain, parse_chain);
+    const DatabaseHandle database(request);
 
     std::vector<Member> members =
-        decode_many(call.body(), input_format(call), call.database().stager());
+        decode_many(request.body(), input_format(request), request.database().stager());
     for (Member& member : members) validate_name(member.name.insert(0, prefix));
 
-    reply_outcome(call, session.write([&](storage::Transaction& transaction) {
+    reply_outcome(request, database.write([&](storage::Transaction& transaction) {
         for (const Member& member : members) {
-            check_preconditions(call, transaction, member.name);
+            check_preconditions(request, transaction, member.name);
             transaction.put(member.name, plan(member.values), {chain, member.attrs});
         }
     }));
 }
 
-void export_tensors(Call& call) {
-    const std::string prefix = call.arguments().text(parameter::prefix).value_or("");
-    const Format& format = export_format(call);
-    prepare_download(call, fmt::format("export.{}", format.name));
-    const Session session(call);
-    const auto view = session.read();
+void export_tensors(Request& request) {
+    const std::string prefix = request.arguments().text(parameter::prefix).value_or("");
+    const Format& format = export_format(request);
+    prepare_download(request, fmt::format("export.{}", format.name));
+    const DatabaseHandle database(request);
+    const auto view = database.read();
 
     std::vector<Member> members;
     for (const std::string& name : view->names(prefix)) {
@@ -72,16 +79,48 @@ void export_tensors(Call& call) {
                            .values = leaf(view->read(name, {})),
                            .attrs = view->info(name, {}).attrs});
         // The open tensor has a copy of the attrs too.
-        call.hold_memory(bytes_per_member + 2 * members.back().attrs->size(),
-                         "the list of tensors under this prefix");
+        request.hold_memory(bytes_per_member + 2 * members.back().attrs->size(),
+                            "the list of tensors under this prefix");
     }
-    call.stream(format.media_type, *encode_many(std::move(members), format));
+    request.stream(format.media_type, *encode_many(std::move(members), format));
 }
 
-void get_backup(Call& call) {
-    prepare_download(call, "backup.tar");
-    BackupStream content(call.database().backup());
-    call.stream("application/x-tar", content);
+void get_backup(Request& request) {
+    prepare_download(request, "backup.tar");
+    BackupStream content(request.database().backup());
+    request.stream("application/x-tar", content);
+}
+
+}  // namespace
+
+Routes archive_routes() {
+    return {
+        {.methods = "POST PUT",
+         .path = "/v1/import",
+         .access = AccessLevel::write,
+         .handle = import_tensors,
+         .id = "import",
+         .summary = "Store a file's tensors in one commit",
+         .parameters = UrlParameters{&parameter::prefix, &parameter::chain, &parameter::format} +
+                       writing_parameters(),
+         .takes = payload::archive,
+         .gives = payload::commit},
+        {.methods = "GET",
+         .path = "/v1/export",
+         .access = AccessLevel::read,
+         .handle = export_tensors,
+         .id = "export",
+         .summary = "Read many tensors as one file",
+         .parameters = UrlParameters{&parameter::prefix, &parameter::format} + reading_parameters(),
+         .gives = payload::archive},
+        {.methods = "GET",
+         .path = "/v1/backup",
+         .access = AccessLevel::read,
+         .handle = get_backup,
+         .id = "backup",
+         .summary = "Copy the database as a tar stream",
+         .gives = payload::bytes},
+    };
 }
 
 }  // namespace eindb::server

@@ -5,19 +5,73 @@
 
 #include "protocol/formats/json/data.h"
 #include "protocol/formats/json/syntax.h"
-#include "server/routes/content.h"
-#include "server/routes/handlers.h"
-#include "server/routes/json.h"
-#include "server/routes/parameters.h"
-#include "server/routes/session.h"
+#include "server/routes/common/content.h"
+#include "server/routes/common/database_handle.h"
+#include "server/routes/common/json.h"
+#include "server/routes/common/parameters.h"
+#include "server/routes/table.h"
 
 namespace eindb::server {
+namespace parameter {
+
+constexpr UrlParameter after{"after", Kind::text, "The `next` of the page before."};
+constexpr UrlParameter before{"before", Kind::natural, "Only versions older than this one."};
+constexpr UrlParameter limit{"limit", Kind::natural, "The most items on a page; 1000 unless set."};
+
+}  // namespace parameter
+
+namespace payload {
+
+constexpr std::string_view listing_schemas = R"({
+    "Listing": {
+      "type": "object", "required": ["tensors", "next"],
+      "properties": {"tensors": {"$ref": "#/components/schemas/Infos"},
+                     "next": {"type": ["string", "null"]}}}})";
+constexpr Payload listing = json_payload("Listing", listing_schemas);
+
+constexpr std::string_view info_patch_schemas = R"({
+    "InfoPatch": {
+      "type": "object", "additionalProperties": false,
+      "properties": {"attrs": {"type": "object"},
+                     "dims": {"$ref": "#/components/schemas/Dims"},
+                     "chain": {"$ref": "#/components/schemas/Chain"}}}})";
+constexpr Payload info_patch = json_payload("InfoPatch", info_patch_schemas);
+
+constexpr std::string_view history_schemas = R"({
+    "Version": {
+      "type": "object",
+      "required": ["version", "commit", "time", "hash", "previous", "message", "shape"],
+      "properties": {"version": {"type": "integer"},
+                     "commit": {"type": "integer"},
+                     "time": {"type": "string", "format": "date-time"},
+                     "hash": {"type": ["string", "null"]},
+                     "previous": {"type": ["string", "null"]},
+                     "message": {"type": ["string", "null"]},
+                     "shape": {"$ref": "#/components/schemas/Shape"},
+                     "whole": {"type": "boolean"}}},
+    "History": {
+      "type": "object", "required": ["versions", "next"],
+      "properties": {
+        "versions": {"type": "array", "items": {"$ref": "#/components/schemas/Version"}},
+        "next": {"type": ["integer", "null"]}}}})";
+constexpr Payload history = json_payload("History", history_schemas);
+
+constexpr std::string_view verdict_schemas = R"({
+    "Verdict": {
+      "type": "object", "required": ["ok", "name", "versions", "hashes", "bytes"],
+      "properties": {"ok": {"const": true}, "name": {"type": "string"},
+                     "versions": {"type": "integer"}, "hashes": {"type": "integer"},
+                     "bytes": {"type": "integer"}}}})";
+constexpr Payload verdict = json_payload("Verdict", verdict_schemas);
+
+}  // namespace payload
+
 namespace {
 
 /// A page of tensors ends early past this size, since attrs may be large.
 constexpr std::size_t max_page_bytes = std::size_t{8} << 20U;
 
-std::size_t page_limit(const Arguments& arguments) {
+std::size_t page_limit(const UrlArguments& arguments) {
     constexpr Index usual = 1000;
     constexpr Index most = 100'000;
     const Index limit = arguments.natural(parameter::limit).value_or(usual);
@@ -68,8 +122,8 @@ std::optional<std::vector<std::string>> dims_of(const nlohmann::json& dims) {
     return dims.get<std::vector<std::string>>();
 }
 
-storage::InfoPatch read_info_patch(Call& call) {
-    const nlohmann::json body = parse_patch(call.read_text(call.body()));
+storage::InfoPatch read_info_patch(Request& request) {
+    const nlohmann::json body = parse_patch(request.read_text(request.body()));
     if (!body.is_object() || body.empty()) {
         fail(ErrorCode::bad_request, "the body must be a JSON object with attrs, dims or chain");
     }
@@ -92,15 +146,13 @@ storage::InfoPatch read_info_patch(Call& call) {
     return patch;
 }
 
-}  // namespace
-
-void list_tensors(Call& call) {
+void list_tensors(Request& request) {
     constexpr std::size_t batch = 32;
-    const Arguments& arguments = call.arguments();
+    const UrlArguments& arguments = request.arguments();
     const std::string prefix = arguments.text(parameter::prefix).value_or("");
     std::size_t wanted = page_limit(arguments);
-    const Session session(call);
-    const auto view = session.read();
+    const DatabaseHandle database(request);
+    const auto view = database.read();
 
     std::string tensors;
     std::optional<std::string> next = arguments.text(parameter::after).value_or("");
@@ -112,28 +164,28 @@ void list_tensors(Call& call) {
         wanted -= page.tensors.size();
         next = std::move(page.next);
     }
-    call.reply_json(200, fmt::format(R"({{"tensors":[{}],"next":{}}})", tensors,
-                                     next ? json_string(*next) : "null"));
+    request.reply_json(200, fmt::format(R"({{"tensors":[{}],"next":{}}})", tensors,
+                                        next ? json_string(*next) : "null"));
 }
 
-void get_info(Call& call) {
-    const TensorState tensor(call);
-    set_etag(call, tensor.info());
-    call.reply_json(200, info_text(tensor.info()));
+void get_info(Request& request) {
+    const RequestedTensor tensor(request);
+    set_etag(request, tensor.info());
+    request.reply_json(200, info_text(tensor.info()));
 }
 
-void patch_info(Call& call) {
-    const std::string name = tensor_name(call);
-    const Session session(call);
-    const storage::InfoPatch patch = read_info_patch(call);
-    const TensorInfo info = session.write_tensor(
+void patch_info(Request& request) {
+    const std::string name = tensor_name(request);
+    const DatabaseHandle database(request);
+    const storage::InfoPatch patch = read_info_patch(request);
+    const TensorInfo info = database.write_tensor(
         name, [&](storage::Transaction& transaction) { transaction.update_info(name, patch); });
-    call.reply_json(200, info_text(info));
+    request.reply_json(200, info_text(info));
 }
 
-void get_history(Call& call) {
-    const Arguments& arguments = call.arguments();
-    const TensorState tensor(call);
+void get_history(Request& request) {
+    const UrlArguments& arguments = request.arguments();
+    const RequestedTensor tensor(request);
     std::uint64_t before = tensor.info().version + 1;
     if (const auto given = arguments.natural(parameter::before)) {
         before = std::min<std::uint64_t>(before, *given);
@@ -152,28 +204,89 @@ void get_history(Call& call) {
                             {"shape", version.shape},
                             {"whole", version.whole}});
     }
-    call.reply_json(200, json_text({{"versions", versions}, {"next", or_null(page.next)}}));
+    request.reply_json(200, json_text({{"versions", versions}, {"next", or_null(page.next)}}));
 }
 
-void prune_history(Call& call) {
-    const std::string name = tensor_name(call);
-    const auto before = call.arguments().natural(parameter::before);
+void prune_history(Request& request) {
+    const std::string name = tensor_name(request);
+    const auto before = request.arguments().natural(parameter::before);
     if (!before) fail(ErrorCode::bad_request, "say with before= which versions to drop");
-    Session(call).write([&](storage::Transaction& transaction) {
-        check_preconditions(call, transaction, name);
+    DatabaseHandle(request).write([&](storage::Transaction& transaction) {
+        check_preconditions(request, transaction, name);
         transaction.prune(name, *before);
     });
-    call.reply_without_body(204);
+    request.reply_without_body(204);
 }
 
-void verify_tensor(Call& call) {
-    const TensorState tensor(call);
+void verify_tensor(Request& request) {
+    const RequestedTensor tensor(request);
     const storage::Verification checked = tensor.view().verify(tensor.info().name);
-    call.reply_json(200, json_text({{"ok", true},
-                                    {"name", tensor.info().name},
-                                    {"versions", checked.versions},
-                                    {"hashes", checked.hashes},
-                                    {"bytes", checked.bytes}}));
+    request.reply_json(200, json_text({{"ok", true},
+                                       {"name", tensor.info().name},
+                                       {"versions", checked.versions},
+                                       {"hashes", checked.hashes},
+                                       {"bytes", checked.bytes}}));
+}
+
+}  // namespace
+
+Routes metadata_routes() {
+    return {
+        {.methods = "GET",
+         .path = "/v1/tensors",
+         .access = AccessLevel::read,
+         .handle = list_tensors,
+         .id = "list_tensors",
+         .summary = "List tensors in name order",
+         .parameters = UrlParameters{&parameter::prefix, &parameter::after, &parameter::limit} +
+                       reading_parameters(),
+         .gives = payload::listing,
+         .queue = QueueKind::read},
+        {.methods = "GET",
+         .path = "/v1/tensors/{name}/info",
+         .access = AccessLevel::read,
+         .handle = get_info,
+         .id = "get_info",
+         .summary = "Describe a tensor",
+         .parameters = version_parameters(),
+         .gives = payload::info,
+         .queue = QueueKind::read},
+        {.methods = "PATCH",
+         .path = "/v1/tensors/{name}/info",
+         .access = AccessLevel::write,
+         .handle = patch_info,
+         .id = "patch_info",
+         .summary = "Change a tensor's attrs, dims or chain",
+         .parameters = writing_parameters(),
+         .takes = payload::info_patch,
+         .gives = payload::info},
+        {.methods = "GET",
+         .path = "/v1/tensors/{name}/history",
+         .access = AccessLevel::read,
+         .handle = get_history,
+         .id = "get_history",
+         .summary = "List a tensor's kept versions",
+         .parameters = UrlParameters{&parameter::before, &parameter::limit} + version_parameters(),
+         .gives = payload::history,
+         .queue = QueueKind::read},
+        {.methods = "DELETE",
+         .path = "/v1/tensors/{name}/history",
+         .access = AccessLevel::write,
+         .handle = prune_history,
+         .id = "prune_history",
+         .summary = "Drop old versions of a tensor",
+         .parameters = UrlParameters{&parameter::before} + writing_parameters(),
+         .gives = payload::none,
+         .statuses = {204}},
+        {.methods = "GET",
+         .path = "/v1/tensors/{name}/verify",
+         .access = AccessLevel::read,
+         .handle = verify_tensor,
+         .id = "verify",
+         .summary = "Check a tensor's checksums and hashes",
+         .parameters = version_parameters(),
+         .gives = payload::verdict},
+    };
 }
 
 }  // namespace eindb::server

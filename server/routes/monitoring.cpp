@@ -3,10 +3,16 @@
 #include <fstream>
 
 #include "core/base/cache.h"
-#include "server/call.h"
-#include "server/routes/handlers.h"
+#include "server/request/request.h"
+#include "server/routes/table.h"
 
 namespace eindb::server {
+namespace payload {
+
+constexpr Payload text{.forms = {{{"text/plain"}}}};
+
+}  // namespace payload
+
 namespace {
 
 std::uint64_t resident_bytes() {
@@ -18,14 +24,14 @@ std::uint64_t resident_bytes() {
 
 void write_load(MetricsPage& page, const Shared& shared) {
     page.gauge("connections", "Open connections.", shared.listener.connection_count());
-    const auto by_lane = [&](std::string_view name, std::string_view help, auto count) {
+    const auto by_queue = [&](std::string_view name, std::string_view help, auto count) {
         page.declare(name, "gauge", help);
         page.sample(name, R"({lane="read"})", (shared.read.*count)());
         page.sample(name, R"({lane="work"})", (shared.work.*count)());
         page.sample(name, R"({lane="bulk"})", (shared.bulk.*count)());
     };
-    by_lane("requests_running", "Requests whose turn has come.", &Lane::running);
-    by_lane("requests_queued", "Requests that wait for their turn.", &Lane::queued);
+    by_queue("requests_running", "Requests whose turn has come.", &RequestQueue::running);
+    by_queue("requests_queued", "Requests that wait for their turn.", &RequestQueue::queued);
 }
 
 void write_memory(MetricsPage& page) {
@@ -57,19 +63,39 @@ void write_storage(MetricsPage& page, const storage::Statistics& stored) {
     page.counter("disk_reclaimed_bytes_total", "Space given back.", stored.reclaimed_bytes);
 }
 
-}  // namespace
+void get_health(Request& request) { request.reply_json(200, R"({"status":"ok"})"); }
 
-void get_health(Call& call) { call.reply_json(200, R"({"status":"ok"})"); }
-
-void get_metrics(Call& call) {
+void get_metrics(Request& request) {
     MetricsPage page;
     page.declare("build_info", "gauge", "The server's version.");
     page.sample("build_info", "{version=\"" EINDB_VERSION "\"}", 1);
-    call.shared().metrics.write(page);
-    write_load(page, call.shared());
+    request.shared().metrics.write(page);
+    write_load(page, request.shared());
     write_memory(page);
-    write_storage(page, call.database().statistics());
-    call.reply(200, "text/plain; version=0.0.4; charset=utf-8", page.text());
+    write_storage(page, request.database().statistics());
+    request.reply(200, "text/plain; version=0.0.4; charset=utf-8", page.text());
+}
+
+}  // namespace
+
+Routes monitoring_routes() {
+    return {
+        {.methods = "GET",
+         .path = "/metrics",
+         .access = AccessLevel::read,
+         .handle = get_metrics,
+         .id = "metrics",
+         .summary = "Report metrics for Prometheus",
+         .gives = payload::text,
+         .queue = QueueKind::none},
+        {.methods = "GET",
+         .path = "/health",
+         .access = AccessLevel::open,
+         .handle = get_health,
+         .id = "health",
+         .summary = "Show that the server is alive",
+         .queue = QueueKind::none},
+    };
 }
 
 }  // namespace eindb::server

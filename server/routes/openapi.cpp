@@ -1,11 +1,11 @@
 // Describes the route table in OpenAPI 3.1.
 
 #include "protocol/formats/format.h"
-#include "server/call.h"
-#include "server/routes/handlers.h"
-#include "server/routes/json.h"
-#include "server/routes/schemas.h"
-#include "server/text.h"
+#include "server/base/text.h"
+#include "server/request/request.h"
+#include "server/routes/common/json.h"
+#include "server/routes/common/schemas.h"
+#include "server/routes/table.h"
 
 namespace eindb::server {
 namespace {
@@ -16,57 +16,38 @@ Json with_schema(std::string_view name) {
 
 Json json_content(std::string_view schema) { return {{json_type, with_schema(schema)}}; }
 
-/// Adds the media types of the formats that have the function `ability`.
-template <class Function>
-Json with_formats(Json content, Function Format::* ability) {
+bool is_among(const Format& format, Payload::Formats wanted) {
+    switch (wanted) {
+        case Payload::Formats::none: break;
+        case Payload::Formats::readable: return format.read != nullptr;
+        case Payload::Formats::writable: return format.write != nullptr;
+        case Payload::Formats::archives: return format.read_many != nullptr;
+    }
+    return false;
+}
+
+Json content_of(const Payload& body) {
+    Json content;
+    for (const auto& [media_type, schema] : body.forms) {
+        if (media_type.empty()) continue;
+        content[std::string(media_type)] = schema.empty() ? Json::object() : with_schema(schema);
+    }
     for (const Format& format : formats()) {
         const std::string media_type(format.media_type.substr(0, format.media_type.find(';')));
-        if (format.*ability != nullptr) content.emplace(media_type, Json::object());
+        if (is_among(format, body.formats)) content.emplace(media_type, Json::object());
     }
     return content;
 }
 
-Json content_of(Payload payload) {
-    const Json any = Json::object();
-    switch (payload) {
-        case Payload::none: break;
-        case Payload::tensor: return with_formats(json_content("TensorInput"), &Format::read);
-        case Payload::archive:
-            // The first bytes tell the format of an upload without a specific type.
-            return with_formats(Json::object({{"application/octet-stream", any}}),
-                                &Format::read_many);
-        case Payload::result: return with_formats(json_content("Result"), &Format::write);
-        case Payload::program:
-            return {{"text/plain", with_schema("Program")},
-                    {json_type, with_schema("Query")},
-                    {"multipart/form-data", with_schema("QueryForm")}};
-        case Payload::info: return json_content("Info");
-        case Payload::info_patch: return json_content("InfoPatch");
-        case Payload::appended: return json_content("Appended");
-        case Payload::listing: return json_content("Listing");
-        case Payload::history: return json_content("History");
-        case Payload::summary: return {{"text/plain", any}, {json_type, with_schema("Summary")}};
-        case Payload::commit: return json_content("Commit");
-        case Payload::transaction: return json_content("Transaction");
-        case Payload::snapshot: return json_content("Snapshot");
-        case Payload::verdict: return json_content("Verdict");
-        case Payload::object: return json_content("Object");
-        case Payload::json: return {{json_type, any}};
-        case Payload::text: return {{"text/plain", any}};
-        case Payload::bytes: return {{"*/*", any}};
-    }
-    return nullptr;
-}
-
-Json schema_of(const Parameter& parameter) {
+Json schema_of(const UrlParameter& parameter) {
     Json schema{{"type", "string"}};
     switch (parameter.kind) {
-        case Parameter::Kind::text:
-        case Parameter::Kind::shape: break;
-        case Parameter::Kind::word: schema["minLength"] = 1; break;
-        case Parameter::Kind::flag: schema["type"] = "boolean"; break;
-        case Parameter::Kind::natural: schema = {{"type", "integer"}, {"minimum", 0}}; break;
-        case Parameter::Kind::number: schema["type"] = "number"; break;
+        case UrlParameter::Kind::text:
+        case UrlParameter::Kind::shape: break;
+        case UrlParameter::Kind::word: schema["minLength"] = 1; break;
+        case UrlParameter::Kind::flag: schema["type"] = "boolean"; break;
+        case UrlParameter::Kind::natural: schema = {{"type", "integer"}, {"minimum", 0}}; break;
+        case UrlParameter::Kind::number: schema["type"] = "number"; break;
     }
     if (!parameter.examples.empty()) schema["examples"] = split(parameter.examples, ' ');
     return schema;
@@ -88,7 +69,7 @@ Json parameters_of(const Route& route) {
                               {"required", true},
                               {"schema", {{"type", "string"}, {"minLength", 1}}}});
     }
-    for (const Parameter* parameter : route.parameters) {
+    for (const UrlParameter* parameter : route.parameters) {
         parameters.push_back({{"name", parameter->name},
                               {"in", "query"},
                               {"description", parameter->description},
@@ -117,8 +98,8 @@ Json operation_of(const Route& route, std::string_view id) {
                    {"x-access", access_names.at(static_cast<std::size_t>(route.access))},
                    {"parameters", parameters_of(route)},
                    {"responses", responses_of(route)}};
-    if (route.takes != Payload::none) operation["requestBody"]["content"] = content_of(route.takes);
-    if (route.access == Access::open) operation["security"] = Json::array();
+    if (!route.takes.is_none()) operation["requestBody"]["content"] = content_of(route.takes);
+    if (route.access == AccessLevel::open) operation["security"] = Json::array();
     return operation;
 }
 
@@ -126,6 +107,9 @@ std::string describe_api() {
     Json document = Json::parse(openapi_frame);
     document["info"]["version"] = EINDB_VERSION;
     for (const Route& route : routes()) {
+        for (const std::string_view schemas : {route.takes.schemas, route.gives.schemas}) {
+            if (!schemas.empty()) document["components"]["schemas"].update(Json::parse(schemas));
+        }
         for (const std::string_view method : split(route.methods, ' ')) {
             std::string key(method);
             for (char& letter : key) letter = static_cast<char>(letter - 'A' + 'a');
@@ -137,11 +121,23 @@ std::string describe_api() {
     return json_text(document);
 }
 
+void get_openapi(Request& request) {
+    static const std::string document = describe_api();
+    request.reply_json(200, document);
+}
+
 }  // namespace
 
-void get_openapi(Call& call) {
-    static const std::string document = describe_api();
-    call.reply_json(200, document);
+Routes openapi_routes() {
+    return {
+        {.methods = "GET",
+         .path = "/openapi.json",
+         .access = AccessLevel::read,
+         .handle = get_openapi,
+         .id = "openapi",
+         .summary = "Describe this API",
+         .queue = QueueKind::read},
+    };
 }
 
 }  // namespace eindb::server

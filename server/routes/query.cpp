@@ -1,15 +1,42 @@
 #include "core/ops/view.h"
 #include "protocol/formats/json/parameters.h"
 #include "protocol/formats/json/writer.h"
-#include "server/routes/content.h"
-#include "server/routes/handlers.h"
-#include "server/routes/multipart.h"
-#include "server/routes/parameters.h"
-#include "server/routes/session.h"
-#include "server/spool.h"
-#include "server/text.h"
+#include "server/base/spool.h"
+#include "server/base/text.h"
+#include "server/routes/common/content.h"
+#include "server/routes/common/database_handle.h"
+#include "server/routes/common/multipart.h"
+#include "server/routes/common/parameters.h"
+#include "server/routes/table.h"
 
 namespace eindb::server {
+namespace parameter {
+
+constexpr UrlParameter discard{"discard", Kind::flag,
+                               "Computes the reply and sends only its types."};
+constexpr UrlParameter explain{"explain", Kind::flag, "Gives the plan and computes nothing."};
+
+}  // namespace parameter
+
+namespace payload {
+
+constexpr std::string_view program_schemas = R"json({
+    "Program": {"type": "string", "examples": ["arange(6).reshape(2, 3).sum(0)"]},
+    "Query": {
+      "type": "object", "required": ["query"], "additionalProperties": false,
+      "properties": {"query": {"$ref": "#/components/schemas/Program"},
+                     "params": {"type": "object"}}},
+    "QueryForm": {
+      "description": "Every other part is a parameter: a file is a tensor.",
+      "type": "object", "required": ["query"],
+      "properties": {"query": {"$ref": "#/components/schemas/Program"}}}})json";
+constexpr Payload program{.forms = {{{"text/plain", "Program"},
+                                     {json_type, "Query"},
+                                     {"multipart/form-data", "QueryForm"}}},
+                          .schemas = program_schemas};
+
+}  // namespace payload
+
 namespace {
 
 constexpr std::size_t max_parts = 4096;
@@ -19,13 +46,13 @@ struct Query {
     language::RunOptions options;
 };
 
-Value read_part(Call& call, MultipartReader& reader, const MultipartReader::Part& part,
+Value read_part(Request& request, MultipartReader& reader, const MultipartReader::Part& part,
                 ParameterMemory& memory) {
     try {
         const Format* format = split_ending(part.file_name.value_or("")).format;
         if (format == nullptr) format = format_of_content_type(part.content_type);
         if (!part.file_name && (format == nullptr || format->name == "json")) {
-            return decode_parameter(call.read_text(reader), memory);
+            return decode_parameter(request.read_text(reader), memory);
         }
         return decode(reader, format, {}, scratch()).values;
     } catch (const Error& error) {
@@ -33,10 +60,11 @@ Value read_part(Call& call, MultipartReader& reader, const MultipartReader::Part
     }
 }
 
-QueryEnvelope read_multipart(Call& call, std::string_view content_type, ParameterMemory& memory) {
-    MultipartReader reader(call.body(), content_type);
+QueryEnvelope read_multipart(Request& request, std::string_view content_type,
+                             ParameterMemory& memory) {
+    MultipartReader reader(request.body(), content_type);
     std::optional<std::string> text;
-    language::Parameters parameters;
+    language::Bindings parameters;
     while (const auto part = reader.next_part()) {
         bool is_repeated = part->name == "query" && text;
         for (const auto& [name, value] : parameters)
@@ -47,13 +75,13 @@ QueryEnvelope read_multipart(Call& call, std::string_view content_type, Paramete
         }
 
         if (part->name == "query") {
-            text = call.read_text(reader);
+            text = request.read_text(reader);
         } else {
-            parameters.emplace_back(part->name, read_part(call, reader, *part, memory));
+            parameters.emplace_back(part->name, read_part(request, reader, *part, memory));
         }
     }
     // What follows the last part means nothing, but it shows that the upload was not dropped.
-    while (!call.body().next().empty()) {
+    while (!request.body().next().empty()) {
     }
     if (!text) fail(ErrorCode::bad_request, "a multipart body needs the program in a part 'query'");
     return {std::move(*text), std::move(parameters)};
@@ -85,18 +113,18 @@ language::Program parse_form_program(std::string_view text, const language::Limi
     return *program;
 }
 
-Query read_query(Call& call, ParameterMemory& memory) {
-    const language::Limits& limits = call.config().language;
-    const std::string_view content_type = call.header("Content-Type").value_or("");
+Query read_query(Request& request, ParameterMemory& memory) {
+    const language::Limits& limits = request.config().language;
+    const std::string_view content_type = request.header("Content-Type").value_or("");
     const auto open = [&](QueryEnvelope envelope) -> Query {
         return {language::Program::parse(envelope.query, limits),
                 {.parameters = std::move(envelope.parameters)}};
     };
     if (starts_with_ignoring_case(content_type, "multipart/form-data")) {
-        return open(read_multipart(call, content_type, memory));
+        return open(read_multipart(request, content_type, memory));
     }
 
-    const std::string text = call.read_text(call.body());
+    const std::string text = request.read_text(request.body());
     if (trim(text).empty()) fail(ErrorCode::bad_request, "the body is empty; send a program");
     if (auto envelope = decode_envelope(text, memory)) return open(std::move(*envelope));
     if (starts_with_ignoring_case(content_type, "application/x-www-form-urlencoded")) {
@@ -105,9 +133,9 @@ Query read_query(Call& call, ParameterMemory& memory) {
     return {language::Program::parse(text, limits), {}};
 }
 
-const Format& format_for(const Call& call, const Value& reply) {
-    if (const Format* format = format_in_url(call)) return *format;
-    return format_of_accept(call.header("Accept").value_or(""), reply);
+const Format& format_for(const Request& request, const Value& reply) {
+    if (const Format* format = format_in_url(request)) return *format;
+    return format_of_accept(request.header("Accept").value_or(""), reply);
 }
 
 /// The reply is lazy, so errors in computing it belong to the program's last expression.
@@ -120,79 +148,103 @@ void compute_reply(const language::Outcome& outcome, const std::function<void()>
     }
 }
 
-void explain_query(Call& call, const Session& session, const Query& query) {
-    const language::Explanation explanation = query.program.explain(*session.read(), query.options);
+void explain_query(Request& request, const DatabaseHandle& database, const Query& query) {
+    const language::Explanation explanation =
+        query.program.explain(*database.read(), query.options);
     Value reply;
     if (const auto& type = explanation.type) {
         reply = with_layout(full(type->shape, Scalar::zero(type->dtype)), type->layout);
     }
-    call.reply(200, json_type, explained_json(reply, explanation.plan));
+    request.reply(200, json_type, explained_json(reply, explanation.plan));
 }
 
-void run_reading(Call& call, const Session& session, const Query& query,
+void run_reading(Request& request, const DatabaseHandle& database, const Query& query,
                  const WriteOptions& options) {
-    const auto view = session.read();
+    const auto view = database.read();
     const language::Outcome outcome = query.program.run(*view, query.options);
     compute_reply(outcome, [&] {
-        if (call.arguments().is_on(parameter::discard)) {
-            call.reply(200, json_type, discarded_json(outcome.reply));
+        if (request.arguments().is_on(parameter::discard)) {
+            request.reply(200, json_type, discarded_json(outcome.reply));
         } else {
-            reply_value(call, outcome.reply, format_for(call, outcome.reply), options);
+            reply_value(request, outcome.reply, format_for(request, outcome.reply), options);
         }
     });
 }
 
 /// Computes the whole reply before the commit, so that its failure can still change nothing.
-void run_writing(Call& call, const Session& session, const Query& query,
+void run_writing(Request& request, const DatabaseHandle& database, const Query& query,
                  const WriteOptions& options) {
-    refuse_preconditions(call);
+    refuse_preconditions(request);
     StreamPtr content;
     std::string_view media_type = json_type;
-    const storage::Outcome written = session.write([&](storage::Transaction& transaction) {
+    const storage::Outcome written = database.write([&](storage::Transaction& transaction) {
         content.reset();
         const language::Outcome outcome = query.program.run(transaction, query.options);
         compute_reply(outcome, [&] {
-            if (call.arguments().is_on(parameter::discard)) {
+            if (request.arguments().is_on(parameter::discard)) {
                 content = text_stream(discarded_json(outcome.reply));
                 return;
             }
-            const Format& format = format_for(call, outcome.reply);
+            const Format& format = format_for(request, outcome.reply);
             media_type = format.media_type;
             content = spool(*encode(outcome.reply, format, options));
         });
     });
-    if (written.commit) call.set_header("Eindb-Commit", std::to_string(*written.commit));
-    call.stream(media_type, *content);
+    if (written.commit) request.set_header("Eindb-Commit", std::to_string(*written.commit));
+    request.stream(media_type, *content);
 }
 
-}  // namespace
-
-void run_query(Call& call) {
-    const Arguments& arguments = call.arguments();
+void run_query(Request& request) {
+    const UrlArguments& arguments = request.arguments();
     const WriteOptions options = write_options(arguments);
     const When past = past_of(arguments);
     // An unknown format is refused before anything is computed.
-    format_in_url(call);
-    const Session session(call);
+    format_in_url(request);
+    const DatabaseHandle database(request);
 
     ParameterMemory memory;
-    Query query = read_query(call, memory);
+    Query query = read_query(request, memory);
     query.options.seed = fresh_seed();
 
     // Where writing is not allowed, the program gets a view that refuses it.
     const bool can_write =
-        call.access() == Access::write && !past.commit && !past.unix_microseconds;
+        request.access() == AccessLevel::write && !past.commit && !past.unix_microseconds;
     if (arguments.is_on(parameter::explain)) {
-        explain_query(call, session, query);
+        explain_query(request, database, query);
     } else if (can_write && query.program.may_write(query.options.parameters)) {
-        run_writing(call, session, query, options);
+        run_writing(request, database, query, options);
     } else {
-        run_reading(call, session, query, options);
+        run_reading(request, database, query, options);
     }
 }
 
-void list_operations(Call& call) {
-    call.reply_json(200, std::string(trim(language::operations_json())));
+void list_operations(Request& request) {
+    request.reply_json(200, std::string(trim(language::operations_json())));
+}
+
+}  // namespace
+
+Routes query_routes() {
+    return {
+        {.methods = "POST PUT",
+         .path = "/v1/query",
+         .access = AccessLevel::read,
+         .handle = run_query,
+         .id = "query",
+         .summary = "Run a program as one transaction",
+         .parameters = UrlParameters{&parameter::dry_run, &parameter::discard, &parameter::explain,
+                                     &parameter::message} +
+                       encoding_parameters() + reading_parameters(),
+         .takes = payload::program,
+         .gives = payload::result},
+        {.methods = "GET",
+         .path = "/v1/operations",
+         .access = AccessLevel::read,
+         .handle = list_operations,
+         .id = "list_operations",
+         .summary = "List what programs can call",
+         .queue = QueueKind::read},
+    };
 }
 
 }  // namespace eindb::server

@@ -1,58 +1,139 @@
 // Work that spans requests, or reaches back in time.
 
 #include "protocol/formats/json/data.h"
-#include "server/routes/content.h"
-#include "server/routes/handlers.h"
-#include "server/routes/parameters.h"
-#include "server/routes/session.h"
+#include "server/routes/common/content.h"
+#include "server/routes/common/database_handle.h"
+#include "server/routes/common/parameters.h"
+#include "server/routes/table.h"
 
 namespace eindb::server {
+namespace parameter {
 
-void begin_transaction(Call& call) {
-    const std::string id = call.database().begin(call.arguments().text(parameter::message));
-    call.reply_json(201, fmt::format(R"({{"id":{}}})", json_string(id)));
+constexpr UrlParameter ttl{"ttl", Kind::number,
+                           "Seconds that a snapshot lasts without a read; 600 unless set."};
+
+}  // namespace parameter
+
+namespace payload {
+
+constexpr std::string_view transaction_schemas = R"({
+    "Transaction": {"type": "object", "required": ["id"], "properties": {"id": {"type": "string"}}}})";
+constexpr Payload transaction = json_payload("Transaction", transaction_schemas);
+
+constexpr std::string_view snapshot_schemas = R"({
+    "Snapshot": {
+      "type": "object", "required": ["id", "commit"],
+      "properties": {"id": {"type": "string"}, "commit": {"type": "integer"}}}})";
+constexpr Payload snapshot = json_payload("Snapshot", snapshot_schemas);
+
+}  // namespace payload
+
+namespace {
+
+void begin_transaction(Request& request) {
+    const std::string id = request.database().begin(request.arguments().text(parameter::message));
+    request.reply_json(201, fmt::format(R"({{"id":{}}})", json_string(id)));
 }
 
-void commit_transaction(Call& call) {
-    refuse_preconditions(call);
-    const storage::Outcome outcome =
-        call.database().commit(call.path_argument(0), call.arguments().text(parameter::message));
-    call.note_commit();
-    reply_outcome(call, outcome);
+void commit_transaction(Request& request) {
+    refuse_preconditions(request);
+    const storage::Outcome outcome = request.database().commit(
+        request.path_argument(0), request.arguments().text(parameter::message));
+    request.note_commit();
+    reply_outcome(request, outcome);
 }
 
-void abort_transaction(Call& call) {
-    call.database().abort(call.path_argument(0));
-    call.reply_without_body(204);
+void abort_transaction(Request& request) {
+    request.database().abort(request.path_argument(0));
+    request.reply_without_body(204);
 }
 
-void create_snapshot(Call& call) {
+void create_snapshot(Request& request) {
     constexpr double usual_ttl = 600;
     constexpr double longest_ttl = 366 * 24 * 3600;
-    const double ttl = call.arguments().number(parameter::ttl).value_or(usual_ttl);
+    const double ttl = request.arguments().number(parameter::ttl).value_or(usual_ttl);
     if (ttl <= 0 || ttl > longest_ttl) {
         fail(ErrorCode::bad_request, "ttl must be above 0 seconds and at most a year, not {}", ttl);
     }
-    const storage::SnapshotInfo snapshot = call.database().create_snapshot(storage::Seconds(ttl));
-    call.reply_json(
+    const storage::SnapshotInfo snapshot =
+        request.database().create_snapshot(storage::Seconds(ttl));
+    request.reply_json(
         201, fmt::format(R"({{"id":{},"commit":{}}})", json_string(snapshot.id), snapshot.commit));
 }
 
-void end_snapshot(Call& call) {
-    call.database().end_snapshot(call.path_argument(0));
-    call.reply_without_body(204);
+void end_snapshot(Request& request) {
+    request.database().end_snapshot(request.path_argument(0));
+    request.reply_without_body(204);
 }
 
-void revert_tensors(Call& call) {
-    refuse_preconditions(call);
-    const std::string prefix = call.arguments().text(parameter::prefix).value_or("");
-    const When past = past_of(call.arguments());
+void revert_tensors(Request& request) {
+    refuse_preconditions(request);
+    const std::string prefix = request.arguments().text(parameter::prefix).value_or("");
+    const When past = past_of(request.arguments());
     if (!past.commit && !past.unix_microseconds) {
         fail(ErrorCode::bad_request, "say with commit= or at= which state to go back to");
     }
-    reply_outcome(call, Session(call).write([&](storage::Transaction& transaction) {
+    reply_outcome(request, DatabaseHandle(request).write([&](storage::Transaction& transaction) {
         transaction.revert(prefix, past);
     }));
+}
+
+}  // namespace
+
+Routes transaction_routes() {
+    return {
+        {.methods = "POST",
+         .path = "/v1/transactions",
+         .access = AccessLevel::write,
+         .handle = begin_transaction,
+         .id = "begin",
+         .summary = "Open a transaction",
+         .parameters = {&parameter::message},
+         .gives = payload::transaction,
+         .statuses = {201}},
+        {.methods = "POST",
+         .path = "/v1/transactions/{id}/commit",
+         .access = AccessLevel::write,
+         .handle = commit_transaction,
+         .id = "commit",
+         .summary = "Commit a transaction",
+         .parameters = {&parameter::message},
+         .gives = payload::commit},
+        {.methods = "DELETE",
+         .path = "/v1/transactions/{id}",
+         .access = AccessLevel::write,
+         .handle = abort_transaction,
+         .id = "abort",
+         .summary = "Abandon a transaction",
+         .gives = payload::none,
+         .statuses = {204}},
+        {.methods = "POST",
+         .path = "/v1/snapshots",
+         .access = AccessLevel::read,
+         .handle = create_snapshot,
+         .id = "create_snapshot",
+         .summary = "Keep the latest commit readable",
+         .parameters = {&parameter::ttl},
+         .gives = payload::snapshot,
+         .statuses = {201}},
+        {.methods = "DELETE",
+         .path = "/v1/snapshots/{id}",
+         .access = AccessLevel::read,
+         .handle = end_snapshot,
+         .id = "end_snapshot",
+         .summary = "End a snapshot",
+         .gives = payload::none,
+         .statuses = {204}},
+        {.methods = "POST",
+         .path = "/v1/revert",
+         .access = AccessLevel::write,
+         .handle = revert_tensors,
+         .id = "revert",
+         .summary = "Write a past state as new versions",
+         .parameters = UrlParameters{&parameter::prefix, &parameter::commit, &parameter::at} +
+                       writing_parameters(),
+         .gives = payload::commit},
+    };
 }
 
 }  // namespace eindb::server

@@ -8,12 +8,43 @@
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
 #include "protocol/formats/json/metadata.h"
-#include "server/routes/content.h"
-#include "server/routes/handlers.h"
-#include "server/routes/parameters.h"
-#include "server/routes/session.h"
+#include "server/routes/common/content.h"
+#include "server/routes/common/database_handle.h"
+#include "server/routes/common/parameters.h"
+#include "server/routes/table.h"
 
 namespace eindb::server {
+namespace parameter {
+
+constexpr UrlParameter op{"op", Kind::word, "`set` (the default) or `add`.", "set add"};
+constexpr UrlParameter force{"force", Kind::flag, "Needed to delete a `block` tensor."};
+constexpr UrlParameter depth{"depth", Kind::natural, "Levels of sub-tensors to summarise."};
+constexpr UrlParameter verbose{"verbose", Kind::flag, "Adds the values to a summary."};
+constexpr UrlParameter color{"color", Kind::flag, "Colours a summary for a terminal."};
+
+}  // namespace parameter
+
+namespace payload {
+
+constexpr Payload tensor{.forms = {{{json_type, "TensorInput"}}},
+                         .formats = Payload::Formats::readable};
+
+constexpr std::string_view appended_schemas = R"({
+    "Appended": {
+      "allOf": [{"$ref": "#/components/schemas/Info"},
+                {"required": ["start"], "properties": {"start": {"type": "integer"}}}]}})";
+constexpr Payload appended = json_payload("Appended", appended_schemas);
+
+constexpr std::string_view summary_schemas = R"({
+    "Summary": {
+      "type": "object",
+      "required": ["shape", "dtype", "count", "min", "max", "mean", "std", "nan", "posinf",
+                   "neginf", "zeros"]}})";
+constexpr Payload summary{.forms = {{{"text/plain"}, {json_type, "Summary"}}},
+                          .schemas = summary_schemas};
+
+}  // namespace payload
+
 namespace {
 
 /// Converts the values of entries, for a tensor whose dtype changed while they were uploaded.
@@ -42,13 +73,13 @@ WriteOp parse_write_op(std::string_view name) {
     return name == "set" ? WriteOp::set : WriteOp::add;
 }
 
-Expr sliced(const TensorState& tensor, const std::vector<Subscript>& subscripts) {
+Expr sliced(const RequestedTensor& tensor, const std::vector<Subscript>& subscripts) {
     const Expr all = leaf(tensor.values());
     return subscripts.empty() ? all : subscript(all, subscripts);
 }
 
-Upload read_upload(Call& call, const ReadOptions& options) {
-    return decode(call.body(), input_format(call), options, call.database().stager());
+Upload read_upload(Request& request, const ReadOptions& options) {
+    return decode(request.body(), input_format(request), options, request.database().stager());
 }
 
 /// The type of a tensor that is about to be written. Asking for its info instead would make the
@@ -87,67 +118,65 @@ void write_entries(storage::Transaction& transaction, const std::string& name,
     transaction.write_entries(name, cursor, op);
 }
 
-}  // namespace
-
-void get_tensor(Call& call) {
-    const Arguments& arguments = call.arguments();
-    const Format& format = output_format(call);
+void get_tensor(Request& request) {
+    const UrlArguments& arguments = request.arguments();
+    const Format& format = output_format(request);
     const std::vector<Subscript> subscripts = subscripts_of(arguments);
     const auto layout = arguments.parsed(parameter::layout, parse_layout);
     WriteOptions options = write_options(arguments);
 
-    const TensorState tensor(call);
+    const RequestedTensor tensor(request);
     Expr values = sliced(tensor, subscripts);
     if (layout) values = with_layout(values, *layout);
-    if (reply_if_unchanged(call, tensor.info())) return;
+    if (reply_if_unchanged(request, tensor.info())) return;
 
     if (format.is_text && format.name != "json") {
         options.columns = column_names(tensor.info(), subscripts);
     }
     options.name = tensor.info().name;
-    call.allow_long_download();
-    reply_value(call, values, format, options);
+    request.allow_long_download();
+    reply_value(request, values, format, options);
 }
 
-void get_summary(Call& call) {
-    const Arguments& arguments = call.arguments();
-    const Format* format = format_in_url(call);
+void get_summary(Request& request) {
+    const UrlArguments& arguments = request.arguments();
+    const Format* format = format_in_url(request);
     if (format == nullptr)
-        format = &parse_format(call.header("Accept") == json_type ? "json" : "txt");
+        format = &parse_format(request.header("Accept") == json_type ? "json" : "txt");
     if (format->name != "json" && format->name != "txt") {
         fail(ErrorCode::bad_request, "a summary comes as txt or json, not {}", format->name);
     }
 
-    const TensorState tensor(call);
+    const RequestedTensor tensor(request);
     const Expr values = sliced(tensor, subscripts_of(arguments));
-    if (reply_if_unchanged(call, tensor.info())) return;
+    if (reply_if_unchanged(request, tensor.info())) return;
     if (format->name == "json") {
-        return reply_value(call, summary_value(values), *format, {.nonfinite = NonFinite::null});
+        return reply_value(request, summary_value(values), *format, {.nonfinite = NonFinite::null});
     }
     const SummaryOptions options{.depth = arguments.natural(parameter::depth).value_or(0),
                                  .verbose = arguments.is_on(parameter::verbose),
                                  .color = arguments.is_on(parameter::color)};
-    call.reply(200, format->media_type, summary_text(values, options) + '\n');
+    request.reply(200, format->media_type, summary_text(values, options) + '\n');
 }
 
-void put_tensor(Call& call) {
-    const std::string name = tensor_name(call);
-    const ReadOptions options = read_options(call.arguments());
-    PutOptions put{.chain = call.arguments().parsed(parameter::chain, parse_chain)};
-    const Session session(call);
-    check_preconditions(call, *session.read(), name);
+void put_tensor(Request& request) {
+    const std::string name = tensor_name(request);
+    const ReadOptions options = read_options(request.arguments());
+    PutOptions put{.chain = request.arguments().parsed(parameter::chain, parse_chain)};
+    const DatabaseHandle database(request);
+    check_preconditions(request, *database.read(), name);
 
     // With a format named, no bytes are an empty file, which must not pass for a wish for zeros.
     std::optional<Upload> upload;
-    if (format_in_url(call) != nullptr || call.has_body()) {
-        upload = read_upload(call, options);
+    if (format_in_url(request) != nullptr || request.has_body()) {
+        upload = read_upload(request, options);
         put.attrs = upload->attrs;
     } else if (!options.shape) {
         fail(ErrorCode::bad_request, "the body is empty; send values, or shape= to create zeros");
     }
 
     bool created = false;
-    const TensorInfo info = session.write_tensor(name, [&](storage::Transaction& transaction) {
+    const TensorInfo info = database.write_tensor(name, [&](storage::Transaction& transaction) {
         created = !transaction.find(name);
         if (upload) {
             transaction.put(name, plan(upload->values), put);
@@ -158,51 +187,51 @@ void put_tensor(Call& call) {
             transaction.create_zeros(name, type, put);
         }
     });
-    call.reply_json(created ? 201 : 200, info_text(info));
+    request.reply_json(created ? 201 : 200, info_text(info));
 }
 
-void patch_tensor(Call& call) {
-    const Arguments& arguments = call.arguments();
-    const std::string name = tensor_name(call);
+void patch_tensor(Request& request) {
+    const UrlArguments& arguments = request.arguments();
+    const std::string name = tensor_name(request);
     const std::vector<Subscript> subscripts = subscripts_of(arguments);
     const WriteOp op = arguments.parsed(parameter::op, parse_write_op).value_or(WriteOp::set);
-    const Session session(call);
+    const DatabaseHandle database(request);
 
     ReadOptions options = read_options(arguments);
     options.keep_zeros = !arguments.has(parameter::slice);
     {
-        const auto view = session.read();
-        check_preconditions(call, *view, name);
+        const auto view = database.read();
+        check_preconditions(request, *view, name);
         options.target = stored_type(*view, name);
     }
     // A bad slice is refused before the upload.
     IndexMap::subscripted(options.target->shape, subscripts);
-    const Upload upload = read_upload(call, options);
+    const Upload upload = read_upload(request, options);
 
-    const TensorInfo info = session.write_tensor(name, [&](storage::Transaction& transaction) {
+    const TensorInfo info = database.write_tensor(name, [&](storage::Transaction& transaction) {
         if (upload.entries) return write_entries(transaction, name, *upload.entries, op);
         const RegionWrite write =
             region_write(stored_type(transaction, name), subscripts, upload.values);
         transaction.write(name, write.region, plan(write.values), op);
     });
-    call.reply_json(200, info_text(info));
+    request.reply_json(200, info_text(info));
 }
 
-void append_to_tensor(Call& call) {
-    const std::string name = tensor_name(call);
-    const Session session(call);
-    ReadOptions options = read_options(call.arguments());
-    PutOptions put{.chain = call.arguments().parsed(parameter::chain, parse_chain)};
+void append_to_tensor(Request& request) {
+    const std::string name = tensor_name(request);
+    const DatabaseHandle database(request);
+    ReadOptions options = read_options(request.arguments());
+    PutOptions put{.chain = request.arguments().parsed(parameter::chain, parse_chain)};
     {
-        const auto view = session.read();
-        check_preconditions(call, *view, name);
+        const auto view = database.read();
+        check_preconditions(request, *view, name);
         if (const auto stored = view->find(name)) options.target = stored->type;
     }
-    const Upload upload = read_upload(call, options);
+    const Upload upload = read_upload(request, options);
     put.attrs = upload.attrs;
 
     Index row_count = 0;
-    const TensorInfo info = session.write_tensor(name, [&](storage::Transaction& transaction) {
+    const TensorInfo info = database.write_tensor(name, [&](storage::Transaction& transaction) {
         Expr rows = upload.values;
         if (const auto stored = transaction.find(name)) {
             check_column_order(*stored, upload);
@@ -217,16 +246,85 @@ void append_to_tensor(Call& call) {
     std::string document = info_text(info);
     document.insert(document.size() - 1,
                     fmt::format(",\"start\":{}", info.type.shape[0] - row_count));
-    call.reply_json(200, std::move(document));
+    request.reply_json(200, std::move(document));
 }
 
-void delete_tensor(Call& call) {
-    const std::string name = tensor_name(call);
-    Session(call).write([&](storage::Transaction& transaction) {
-        check_preconditions(call, transaction, name);
-        transaction.drop(name, call.arguments().is_on(parameter::force));
+void delete_tensor(Request& request) {
+    const std::string name = tensor_name(request);
+    DatabaseHandle(request).write([&](storage::Transaction& transaction) {
+        check_preconditions(request, transaction, name);
+        transaction.drop(name, request.arguments().is_on(parameter::force));
     });
-    call.reply_without_body(204);
+    request.reply_without_body(204);
+}
+
+}  // namespace
+
+Routes value_routes() {
+    return {
+        {.methods = "GET",
+         .path = "/v1/tensors/{name}",
+         .access = AccessLevel::read,
+         .handle = get_tensor,
+         .id = "get_tensor",
+         .summary = "Read a tensor, or a slice of it",
+         .parameters = UrlParameters{&parameter::slice, &parameter::layout} +
+                       encoding_parameters() + version_parameters(),
+         .gives = payload::result,
+         .statuses = {200, 304},
+         .queue = QueueKind::read},
+        {.methods = "PUT",
+         .path = "/v1/tensors/{name}",
+         .access = AccessLevel::write,
+         .handle = put_tensor,
+         .id = "put_tensor",
+         .summary = "Create or replace a tensor; without a body, create zeros",
+         .parameters =
+             UrlParameters{&parameter::chain} + decoding_parameters() + writing_parameters(),
+         .takes = payload::tensor,
+         .gives = payload::info,
+         .statuses = {200, 201}},
+        {.methods = "PATCH",
+         .path = "/v1/tensors/{name}",
+         .access = AccessLevel::write,
+         .handle = patch_tensor,
+         .id = "patch_tensor",
+         .summary = "Set or add to part of a tensor",
+         .parameters = UrlParameters{&parameter::slice, &parameter::op} + decoding_parameters() +
+                       writing_parameters(),
+         .takes = payload::tensor,
+         .gives = payload::info},
+        {.methods = "DELETE",
+         .path = "/v1/tensors/{name}",
+         .access = AccessLevel::write,
+         .handle = delete_tensor,
+         .id = "delete_tensor",
+         .summary = "Delete a tensor",
+         .parameters = UrlParameters{&parameter::force} + writing_parameters(),
+         .gives = payload::none,
+         .statuses = {204}},
+        {.methods = "POST PUT",
+         .path = "/v1/tensors/{name}/append",
+         .access = AccessLevel::write,
+         .handle = append_to_tensor,
+         .id = "append",
+         .summary = "Append rows along axis 0",
+         .parameters =
+             UrlParameters{&parameter::chain} + decoding_parameters() + writing_parameters(),
+         .takes = payload::tensor,
+         .gives = payload::appended},
+        {.methods = "GET",
+         .path = "/v1/tensors/{name}/summary",
+         .access = AccessLevel::read,
+         .handle = get_summary,
+         .id = "get_summary",
+         .summary = "Summarise a tensor's values",
+         .parameters = UrlParameters{&parameter::slice, &parameter::depth, &parameter::verbose,
+                                     &parameter::color, &parameter::format} +
+                       version_parameters(),
+         .gives = payload::summary,
+         .statuses = {200, 304}},
+    };
 }
 
 }  // namespace eindb::server

@@ -10,11 +10,12 @@
 #include "core/ops/assign.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
-#include "server/routes/content.h"
-#include "server/routes/handlers.h"
-#include "server/routes/json.h"
-#include "server/routes/session.h"
-#include "server/text.h"
+#include "server/base/text.h"
+#include "server/routes/common/content.h"
+#include "server/routes/common/database_handle.h"
+#include "server/routes/common/json.h"
+#include "server/routes/common/parameters.h"
+#include "server/routes/table.h"
 
 namespace eindb::server {
 namespace {
@@ -87,11 +88,13 @@ bool is_zarr_path(std::string_view path) {
 
 /// Adds an array and the groups above it, unless one of those is an array itself. Names come in
 /// order, so an array always comes before those that it hides.
-void add_array(Call& call, ZarrNodes& nodes, const std::string& path, const TensorInfo& info) {
+void add_array(Request& request, ZarrNodes& nodes, const std::string& path,
+               const TensorInfo& info) {
     const auto add = [&](const std::string& key, const std::string& metadata) {
         const auto [node, is_new] = nodes.try_emplace(key, metadata);
         // Putting the reply together takes up to three more copies.
-        if (is_new) call.hold_memory(4 * (key.size() + metadata.size()), "this group's metadata");
+        if (is_new)
+            request.hold_memory(4 * (key.size() + metadata.size()), "this group's metadata");
         return node->second == metadata;
     };
     const std::string group = group_metadata({});
@@ -102,7 +105,7 @@ void add_array(Call& call, ZarrNodes& nodes, const std::string& path, const Tens
     add(path, array_metadata(info));
 }
 
-ZarrNodes nodes_under(Call& call, storage::Transaction& view, const std::string& prefix) {
+ZarrNodes nodes_under(Request& request, storage::Transaction& view, const std::string& prefix) {
     constexpr std::size_t batch = 32;
     ZarrNodes nodes;
     for (std::optional<std::string> after = ""; after;) {
@@ -110,7 +113,7 @@ ZarrNodes nodes_under(Call& call, storage::Transaction& view, const std::string&
         for (const TensorInfo& info : page.tensors) {
             const std::string path = info.name.substr(prefix.size());
             if (info.type.layout == Layout::dense && is_zarr_path(path))
-                add_array(call, nodes, path, info);
+                add_array(request, nodes, path, info);
         }
         after = std::move(page.next);
     }
@@ -118,17 +121,17 @@ ZarrNodes nodes_under(Call& call, storage::Transaction& view, const std::string&
 }
 
 /// `prefix` is empty or ends in a slash.
-void reply_metadata(Call& call, storage::Transaction& view, const std::string& prefix) {
+void reply_metadata(Request& request, storage::Transaction& view, const std::string& prefix) {
     const std::string name = prefix.substr(0, prefix.size() - 1);
     const auto info = prefix.empty() ? std::nullopt : view.find(name);
     if (info && info->type.layout == Layout::dense)
-        return call.reply_json(200, array_metadata(*info));
+        return request.reply_json(200, array_metadata(*info));
 
-    const ZarrNodes nodes = nodes_under(call, view, prefix);
+    const ZarrNodes nodes = nodes_under(request, view, prefix);
     if (nodes.empty() && !prefix.empty()) {
         fail(ErrorCode::not_found, "there is no dense tensor called '{}' or '{}...'", name, prefix);
     }
-    call.reply_json(200, group_metadata(nodes));
+    request.reply_json(200, group_metadata(nodes));
 }
 
 struct ChunkKey {
@@ -172,33 +175,57 @@ Expr chunk_values(storage::Transaction& view, const ChunkKey& key) {
                                          : embed(values, whole(values.shape()), grid.cell());
 }
 
-void reply_zarr(Call& call, const When& when, const std::string& key) {
+void reply_zarr(Request& request, const When& when, const std::string& key) {
     const auto chunk = parse_chunk_key(key);
     std::shared_ptr<storage::Transaction> view;
     try {
-        view = call.database().read(when);
+        view = request.database().read(when);
     } catch (const Error& error) {
         if (error.code() != ErrorCode::not_found || !chunk) throw;
         throw Error(ErrorCode::version_gone, error.what());
     }
 
-    if (chunk) return reply_value(call, chunk_values(*view, *chunk), parse_format("bin"), {});
+    if (chunk) return reply_value(request, chunk_values(*view, *chunk), parse_format("bin"), {});
     const std::string folder = key.substr(0, key.rfind('/') + 1);
     if (!key.empty() && key.substr(folder.size()) != metadata_key) {
         fail(ErrorCode::not_found, "'{}' is not the key of Zarr v3 metadata or of a chunk", key);
     }
-    reply_metadata(call, *view, folder);
+    reply_metadata(request, *view, folder);
+}
+
+void get_zarr(Request& request) {
+    reply_zarr(request, past_of(request.arguments()), request.path_argument(0));
+}
+
+void get_pinned_zarr(Request& request) {
+    const std::string text = request.path_argument(0);
+    const auto commit = parse_number<std::uint64_t>(text);
+    if (!commit) fail(ErrorCode::bad_request, "'{}' is not the number of a commit", text);
+    reply_zarr(request, {.commit = commit}, request.path_argument(1));
 }
 
 }  // namespace
 
-void get_zarr(Call& call) { reply_zarr(call, past_of(call.arguments()), call.path_argument(0)); }
-
-void get_pinned_zarr(Call& call) {
-    const std::string text = call.path_argument(0);
-    const auto commit = parse_number<std::uint64_t>(text);
-    if (!commit) fail(ErrorCode::bad_request, "'{}' is not the number of a commit", text);
-    reply_zarr(call, {.commit = commit}, call.path_argument(1));
+Routes zarr_routes() {
+    return {
+        {.methods = "GET",
+         .path = "/zarr/{key...}",
+         .access = AccessLevel::read,
+         .handle = get_zarr,
+         .id = "zarr",
+         .summary = "Read the dense tensors as Zarr v3",
+         .parameters = {&parameter::commit, &parameter::at},
+         .gives = payload::bytes,
+         .queue = QueueKind::read},
+        {.methods = "GET",
+         .path = "/v1/commits/{commit}/zarr/{key...}",
+         .access = AccessLevel::read,
+         .handle = get_pinned_zarr,
+         .id = "pinned_zarr",
+         .summary = "Read one commit as Zarr v3",
+         .gives = payload::bytes,
+         .queue = QueueKind::read},
+    };
 }
 
 }  // namespace eindb::server

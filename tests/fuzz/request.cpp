@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <string>
 
-#include "server/routes/multipart.h"
-#include "server/routes/parameters.h"
-#include "server/url.h"
+#include "server/base/url.h"
+#include "server/routes/common/multipart.h"
+#include "server/routes/common/parameters.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace eindb {
@@ -44,7 +44,7 @@ void fuzz(std::string_view input) {
     const std::size_t line_end = std::min(input.find('\n'), input.size());
     const server::Target target = server::split_target(input.substr(0, line_end));
     server::percent_decode(target.path);
-    const server::Arguments arguments(target.query, {&p::shape, &p::skip, &p::vmin, &p::force});
+    const server::UrlArguments arguments(target.query, {&p::shape, &p::skip, &p::vmin, &p::nested});
 
     const std::string_view body = input.substr(line_end);
     const Index piece = std::max<Index>(arguments.natural(p::skip).value_or(1), 1);

@@ -12,10 +12,10 @@ constexpr const char* definition = R"({"/service/s": {
         [[{"/state/scalar/value/number/int/32": {}}, [2, 3]]]}]},
   "set": {"/state/scalar/op/put": ["k", "v", [["r", {"$self/x": [{"$k": []}, {"$v": []}]}]]]}}})";
 
-void answer(storage::Database& database, const tinychain::Request& request) {
+void answer(storage::Database& database, const tinychain::ParsedRequest& request) {
     database.write({.dry_run = request.is_hypothetical()}, [&](storage::Transaction& transaction) {
-        tinychain::StoreOver store(transaction);
-        read_to_end(*request.run(store, 1).content);
+        tinychain::BackendOver backend(transaction);
+        read_to_end(*request.run(backend, 1).content);
     });
 }
 

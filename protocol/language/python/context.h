@@ -5,7 +5,7 @@
 
 #include "core/registry/node_memory.h"
 #include "core/registry/operation.h"
-#include "protocol/language/program.h"
+#include "protocol/language/base/options.h"
 
 namespace eindb::language {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "core/registry/value.h"
-#include "protocol/language/syntax/operator.h"
+#include "protocol/language/base/operator.h"
 
 namespace eindb::language {
 

@@ -3,8 +3,8 @@
 // Python's operators on every kind of value. With a tensor on either side they are NumPy's.
 
 #include "core/registry/value.h"
+#include "protocol/language/base/operator.h"
 #include "protocol/language/python/context.h"
-#include "protocol/language/syntax/operator.h"
 
 namespace eindb::language {
 

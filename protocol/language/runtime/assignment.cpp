@@ -17,7 +17,7 @@ void Interpreter::assign(const Term& target, Value value) {
     }
     if (target.kind == Term::Kind::name) {
         const std::string& name = target.name();
-        if (locals_.find(name) == nullptr && store_->was_used(name)) {
+        if (locals_.find(name) == nullptr && tensors_->was_used(name)) {
             throw Error(ErrorCode::bad_request,
                         fmt::format("'{0}' is a stored tensor, and '{0} = ...' would only make a "
                                     "local; write '{0}[...] = ...' or save(\"{0}\", ...) to store "
@@ -37,7 +37,7 @@ void Interpreter::assign(const Term& target, Value value) {
             return value;
         });
     } else if (keys.empty()) {
-        store_->save(place.name, value.to_tensor(), {});
+        tensors_->save(place.name, value.to_tensor(), {});
     } else {
         change_stored_part(place, [&](const Value& /*old*/) { return value; });
     }
@@ -87,7 +87,7 @@ void Interpreter::update(const Term& target, const Term& step) {
 Interpreter::Place Interpreter::place_of(const Term& target) {
     if (target.kind == Term::Kind::name) {
         const bool is_stored = locals_.find(target.name()) == nullptr;
-        if (is_stored && !store_->contains(target.name())) fail_unknown(target);
+        if (is_stored && !tensors_->contains(target.name())) fail_unknown(target);
         return {.name = target.name(), .is_stored = is_stored};
     }
     if (!is_database(target[0])) {
@@ -143,17 +143,17 @@ void Interpreter::update_local(const Place& place, Operator op, const Value& ope
 
 void Interpreter::set_stored(const std::string& name, const Value& key, const Value& item) {
     const TensorKey index(key);
-    const TensorType type = store_->type(name);
+    const TensorType type = tensors_->type(name);
     if (const auto basic = index.basic()) {
-        store_->write(name, region_write(type, *basic, item.to_tensor()), WriteOp::set);
+        tensors_->write(name, region_write(type, *basic, item.to_tensor()), WriteOp::set);
     } else {
-        store_->scatter(name, index.subscripts, convert(item.to_tensor(), type.dtype));
+        tensors_->scatter(name, index.subscripts, convert(item.to_tensor(), type.dtype));
     }
 }
 
 void Interpreter::update_stored(const std::string& name, const Value& key, Operator op,
                                 const Value& operand) {
-    const Expr stored = store_->read(name);
+    const Expr stored = tensors_->read(name);
     const Expr current = get_item(stored, key).to_tensor();
     const Expr result = updated_tensor(op, current, operand, context_);
 
@@ -165,7 +165,7 @@ void Interpreter::update_stored(const std::string& name, const Value& key, Opera
         if (basic && addend.layout() == stored.layout() &&
             result_dtype({current, addend}) == stored.dtype()) {
             const Expr typed = cast(addend, stored.dtype());
-            return store_->write(name, region_write(stored.type(), *basic, typed), WriteOp::add);
+            return tensors_->write(name, region_write(stored.type(), *basic, typed), WriteOp::add);
         }
     }
     set_stored(name, key, result);
@@ -176,7 +176,7 @@ void Interpreter::change_stored_part(const Place& place,
                                      const std::function<Value(const Value&)>& updated) {
     const std::span<const Value> keys = place.keys;
     if (keys.size() == 1) return set_stored(place.name, keys[0], updated({}));
-    const Expr stored = store_->read(place.name);
+    const Expr stored = tensors_->read(place.name);
     Value part = get_item(stored, keys[0]);
     change_item(part, keys.subspan(1), context_,
                 [&](Value& item) { item = convert(updated(item).to_tensor(), stored.dtype()); });

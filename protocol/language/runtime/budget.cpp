@@ -39,7 +39,7 @@ void Budget::measure_if_due(const Value& newest) {
         fail(ErrorCode::too_large, "the program keeps more than {} operations on tensors",
              settings().max_graph_nodes);
     }
-    made_ = locals_->bytes() + (nodes + context_->store().names_seen()) * node_bytes;
+    made_ = locals_->bytes() + (nodes + context_->stored().names_seen()) * node_bytes;
 
     const std::size_t alive = made_ + temporaries_;
     context_->check_memory(alive);

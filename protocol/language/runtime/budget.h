@@ -14,22 +14,22 @@ namespace eindb::language {
 class Budget {
 public:
     /// What is computed inside one is dead at its end, unless a local has it.
-    class Scope {
+    class Frame {
     public:
-        explicit Scope(Budget& budget) : budget_(&budget), mark_(budget.temporaries_) {}
-        ~Scope() {
+        explicit Frame(Budget& budget) : budget_(&budget), mark_(budget.temporaries_) {}
+        ~Frame() {
             budget_->made_ += budget_->temporaries_ - mark_;
             budget_->temporaries_ = mark_;
         }
-        Scope(const Scope&) = delete;
-        Scope& operator=(const Scope&) = delete;
+        Frame(const Frame&) = delete;
+        Frame& operator=(const Frame&) = delete;
 
     private:
         Budget* budget_;
         std::size_t mark_;
     };
 
-    Budget(const Locals& locals, const StoreContext& context)
+    Budget(const Locals& locals, const DatabaseContext& context)
         : locals_(&locals), context_(&context) {}
 
     /// Taken before evaluating a term, for `keep`.
@@ -46,7 +46,7 @@ private:
     static constexpr std::size_t unreserved_bytes = std::size_t{1} << 20U;
 
     const Locals* locals_;
-    const StoreContext* context_;
+    const DatabaseContext* context_;
     /// Bytes in the values that expressions under way are holding.
     std::size_t temporaries_ = 0;
     /// At most what the locals hold: their last measure, and all that was made since.

@@ -3,12 +3,13 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
 #include "protocol/formats/json/metadata.h"
+#include "protocol/language/base/timestamp.h"
 
 namespace eindb::language {
 namespace {
 
-Store& store_of(const Call& call) {
-    return dynamic_cast<StoreContext&>(call.environment()).store();
+StoredTensors& tensors_of(const Call& call) {
+    return dynamic_cast<DatabaseContext&>(call.environment()).stored();
 }
 
 const std::string& name_argument(const Call& call, std::string_view parameter = "name") {
@@ -24,20 +25,20 @@ PutOptions put_options(const Call& call) {
 
 Value run_save(const Call& call) {
     const std::string& name = name_argument(call);
-    return info_value(store_of(call).save(name, call.tensor("x"), put_options(call)));
+    return info_value(tensors_of(call).save(name, call.tensor("x"), put_options(call)));
 }
 
 Value run_append(const Call& call) {
-    Store& store = store_of(call);
+    StoredTensors& stored = tensors_of(call);
     const std::string& name = name_argument(call);
     Expr rows = call.tensor("x");
-    if (store.contains(name)) {
-        rows = rows_to_append(store.type(name), rows);
+    if (stored.contains(name)) {
+        rows = rows_to_append(stored.type(name), rows);
     } else if (rows.rank() == 0) {
         // A tensor of rank 0 could never be appended to again.
         rows = expand_dims(cast(rows, rows.dtype()), {0});
     }
-    const TensorInfo info = store.append(name, rows, put_options(call));
+    const TensorInfo info = stored.append(name, rows, put_options(call));
     Value reply = info_value(info);
     reply.get_mutable<Dict>()->exchange(std::string("start"),
                                         Scalar::integer(info.type.shape[0] - rows.shape()[0]));
@@ -59,21 +60,21 @@ Value run_load(const Call& call) {
         (when.unix_microseconds && (when.version || when.commit))) {
         fail(ErrorCode::bad_request, "give only one of version, commit and at");
     }
-    return store_of(call).read(name_argument(call), when);
+    return tensors_of(call).read(name_argument(call), when);
 }
 
 Value run_names(const Call& call) {
-    const std::vector<std::string> names = store_of(call).names(call["prefix"].to_text());
+    const std::vector<std::string> names = tensors_of(call).names(call["prefix"].to_text());
     return Value::list({names.begin(), names.end()});
 }
 
 Value run_rename(const Call& call) {
-    store_of(call).rename(name_argument(call, "old"), name_argument(call, "new"));
+    tensors_of(call).rename(name_argument(call, "old"), name_argument(call, "new"));
     return {};
 }
 
 Value run_drop(const Call& call) {
-    store_of(call).drop(name_argument(call), call["force"].to_bool());
+    tensors_of(call).drop(name_argument(call), call["force"].to_bool());
     return {};
 }
 

@@ -2,23 +2,23 @@
 
 #include "core/registry/registry.h"
 #include "protocol/language/python/context.h"
-#include "protocol/language/runtime/store.h"
+#include "protocol/language/runtime/stored_tensors.h"
 
 namespace eindb::language {
 
 /// A context in which the stored tensors can be reached.
-class StoreContext final : public Context {
+class DatabaseContext final : public Context {
 public:
-    StoreContext(Store& store, const Limits& limits, std::uint64_t seed)
-        : Context(limits, seed), store_(&store) {}
+    DatabaseContext(StoredTensors& stored, const Limits& limits, std::uint64_t seed)
+        : Context(limits, seed), tensors_(&stored) {}
 
-    Store& store() const { return *store_; }
+    StoredTensors& stored() const { return *tensors_; }
 
 private:
-    Store* store_;
+    StoredTensors* tensors_;
 };
 
-/// The operations on stored names, which must be called in a `StoreContext`.
+/// The operations on stored names, which must be called in a `DatabaseContext`.
 const Registry& database_functions();
 
 }  // namespace eindb::language

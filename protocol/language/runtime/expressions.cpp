@@ -68,7 +68,7 @@ Value Interpreter::evaluate_kind(const Term& term) {
 }
 
 bool Interpreter::test(const Term& condition) {
-    const Budget::Scope scope(budget_);
+    const Budget::Frame scope(budget_);
     return at_position(condition.position, [&] { return evaluate(condition).to_bool(); });
 }
 
@@ -78,7 +78,7 @@ Value Interpreter::look_up(const Term& name) {
         if (const auto* text = local->value.get<std::string>()) budget_.add_temporary(text->size());
         return local->value;
     }
-    if (store_->contains(name.name())) return store_->read(name.name());
+    if (tensors_->contains(name.name())) return tensors_->read(name.name());
     if (std::optional<Value> constant = find_constant(name.name())) return std::move(*constant);
     fail_unknown(name);
 }
@@ -91,7 +91,7 @@ void Interpreter::fail_unknown(const Term& name) {
         advice = fmt::format("; the operation is called as {}(...)", name.name());
     } else {
         std::vector<std::string> known = locals_.names();
-        for (std::string& stored : store_->names("")) known.push_back(std::move(stored));
+        for (std::string& stored : tensors_->names("")) known.push_back(std::move(stored));
         for (std::string& constant : constant_names()) known.push_back(std::move(constant));
         advice = suggestion(name.name(), known);
     }
@@ -218,10 +218,9 @@ Value Interpreter::evaluate_comparison(const Term& chain) {
         Value right = asks_database ? Value() : evaluate(step[0]);
         Value result;
         const bool is_settled = at_position(step.position, [&] {
-            result =
-                asks_database
-                    ? Scalar::boolean(store_->contains(left.to_text()) == (step.op == Operator::in))
-                    : apply_operator(step.op, left, right, context_);
+            result = asks_database ? Scalar::boolean(tensors_->contains(left.to_text()) ==
+                                                     (step.op == Operator::in))
+                                   : apply_operator(step.op, left, right, context_);
             return i + 1 == chain.children.size() || !result.to_bool();
         });
         if (is_settled) return result;
@@ -267,7 +266,7 @@ Value Interpreter::evaluate_subscript(const Term& subscript) {
         return distinct(get_item(object, evaluate(subscript[1])), {&object, 1});
     }
     const Value key = evaluate(subscript[1]);
-    if (const auto* name = key.get<std::string>()) return store_->read(*name);
+    if (const auto* name = key.get<std::string>()) return tensors_->read(*name);
     return get_item(evaluate(subscript[0]), key);
 }
 

@@ -17,10 +17,10 @@ namespace eindb::language {
 /// One run of a program, statement by statement. It recurses no deeper than the syntax tree.
 class Interpreter {
 public:
-    /// A rehearsal computes nothing ahead of need, and stops at a loop that has written.
-    enum class Mode : std::uint8_t { run, rehearse };
+    /// Explaining computes nothing ahead of need, and stops at a loop that has written.
+    enum class Mode : std::uint8_t { run, explain };
 
-    Interpreter(const Syntax& syntax, Store& store, const RunOptions& options, Mode mode);
+    Interpreter(const Syntax& syntax, StoredTensors& stored, const RunOptions& options, Mode mode);
 
     /// The value of the last statement if that is an expression, otherwise None.
     Value run();
@@ -96,8 +96,8 @@ private:
 
     const Syntax* syntax_;
     Mode mode_;
-    Store* store_;
-    StoreContext context_;
+    StoredTensors* tensors_;
+    DatabaseContext context_;
     Locals locals_;
     Budget budget_;
     Position position_;

@@ -103,13 +103,13 @@ std::vector<Expr> Locals::hold_carried(const Statement& loop) {
     return hold_pending(groups);
 }
 
-std::vector<Expr> Locals::target_tensors(const GradTarget& target, const Store& store) {
+std::vector<Expr> Locals::target_tensors(const GradTarget& target, const StoredTensors& stored) {
     using Kind = GradTarget::Kind;
-    if (target.kind == Kind::any_stored) return store.leaves(std::nullopt);
-    if (target.kind == Kind::stored) return store.leaves(target.name);
+    if (target.kind == Kind::any_stored) return stored.leaves(std::nullopt);
+    if (target.kind == Kind::stored) return stored.leaves(target.name);
     const Local* local = find(target.name);
     std::vector<Expr> tensors;
-    if (local == nullptr) return target.kind == Kind::value ? store.leaves(target.name) : tensors;
+    if (local == nullptr) return target.kind == Kind::value ? stored.leaves(target.name) : tensors;
     if (target.kind == Kind::value || local->value.get<Expr>() == nullptr) {
         collect_tensors(local->value, tensors);
     }
@@ -117,7 +117,7 @@ std::vector<Expr> Locals::target_tensors(const GradTarget& target, const Store& 
 }
 
 void Locals::forget_history(const std::vector<Expr>& held, const std::vector<GradTarget>& targets,
-                            const std::vector<Value>& loop_targets, const Store& store) {
+                            const std::vector<Value>& loop_targets, const StoredTensors& stored) {
     if (targets.empty()) {
         for (const Expr& x : held) {
             if (!x.node().inputs().empty()) x.node().sever();
@@ -131,7 +131,7 @@ void Locals::forget_history(const std::vector<Expr>& held, const std::vector<Gra
     std::vector<Expr> wanted;
     for (const Value& items : loop_targets) collect_tensors(items, wanted);
     for (const GradTarget& target : targets) {
-        const std::vector<Expr> found = target_tensors(target, store);
+        const std::vector<Expr> found = target_tensors(target, stored);
         wanted.insert(wanted.end(), found.begin(), found.end());
     }
     last_walk_ = language::forget_history(tensors(), wanted) + bytes() / 1024;

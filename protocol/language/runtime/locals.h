@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "protocol/language/runtime/store.h"
+#include "protocol/language/runtime/stored_tensors.h"
 #include "protocol/language/syntax/syntax.h"
 
 namespace eindb::language {
@@ -43,10 +43,10 @@ public:
     /// Forgets what is not needed of the graph, given that these tensors have just been held.
     /// Walking the graph is put off until about as much work has been done as the walk takes.
     void forget_history(const std::vector<Expr>& held, const std::vector<GradTarget>& targets,
-                        const std::vector<Value>& loop_targets, const Store& store);
+                        const std::vector<Value>& loop_targets, const StoredTensors& stored);
 
 private:
-    std::vector<Expr> target_tensors(const GradTarget& target, const Store& store);
+    std::vector<Expr> target_tensors(const GradTarget& target, const StoredTensors& stored);
 
     std::unordered_map<std::string, Local> locals_;
     std::size_t work_since_walk_ = 0;

@@ -9,11 +9,12 @@
 
 namespace eindb::language {
 
-Interpreter::Interpreter(const Syntax& syntax, Store& store, const RunOptions& options, Mode mode)
+Interpreter::Interpreter(const Syntax& syntax, StoredTensors& stored, const RunOptions& options,
+                         Mode mode)
     : syntax_(&syntax),
       mode_(mode),
-      store_(&store),
-      context_(store, syntax.limits, options.seed),
+      tensors_(&stored),
+      context_(stored, syntax.limits, options.seed),
       budget_(locals_, context_),
       grad_targets_(syntax.grad_targets) {
     for (const auto& [name, value] : options.parameters) locals_.bind(name, value, {});
@@ -44,7 +45,7 @@ Interpreter::Flow Interpreter::execute(const Block& block) {
 
 Interpreter::Flow Interpreter::execute(const Statement& statement) {
     position_ = statement.position;
-    const Budget::Scope scope(budget_);
+    const Budget::Frame scope(budget_);
     return at_position(statement.position, [&] {
         check_job();
         check_stack(statement.position);
@@ -106,7 +107,7 @@ void Interpreter::run_for(const Statement& loop) {
                                may_become_target(loop.terms[0]);
     loop_targets_.push_back(gives_targets ? sequence.source() : Value());
     ++loops_;
-    const std::size_t writes = store_->writes();
+    const std::size_t writes = tensors_->writes();
     for (Index i = 0; i < sequence.size(); ++i) {
         // What the last iteration leaves stays lazy, and fuses with whatever follows.
         if (i > 0) between_iterations(loop, writes);
@@ -120,7 +121,7 @@ void Interpreter::run_for(const Statement& loop) {
 void Interpreter::run_while(const Statement& loop) {
     if (mode_ == Mode::run) locals_.hold_invariants(loop, {});
     ++loops_;
-    const std::size_t writes = store_->writes();
+    const std::size_t writes = tensors_->writes();
     while (test(loop.terms[0]) && execute(loop.blocks[0]) != Flow::leave_loop) {
         between_iterations(loop, writes);
     }
@@ -129,8 +130,8 @@ void Interpreter::run_while(const Statement& loop) {
 
 void Interpreter::between_iterations(const Statement& loop, std::size_t writes_at_start) {
     position_ = loop.position;
-    if (mode_ == Mode::rehearse && store_->writes() > writes_at_start) throw ValueNeeded({});
-    locals_.forget_history(locals_.hold_carried(loop), grad_targets_, loop_targets_, *store_);
+    if (mode_ == Mode::explain && tensors_->writes() > writes_at_start) throw ValueNeeded({});
+    locals_.forget_history(locals_.hold_carried(loop), grad_targets_, loop_targets_, *tensors_);
 }
 
 }  // namespace eindb::language

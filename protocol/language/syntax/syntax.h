@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/base/memory.h"
-#include "protocol/language/program.h"
-#include "protocol/language/syntax/operator.h"
+#include "protocol/language/base/operator.h"
+#include "protocol/language/base/options.h"
 
 namespace eindb::language {
 

@@ -8,8 +8,8 @@
 #include "core/ops/elementwise_node.h"
 #include "core/ops/view.h"
 #include "protocol/tinychain/methods/method.h"
-#include "protocol/tinychain/names.h"
-#include "protocol/tinychain/tensors.h"
+#include "protocol/tinychain/state/names.h"
+#include "protocol/tinychain/state/tensors.h"
 
 namespace eindb::tinychain {
 namespace {
@@ -171,11 +171,11 @@ State run_cond(const MethodCall& call) {
     return derived(where(operand_of(call.self), cast(then, dtype), cast(otherwise, dtype)));
 }
 
-Method binary_method(std::string name, std::function<State(const MethodCall&)> run) {
-    return {std::move(name), Method::Takes::get_or_post, {"r"}, std::move(run)};
+StateMethod binary_method(std::string name, std::function<State(const MethodCall&)> run) {
+    return {std::move(name), StateMethod::Takes::get_or_post, {"r"}, std::move(run)};
 }
 
-void add_binary_methods(Methods& methods) {
+void add_binary_methods(StateMethods& methods) {
     const std::vector<std::pair<std::string, Binary>> arithmetic{
         {"add", native("add")}, {"sub", native("sub")},       {"mul", native("mul")},
         {"div", quotient},      {"mod", truncated_remainder}, {"pow", power}};
@@ -204,9 +204,9 @@ void add_binary_methods(Methods& methods) {
     methods.push_back(binary_method("matmul", run_matmul));
 }
 
-Method unary_method(std::string name, std::function<Expr(const Expr&)> function) {
+StateMethod unary_method(std::string name, std::function<Expr(const Expr&)> function) {
     return {std::move(name),
-            Method::Takes::get,
+            StateMethod::Takes::get,
             {},
             [function = std::move(function)](const MethodCall& call) {
                 return derived(function(operand_of(call.self)));
@@ -215,12 +215,12 @@ Method unary_method(std::string name, std::function<Expr(const Expr&)> function)
 
 }  // namespace
 
-Methods arithmetic_methods() {
-    Methods methods{
-        {"cond", Method::Takes::post, {"then", "or_else"}, run_cond},
-        {"log", Method::Takes::get_or_post, {"r?"}, run_log},
+StateMethods arithmetic_methods() {
+    StateMethods methods{
+        {"cond", StateMethod::Takes::post, {"then", "or_else"}, run_cond},
+        {"log", StateMethod::Takes::get_or_post, {"r?"}, run_log},
         {"exp",
-         Method::Takes::get,
+         StateMethod::Takes::get,
          {},
          [](const MethodCall& call) {
              return keeping_dtype(call.self, [](const Expr& x) { return elementwise("exp", {x}); });

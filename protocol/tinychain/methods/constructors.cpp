@@ -8,8 +8,8 @@
 #include "core/registry/registry.h"
 #include "core/sparse/operations.h"
 #include "protocol/tinychain/methods/method.h"
-#include "protocol/tinychain/names.h"
-#include "protocol/tinychain/tensors.h"
+#include "protocol/tinychain/state/names.h"
+#include "protocol/tinychain/state/tensors.h"
 
 namespace eindb::tinychain {
 namespace {
@@ -77,7 +77,7 @@ State load_sparse(const State& schema, const State& data) {
 }
 
 /// The class itself, with a schema, a tensor, or a schema and data; and `load`.
-void add_layout_class(Methods& methods, Layout layout) {
+void add_layout_class(StateMethods& methods, Layout layout) {
     const std::string path = fmt::format("{}/{}", tensor_class, to_string(layout));
     const auto load = layout == Layout::dense ? load_dense : load_sparse;
     const auto create = [layout](const MethodCall& call) {
@@ -87,14 +87,15 @@ void add_layout_class(Methods& methods, Layout layout) {
                             ? filled_tensor(type.shape, Scalar::zero(type.dtype))
                             : leaf(sparse::zeros(type.dtype, type.shape)));
     };
-    methods.push_back({path, Method::Takes::get, {"schema"}, create});
+    methods.push_back({path, StateMethod::Takes::get, {"schema"}, create});
     methods.push_back(
-        {path, Method::Takes::put, {"schema", "data"}, [load](const MethodCall& call) {
+        {path, StateMethod::Takes::put, {"schema", "data"}, [load](const MethodCall& call) {
              return load(call[0], call[1]);
          }});
-    methods.push_back({path + "/load", Method::Takes::get, {"key"}, [load](const MethodCall& call) {
-                           return load(call[0].to_tuple(2)[0], call[0].to_tuple(2)[1]);
-                       }});
+    methods.push_back(
+        {path + "/load", StateMethod::Takes::get, {"key"}, [load](const MethodCall& call) {
+             return load(call[0].to_tuple(2)[0], call[0].to_tuple(2)[1]);
+         }});
 }
 
 State make_constant(const MethodCall& call) {
@@ -111,15 +112,14 @@ State make_range(const MethodCall& call) {
 }
 
 State make_uniform(const MethodCall& call) {
-    return variable(
-        random_uniform(shape_from(call[0]), DType::float32, call.evaluator.next_seed()));
+    return variable(random_uniform(shape_from(call[0]), DType::float32, call.caller.next_seed()));
 }
 
 State make_normal(const MethodCall& call) {
     const auto parameter = [](const State& given, double otherwise) {
         return number(given.is_none() ? otherwise : given.to_number().real());
     };
-    const Expr sample = random_normal(shape_from(call[0]), call.evaluator.next_seed());
+    const Expr sample = random_normal(shape_from(call[0]), call.caller.next_seed());
     return variable(cast(parameter(call[1], 0) + parameter(call[2], 1) * sample, DType::float32));
 }
 
@@ -127,7 +127,7 @@ State make_eye(const MethodCall& call) {
     const Index size = call[0].to_index();
     check_tensor_shape({size, size});
     const Arguments arguments{.positional = {Scalar::integer(size)}};
-    return variable(registry().at("Sparse.eye")(arguments, call.evaluator).to_tensor());
+    return variable(registry().at("Sparse.eye")(arguments, call.caller).to_tensor());
 }
 
 State make_concatenation(const MethodCall& call) {
@@ -184,10 +184,10 @@ State make_joined_tuple(const MethodCall& call) {
 
 }  // namespace
 
-Methods constructors() {
-    using enum Method::Takes;
+StateMethods constructors() {
+    using enum StateMethod::Takes;
     const std::string tensor(tensor_class);
-    Methods methods{
+    StateMethods methods{
         {tensor + "/dense/constant", get, {"key"}, make_constant},
         {tensor + "/dense/range", get, {"key"}, make_range},
         {tensor + "/dense/random/uniform", get_or_post, {"shape"}, make_uniform},

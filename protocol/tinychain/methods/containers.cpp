@@ -4,7 +4,7 @@
 
 #include "core/base/job.h"
 #include "protocol/tinychain/methods/method.h"
-#include "protocol/tinychain/tensors.h"
+#include "protocol/tinychain/state/tensors.h"
 
 namespace eindb::tinychain {
 namespace {
@@ -37,7 +37,7 @@ State apply_to_item(const MethodCall& call, const State& item) {
     const bool posts = op != nullptr && op->verb == Verb::post;
     const Invocation invocation =
         posts ? Invocation{.verb = Verb::post, .body = item} : Invocation{.key = item};
-    return call.evaluator.call(call[0], "", invocation);
+    return call.caller.call(call[0], "", invocation);
 }
 
 State map_items(const MethodCall& call) {
@@ -88,8 +88,8 @@ State is_same(const MethodCall& call) { return Scalar::boolean(same_state(call.s
 
 }  // namespace
 
-Methods tuple_methods() {
-    using enum Method::Takes;
+StateMethods tuple_methods() {
+    using enum StateMethod::Takes;
     return {
         {"", get, {"index"}, select_items},
         {"len",
@@ -107,8 +107,8 @@ Methods tuple_methods() {
     };
 }
 
-Methods map_methods() {
-    using enum Method::Takes;
+StateMethods map_methods() {
+    using enum StateMethod::Takes;
     return {
         {"", get, {"key"}, select_member},
         {"len",
@@ -120,8 +120,8 @@ Methods map_methods() {
     };
 }
 
-Methods value_methods() {
-    using enum Method::Takes;
+StateMethods value_methods() {
+    using enum StateMethod::Takes;
     return {
         {"eq", get_or_post, {"eq"}, is_same},
         {"ne",

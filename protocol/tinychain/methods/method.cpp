@@ -3,22 +3,22 @@
 #include <algorithm>
 #include <array>
 
-#include "protocol/tinychain/names.h"
+#include "protocol/tinychain/state/names.h"
 
 namespace eindb::tinychain {
 namespace {
 
-bool takes_verb(const Method& method, Verb verb) {
+bool takes_verb(const StateMethod& method, Verb verb) {
     switch (method.takes) {
-        case Method::Takes::get: return verb == Verb::get;
-        case Method::Takes::put: return verb == Verb::put;
-        case Method::Takes::post: return verb == Verb::post;
-        case Method::Takes::get_or_post: break;
+        case StateMethod::Takes::get: return verb == Verb::get;
+        case StateMethod::Takes::put: return verb == Verb::put;
+        case StateMethod::Takes::post: return verb == Verb::post;
+        case StateMethod::Takes::get_or_post: break;
     }
     return verb != Verb::put;
 }
 
-std::vector<State> bind_arguments(const Method& method, const Invocation& invocation) {
+std::vector<State> bind_arguments(const StateMethod& method, const Invocation& invocation) {
     if (invocation.verb != Verb::post) {
         if (method.parameters.empty() && !invocation.key.is_none()) {
             fail(ErrorCode::bad_request, "expected no key, but got {}", invocation.key.describe());
@@ -44,9 +44,9 @@ std::vector<State> bind_arguments(const Method& method, const Invocation& invoca
 }
 
 /// Null if no method has the name. Throws if none of those that have it takes the verb.
-const Method* find_method(const Methods& methods, std::string_view name, Verb verb) {
+const StateMethod* find_method(const StateMethods& methods, std::string_view name, Verb verb) {
     bool is_known = false;
-    for (const Method& method : methods) {
+    for (const StateMethod& method : methods) {
         if (method.name != name) continue;
         if (takes_verb(method, verb)) return &method;
         is_known = true;
@@ -56,29 +56,29 @@ const Method* find_method(const Methods& methods, std::string_view name, Verb ve
          verb_name(verb));
 }
 
-State run_method(const Method& method, Evaluator& evaluator, const State& self,
+State run_method(const StateMethod& method, Caller& caller, const State& self,
                  const Invocation& invocation) {
     const bool calls_ops = std::count(method.parameters.begin(), method.parameters.end(), "op") > 0;
     try {
-        return method.run({evaluator, self, bind_arguments(method, invocation)});
+        return method.run({caller, self, bind_arguments(method, invocation)});
     } catch (const Error& error) {
         if (method.name.empty() || calls_ops) throw;
         throw Error(error.code(), fmt::format("{}: {}", method.name, error.what()));
     }
 }
 
-Methods joined_methods(std::initializer_list<Methods> tables) {
-    Methods all;
-    for (const Methods& table : tables) all.insert(all.end(), table.begin(), table.end());
+StateMethods joined_methods(std::initializer_list<StateMethods> tables) {
+    StateMethods all;
+    for (const StateMethods& table : tables) all.insert(all.end(), table.begin(), table.end());
     return all;
 }
 
-const Methods& methods_of(const State& self) {
-    static const Methods of_values = value_methods();
-    static const Methods of_numbers = joined_methods({arithmetic_methods(), of_values});
-    static const Methods of_tensors = joined_methods({tensor_methods(), of_numbers});
-    static const Methods of_tuples = joined_methods({tuple_methods(), of_values});
-    static const Methods of_maps = joined_methods({map_methods(), of_values});
+const StateMethods& methods_of(const State& self) {
+    static const StateMethods of_values = value_methods();
+    static const StateMethods of_numbers = joined_methods({arithmetic_methods(), of_values});
+    static const StateMethods of_tensors = joined_methods({tensor_methods(), of_numbers});
+    static const StateMethods of_tuples = joined_methods({tuple_methods(), of_values});
+    static const StateMethods of_maps = joined_methods({map_methods(), of_values});
     if (self.tensor() != nullptr) return of_tensors;
     if (self.get<Scalar>() != nullptr) return of_numbers;
     if (self.get<Tuple>() != nullptr) return of_tuples;
@@ -109,23 +109,23 @@ bool is_wrapper_class(std::string_view path) {
 
 }  // namespace
 
-State call_method(Evaluator& evaluator, const State& self, std::string_view name,
+State call_method(Caller& caller, const State& self, std::string_view name,
                   const Invocation& invocation) {
-    if (const Method* method = find_method(methods_of(self), name, invocation.verb)) {
-        return run_method(*method, evaluator, self, invocation);
+    if (const StateMethod* method = find_method(methods_of(self), name, invocation.verb)) {
+        return run_method(*method, caller, self, invocation);
     }
     if (name.empty()) fail(ErrorCode::method_not_allowed, "cannot call {}", self.describe());
     fail(ErrorCode::not_found, "{} has no '{}'", self.describe(), name);
 }
 
-State construct(Evaluator& evaluator, std::string_view path, const Invocation& invocation) {
-    static const Methods table = constructors();
+State construct(Caller& caller, std::string_view path, const Invocation& invocation) {
+    static const StateMethods table = constructors();
     if (const auto dtype = find_number_class(path)) return call_number_class(*dtype, invocation);
     if (is_wrapper_class(path)) {
         return invocation.verb == Verb::post ? invocation.body : invocation.key;
     }
-    if (const Method* method = find_method(table, path, invocation.verb)) {
-        return run_method(*method, evaluator, {}, invocation);
+    if (const StateMethod* method = find_method(table, path, invocation.verb)) {
+        return run_method(*method, caller, {}, invocation);
     }
     fail(ErrorCode::not_found, "there is no {}", path);
 }

@@ -13,8 +13,8 @@
 #include "core/ops/view.h"
 #include "core/tensor/grain.h"
 #include "protocol/tinychain/methods/method.h"
-#include "protocol/tinychain/names.h"
-#include "protocol/tinychain/tensors.h"
+#include "protocol/tinychain/state/names.h"
+#include "protocol/tinychain/state/tensors.h"
 
 namespace eindb::tinychain {
 namespace {
@@ -64,7 +64,7 @@ Expr sum_of_elements(const Expr& x, const Axes& axes) {
     return contraction ? *contraction : sum(x, axes);
 }
 
-Method reduction_method(std::string name, Reduction reduction) {
+StateMethod reduction_method(std::string name, Reduction reduction) {
     const auto run = [reduction](const MethodCall& call) {
         const Expr x = call.self.to_tensor();
         Axes axes = axes_from(call[0], x);
@@ -78,7 +78,7 @@ Method reduction_method(std::string name, Reduction reduction) {
         if (is_set(call[1])) result = expand_dims(result, axes);
         return derived(result.rank() == 0 ? result : with_layout(result, x.layout()));
     };
-    return {std::move(name), Method::Takes::get_or_post, {"axes?", "keepdims?"}, run};
+    return {std::move(name), StateMethod::Takes::get_or_post, {"axes?", "keepdims?"}, run};
 }
 
 State run_norm(const MethodCall& call) {
@@ -127,25 +127,25 @@ State run_expand_dims(const MethodCall& call) {
 }
 
 /// A method that makes one tensor of another and its key.
-Method transform_method(std::string name, std::vector<std::string_view> parameters,
-                        Expr (*transform)(const Expr&, const State&)) {
-    return {std::move(name), Method::Takes::get, std::move(parameters),
+StateMethod transform_method(std::string name, std::vector<std::string_view> parameters,
+                             Expr (*transform)(const Expr&, const State&)) {
+    return {std::move(name), StateMethod::Takes::get, std::move(parameters),
             [transform](const MethodCall& call) {
                 return derived(
                     transform(call.self.to_tensor(), call.arguments.empty() ? State() : call[0]));
             }};
 }
 
-Method attribute_method(std::string name, State (*attribute)(const Expr&)) {
-    return {std::move(name), Method::Takes::get, {}, [attribute](const MethodCall& call) {
+StateMethod attribute_method(std::string name, State (*attribute)(const Expr&)) {
+    return {std::move(name), StateMethod::Takes::get, {}, [attribute](const MethodCall& call) {
                 return attribute(call.self.to_tensor());
             }};
 }
 
 }  // namespace
 
-Methods tensor_methods() {
-    using enum Method::Takes;
+StateMethods tensor_methods() {
+    using enum StateMethod::Takes;
     return {
         transform_method("", {"bounds"},
                          [](const Expr& x, const State& bounds) {

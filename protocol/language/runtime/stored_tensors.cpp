@@ -1,0 +1,109 @@
+#include "protocol/language/runtime/stored_tensors.h"
+
+#include "core/base/error.h"
+#include "core/plan/plan.h"
+#include "core/registry/registry.h"
+
+namespace eindb::language {
+
+StoredTensors::Entry& StoredTensors::entry(const std::string& name) {
+    if (const auto found = entries_.find(name); found != entries_.end()) return found->second;
+    Entry fresh;
+    if (std::optional<TensorInfo> info = catalog_->find(name)) fresh.type = std::move(info->type);
+    return entries_.emplace(name, std::move(fresh)).first->second;
+}
+
+StoredTensors::Entry& StoredTensors::existing(const std::string& name) {
+    Entry& found = entry(name);
+    if (!found.type) {
+        fail(ErrorCode::not_found, "there is no tensor named '{:.255}'{}", name,
+             suggestion(name, names("")));
+    }
+    found.was_used = true;
+    return found;
+}
+
+TensorType StoredTensors::type(const std::string& name) { return *existing(name).type; }
+
+Expr StoredTensors::read(const std::string& name) {
+    Entry& found = existing(name);
+    if (!found.value) found.value = leaf(catalog_->read(name, {}));
+    return *found.value;
+}
+
+Expr StoredTensors::read(const std::string& name, const When& when) {
+    const Moment moment{when.version, when.commit, when.unix_microseconds};
+    if (moment == Moment{}) return read(name);
+    std::map<Moment, Expr>& past = entry(name).past;
+    if (!past.contains(moment)) past.emplace(moment, leaf(catalog_->read(name, when)));
+    return past.at(moment);
+}
+
+std::vector<std::string> StoredTensors::names(const std::string& prefix) {
+    return catalog_->names(prefix);
+}
+
+bool StoredTensors::was_used(const std::string& name) const {
+    const auto found = entries_.find(name);
+    return found != entries_.end() && found->second.was_used && found->second.type;
+}
+
+std::vector<Expr> StoredTensors::leaves(const std::optional<std::string>& name) const {
+    std::vector<Expr> result;
+    const auto [first, last] =
+        name ? entries_.equal_range(*name) : std::pair(entries_.begin(), entries_.end());
+    for (auto one = first; one != last; ++one) {
+        if (one->second.value) result.push_back(*one->second.value);
+        for (const auto& state : one->second.past) result.push_back(state.second);
+    }
+    return result;
+}
+
+void StoredTensors::note_write(const std::string& name, std::optional<TensorType> type,
+                               std::optional<Expr> value) {
+    Entry& written = entries_[name];
+    written.type = std::move(type);
+    written.value = std::move(value);
+    written.past.clear();
+    ++writes_;
+}
+
+TensorInfo StoredTensors::save(const std::string& name, const Expr& values,
+                               const PutOptions& options) {
+    TensorInfo info = catalog_->put(name, plan(values), options);
+    note_write(name, info.type);
+    return info;
+}
+
+TensorInfo StoredTensors::append(const std::string& name, const Expr& rows,
+                                 const PutOptions& options) {
+    TensorInfo info = catalog_->append(name, plan(rows), options);
+    note_write(name, info.type);
+    return info;
+}
+
+void StoredTensors::write(const std::string& name, const RegionWrite& write, WriteOp op) {
+    catalog_->write(name, write.region, plan(write.values), op);
+    note_write(name, type(name));
+}
+
+void StoredTensors::scatter(const std::string& name,
+                            const std::vector<AdvancedSubscript>& subscripts, const Expr& values) {
+    scatter_into(*catalog_, name, read(name), subscripts, values);
+    note_write(name, type(name));
+}
+
+void StoredTensors::rename(const std::string& from, const std::string& to) {
+    const Entry moved = existing(from);
+    catalog_->rename(from, to);
+    note_write(from, std::nullopt);
+    note_write(to, moved.type, moved.value);
+}
+
+void StoredTensors::drop(const std::string& name, bool force) {
+    existing(name);
+    catalog_->drop(name, force);
+    note_write(name, std::nullopt);
+}
+
+}  // namespace eindb::language

@@ -1,0 +1,69 @@
+#include "server/base/log.h"
+
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <string>
+
+#include "protocol/formats/json/data.h"
+
+namespace eindb::log {
+namespace {
+
+bool writes_json = false;
+
+void write_message(spdlog::level::level_enum level, std::string_view message) {
+    const std::string quoted = json_string(message);
+    if (writes_json) {
+        spdlog::log(level, "\"message\":{}", quoted);
+    } else {
+        spdlog::log(level, "{}", quoted.substr(1, quoted.size() - 2));
+    }
+}
+
+/// Bounded, and percent-encoded wherever a terminal or a JSON reader could take it for more.
+std::string printable(std::string_view text) {
+    std::string result;
+    for (const unsigned char byte : text.substr(0, 1024)) {
+        if (byte <= ' ' || byte >= 0x7f || byte == '"' || byte == '\\') {
+            result += fmt::format("%{:02X}", byte);
+        } else {
+            result += static_cast<char>(byte);
+        }
+    }
+    return result.empty() ? "-" : result;
+}
+
+}  // namespace
+
+void configure(std::string_view format, std::string_view level) {
+    writes_json = format == "json";
+    spdlog::set_default_logger(spdlog::stderr_logger_mt("eindb"));
+    spdlog::set_level(spdlog::level::from_str(std::string(level)));
+    spdlog::set_pattern(writes_json ? R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})"
+                                    : "%Y-%m-%dT%H:%M:%S.%eZ %l %v",
+                        spdlog::pattern_time_type::utc);
+}
+
+void debug(std::string_view message) { write_message(spdlog::level::debug, message); }
+void info(std::string_view message) { write_message(spdlog::level::info, message); }
+void error(std::string_view message) { write_message(spdlog::level::err, message); }
+
+void request(const RequestEntry& request) {
+    if (!spdlog::should_log(spdlog::level::info)) return;
+    const std::string method = printable(request.method);
+    const std::string path = printable(request.path);
+    if (writes_json) {
+        spdlog::info(R"("peer":"{}","method":"{}","path":"{}","status":{},"bytes_in":{},)"
+                     R"("bytes_out":{},"seconds":{:.6f},"error":{})",
+                     request.peer, method, path, request.status, request.bytes_in,
+                     request.bytes_out, request.seconds,
+                     request.error.empty() ? "null" : json_string(request.error));
+    } else {
+        spdlog::info("{} {} {} {} in={} out={} {:.1f}ms{}{}", request.peer, method, path,
+                     request.status, request.bytes_in, request.bytes_out, request.seconds * 1000,
+                     request.error.empty() ? "" : " ", request.error);
+    }
+}
+
+}  // namespace eindb::log

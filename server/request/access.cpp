@@ -1,0 +1,105 @@
+#include "server/request/access.h"
+
+#include <arpa/inet.h>
+#include <openssl/crypto.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <array>
+
+#include "server/base/text.h"
+
+namespace eindb::server {
+namespace {
+
+/// Compares digests, so that the time taken tells neither the token's bytes nor its length.
+bool is_token(std::string_view offered, std::string_view token) {
+    const auto digest = [](std::string_view text) {
+        std::array<unsigned char, SHA256_DIGEST_LENGTH> bytes{};
+        SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), bytes.data());
+        return bytes;
+    };
+    return !token.empty() &&
+           CRYPTO_memcmp(digest(offered).data(), digest(token).data(), SHA256_DIGEST_LENGTH) == 0;
+}
+
+/// Whether a `Host` can only mean this machine. Any other name may be one that a web page has
+/// pointed here through its own DNS.
+bool is_local_host(std::string_view host) {
+    const std::size_t colon = host.rfind(':');
+    if (colon != std::string_view::npos && parse_number<std::uint16_t>(host.substr(colon + 1))) {
+        host = host.substr(0, colon);
+    }
+    if (host == "[::1]" || equals_ignoring_case(host, "localhost")) return true;
+    in_addr address{};
+    return host.starts_with("127.") && inet_pton(AF_INET, std::string(host).c_str(), &address) == 1;
+}
+
+/// The scheme is left out, since a proxy in front may have removed TLS.
+bool is_own_origin(std::string_view origin, std::string_view host) {
+    const std::size_t scheme = origin.find("://");
+    return scheme != std::string_view::npos &&
+           equals_ignoring_case(origin.substr(scheme + 3), host);
+}
+
+/// A browser sends no `Origin` when a page embeds an image or a script, but it does say this.
+bool is_embedded_elsewhere(const http::Exchange& exchange) {
+    const auto site = exchange.header("Sec-Fetch-Site");
+    return (site == "cross-site" || site == "same-site") &&
+           exchange.header("Sec-Fetch-Dest") != "document";
+}
+
+}  // namespace
+
+void check_origin_and_host(const AccessOptions& options, const http::Exchange& exchange) {
+    const auto host = exchange.header("Host");
+    if (host && !options.has_tokens() && !options.no_auth && !is_local_host(*host)) {
+        fail(ErrorCode::forbidden,
+             "the Host '{}' is not local; to be reached by that name, the server needs --token or "
+             "--no-auth",
+             *host);
+    }
+    const auto origin = exchange.header("Origin");
+    if (origin && !is_own_origin(*origin, host.value_or("")) &&
+        !allowed_origin(options, exchange)) {
+        fail(ErrorCode::forbidden, "the Origin '{}' is foreign; --allow-origin would let it in",
+             *origin);
+    }
+    if (!origin && is_embedded_elsewhere(exchange)) {
+        fail(ErrorCode::forbidden, "a page of another site must name its Origin to be let in");
+    }
+}
+
+std::optional<std::string_view> allowed_origin(const AccessOptions& options,
+                                               const http::Exchange& exchange) {
+    const auto origin = exchange.header("Origin");
+    const auto matches = [&](std::string_view allowed) {
+        if (allowed.ends_with('/')) allowed.remove_suffix(1);
+        return allowed == "*" || equals_ignoring_case(allowed, *origin);
+    };
+    const auto& allowed = options.allowed_origins;
+    return origin && std::any_of(allowed.begin(), allowed.end(), matches) ? origin : std::nullopt;
+}
+
+AccessLevel granted_access(const AccessOptions& options, const http::Exchange& exchange) {
+    const AccessLevel most = options.read_only ? AccessLevel::read : AccessLevel::write;
+    if (!options.has_tokens()) return most;
+
+    constexpr std::string_view scheme = "Bearer ";
+    const std::string_view credentials = exchange.header("Authorization").value_or("");
+    if (!starts_with_ignoring_case(credentials, scheme)) return AccessLevel::open;
+    const std::string_view offered = trim(credentials.substr(scheme.size()));
+    if (is_token(offered, options.token)) return most;
+    return is_token(offered, options.read_token) ? AccessLevel::read : AccessLevel::open;
+}
+
+void require_access(const AccessOptions& options, AccessLevel granted, AccessLevel needed) {
+    if (granted >= needed) return;
+    if (granted == AccessLevel::open) {
+        fail(ErrorCode::unauthorized, "send a valid token, as 'Authorization: Bearer TOKEN'");
+    }
+    fail(ErrorCode::forbidden, "this request writes, but {}",
+         options.read_only ? "the server runs with --read-only" : "its token may only read");
+}
+
+}  // namespace eindb::server

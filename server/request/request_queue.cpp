@@ -1,0 +1,66 @@
+#include "server/request/request_queue.h"
+
+#include <chrono>
+
+#include "core/base/error.h"
+#include "core/base/job.h"
+
+namespace eindb::server {
+
+RequestQueue::Ticket RequestQueue::enter(double patience_seconds) {
+    std::unique_lock lock(mutex_);
+    if (running_ < width_ && waiting_.empty()) {
+        ++running_;
+        return Ticket(this);
+    }
+    if (waiting_.size() >= max_queued_) {
+        fail(ErrorCode::busy,
+             "{} requests are running and {} are waiting (--max-queued); try again", running_,
+             waiting_.size());
+    }
+
+    const auto place = waiting_.emplace(waiting_.end());
+    const auto is_my_turn = [&] { return running_ < width_ && place == waiting_.begin(); };
+    const auto start = std::chrono::steady_clock::now();
+    try {
+        while (!place->wait_for(lock, std::chrono::milliseconds(100), is_my_turn)) {
+            check_job();
+            if (std::chrono::steady_clock::now() - start >
+                std::chrono::duration<double>(patience_seconds)) {
+                fail(ErrorCode::busy,
+                     "the request waited {} s behind others (--max-running); try again",
+                     patience_seconds);
+            }
+        }
+    } catch (const Error&) {
+        waiting_.erase(place);
+        wake_next();
+        throw;
+    }
+    waiting_.erase(place);
+    ++running_;
+    wake_next();
+    return Ticket(this);
+}
+
+std::size_t RequestQueue::running() const {
+    const std::lock_guard lock(mutex_);
+    return running_;
+}
+
+std::size_t RequestQueue::queued() const {
+    const std::lock_guard lock(mutex_);
+    return waiting_.size();
+}
+
+void RequestQueue::leave() {
+    const std::lock_guard lock(mutex_);
+    --running_;
+    wake_next();
+}
+
+void RequestQueue::wake_next() {
+    if (running_ < width_ && !waiting_.empty()) waiting_.front().notify_one();
+}
+
+}  // namespace eindb::server

@@ -1,0 +1,70 @@
+#include "server/routes/common/database_handle.h"
+
+#include <random>
+
+#include "protocol/formats/format.h"
+#include "server/routes/common/parameters.h"
+
+namespace eindb::server {
+
+DatabaseHandle::DatabaseHandle(Request& request)
+    : request_(&request), session_(&request.database()) {
+    if (const auto id = request.arguments().text(parameter::txn)) {
+        joined_ = request.database().join(*id);
+        session_ = joined_.get();
+    }
+}
+
+std::shared_ptr<storage::Transaction> DatabaseHandle::read() const {
+    return session_->read(past_of(request_->arguments()));
+}
+
+storage::Outcome DatabaseHandle::write(const storage::Session::Body& body) const {
+    const UrlArguments& arguments = request_->arguments();
+    const storage::WriteOptions options{.message = arguments.text(parameter::message),
+                                        .dry_run = arguments.is_on(parameter::dry_run)};
+    storage::Outcome outcome = session_->write(options, body);
+    if (outcome.commit || !outcome.tensors.empty()) request_->note_commit();
+    return outcome;
+}
+
+TensorInfo DatabaseHandle::write_tensor(const std::string& name,
+                                        const storage::Session::Body& body) const {
+    const storage::Outcome outcome = write([&](storage::Transaction& transaction) {
+        check_preconditions(*request_, transaction, name);
+        body(transaction);
+    });
+    const TensorInfo* const written = outcome.find(name);
+    TensorInfo info = written != nullptr ? *written : read()->info(name, {});
+    set_etag(*request_, info);
+    return info;
+}
+
+std::uint64_t fresh_seed() {
+    thread_local std::mt19937_64 generator = [] {
+        std::random_device device;
+        std::seed_seq seeds{device(), device(), device(), device()};
+        return std::mt19937_64(seeds);
+    }();
+    return generator();
+}
+
+When past_of(const UrlArguments& arguments) {
+    arguments.allow_one_of({&parameter::version, &parameter::commit, &parameter::at});
+    return {.commit = arguments.natural(parameter::commit),
+            .unix_microseconds = arguments.parsed(parameter::at, language::parse_timestamp)};
+}
+
+std::string tensor_name(const Request& request) {
+    std::string name(split_ending(request.path_argument(0)).stem);
+    validate_name(name);
+    return name;
+}
+
+RequestedTensor::RequestedTensor(Request& request)
+    : database_(request),
+      view_(database_.read()),
+      when_{.version = request.arguments().natural(parameter::version)},
+      info_(view_->info(tensor_name(request), when_)) {}
+
+}  // namespace eindb::server

@@ -1,0 +1,60 @@
+#pragma once
+
+// How a request reaches the database.
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "server/request/request.h"
+#include "server/routes/common/preconditions.h"
+
+namespace eindb::server {
+
+/// The database, or the open transaction that `txn=` names, which cannot expire while this lives.
+class DatabaseHandle {
+public:
+    explicit DatabaseHandle(Request& request);
+
+    /// The state that `commit=` or `at=` names, or else the present.
+    std::shared_ptr<storage::Transaction> read() const;
+
+    /// As `storage::Session::write`, with `message=` and `dry_run=`. Read the body first.
+    storage::Outcome write(const storage::Session::Body& body) const;
+
+    /// The same for one tensor, under the request's preconditions. Sets the `ETag`, and returns the
+    /// info that results.
+    TensorInfo write_tensor(const std::string& name, const storage::Session::Body& body) const;
+
+private:
+    Request* request_;
+    std::shared_ptr<storage::Session> joined_;
+    storage::Session* session_;
+};
+
+/// For a request's random tensors. Draw it before `write`, so that a rerun makes the same ones.
+std::uint64_t fresh_seed();
+
+/// The point in the past that `commit=` or `at=` names, if any.
+When past_of(const UrlArguments& arguments);
+
+/// The tensor's name in the URL, without a format's ending. Throws `bad_request` if it is invalid.
+std::string tensor_name(const Request& request);
+
+/// One tensor, in the state that `txn=`, `commit=`, `at=` or `version=` asks for.
+class RequestedTensor {
+public:
+    explicit RequestedTensor(Request& request);
+
+    storage::Transaction& view() const { return *view_; }
+    const TensorInfo& info() const { return info_; }
+    TensorPtr values() const { return view_->read(info_.name, when_); }
+
+private:
+    DatabaseHandle database_;
+    std::shared_ptr<storage::Transaction> view_;
+    When when_;
+    TensorInfo info_;
+};
+
+}  // namespace eindb::server

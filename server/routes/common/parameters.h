@@ -1,0 +1,92 @@
+#pragma once
+
+// The URL parameters that several files of routes take.
+
+#include "server/request/url_parameter.h"
+
+namespace eindb::server::parameter {
+
+using Kind = UrlParameter::Kind;
+
+// Which state a request sees, and where its writes go.
+inline constexpr UrlParameter txn{"txn", Kind::word, "The id of an open transaction to join."};
+inline constexpr UrlParameter commit{"commit", Kind::natural, "The state at this commit."};
+inline constexpr UrlParameter at{"at", Kind::word, "The state at this RFC 3339 time.",
+                                 "2030-01-01T00:00:00Z"};
+inline constexpr UrlParameter version{"version", Kind::natural, "This version of the tensor."};
+inline constexpr UrlParameter message{"message", Kind::text,
+                                      "Kept with each version that is made."};
+inline constexpr UrlParameter dry_run{"dry_run", Kind::flag,
+                                      "Computes the reply and commits nothing."};
+
+// What a tensor is, or which part of it is meant.
+inline constexpr UrlParameter dtype{"dtype", Kind::word, "The type of the elements.",
+                                    "float32 int64 bool"};
+inline constexpr UrlParameter shape{"shape", Kind::shape, "The extent of each axis.", "2,3"};
+inline constexpr UrlParameter layout{"layout", Kind::word, "`dense` or `sparse`.", "dense sparse"};
+inline constexpr UrlParameter chain{"chain", Kind::word,
+                                    "`sync` keeps the current state, and `block` every version.",
+                                    "sync block"};
+inline constexpr UrlParameter slice{"slice", Kind::word, "NumPy's basic subscripts.", "0:2,::2 0"};
+
+// How a body is read.
+inline constexpr UrlParameter format{"format", Kind::word, "The format of the values.", "json npy"};
+inline constexpr UrlParameter member{"member", Kind::word, "Which of a file's tensors to take."};
+inline constexpr UrlParameter columns{"columns", Kind::word,
+                                      "The names or numbers of a table's columns to keep.", "0,1"};
+inline constexpr UrlParameter skip{"skip", Kind::natural,
+                                   "Lines to ignore at the start of a table."};
+inline constexpr UrlParameter separator{"separator", Kind::word, "What separates a table's cells.",
+                                        "comma semicolon tab space"};
+inline constexpr UrlParameter decimal{"decimal", Kind::word, "A table's decimal mark.",
+                                      "point comma"};
+inline constexpr UrlParameter header{"header", Kind::flag,
+                                     "Whether a table's first row is a header."};
+
+// How a reply is written.
+inline constexpr UrlParameter nonfinite{"nonfinite", Kind::word,
+                                        "What JSON does with NaN and the infinities.",
+                                        "halt error null string"};
+inline constexpr UrlParameter nested{"nested", Kind::flag, "Nests dense JSON data by axis."};
+inline constexpr UrlParameter scalar{"scalar", Kind::word, "How JSON gives a result of rank 0.",
+                                     "bare object"};
+inline constexpr UrlParameter vmin{"vmin", Kind::number,
+                                   "The value at the bottom of a PNG's scale."};
+inline constexpr UrlParameter vmax{"vmax", Kind::number, "The value at the top of a PNG's scale."};
+inline constexpr UrlParameter width{"width", Kind::natural, "The most pixels across a PNG."};
+inline constexpr UrlParameter height{"height", Kind::natural, "The most pixels down a PNG."};
+
+// Many tensors.
+inline constexpr UrlParameter prefix{"prefix", Kind::text, "What the tensors' names start with."};
+
+}  // namespace eindb::server::parameter
+
+namespace eindb::server {
+
+/// Which state of the database is read.
+inline UrlParameters reading_parameters() {
+    return {&parameter::commit, &parameter::at, &parameter::txn};
+}
+
+/// The same for one tensor.
+inline UrlParameters version_parameters() {
+    return reading_parameters() + UrlParameters{&parameter::version};
+}
+
+inline UrlParameters writing_parameters() { return {&parameter::message, &parameter::txn}; }
+
+/// What `read_options` looks at.
+inline UrlParameters decoding_parameters() {
+    namespace p = parameter;
+    return {&p::format,  &p::dtype, &p::shape,     &p::layout,  &p::member,
+            &p::columns, &p::skip,  &p::separator, &p::decimal, &p::header};
+}
+
+/// What `write_options` looks at.
+inline UrlParameters encoding_parameters() {
+    namespace p = parameter;
+    return {&p::format, &p::nonfinite, &p::nested, &p::scalar,
+            &p::vmin,   &p::vmax,      &p::width,  &p::height};
+}
+
+}  // namespace eindb::server

@@ -1,0 +1,23 @@
+#pragma once
+
+// Entity tags and conditional requests (RFC 9110, section 13).
+
+#include <string_view>
+
+#include "server/request/request.h"
+
+namespace eindb::server {
+
+/// Throws `precondition_failed` unless `If-Match` and `If-None-Match` allow a write to `name`.
+void check_preconditions(const Request& request, storage::Transaction& transaction,
+                         std::string_view name);
+
+/// For writes to no one tensor, where a precondition could only be ignored.
+void refuse_preconditions(const Request& request);
+
+void set_etag(Request& request, const TensorInfo& info);
+
+/// For a read: sets the `ETag`, and returns true if it has answered 304.
+bool reply_if_unchanged(Request& request, const TensorInfo& info);
+
+}  // namespace eindb::server

@@ -1,0 +1,32 @@
+#pragma once
+
+// The route table. Each file in this folder holds some handlers and their rows.
+
+#include <array>
+#include <span>
+
+#include "server/request/route.h"
+
+namespace eindb::server {
+
+Routes query_routes();
+Routes value_routes();
+Routes metadata_routes();
+Routes transaction_routes();
+Routes archive_routes();
+Routes zarr_routes();
+Routes tinychain_routes();
+Routes openapi_routes();
+Routes monitoring_routes();
+Routes console_routes();
+
+/// A request is matched in this order, so the most frequent come first.
+inline constexpr std::array route_files{
+    query_routes, value_routes,     metadata_routes, transaction_routes, archive_routes,
+    zarr_routes,  tinychain_routes, openapi_routes,  monitoring_routes,  console_routes,
+};
+
+/// The rows of all those files.
+std::span<const Route> routes();
+
+}  // namespace eindb::server
