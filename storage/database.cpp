@@ -1,12 +1,11 @@
 #include "storage/database.h"
 
-#include <algorithm>
 #include <utility>
 
-#include "storage/backup.h"
+#include "storage/backup/backup.h"
 #include "storage/reclaim/reclaimer.h"
+#include "storage/transactions/commit_draft.h"
 #include "storage/transactions/open_transactions.h"
-#include "storage/transactions/publish.h"
 #include "storage/transactions/workspace.h"
 
 namespace eindb::storage {
@@ -20,25 +19,26 @@ public:
         return read_committed(store_, when);
     }
 
-    Outcome write(const WriteOptions& options, const Body& body) override {
+    WriteResult write(const TransactionOptions& options, const Body& body) override {
         // The locks outlast a conflict, so the next run starts from names that cannot change.
         NameLocks::Owner locks(store_.locks);
         for (;; ++reruns_) {
-            const auto scope = std::make_shared<Scope>(Scope::Tracking::on);
-            Workspace work(View(store_, scope->keep(store_.timeline.pin_latest()), true), scope,
-                           Workspace::Access::read_write);
+            const auto context =
+                std::make_shared<TransactionContext>(TransactionContext::Tracking::on);
+            Workspace work(View(store_, context->keep(store_.timeline.pin_latest()), true), context,
+                           Workspace::Permission::read_write);
             body(work);
             if (options.dry_run || !work.has_changes()) return {};
 
             const Draft draft = work.finish();
-            locks.acquire(draft.claims());
-            Publication result = publish(draft, options.message, *scope);
+            locks.acquire(draft.lock_set());
+            CommitAttempt result = commit_draft(draft, options.message, *context);
             if (result.conflict.empty()) return std::move(result.outcome);
         }
     }
 
     Stager& stager() override {
-        store_.journal.ensure_writable();
+        store_.committer.ensure_writable();
         return store_.stager;
     }
 
@@ -46,7 +46,7 @@ public:
         return open_.begin(std::move(message));
     }
     std::shared_ptr<Session> join(std::string_view id) override { return open_.join(id); }
-    Outcome commit(std::string_view id, std::optional<std::string> message) override {
+    WriteResult commit(std::string_view id, std::optional<std::string> message) override {
         return open_.commit(id, std::move(message));
     }
     void abort(std::string_view id) override { open_.abort(id); }
@@ -66,8 +66,8 @@ public:
 
     void reclaim() override { reclaimer_.reclaim_now(); }
 
-    Statistics statistics() const override {
-        const Journal::Totals& totals = store_.journal.totals();
+    DatabaseStats statistics() const override {
+        const Committer::Totals& totals = store_.committer.totals();
         return {.last_commit = store_.timeline.last_commit(),
                 .commits = totals.commits,
                 .syncs = totals.syncs,
@@ -90,12 +90,6 @@ private:
 };
 
 }  // namespace
-
-const TensorInfo* Outcome::find(std::string_view name) const {
-    const auto found = std::partition_point(
-        tensors.begin(), tensors.end(), [&](const TensorInfo& info) { return info.name < name; });
-    return found != tensors.end() && found->name == name ? &*found : nullptr;
-}
 
 std::unique_ptr<Database> Database::open(Options options) {
     return std::make_unique<LocalDatabase>(std::move(options));

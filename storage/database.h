@@ -1,72 +1,23 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "storage/options.h"
-#include "storage/transaction.h"
+#include "storage/backup/backup.h"
+#include "storage/base/options.h"
+#include "storage/transactions/session.h"
 
 namespace eindb::storage {
-
-struct WriteOptions {
-    /// Kept with each version that the commit makes.
-    std::optional<std::string> message;
-    /// Runs the body and keeps none of its writes.
-    bool dry_run = false;
-};
-
-struct Outcome {
-    /// Empty if nothing was committed: the body wrote nothing, or its transaction is still open.
-    std::optional<std::uint64_t> commit;
-    /// The tensors that were written or renamed, as they now are, in name order.
-    std::vector<TensorInfo> tensors;
-
-    /// Null unless `name` is among them.
-    const TensorInfo* find(std::string_view name) const;
-};
-
-/// Where a request's reads and writes go: the database itself, or a transaction that stays open
-/// over several requests. Any number of threads may use one at once.
-class Session {
-public:
-    using Body = std::function<void(Transaction&)>;
-
-    virtual ~Session() = default;
-
-    /// A read-only view of now, or of a past commit or time (`when.version` must be empty). It
-    /// blocks no writer. Reading at a snapshot's commit renews the snapshot.
-    virtual std::shared_ptr<Transaction> read(const When& when) = 0;
-
-    /// Runs `body` as one serializable step; if it throws, nothing has changed. After a conflict
-    /// it is run again, holding locks on the names it used, so it must be repeatable: stage
-    /// uploads and fix seeds first.
-    ///
-    /// On the database, success means that the writes survive power loss. After `commit_unknown`
-    /// they may or may not have landed.
-    virtual Outcome write(const WriteOptions& options, const Body& body) = 0;
-};
 
 struct SnapshotInfo {
     std::string id;
     std::uint64_t commit = 0;
 };
 
-/// A tar archive of the data folder at one commit. Until it is destroyed, no segment is reclaimed.
-class Backup {
-public:
-    virtual ~Backup() = default;
-    /// The next bytes, about 1 MiB and valid until the next call; none after the last.
-    virtual std::span<const std::byte> next() = 0;
-};
-
-struct Statistics {
+struct DatabaseStats {
     std::uint64_t last_commit = 0;
     /// These four count from start-up.
     std::uint64_t commits = 0;
@@ -103,7 +54,7 @@ public:
     virtual std::shared_ptr<Session> join(std::string_view id) = 0;
     /// Ends the transaction. Throws `conflict` if another has changed what it read or wrote.
     /// `message` replaces that of `begin`, or else of the last write that had one.
-    virtual Outcome commit(std::string_view id, std::optional<std::string> message) = 0;
+    virtual WriteResult commit(std::string_view id, std::optional<std::string> message) = 0;
     virtual void abort(std::string_view id) = 0;
 
     /// Keeps the latest commit readable until `ttl` passes without a read at it.
@@ -116,7 +67,7 @@ public:
     /// Frees now what the background thread would free soon.
     virtual void reclaim() = 0;
 
-    virtual Statistics statistics() const = 0;
+    virtual DatabaseStats statistics() const = 0;
 };
 
 }  // namespace eindb::storage

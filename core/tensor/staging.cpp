@@ -1,15 +1,13 @@
 #include "core/tensor/staging.h"
 
-#include <algorithm>
-#include <cstring>
 #include <utility>
 #include <vector>
 
-#include "core/base/error.h"
 #include "core/base/job.h"
 #include "core/sparse/settled.h"
 #include "core/sparse/sorter.h"
 #include "core/tensor/array_tensor.h"
+#include "core/tensor/block_cutter.h"
 #include "core/tensor/blocked.h"
 #include "core/tensor/held_blocks.h"
 #include "core/tensor/retile.h"
@@ -31,67 +29,28 @@ private:
     std::vector<HeldBlockPtr> blocks_;
 };
 
-class ScratchWriter final : public DenseWriter {
+class ScratchWriter final : public BlockCutter {
 public:
-    /// Until the rows are counted, the grid of one layer of cells says how long each block is.
     ScratchWriter(DType dtype, const Shape& shape)
-        : dtype_(dtype),
-          shape_(shape),
-          layer_(one_layer(dtype, shape)),
-          keeper_(byte_count(dtype, layer_.cell())) {}
-
-    void write(std::span<const std::byte> bytes) override {
-        while (!bytes.empty()) {
-            if (filled_ == 0) start_block();
-            const std::size_t count = std::min(bytes.size(), block_.size_bytes() - filled_);
-            std::memcpy(block_.mutable_data() + filled_, bytes.data(), count);
-            bytes = bytes.subspan(count);
-            filled_ += count;
-            if (filled_ == block_.size_bytes()) end_block();
-        }
-    }
-
-    DensePtr finish() override {
-        if (filled_ != 0) end_block();
-        if (!shape_.empty() && layer_.size() != 0) {
-            shape_[0] = elements_ / element_count(Shape(shape_.begin() + 1, shape_.end()));
-        }
-        ensure(elements_ == element_count(shape_), "whole rows are staged");
-        if (elements_ == 0) return array_tensor(Array::allocate(dtype_, shape_));
-        if (blocks_.size() == 1) return array_tensor(blocks_[0]->load().reshaped(shape_));
-        return std::make_shared<ScratchTensor>(dtype_, Grid(shape_, layer_.cell()),
-                                               std::move(blocks_));
-    }
+        : BlockCutter(dtype, shape), keeper_(largest_block_bytes()) {}
 
 private:
-    static Grid one_layer(DType dtype, Shape shape) {
-        if (shape.empty()) return block_grid(dtype, shape);
-        shape[0] = 1;
-        const Shape cell = block_grid(dtype, shape).cell();
-        shape[0] = cell[0];
-        return {shape, cell};
+    void store(const Blocks& blocks) override {
+        const auto item = static_cast<Index>(item_size(dtype()));
+        for (const std::span<const std::byte> block : blocks) {
+            blocks_.push_back(
+                keeper_.keep({dtype(), {std::ssize(block) / item}, {item}, block.data(), nullptr}));
+        }
     }
 
-    void start_block() {
-        ensure(layer_.size() != 0, "an empty tensor is given no bytes");
-        const Region region = layer_.region(std::ssize(blocks_) % layer_.size());
-        block_ = Array::allocate(dtype_, {element_count(shape_of(region))});
+    DensePtr assemble(Grid grid) override {
+        if (blocks_.empty()) return array_tensor(Array::allocate(dtype(), grid.shape()));
+        if (blocks_.size() == 1) return array_tensor(blocks_[0]->load().reshaped(grid.shape()));
+        return std::make_shared<ScratchTensor>(dtype(), std::move(grid), std::move(blocks_));
     }
 
-    void end_block() {
-        const auto count = static_cast<Index>(std::exchange(filled_, 0) / item_size(dtype_));
-        blocks_.push_back(keeper_.keep(block_.slice({{0, count, 1}})));
-        elements_ += count;
-    }
-
-    DType dtype_;
-    Shape shape_;
-    Grid layer_;
     BlockKeeper keeper_;
     std::vector<HeldBlockPtr> blocks_;
-    Array block_;
-    std::size_t filled_ = 0;
-    Index elements_ = 0;
 };
 
 class Scratch final : public Stager {

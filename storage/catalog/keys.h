@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "storage/bytes.h"
+#include "storage/base/coding.h"
 
 namespace eindb::storage::keys {
 
@@ -61,19 +61,19 @@ inline std::string page(std::uint64_t id) { return pages() + big_endian(id); }
 inline bool is_page(std::string_view key) { return key.starts_with('P'); }
 inline std::string staged_pages() { return "U"; }
 inline std::string staged_page(std::uint64_t id) { return staged_pages() + big_endian(id); }
-inline std::string page_uses(std::uint64_t id) { return "Q" + big_endian(id); }
+inline std::string page_refcount(std::uint64_t id) { return "Q" + big_endian(id); }
 
 inline std::string segments() { return "G"; }
 inline std::string segment(std::uint32_t id) { return segments() + big_endian(id); }
-inline std::string extent_uses(std::uint32_t segment) { return "E" + big_endian(segment); }
-inline std::string extent_uses(std::uint32_t segment, std::uint32_t offset) {
-    return extent_uses(segment) + big_endian(offset);
+inline std::string extent_refcount(std::uint32_t segment) { return "E" + big_endian(segment); }
+inline std::string extent_refcount(std::uint32_t segment, std::uint32_t offset) {
+    return extent_refcount(segment) + big_endian(offset);
 }
 
-inline std::string chores() { return "W"; }
-inline std::string chores(std::uint64_t tensor) { return chores() + big_endian(tensor); }
-inline std::string chore(std::uint64_t tensor, std::uint64_t commit) {
-    return chores(tensor) + newest_first(commit);
+inline std::string sweep_marks() { return "W"; }
+inline std::string sweep_marks(std::uint64_t tensor) { return sweep_marks() + big_endian(tensor); }
+inline std::string sweep_mark(std::uint64_t tensor, std::uint64_t commit) {
+    return sweep_marks(tensor) + newest_first(commit);
 }
 
 }  // namespace eindb::storage::keys

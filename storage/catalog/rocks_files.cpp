@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "storage/bytes.h"
+#include "storage/base/coding.h"
 
 namespace eindb::storage {
 namespace {

@@ -11,7 +11,7 @@
 #include <shared_mutex>
 
 #include "core/base/settings.h"
-#include "storage/bytes.h"
+#include "storage/base/coding.h"
 #include "storage/catalog/keys.h"
 #include "storage/catalog/rocks_files.h"
 
@@ -63,7 +63,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> column_families() {
 }
 
 void check_read(const rocksdb::Status& status) {
-    if (!status.ok()) throw Damage("the catalog cannot be read: " + status.ToString());
+    if (!status.ok()) throw Corruption("the catalog cannot be read: " + status.ToString());
 }
 
 }  // namespace
@@ -194,7 +194,7 @@ std::vector<Row> RowStore::range(std::string_view from, std::string_view to,
     return rows;
 }
 
-void RowStore::write(const Batch& batch, Durability durability) {
+void RowStore::write(const WriteBatch& batch, Durability durability) {
     const auto lock = engine_->hold();
     if (!writable_) fail(ErrorCode::busy, "the catalog is recovering from a failure of the disk");
 
@@ -272,7 +272,7 @@ std::uint64_t RowStore::file_bytes() const {
            engine_->total(rocksdb::DB::Properties::kCurSizeAllMemTables);
 }
 
-std::vector<FileImage> RowStore::image() const {
+std::vector<LiveFile> RowStore::live_files() const {
     const auto lock = engine_->hold();
     FileSystem& files = folder_.files();
     rocksdb::DB& db = *engine_->db;
@@ -294,15 +294,15 @@ std::vector<FileImage> RowStore::image() const {
         }
     }
 
-    std::vector<FileImage> images;
+    std::vector<LiveFile> images;
     for (const rocksdb::LiveFileStorageInfo& info : live) {
-        FileImage& image = images.emplace_back();
+        LiveFile& image = images.emplace_back();
         image.name = fmt::format("{}/{}", Folder::catalog_folder, info.relative_filename);
         image.size = info.size;
         image.text = info.replacement_contents;
         if (!image.text.empty()) continue;
         image.file = files.open(folder_.path(image.name));
-        if (!image.file) throw Damage(image.name + " is missing");
+        if (!image.file) throw Corruption(image.name + " is missing");
     }
     return images;
 }

@@ -19,7 +19,7 @@ struct Row {
 };
 
 /// Changes to rows that land together or not at all.
-class Batch {
+class WriteBatch {
 public:
     struct Change {
         std::string key;
@@ -34,7 +34,7 @@ public:
         bytes_ += key.size();
         changes_.push_back({std::move(key), std::nullopt});
     }
-    void append(Batch other) {
+    void append(WriteBatch other) {
         bytes_ += other.bytes_;
         for (Change& change : other.changes_) changes_.push_back(std::move(change));
     }
@@ -48,14 +48,14 @@ private:
 };
 
 /// A file of a backup: `size` bytes from `file`, or else `text`.
-struct FileImage {
+struct LiveFile {
     std::string name;
     std::shared_ptr<File> file;
     std::uint64_t size = 0;
     std::string text;
 };
 
-/// The catalog's ordered rows, in RocksDB. Safe to call from any thread. Reads throw `Damage`.
+/// The catalog's ordered rows, in RocksDB. Safe to call from any thread. Reads throw `Corruption`.
 class RowStore {
 public:
     enum class Durability : std::uint8_t { with_next_sync, synced };
@@ -70,7 +70,7 @@ public:
 
     /// After any failure the store refuses writes until `reopen`. The batch has then not landed,
     /// unless the error is `commit_unknown`.
-    void write(const Batch& batch, Durability durability);
+    void write(const WriteBatch& batch, Durability durability);
     bool is_writable() const { return writable_; }
     /// Reopens for writing, which settles the fate of a failed batch. If it throws, reads go on.
     void reopen();
@@ -88,7 +88,7 @@ public:
     std::uint64_t file_bytes() const;
 
     /// The files that hold every row written so far.
-    std::vector<FileImage> image() const;
+    std::vector<LiveFile> live_files() const;
 
 private:
     struct Engine;
@@ -118,7 +118,7 @@ private:
     std::string to_;
     std::vector<Row> rows_;
     std::size_t position_ = 0;
-    std::size_t appetite_ = 1;
+    std::size_t batch_size_ = 1;
     bool exhausted_ = false;
 };
 

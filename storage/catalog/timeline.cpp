@@ -79,7 +79,7 @@ VersionPtr Timeline::find(std::string_view name, std::uint64_t commit) {
     VersionPtr version;
     if (const std::uint64_t tensor = tensor_named(rows_, name, commit)) {
         std::optional<Version> found = version_at(rows_, tensor, commit);
-        if (!found) throw Damage("the catalog has its name but not its version");
+        if (!found) throw Corruption("the catalog has its name but not its version");
         version = std::make_shared<const Version>(std::move(*found));
     }
     const std::lock_guard lock(mutex_);

@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "storage/base/options.h"
 #include "storage/catalog/lookup.h"
-#include "storage/options.h"
 
 namespace eindb::storage {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/tensor/catalog.h"
-#include "storage/bytes.h"
+#include "storage/base/coding.h"
 
 namespace eindb::storage {
 

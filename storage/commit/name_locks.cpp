@@ -9,12 +9,12 @@
 namespace eindb::storage {
 namespace {
 
-bool share_a_name(const Claims::Names& a, const Claims::Names& b) {
+bool share_a_name(const LockSet::Names& a, const LockSet::Names& b) {
     if (a.size() > b.size()) return share_a_name(b, a);
     return std::any_of(a.begin(), a.end(), [&](const auto& name) { return b.contains(name); });
 }
 
-bool disturbs(const Claims::Names& written, const Claims& other) {
+bool disturbs(const LockSet::Names& written, const LockSet& other) {
     const auto is_written_under = [&](const std::string& prefix) {
         const auto name = written.lower_bound(prefix);
         return name != written.end() && name->starts_with(prefix);
@@ -26,13 +26,13 @@ bool disturbs(const Claims::Names& written, const Claims& other) {
 
 }  // namespace
 
-void Claims::merge(Claims other) {
+void LockSet::merge(LockSet other) {
     read.merge(other.read);
     listed_prefixes.merge(other.listed_prefixes);
     written.merge(other.written);
 }
 
-bool Claims::clash_with(const Claims& other) const {
+bool LockSet::clash_with(const LockSet& other) const {
     return disturbs(written, other) || disturbs(other.written, *this);
 }
 
@@ -43,11 +43,11 @@ NameLocks::Owner::~Owner() {
     locks_.grant_waiters();
 }
 
-void NameLocks::Owner::acquire(Claims claims) {
+void NameLocks::Owner::acquire(LockSet lock_set) {
     std::unique_lock lock(locks_.mutex_);
     std::list<Entry>& entries = locks_.entries_;
     if (!std::exchange(queued_, true)) entry_ = entries.emplace(entries.end());
-    entry_->claims.merge(std::move(claims));
+    entry_->lock_set.merge(std::move(lock_set));
 
     // A holder goes ahead of the waiters, or a rerun that needs a new name each time never ends.
     const bool was_holding = entry_->granted;
@@ -66,7 +66,8 @@ bool NameLocks::may_start(const Entry& entry, bool ahead_of_waiters) const {
     for (const Entry& other : entries_) {
         if (&other == &entry) {
             ahead_of_waiters = true;
-        } else if ((other.granted || !ahead_of_waiters) && other.claims.clash_with(entry.claims)) {
+        } else if ((other.granted || !ahead_of_waiters) &&
+                   other.lock_set.clash_with(entry.lock_set)) {
             return false;
         }
     }

@@ -10,22 +10,22 @@
 namespace eindb::storage {
 
 /// The names that must not change under a transaction, and those that it changes.
-struct Claims {
+struct LockSet {
     using Names = std::set<std::string, std::less<>>;
 
     Names read;
     Names listed_prefixes;
     Names written;
 
-    void merge(Claims other);
-    bool clash_with(const Claims& other) const;
+    void merge(LockSet other);
+    bool clash_with(const LockSet& other) const;
 };
 
-/// Locks that every committer honours. Each owner takes all of its claims at once and never waits
+/// Locks that every committer honours. Each owner takes all of its locks at once and never waits
 /// while holding any, so none can deadlock; and waiters are served in order, so none starves.
 class NameLocks {
     struct Entry {
-        Claims claims;
+        LockSet lock_set;
         bool granted = false;
         std::condition_variable wake;
     };
@@ -40,7 +40,7 @@ public:
 
         /// Adds to what is held. If it has to wait, it lets go of everything meanwhile. Throws
         /// `timeout` when the current job ends.
-        void acquire(Claims claims);
+        void acquire(LockSet lock_set);
 
     private:
         NameLocks& locks_;

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <vector>
 
-#include "storage/bytes.h"
+#include "storage/base/coding.h"
 
 namespace eindb::storage {
 namespace {

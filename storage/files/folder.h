@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "storage/base/options.h"
 #include "storage/files/file_system.h"
-#include "storage/options.h"
 
 namespace eindb::storage {
 

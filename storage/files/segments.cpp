@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "storage/bytes.h"
+#include "storage/base/coding.h"
 
 namespace eindb::storage {
 namespace {
@@ -188,9 +188,9 @@ void Segments::read(const Extent& extent, std::span<std::byte> bytes) {
     try {
         count = file->read(position, bytes);
     } catch (const Error& error) {
-        throw Damage(error.what());
+        throw Corruption(error.what());
     }
-    if (count < bytes.size()) throw Damage(file_name(extent.segment) + " is cut short");
+    if (count < bytes.size()) throw Corruption(file_name(extent.segment) + " is cut short");
 }
 
 std::vector<Segments::Usage> Segments::settled() const {
@@ -210,7 +210,7 @@ bool Segments::seal(std::uint32_t id) {
     return true;
 }
 
-SegmentRecord Segments::rewrite(std::uint32_t id, const std::vector<Extent>& live) {
+SegmentRecord Segments::compact(std::uint32_t id, const std::vector<Extent>& live) {
     SegmentRecord next{.revision = record(id).revision + 1};
     {
         const std::lock_guard lock(mutex_);
@@ -275,7 +275,8 @@ std::string Segments::path_of(std::uint32_t id, std::uint32_t revision) const {
 
 std::shared_ptr<Segments::Segment> Segments::find(std::uint32_t id) const {
     const auto place = segments_.find(id);
-    if (place == segments_.end()) throw Damage(fmt::format("segment {} is not in the catalog", id));
+    if (place == segments_.end())
+        throw Corruption(fmt::format("segment {} is not in the catalog", id));
     return place->second;
 }
 
@@ -283,7 +284,7 @@ std::shared_ptr<File> Segments::opened(const std::shared_ptr<Segment>& segment) 
     if (segment->file) return segment->file;
     const std::uint32_t revision = segment->record.revision;
     std::shared_ptr<File> file = folder_.files().open(path_of(segment->id, revision));
-    if (!file) throw Damage(segment_file_name(segment->id, revision) + " is missing");
+    if (!file) throw Corruption(segment_file_name(segment->id, revision) + " is missing");
     keep_open(segment, file);
     return file;
 }

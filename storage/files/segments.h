@@ -57,7 +57,7 @@ public:
     void unstage(std::uint32_t segment);
     /// Makes a segment's staged extents durable. Concurrent callers share one sync.
     void sync(std::uint32_t segment);
-    /// Throws `Damage` unless it can fill `bytes`.
+    /// Throws `Corruption` unless it can fill `bytes`.
     void read(const Extent& extent, std::span<std::byte> bytes);
 
     /// Whoever writes the catalog mirrors it here.
@@ -69,9 +69,9 @@ public:
     /// Ends appends to a segment. Returns false, and does nothing, if something is staged in it.
     bool seal(std::uint32_t segment);
     /// Durably copies `live`, the ascending extents of a sealed segment, to its next revision.
-    SegmentRecord rewrite(std::uint32_t segment, const std::vector<Extent>& live);
+    SegmentRecord compact(std::uint32_t segment, const std::vector<Extent>& live);
     /// Forgets segments that hold nothing, and returns the paths of all files that are not needed.
-    /// Call it only while the records match the catalog, and not during a `rewrite`.
+    /// Call it only while the records match the catalog, and not during a `compact`.
     std::vector<std::string> take_unneeded();
 
     std::uint64_t file_bytes() const;

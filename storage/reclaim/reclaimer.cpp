@@ -10,11 +10,11 @@ namespace eindb::storage {
 namespace {
 
 /// What is being overwritten tends to die entirely, and then needs no copying.
-constexpr Seconds rewrite_delay(1);
+constexpr Seconds compaction_delay(1);
 constexpr Seconds pause_after_failure(2);
 constexpr std::uint64_t least_garbage_bytes = std::uint64_t{512} << 10U;
 
-bool is_worth_rewriting(const Segments::Usage& usage, std::uint64_t segment_bytes) {
+bool is_worth_compacting(const Segments::Usage& usage, std::uint64_t segment_bytes) {
     if (usage.live_bytes == 0 || usage.live_bytes >= usage.file_bytes) return false;
     return usage.file_bytes - usage.live_bytes >=
            std::max(usage.file_bytes / 4, segment_bytes / 256);
@@ -47,7 +47,7 @@ void Reclaimer::run() {
 
         const std::lock_guard one_round(round_mutex_);
         try {
-            round(Pace::thrifty);
+            round(Pace::lazy);
             pause = store_.options.reclaim_interval;
         } catch (const std::exception& error) {
             warn(error.what());
@@ -70,44 +70,44 @@ void Reclaimer::round(Pace pace) {
     sweep_tensors();
     remove_unneeded_files();
     compact_catalog(pace);
-    rewrite_segments(pace);
+    compact_segments(pace);
 }
 
 void Reclaimer::sweep_tensors() {
-    Chores chores = store_.backlog.take();
+    SweepTasks tasks = store_.sweeps.take();
     Sweeper sweeper(store_, store_.timeline.held_commits());
-    Chores waiting;
+    SweepTasks waiting;
     try {
-        for (const auto& [tensor, chore] : chores) {
+        for (const auto& [tensor, task] : tasks) {
             if (stopping_) return;
             try {
                 auto waits_for =
-                    sweeper.is_due(chore) ? sweeper.sweep(tensor, chore) : chore.waits_for;
-                if (!waits_for.empty()) (waiting[tensor] = chore).waits_for = std::move(waits_for);
-            } catch (const Damage& damage) {
-                // The chore stays in the catalog for the next start, and the others go on.
-                warn(damage.what());
+                    sweeper.is_due(task) ? sweeper.sweep(tensor, task) : task.waits_for;
+                if (!waits_for.empty()) (waiting[tensor] = task).waits_for = std::move(waits_for);
+            } catch (const Corruption& corruption) {
+                // Its mark stays in the catalog for the next start, and the others go on.
+                warn(corruption.what());
             }
         }
         sweeper.flush();
     } catch (...) {
-        store_.backlog.add(std::move(chores));
+        store_.sweeps.add(std::move(tasks));
         throw;
     }
-    store_.backlog.add(std::move(waiting));
+    store_.sweeps.add(std::move(waiting));
 }
 
 void Reclaimer::erase_abandoned_pages() {
     const std::vector<BlobRef> pages = store_.blobs.take_abandoned_pages();
     if (pages.empty()) return;
     try {
-        store_.journal.maintain([&](Edit& edit) {
+        store_.committer.maintain([&](CatalogEdit& edit) {
             for (const BlobRef& page : pages) {
                 // A commit whose outcome was unknown may have adopted the page after all.
                 if (!store_.rows.get(keys::staged_page(page.address))) continue;
                 edit.rows.erase(keys::staged_page(page.address));
                 edit.rows.erase(keys::page(page.address));
-                store_.journal.totals().garbage_bytes += page.length;
+                store_.committer.totals().garbage_bytes += page.length;
             }
         });
     } catch (...) {
@@ -120,54 +120,56 @@ void Reclaimer::remove_unneeded_files() {
     const std::lock_guard lock(files_mutex_);
     if (freezes_ > 0) return;
     std::vector<std::string> paths;
-    store_.journal.maintain([&](Edit&) { paths = store_.segments.take_unneeded(); });
+    store_.committer.maintain([&](CatalogEdit&) { paths = store_.segments.take_unneeded(); });
     for (const std::string& path : paths) store_.folder.files().remove(path);
 }
 
-void Reclaimer::rewrite_segments(Pace pace) {
+void Reclaimer::compact_segments(Pace pace) {
     std::map<std::uint32_t, Clock::time_point> postponed;
     for (const Segments::Usage& usage : store_.segments.settled()) {
-        if (stopping_ || !is_worth_rewriting(usage, store_.options.segment_bytes)) continue;
+        if (stopping_ || !is_worth_compacting(usage, store_.options.segment_bytes)) continue;
         const Clock::time_point due =
-            rewrite_times_.try_emplace(usage.segment, deadline_after(rewrite_delay)).first->second;
+            compaction_times_.try_emplace(usage.segment, deadline_after(compaction_delay))
+                .first->second;
         const bool has_room = store_.folder.free_bytes() > usage.live_bytes + least_garbage_bytes;
-        if (!has_room || (pace == Pace::thrifty && Clock::now() < due)) {
+        if (!has_room || (pace == Pace::lazy && Clock::now() < due)) {
             postponed.emplace(usage.segment, due);
             continue;
         }
         try {
-            rewrite_segment(usage.segment);
-        } catch (const Damage& damage) {
-            warn(damage.what());
+            compact_segment(usage.segment);
+        } catch (const Corruption& corruption) {
+            warn(corruption.what());
             postponed.emplace(usage.segment, Clock::time_point::max());
         }
         remove_unneeded_files();
     }
-    rewrite_times_ = std::move(postponed);
+    compaction_times_ = std::move(postponed);
 }
 
-void Reclaimer::rewrite_segment(std::uint32_t segment) {
+void Reclaimer::compact_segment(std::uint32_t segment) {
     const std::lock_guard lock(files_mutex_);
     if (freezes_ > 0) return;
     // With nothing staged, no block of the segment can come to life; and only this thread kills
     // any.
     bool sealed = false;
-    store_.journal.maintain([&](Edit&) { sealed = store_.segments.seal(segment); });
+    store_.committer.maintain([&](CatalogEdit&) { sealed = store_.segments.seal(segment); });
     if (!sealed) return;
-    SegmentRecord record = store_.segments.rewrite(segment, live_extents(store_.rows, segment));
-    store_.journal.maintain([&](Edit& edit) { edit.segments[segment] = std::move(record); });
+    SegmentRecord record = store_.segments.compact(segment, live_extents(store_.rows, segment));
+    store_.committer.maintain(
+        [&](CatalogEdit& edit) { edit.segments[segment] = std::move(record); });
 }
 
 void Reclaimer::compact_catalog(Pace pace) {
     RowStore& rows = store_.rows;
-    const std::uint64_t garbage = store_.journal.totals().garbage_bytes;
+    const std::uint64_t garbage = store_.committer.totals().garbage_bytes;
     const std::uint64_t logged = rows.logged_bytes();
     const bool is_idle = std::exchange(last_logged_bytes_, logged) == logged;
 
     // Compacting rewrites the catalog, so it waits until a fair share of that is garbage.
     if (pace == Pace::eager || garbage >= std::max(least_garbage_bytes, rows.file_bytes() / 4)) {
         rows.compact();
-        store_.journal.totals().garbage_bytes -= garbage;
+        store_.committer.totals().garbage_bytes -= garbage;
     } else if (is_idle && logged >= least_garbage_bytes) {
         rows.flush();
     }

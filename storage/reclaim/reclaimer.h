@@ -9,7 +9,7 @@
 #include <string>
 #include <thread>
 
-#include "storage/store.h"
+#include "storage/commit/store.h"
 
 namespace eindb::storage {
 
@@ -29,15 +29,15 @@ public:
     std::shared_ptr<void> freeze_segments();
 
 private:
-    enum class Pace : std::uint8_t { thrifty, eager };
+    enum class Pace : std::uint8_t { lazy, eager };
 
     void run();
     void round(Pace pace);
     void sweep_tensors();
     void erase_abandoned_pages();
     void remove_unneeded_files();
-    void rewrite_segments(Pace pace);
-    void rewrite_segment(std::uint32_t segment);
+    void compact_segments(Pace pace);
+    void compact_segment(std::uint32_t segment);
     void compact_catalog(Pace pace);
     void warn(const std::string& message);
 
@@ -46,7 +46,7 @@ private:
 
     std::mutex round_mutex_;
     /// When each segment that is worth rewriting will have been so for long enough.
-    std::map<std::uint32_t, Clock::time_point> rewrite_times_;
+    std::map<std::uint32_t, Clock::time_point> compaction_times_;
     std::uint64_t last_logged_bytes_ = 0;
     std::string last_warning_;
 

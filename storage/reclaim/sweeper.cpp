@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t rows_per_edit = 2048;
 
 /// What the sweep remembers of one row in a tensor's list of versions.
-struct Milestone {
+struct VersionSummary {
     std::uint64_t commit = 0;
     std::uint64_t number = 0;
     std::int64_t time = 0;
@@ -23,9 +23,9 @@ struct Milestone {
 };
 
 /// Decides which rows of one slot some kept edition sees, given the rows newest first.
-class SlotJudge {
+class SlotFilter {
 public:
-    explicit SlotJudge(std::span<const std::uint64_t> editions) : editions_(editions) {}
+    explicit SlotFilter(std::span<const std::uint64_t> editions) : editions_(editions) {}
 
     bool needs(std::uint64_t edition, SlotRow::Kind kind) {
         bool needed = under_patch_;
@@ -43,51 +43,50 @@ private:
 
 }  // namespace
 
-bool Sweeper::is_due(const Chore& chore) const {
-    return chore.waits_for.empty() ||
-           std::any_of(chore.waits_for.begin(), chore.waits_for.end(), [&](std::uint64_t commit) {
+bool Sweeper::is_due(const SweepTask& task) const {
+    return task.waits_for.empty() ||
+           std::any_of(task.waits_for.begin(), task.waits_for.end(), [&](std::uint64_t commit) {
                return !std::binary_search(held_.begin(), held_.end(), commit);
            });
 }
 
-std::vector<std::uint64_t> Sweeper::sweep(std::uint64_t tensor, const Chore& chore) {
+std::vector<std::uint64_t> Sweeper::sweep(std::uint64_t tensor, const SweepTask& task) {
     const std::uint64_t oldest_kept = first_kept(store_.rows, tensor);
-    Survivors survivors = sweep_versions(tensor, oldest_kept);
-    if (chore.everywhere) sweep_slots(keys::slots(tensor), survivors);
-    for (const std::string& slot : chore.slots) sweep_slots(slot, survivors);
-    if (!survivors.held_by.empty()) return std::move(survivors.held_by);
+    KeptEditions kept = sweep_versions(tensor, oldest_kept);
+    if (task.everywhere) sweep_slots(keys::slots(tensor), kept);
+    for (const std::string& slot : task.slots) sweep_slots(slot, kept);
+    if (!kept.held_by.empty()) return std::move(kept.held_by);
 
-    if (survivors.editions.empty()) erase(keys::first_kept(tensor), 0);
-    RowCursor done(store_.rows, keys::chore(tensor, chore.commit),
-                   past_prefix(keys::chores(tensor)));
+    if (kept.editions.empty()) erase(keys::first_kept(tensor), 0);
+    RowCursor done(store_.rows, keys::sweep_mark(tensor, task.commit),
+                   past_prefix(keys::sweep_marks(tensor)));
     while (const Row* row = done.next()) erase(row->key, 0);
     return {};
 }
 
-Sweeper::Survivors Sweeper::sweep_versions(std::uint64_t tensor, std::uint64_t oldest_kept) {
-    Survivors survivors;
-    std::vector<Milestone> milestones;
+Sweeper::KeptEditions Sweeper::sweep_versions(std::uint64_t tensor, std::uint64_t oldest_kept) {
+    KeptEditions kept;
+    std::vector<VersionSummary> versions;
     RowCursor cursor(store_.rows, keys::version(tensor, held_.back()),
                      past_prefix(keys::versions(tensor)));
     while (const Row* row = cursor.next()) {
         const auto [version, is_gap] = VersionRow::decode(row->key, row->value);
         const std::uint64_t holder = *std::lower_bound(held_.begin(), held_.end(), version.commit);
-        const bool is_current = milestones.empty();
+        const bool is_current = versions.empty();
         const bool by_right =
             is_current || (version.chain == Chain::block && version.number >= oldest_kept);
-        const bool is_kept = !is_gap && (by_right || holder < milestones.back().commit);
-        milestones.push_back(
+        const bool is_kept = !is_gap && (by_right || holder < versions.back().commit);
+        versions.push_back(
             {version.commit, version.number, version.time, row->value.size(), is_gap, is_kept});
         if (!is_kept) continue;
-        survivors.editions[version.generation].push_back(version.edition);
-        if (is_current) survivors.newest_edition = version.edition;
-        if (!by_right) survivors.held_by.push_back(holder);
+        kept.editions[version.generation].push_back(version.edition);
+        if (is_current) kept.newest_edition = version.edition;
+        if (!by_right) kept.held_by.push_back(holder);
     }
 
     // Oldest first, so that no version ever seems to have lasted into the time of an erased one.
     bool follows_kept = false;
-    for (auto row = milestones.rbegin(); row != milestones.rend();
-         follows_kept = (row++)->is_kept) {
+    for (auto row = versions.rbegin(); row != versions.rend(); follows_kept = (row++)->is_kept) {
         if (row->is_kept || (follows_kept && row->is_gap)) continue;
         std::string key = keys::version(tensor, row->commit);
         if (follows_kept) {
@@ -97,24 +96,24 @@ Sweeper::Survivors Sweeper::sweep_versions(std::uint64_t tensor, std::uint64_t o
         edit_.rows.erase(keys::time(row->time, tensor));
         erase(std::move(key), row->bytes);
     }
-    return survivors;
+    return kept;
 }
 
-void Sweeper::sweep_slots(const std::string& prefix, const Survivors& survivors) {
+void Sweeper::sweep_slots(const std::string& prefix, const KeptEditions& kept) {
     RowCursor cursor(store_.rows, prefix);
     for (const Row* row = cursor.next(); row != nullptr;) {
         const std::string slot(keys::without_stamp(row->key));
-        const auto editions = survivors.editions.find(keys::generation_of(slot));
-        SlotJudge judge(editions == survivors.editions.end() ? std::span<const std::uint64_t>()
-                                                             : editions->second);
+        const auto editions = kept.editions.find(keys::generation_of(slot));
+        SlotFilter filter(editions == kept.editions.end() ? std::span<const std::uint64_t>()
+                                                          : editions->second);
         // An empty row is needed only to hide an older one, so it goes last, if that has gone.
         std::vector<std::string> idle_empties;
 
         for (; row != nullptr && keys::without_stamp(row->key) == slot; row = cursor.next()) {
             const std::uint64_t edition = keys::final_stamp(row->key);
-            if (edition > survivors.newest_edition) continue;
+            if (edition > kept.newest_edition) continue;
             const SlotRow decoded = SlotRow::decode(row->value);
-            if (!judge.needs(edition, decoded.kind)) {
+            if (!filter.needs(edition, decoded.kind)) {
                 if (decoded.blob) edit_.released.push_back(decoded.blob);
                 erase(row->key, row->value.size());
             } else if (decoded.kind == SlotRow::Kind::empty) {
@@ -137,8 +136,8 @@ void Sweeper::flush() {
     if (edit_.rows.changes().empty()) return;
     // Each key stands twice in the catalog's files: in its row, and in the mark that erases it.
     const std::uint64_t garbage = std::exchange(erased_bytes_, 0) + 2 * edit_.rows.bytes();
-    store_.journal.maintain([&](Edit& edit) { edit = std::exchange(edit_, {}); });
-    store_.journal.totals().garbage_bytes += garbage;
+    store_.committer.maintain([&](CatalogEdit& edit) { edit = std::exchange(edit_, {}); });
+    store_.committer.totals().garbage_bytes += garbage;
 }
 
 }  // namespace eindb::storage

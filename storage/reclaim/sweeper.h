@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "storage/store.h"
+#include "storage/commit/store.h"
 
 namespace eindb::storage {
 
@@ -13,18 +13,18 @@ namespace eindb::storage {
 /// order that is safe to stop at any point.
 class Sweeper {
 public:
-    /// `held` is from `Timeline::held_commits`, taken after the chores were.
+    /// `held` is from `Timeline::held_commits`, taken after the tasks were.
     Sweeper(Store& store, std::vector<std::uint64_t> held)
         : store_(store), held_(std::move(held)) {}
 
     /// Whether sweeping could free more than it did the last time.
-    bool is_due(const Chore& chore) const;
+    bool is_due(const SweepTask& task) const;
     /// Returns the held commits that stood in the way.
-    std::vector<std::uint64_t> sweep(std::uint64_t tensor, const Chore& chore);
+    std::vector<std::uint64_t> sweep(std::uint64_t tensor, const SweepTask& task);
     void flush();
 
 private:
-    struct Survivors {
+    struct KeptEditions {
         /// By generation, newest first.
         std::map<std::uint64_t, std::vector<std::uint64_t>> editions;
         /// Later editions belong to commits that are not ours to judge.
@@ -32,13 +32,13 @@ private:
         std::vector<std::uint64_t> held_by;
     };
 
-    Survivors sweep_versions(std::uint64_t tensor, std::uint64_t oldest_kept);
-    void sweep_slots(const std::string& prefix, const Survivors& survivors);
+    KeptEditions sweep_versions(std::uint64_t tensor, std::uint64_t oldest_kept);
+    void sweep_slots(const std::string& prefix, const KeptEditions& kept);
     void erase(std::string key, std::size_t value_bytes);
 
     Store& store_;
     std::vector<std::uint64_t> held_;
-    Edit edit_;
+    CatalogEdit edit_;
     std::uint64_t erased_bytes_ = 0;
 };
 

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
-#include "storage/transaction.h"
+#include "storage/transactions/transaction.h"
 
 namespace eindb::storage {
 namespace {

@@ -84,8 +84,8 @@ bool Footprint::differs_in_blocks(const Blobs& blobs, const Content& before,
     if (changed.empty()) return false;
 
     const Grid grid = after.grid();
-    const DensePtr old_values = dense_view(Stored::tensor(blobs, before, "", nullptr));
-    const DensePtr new_values = dense_view(Stored::tensor(blobs, after, "", nullptr));
+    const DensePtr old_values = dense_view(StoredTensor::tensor(blobs, before, "", nullptr));
+    const DensePtr new_values = dense_view(StoredTensor::tensor(blobs, after, "", nullptr));
     for (const Region& touched : regions_) {
         // The transaction may have appended rows, which these states lack.
         const std::optional<Region> region = intersection(touched, whole(grid.shape()));

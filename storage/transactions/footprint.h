@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "storage/values/stored.h"
+#include "storage/values/stored_tensor.h"
 
 namespace eindb::storage {
 

@@ -2,22 +2,22 @@
 
 #include <utility>
 
+#include "storage/transactions/commit_draft.h"
 #include "storage/transactions/past.h"
-#include "storage/transactions/publish.h"
 #include "storage/transactions/workspace.h"
 
 namespace eindb::storage {
 
 std::shared_ptr<Transaction> read_committed(Store& store, const When& when) {
     ensure(!when.version, "only one tensor is read at a version");
-    auto scope = std::make_shared<Scope>(Scope::Tracking::off);
+    auto context = std::make_shared<TransactionContext>(TransactionContext::Tracking::off);
     const bool is_past = when.commit || when.unix_microseconds;
-    const std::uint64_t commit = scope->keep(is_past ? store.timeline.pin(commit_of(store, when))
-                                                     : store.timeline.pin_latest());
+    const std::uint64_t commit = context->keep(is_past ? store.timeline.pin(commit_of(store, when))
+                                                       : store.timeline.pin_latest());
     const bool intact = !is_past || store.timeline.renew_snapshots(commit) ||
                         commit == store.timeline.last_commit();
-    return std::make_shared<Workspace>(View(store, commit, intact), std::move(scope),
-                                       Workspace::Access::read_only);
+    return std::make_shared<Workspace>(View(store, commit, intact), std::move(context),
+                                       Workspace::Permission::read_only);
 }
 
 /// Each request is a transaction of its own, which commits into this one's view rather than into
@@ -26,21 +26,21 @@ class OpenTransactions::Open final : public Session {
 public:
     Open(Store& store, std::optional<std::string> message)
         : store_(store),
-          scope_(std::make_shared<Scope>(Scope::Tracking::on)),
-          base_(store, scope_->keep(store.timeline.pin_latest()), true),
+          context_(std::make_shared<TransactionContext>(TransactionContext::Tracking::on)),
+          base_(store, context_->keep(store.timeline.pin_latest()), true),
           view_(base_),
           opening_message_(std::move(message)) {}
 
     std::shared_ptr<Transaction> read(const When& when) override {
         if (when.commit || when.unix_microseconds) return read_committed(store_, when);
-        return std::make_shared<Workspace>(current(), scope_, Workspace::Access::read_only);
+        return std::make_shared<Workspace>(current(), context_, Workspace::Permission::read_only);
     }
 
-    Outcome write(const WriteOptions& options, const Body& body) override {
+    WriteResult write(const TransactionOptions& options, const Body& body) override {
         std::unique_lock writing(writer_mutex_, std::defer_lock);
         while (true) {
-            Workspace work(current(), std::make_shared<Scope>(scope_),
-                           Workspace::Access::read_write);
+            Workspace work(current(), std::make_shared<TransactionContext>(context_),
+                           Workspace::Permission::read_write);
             body(work);
             if (options.dry_run || !work.has_changes()) return {};
 
@@ -51,20 +51,20 @@ public:
             if (options.message) last_message_ = options.message;
             const std::lock_guard lock(view_mutex_);
             view_.change(rebased.changes);
-            return outcome_of(rebased.changes);
+            return result_of(rebased.changes);
         }
     }
 
-    Outcome commit(std::optional<std::string> message) {
+    WriteResult commit(std::optional<std::string> message) {
         const std::lock_guard writing(writer_mutex_);
         end();
-        const Draft draft{base_, scope_->take_dependencies(), view_.changes()};
+        const Draft draft{base_, context_->take_reads(), view_.changes()};
         if (draft.changes.empty()) return {};
         if (!message) message = opening_message_ ? opening_message_ : last_message_;
 
         NameLocks::Owner locks(store_.locks);
-        locks.acquire(draft.claims());
-        Publication result = publish(draft, message, *scope_);
+        locks.acquire(draft.lock_set());
+        CommitAttempt result = commit_draft(draft, message, *context_);
         if (result.conflict.empty()) return std::move(result.outcome);
         fail(ErrorCode::conflict,
              "the transaction cannot be serialized: {} since it began; nothing was written",
@@ -84,7 +84,7 @@ private:
     }
 
     Store& store_;
-    std::shared_ptr<Scope> scope_;
+    std::shared_ptr<TransactionContext> context_;
     View base_;
 
     std::mutex view_mutex_;
@@ -127,7 +127,7 @@ void OpenTransactions::leave(const std::string& id) {
     found->second.expiry = deadline_after(store_.options.transaction_idle);
 }
 
-Outcome OpenTransactions::commit(std::string_view id, std::optional<std::string> message) {
+WriteResult OpenTransactions::commit(std::string_view id, std::optional<std::string> message) {
     return take(id)->commit(std::move(message));
 }
 

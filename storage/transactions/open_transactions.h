@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "storage/database.h"
-#include "storage/store.h"
+#include "storage/commit/store.h"
+#include "storage/transactions/session.h"
 
 namespace eindb::storage {
 
@@ -22,7 +22,7 @@ public:
 
     std::string begin(std::optional<std::string> message);
     std::shared_ptr<Session> join(std::string_view id);
-    Outcome commit(std::string_view id, std::optional<std::string> message);
+    WriteResult commit(std::string_view id, std::optional<std::string> message);
     void abort(std::string_view id);
 
     /// Aborts those that have been idle for too long.

@@ -56,22 +56,22 @@ Link link_before(Store& store, const Version& version) {
     if (link.version) {
         link.table = SlotTable::load(store.blobs, *link.version);
     } else if (version.number > first_kept(store.rows, version.tensor)) {
-        throw Damage("it is missing");
+        throw Corruption("it is missing");
     }
     return link;
 }
 
 void verify_hashes(const Blobs& blobs, const Link& link, const Link& before) {
     const Version& version = *link.version;
-    if (digest_version(version) != version.hash) throw Damage("it does not match its hash");
+    if (digest_version(version) != version.hash) throw Corruption("it does not match its hash");
     if (before.version && before.version->hash != version.previous) {
-        throw Damage("it does not hold the hash of the version before it");
+        throw Corruption("it does not hold the hash of the version before it");
     }
     // Once its predecessor is pruned, a version's changes can no longer be told from the rest.
     if (!version.whole && !before.version) return;
     const Content base = version.whole ? link.content().with({}) : before.content();
     if (digest_changes(blobs, base, link.content()) != version.changes) {
-        throw Damage("its values do not match its hash");
+        throw Corruption("its values do not match its hash");
     }
 }
 
@@ -90,7 +90,7 @@ std::uint64_t commit_of(Store& store, const When& when) {
 }
 
 VersionPtr kept_version(Store& store, std::uint64_t tensor, std::uint64_t commit,
-                        std::optional<std::uint64_t> privilege) {
+                        std::optional<std::uint64_t> own_commit) {
     // This row is the last of a dropped tensor's to go, so it is the first to be read.
     const std::uint64_t oldest = first_kept(store.rows, tensor);
     std::optional<Version> version = version_at(store.rows, tensor, commit);
@@ -101,16 +101,16 @@ VersionPtr kept_version(Store& store, std::uint64_t tensor, std::uint64_t commit
         return there && there->commit == version->commit;
     };
     const bool kept = (version->chain == Chain::block && version->number >= oldest) ||
-                      is_seen_from(store.timeline.last_commit()) || is_seen_from(privilege) ||
+                      is_seen_from(store.timeline.last_commit()) || is_seen_from(own_commit) ||
                       is_seen_from(store.timeline.first_snapshot_from(version->commit));
     return kept ? std::make_shared<const Version>(std::move(*version)) : nullptr;
 }
 
 VersionPtr past_version(Store& store, std::string_view name, std::uint64_t commit,
-                        std::optional<std::uint64_t> privilege) {
+                        std::optional<std::uint64_t> own_commit) {
     const std::uint64_t tensor = tensor_named(store.rows, name, commit);
     if (tensor == 0) return nullptr;
-    if (VersionPtr version = kept_version(store, tensor, commit, privilege)) return version;
+    if (VersionPtr version = kept_version(store, tensor, commit, own_commit)) return version;
     fail(ErrorCode::version_gone,
          "the state of '{}' at commit {} is no longer kept; a block chain or a snapshot keeps the "
          "past",
@@ -165,8 +165,8 @@ Verification verify_chain(Store& store, const VersionPtr& newest) {
             ++result.versions;
             link = std::move(before);
         }
-    } catch (const Damage& damage) {
-        throw Damage(fmt::format("version {}: {}", suspect, damage.what()));
+    } catch (const Corruption& corruption) {
+        throw Corruption(fmt::format("version {}: {}", suspect, corruption.what()));
     }
     return result;
 }

@@ -1,15 +1,15 @@
 #pragma once
 
 // Reading versions other than the current one. A version may be read if it is current, is kept by
-// a `block` chain, or is seen by a snapshot or by the reader's own commit (its `privilege`). That
+// a `block` chain, or is seen by a snapshot or by the reader's `own_commit`. That
 // never depends on how far the reclaimer has got. Pin first and ask after, and it then stays.
 
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
-#include "storage/store.h"
-#include "storage/transaction.h"
+#include "storage/commit/store.h"
+#include "storage/transactions/transaction.h"
 
 namespace eindb::storage {
 
@@ -18,17 +18,17 @@ std::uint64_t commit_of(Store& store, const When& when);
 
 /// The version of `tensor` at a pinned commit; null if it may not be read.
 VersionPtr kept_version(Store& store, std::uint64_t tensor, std::uint64_t commit,
-                        std::optional<std::uint64_t> privilege);
+                        std::optional<std::uint64_t> own_commit);
 
 /// Null if `name` stood for nothing at that pinned commit. Throws `version_gone`.
 VersionPtr past_version(Store& store, std::string_view name, std::uint64_t commit,
-                        std::optional<std::uint64_t> privilege);
+                        std::optional<std::uint64_t> own_commit);
 
 /// `newest`, which is pinned, and the versions that its chain keeps before it.
 HistoryPage history_of(Store& store, const Version& newest, std::optional<std::uint64_t> before,
                        std::size_t limit);
 
-/// Checks the same versions against their checksums and hashes. Throws `Damage`.
+/// Checks the same versions against their checksums and hashes. Throws `Corruption`.
 Verification verify_chain(Store& store, const VersionPtr& newest);
 
 }  // namespace eindb::storage

@@ -11,9 +11,9 @@ namespace eindb::storage {
 namespace {
 
 /// One tensor, as the draft found it and as it is now.
-struct Drift {
-    State then;
-    State now;
+struct ThenAndNow {
+    WorkingState then;
+    WorkingState now;
 };
 
 bool same_description(const Version& a, const Version& b) {
@@ -21,43 +21,43 @@ bool same_description(const Version& a, const Version& b) {
            a.chain == b.chain && a.dims == b.dims && a.attrs == b.attrs;
 }
 
-bool same_table(const State& a, const State& b) {
+bool same_table(const WorkingState& a, const WorkingState& b) {
     if (a.table || b.table) return a.table && b.table && a.table->identity() == b.table->identity();
     return a.origin->edition == b.origin->edition;
 }
 
 /// Why the draft cannot follow, or null.
-const char* conflict_over(const Draft& draft, const std::string& name, const Drift& drift) {
-    const auto& [then, now] = drift;
+const char* conflict_over(const Draft& draft, const std::string& name, const ThenAndNow& states) {
+    const auto& [then, now] = states;
     if (!then && !now) return nullptr;
     if (!then) return "created";
     if (!now) return "deleted";
     if (!same_description(*then.version, *now.version)) return "replaced, resized or described";
-    if (draft.dependencies.versions.contains(name) &&
+    if (draft.reads.versions.contains(name) &&
         (then.number() != now.number() || !same_table(then, now))) {
         return "written";
     }
-    const auto footprint = draft.dependencies.footprints.find(then.version->generation);
-    if (footprint == draft.dependencies.footprints.end() || same_table(then, now)) return nullptr;
+    const auto footprint = draft.reads.footprints.find(then.version->generation);
+    if (footprint == draft.reads.footprints.end() || same_table(then, now)) return nullptr;
     const Blobs& blobs = draft.base.store().blobs;
     return footprint->second.differs(blobs, then.content(blobs), now.content(blobs))
                ? "changed, in elements that this transaction uses,"
                : nullptr;
 }
 
-SlotTable merged_values(Blobs& blobs, const State& mine, const Drift& drift) {
-    const Content before = drift.then.content(blobs);
+SlotTable merged_values(Blobs& blobs, const WorkingState& mine, const ThenAndNow& states) {
+    const Content before = states.then.content(blobs);
     const Content after = mine.content(blobs);
-    const Content target = after.with(drift.now.content(blobs).table);
+    const Content target = after.with(states.now.content(blobs).table);
     if (!target.is_sparse()) return write_block_differences(blobs, target, before, after);
     return write_page_entries(blobs, target, *entry_differences(blobs, before, after),
                               WriteOp::set);
 }
 
-void follow(Blobs& blobs, State& mine, const Drift& drift) {
-    const auto& [then, now] = drift;
+void follow(Blobs& blobs, WorkingState& mine, const ThenAndNow& states) {
+    const auto& [then, now] = states;
     if (mine.version->generation == then.version->generation && !same_table(then, now)) {
-        mine.table = same_table(mine, then) ? now.table : merged_values(blobs, mine, drift);
+        mine.table = same_table(mine, then) ? now.table : merged_values(blobs, mine, states);
     }
     mine.origin = now.origin;
     mine.written = mine.written || now.written;
@@ -66,32 +66,34 @@ void follow(Blobs& blobs, State& mine, const Drift& drift) {
 
 }  // namespace
 
-Claims Draft::claims() const {
-    Claims claims{.read = dependencies.names, .listed_prefixes = dependencies.prefixes};
-    for (const auto& [name, state] : changes) claims.written.insert(name);
-    return claims;
+LockSet Draft::lock_set() const {
+    LockSet lock_set{.read = reads.names, .listed_prefixes = reads.prefixes};
+    for (const auto& [name, state] : changes) lock_set.written.insert(name);
+    return lock_set;
 }
 
 Rebased rebase(const Draft& draft, const View& latest) {
-    for (const std::string& prefix : draft.dependencies.prefixes) {
+    for (const std::string& prefix : draft.reads.prefixes) {
         if (draft.base.names(prefix) == latest.names(prefix)) continue;
         return {.conflict = fmt::format("the names that start with '{}' have changed", prefix)};
     }
-    std::map<std::uint64_t, Drift> drifts;
-    for (const std::string& name : draft.dependencies.names) {
-        const Drift drift{draft.base.find(name), latest.find(name)};
-        if (const char* change = blaming(name, [&] { return conflict_over(draft, name, drift); })) {
+    std::map<std::uint64_t, ThenAndNow> by_tensor;
+    for (const std::string& name : draft.reads.names) {
+        const ThenAndNow states{draft.base.find(name), latest.find(name)};
+        if (const char* change =
+                with_tensor_name(name, [&] { return conflict_over(draft, name, states); })) {
             return {.conflict = fmt::format("'{}' was {} by another", name, change)};
         }
-        if (drift.then) drifts.emplace(drift.then.version->tensor, drift);
+        if (states.then) by_tensor.emplace(states.then.version->tensor, states);
     }
 
     Rebased result{.changes = draft.changes};
     for (auto& change : result.changes) {
-        State& state = change.second;
-        const auto drift = state ? drifts.find(state.version->tensor) : drifts.end();
-        if (drift == drifts.end()) continue;
-        blaming(change.first, [&] { follow(latest.store().blobs, state, drift->second); });
+        WorkingState& state = change.second;
+        const auto states = state ? by_tensor.find(state.version->tensor) : by_tensor.end();
+        if (states == by_tensor.end()) continue;
+        with_tensor_name(change.first,
+                         [&] { follow(latest.store().blobs, state, states->second); });
     }
     return result;
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "storage/transactions/scope.h"
+#include "storage/transactions/context.h"
 #include "storage/transactions/view.h"
 
 namespace eindb::storage {
@@ -10,14 +10,14 @@ namespace eindb::storage {
 /// A finished transaction that has yet to be placed after the others.
 struct Draft {
     View base;
-    Dependencies dependencies;
-    States changes;
+    ReadSet reads;
+    WorkingStates changes;
 
-    Claims claims() const;
+    LockSet lock_set() const;
 };
 
 struct Rebased {
-    States changes;
+    WorkingStates changes;
     /// If not empty, the draft cannot follow `latest`, and this says why.
     std::string conflict;
 };

@@ -7,11 +7,11 @@
 
 namespace eindb::storage {
 
-Content State::content(const Blobs& blobs) const {
+Content WorkingState::content(const Blobs& blobs) const {
     return {version->type, version->cell, table ? *table : SlotTable::of(blobs, *origin)};
 }
 
-TensorInfo State::info(std::string_view name) const {
+TensorInfo WorkingState::info(std::string_view name) const {
     TensorInfo info{.name = std::string(name),
                     .type = version->type,
                     .chain = version->chain,
@@ -26,9 +26,9 @@ TensorInfo State::info(std::string_view name) const {
     return info;
 }
 
-State View::find(std::string_view name) const {
+WorkingState View::find(std::string_view name) const {
     if (const auto& changed = changes_[name]) return *changed;
-    return State::committed(blaming(name, [&] {
+    return WorkingState::committed(with_tensor_name(name, [&] {
         return intact_ ? store_->timeline.find(name, commit_)
                        : past_version(*store_, name, commit_, std::nullopt);
     }));
@@ -57,17 +57,17 @@ std::vector<std::string> View::names(std::string_view prefix, std::string_view f
     return names;
 }
 
-void View::change(const States& states) {
+void View::change(const WorkingStates& states) {
     std::vector<decltype(changes_)::Entry> entries;
     entries.reserve(states.size());
     for (const auto& [name, state] : states) {
-        entries.emplace_back(name, std::make_shared<const State>(state));
+        entries.emplace_back(name, std::make_shared<const WorkingState>(state));
     }
     changes_ = changes_.with(std::move(entries));
 }
 
-States View::changes() const {
-    States states;
+WorkingStates View::changes() const {
+    WorkingStates states;
     for (const auto& [name, state] : changes_) states.emplace_hint(states.end(), name, *state);
     return states;
 }

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/store.h"
-#include "storage/values/stored.h"
+#include "storage/commit/store.h"
+#include "storage/values/stored_tensor.h"
 
 namespace eindb::storage {
 
@@ -17,7 +17,7 @@ namespace eindb::storage {
 inline constexpr char document_mark = '\1';
 
 /// What a name stands for in a transaction: nothing, a committed version, or changes to one.
-struct State {
+struct WorkingState {
     /// The id, generation, type, cell, chain, attrs and dims. Null if there is no tensor.
     VersionPtr version;
     /// The committed version that this follows. Null for a new tensor.
@@ -28,7 +28,7 @@ struct State {
     bool written = false;
     std::uint64_t prune_before = 0;
 
-    static State committed(const VersionPtr& version) { return {version, version}; }
+    static WorkingState committed(const VersionPtr& version) { return {version, version}; }
 
     explicit operator bool() const { return version != nullptr; }
     std::uint64_t number() const { return (origin ? origin->number : 0) + (written ? 1 : 0); }
@@ -38,7 +38,7 @@ struct State {
 };
 
 /// By name.
-using States = std::map<std::string, State>;
+using WorkingStates = std::map<std::string, WorkingState>;
 
 /// The database at a pinned commit, with uncommitted changes laid over it. Copies are cheap.
 class View {
@@ -51,24 +51,24 @@ public:
     Store& store() const { return *store_; }
     std::uint64_t commit() const { return commit_; }
     /// The commit whose versions this view's owner may read even if they are no longer kept.
-    std::optional<std::uint64_t> privilege() const {
+    std::optional<std::uint64_t> own_commit() const {
         return intact_ ? std::optional(commit_) : std::nullopt;
     }
 
     /// Throws `version_gone`.
-    State find(std::string_view name) const;
+    WorkingState find(std::string_view name) const;
     /// Up to `limit` names that start with `prefix` and do not sort before `from`.
     std::vector<std::string> names(std::string_view prefix, std::string_view from = "",
                                    std::size_t limit = SIZE_MAX) const;
 
-    void change(const States& states);
-    States changes() const;
+    void change(const WorkingStates& states);
+    WorkingStates changes() const;
 
 private:
     Store* store_;
     std::uint64_t commit_;
     bool intact_;
-    PersistentMap<std::shared_ptr<const State>> changes_;
+    PersistentMap<std::shared_ptr<const WorkingState>> changes_;
 };
 
 }  // namespace eindb::storage

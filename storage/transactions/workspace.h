@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "storage/transaction.h"
 #include "storage/transactions/rebase.h"
+#include "storage/transactions/transaction.h"
 
 namespace eindb::storage {
 
@@ -12,9 +12,9 @@ namespace eindb::storage {
 /// follow the blocks it touches, however many writes came before.
 class Workspace final : public Transaction {
 public:
-    enum class Access : std::uint8_t { read_only, read_write };
+    enum class Permission : std::uint8_t { read_only, read_write };
 
-    Workspace(View view, std::shared_ptr<Scope> scope, Access access);
+    Workspace(View view, std::shared_ptr<TransactionContext> context, Permission permission);
 
     bool has_changes() const { return !changed_.empty(); }
     /// Ends the work.
@@ -54,37 +54,37 @@ public:
 
 private:
     /// Both make the transaction depend on the name; the first also sees documents.
-    State look_up(std::string_view name);
-    State find_tensor(std::string_view name);
+    WorkingState look_up(std::string_view name);
+    WorkingState find_tensor(std::string_view name);
     /// Both throw `not_found`.
-    State existing(std::string_view name);
-    State state_at(std::string_view name, const When& when);
-    State numbered(std::string_view name, std::uint64_t number);
+    WorkingState existing(std::string_view name);
+    WorkingState state_at(std::string_view name, const When& when);
+    WorkingState numbered(std::string_view name, std::uint64_t number);
     std::uint64_t pinned_commit(const When& when);
     std::vector<std::string> names_under(std::string_view prefix, std::string_view from,
                                          std::size_t limit);
     /// Whether another transaction could write these values meanwhile.
-    bool is_shared(const State& state) const {
-        return scope_->tracks() && state.version->generation < first_own_id_;
+    bool is_shared(const WorkingState& state) const {
+        return context_->tracks() && state.version->generation < first_own_id_;
     }
 
     void require_write_access() const;
     /// `old`, which may be empty, as a new generation of that type and without values yet.
-    State replacement(std::string_view name, const State& old, const TensorType& type,
-                      const PutOptions& options);
-    SlotTable written_values(std::string_view name, const State& state, const Region& region,
+    WorkingState replacement(std::string_view name, const WorkingState& old, const TensorType& type,
+                             const PutOptions& options);
+    SlotTable written_values(std::string_view name, const WorkingState& state, const Region& region,
                              const TensorPtr& values, WriteOp op);
-    void set(std::string_view name, State state);
+    void set(std::string_view name, WorkingState state);
     /// `set`, for a new version whose info is reported.
-    TensorInfo set_and_report(std::string_view name, State state);
+    TensorInfo set_and_report(std::string_view name, WorkingState state);
 
     Store& store_;
     View base_;
     View view_;
-    std::shared_ptr<Scope> scope_;
-    Access access_;
+    std::shared_ptr<TransactionContext> context_;
+    Permission permission_;
     std::uint64_t first_own_id_;
-    Claims::Names changed_;
+    LockSet::Names changed_;
 };
 
 }  // namespace eindb::storage

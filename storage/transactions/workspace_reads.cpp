@@ -10,69 +10,69 @@ bool is_now(const When& when) { return !when.version && !when.commit && !when.un
 
 }  // namespace
 
-Workspace::Workspace(View view, std::shared_ptr<Scope> scope, Access access)
+Workspace::Workspace(View view, std::shared_ptr<TransactionContext> context, Permission permission)
     : store_(view.store()),
       base_(view),
       view_(std::move(view)),
-      scope_(std::move(scope)),
-      access_(access),
+      context_(std::move(context)),
+      permission_(permission),
       first_own_id_(store_.blobs.next_id()) {}
 
 Draft Workspace::finish() {
-    Draft draft{base_, scope_->take_dependencies(), {}};
+    Draft draft{base_, context_->take_reads(), {}};
     for (const std::string& name : changed_) draft.changes.emplace(name, view_.find(name));
     return draft;
 }
 
-State Workspace::look_up(std::string_view name) {
-    scope_->depend_on_name(name);
+WorkingState Workspace::look_up(std::string_view name) {
+    context_->depend_on_name(name);
     return view_.find(name);
 }
 
-State Workspace::find_tensor(std::string_view name) {
-    return name.starts_with(document_mark) ? State() : look_up(name);
+WorkingState Workspace::find_tensor(std::string_view name) {
+    return name.starts_with(document_mark) ? WorkingState() : look_up(name);
 }
 
-State Workspace::existing(std::string_view name) {
-    State state = find_tensor(name);
+WorkingState Workspace::existing(std::string_view name) {
+    WorkingState state = find_tensor(name);
     if (!state) fail(ErrorCode::not_found, "there is no tensor named '{}'", name);
     return state;
 }
 
 std::uint64_t Workspace::pinned_commit(const When& when) {
-    const std::uint64_t commit = scope_->keep(store_.timeline.pin(commit_of(store_, when)));
+    const std::uint64_t commit = context_->keep(store_.timeline.pin(commit_of(store_, when)));
     store_.timeline.renew_snapshots(commit);
     return commit;
 }
 
-State Workspace::state_at(std::string_view name, const When& when) {
+WorkingState Workspace::state_at(std::string_view name, const When& when) {
     if (is_now(when)) return existing(name);
     if (when.version) return numbered(name, *when.version);
 
     const std::uint64_t commit = pinned_commit(when);
     const VersionPtr version = name.starts_with(document_mark)
                                    ? nullptr
-                                   : past_version(store_, name, commit, view_.privilege());
+                                   : past_version(store_, name, commit, view_.own_commit());
     if (!version) {
         fail(ErrorCode::not_found, "there was no tensor named '{}' at commit {}", name, commit);
     }
-    return State::committed(version);
+    return WorkingState::committed(version);
 }
 
-State Workspace::numbered(std::string_view name, std::uint64_t number) {
-    State state = existing(name);
-    if (number == 0 || number >= state.number()) scope_->depend_on_version(name);
+WorkingState Workspace::numbered(std::string_view name, std::uint64_t number) {
+    WorkingState state = existing(name);
+    if (number == 0 || number >= state.number()) context_->depend_on_version(name);
     if (number == 0 || number > state.number()) {
         fail(ErrorCode::not_found, "'{}' has no version {}; its versions run from 1 to {}", name,
              number, state.number());
     }
     if (number == state.number()) return state;
-    if (number == state.origin->number) return State::committed(state.origin);
+    if (number == state.origin->number) return WorkingState::committed(state.origin);
 
     if (const auto found = version_numbered(store_.rows, *state.origin, number)) {
-        const std::uint64_t commit = scope_->keep(store_.timeline.pin(found->commit));
+        const std::uint64_t commit = context_->keep(store_.timeline.pin(found->commit));
         if (const VersionPtr kept = kept_version(store_, found->tensor, commit, std::nullopt)) {
-            return State::committed(kept);
+            return WorkingState::committed(kept);
         }
     }
     fail(ErrorCode::version_gone, "version {} of '{}' is no longer kept{}", number, name,
@@ -80,33 +80,33 @@ State Workspace::numbered(std::string_view name, std::uint64_t number) {
 }
 
 std::optional<TensorInfo> Workspace::find(std::string_view name) {
-    const State state = find_tensor(name);
+    const WorkingState state = find_tensor(name);
     return state ? std::optional(state.info(name)) : std::nullopt;
 }
 
 std::optional<TensorInfo> Workspace::find_exact(std::string_view name) {
-    scope_->depend_on_version(name);
+    context_->depend_on_version(name);
     return find(name);
 }
 
 TensorInfo Workspace::info(std::string_view name, const When& when) {
-    return blaming(name, [&] { return state_at(name, when).info(name); });
+    return with_tensor_name(name, [&] { return state_at(name, when).info(name); });
 }
 
 TensorPtr Workspace::read(std::string_view name, const When& when) {
-    return blaming(name, [&] {
-        const State state = state_at(name, when);
-        const TensorPtr tensor =
-            Stored::tensor(store_.blobs, state.content(store_.blobs), std::string(name), scope_);
+    return with_tensor_name(name, [&] {
+        const WorkingState state = state_at(name, when);
+        const TensorPtr tensor = StoredTensor::tensor(store_.blobs, state.content(store_.blobs),
+                                                      std::string(name), context_);
         const bool may_change = is_now(when) && is_shared(state);
-        return may_change ? tracked(tensor, scope_, state.version->generation) : tensor;
+        return may_change ? tracked(tensor, context_, state.version->generation) : tensor;
     });
 }
 
 std::vector<std::string> Workspace::names_under(std::string_view prefix, std::string_view from,
                                                 std::size_t limit) {
     if (prefix.starts_with(document_mark)) return {};
-    scope_->depend_on_prefix(prefix);
+    context_->depend_on_prefix(prefix);
     return view_.names(prefix, from, limit);
 }
 
@@ -131,25 +131,25 @@ TensorPage Workspace::list(std::string_view prefix, std::string_view after, std:
 HistoryPage Workspace::history(std::string_view name, std::optional<std::uint64_t> before,
                                std::size_t limit) {
     const VersionPtr newest = existing(name).origin;
-    scope_->depend_on_version(name);
+    context_->depend_on_version(name);
     if (!newest) return {};
-    return blaming(name, [&] { return history_of(store_, *newest, before, limit); });
+    return with_tensor_name(name, [&] { return history_of(store_, *newest, before, limit); });
 }
 
 Verification Workspace::verify(std::string_view name) {
     const VersionPtr newest = existing(name).origin;
     if (!newest) return {};
-    return blaming(name, [&] { return verify_chain(store_, newest); });
+    return with_tensor_name(name, [&] { return verify_chain(store_, newest); });
 }
 
 std::optional<std::string> Workspace::document(std::string_view key) {
-    const State state = look_up(document_mark + std::string(key));
+    const WorkingState state = look_up(document_mark + std::string(key));
     return state ? std::optional(state.version->attrs) : std::nullopt;
 }
 
 std::vector<std::string> Workspace::document_keys(std::string_view prefix) {
     const std::string marked = document_mark + std::string(prefix);
-    scope_->depend_on_prefix(marked);
+    context_->depend_on_prefix(marked);
     std::vector<std::string> found = view_.names(marked);
     for (std::string& key : found) key.erase(0, 1);
     return found;

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t max_document_key_bytes = 1024;
 
 /// Gives `state` a description of its own, and returns that for the caller to change.
-Version& redescribe(State& state) {
+Version& redescribe(WorkingState& state) {
     const auto copy = std::make_shared<Version>(*state.version);
     state.version = copy;
     return *copy;
@@ -39,55 +39,56 @@ void check_storable(const TensorType& type) {
     if (type.layout == Layout::dense) byte_count(type.dtype, type.shape);
 }
 
-void adopt(State& state, const Content& content) {
+void adopt(WorkingState& state, const Content& content) {
     redescribe(state).cell = content.cell;
     state.table = content.table;
 }
 
-/// Passes entries on, telling a scope which elements they touch.
+/// Passes entries on, telling a transaction which elements they touch.
 class TrackedEntries final : public EntryCursor {
 public:
-    TrackedEntries(EntryCursor& source, Scope& scope, std::uint64_t generation)
-        : source_(source), scope_(scope), generation_(generation) {}
+    TrackedEntries(EntryCursor& source, TransactionContext& context, std::uint64_t generation)
+        : source_(source), context_(context), generation_(generation) {}
 
     std::optional<Entries> next() override {
         std::optional<Entries> batch = source_.next();
-        if (batch) scope_.depend_on_values(generation_, *batch);
+        if (batch) context_.depend_on_values(generation_, *batch);
         return batch;
     }
 
 private:
     EntryCursor& source_;
-    Scope& scope_;
+    TransactionContext& context_;
     std::uint64_t generation_;
 };
 
 }  // namespace
 
 void Workspace::require_write_access() const {
-    if (access_ == Access::read_only) fail(ErrorCode::forbidden, "this request may only read");
+    if (permission_ == Permission::read_only)
+        fail(ErrorCode::forbidden, "this request may only read");
 }
 
-void Workspace::set(std::string_view name, State state) {
+void Workspace::set(std::string_view name, WorkingState state) {
     if (!changed_.contains(name)) changed_.emplace(name);
-    States change;
+    WorkingStates change;
     change.emplace(name, std::move(state));
     view_.change(change);
 }
 
-TensorInfo Workspace::set_and_report(std::string_view name, State state) {
+TensorInfo Workspace::set_and_report(std::string_view name, WorkingState state) {
     // A request in an open transaction is never promised the number that its version will get.
-    if (!scope_->is_nested()) scope_->depend_on_version(name);
+    if (!context_->is_nested()) context_->depend_on_version(name);
     state.written = true;
     TensorInfo info = state.info(name);
     set(name, std::move(state));
     return info;
 }
 
-State Workspace::replacement(std::string_view name, const State& old, const TensorType& type,
-                             const PutOptions& options) {
+WorkingState Workspace::replacement(std::string_view name, const WorkingState& old,
+                                    const TensorType& type, const PutOptions& options) {
     check_storable(type);
-    State state = old;
+    WorkingState state = old;
     if (!old)
         state.version = std::make_shared<const Version>(Version{.tensor = store_.blobs.new_id()});
     Version& version = redescribe(state);
@@ -104,11 +105,11 @@ State Workspace::replacement(std::string_view name, const State& old, const Tens
     return state;
 }
 
-SlotTable Workspace::written_values(std::string_view name, const State& state, const Region& region,
-                                    const TensorPtr& values, WriteOp op) {
+SlotTable Workspace::written_values(std::string_view name, const WorkingState& state,
+                                    const Region& region, const TensorPtr& values, WriteOp op) {
     ensure(values->dtype() == state.version->type.dtype && values->shape() == shape_of(region),
            "values have the stored dtype and the region's shape");
-    return blaming(name, [&] {
+    return with_tensor_name(name, [&] {
         const Content target = state.content(store_.blobs);
         const TensorPtr source = untracked(values);
         return target.is_sparse()
@@ -121,9 +122,9 @@ TensorInfo Workspace::put(std::string_view name, const TensorPtr& values,
                           const PutOptions& options) {
     require_write_access();
     validate_name(name);
-    State state = replacement(name, look_up(name), values->type(), options);
+    WorkingState state = replacement(name, look_up(name), values->type(), options);
     const TensorPtr source = untracked(values);
-    if (const Stored* stored = Stored::behind(*source, store_.blobs)) {
+    if (const StoredTensor* stored = StoredTensor::behind(*source, store_.blobs)) {
         adopt(state, stored->content());
     } else {
         state.table = written_values(name, state, whole(source->shape()), source, WriteOp::set);
@@ -146,8 +147,8 @@ TensorInfo Workspace::create_zeros(std::string_view name, const TensorType& type
 void Workspace::write(std::string_view name, const Region& region, const TensorPtr& values,
                       WriteOp op) {
     require_write_access();
-    State state = existing(name);
-    if (is_shared(state)) scope_->depend_on_values(state.version->generation, region);
+    WorkingState state = existing(name);
+    if (is_shared(state)) context_->depend_on_values(state.version->generation, region);
     state.table = written_values(name, state, region, values, op);
     state.written = true;
     set(name, std::move(state));
@@ -155,11 +156,11 @@ void Workspace::write(std::string_view name, const Region& region, const TensorP
 
 void Workspace::write_entries(std::string_view name, EntryCursor& entries, WriteOp op) {
     require_write_access();
-    State state = existing(name);
-    TrackedEntries noted(entries, *scope_, state.version->generation);
+    WorkingState state = existing(name);
+    TrackedEntries noted(entries, *context_, state.version->generation);
     EntryCursor& source = is_shared(state) ? noted : entries;
     const auto write_any = state.version->is_sparse() ? write_page_entries : write_elements;
-    state.table = blaming(
+    state.table = with_tensor_name(
         name, [&] { return write_any(store_.blobs, state.content(store_.blobs), source, op); });
     state.written = true;
     set(name, std::move(state));
@@ -168,7 +169,7 @@ void Workspace::write_entries(std::string_view name, EntryCursor& entries, Write
 TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
                              const PutOptions& options) {
     require_write_access();
-    State state = find_tensor(name);
+    WorkingState state = find_tensor(name);
     if (!state) return put(name, rows, options);
 
     Version& version = redescribe(state);
@@ -189,7 +190,7 @@ TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
 
 void Workspace::rename(std::string_view from, std::string_view to) {
     require_write_access();
-    State state = existing(from);
+    WorkingState state = existing(from);
     validate_name(to);
     if (look_up(to))
         fail(ErrorCode::conflict, "cannot rename '{}' to '{}', which exists", from, to);
@@ -208,7 +209,7 @@ void Workspace::drop(std::string_view name, bool force) {
 
 TensorInfo Workspace::update_info(std::string_view name, const InfoPatch& patch) {
     require_write_access();
-    State state = existing(name);
+    WorkingState state = existing(name);
     Version& version = redescribe(state);
     set_chain(name, version, patch.chain);
     if (patch.attrs) version.attrs = patched_attrs(version.attrs, *patch.attrs);
@@ -219,8 +220,8 @@ TensorInfo Workspace::update_info(std::string_view name, const InfoPatch& patch)
 
 void Workspace::prune(std::string_view name, std::uint64_t before) {
     require_write_access();
-    State state = existing(name);
-    if (before > state.number()) scope_->depend_on_version(name);
+    WorkingState state = existing(name);
+    if (before > state.number()) context_->depend_on_version(name);
     state.prune_before = std::max(state.prune_before, std::min(before, state.number()));
     set(name, std::move(state));
 }
@@ -228,7 +229,7 @@ void Workspace::prune(std::string_view name, std::uint64_t before) {
 std::vector<TensorInfo> Workspace::revert(std::string_view prefix, const When& when) {
     require_write_access();
     const std::uint64_t commit = pinned_commit(when);
-    States past;
+    WorkingStates past;
     if (!prefix.starts_with(document_mark)) {
         for (const std::string& name : View(store_, commit, false).names(prefix)) {
             past.emplace(name, state_at(name, {.commit = commit}));
@@ -239,9 +240,9 @@ std::vector<TensorInfo> Workspace::revert(std::string_view prefix, const When& w
     for (const auto& item : past) {
         const std::string& name = item.first;
         const Version& old = *item.second.version;
-        const State current = look_up(name);
-        State state = replacement(name, current, old.type, {});
-        adopt(state, blaming(name, [&] { return item.second.content(store_.blobs); }));
+        const WorkingState current = look_up(name);
+        WorkingState state = replacement(name, current, old.type, {});
+        adopt(state, with_tensor_name(name, [&] { return item.second.content(store_.blobs); }));
         Version& version = redescribe(state);
         version.attrs = old.attrs;
         version.dims = old.dims;
@@ -262,12 +263,12 @@ void Workspace::put_document(std::string_view key, std::optional<std::string_vie
              text->size(), max_attrs_bytes);
     }
     const std::string name = document_mark + std::string(key);
-    const State old = look_up(name);
+    const WorkingState old = look_up(name);
     if (!text) {
         if (old) set(name, {});
         return;
     }
-    State state = replacement(name, old, {DType::uint8, {0}, Layout::dense}, {});
+    WorkingState state = replacement(name, old, {DType::uint8, {0}, Layout::dense}, {});
     redescribe(state).attrs = *text;
     state.written = true;
     set(name, std::move(state));

@@ -35,7 +35,7 @@ LeasePtr Blobs::write_block(std::span<const std::byte> bytes) {
 std::vector<LeasePtr> Blobs::write_pages(const std::vector<Bytes>& pages) {
     std::vector<LeasePtr> leases;
     if (pages.empty()) return leases;
-    Batch batch;
+    WriteBatch batch;
     for (const Bytes& page : pages) {
         const BlobRef blob{BlobRef::Kind::page, new_id(), static_cast<std::uint32_t>(page.size),
                            checksum(page.span())};
@@ -58,12 +58,12 @@ void Blobs::read_into(const BlobRef& blob, std::span<std::byte> bytes) const {
     if (blob.kind == BlobRef::Kind::extent) {
         segments_.read(blob.extent(), bytes);
         if (checksum(bytes) == blob.checksum) return;
-        throw Damage(fmt::format("a block in {} does not match its checksum",
-                                 segments_.file_name(blob.extent().segment)));
+        throw Corruption(fmt::format("a block in {} does not match its checksum",
+                                     segments_.file_name(blob.extent().segment)));
     }
     const std::optional<std::string> page = rows_.get(keys::page(blob.address));
     if (!page || page->size() != bytes.size() || checksum(bytes_of(*page)) != blob.checksum) {
-        throw Damage(
+        throw Corruption(
             fmt::format("page {} is missing or does not match its checksum", blob.address));
     }
     std::memcpy(bytes.data(), page->data(), bytes.size());
@@ -80,10 +80,14 @@ void Blobs::retire(std::uint64_t id, std::size_t bytes) {
     }
 }
 
-std::shared_ptr<void> Blobs::claim_memory(std::size_t bytes) {
-    const bool fits = (claimed_bytes_ += bytes) <= settings().memory_bytes / 16;
-    std::shared_ptr<void> claim(this, [this, bytes](void*) { claimed_bytes_ -= bytes; });
-    return fits ? claim : nullptr;
+std::shared_ptr<void> Blobs::reserve_memory(std::size_t bytes) {
+    if (uncommitted_bytes_ + bytes > Reservation::capacity() / 8) return nullptr;
+    std::optional<Reservation> reservation = Reservation::attempt(bytes);
+    if (!reservation) return nullptr;
+    uncommitted_bytes_ += bytes;
+    return {this, [this, held = std::make_shared<Reservation>(std::move(*reservation))](void*) {
+                uncommitted_bytes_ -= held->bytes();
+            }};
 }
 
 void Blobs::abandon_pages(const std::vector<BlobRef>& pages) {

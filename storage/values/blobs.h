@@ -82,7 +82,7 @@ public:
     LeasePtr write_block(std::span<const std::byte> bytes);
     std::vector<LeasePtr> write_pages(const std::vector<Bytes>& pages);
 
-    /// Both check the checksum and throw `Damage`. The second bypasses the cache.
+    /// Both check the checksum and throw `Corruption`. The second bypasses the cache.
     Bytes read(const BlobRef& blob) const;
     void read_into(const BlobRef& blob, std::span<std::byte> bytes) const;
     void forget(const BlobRef& blob) const { cache::erase(key_of(blob)); }
@@ -92,8 +92,9 @@ public:
     /// Drops one of those from the cache soon, leaving time for readers that are a commit behind.
     void retire(std::uint64_t id, std::size_t bytes);
 
-    /// A claim on the memory in which uncommitted writes may wait; null if there is too little.
-    std::shared_ptr<void> claim_memory(std::size_t bytes);
+    /// Working memory in which an uncommitted write may wait; null if there is too little. All such
+    /// writes get only a share of it, since an idle transaction may keep them for minutes.
+    std::shared_ptr<void> reserve_memory(std::size_t bytes);
 
     /// Pages whose lease ended without a commit, as far as this process knows.
     void abandon_pages(const std::vector<BlobRef>& pages);
@@ -112,7 +113,7 @@ private:
     std::uint64_t page_space_ = cache::new_space();
     std::uint64_t derived_space_ = cache::new_space();
     std::atomic<std::uint64_t> next_id_ = 1;
-    std::atomic<std::size_t> claimed_bytes_ = 0;
+    std::atomic<std::size_t> uncommitted_bytes_ = 0;
 
     std::mutex mutex_;
     std::vector<BlobRef> abandoned_pages_;

@@ -26,7 +26,8 @@ void for_each_run(std::string_view runs, Visitor visit) {
 
 void apply_runs(std::string_view runs, std::span<std::byte> block) {
     for_each_run(runs, [&](std::size_t offset, std::span<const std::byte> bytes) {
-        if (offset + bytes.size() > block.size()) throw Damage("a patch lies outside its block");
+        if (offset + bytes.size() > block.size())
+            throw Corruption("a patch lies outside its block");
         std::memcpy(block.data() + offset, bytes.data(), bytes.size());
     });
 }
@@ -38,7 +39,7 @@ bool writes_only_zeros(std::string_view runs) {
 }
 
 void replay_patch_rows(const Blobs& blobs, const Slot& slot, std::span<std::byte> block) {
-    if (slot.blob.length > block.size()) throw Damage("a block is longer than its patches say");
+    if (slot.blob.length > block.size()) throw Corruption("a block is longer than its patches say");
     if (slot.blob) blobs.read_into(slot.blob, block.first(slot.blob.length));
     std::memset(block.data() + slot.blob.length, 0, block.size() - slot.blob.length);
 
@@ -48,7 +49,7 @@ void replay_patch_rows(const Blobs& blobs, const Slot& slot, std::span<std::byte
     for (auto kind = SlotRow::Kind::patch; kind == SlotRow::Kind::patch;) {
         const Row* found = cursor.next();
         if (found == nullptr || (patches.empty() && found->key != slot.patch_row)) {
-            throw Damage("a patch is missing");
+            throw Corruption("a patch is missing");
         }
         const SlotRow row = SlotRow::decode(found->value);
         patches.emplace_back(row.tail);
@@ -119,14 +120,16 @@ Buffer copy_of_block(const Blobs& blobs, const SlotPtr& slot, std::size_t length
 SlotPtr new_block(Blobs& blobs, const Bytes& bytes, Staging staging) {
     if (all_zero(bytes.span())) return nullptr;
     const auto length = static_cast<std::uint32_t>(bytes.size);
-    std::shared_ptr<void> claim;
+    std::shared_ptr<void> reservation;
     if (staging == Staging::in_memory || length <= max_inline_bytes()) {
-        claim = blobs.claim_memory(length + sizeof(Slot));
+        reservation = blobs.reserve_memory(length + sizeof(Slot));
     }
-    if (!claim) return Slot::over(blobs.write_block(bytes.span()), length, {});
+    if (!reservation) return Slot::over(blobs.write_block(bytes.span()), length, {});
 
-    Slot slot{
-        .memory = bytes, .memory_claim = std::move(claim), .size = length, .stored_bytes = length};
+    Slot slot{.memory = bytes,
+              .reservation = std::move(reservation),
+              .size = length,
+              .stored_bytes = length};
     if (bytes.data.use_count() == 0) {
         Buffer copy = allocate_buffer(length);
         std::memcpy(copy.get(), bytes.data.get(), length);
@@ -146,9 +149,9 @@ SlotPtr patched_block(Blobs& blobs, const SlotPtr& slot, std::size_t length, std
                                  std::string(earlier).append(runs));
         // Folding then costs at most twice what the patches did, whatever the block's length.
         if (next.patch_weight <= length / 2) {
-            next.memory_claim = blobs.claim_memory(next.pending.size() + sizeof(Slot));
+            next.reservation = blobs.reserve_memory(next.pending.size() + sizeof(Slot));
         }
-        if (next.memory_claim) return std::make_shared<const Slot>(std::move(next));
+        if (next.reservation) return std::make_shared<const Slot>(std::move(next));
     }
     const Buffer folded = copy_of_block(blobs, slot, length);
     apply_runs(runs, {folded.get(), length});

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "storage/values/stored.h"
+#include "storage/values/stored_tensor.h"
 
 namespace eindb::storage {
 

@@ -63,7 +63,7 @@ public:
           values_(std::move(values)),
           op_(op),
           staging_(staging) {
-        const Stored* stored = Stored::behind(*values_, blobs);
+        const StoredTensor* stored = StoredTensor::behind(*values_, blobs);
         if (stored != nullptr && op == WriteOp::set) {
             source_.emplace(&stored->content().table, stored->content().grid());
         }
@@ -175,7 +175,7 @@ SlotTable write_blocks(Blobs& blobs, const Content& target, const Region& region
     check_dense_extent(values->shape());
     const bool large = byte_count(values->dtype(), values->shape()) >
                        most_blocks_in_memory * settings().block_bytes;
-    if (Stored::behind(*values, blobs) == nullptr && cuts_across_grain(*values, target)) {
+    if (StoredTensor::behind(*values, blobs) == nullptr && cuts_across_grain(*values, target)) {
         BlobStager on_disk(blobs);
         values = dense_view(stage(values, large ? on_disk : scratch()));
     }

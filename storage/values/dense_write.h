@@ -3,7 +3,7 @@
 // Each function gives the table of a dense `target` after a write, and leaves `target` as it was.
 
 #include "core/tensor/catalog.h"
-#include "storage/values/stored.h"
+#include "storage/values/stored_tensor.h"
 
 namespace eindb::storage {
 

@@ -117,7 +117,8 @@ void decode_page(const Blobs& blobs, const Slot& page, const Entries& out, Index
 
     for (std::size_t axis = 0; axis < rank_of(out); ++axis) {
         const unsigned width = in.number<std::uint8_t>();
-        if (width > widest_packed && width != 64) throw Damage("a page has an impossible width");
+        if (width > widest_packed && width != 64)
+            throw Corruption("a page has an impossible width");
         const char* packed = in.raw(column_bytes(page.size, width)).data();
         const auto base = bases.number<Index>();
         if (only && *only != axis) continue;

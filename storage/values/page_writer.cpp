@@ -42,13 +42,14 @@ void PageWriter::emit(Index count) {
     waiting_ -= count;
     copy_entries(buffer_, count, waiting_, buffer_, 0);
 
-    std::shared_ptr<void> claim;
-    if (emitted_++ < most_pages_in_memory) claim = blobs_.claim_memory(page.size + sizeof(Slot));
-    if (claim) {
+    std::shared_ptr<void> reservation;
+    if (emitted_++ < most_pages_in_memory)
+        reservation = blobs_.reserve_memory(page.size + sizeof(Slot));
+    if (reservation) {
         const auto length = static_cast<std::uint32_t>(page.size);
         changes_[bounds.first_key] =
             std::make_shared<const Slot>(Slot{.memory = std::move(page),
-                                              .memory_claim = std::move(claim),
+                                              .reservation = std::move(reservation),
                                               .size = bounds.count,
                                               .stored_bytes = length,
                                               .last_key = std::move(bounds.last_key)});

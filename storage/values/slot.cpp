@@ -17,7 +17,8 @@ SlotPtr read_slot(const Row& newest, RowCursor& older) {
     const std::string prefix(keys::without_stamp(newest.key));
     while (true) {
         const Row* row = older.next();
-        if (row == nullptr || !row->key.starts_with(prefix)) throw Damage("a patch has no base");
+        if (row == nullptr || !row->key.starts_with(prefix))
+            throw Corruption("a patch has no base");
         patches.push_back(*row);
         if (SlotRow::decode(row->value).kind != SlotRow::Kind::patch) break;
     }
@@ -80,7 +81,7 @@ SlotPtr SlotRow::applied_to(const SlotPtr& below, const std::string& key) const 
         slot.patch_row = key;
     }
     if (kind == Kind::patch) {
-        if (!below) throw Damage("a patch has no base");
+        if (!below) throw Corruption("a patch has no base");
         slot.blob = below->blob;
         slot.stored_bytes += below->stored_bytes;
         slot.patch_weight = below->patch_weight + tail_bytes + patch_overhead;
@@ -113,7 +114,7 @@ SlotTable SlotTable::load(const Blobs& blobs, const Version& version) {
     }
     SlotTable table = SlotTable().with(std::move(slots));
     if (table.stored_bytes() != version.stored_bytes) {
-        throw Damage(fmt::format("the catalog lacks part of version {}", version.number));
+        throw Corruption(fmt::format("the catalog lacks part of version {}", version.number));
     }
     return table;
 }

@@ -22,7 +22,7 @@ struct Slot {
     Bytes memory;
     BlobRef blob;
     LeasePtr lease;
-    std::shared_ptr<void> memory_claim;
+    std::shared_ptr<void> reservation;
 
     /// A block's length in bytes, or the number of entries in a page.
     std::uint32_t size = 0;

@@ -47,7 +47,7 @@ private:
         }
         if (pages.empty()) return {};
         return [this, pages = std::move(pages), count] {
-            return blaming(name_, [&] { return decode(pages, count); });
+            return with_tensor_name(name_, [&] { return decode(pages, count); });
         };
     }
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/sparse/cursors.h"
-#include "storage/values/stored.h"
+#include "storage/values/stored_tensor.h"
 
 namespace eindb::storage {
 

@@ -4,7 +4,7 @@
 // The cost follows the entries and the pages they fall in.
 
 #include "core/tensor/catalog.h"
-#include "storage/values/stored.h"
+#include "storage/values/stored_tensor.h"
 
 namespace eindb::storage {
 

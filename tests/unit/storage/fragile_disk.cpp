@@ -4,7 +4,7 @@
 #include <random>
 #include <utility>
 
-#include "storage/bytes.h"
+#include "storage/base/coding.h"
 
 namespace eindb::test {
 namespace {

@@ -28,7 +28,9 @@ struct Rig {
     Rig& open();
     void cut_power_and_open(std::uint64_t seed);
 
-    storage::Outcome write(const storage::Session::Body& body) const { return db->write({}, body); }
+    storage::WriteResult write(const storage::Session::Body& body) const {
+        return db->write({}, body);
+    }
     void put(const std::string& name, const TensorPtr& values, Chain chain = Chain::sync) const;
     Numbers get(const std::string& name, const When& when = {}) const;
 

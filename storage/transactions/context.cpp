@@ -1,4 +1,4 @@
-#include "storage/transactions/scope.h"
+#include "storage/transactions/context.h"
 
 #include <utility>
 
@@ -7,10 +7,10 @@ namespace {
 
 struct Tracker {
     TensorPtr stored;
-    std::shared_ptr<Scope> scope;
+    std::shared_ptr<TransactionContext> context;
     std::uint64_t generation = 0;
 
-    void note(const Region& region) const { scope->depend_on_values(generation, region); }
+    void note(const Region& region) const { context->depend_on_values(generation, region); }
     void note_all() const { note(whole(stored->shape())); }
 };
 
@@ -68,7 +68,7 @@ private:
 
 }  // namespace
 
-std::uint64_t Scope::keep(Timeline::Pin pin) {
+std::uint64_t TransactionContext::keep(Timeline::Pin pin) {
     if (parent_) return parent_->keep(std::move(pin));
     const std::uint64_t commit = pin.commit();
     const std::lock_guard lock(mutex_);
@@ -76,20 +76,21 @@ std::uint64_t Scope::keep(Timeline::Pin pin) {
     return commit;
 }
 
-void Scope::note(Claims::Names Dependencies::* kind, std::string_view name) {
-    record([&](Dependencies& all) {
+void TransactionContext::note(LockSet::Names ReadSet::* kind, std::string_view name) {
+    record([&](ReadSet& all) {
         if (!(all.*kind).contains(name)) (all.*kind).emplace(name);
     });
 }
 
-Dependencies Scope::take_dependencies() {
+ReadSet TransactionContext::take_reads() {
     const std::lock_guard lock(mutex_);
     closed_ = true;
-    return std::exchange(dependencies_, {});
+    return std::exchange(reads_, {});
 }
 
-TensorPtr tracked(const TensorPtr& tensor, std::shared_ptr<Scope> scope, std::uint64_t generation) {
-    Tracker tracker{tensor, std::move(scope), generation};
+TensorPtr tracked(const TensorPtr& tensor, std::shared_ptr<TransactionContext> context,
+                  std::uint64_t generation) {
+    Tracker tracker{tensor, std::move(context), generation};
     if (tensor->is_sparse()) {
         return std::make_shared<TrackedSparse>(dynamic_cast<const SparseTensor&>(*tensor),
                                                std::move(tracker));

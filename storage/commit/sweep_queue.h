@@ -12,7 +12,7 @@
 namespace eindb::storage {
 
 /// Where a tensor may have rows that no kept version needs.
-struct Chore {
+struct SweepTask {
     /// The keys of slots, without their editions; unless it is `everywhere`.
     std::set<std::string> slots;
     bool everywhere = false;
@@ -21,7 +21,7 @@ struct Chore {
     /// If not empty, nothing more can go until one of these commits is let go.
     std::vector<std::uint64_t> waits_for;
 
-    void merge(Chore other) {
+    void merge(SweepTask other) {
         slots.merge(other.slots);
         everywhere = everywhere || other.everywhere || slots.size() > 4096;
         if (everywhere) slots.clear();
@@ -31,25 +31,25 @@ struct Chore {
 };
 
 /// By tensor id.
-using Chores = std::map<std::uint64_t, Chore>;
+using SweepTasks = std::map<std::uint64_t, SweepTask>;
 
 /// What commits leave for the reclaimer. Safe to call from any thread.
-class Backlog {
+class SweepQueue {
 public:
-    void add(Chores chores) {
+    void add(SweepTasks tasks) {
         const std::lock_guard lock(mutex_);
-        chores_.merge(chores);
-        for (auto& [tensor, chore] : chores) chores_[tensor].merge(std::move(chore));
+        tasks_.merge(tasks);
+        for (auto& [tensor, task] : tasks) tasks_[tensor].merge(std::move(task));
     }
 
-    Chores take() {
+    SweepTasks take() {
         const std::lock_guard lock(mutex_);
-        return std::exchange(chores_, {});
+        return std::exchange(tasks_, {});
     }
 
 private:
     std::mutex mutex_;
-    Chores chores_;
+    SweepTasks tasks_;
 };
 
 }  // namespace eindb::storage

@@ -1,4 +1,4 @@
-#include "storage/values/stored.h"
+#include "storage/values/stored_tensor.h"
 
 #include "storage/values/block.h"
 #include "storage/values/sparse_read.h"
@@ -6,12 +6,12 @@
 namespace eindb::storage {
 namespace {
 
-class StoredDense final : public BlockedTensor, public Stored {
+class StoredDense final : public BlockedTensor, public StoredTensor {
 public:
     StoredDense(const Blobs& blobs, Content content, std::string name,
                 std::shared_ptr<const void> keeper)
         : BlockedTensor(content.type.dtype, content.grid()),
-          Stored(blobs, std::move(content), std::move(name), std::move(keeper)) {}
+          StoredTensor(blobs, std::move(content), std::move(name), std::move(keeper)) {}
 
     Array block(Index number) const override {
         Shape extents = shape_of(grid().region(number));
@@ -19,19 +19,19 @@ public:
         if (!slot) return Array::filled(Scalar::zero(dtype()), std::move(extents));
 
         const auto length = static_cast<std::size_t>(byte_count(dtype(), extents));
-        Bytes bytes = blaming(name_, [&] { return block_bytes(blobs_, slot, length); });
+        Bytes bytes = with_tensor_name(name_, [&] { return block_bytes(blobs_, slot, length); });
         Shape strides = row_major_strides(extents, static_cast<Index>(item_size(dtype())));
         const std::byte* data = bytes.data.get();
         return {dtype(), std::move(extents), std::move(strides), data, std::move(bytes.data)};
     }
 };
 
-class StoredSparse final : public SparseTensor, public Stored {
+class StoredSparse final : public SparseTensor, public StoredTensor {
 public:
     StoredSparse(const Blobs& blobs, Content content, std::string name,
                  std::shared_ptr<const void> keeper)
         : SparseTensor(content.type.dtype, content.type.shape),
-          Stored(blobs, std::move(content), std::move(name), std::move(keeper)) {}
+          StoredTensor(blobs, std::move(content), std::move(name), std::move(keeper)) {}
 
     std::unique_ptr<EntryCursor> scan(const Region& region) const override {
         return scan_pages(blobs_, {shared_from_this(), &content_}, region, name_);
@@ -54,8 +54,8 @@ Content Content::zeros(TensorType type) {
     return content;
 }
 
-TensorPtr Stored::tensor(const Blobs& blobs, Content content, std::string name,
-                         std::shared_ptr<const void> keeper) {
+TensorPtr StoredTensor::tensor(const Blobs& blobs, Content content, std::string name,
+                               std::shared_ptr<const void> keeper) {
     if (content.is_sparse()) {
         return std::make_shared<StoredSparse>(blobs, std::move(content), std::move(name),
                                               std::move(keeper));
@@ -64,8 +64,8 @@ TensorPtr Stored::tensor(const Blobs& blobs, Content content, std::string name,
                                          std::move(keeper));
 }
 
-const Stored* Stored::behind(const Tensor& tensor, const Blobs& blobs) {
-    const auto* stored = dynamic_cast<const Stored*>(&tensor);
+const StoredTensor* StoredTensor::behind(const Tensor& tensor, const Blobs& blobs) {
+    const auto* stored = dynamic_cast<const StoredTensor*>(&tensor);
     return stored != nullptr && &stored->blobs_ == &blobs ? stored : nullptr;
 }
 

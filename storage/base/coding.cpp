@@ -1,4 +1,4 @@
-#include "storage/bytes.h"
+#include "storage/base/coding.h"
 
 #include <xxhash.h>
 

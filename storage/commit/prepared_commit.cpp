@@ -1,12 +1,12 @@
-#include "storage/commit/proposal.h"
+#include "storage/commit/prepared_commit.h"
 
 #include "storage/catalog/keys.h"
 #include "storage/values/chain.h"
 
 namespace eindb::storage {
 
-void Proposal::stamp(std::uint64_t commit, std::int64_t time) {
-    Batch& rows = edit.rows;
+void PreparedCommit::stamp(std::uint64_t commit, std::int64_t time) {
+    WriteBatch& rows = edit.rows;
     const std::string commit_bytes = Encoder().number(commit).take();
 
     for (const std::shared_ptr<Version>& version : versions) {
@@ -26,9 +26,9 @@ void Proposal::stamp(std::uint64_t commit, std::int64_t time) {
                  Encoder().number(version ? version->tensor : 0).take());
     }
     if (!rebound.empty()) rows.put(keys::time(time, 0), commit_bytes);
-    for (auto& [tensor, chore] : chores) {
-        chore.commit = commit;
-        rows.put(keys::chore(tensor, commit), "");
+    for (auto& [tensor, task] : tasks) {
+        task.commit = commit;
+        rows.put(keys::sweep_mark(tensor, commit), "");
     }
 }
 

@@ -1,4 +1,4 @@
-#include "storage/backup.h"
+#include "storage/backup/backup.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -7,7 +7,8 @@
 #include <ctime>
 #include <utility>
 
-#include "storage/bytes.h"
+#include "storage/base/coding.h"
+#include "storage/commit/store.h"
 
 namespace eindb::storage {
 namespace {
@@ -16,13 +17,13 @@ constexpr std::size_t backup_piece_bytes = std::size_t{1} << 20U;
 
 /// The catalog is fixed between two commits. The segments that it names were synced before, and
 /// only ever grow, so each can be copied when its turn comes.
-std::vector<FileImage> list_images(Store& store) {
-    std::vector<FileImage> images;
+std::vector<LiveFile> list_files(Store& store) {
+    std::vector<LiveFile> images;
     const auto add_text = [&](std::string_view name, const std::string& text) {
         images.push_back({.name = std::string(name), .size = text.size(), .text = text});
     };
-    store.journal.between_commits([&] {
-        images = store.rows.image();
+    store.committer.between_commits([&] {
+        images = store.rows.live_files();
         add_text(Folder::witness_file, Folder::witness_text(store.timeline.last_commit()));
     });
     FileSystem& files = store.folder.files();
@@ -39,7 +40,7 @@ std::vector<FileImage> list_images(Store& store) {
 class TarStream final : public Backup {
 public:
     TarStream(Store& store, std::shared_ptr<void> freeze)
-        : folder_(store.folder), freeze_(std::move(freeze)), images_(list_images(store)) {
+        : folder_(store.folder), freeze_(std::move(freeze)), images_(list_files(store)) {
         check(archive_write_set_format_pax_restricted(archive_.get()));
         check(archive_write_set_bytes_per_block(archive_.get(), 0));
         check(archive_write_open(archive_.get(), &output_, nullptr, collect, nullptr));
@@ -70,14 +71,14 @@ private:
         archive_write_free(writer);
     }
 
-    void advance(FileImage& image) {
+    void advance(LiveFile& image) {
         if (offset_ == 0) begin(image);
         piece_ = image.text;
         if (image.file) {
             piece_.resize(std::min<std::uint64_t>(backup_piece_bytes, image.size - offset_));
             if (image.file->read(offset_, std::as_writable_bytes(std::span(piece_))) <
                 piece_.size()) {
-                throw Damage(image.name + " is cut short");
+                throw Corruption(image.name + " is cut short");
             }
         }
         check(archive_write_data(archive_.get(), piece_.data(), piece_.size()));
@@ -88,10 +89,10 @@ private:
         ++current_;
     }
 
-    void begin(FileImage& image) {
+    void begin(LiveFile& image) {
         if (!image.file && image.text.empty()) {
             image.file = folder_.files().open(folder_.path(image.name));
-            if (!image.file) throw Damage(image.name + " is missing");
+            if (!image.file) throw Corruption(image.name + " is missing");
         }
         const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(
             archive_entry_new(), archive_entry_free);
@@ -111,7 +112,7 @@ private:
 
     Folder& folder_;
     std::shared_ptr<void> freeze_;
-    std::vector<FileImage> images_;
+    std::vector<LiveFile> images_;
     std::time_t started_ = std::time(nullptr);
 
     std::string output_;

@@ -9,23 +9,23 @@
 namespace eindb::storage {
 
 /// One atomic change to the catalog. A blob lives for as long as some slot's row uses it.
-struct Edit {
-    struct Use {
+struct CatalogEdit {
+    struct Reference {
         BlobRef blob;
         /// Null if the blob was committed before.
         LeasePtr lease;
     };
 
-    Batch rows;
-    std::vector<Use> retained;
+    WriteBatch rows;
+    std::vector<Reference> retained;
     std::vector<BlobRef> released;
     std::map<std::uint32_t, SegmentRecord> segments;
 
-    void append(Edit other);
+    void append(CatalogEdit other);
 
-    /// Turns the uses into rows and segment records, and returns the blobs that lose their last.
-    /// Nothing else may write the catalog from now until the edit has landed.
-    std::vector<BlobRef> count_uses(const RowStore& catalog, const Segments& current);
+    /// Turns the references into rows and segment records, and returns the blobs that lose their
+    /// last. Nothing else may write the catalog from now until the edit has landed.
+    std::vector<BlobRef> count_references(const RowStore& catalog, const Segments& current);
 };
 
 /// The extents of a segment that rows use, ascending.

@@ -1,4 +1,4 @@
-#include "storage/transactions/publish.h"
+#include "storage/transactions/commit_draft.h"
 
 #include <algorithm>
 #include <set>
@@ -13,12 +13,12 @@ namespace eindb::storage {
 namespace {
 
 /// Turns states into the rows that record them, after the commit that `latest` sees.
-class Proposer {
+class CommitBuilder {
 public:
-    Proposer(const View& latest, std::optional<std::string> message)
+    CommitBuilder(const View& latest, std::optional<std::string> message)
         : store_(latest.store()), latest_(latest), message_(std::move(message)) {}
 
-    Proposal propose(const States& changes) {
+    PreparedCommit build(const WorkingStates& changes) {
         std::set<std::uint64_t> surviving;
         for (const auto& [name, state] : changes) {
             if (state) surviving.insert(state.version->tensor);
@@ -27,34 +27,34 @@ public:
             check_job();
             const VersionPtr old = latest_.find(change.first).version;
             if (old && !surviving.contains(old->tensor)) drop(old);
-            blaming(change.first, [&] { bind(change.first, change.second, old); });
+            with_tensor_name(change.first, [&] { bind(change.first, change.second, old); });
         }
         for (const std::uint32_t segment : segments_) store_.segments.sync(segment);
-        return std::move(proposal_);
+        return std::move(prepared_);
     }
 
 private:
     void drop(const VersionPtr& version) {
-        proposal_.dropped.push_back(version);
-        proposal_.chores[version->tensor].everywhere = true;
+        prepared_.dropped.push_back(version);
+        prepared_.tasks[version->tensor].everywhere = true;
         store_.blobs.retire(version->edition, 0);
     }
 
-    void bind(const std::string& name, const State& state, const VersionPtr& old) {
+    void bind(const std::string& name, const WorkingState& state, const VersionPtr& old) {
         const VersionPtr version = state.written ? next_version(state) : state.origin;
-        proposal_.bindings.emplace_back(name, version);
+        prepared_.bindings.emplace_back(name, version);
         if ((old ? old->tensor : 0) != (version ? version->tensor : 0)) {
-            proposal_.rebound.emplace_back(name, version);
+            prepared_.rebound.emplace_back(name, version);
         }
         if (state.prune_before > 0 &&
             state.prune_before > first_kept(store_.rows, version->tensor)) {
-            proposal_.edit.rows.put(keys::first_kept(version->tensor),
+            prepared_.edit.rows.put(keys::first_kept(version->tensor),
                                     Encoder().number(state.prune_before).take());
-            proposal_.chores[version->tensor].everywhere = true;
+            prepared_.tasks[version->tensor].everywhere = true;
         }
     }
 
-    VersionPtr next_version(const State& state) {
+    VersionPtr next_version(const WorkingState& state) {
         const VersionPtr& origin = state.origin;
         const bool continues = origin && origin->generation == state.version->generation;
         const auto version = std::make_shared<Version>(*state.version);
@@ -77,10 +77,10 @@ private:
                 store_.blobs, content.with(version->whole ? SlotTable() : base), content);
         }
         if (origin && origin->chain == Chain::sync) {
-            proposal_.chores[version->tensor].merge({std::move(superseded), !continues});
+            prepared_.tasks[version->tensor].merge({std::move(superseded), !continues});
         }
         if (origin && state.table) store_.blobs.retire(origin->edition, table.memory_bytes());
-        proposal_.versions.push_back(version);
+        prepared_.versions.push_back(version);
         return version;
     }
 
@@ -97,7 +97,7 @@ private:
             if (!storable && !old) return;
             const SlotRow row = row_for(storable, old);
             const std::string row_key = generation + key + keys::newest_first(version.edition);
-            proposal_.edit.rows.put(row_key, row.encode());
+            prepared_.edit.rows.put(row_key, row.encode());
             changes.emplace_back(key, row.applied_to(old, row_key));
 
             if (old && row.kind != SlotRow::Kind::patch) superseded.insert(generation + key);
@@ -128,7 +128,7 @@ private:
         if (holder == nullptr || row.kind == SlotRow::Kind::patch) return row;
 
         row.blob = holder->blob;
-        proposal_.edit.retained.push_back({holder->blob, holder->lease});
+        prepared_.edit.retained.push_back({holder->blob, holder->lease});
         if (holder->lease && holder->blob.kind == BlobRef::Kind::extent) {
             segments_.insert(holder->blob.extent().segment);
         }
@@ -138,46 +138,47 @@ private:
     Store& store_;
     const View& latest_;
     std::optional<std::string> message_;
-    Proposal proposal_;
+    PreparedCommit prepared_;
     std::set<std::uint32_t> segments_;
 };
 
 /// A commit that makes no version may use the reserve, since it is how a full disk is emptied.
-void find_space(Store& store, const Proposal& proposal) {
-    const std::uint64_t bytes = 2 * proposal.edit.rows.bytes();
-    if (proposal.versions.empty()) return store.folder.make_space(bytes);
+void find_space(Store& store, const PreparedCommit& prepared) {
+    const std::uint64_t bytes = 2 * prepared.edit.rows.bytes();
+    if (prepared.versions.empty()) return store.folder.make_space(bytes);
     store.rows.require_space(bytes);
 }
 
 }  // namespace
 
-Publication publish(const Draft& draft, const std::optional<std::string>& message, Scope& scope) {
+CommitAttempt commit_draft(const Draft& draft, const std::optional<std::string>& message,
+                           TransactionContext& context) {
     Store& store = draft.base.store();
     while (true) {
         check_job();
-        const std::uint64_t era = store.journal.ensure_writable();
+        const std::uint64_t epoch = store.committer.ensure_writable();
         const Timeline::Pin pin = store.timeline.pin_latest();
         const View latest(store, pin.commit(), true);
         Rebased rebased = rebase(draft, latest);
         if (!rebased.conflict.empty()) return {.conflict = std::move(rebased.conflict)};
 
-        Proposal proposal = Proposer(latest, message).propose(rebased.changes);
-        find_space(store, proposal);
-        std::optional<Timeline::Pin> landed = store.journal.commit(proposal, era);
+        PreparedCommit prepared = CommitBuilder(latest, message).build(rebased.changes);
+        find_space(store, prepared);
+        std::optional<Timeline::Pin> landed = store.committer.commit(prepared, epoch);
         if (!landed) continue;
 
-        States committed;
-        for (const auto& [name, version] : proposal.bindings) {
-            committed.emplace(name, State::committed(version));
+        WorkingStates committed;
+        for (const auto& [name, version] : prepared.bindings) {
+            committed.emplace(name, WorkingState::committed(version));
         }
-        Outcome outcome = outcome_of(committed);
-        outcome.commit = scope.keep(std::move(*landed));
+        WriteResult outcome = result_of(committed);
+        outcome.commit = context.keep(std::move(*landed));
         return {.outcome = std::move(outcome)};
     }
 }
 
-Outcome outcome_of(const States& changes) {
-    Outcome outcome;
+WriteResult result_of(const WorkingStates& changes) {
+    WriteResult outcome;
     for (const auto& [name, state] : changes) {
         if (state && !name.starts_with(document_mark)) outcome.tensors.push_back(state.info(name));
     }

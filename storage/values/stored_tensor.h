@@ -25,25 +25,25 @@ struct Content {
 };
 
 /// What stored tensors of both layouts are made of.
-class Stored {
+class StoredTensor {
 public:
     /// `keeper` holds whatever stops the content from being freed; `name` is for messages.
     static TensorPtr tensor(const Blobs& blobs, Content content, std::string name,
                             std::shared_ptr<const void> keeper);
 
     /// Null unless `tensor` is a stored or staged tensor over `blobs`.
-    static const Stored* behind(const Tensor& tensor, const Blobs& blobs);
+    static const StoredTensor* behind(const Tensor& tensor, const Blobs& blobs);
 
     const Content& content() const { return content_; }
 
 protected:
-    Stored(const Blobs& blobs, Content content, std::string name,
-           std::shared_ptr<const void> keeper)
+    StoredTensor(const Blobs& blobs, Content content, std::string name,
+                 std::shared_ptr<const void> keeper)
         : blobs_(blobs),
           content_(std::move(content)),
           name_(std::move(name)),
           keeper_(std::move(keeper)) {}
-    ~Stored() = default;
+    ~StoredTensor() = default;
 
     const Blobs& blobs_;
     Content content_;

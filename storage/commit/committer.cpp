@@ -1,4 +1,4 @@
-#include "storage/commit/journal.h"
+#include "storage/commit/committer.h"
 
 #include <algorithm>
 #include <exception>
@@ -16,23 +16,23 @@ std::int64_t now_in_microseconds() {
 
 }  // namespace
 
-struct Journal::Request {
-    Proposal& proposal;
-    std::uint64_t era;
+struct Committer::PendingCommit {
+    PreparedCommit& prepared;
+    std::uint64_t epoch;
 
     bool done = false;
     std::optional<Timeline::Pin> pin;
     std::exception_ptr failure;
 };
 
-Journal::Journal(Folder& folder, RowStore& rows, Segments& segments, Blobs& blobs,
-                 Timeline& timeline, Backlog& backlog)
+Committer::Committer(Folder& folder, RowStore& rows, Segments& segments, Blobs& blobs,
+                     Timeline& timeline, SweepQueue& sweeps)
     : folder_(folder),
       rows_(rows),
       segments_(segments),
       blobs_(blobs),
       timeline_(timeline),
-      backlog_(backlog) {
+      sweeps_(sweeps) {
     load();
     if (const std::uint64_t witnessed = folder.witnessed_commit();
         timeline.last_commit() < witnessed) {
@@ -50,9 +50,9 @@ Journal::Journal(Folder& folder, RowStore& rows, Segments& segments, Blobs& blob
     }
 }
 
-void Journal::load() {
+void Committer::load() {
     const Counters counters = Counters::load(rows_);
-    if (counters.commit < timeline_.last_commit()) throw Damage("the catalog has lost commits");
+    if (counters.commit < timeline_.last_commit()) throw Corruption("the catalog has lost commits");
     blobs_.reserve_ids_below(counters.next_id);
 
     std::map<std::uint32_t, SegmentRecord> records;
@@ -62,15 +62,15 @@ void Journal::load() {
     segments_.load(std::move(records));
     timeline_.reset(counters);
 
-    Chores chores;
-    for (RowCursor cursor(rows_, keys::chores()); const Row* row = cursor.next();) {
-        chores[keys::number_at(row->key, 1)].merge(
+    SweepTasks tasks;
+    for (RowCursor cursor(rows_, keys::sweep_marks()); const Row* row = cursor.next();) {
+        tasks[keys::number_at(row->key, 1)].merge(
             {.everywhere = true, .commit = keys::final_stamp(row->key)});
     }
-    backlog_.add(std::move(chores));
+    sweeps_.add(std::move(tasks));
 }
 
-void Journal::find_abandoned_pages() {
+void Committer::find_abandoned_pages() {
     std::vector<BlobRef> pages;
     for (RowCursor cursor(rows_, keys::staged_pages()); const Row* row = cursor.next();) {
         pages.push_back({BlobRef::Kind::page, keys::number_at(row->key, 1),
@@ -80,43 +80,43 @@ void Journal::find_abandoned_pages() {
     blobs_.abandon_pages(pages);
 }
 
-void Journal::recover() {
+void Committer::recover() {
     if (rows_.is_writable() && !in_doubt_) return;
     in_doubt_ = true;
     rows_.reopen();
     load();
-    ++era_;
+    ++epoch_;
     in_doubt_ = false;
 }
 
-std::uint64_t Journal::ensure_writable() {
+std::uint64_t Committer::ensure_writable() {
     if (!rows_.is_writable() || in_doubt_) {
         const std::lock_guard lock(writer_mutex_);
         recover();
     }
-    return era_;
+    return epoch_;
 }
 
-std::optional<Timeline::Pin> Journal::commit(Proposal& proposal, std::uint64_t era) {
-    Request request{proposal, era};
+std::optional<Timeline::Pin> Committer::commit(PreparedCommit& prepared, std::uint64_t epoch) {
+    PendingCommit request{prepared, epoch};
     std::unique_lock lock(queue_mutex_);
     queue_.push_back(&request);
     group_done_.wait(lock, [&] { return request.done || !has_leader_; });
 
     if (!request.done) {
         has_leader_ = true;
-        const std::vector<Request*> group = std::exchange(queue_, {});
+        const std::vector<PendingCommit*> group = std::exchange(queue_, {});
         lock.unlock();
         try {
             write_group(group);
         } catch (const Error& error) {
             // Each request gets an error of its own, since its handlers may add to it.
-            for (Request* member : group) member->failure = std::make_exception_ptr(error);
+            for (PendingCommit* member : group) member->failure = std::make_exception_ptr(error);
         } catch (...) {
-            for (Request* member : group) member->failure = std::current_exception();
+            for (PendingCommit* member : group) member->failure = std::current_exception();
         }
         lock.lock();
-        for (Request* member : group) member->done = true;
+        for (PendingCommit* member : group) member->done = true;
         has_leader_ = false;
         group_done_.notify_all();
     }
@@ -124,19 +124,19 @@ std::optional<Timeline::Pin> Journal::commit(Proposal& proposal, std::uint64_t e
     return std::move(request.pin);
 }
 
-void Journal::write_group(const std::vector<Request*>& group) {
+void Committer::write_group(const std::vector<PendingCommit*>& group) {
     const std::lock_guard lock(writer_mutex_);
     if (!rows_.is_writable() || in_doubt_) return;
 
     Counters counters{timeline_.last_commit(), timeline_.last_time(), blobs_.next_id()};
-    std::vector<std::pair<Request*, Counters>> accepted;
-    Edit edit;
-    for (Request* request : group) {
-        if (request->era != era_) continue;
+    std::vector<std::pair<PendingCommit*, Counters>> accepted;
+    CatalogEdit edit;
+    for (PendingCommit* request : group) {
+        if (request->epoch != epoch_) continue;
         ++counters.commit;
         counters.time = std::max(counters.time + 1, now_in_microseconds());
-        request->proposal.stamp(counters.commit, counters.time);
-        edit.append(std::move(request->proposal.edit));
+        request->prepared.stamp(counters.commit, counters.time);
+        edit.append(std::move(request->prepared.edit));
         accepted.emplace_back(request, counters);
     }
     if (accepted.empty()) return;
@@ -145,15 +145,15 @@ void Journal::write_group(const std::vector<Request*>& group) {
     folder_.witness(counters.commit);
 
     for (const auto& [request, reached] : accepted) {
-        request->pin = timeline_.publish(reached, request->proposal.bindings);
-        backlog_.add(std::move(request->proposal.chores));
+        request->pin = timeline_.publish(reached, request->prepared.bindings);
+        sweeps_.add(std::move(request->prepared.tasks));
     }
     totals_.commits += accepted.size();
     ++totals_.syncs;
 }
 
-void Journal::apply(Edit& edit) {
-    const std::vector<BlobRef> freed = edit.count_uses(rows_, segments_);
+void Committer::apply(CatalogEdit& edit) {
+    const std::vector<BlobRef> freed = edit.count_references(rows_, segments_);
     try {
         rows_.write(edit.rows, RowStore::Durability::synced);
         for (auto& [id, record] : edit.segments) segments_.update(id, std::move(record));
@@ -161,7 +161,7 @@ void Journal::apply(Edit& edit) {
         in_doubt_ = true;
         throw;
     }
-    for (const Edit::Use& use : edit.retained) {
+    for (const CatalogEdit::Reference& use : edit.retained) {
         if (use.lease) use.lease->mark_adopted();
     }
     for (const BlobRef& blob : freed) {
@@ -171,17 +171,17 @@ void Journal::apply(Edit& edit) {
     }
 }
 
-void Journal::maintain(const std::function<void(Edit&)>& plan) {
+void Committer::maintain(const std::function<void(CatalogEdit&)>& plan) {
     const std::lock_guard lock(writer_mutex_);
     recover();
-    Edit edit;
+    CatalogEdit edit;
     plan(edit);
     if (edit.rows.changes().empty() && edit.segments.empty()) return;
     folder_.make_space(2 * edit.rows.bytes());
     apply(edit);
 }
 
-void Journal::between_commits(const std::function<void()>& action) {
+void Committer::between_commits(const std::function<void()>& action) {
     const std::lock_guard lock(writer_mutex_);
     action();
 }

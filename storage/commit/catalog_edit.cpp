@@ -1,4 +1,4 @@
-#include "storage/commit/edit.h"
+#include "storage/commit/catalog_edit.h"
 
 #include <utility>
 
@@ -7,43 +7,44 @@
 namespace eindb::storage {
 namespace {
 
-struct Tally {
+struct RefcountChange {
     BlobRef blob;
     std::int64_t change = 0;
     bool is_leased = false;
 };
 
-std::string uses_key(const BlobRef& blob) {
-    if (blob.kind == BlobRef::Kind::page) return keys::page_uses(blob.address);
-    return keys::extent_uses(blob.extent().segment, blob.extent().offset);
+std::string refcount_key(const BlobRef& blob) {
+    if (blob.kind == BlobRef::Kind::page) return keys::page_refcount(blob.address);
+    return keys::extent_refcount(blob.extent().segment, blob.extent().offset);
 }
 
 /// Reopening the catalog may lose pages that no sync had covered.
-bool is_still_staged(const RowStore& catalog, const Tally& tally) {
-    return tally.is_leased && (tally.blob.kind == BlobRef::Kind::extent ||
-                               catalog.get(keys::staged_page(tally.blob.address)));
+bool is_still_staged(const RowStore& catalog, const RefcountChange& count) {
+    return count.is_leased && (count.blob.kind == BlobRef::Kind::extent ||
+                               catalog.get(keys::staged_page(count.blob.address)));
 }
 
 }  // namespace
 
-void Edit::append(Edit other) {
+void CatalogEdit::append(CatalogEdit other) {
     rows.append(std::move(other.rows));
     retained.insert(retained.end(), other.retained.begin(), other.retained.end());
     released.insert(released.end(), other.released.begin(), other.released.end());
     segments.merge(other.segments);
 }
 
-std::vector<BlobRef> Edit::count_uses(const RowStore& catalog, const Segments& current) {
-    std::map<std::string, Tally> tallies;
-    const auto tally_of = [&](const BlobRef& blob) -> Tally& {
-        return tallies.try_emplace(uses_key(blob), Tally{blob}).first->second;
+std::vector<BlobRef> CatalogEdit::count_references(const RowStore& catalog,
+                                                   const Segments& current) {
+    std::map<std::string, RefcountChange> counts;
+    const auto count_of = [&](const BlobRef& blob) -> RefcountChange& {
+        return counts.try_emplace(refcount_key(blob), RefcountChange{blob}).first->second;
     };
-    for (const Use& use : retained) {
-        Tally& tally = tally_of(use.blob);
-        ++tally.change;
-        tally.is_leased = tally.is_leased || use.lease;
+    for (const Reference& use : retained) {
+        RefcountChange& count = count_of(use.blob);
+        ++count.change;
+        count.is_leased = count.is_leased || use.lease;
     }
-    for (const BlobRef& blob : released) --tally_of(blob).change;
+    for (const BlobRef& blob : released) --count_of(blob).change;
 
     const auto live_bytes = [&](const BlobRef& blob) -> std::uint64_t& {
         const auto [place, is_new] = segments.try_emplace(blob.extent().segment);
@@ -51,12 +52,12 @@ std::vector<BlobRef> Edit::count_uses(const RowStore& catalog, const Segments& c
         return place->second.live_bytes;
     };
     std::vector<BlobRef> freed;
-    for (const auto& [key, tally] : tallies) {
-        const BlobRef& blob = tally.blob;
+    for (const auto& [key, count] : counts) {
+        const BlobRef& blob = count.blob;
         const bool is_page = blob.kind == BlobRef::Kind::page;
         const std::optional<std::string> stored = catalog.get(key);
         if (!stored) {
-            if (!is_still_staged(catalog, tally)) {
+            if (!is_still_staged(catalog, count)) {
                 fail(ErrorCode::internal,
                      "the disk lost values before their commit; send them again");
             }
@@ -64,7 +65,7 @@ std::vector<BlobRef> Edit::count_uses(const RowStore& catalog, const Segments& c
             if (!is_page) live_bytes(blob) += blob.length;
         }
         const std::int64_t uses =
-            (stored ? Decoder(*stored).number<std::int64_t>() : 0) + tally.change;
+            (stored ? Decoder(*stored).number<std::int64_t>() : 0) + count.change;
         if (uses > 0) {
             rows.put(key, Encoder().number(uses).number(blob.length).take());
             continue;
@@ -87,7 +88,7 @@ std::vector<BlobRef> Edit::count_uses(const RowStore& catalog, const Segments& c
 
 std::vector<Extent> live_extents(const RowStore& catalog, std::uint32_t segment) {
     std::vector<Extent> extents;
-    const std::string prefix = keys::extent_uses(segment);
+    const std::string prefix = keys::extent_refcount(segment);
     for (RowCursor cursor(catalog, prefix); const Row* row = cursor.next();) {
         Decoder value(row->value);
         value.number<std::int64_t>();

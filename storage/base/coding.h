@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "storage/damage.h"
+#include "storage/base/corruption.h"
 
 namespace eindb::storage {
 
@@ -49,7 +49,7 @@ private:
     std::string bytes_;
 };
 
-/// Reads what an `Encoder` built. Throws `Damage` if the value is too short.
+/// Reads what an `Encoder` built. Throws `Corruption` if the value is too short.
 class Decoder {
 public:
     explicit Decoder(std::string_view bytes) : rest_(bytes) {}
@@ -62,7 +62,7 @@ public:
     }
     std::string_view text() { return raw(number<std::uint32_t>()); }
     std::string_view raw(std::size_t size) {
-        if (size > rest_.size()) throw Damage("a stored record is cut short");
+        if (size > rest_.size()) throw Corruption("a stored record is cut short");
         const std::string_view bytes = rest_.substr(0, size);
         rest_.remove_prefix(size);
         return bytes;

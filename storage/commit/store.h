@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/commit/journal.h"
+#include "storage/commit/committer.h"
 #include "storage/commit/name_locks.h"
 #include "storage/files/spill_area.h"
 #include "storage/values/stager.h"
@@ -18,8 +18,8 @@ struct Store {
     Blobs blobs{rows, segments};
     BlobStager stager{blobs};
     Timeline timeline{rows};
-    Backlog backlog;
-    Journal journal{folder, rows, segments, blobs, timeline, backlog};
+    SweepQueue sweeps;
+    Committer committer{folder, rows, segments, blobs, timeline, sweeps};
     NameLocks locks;
     SpillArea spills{folder, options.max_spill_bytes};
 };

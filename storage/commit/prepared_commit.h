@@ -7,22 +7,22 @@
 #include <vector>
 
 #include "storage/catalog/timeline.h"
-#include "storage/commit/backlog.h"
-#include "storage/commit/edit.h"
+#include "storage/commit/catalog_edit.h"
+#include "storage/commit/sweep_queue.h"
 
 namespace eindb::storage {
 
 /// A commit that lacks only its number and its time. Its segments have been synced.
-struct Proposal {
+struct PreparedCommit {
     /// The rows that do not depend on those two.
-    Edit edit;
+    CatalogEdit edit;
     std::vector<std::shared_ptr<Version>> versions;
     /// The last versions of the tensors that are dropped.
     std::vector<VersionPtr> dropped;
     /// Each name that the commit touches; and those of them that now stand for another tensor.
     std::vector<Timeline::Binding> bindings;
     std::vector<Timeline::Binding> rebound;
-    Chores chores;
+    SweepTasks tasks;
 
     /// Completes the versions and the edit.
     void stamp(std::uint64_t commit, std::int64_t time);

@@ -13,27 +13,28 @@
 
 namespace eindb::storage {
 
-/// What a transaction's outcome rests on.
-struct Dependencies {
+/// What a transaction has read, and its result therefore rests on.
+struct ReadSet {
     /// Which tensor each name stood for, with its type, chain, attrs and dims.
-    Claims::Names names;
+    LockSet::Names names;
     /// For these, its version too.
-    Claims::Names versions;
+    LockSet::Names versions;
     /// Which names there were under each prefix.
-    Claims::Names prefixes;
+    LockSet::Names prefixes;
     /// By generation.
     std::map<std::uint64_t, Footprint> footprints;
 };
 
 /// The part of a transaction that its tensors share and may outlive it with: the pins that keep
 /// them readable, and the record of what was read. Safe to call from any thread.
-class Scope {
+class TransactionContext {
 public:
     enum class Tracking : std::uint8_t { off, on };
 
-    explicit Scope(Tracking tracking) : tracks_(tracking == Tracking::on) {}
+    explicit TransactionContext(Tracking tracking) : tracks_(tracking == Tracking::on) {}
     /// For one request in an open transaction, which is told of everything too.
-    explicit Scope(std::shared_ptr<Scope> parent) : tracks_(true), parent_(std::move(parent)) {}
+    explicit TransactionContext(std::shared_ptr<TransactionContext> parent)
+        : tracks_(true), parent_(std::move(parent)) {}
 
     bool tracks() const { return tracks_; }
     bool is_nested() const { return parent_ != nullptr; }
@@ -41,39 +42,41 @@ public:
     /// Returns the pin's commit.
     std::uint64_t keep(Timeline::Pin pin);
 
-    void depend_on_name(std::string_view name) { note(&Dependencies::names, name); }
-    void depend_on_version(std::string_view name) { note(&Dependencies::versions, name); }
-    void depend_on_prefix(std::string_view prefix) { note(&Dependencies::prefixes, prefix); }
+    void depend_on_name(std::string_view name) { note(&ReadSet::names, name); }
+    void depend_on_version(std::string_view name) { note(&ReadSet::versions, name); }
+    void depend_on_prefix(std::string_view prefix) { note(&ReadSet::prefixes, prefix); }
     template <class Elements>
     void depend_on_values(std::uint64_t generation, const Elements& elements) {
-        record([&](Dependencies& all) { all.footprints[generation].add(elements); });
+        record([&](ReadSet& all) { all.footprints[generation].add(elements); });
     }
 
     /// Stops recording, and gives what was recorded.
-    Dependencies take_dependencies();
+    ReadSet take_reads();
 
 private:
-    void note(Claims::Names Dependencies::* kind, std::string_view name);
+    void note(LockSet::Names ReadSet::* kind, std::string_view name);
 
     template <class Change>
     void record(const Change& change) {
-        for (Scope* scope = this; tracks_ && scope != nullptr; scope = scope->parent_.get()) {
-            const std::lock_guard lock(scope->mutex_);
-            if (!scope->closed_) change(scope->dependencies_);
+        for (TransactionContext* context = this; tracks_ && context != nullptr;
+             context = context->parent_.get()) {
+            const std::lock_guard lock(context->mutex_);
+            if (!context->closed_) change(context->reads_);
         }
     }
 
     const bool tracks_;
-    const std::shared_ptr<Scope> parent_;
+    const std::shared_ptr<TransactionContext> parent_;
 
     std::mutex mutex_;
     std::map<std::uint64_t, Timeline::Pin> pins_;
-    Dependencies dependencies_;
+    ReadSet reads_;
     bool closed_ = false;
 };
 
-/// `tensor`, a stored one, made to tell `scope` of each region that is read.
-TensorPtr tracked(const TensorPtr& tensor, std::shared_ptr<Scope> scope, std::uint64_t generation);
+/// `tensor`, a stored one, made to tell `context` of each region that is read.
+TensorPtr tracked(const TensorPtr& tensor, std::shared_ptr<TransactionContext> context,
+                  std::uint64_t generation);
 
 /// The stored tensor behind a tracked one, which then counts as read whole; otherwise `tensor`.
 TensorPtr untracked(const TensorPtr& tensor);

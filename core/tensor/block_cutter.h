@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "core/base/grid.h"
+#include "core/tensor/staging.h"
+
+namespace eindb {
+
+/// Cuts a stream of row-major bytes into the blocks of `block_grid`, for a subclass to store.
+class BlockCutter : public DenseWriter {
+public:
+    void write(std::span<const std::byte> bytes) final;
+    DensePtr finish() final;
+
+protected:
+    using Blocks = std::vector<std::span<const std::byte>>;
+
+    /// The rows written decide the first extent; `shape[0]` does only if rows have no elements.
+    BlockCutter(DType dtype, const Shape& shape);
+
+    DType dtype() const { return dtype_; }
+    std::size_t largest_block_bytes() const;
+
+    /// Takes the next blocks, in order. They may be unaligned, and are valid only during the call.
+    virtual void store(const Blocks& blocks) = 0;
+    /// The tensor whose cells are the blocks that were stored.
+    virtual DensePtr assemble(Grid grid) = 0;
+
+private:
+    std::size_t next_block_bytes() const;
+
+    DType dtype_;
+    Index stated_rows_;
+    /// The blocks of as many leading rows as one block spans; those of later rows repeat them.
+    Grid band_;
+    Index blocks_cut_ = 0;
+    Index total_bytes_ = 0;
+    /// The start of a block whose end has yet to come.
+    Buffer partial_;
+    std::size_t partial_bytes_ = 0;
+};
+
+}  // namespace eindb

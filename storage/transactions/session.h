@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/transactions/transaction.h"
+
+namespace eindb::storage {
+
+struct TransactionOptions {
+    /// Kept with each version that the commit makes.
+    std::optional<std::string> message;
+    /// Runs the body and keeps none of its writes.
+    bool dry_run = false;
+};
+
+struct WriteResult {
+    /// Empty if nothing was committed: the body wrote nothing, or its transaction is still open.
+    std::optional<std::uint64_t> commit;
+    /// The tensors that were written or renamed, as they now are, in name order.
+    std::vector<TensorInfo> tensors;
+
+    /// Null unless `name` is among them.
+    const TensorInfo* find(std::string_view name) const;
+};
+
+/// Where a request's reads and writes go: the database itself, or a transaction that stays open
+/// over several requests. Any number of threads may use one at once.
+class Session {
+public:
+    using Body = std::function<void(Transaction&)>;
+
+    virtual ~Session() = default;
+
+    /// A read-only view of now, or of a past commit or time (`when.version` must be empty). It
+    /// blocks no writer. Reading at a snapshot's commit renews the snapshot.
+    virtual std::shared_ptr<Transaction> read(const When& when) = 0;
+
+    /// Runs `body` as one serializable step; if it throws, nothing has changed. After a conflict
+    /// it is run again, holding locks on the names it used, so it must be repeatable: stage
+    /// uploads and fix seeds first.
+    ///
+    /// On the database, success means that the writes survive power loss. After `commit_unknown`
+    /// they may or may not have landed.
+    virtual WriteResult write(const TransactionOptions& options, const Body& body) = 0;
+};
+
+}  // namespace eindb::storage
