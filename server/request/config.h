@@ -7,7 +7,7 @@
 #include "core/base/settings.h"
 #include "protocol/language/program.h"
 #include "server/http/options.h"
-#include "storage/options.h"
+#include "storage/base/options.h"
 
 namespace eindb::server {
 

@@ -47,7 +47,7 @@ void write_memory(MetricsPage& page) {
     page.counter("cache_misses_total", "Reads that the cache could not serve.", cached.misses);
 }
 
-void write_storage(MetricsPage& page, const storage::Statistics& stored) {
+void write_storage(MetricsPage& page, const storage::DatabaseStats& stored) {
     page.gauge("last_commit", "The number of the latest commit.", stored.last_commit);
     page.counter("commits_total", "Commits.", stored.commits);
     page.counter("commit_syncs_total", "Syncs of the log, which commits share.", stored.syncs);

@@ -177,7 +177,7 @@ void run_writing(Request& request, const DatabaseHandle& database, const Query& 
     refuse_preconditions(request);
     StreamPtr content;
     std::string_view media_type = json_type;
-    const storage::Outcome written = database.write([&](storage::Transaction& transaction) {
+    const storage::WriteResult written = database.write([&](storage::Transaction& transaction) {
         content.reset();
         const language::Outcome outcome = query.program.run(transaction, query.options);
         compute_reply(outcome, [&] {

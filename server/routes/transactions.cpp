@@ -37,7 +37,7 @@ void begin_transaction(Request& request) {
 
 void commit_transaction(Request& request) {
     refuse_preconditions(request);
-    const storage::Outcome outcome = request.database().commit(
+    const storage::WriteResult outcome = request.database().commit(
         request.path_argument(0), request.arguments().text(parameter::message));
     request.note_commit();
     reply_outcome(request, outcome);

@@ -86,7 +86,7 @@ void reply_value(Request& request, const Value& value, const Format& format,
 
 std::string info_text(const TensorInfo& info) { return json_text(info_json(info)); }
 
-void reply_outcome(Request& request, const storage::Outcome& outcome) {
+void reply_outcome(Request& request, const storage::WriteResult& outcome) {
     std::string tensors;
     for (const TensorInfo& info : outcome.tensors) {
         tensors.append(tensors.empty() ? "" : ",").append(info_text(info));

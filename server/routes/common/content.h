@@ -30,6 +30,6 @@ void reply_value(Request& request, const Value& value, const Format& format,
 std::string info_text(const TensorInfo& info);
 
 /// `{"commit", "tensors": [info...]}`.
-void reply_outcome(Request& request, const storage::Outcome& outcome);
+void reply_outcome(Request& request, const storage::WriteResult& outcome);
 
 }  // namespace eindb::server

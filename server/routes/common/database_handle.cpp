@@ -19,18 +19,18 @@ std::shared_ptr<storage::Transaction> DatabaseHandle::read() const {
     return session_->read(past_of(request_->arguments()));
 }
 
-storage::Outcome DatabaseHandle::write(const storage::Session::Body& body) const {
+storage::WriteResult DatabaseHandle::write(const storage::Session::Body& body) const {
     const UrlArguments& arguments = request_->arguments();
-    const storage::WriteOptions options{.message = arguments.text(parameter::message),
-                                        .dry_run = arguments.is_on(parameter::dry_run)};
-    storage::Outcome outcome = session_->write(options, body);
+    const storage::TransactionOptions options{.message = arguments.text(parameter::message),
+                                              .dry_run = arguments.is_on(parameter::dry_run)};
+    storage::WriteResult outcome = session_->write(options, body);
     if (outcome.commit || !outcome.tensors.empty()) request_->note_commit();
     return outcome;
 }
 
 TensorInfo DatabaseHandle::write_tensor(const std::string& name,
                                         const storage::Session::Body& body) const {
-    const storage::Outcome outcome = write([&](storage::Transaction& transaction) {
+    const storage::WriteResult outcome = write([&](storage::Transaction& transaction) {
         check_preconditions(*request_, transaction, name);
         body(transaction);
     });

@@ -20,7 +20,7 @@ public:
     std::shared_ptr<storage::Transaction> read() const;
 
     /// As `storage::Session::write`, with `message=` and `dry_run=`. Read the body first.
-    storage::Outcome write(const storage::Session::Body& body) const;
+    storage::WriteResult write(const storage::Session::Body& body) const;
 
     /// The same for one tensor, under the request's preconditions. Sets the `ETag`, and returns the
     /// info that results.
