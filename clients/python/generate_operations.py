@@ -12,8 +12,25 @@ HEADER = '''"""The server's operations. Written by `./run generate`; do not edit
 
 # ruff: noqa: E501
 # fmt: off
-from eindb._operation import Eager, Gradient, Lazy, Pieces, Property, Result, Several, Table
+from eindb._operation import (
+    Eager,
+    Gradient,
+    Lazy,
+    Operation,
+    Pieces,
+    Property,
+    Result,
+    Several,
+    Table,
+)
 '''
+
+NUMPY = """
+
+# Where one of NumPy's prefixes gives a name a meaning of its own.
+NUMPY: dict[str, Operation] = {{
+{}}}
+"""
 
 CLASSES = {
     "Methods": "What takes a tensor first: `x.f(...)` is `eindb.f(x, ...)`.",
@@ -31,7 +48,7 @@ LEFT_OUT = OF_TENSOR | OF_DATABASE | {"len", "seed"}
 KINDS = {
     "Eager": {"allclose", "array_equal", "item", "summary", "to_string"},
     "Gradient": {"grad"},
-    "Pieces": {"split"},
+    "Pieces": {"np.split", "split"},
     "Several": {"histogram", "nonzero", "topk"},
 }
 
@@ -45,12 +62,12 @@ def signature(parameters: Iterable[dict[str, Any]]) -> str:
             words.append("*")
         star = "*" if parameter["kind"] == "variadic" else ""
         default = "" if star or parameter["default"] is None else f"={parameter['default']}"
-        words.append(star + parameter["name"] + default)
+        words.append(star + "|".join([parameter["name"], *parameter["aliases"]]) + default)
     return ", ".join(words)
 
 
 def entries(operation: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """For each of the operation's names, its class and its line."""
+    """For each of the operation's names, where it belongs and its line."""
     main_name, parameters = operation["name"], operation["parameters"]
     if main_name in LEFT_OUT:
         return
@@ -59,23 +76,25 @@ def entries(operation: dict[str, Any]) -> Iterator[tuple[str, str]]:
     is_method = bool(parameters) and parameters[0]["name"] in TENSOR_PARAMETERS
     for name in [main_name, *operation["aliases"]]:
         owner, _, attribute = name.rpartition(".")
-        if not owner.startswith("np"):
-            texts = (name, signature(parameters), operation["description"])
-            arguments = ", ".join(json.dumps(text, ensure_ascii=False) for text in texts)
-            default_owner = "Methods" if is_method else "Functions"
-            yield owner or default_owner, f"    {attribute} = {kind}({arguments})\n"
+        texts = (name, signature(parameters), operation["description"])
+        entry = f"{kind}({', '.join(json.dumps(text, ensure_ascii=False) for text in texts)})"
+        if owner.startswith("np"):
+            yield "NUMPY", f'    "{name}": {entry},\n'
+        else:
+            yield owner or ("Methods" if is_method else "Functions"), f"    {attribute} = {entry}\n"
 
 
 def render(operations: Iterable[dict[str, Any]]) -> str:
-    lines: dict[str, list[str]] = {owner: [] for owner in CLASSES}
+    lines: dict[str, list[str]] = {owner: [] for owner in [*CLASSES, "NUMPY"]}
     for operation in operations:
         for owner, line in entries(operation):
             lines[owner].append(line)
-    return HEADER + "".join(
+    classes = "".join(
         f'\n\nclass {owner}(Table[Result]):\n    """{purpose}"""\n\n'
         + "".join(sorted(lines[owner]))
         for owner, purpose in CLASSES.items()
     )
+    return HEADER + classes + NUMPY.format("".join(sorted(lines["NUMPY"])))
 
 
 if __name__ == "__main__":

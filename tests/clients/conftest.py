@@ -38,3 +38,19 @@ def cli(cli_environment, tmp_path):
         return result
 
     return run
+
+
+@pytest.fixture
+def downloads(monkeypatch):
+    """The sizes of the arrays of rank 1 or more that the Python client fetches from now on."""
+    sizes = []
+    real_read = eindb._arrays.read_npy
+
+    def spy(*arguments):
+        array = real_read(*arguments)
+        if array.ndim > 0:
+            sizes.append(array.size)
+        return array
+
+    monkeypatch.setattr(eindb._arrays, "read_npy", spy)
+    return sizes

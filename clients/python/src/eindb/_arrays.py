@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import io
 import json
+import math
 import sys
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +18,10 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from eindb._dtypes import dtype_name, numpy_dtype
 from eindb._http import CHUNK_BYTES, Body, Chunk, Response
+from eindb._libraries import is_from
+from eindb._masks import unmasked_array
 
 Array = NDArray[Any]
 
@@ -29,28 +33,6 @@ _SAFETENSORS_DTYPES = {"BOOL": "bool", "BF16": "uint16", "C64": "complex64"} | {
 
 # CSR spends memory on every row, filled or not.
 MOST_CSR_ROWS = 10**8
-
-
-def dtype_name(dtype: object) -> str:
-    """The server's name for a dtype of NumPy, PyTorch or Python."""
-    if isinstance(dtype, str):
-        return dtype
-    if _is_from("torch", "dtype", dtype):
-        return str(dtype).removeprefix("torch.")
-    return str(np.dtype(dtype).name)  # type: ignore[call-overload]
-
-
-def is_dtype(value: object) -> bool:
-    return isinstance(value, np.dtype | type) or _is_from("torch", "dtype", value)
-
-
-def numpy_dtype(name: str) -> np.dtype[Any]:
-    """NumPy has no bfloat16, and float32 holds each of its values."""
-    return np.dtype("float32" if name == "bfloat16" else name)
-
-
-def _is_from(module: str, class_name: str, value: object) -> bool:
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], class_name))
 
 
 @dataclass(frozen=True)
@@ -66,14 +48,12 @@ class Values:
     @staticmethod
     def of(source: Any) -> Values:
         """Borrows the source's memory where it can."""
-        if _is_from("torch", "Tensor", source):
+        if is_from("torch", "Tensor", source):
             return _from_torch(source)
         if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(source):
             entries = source.tocoo()
             return _from_numpy(entries.data, entries.shape, np.stack(entries.coords))
-        if isinstance(source, np.ma.MaskedArray):
-            raise TypeError("a tensor has no mask; fill the array first, as in a.filled(np.nan)")
-        array = np.asarray(source)
+        array = unmasked_array(source)
         return _from_numpy(array, array.shape)
 
     def copy(self) -> Values:
@@ -166,12 +146,14 @@ def _npz_chunks(members: Mapping[str, Array]) -> Iterator[Chunk]:
     yield from outbox.take()
 
 
-def read_npy(response: Response) -> Array:
-    """Receives the values straight into the new array."""
+def read_npy(response: Response, on_size: Callable[[int], None] | None = None) -> Array:
+    """Receives the values straight into the new array, after telling `on_size` their bytes."""
     source: Any = response
     major, _ = npy.read_magic(source)
     read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
     shape, _, dtype = read_header(source)
+    if on_size is not None:
+        on_size(math.prod(shape) * dtype.itemsize)
     array = np.empty(shape, dtype)
     response.fill(_bytes_of(array))
     return array

@@ -11,7 +11,8 @@ from typing import Any
 import dask.array
 import numpy as np
 
-from eindb._arrays import Array, Values, dtype_name, numpy_dtype
+from eindb._arrays import Array, Values
+from eindb._dtypes import dtype_name, numpy_dtype
 from eindb._expression import Expression, program_of, spell_call, spell_index
 from eindb._program import Program
 from eindb._session import Session, Snapshot, tensor_path

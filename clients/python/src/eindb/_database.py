@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from eindb import errors
-from eindb._arrays import Values, dtype_name
+from eindb._arrays import Values
+from eindb._dtypes import dtype_name
 from eindb._expression import Part, identifier, program_of, quote, session_of, spell, spell_call
 from eindb._functions import Dense, Sparse
 from eindb._http import CHUNK_BYTES, Body, Request

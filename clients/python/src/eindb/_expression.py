@@ -6,6 +6,7 @@ binds each distinct expression to a local once, so what is shared is sent and co
 
 from __future__ import annotations
 
+import copy
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +14,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from eindb._arrays import Values, dtype_name, is_dtype
+from eindb._arrays import Values
+from eindb._dtypes import dtype_name, is_dtype
 from eindb._program import Program
 from eindb._session import Session
 
@@ -28,6 +30,10 @@ class Expression:
         if not all(isinstance(part, str | Expression | Values) for part in self._parts):
             raise TypeError("make a tensor with eindb.array(values), or store one with db.put")
         self._session = session_of(self._parts, session)
+
+    def __deepcopy__(self, memo: object) -> Expression:
+        """The parts never change, and a copy of the session would miss an open transaction."""
+        return copy.copy(self)
 
     @property
     def _identity(self) -> object:

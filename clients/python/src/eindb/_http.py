@@ -18,10 +18,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import unquote, urlencode, urlsplit
 
 from eindb import errors
 from eindb._progress import Progress
+from eindb._warnings import warn
 
 Chunk = bytes | memoryview
 
@@ -169,6 +170,10 @@ class Transport:
             raise
         if connection.sock is not None:
             self._idle.append((connection, time.monotonic()))
+        # A proxy may join the lines with commas, so the server percent-encodes its own.
+        for text in ",".join(raw.headers.get_all("Eindb-Warning", [])).split(","):
+            if text.strip():
+                warn(errors.ServerWarning(unquote(text.strip())))
 
     def _exchange(
         self, request: Request

@@ -2,76 +2,185 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import inspect
+import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from eindb import _operations, errors
+from eindb._deferring import Conversion, as_dask, conversion_for, converted, overrides
+from eindb._dtypes import numpy_dtype
 from eindb._expression import Expression
 from eindb._operation import MakeLazy, Operation
-from eindb._operations import Functions, Methods
+from eindb._reductions import reduce_part
 
 _PREFIXES = {"numpy": "np.", "numpy.linalg": "np.linalg."}
-_WRITERS = (np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask)
+_WRITERS = {np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask}
+
+# These read no values of any argument.
+_OF_DTYPE = {np.can_cast, np.common_type, np.iscomplexobj, np.isrealobj, np.result_type}
+_OF_SHAPE = {
+    np.diag_indices_from,
+    np.einsum_path,
+    np.may_share_memory,
+    np.shares_memory,
+    np.tril_indices_from,
+    np.triu_indices_from,
+}
+# These read no values of their first.
+_LIKE = {np.empty_like, np.full_like, np.ones_like, np.zeros_like}
 
 
-def _find_operation(name: str) -> Operation | None:
-    found = vars(Methods).get(name) or vars(Functions).get(name)
+@dataclass(frozen=True)
+class _Call:
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    keywords: dict[str, Any]
+
+    def by_name(self) -> _Call:
+        """With the required arguments in place, the others by name, and none that says nothing.
+
+        The server's parameters have NumPy's names, but not always its order.
+        """
+        if (signature := _signature(self.function)) is None:
+            return self
+        arguments: list[Any] = []
+        keywords: dict[str, Any] = {}
+        for name, value in signature.bind(*self.arguments, **self.keywords).arguments.items():
+            parameter = signature.parameters[name]
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                arguments += value
+            elif parameter.kind is parameter.VAR_KEYWORD:
+                keywords |= value
+            elif (
+                parameter.kind is parameter.POSITIONAL_ONLY or parameter.default is parameter.empty
+            ):
+                arguments.append(value)
+            elif type(value) is not type(parameter.default) or value != parameter.default:
+                keywords[name] = value
+        return _Call(self.function, tuple(arguments), keywords)
+
+    def run(self, convert: Conversion) -> Any:
+        """Has NumPy dispatch it again, with the tensors converted."""
+        arguments, keywords = converted((self.arguments, self.keywords), convert)
+        return self.function(*arguments, **keywords)
+
+
+@cache
+def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
+    try:
+        return inspect.signature(function)
+    except ValueError:  # Before NumPy 2.4, those that are written in C have none.
+        return None
+
+
+def _find_operation(prefix: str, name: str) -> Operation | None:
+    if own := _operations.NUMPY.get(prefix + name):
+        return own
+    if prefix + name == "np.linalg.cond":  # The server's `cond` is `where`.
+        return None
+    found = vars(_operations.Methods).get(name) or vars(_operations.Functions).get(name)
     return found if isinstance(found, Operation) else None
 
 
-def _fetched(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return type(value)(map(_fetched, value))
-    return np.asarray(value) if isinstance(value, Expression) else value
-
-
-def _refuse_as_targets(*targets: Any) -> None:
+def _refuse_as_target(target: Any) -> None:
     """NumPy would write into a fetched copy, and the write would be lost."""
-    if any(isinstance(target, Expression) for target in targets):
+    targets = target if isinstance(target, tuple) else [target]
+    if any(isinstance(each, Expression) for each in targets):
         raise TypeError("NumPy cannot write into a tensor; assign to it, as in x[...] = np.exp(x)")
 
 
-def _call_locally(
-    function: Callable[..., Any], arguments: tuple[Any, ...], keywords: Mapping[str, Any]
-) -> Any:
-    out = keywords.get("out")
-    _refuse_as_targets(*out if isinstance(out, tuple) else [out])
-    return function(*_fetched(arguments), **{name: _fetched(x) for name, x in keywords.items()})
-
-
 def call_ufunc(
-    lazy: MakeLazy,
-    ufunc: np.ufunc,
-    method: str,
-    arguments: tuple[Any, ...],
-    keywords: dict[str, Any],
+    lazy: MakeLazy, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
-    if method == "at":
-        _refuse_as_targets(arguments[0])
-    operation = _find_operation(ufunc.__name__)
+    _refuse_as_target(inputs[0] if method == "at" else keywords.get("out"))
+    call = _Call(getattr(ufunc, method), inputs, keywords)
+    operands = (*inputs, *keywords.get("out", ()))
+    if convert := conversion_for(operands):
+        return call.run(convert)
+    if any(overrides(type(operand), "__array_ufunc__") for operand in operands):
+        # xarray takes whatever has `dims` for its own, so a stored tensor goes on as a lazy one.
+        has_dims = any(isinstance(x, Expression) and hasattr(type(x), "dims") for x in inputs)
+        return call.run(lambda tensor: tensor[...]) if has_dims else NotImplemented
+
+    operation = _find_operation("np.", ufunc.__name__)
     is_numpys = getattr(np, ufunc.__name__, None) is ufunc
     if operation and is_numpys and method == "__call__" and not keywords:
-        return operation.call(lazy, operation.name, arguments, {})
-    return _call_locally(getattr(ufunc, method), arguments, keywords)
+        return operation.call(lazy, operation.name, inputs, {})
+    return call.run(np.asarray)
 
 
 def call_function(
     lazy: MakeLazy,
     function: Callable[..., Any],
+    types: Collection[type],
     arguments: tuple[Any, ...],
     keywords: dict[str, Any],
 ) -> Any:
-    name = function.__name__
-    if function in (np.shape, np.ndim, np.size) and len(arguments) == 1 and not keywords:
-        return getattr(arguments[0], name)
+    call = _Call(function, arguments, keywords).by_name()
+    _refuse_as_target(call.arguments[:1] if function in _WRITERS else call.keywords.get("out"))
+    if (answer := _answer_without_values(call)) is not None:
+        return answer
+    if others := [kind for kind in types if overrides(kind, "__array_function__")]:
+        is_dasks = all(kind.__module__.startswith("dask.array") for kind in others)
+        return call.run(as_dask) if is_dasks else NotImplemented
     if function is np.where and len(arguments) == 1:
-        return call_function(lazy, np.nonzero, arguments, keywords)
-    if function in _WRITERS and arguments:
-        _refuse_as_targets(arguments[0])
-    operation = _find_operation(name)
-    prefix = _PREFIXES.get(function.__module__)
-    if operation and prefix and "out" not in keywords:
+        call = replace(call, function=np.nonzero)
+    if (result := _call_on_server(lazy, call)) is not None:
+        return result
+    if function in _LIKE:
+        model = converted(call.arguments[0], _of_same_shape)
+        call = replace(call, arguments=(model, *call.arguments[1:]))
+    return call.run(np.asarray)
+
+
+def _of_same_dtype(tensor: Any) -> Any:
+    return np.empty(0, numpy_dtype(tensor.schema[0]))
+
+
+def _of_same_shape(tensor: Any) -> Any:
+    """Of the same dtype too, in the memory of one element."""
+    name, shape = tensor.schema
+    return np.broadcast_to(np.zeros((), numpy_dtype(name)), shape)
+
+
+def _answer_without_values(call: _Call) -> Any | None:
+    function = call.function
+    if function in (np.shape, np.ndim):
+        return getattr(call.arguments[0], function.__name__)
+    if function is np.size:
+        # No array can stand in for a sparse tensor of 10^30 cells.
+        extents = np.array(call.arguments[0].shape, object)
+        axis = call.keywords.get("axis")
+        return math.prod(extents if axis is None else extents.take(np.array(axis, int, ndmin=1)))
+    if function in _OF_DTYPE or (function is np.min_scalar_type and call.arguments[0].ndim > 0):
+        return call.run(_of_same_dtype)
+    return call.run(_of_same_shape) if function in _OF_SHAPE else None
+
+
+def _call_on_server(lazy: MakeLazy, call: _Call) -> Any | None:
+    """None if the server lacks the function, or one of the options."""
+    prefix, name = _PREFIXES.get(call.function.__module__), call.function.__name__
+    if prefix is None or (operation := _find_operation(prefix, name)) is None:
+        return None
+    if lacking := call.keywords.keys() - operation.keywords:
+        if lacking <= {"where", "initial"} and isinstance(call.arguments[0], Expression):
+            return reduce_part(lazy, call.function, *call.arguments, **call.keywords)
+        return None
+
+    has_choice = any(isinstance(x, str) for key, x in call.keywords.items() if key != "dtype")
+    try:
         # The prefix asks for NumPy's meaning of `split` and `norm`.
-        return operation.call(lazy, prefix + name, arguments, keywords)
-    return _call_locally(function, arguments, keywords)
+        result = operation.call(lazy, prefix + name, call.arguments, call.keywords)
+        if has_choice and isinstance(result, Expression):
+            # Only the server knows which it has, of choices such as `method="hazen"`.
+            np.ndim(result)  # type: ignore[arg-type]
+    except errors.BadRequestError as error:
+        if has_choice and error.code in ("bad_request", "type_error"):
+            return None
+        raise
+    return result

@@ -13,11 +13,17 @@ from functools import cached_property
 from types import MethodType
 from typing import Any, Generic, TypeAlias, TypeVar, overload
 
+import numpy as np
+
+from eindb._dtypes import as_numpy_reads
 from eindb._expression import Part, program_of, session_of, spell_call
 from eindb._session import Session
 
 Result = TypeVar("Result")
 MakeLazy: TypeAlias = Callable[[list[Part]], Any]
+
+# The server lacks these, so `x.sum(where=m)` goes the way of `np.sum(x, where=m)`.
+_NUMPYS_OPTIONS = {"initial", "out", "where"}
 
 
 class Table(Generic[Result]):
@@ -34,6 +40,11 @@ def _items(lazy: MakeLazy, whole: Part, count: int) -> list[Any]:
     return [lazy([whole, f"[{i}]"]) for i in range(count)]
 
 
+def _fixed_seed(seed: Any) -> Any:
+    """Otherwise each request would draw new values for the same tensor."""
+    return secrets.randbits(63) if seed is None else seed
+
+
 class _Source(str):
     """A default, shown as it is written."""
 
@@ -45,6 +56,7 @@ class Operation:
     """A function of the query language, and on a tensor a method. The server checks arguments."""
 
     def __init__(self, name: str, parameters: str, description: str) -> None:
+        """`parameters` is in Python's syntax, with `|` between the names of one parameter."""
         self.name = name
         self.parameters = parameters
         self.description = description
@@ -57,32 +69,43 @@ class Operation:
         self, lazy: MakeLazy, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> Any:
         """`name` is the operation's own, with or without one of NumPy's prefixes."""
-        if "seed=" in self.parameters:
-            arguments, keywords = self._with_seed(arguments, keywords)
-        return self._finish(lazy, spell_call(name, arguments, keywords))
+        if not _NUMPYS_OPTIONS.isdisjoint(keywords.keys() - self.keywords) and hasattr(np, name):
+            return getattr(np, name)(*arguments, **keywords)
+        positional, named = list(arguments), dict(keywords)
+        self._amend("seed", _fixed_seed, positional, named)
+        # TinyChain's names for things keep its short dtypes, which count bits.
+        if not self.name.startswith(("Dense.", "Sparse.")) and self.name != "cast":
+            self._amend("dtype", as_numpy_reads, positional, named)
+        return self._finish(lazy, spell_call(name, positional, named))
 
     def _finish(self, lazy: MakeLazy, call: list[Part]) -> Any:
         return lazy(call)
 
-    def _with_seed(
-        self, arguments: tuple[Any, ...], keywords: dict[str, Any]
-    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        """Otherwise each request would draw new values for the same tensor."""
-        seed = secrets.randbits(63)
-        parameters = self.signature.parameters
-        position = list(parameters).index("seed")
-        if parameters["seed"].kind is inspect.Parameter.KEYWORD_ONLY or position >= len(arguments):
-            return arguments, keywords | ({"seed": seed} if keywords.get("seed") is None else {})
-        if arguments[position] is None:
-            arguments = (*arguments[:position], seed, *arguments[position + 1 :])
-        return arguments, keywords
+    def _amend(
+        self, name: str, amend: Callable[[Any], Any], positional: list[Any], named: dict[str, Any]
+    ) -> None:
+        """Replaces the argument for a parameter, if there is one. A missing argument is None."""
+        if (parameter := self.signature.parameters.get(name)) is None:
+            return
+        position = list(self.signature.parameters).index(name)
+        if parameter.kind is not parameter.KEYWORD_ONLY and position < len(positional):
+            positional[position] = amend(positional[position])
+        elif (value := amend(named.get(name))) is not None:
+            named[name] = value
+
+    @cached_property
+    def keywords(self) -> set[str]:
+        """All names of all parameters."""
+        texts = self.parameters.split(", ")
+        return {name for text in texts for name in text.partition("=")[0].split("|")}
 
     @cached_property
     def signature(self) -> inspect.Signature:
         parameters = []
         kind: Any = inspect.Parameter.POSITIONAL_OR_KEYWORD
         for text in self.parameters.split(", ") if self.parameters else []:
-            name, _, default = text.partition("=")
+            names, _, default = text.partition("=")
+            name = names.partition("|")[0]
             if name.startswith("*"):
                 kind = inspect.Parameter.KEYWORD_ONLY
                 if name != "*":

@@ -13,5 +13,8 @@ class Settings:
     progress: bool | None = None
     """Whether long transfers show a bar. None means only on a terminal or in a notebook."""
 
+    quiet_download_bytes: float = 32 << 20
+    """The most that another library may fetch from a tensor without a `DownloadWarning`."""
+
 
 settings = Settings()

@@ -46,7 +46,9 @@ def _plain(value: object) -> Any:
 
 
 def _in_place(symbol: str) -> Callable[[StoredTensor, Any], StoredTensor]:
-    def update(tensor: StoredTensor, operand: Any) -> StoredTensor:
+    def update(tensor: StoredTensor, operand: Any) -> Any:
+        if tensor._is_copy:
+            return NotImplemented  # Python then binds the variable to a new, lazy tensor.
         tensor._write([f" {symbol}= ", *spell(operand)])
         return tensor
 
@@ -56,13 +58,20 @@ def _in_place(symbol: str) -> Callable[[StoredTensor, Any], StoredTensor]:
 class StoredTensor(Tensor):
     """A name in a database: it stands for whatever is stored under it, unless `Database.load` has
     tied it to a past state. Assigning to it writes in place, keeping dtype and layout.
+
+    What `copy` or `pickle` makes of it reads the same name, but never writes.
     """
+
+    _is_copy = False
 
     def __init__(self, session: Session, name: str, **past: object) -> None:
         self.name = name
         self._past = {key: value for key, value in past.items() if value is not None}
         parts = spell_call("load", [name], self._past) if self._past else [f"db[{quote(name)}]"]
         super().__init__(parts, session)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_is_copy": True}
 
     @property
     def _identity(self) -> object:
@@ -118,19 +127,24 @@ class StoredTensor(Tensor):
         chain: str | None = None,
     ) -> None:
         """Merges `attrs` into the tensor's own, names its axes, or makes its chain "block"."""
-        self._require_present()
+        self._require_writable()
         changes = {"attrs": attrs and dict(attrs), "dims": dims and list(dims), "chain": chain}
         given = {key: change for key, change in changes.items() if change is not None}
         patch = json.dumps(given, allow_nan=False, default=_plain)
         body = Body.of_text(patch, "application/json")
         self._server.call("PATCH", tensor_path(self.name, "/info"), body)
 
-    def _require_present(self) -> None:
+    def _require_writable(self) -> None:
         if self._past:
             raise TypeError(f"the past cannot be changed; write to db[{self.name!r}]")
+        if self._is_copy:
+            raise TypeError(
+                f"a copied or unpickled tensor cannot be written to; write to db[{self.name!r}] to "
+                "change the original, or fetch the values with .numpy()"
+            )
 
     def _write(self, rest_of_statement: list[Part]) -> None:
-        self._require_present()
+        self._require_writable()
         statement = [*self._parts, *rest_of_statement]
         session_of(statement, self._server)
         self._server.evaluate(program_of(statement), writes=True)

@@ -14,10 +14,15 @@ from typing import Any
 import numpy as np
 
 from eindb import _arrays, _numpy, errors
+from eindb._deferring import OPERATORS, conversion_for, overrides
+from eindb._dtypes import item_size
 from eindb._expression import Expression, Part, program_of, spell, spell_index
 from eindb._operations import Methods
 from eindb._session import Session
 from eindb._settings import settings
+from eindb._warnings import warn_if_large
+
+_DLPACK_CPU = (1, 0)
 
 
 @dataclass(frozen=True)
@@ -38,11 +43,23 @@ def _unary(symbol: str) -> Callable[[Tensor], Tensor]:
 
 
 def _binary(symbol: str) -> Callable[[Tensor, Any], Tensor]:
-    return lambda left, right: Tensor([left, f" {symbol} ", *spell(right)])
+    def apply(left: Tensor, right: Any) -> Any:
+        if convert := conversion_for([right]):
+            return OPERATORS[symbol](convert(left), right)
+        if overrides(type(right), "__array_ufunc__"):
+            return NotImplemented
+        return Tensor([left, f" {symbol} ", *spell(right)])
+
+    return apply
 
 
 def _reflected(symbol: str) -> Callable[[Tensor, Any], Tensor]:
-    return lambda right, left: Tensor([*spell(left), f" {symbol} ", right])
+    def apply(right: Tensor, left: Any) -> Any:
+        if convert := conversion_for([left]):
+            return OPERATORS[symbol](left, convert(right))
+        return Tensor([*spell(left), f" {symbol} ", right])
+
+    return apply
 
 
 class Tensor(Expression, Methods["Tensor"]):
@@ -76,16 +93,22 @@ class Tensor(Expression, Methods["Tensor"]):
     def __abs__(self) -> Tensor:
         return self.abs()
 
-    def __round__(self, digits: int = 0) -> Tensor:
-        return self.round(digits)
+    def __round__(self, digits: int | None = None) -> Tensor:
+        return self.round(0 if digits is None else digits)
+
+    def __divmod__(self, other: Any) -> tuple[Tensor, Tensor]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple[Tensor, Tensor]:
+        return other // self, other % self
 
     def __getitem__(self, key: Any) -> Tensor:
         return Tensor([self, *spell_index(key)])
 
     def __setitem__(self, key: Any, value: Any) -> None:
         raise TypeError(
-            "only a stored tensor can be written to, and with one index: "
-            'db["x"][0, 1] = 5, not db["x"][0][1] = 5'
+            'only a stored tensor can be written to, and with one index: db["x"][0, 1] = 5, not '
+            'db["x"][0][1] = 5; to change a copy, store it under a name or fetch it with .numpy()'
         )
 
     def __iter__(self) -> Iterator[Tensor]:
@@ -100,7 +123,12 @@ class Tensor(Expression, Methods["Tensor"]):
     def __array_function__(
         self, function: Any, types: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> Any:
-        return _numpy.call_function(self._lazy, function, arguments, keywords)
+        return _numpy.call_function(self._lazy, function, types, arguments, keywords)
+
+    @property
+    def __pandas_priority__(self) -> int:
+        """A DataFrame takes a tensor for a list, and so must leave a matrix to our operators."""
+        return 5000 if self.ndim > 1 else 0
 
     # Facts: each is one small request.
 
@@ -135,10 +163,14 @@ class Tensor(Expression, Methods["Tensor"]):
         return str(self._ask(self, ".layout"))
 
     @property
+    def itemsize(self) -> int:
+        return item_size(self.schema[0])
+
+    @property
     def nbytes(self) -> int:
         """The bytes in all cells, filled or not."""
         name, shape = self.schema
-        return math.prod(shape) * (2 if name == "bfloat16" else np.dtype(name).itemsize)
+        return math.prod(shape) * item_size(name)
 
     @property
     def nnz(self) -> int:
@@ -170,7 +202,16 @@ class Tensor(Expression, Methods["Tensor"]):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> _arrays.Array:
         if copy is False:
             raise ValueError("the values are on the server, so an array of them is a copy")
-        return np.asarray(self.numpy(), dtype)
+        with self._server.stream(program_of([self]), format="npy") as response:
+            return np.asarray(_arrays.read_npy(response, warn_if_large), dtype)
+
+    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
+        if copy is False:
+            raise BufferError("the values are on the server, so an array of them is a copy")
+        return self.numpy().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_CPU
 
     def tolist(self) -> Any:
         return self.numpy().tolist()
@@ -180,6 +221,21 @@ class Tensor(Expression, Methods["Tensor"]):
 
     def __int__(self) -> int:
         return int(self.item())
+
+    def __index__(self) -> int:
+        name, shape = self.schema
+        if shape or "int" not in name:
+            raise TypeError(f"an index is an integer tensor of rank 0, not {name}{list(shape)}")
+        return int(self)
+
+    def __trunc__(self) -> int:
+        return int(self)
+
+    def __floor__(self) -> int:
+        return int(math.floor(self.item()))
+
+    def __ceil__(self) -> int:
+        return int(math.ceil(self.item()))
 
     def __float__(self) -> float:
         return float(self.item())

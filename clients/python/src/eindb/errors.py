@@ -1,4 +1,7 @@
-"""The exceptions of this package: one for each error code that a caller can act on."""
+"""The exceptions of this package: one for each error code that a caller can act on.
+
+Its warnings are at the end.
+"""
 
 from __future__ import annotations
 
@@ -156,6 +159,14 @@ class DiskFullError(Error):
     """The server's disk is full."""
 
     code = "disk_full"
+
+
+class ServerWarning(UserWarning):
+    """The request succeeded, but the server doubts that it did what was meant."""
+
+
+class DownloadWarning(UserWarning):
+    """Many values are being fetched for NumPy or another library, which may not have been meant."""
 
 
 _BY_CODE = {
