@@ -23,8 +23,7 @@ public:
         // The locks outlast a conflict, so the next run starts from names that cannot change.
         NameLocks::Owner locks(store_.locks);
         for (;; ++reruns_) {
-            const auto context =
-                std::make_shared<TransactionContext>(TransactionContext::Tracking::on);
+            const auto context = std::make_shared<TransactionContext>(options.isolation);
             Workspace work(View(store_, context->keep(store_.timeline.pin_latest()), true), context,
                            Workspace::Permission::read_write);
             body(work);
@@ -42,9 +41,7 @@ public:
         return store_.stager;
     }
 
-    std::string begin(std::optional<std::string> message) override {
-        return open_.begin(std::move(message));
-    }
+    std::string begin(const TransactionOptions& options) override { return open_.begin(options); }
     std::shared_ptr<Session> join(std::string_view id) override { return open_.join(id); }
     WriteResult commit(std::string_view id, std::optional<std::string> message) override {
         return open_.commit(id, std::move(message));

@@ -49,11 +49,11 @@ public:
 
     /// Opens a transaction for several requests, and returns its id. The three calls below throw
     /// `not_found` for one that has ended or expired.
-    virtual std::string begin(std::optional<std::string> message) = 0;
+    virtual std::string begin(const TransactionOptions& options) = 0;
     /// The transaction does not expire while the result is held: hold it during an upload.
     virtual std::shared_ptr<Session> join(std::string_view id) = 0;
-    /// Ends the transaction. Throws `conflict` if another has changed what it read or wrote.
-    /// `message` replaces that of `begin`, or else of the last write that had one.
+    /// Ends the transaction. Throws `conflict` if another has changed what it depends on.
+    /// `message` replaces that given to `begin`, or else of the last write that had one.
     virtual WriteResult commit(std::string_view id, std::optional<std::string> message) = 0;
     virtual void abort(std::string_view id) = 0;
 

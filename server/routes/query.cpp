@@ -198,8 +198,9 @@ void run_query(Request& request) {
     const UrlArguments& arguments = request.arguments();
     const WriteOptions options = write_options(arguments);
     const When past = past_of(arguments);
-    // An unknown format is refused before anything is computed.
+    // An unknown format or isolation is refused before anything is computed.
     format_in_url(request);
+    transaction_options(arguments);
     const DatabaseHandle database(request);
 
     ParameterMemory memory;
@@ -233,7 +234,7 @@ Routes query_routes() {
          .id = "query",
          .summary = "Run a program as one transaction",
          .parameters = UrlParameters{&parameter::dry_run, &parameter::discard, &parameter::explain,
-                                     &parameter::message} +
+                                     &parameter::message, &parameter::isolation} +
                        encoding_parameters() + reading_parameters(),
          .takes = payload::program,
          .gives = payload::result},

@@ -31,7 +31,7 @@ constexpr Payload snapshot = json_payload("Snapshot", snapshot_schemas);
 namespace {
 
 void begin_transaction(Request& request) {
-    const std::string id = request.database().begin(request.arguments().text(parameter::message));
+    const std::string id = request.database().begin(transaction_options(request.arguments()));
     request.reply_json(201, fmt::format(R"({{"id":{}}})", json_string(id)));
 }
 
@@ -88,7 +88,7 @@ Routes transaction_routes() {
          .handle = begin_transaction,
          .id = "begin",
          .summary = "Open a transaction",
-         .parameters = {&parameter::message},
+         .parameters = {&parameter::message, &parameter::isolation},
          .gives = payload::transaction,
          .statuses = {201}},
         {.methods = "POST",

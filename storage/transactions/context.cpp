@@ -10,7 +10,7 @@ struct Tracker {
     std::shared_ptr<TransactionContext> context;
     std::uint64_t generation = 0;
 
-    void note(const Region& region) const { context->depend_on_values(generation, region); }
+    void note(const Region& region) const { context->note_read(generation, region); }
     void note_all() const { note(whole(stored->shape())); }
 };
 
@@ -82,9 +82,15 @@ void TransactionContext::note(LockSet::Names ReadSet::* kind, std::string_view n
     });
 }
 
+void TransactionContext::note_read(std::uint64_t generation, const Region& region) {
+    if (parent_) parent_->note_read(generation, region);
+    if (tracks_reads()) record_here([&](ReadSet& all) { all.footprints[generation].add(region); });
+}
+
 ReadSet TransactionContext::take_reads() {
     const std::lock_guard lock(mutex_);
     closed_ = true;
+    reads_.isolation = isolation_.value_or(Isolation::serializable);
     return std::exchange(reads_, {});
 }
 

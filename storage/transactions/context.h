@@ -4,12 +4,14 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "storage/catalog/timeline.h"
 #include "storage/commit/name_locks.h"
 #include "storage/transactions/footprint.h"
+#include "storage/transactions/session.h"
 
 namespace eindb::storage {
 
@@ -21,22 +23,24 @@ struct ReadSet {
     LockSet::Names versions;
     /// Which names there were under each prefix.
     LockSet::Names prefixes;
-    /// By generation.
+    /// By generation: the elements that it wrote and, if serializable, those that it read.
     std::map<std::uint64_t, Footprint> footprints;
+    /// Under `snapshot`, only what concerns the names that it changes counts.
+    Isolation isolation = Isolation::serializable;
 };
 
 /// The part of a transaction that its tensors share and may outlive it with: the pins that keep
 /// them readable, and the record of what was read. Safe to call from any thread.
 class TransactionContext {
 public:
-    enum class Tracking : std::uint8_t { off, on };
-
-    explicit TransactionContext(Tracking tracking) : tracks_(tracking == Tracking::on) {}
+    /// For a transaction that only reads, and so records nothing.
+    TransactionContext() = default;
+    explicit TransactionContext(Isolation isolation) : isolation_(isolation) {}
     /// For one request in an open transaction, which is told of everything too.
     explicit TransactionContext(std::shared_ptr<TransactionContext> parent)
-        : tracks_(true), parent_(std::move(parent)) {}
+        : isolation_(Isolation::serializable), parent_(std::move(parent)) {}
 
-    bool tracks() const { return tracks_; }
+    bool tracks_reads() const { return isolation_ == Isolation::serializable; }
     bool is_nested() const { return parent_ != nullptr; }
 
     /// Returns the pin's commit.
@@ -45,8 +49,9 @@ public:
     void depend_on_name(std::string_view name) { note(&ReadSet::names, name); }
     void depend_on_version(std::string_view name) { note(&ReadSet::versions, name); }
     void depend_on_prefix(std::string_view prefix) { note(&ReadSet::prefixes, prefix); }
+    void note_read(std::uint64_t generation, const Region& region);
     template <class Elements>
-    void depend_on_values(std::uint64_t generation, const Elements& elements) {
+    void note_write(std::uint64_t generation, const Elements& elements) {
         record([&](ReadSet& all) { all.footprints[generation].add(elements); });
     }
 
@@ -58,14 +63,17 @@ private:
 
     template <class Change>
     void record(const Change& change) {
-        for (TransactionContext* context = this; tracks_ && context != nullptr;
-             context = context->parent_.get()) {
-            const std::lock_guard lock(context->mutex_);
-            if (!context->closed_) change(context->reads_);
-        }
+        if (!isolation_) return;
+        if (parent_) parent_->record(change);
+        record_here(change);
+    }
+    template <class Change>
+    void record_here(const Change& change) {
+        const std::lock_guard lock(mutex_);
+        if (!closed_) change(reads_);
     }
 
-    const bool tracks_;
+    const std::optional<Isolation> isolation_ = std::nullopt;
     const std::shared_ptr<TransactionContext> parent_;
 
     std::mutex mutex_;

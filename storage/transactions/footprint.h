@@ -13,7 +13,8 @@ public:
     void add(const Region& region);
     void add(const Entries& entries);
 
-    /// Whether any of its elements differs between two states of one shape and generation.
+    /// Whether any of its elements differs between two states of one generation, of which
+    /// `after` may have more rows.
     bool differs(const Blobs& blobs, const Content& before, const Content& after) const;
 
 private:

@@ -10,7 +10,7 @@ namespace eindb::storage {
 
 std::shared_ptr<Transaction> read_committed(Store& store, const When& when) {
     ensure(!when.version, "only one tensor is read at a version");
-    auto context = std::make_shared<TransactionContext>(TransactionContext::Tracking::off);
+    auto context = std::make_shared<TransactionContext>();
     const bool is_past = when.commit || when.unix_microseconds;
     const std::uint64_t commit = context->keep(is_past ? store.timeline.pin(commit_of(store, when))
                                                        : store.timeline.pin_latest());
@@ -24,12 +24,12 @@ std::shared_ptr<Transaction> read_committed(Store& store, const When& when) {
 /// the database. So requests run in parallel, and one that fails leaves nothing behind.
 class OpenTransactions::Open final : public Session {
 public:
-    Open(Store& store, std::optional<std::string> message)
+    Open(Store& store, const TransactionOptions& options)
         : store_(store),
-          context_(std::make_shared<TransactionContext>(TransactionContext::Tracking::on)),
+          context_(std::make_shared<TransactionContext>(options.isolation)),
           base_(store, context_->keep(store.timeline.pin_latest()), true),
           view_(base_),
-          opening_message_(std::move(message)) {}
+          opening_message_(options.message) {}
 
     std::shared_ptr<Transaction> read(const When& when) override {
         if (when.commit || when.unix_microseconds) return read_committed(store_, when);
@@ -97,14 +97,14 @@ private:
     std::optional<std::string> last_message_;
 };
 
-std::string OpenTransactions::begin(std::optional<std::string> message) {
+std::string OpenTransactions::begin(const TransactionOptions& options) {
     expire();
     std::string id = random_id();
     const std::lock_guard lock(mutex_);
     if (table_.size() >= store_.options.max_transactions) {
         fail(ErrorCode::busy, "{} transactions are open, which is the limit", table_.size());
     }
-    table_[id] = {std::make_shared<Open>(store_, std::move(message)), 0,
+    table_[id] = {std::make_shared<Open>(store_, options), 0,
                   deadline_after(store_.options.transaction_idle)};
     return id;
 }

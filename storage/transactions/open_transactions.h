@@ -20,7 +20,7 @@ class OpenTransactions {
 public:
     explicit OpenTransactions(Store& store) : store_(store) {}
 
-    std::string begin(std::optional<std::string> message);
+    std::string begin(const TransactionOptions& options);
     std::shared_ptr<Session> join(std::string_view id);
     WriteResult commit(std::string_view id, std::optional<std::string> message);
     void abort(std::string_view id);

@@ -21,19 +21,35 @@ bool same_description(const Version& a, const Version& b) {
            a.chain == b.chain && a.dims == b.dims && a.attrs == b.attrs;
 }
 
+bool same_generation(const WorkingState& a, const WorkingState& b) {
+    return a.version->generation == b.version->generation;
+}
+
 bool same_table(const WorkingState& a, const WorkingState& b) {
     if (a.table || b.table) return a.table && b.table && a.table->identity() == b.table->identity();
     return a.origin->edition == b.origin->edition;
 }
 
-/// Why the draft cannot follow, or null.
-const char* conflict_over(const Draft& draft, const std::string& name, const ThenAndNow& states) {
+/// Why the draft cannot follow, or null. `mine` is what the draft makes of the tensor that had the
+/// name, and is null if it drops that tensor or leaves it alone.
+const char* conflict_over(const Draft& draft, const std::string& name, const ThenAndNow& states,
+                          const WorkingState* mine) {
     const auto& [then, now] = states;
     if (!then && !now) return nullptr;
     if (!then) return "created";
     if (!now) return "deleted";
-    if (!same_description(*then.version, *now.version)) return "replaced, resized or described";
-    if (draft.reads.versions.contains(name) &&
+
+    const bool is_snapshot = draft.reads.isolation == Isolation::snapshot;
+    const bool keeps_description =
+        mine != nullptr && same_description(*mine->version, *then.version);
+    const bool fits = is_snapshot && keeps_description
+                          ? same_generation(then, now)
+                          : same_description(*then.version, *now.version);
+    if (!fits) return "replaced, resized or described";
+
+    // With reads unchecked, replacing or dropping a tensor would otherwise lose another's update.
+    const bool overwrites_all = is_snapshot && (mine == nullptr || !same_generation(*mine, then));
+    if ((overwrites_all || draft.reads.versions.contains(name)) &&
         (then.number() != now.number() || !same_table(then, now))) {
         return "written";
     }
@@ -56,7 +72,8 @@ SlotTable merged_values(Blobs& blobs, const WorkingState& mine, const ThenAndNow
 
 void follow(Blobs& blobs, WorkingState& mine, const ThenAndNow& states) {
     const auto& [then, now] = states;
-    if (mine.version->generation == then.version->generation && !same_table(then, now)) {
+    if (same_description(*mine.version, *then.version)) mine.version = now.version;
+    if (same_generation(mine, then) && !same_table(then, now)) {
         mine.table = same_table(mine, then) ? now.table : merged_values(blobs, mine, states);
     }
     mine.origin = now.origin;
@@ -67,21 +84,31 @@ void follow(Blobs& blobs, WorkingState& mine, const ThenAndNow& states) {
 }  // namespace
 
 LockSet Draft::lock_set() const {
-    LockSet lock_set{.read = reads.names, .listed_prefixes = reads.prefixes};
+    LockSet lock_set;
     for (const auto& [name, state] : changes) lock_set.written.insert(name);
+    if (reads.isolation == Isolation::snapshot) return lock_set;
+    lock_set.read = reads.names;
+    lock_set.listed_prefixes = reads.prefixes;
     return lock_set;
 }
 
 Rebased rebase(const Draft& draft, const View& latest) {
+    const bool checks_reads = draft.reads.isolation == Isolation::serializable;
     for (const std::string& prefix : draft.reads.prefixes) {
-        if (draft.base.names(prefix) == latest.names(prefix)) continue;
+        if (!checks_reads || draft.base.names(prefix) == latest.names(prefix)) continue;
         return {.conflict = fmt::format("the names that start with '{}' have changed", prefix)};
+    }
+    std::map<std::uint64_t, const WorkingState*> changed;
+    for (const auto& [name, state] : draft.changes) {
+        if (state) changed.emplace(state.version->tensor, &state);
     }
     std::map<std::uint64_t, ThenAndNow> by_tensor;
     for (const std::string& name : draft.reads.names) {
+        if (!checks_reads && !draft.changes.contains(name)) continue;
         const ThenAndNow states{draft.base.find(name), latest.find(name)};
+        const WorkingState* mine = states.then ? changed[states.then.version->tensor] : nullptr;
         if (const char* change =
-                with_tensor_name(name, [&] { return conflict_over(draft, name, states); })) {
+                with_tensor_name(name, [&] { return conflict_over(draft, name, states, mine); })) {
             return {.conflict = fmt::format("'{}' was {} by another", name, change)};
         }
         if (states.then) by_tensor.emplace(states.then.version->tensor, states);

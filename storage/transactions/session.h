@@ -12,11 +12,20 @@
 
 namespace eindb::storage {
 
+enum class Isolation : std::uint8_t {
+    /// A transaction conflicts with changes to what it read or wrote.
+    serializable,
+    /// It conflicts only with changes to what it wrote.
+    snapshot,
+};
+
 struct TransactionOptions {
     /// Kept with each version that the commit makes.
     std::optional<std::string> message;
     /// Runs the body and keeps none of its writes.
     bool dry_run = false;
+    /// The requests of an open transaction have the isolation that it began with.
+    Isolation isolation = Isolation::serializable;
 };
 
 struct WriteResult {
@@ -41,7 +50,7 @@ public:
     /// blocks no writer. Reading at a snapshot's commit renews the snapshot.
     virtual std::shared_ptr<Transaction> read(const When& when) = 0;
 
-    /// Runs `body` as one serializable step; if it throws, nothing has changed. After a conflict
+    /// Runs `body` as one step; if it throws, nothing has changed. After a conflict
     /// it is run again, holding locks on the names it used, so it must be repeatable: stage
     /// uploads and fix seeds first.
     ///

@@ -65,7 +65,7 @@ private:
                                          std::size_t limit);
     /// Whether another transaction could write these values meanwhile.
     bool is_shared(const WorkingState& state) const {
-        return context_->tracks() && state.version->generation < first_own_id_;
+        return state.version->generation < first_own_id_;
     }
 
     void require_write_access() const;

@@ -98,7 +98,7 @@ TensorPtr Workspace::read(std::string_view name, const When& when) {
         const WorkingState state = state_at(name, when);
         const TensorPtr tensor = StoredTensor::tensor(store_.blobs, state.content(store_.blobs),
                                                       std::string(name), context_);
-        const bool may_change = is_now(when) && is_shared(state);
+        const bool may_change = context_->tracks_reads() && is_now(when) && is_shared(state);
         return may_change ? tracked(tensor, context_, state.version->generation) : tensor;
     });
 }

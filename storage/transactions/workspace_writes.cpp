@@ -52,7 +52,7 @@ public:
 
     std::optional<Entries> next() override {
         std::optional<Entries> batch = source_.next();
-        if (batch) context_.depend_on_values(generation_, *batch);
+        if (batch) context_.note_write(generation_, *batch);
         return batch;
     }
 
@@ -148,7 +148,7 @@ void Workspace::write(std::string_view name, const Region& region, const TensorP
                       WriteOp op) {
     require_write_access();
     WorkingState state = existing(name);
-    if (is_shared(state)) context_->depend_on_values(state.version->generation, region);
+    if (is_shared(state)) context_->note_write(state.version->generation, region);
     state.table = written_values(name, state, region, values, op);
     state.written = true;
     set(name, std::move(state));

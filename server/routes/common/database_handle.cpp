@@ -20,10 +20,8 @@ std::shared_ptr<storage::Transaction> DatabaseHandle::read() const {
 }
 
 storage::WriteResult DatabaseHandle::write(const storage::Session::Body& body) const {
-    const UrlArguments& arguments = request_->arguments();
-    const storage::TransactionOptions options{.message = arguments.text(parameter::message),
-                                              .dry_run = arguments.is_on(parameter::dry_run)};
-    storage::WriteResult outcome = session_->write(options, body);
+    storage::WriteResult outcome =
+        session_->write(transaction_options(request_->arguments()), body);
     if (outcome.commit || !outcome.tensors.empty()) request_->note_commit();
     return outcome;
 }
@@ -38,6 +36,24 @@ TensorInfo DatabaseHandle::write_tensor(const std::string& name,
     TensorInfo info = written != nullptr ? *written : read()->info(name, {});
     set_etag(*request_, info);
     return info;
+}
+
+storage::TransactionOptions transaction_options(const UrlArguments& arguments) {
+    storage::TransactionOptions options{.message = arguments.text(parameter::message),
+                                        .dry_run = arguments.is_on(parameter::dry_run)};
+    const std::optional<std::string> isolation = arguments.text(parameter::isolation);
+    if (isolation && arguments.has(parameter::txn)) {
+        fail(ErrorCode::bad_request,
+             "a transaction keeps the isolation that it began with; give isolation= to POST "
+             "/v1/transactions, not beside txn=");
+    }
+    if (isolation == "snapshot") {
+        options.isolation = storage::Isolation::snapshot;
+    } else if (isolation && isolation != "serializable") {
+        fail(ErrorCode::bad_request, "isolation must be serializable or snapshot, not '{:.100}'",
+             *isolation);
+    }
+    return options;
 }
 
 std::uint64_t fresh_seed() {

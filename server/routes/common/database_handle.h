@@ -19,7 +19,8 @@ public:
     /// The state that `commit=` or `at=` names, or else the present.
     std::shared_ptr<storage::Transaction> read() const;
 
-    /// As `storage::Session::write`, with `message=` and `dry_run=`. Read the body first.
+    /// As `storage::Session::write`, under the request's `transaction_options`. Read the body
+    /// first.
     storage::WriteResult write(const storage::Session::Body& body) const;
 
     /// The same for one tensor, under the request's preconditions. Sets the `ETag`, and returns the
@@ -31,6 +32,9 @@ private:
     std::shared_ptr<storage::Session> joined_;
     storage::Session* session_;
 };
+
+/// What `message=`, `dry_run=` and `isolation=` ask for.
+storage::TransactionOptions transaction_options(const UrlArguments& arguments);
 
 /// For a request's random tensors. Draw it before `write`, so that a rerun makes the same ones.
 std::uint64_t fresh_seed();

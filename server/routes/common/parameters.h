@@ -16,6 +16,10 @@ inline constexpr UrlParameter at{"at", Kind::word, "The state at this RFC 3339 t
 inline constexpr UrlParameter version{"version", Kind::natural, "This version of the tensor."};
 inline constexpr UrlParameter message{"message", Kind::text,
                                       "Kept with each version that is made."};
+inline constexpr UrlParameter isolation{
+    "isolation", Kind::word,
+    "`serializable` (the default), or `snapshot` to check only the writes for conflicts.",
+    "serializable snapshot"};
 inline constexpr UrlParameter dry_run{"dry_run", Kind::flag,
                                       "Computes the reply and commits nothing."};
 
