@@ -130,9 +130,4 @@ inline bool is_python_number(const Value& value) {
 /// An element of any dtype as the Python number of its kind.
 Scalar python_number(const Scalar& element);
 
-/// Strings are UTF-8, and Python counts their characters.
-constexpr bool starts_character(char byte) {
-    return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U;
-}
-
 }  // namespace eindb

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/base/error.h"
+#include "core/base/utf8.h"
 
 namespace eindb {
 namespace {
@@ -11,24 +12,6 @@ namespace {
 constexpr std::array<std::string_view, 13> reserved_endings{
     ".json", ".npy", ".npz", ".csv",         ".tsv",   ".mtx",    ".tns",
     ".bin",  ".txt", ".png", ".safetensors", ".arrow", ".parquet"};
-
-/// Takes one code point off the front of `text`, unless it is not well-formed UTF-8.
-std::optional<char32_t> take_code_point(std::string_view& text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    const std::size_t length = lead < 0x80 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    if ((lead >= 0x80 && lead < 0xC0) || lead > 0xF4 || length > text.size()) return std::nullopt;
-
-    char32_t point = length == 1 ? lead : lead & (0x7FU >> length);
-    for (const unsigned char next : text.substr(1, length - 1)) {
-        if ((next & 0xC0U) != 0x80) return std::nullopt;
-        point = point << 6U | (next & 0x3FU);
-    }
-    constexpr std::array<char32_t, 4> smallest{0, 0x80, 0x800, 0x10000};
-    const bool is_surrogate = point >= 0xD800 && point < 0xE000;
-    if (point < smallest[length - 1] || point > 0x10FFFF || is_surrogate) return std::nullopt;
-    text.remove_prefix(length);
-    return point;
-}
 
 }  // namespace
 
@@ -45,13 +28,14 @@ void validate_name(std::string_view name) {
         fail(ErrorCode::bad_request, "a tensor's name has 1 to 255 bytes, not {}", name.size());
     }
     for (std::string_view rest = name; !rest.empty();) {
-        const auto point = take_code_point(rest);
-        if (!point) fail(ErrorCode::bad_request, "a tensor's name must be valid UTF-8");
-        if (*point < 0x20 || (*point >= 0x7F && *point < 0xA0)) {
+        const auto [code, bytes] = first_character(rest);
+        if (bytes == 0) fail(ErrorCode::bad_request, "a tensor's name must be valid UTF-8");
+        if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
             fail(ErrorCode::bad_request,
                  "a tensor's name cannot hold the control character U+{:04X}",
-                 static_cast<unsigned>(*point));
+                 static_cast<unsigned>(code));
         }
+        rest.remove_prefix(bytes);
     }
     if (name == "." || name == "..") {
         fail(ErrorCode::bad_request, "a tensor cannot be named \"{}\"", name);

@@ -1,40 +1,35 @@
 #include "clients/cli/terminal/text.h"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <array>
 #include <cwchar>
+#include <iterator>
 
 namespace eindb::cli {
 
 namespace {
 
-bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
-
 /// The C0 controls, delete, and the C1 controls.
-bool is_control(std::string_view character) {
-    const auto first = static_cast<unsigned char>(character.front());
-    if (first == 0xC2 && character.size() == 2) {
-        return static_cast<unsigned char>(character.back()) < 0xA0;
+bool is_control(char32_t code) { return code < 0x20 || (code >= 0x7F && code < 0xA0); }
+
+/// Removes the first character from `text`, which is not empty. A stray byte counts as U+FFFD.
+char32_t take_character(std::string_view& text) {
+    const char* next = text.data();
+    try {
+        const char32_t code = utf8::next(next, text.data() + text.size());
+        text.remove_prefix(next - text.data());
+        return code;
+    } catch (const utf8::exception&) {
+        text.remove_prefix(1);
+        return U'\uFFFD';
     }
-    return first < 0x20 || first == 0x7F;
 }
 
-/// Removes the first character from `text`, which is not empty.
-std::string_view take_character(std::string_view& text) {
-    std::size_t length = 1;
-    while (length < text.size() && continues_character(text[length])) ++length;
-    const std::string_view character = text.substr(0, length);
-    text.remove_prefix(length);
-    return character;
-}
-
-std::size_t character_width(std::string_view character) {
-    wchar_t wide = 0;
-    std::mbstate_t state{};
-    const std::size_t used = std::mbrtowc(&wide, character.data(), character.size(), &state);
-    const int width = used == character.size() ? wcwidth(wide) : -1;
+std::size_t character_width(char32_t code) {
+    const int width = wcwidth(static_cast<wchar_t>(code));
     return width < 0 ? 1 : static_cast<std::size_t>(width);
 }
 
@@ -66,8 +61,8 @@ std::string_view first_characters(std::string_view text, std::size_t count) {
 std::string printable(std::string_view text) {
     std::string shown;
     while (!text.empty()) {
-        const std::string_view character = take_character(text);
-        shown += is_control(character) ? " " : character;
+        const char32_t code = take_character(text);
+        utf8::append(is_control(code) ? U' ' : code, std::back_inserter(shown));
     }
     return shown;
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/utf8.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/reduce.h"
 #include "core/ops/view.h"
@@ -18,7 +19,7 @@ Value run_len(const Call& call) {
     if (const auto* list = x.get<List>()) return Scalar::integer(std::ssize(*list->items));
     if (const auto* dict = x.get<Dict>()) return Scalar::integer(std::ssize(*dict->members));
     if (const auto* text = x.get<std::string>()) {
-        return Scalar::integer(std::count_if(text->begin(), text->end(), starts_character));
+        return Scalar::integer(static_cast<Index>(character_count(*text)));
     }
     const auto* tensor = x.get<Expr>();
     if (tensor == nullptr || tensor->rank() == 0) {

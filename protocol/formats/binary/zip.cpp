@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/utf8.h"
 #include "protocol/formats/binary/raw.h"
 #include "protocol/formats/io/input.h"
 #include "protocol/formats/io/unicode.h"

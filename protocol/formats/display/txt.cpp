@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/job.h"
+#include "core/base/utf8.h"
 #include "core/inspect/array_text.h"
 #include "protocol/formats/json/data.h"
 
@@ -74,7 +75,7 @@ struct ValueText {
         std::vector<std::string> items;
         for (const auto& [name, item] : *dict.members) {
             const std::string label = json_string(name) + ": ";
-            items.push_back(label + hang(of(item), std::ranges::count_if(label, starts_character)));
+            items.push_back(label + hang(of(item), character_count(label)));
         }
         return enclose('{', items, "}");
     }

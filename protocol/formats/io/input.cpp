@@ -5,7 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/job.h"
-#include "protocol/formats/io/unicode.h"
+#include "core/base/utf8.h"
 
 namespace eindb {
 
@@ -56,7 +56,7 @@ std::string_view Input::take_exactly(std::size_t count, std::string_view what) {
 std::string excerpt(std::string_view text) {
     constexpr std::size_t longest = 40;
     std::size_t length = std::min(text.size(), longest);
-    while (length > 0 && length < text.size() && is_continuation_byte(text[length])) --length;
+    while (length > 0 && length < text.size() && !starts_character(text[length])) --length;
     const std::string_view shown = text.substr(0, length);
     const bool is_readable = is_utf8(shown);
 

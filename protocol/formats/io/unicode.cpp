@@ -2,11 +2,11 @@
 
 #include <iconv.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 
 #include "core/base/error.h"
+#include "core/base/utf8.h"
 
 namespace eindb {
 namespace {
@@ -64,15 +64,8 @@ private:
 
 }  // namespace
 
-bool is_utf8(std::string_view text) {
-    std::string copy;
-    return Converter("UTF-8").convert(text, copy) == text.size();
-}
-
 std::string to_utf8(std::string_view text) {
-    const bool is_ascii =
-        std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; });
-    if (is_ascii || is_utf8(text)) return std::string(text);
+    if (is_utf8(text)) return std::string(text);
     Converter converter("WINDOWS-1252");
     std::string converted;
     while (true) {

@@ -8,12 +8,6 @@
 
 namespace eindb {
 
-constexpr bool is_continuation_byte(char c) {
-    return (static_cast<unsigned char>(c) & 0xC0U) == 0x80;
-}
-
-bool is_utf8(std::string_view text);
-
 /// `text` if it is UTF-8, and otherwise what it says in Windows-1252, as spreadsheets save it.
 std::string to_utf8(std::string_view text);
 

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/base/utf8.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/python/text.h"
 #include "protocol/language/python/unicode.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/base/utf8.h"
 #include "core/ops/view.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/python/operators.h"

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/registry/value.h"
-#include "protocol/language/python/unicode.h"
+#include "core/base/utf8.h"
 
 namespace eindb::language {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/base/utf8.h"
 #include "protocol/language/python/numbers.h"
-#include "protocol/language/python/unicode.h"
 #include "protocol/language/syntax/syntax.h"
 
 namespace eindb::language {
@@ -90,10 +90,9 @@ void StringBody::take_escape(std::string& out) {
         const std::string_view number = take(digits);
         std::uint32_t code = 0;
         const auto read = std::from_chars(number.begin(), number.end(), code, base);
-        if (number.size() < digits || read.ptr != number.end() || !is_scalar_value(code)) {
+        if (number.size() < digits || read.ptr != number.end() || !append_character(out, code)) {
             fail_syntax(start, "this escape does not name a character");
         }
-        append_character(out, code);
     };
 
     if (const std::size_t simple = letters.find(kind); simple != std::string_view::npos) {
