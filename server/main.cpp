@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "clients/cli/commands.h"
+#include "protocol/formats/format.h"
 #include "server/base/text.h"
 #include "server/serve.h"
 
@@ -199,6 +200,19 @@ Config finish_config(const ServeFlags& given) {
     return config;
 }
 
+cli::FileFormats formats_for_commands() {
+    std::vector<cli::FileFormat> rows;
+    for (const Format& format : formats()) {
+        rows.push_back({.name = std::string(format.name),
+                        .is_text = format.is_text,
+                        .has_url_ending = format.has_url_ending,
+                        .is_read = format.read != nullptr,
+                        .is_written = format.write != nullptr,
+                        .holds_named_tensors = format.write_many != nullptr});
+    }
+    return cli::FileFormats(std::move(rows));
+}
+
 int run(int argc, char** argv) {
     constexpr int usage_status = 2;
     CLI::App app("eindb, a tensor database", "eindb");
@@ -212,7 +226,7 @@ int run(int argc, char** argv) {
     add_access_flags(flags, given);
     add_limit_flags(flags, given);
     command->callback([&] { serve(finish_config(given)); });
-    cli::add_commands(app);
+    cli::add_commands(app, formats_for_commands());
 
     try {
         app.parse(argc, argv);

@@ -16,11 +16,13 @@ namespace {
 std::string upload(Connection& server, std::string path, const Arguments& arguments) {
     std::string_view name = arguments.input.value();
     if (name.ends_with(".gz")) name.remove_suffix(3);
-    const std::string format = format_of_file(name);
+    const FileFormat* format = server.formats().of_file(name);
 
     InputFile file(arguments.input.value());
     Request request{"PUT", std::move(path), arguments.parameters, &file};
-    if (!format.empty() && format != "txt") request.parameters.emplace("format", format);
+    // Any text may be in a file that ends in .txt.
+    if (format != nullptr && format->name != "txt")
+        request.parameters.emplace("format", format->name);
     return server.fetch(request);
 }
 
@@ -54,7 +56,7 @@ void for_each_name(const std::vector<std::string>& names, Step step) {
 
 /// All versions, or one page of them if `parameters` set a limit.
 std::vector<VersionEntry> list_versions(Connection& server, const Arguments& arguments) {
-    Request request{.path = tensor_path(arguments.name, "/history"),
+    Request request{.path = tensor_path(server, arguments.name, "/history"),
                     .parameters = arguments.parameters};
     std::vector<VersionEntry> versions;
     while (true) {
@@ -68,11 +70,12 @@ std::vector<VersionEntry> list_versions(Connection& server, const Arguments& arg
 }  // namespace
 
 void run_put(Connection& server, const Arguments& arguments) {
-    print_stored(parse_tensor(upload(server, tensor_path(arguments.name), arguments)));
+    print_stored(parse_tensor(upload(server, tensor_path(server, arguments.name), arguments)));
 }
 
 void run_get(Connection& server, const Arguments& arguments) {
-    download(server, {.path = tensor_path(arguments.name), .parameters = arguments.parameters},
+    download(server,
+             {.path = tensor_path(server, arguments.name), .parameters = arguments.parameters},
              arguments.output);
 }
 
@@ -90,14 +93,14 @@ void run_ls(Connection& server, const Arguments& arguments) {
 
 void run_info(Connection& server, const Arguments& arguments) {
     const std::string info = server.fetch(
-        {.path = tensor_path(arguments.name, "/info"), .parameters = arguments.parameters});
+        {.path = tensor_path(server, arguments.name, "/info"), .parameters = arguments.parameters});
     if (arguments.json) return fmt::print("{}", info);
     print_table(parse_members(info));
 }
 
 void run_rm(Connection& server, const Arguments& arguments) {
     for_each_name(arguments.names, [&](const std::string& name) {
-        server.fetch({"DELETE", tensor_path(name), arguments.parameters});
+        server.fetch({"DELETE", tensor_path(server, name), arguments.parameters});
     });
 }
 
@@ -149,7 +152,7 @@ void run_verify(Connection& server, const Arguments& arguments) {
             names.push_back(std::move(tensor.name));
     }
     for_each_name(names, [&](const std::string& name) {
-        server.fetch({.path = tensor_path(name, "/verify")});
+        server.fetch({.path = tensor_path(server, name, "/verify")});
         fmt::print("{}: ok\n", printable(name));
     });
 }

@@ -95,6 +95,12 @@ public:
         return *this;
     }
 
+    /// `--format`, whose help lists the formats that have `ability`.
+    Command& format(bool FileFormat::* ability, const std::string& fallback) {
+        const std::string choices = invocation_->endpoint.formats.list(ability);
+        return parameter("--format", choices + " (default: " + fallback + ")");
+    }
+
     Command& exclusive(const std::string& one, const std::string& other) {
         app_->get_option(one)->excludes(other);
         return *this;
@@ -112,9 +118,7 @@ public:
 
     Command& prints_values() {
         return optional("-o,--output", &Arguments::output, "The file to write, or -")
-            .parameter("--format",
-                       "txt, json, npy, npz, csv, tsv, mtx, tns, bin or png (default: the file's "
-                       "ending; txt on standard output)")
+            .format(&FileFormat::is_written, "the file's ending; txt on standard output")
             .parameter("--nonfinite", "NaN and infinities in JSON: halt, error, null or string")
             .flag("--nested", "Nest JSON data by axis");
     }
@@ -155,7 +159,7 @@ void add_tensor_commands(CLI::App& app, const std::shared_ptr<Invocation>& run) 
     Command(app, run, "put", "Store a file as a tensor", run_put)
         .required("name", &Arguments::name, "The tensor to create or replace")
         .required("file", &Arguments::input, "The file to read, or -")
-        .parameter("--format", "json, npy, npz, csv, tsv, mtx, tns or bin (default: detected)")
+        .format(&FileFormat::is_read, "detected")
         .parameter("--dtype", "Convert to this dtype")
         .parameter("--shape", "The shape, such as 2,3")
         .parameter("--layout", "dense or sparse")
@@ -229,16 +233,16 @@ void add_program_commands(CLI::App& app, const std::shared_ptr<Invocation>& run)
 
 void add_database_commands(CLI::App& app, const std::shared_ptr<Invocation>& run) {
     Command(app, run, "import", "Store every tensor of a file, in one commit", run_import)
-        .required("file", &Arguments::input, "An npz or safetensors file, or -")
+        .required("file", &Arguments::input, "A file of named tensors, or -")
         .parameter("--prefix", "Put this before each name")
-        .parameter("--format", "npz or safetensors (default: detected)")
+        .format(&FileFormat::holds_named_tensors, "detected")
         .writes_a_version()
         .examples({"eindb import model.safetensors --prefix model/ --chain block"});
 
     Command(app, run, "export", "Save many tensors into one file", run_export)
         .optional("file,-o,--output", &Arguments::output, "The file to write, or -")
         .parameter("--prefix", "Only names that start with this, which is taken off")
-        .parameter("--format", "npz or safetensors (default: the file's ending)")
+        .format(&FileFormat::holds_named_tensors, "the file's ending")
         .reads_the_past()
         .examples({"eindb export model.safetensors --prefix model/"});
 
@@ -263,8 +267,9 @@ void refuse_misplaced_options(const CLI::App& app) {
 
 }  // namespace
 
-void add_commands(CLI::App& app) {
+void add_commands(CLI::App& app, FileFormats formats) {
     const auto invocation = std::make_shared<Invocation>();
+    invocation->endpoint.formats = std::move(formats);
     // CLI11's envname would let the environment override an option given before the subcommand.
     read_environment("EINDB_URL", invocation->endpoint.url);
     read_environment("EINDB_TOKEN", invocation->endpoint.token);

@@ -1,19 +1,9 @@
 #include "core/tensor/catalog.h"
 
-#include <array>
-
 #include "core/base/error.h"
 #include "core/base/utf8.h"
 
 namespace eindb {
-namespace {
-
-/// In a URL these pick a format, now or in a later release.
-constexpr std::array<std::string_view, 13> reserved_endings{
-    ".json", ".npy", ".npz", ".csv",         ".tsv",   ".mtx",    ".tns",
-    ".bin",  ".txt", ".png", ".safetensors", ".arrow", ".parquet"};
-
-}  // namespace
 
 std::string_view to_string(Chain chain) { return chain == Chain::sync ? "sync" : "block"; }
 
@@ -39,12 +29,6 @@ void validate_name(std::string_view name) {
     }
     if (name == "." || name == "..") {
         fail(ErrorCode::bad_request, "a tensor cannot be named \"{}\"", name);
-    }
-    for (const std::string_view ending : reserved_endings) {
-        if (!name.ends_with(ending)) continue;
-        fail(ErrorCode::bad_request,
-             "a tensor cannot be named \"{}\": in a URL, the ending {} picks a format", name,
-             ending);
     }
 }
 

@@ -17,7 +17,7 @@ std::string_view to_string(Chain chain);
 /// Throws `bad_request`.
 Chain parse_chain(std::string_view name);
 
-/// Throws `bad_request`, saying which rule for tensor names is broken.
+/// Throws `bad_request` unless a tensor could be stored under `name`, saying which rule is broken.
 void validate_name(std::string_view name);
 
 struct TensorInfo {

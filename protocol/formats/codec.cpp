@@ -59,8 +59,13 @@ private:
 };
 
 [[noreturn]] void refuse_single(const Format& format) {
-    fail(ErrorCode::bad_request, "the {} format cannot hold named tensors; use npz or safetensors",
-         format.name);
+    std::string choices;
+    for (const Format& other : formats()) {
+        if (other.write_many != nullptr)
+            choices.append(choices.empty() ? "" : " or ").append(other.name);
+    }
+    fail(ErrorCode::bad_request, "the {} format cannot hold named tensors; use {}", format.name,
+         choices);
 }
 
 [[noreturn]] void refuse_reserved(const Format& format) {

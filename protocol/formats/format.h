@@ -45,14 +45,19 @@ enum class Holds : std::uint8_t { dense_tensor, any_tensor, any_value };
 /// One row of the format table. Call its functions through `decode` and `encode`; those that the
 /// format cannot do are null.
 struct Format {
-    /// For `format=`, and after a dot the ending of a file or URL.
+    /// For `format=`, and after a dot the ending of a file.
     std::string_view name;
+    /// Whether that ending also picks the format in a URL, so that no tensor's name can have it.
+    /// A new format leaves this false, since tensors with such names may be stored already.
+    bool has_url_ending = false;
     /// For `Content-Type`.
     std::string_view media_type;
     /// Other media types that mean this format, with spaces between.
     std::string_view media_aliases{};
     bool is_text = false;
     Holds holds = Holds::dense_tensor;
+    /// Whether it is meant for tensors of two axes.
+    bool is_for_matrices = false;
 
     /// Whether a body that starts with `head` is in this format.
     bool (*recognizes)(std::string_view head) = nullptr;
@@ -67,12 +72,16 @@ std::span<const Format> formats();
 /// By name, in any case. Throws `bad_request`, listing the choices.
 const Format& parse_format(std::string_view name);
 
-/// "w.npy" gives "w" and npy. Without a format's ending, `stem` is all and `format` is null.
+/// "w.npy" gives "w" and npy. Without a URL ending, `stem` is all and `format` is null.
 struct FileName {
     std::string_view stem;
     const Format* format = nullptr;
 };
 FileName split_ending(std::string_view name);
+
+/// As `validate_name`, and also refuses a name that a URL could not reach because of its ending.
+/// Whatever takes a new name from a request calls this.
+void validate_addressable_name(std::string_view name);
 
 /// Null unless the header names one format; form data, plain text and octet streams do not.
 const Format* format_of_content_type(std::string_view header);

@@ -56,7 +56,7 @@ void import_tensors(Request& request) {
 
     std::vector<Member> members =
         decode_many(request.body(), input_format(request), request.database().stager());
-    for (Member& member : members) validate_name(member.name.insert(0, prefix));
+    for (Member& member : members) validate_addressable_name(member.name.insert(0, prefix));
 
     reply_outcome(request, database.write([&](storage::Transaction& transaction) {
         for (const Member& member : members) {

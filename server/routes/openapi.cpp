@@ -1,4 +1,4 @@
-// Describes the route table in OpenAPI 3.1.
+// Describes the route table in OpenAPI 3.1, and lists the table of formats.
 
 #include "protocol/formats/format.h"
 #include "server/base/text.h"
@@ -126,6 +126,22 @@ void get_openapi(Request& request) {
     request.reply_json(200, document);
 }
 
+void list_formats(Request& request) {
+    Json rows = Json::array();
+    for (const Format& format : formats()) {
+        rows.push_back({{"name", format.name},
+                        {"media_type", format.media_type},
+                        {"text", format.is_text},
+                        {"url_ending", format.has_url_ending},
+                        {"read", format.read != nullptr},
+                        {"write", format.write != nullptr},
+                        {"named_tensors", format.write_many != nullptr},
+                        {"sparse", format.holds >= Holds::any_tensor},
+                        {"matrix", format.is_for_matrices}});
+    }
+    request.reply_json(200, json_text({{"formats", rows}}));
+}
+
 }  // namespace
 
 Routes openapi_routes() {
@@ -136,6 +152,13 @@ Routes openapi_routes() {
          .handle = get_openapi,
          .id = "openapi",
          .summary = "Describe this API",
+         .queue = QueueKind::read},
+        {.methods = "GET",
+         .path = "/v1/formats",
+         .access = AccessLevel::read,
+         .handle = list_formats,
+         .id = "list_formats",
+         .summary = "List the file formats, and what each can do",
          .queue = QueueKind::read},
     };
 }

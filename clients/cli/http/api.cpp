@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <iterator>
 #include <utility>
 
@@ -13,18 +11,6 @@
 namespace eindb::cli {
 
 namespace {
-
-constexpr std::array<std::string_view, 6> kTextFormats{"csv", "json", "mtx", "tns", "tsv", "txt"};
-constexpr std::array<std::string_view, 7> kBinaryFormats{"arrow",   "bin", "npy",        "npz",
-                                                         "parquet", "png", "safetensors"};
-
-bool is_text_format(std::string_view name) {
-    return std::binary_search(kTextFormats.begin(), kTextFormats.end(), name);
-}
-
-bool is_binary_format(std::string_view name) {
-    return std::binary_search(kBinaryFormats.begin(), kBinaryFormats.end(), name);
-}
 
 /// Notices a `halted` member in JSON as it streams by. Quotes inside strings are escaped, so no
 /// string can look like one.
@@ -44,33 +30,20 @@ private:
     bool halted_ = false;
 };
 
-std::string default_format(const std::string& path) {
+std::string default_format(const FileFormats& formats, const std::string& path) {
     if (path == "-") return "txt";
-    std::string format = format_of_file(path);
-    if (format.empty()) {
+    const FileFormat* format = formats.of_file(path);
+    if (format == nullptr) {
         throw Failure(fmt::format(
             "the name {} tells no format; end it in .npy, say, or add --format npy", quote(path)));
     }
-    return format;
+    return format->name;
 }
 
 }  // namespace
 
-std::string format_of_file(std::string_view path) {
-    const std::size_t dot = path.rfind('.');
-    if (dot == path.npos) return "";
-    std::string ending(path.substr(dot + 1));
-    for (char& letter : ending) letter = std::tolower(static_cast<unsigned char>(letter));
-    return is_text_format(ending) || is_binary_format(ending) ? ending : "";
-}
-
-bool is_addressable(std::string_view name) {
-    const std::string format = format_of_file(name);
-    return !name.empty() && (format.empty() || !name.ends_with(format));
-}
-
-std::string tensor_path(std::string_view name, std::string_view rest) {
-    if (!is_addressable(name)) {
+std::string tensor_path(const Connection& server, std::string_view name, std::string_view rest) {
+    if (!server.formats().is_addressable(name)) {
         throw Failure(fmt::format(
             "{} cannot name a tensor: a name is not empty, and does not end in a format's ending",
             quote(name)));
@@ -96,9 +69,11 @@ Request query_request(std::string program, Parameters parameters) {
 }
 
 void download(Connection& server, Request request, const std::string& path) {
-    if (!request.parameters.contains("format")) request.parameters["format"] = default_format(path);
+    if (!request.parameters.contains("format"))
+        request.parameters["format"] = default_format(server.formats(), path);
     const std::string& format = request.parameters["format"];
-    if (is_binary_format(format)) return download_bytes(server, request, path);
+    const FileFormat* known = server.formats().find(format);
+    if (known != nullptr && !known->is_text) return download_bytes(server, request, path);
 
     OutputFile output(path);
     HaltDetector detector;

@@ -11,14 +11,9 @@
 
 namespace eindb::cli {
 
-/// The format that a file's ending names, in lower case; empty if it names none.
-std::string format_of_file(std::string_view path);
-
-/// Whether a URL can name this tensor. The server would take "a.npy" to mean "a".
-bool is_addressable(std::string_view name);
-
 /// "/v1/tensors/NAME", then `rest`. Throws unless the name is addressable.
-std::string tensor_path(std::string_view name, std::string_view rest = {});
+std::string tensor_path(const Connection& server, std::string_view name,
+                        std::string_view rest = {});
 
 /// All pages of the listing, as of one commit if `parameters` name one.
 std::vector<TensorEntry> list_tensors(Connection& server, Parameters parameters);

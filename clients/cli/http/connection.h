@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "clients/cli/http/formats.h"
+
 namespace eindb::cli {
 
 class InputFile;
@@ -16,6 +18,7 @@ struct Endpoint {
     std::string token;
     /// A file of certificates to trust in place of the system's.
     std::string ca_file;
+    FileFormats formats;
 };
 
 /// Query parameters, not yet encoded.
@@ -42,6 +45,7 @@ public:
     explicit Connection(Endpoint endpoint);
 
     const Endpoint& endpoint() const { return endpoint_; }
+    const FileFormats& formats() const { return endpoint_.formats; }
 
     /// Hands the body of a successful answer to `sink` as it arrives. Throws `Refusal` for any
     /// other answer, and `Failure` if none comes or it is cut short. It never sends a write twice.

@@ -112,9 +112,10 @@ private:
     }
 
     bool is_stored(const std::string& name) {
-        if (!is_addressable(name)) return false;
+        if (!server_.formats().is_addressable(name)) return false;
         try {
-            server_.fetch({"GET", tensor_path(name, "/info"), {{"commit", snapshot_.commit()}}});
+            server_.fetch(
+                {"GET", tensor_path(server_, name, "/info"), {{"commit", snapshot_.commit()}}});
             return true;
         } catch (const Refusal& refusal) {
             if (refusal.status() == 400 || refusal.status() == 404) return false;

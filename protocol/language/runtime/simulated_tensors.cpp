@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/graph/node.h"
 #include "core/plan/plan.h"
+#include "protocol/formats/format.h"
 
 namespace eindb::language {
 namespace {
@@ -32,7 +33,7 @@ void SimulatedTensors::add_steps(std::string heading, const std::vector<Expr>& r
 }
 
 TensorInfo SimulatedTensors::pretend(const std::string& name, const TensorType& type) {
-    validate_name(name);
+    validate_addressable_name(name);
     written_.insert(name);
     note_write(name, type, make_node<StandInNode>(type, name));
     return {.name = name, .type = type};

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/plan/plan.h"
 #include "core/registry/registry.h"
+#include "protocol/formats/format.h"
 
 namespace eindb::language {
 
@@ -70,6 +71,7 @@ void StoredTensors::note_write(const std::string& name, std::optional<TensorType
 
 TensorInfo StoredTensors::save(const std::string& name, const Expr& values,
                                const PutOptions& options) {
+    validate_addressable_name(name);
     TensorInfo info = catalog_->put(name, plan(values), options);
     note_write(name, info.type);
     return info;
@@ -77,6 +79,7 @@ TensorInfo StoredTensors::save(const std::string& name, const Expr& values,
 
 TensorInfo StoredTensors::append(const std::string& name, const Expr& rows,
                                  const PutOptions& options) {
+    validate_addressable_name(name);
     TensorInfo info = catalog_->append(name, plan(rows), options);
     note_write(name, info.type);
     return info;
@@ -95,6 +98,7 @@ void StoredTensors::scatter(const std::string& name,
 
 void StoredTensors::rename(const std::string& from, const std::string& to) {
     const Entry moved = existing(from);
+    validate_addressable_name(to);
     catalog_->rename(from, to);
     note_write(from, std::nullopt);
     note_write(to, moved.type, moved.value);

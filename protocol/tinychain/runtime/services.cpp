@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "protocol/formats/format.h"
 #include "protocol/tinychain/state/names.h"
 #include "protocol/tinychain/state/tensors.h"
 
@@ -20,7 +21,7 @@ std::string child_path(std::string_view parent, std::string_view name) {
         fail(ErrorCode::bad_request, "'{}' cannot be a segment of a path", name);
     }
     std::string path = fmt::format("{}/{}", parent, name);
-    validate_name(path);
+    validate_addressable_name(path);
     return path;
 }
 

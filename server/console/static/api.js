@@ -68,6 +68,9 @@ export const json = async (response) => parseExact(await (await response).text()
 
 export const get = (path, parameters, signal) => json(request(path, parameters, { signal }));
 
+/** The server's table of file formats. */
+export const formats = async (signal) => (await get("v1/formats", {}, signal)).formats;
+
 /** `body` is a program, or a JSON envelope of one. */
 export const query = (body, parameters, signal) =>
   request("v1/query", { nonfinite: "string", ...parameters }, { method: "POST", body, signal });

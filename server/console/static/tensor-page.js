@@ -1,6 +1,6 @@
 // One stored tensor, at its latest version or an earlier one.
 
-import { download, get, tensorPath } from "./api.js";
+import { download, formats, get, tensorPath } from "./api.js";
 import { card, errorNote, fill, h, slot } from "./dom.js";
 import { queryLink, tensorLink } from "./routes.js";
 import { storedSource } from "./source.js";
@@ -9,14 +9,18 @@ import { viewer } from "./viewer.js";
 
 const HISTORY_PAGE = 20;
 
-function formatsFor({ layout, shape }) {
-  const isMatrix = shape.length === 2;
-  if (layout === "sparse") return ["npz", "json", "tns", isMatrix && "mtx"].filter(Boolean);
-  return ["npy", "json", ...(isMatrix ? ["csv", "tsv", "png"] : [])];
+/** The names of the formats that suit a tensor. Binary ones lose nothing, so they come first. */
+function formatsFor({ layout, shape }, known) {
+  return known
+    .filter(({ write, sparse }) => write && (sparse || layout === "dense"))
+    .filter(({ matrix }) => !matrix || shape.length === 2)
+    .sort((a, b) => a.text - b.text)
+    .map(({ name }) => name);
 }
 
-function downloader(info, version, problems) {
-  const choice = h("select", { ariaLabel: "Format" }, formatsFor(info).map((x) => h("option", x)));
+function downloader(info, version, known, problems) {
+  const options = formatsFor(info, known).map((name) => h("option", name));
+  const choice = h("select", { ariaLabel: "Format" }, options);
   const onclick = () => {
     const format = choice.value;
     const parameters = { format, version, nonfinite: format === "json" && "string" };
@@ -28,7 +32,7 @@ function downloader(info, version, problems) {
   return [h("button", { onclick }, "Download"), choice];
 }
 
-function heading(info, version) {
+function heading(info, version, known) {
   const facts = [
     typeText(info),
     info.nnz !== undefined && `${brief(info.nnz)} entries`,
@@ -39,7 +43,7 @@ function heading(info, version) {
   const problems = h("div");
   const actions = [
     h("a.button", { href: queryLink(reference(info.name, version)) }, "Query"),
-    downloader(info, version, problems),
+    downloader(info, version, known, problems),
   ];
   return h(
     "header",
@@ -86,13 +90,16 @@ function versions(info, signal) {
 
 export async function tensorPage({ name, version }, signal) {
   document.title = `${name} · eindb`;
-  const info = await get(tensorPath(name, "/info"), { version }, signal);
+  const [info, known] = await Promise.all([
+    get(tensorPath(name, "/info"), { version }, signal),
+    formats(signal),
+  ]);
   // Only the server's own number goes into programs, never text from a link.
   const pinned = version && exact(info.version);
   const latest = h("a", { href: tensorLink(name) }, "Go to the latest.");
   return h(
     "div.stack",
-    heading(info, pinned),
+    heading(info, pinned, known),
     pinned && h("p.notice", `This is version ${pinned}. `, latest),
     viewer(storedSource(info, pinned), signal),
     h("div.columns.top", versions(info, signal), attributes(info.attrs)),

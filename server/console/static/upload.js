@@ -1,11 +1,9 @@
 // Uploading files, chosen or dropped.
 
-import { ApiError, address, credentials, tensorPath } from "./api.js";
+import { ApiError, address, credentials, formats, tensorPath } from "./api.js";
 import { fill } from "./dom.js";
 import { go, tensorLink } from "./routes.js";
 import { byteSize } from "./text.js";
-
-const ENDING = /\.(json|npy|npz|csv|tsv|mtx|tns|bin|txt|safetensors)(\.gz)?$/i;
 
 const chooser = document.querySelector("#files");
 const veil = document.querySelector("#drop");
@@ -64,10 +62,16 @@ async function submit(file, format) {
   fields.send.disabled = false;
 }
 
+/** "w.npy.gz" gives "w" and "npy". Without a format's ending, the stem is the whole name. */
+function splitEnding(fileName, known) {
+  const [, stem, ending] = /^(.*?)\.(\w+)(?:\.gz)?$/i.exec(fileName) ?? [];
+  const format = known.find(({ name }) => name === ending?.toLowerCase())?.name;
+  return format ? { stem, format } : { stem: fileName };
+}
+
 /** Resolves when the dialog closes. */
-function offer(file) {
-  const format = ENDING.exec(file.name)?.[1].toLowerCase();
-  const stem = file.name.replace(ENDING, "");
+function offer(file, known) {
+  const { stem, format } = splitEnding(file.name, known);
   form.reset();
   problem.hidden = true;
   fill(form.querySelector("h2"), `Upload ${file.name} (${byteSize(file.size)})`);
@@ -88,7 +92,11 @@ function offer(file) {
 
 async function offerEach(files) {
   if (dialog.open) return;
-  for (const file of [...files]) await offer(file);
+  // A dropped list is emptied when its event ends.
+  const chosen = [...files];
+  // If the server cannot be reached, the upload will say so.
+  const known = await formats().catch(() => []);
+  for (const file of chosen) await offer(file, known);
   chooser.value = "";
 }
 

@@ -73,7 +73,7 @@ When past_of(const UrlArguments& arguments) {
 
 std::string tensor_name(const Request& request) {
     std::string name(split_ending(request.path_argument(0)).stem);
-    validate_name(name);
+    validate_addressable_name(name);
     return name;
 }
 
