@@ -13,13 +13,13 @@ namespace eindb::cli {
 namespace {
 
 /// Uploads a file. Its ending tells the format where it can, and otherwise the server looks.
-std::string upload(Connection& server, std::string path, const Arguments& arguments) {
+std::string upload(HttpClient& server, std::string path, const CommandLine& arguments) {
     std::string_view name = arguments.input.value();
     if (name.ends_with(".gz")) name.remove_suffix(3);
     const FileFormat* format = server.formats().of_file(name);
 
     InputFile file(arguments.input.value());
-    Request request{"PUT", std::move(path), arguments.parameters, &file};
+    HttpRequest request{"PUT", std::move(path), arguments.parameters, &file};
     // Any text may be in a file that ends in .txt.
     if (format != nullptr && format->name != "txt")
         request.parameters.emplace("format", format->name);
@@ -55,9 +55,9 @@ void for_each_name(const std::vector<std::string>& names, Step step) {
 }
 
 /// All versions, or one page of them if `parameters` set a limit.
-std::vector<VersionEntry> list_versions(Connection& server, const Arguments& arguments) {
-    Request request{.path = tensor_path(server, arguments.name, "/history"),
-                    .parameters = arguments.parameters};
+std::vector<VersionEntry> list_versions(HttpClient& server, const CommandLine& arguments) {
+    HttpRequest request{.path = tensor_path(server, arguments.name, "/history"),
+                        .parameters = arguments.parameters};
     std::vector<VersionEntry> versions;
     while (true) {
         auto page = parse_versions(server.fetch(request));
@@ -69,17 +69,17 @@ std::vector<VersionEntry> list_versions(Connection& server, const Arguments& arg
 
 }  // namespace
 
-void run_put(Connection& server, const Arguments& arguments) {
+void run_put(HttpClient& server, const CommandLine& arguments) {
     print_stored(parse_tensor(upload(server, tensor_path(server, arguments.name), arguments)));
 }
 
-void run_get(Connection& server, const Arguments& arguments) {
+void run_get(HttpClient& server, const CommandLine& arguments) {
     download(server,
              {.path = tensor_path(server, arguments.name), .parameters = arguments.parameters},
              arguments.output);
 }
 
-void run_ls(Connection& server, const Arguments& arguments) {
+void run_ls(HttpClient& server, const CommandLine& arguments) {
     const std::vector<TensorEntry> tensors = list_tensors(server, arguments.parameters);
     if (arguments.json) return print_json_list(tensors);
     if (tensors.empty()) return;
@@ -91,20 +91,20 @@ void run_ls(Connection& server, const Arguments& arguments) {
     print_table(rows);
 }
 
-void run_info(Connection& server, const Arguments& arguments) {
+void run_info(HttpClient& server, const CommandLine& arguments) {
     const std::string info = server.fetch(
         {.path = tensor_path(server, arguments.name, "/info"), .parameters = arguments.parameters});
     if (arguments.json) return fmt::print("{}", info);
     print_table(parse_members(info));
 }
 
-void run_rm(Connection& server, const Arguments& arguments) {
+void run_rm(HttpClient& server, const CommandLine& arguments) {
     for_each_name(arguments.names, [&](const std::string& name) {
         server.fetch({"DELETE", tensor_path(server, name), arguments.parameters});
     });
 }
 
-void run_log(Connection& server, const Arguments& arguments) {
+void run_log(HttpClient& server, const CommandLine& arguments) {
     const std::vector<VersionEntry> versions = list_versions(server, arguments);
     if (arguments.json) return print_json_list(versions);
     Table rows{{"VERSION", "COMMIT", "TIME", "SHAPE", "HASH", "MESSAGE"}};
@@ -115,26 +115,26 @@ void run_log(Connection& server, const Arguments& arguments) {
     print_table(rows);
 }
 
-void run_import(Connection& server, const Arguments& arguments) {
+void run_import(HttpClient& server, const CommandLine& arguments) {
     for (const TensorEntry& tensor : parse_tensors(upload(server, "/v1/import", arguments)).items) {
         print_stored(tensor);
     }
 }
 
-void run_export(Connection& server, const Arguments& arguments) {
-    Request request{.path = "/v1/export", .parameters = arguments.parameters};
+void run_export(HttpClient& server, const CommandLine& arguments) {
+    HttpRequest request{.path = "/v1/export", .parameters = arguments.parameters};
     if (arguments.output == "-") request.parameters.emplace("format", "npz");
     download(server, std::move(request), arguments.output);
 }
 
-void run_query(Connection& server, const Arguments& arguments) {
+void run_query(HttpClient& server, const CommandLine& arguments) {
     if (!arguments.program && !arguments.input) {
         throw Failure("give a program, as in `eindb query 'a.sum()'`, or a file of one with -f");
     }
     const bool is_inline = arguments.program && *arguments.program != "-";
     const std::string program =
         is_inline ? *arguments.program : InputFile(arguments.input.value_or("-")).read_all();
-    const Request request = query_request(program, arguments.parameters);
+    const HttpRequest request = query_request(program, arguments.parameters);
     const bool prints_plan = request.parameters.contains("explain") &&
                              !request.parameters.contains("format") && arguments.output == "-";
     try {
@@ -145,7 +145,7 @@ void run_query(Connection& server, const Arguments& arguments) {
     }
 }
 
-void run_verify(Connection& server, const Arguments& arguments) {
+void run_verify(HttpClient& server, const CommandLine& arguments) {
     std::vector<std::string> names = arguments.names;
     if (names.empty()) {
         for (TensorEntry& tensor : list_tensors(server, {}))
@@ -157,7 +157,7 @@ void run_verify(Connection& server, const Arguments& arguments) {
     });
 }
 
-void run_backup(Connection& server, const Arguments& arguments) {
+void run_backup(HttpClient& server, const CommandLine& arguments) {
     download_bytes(server, {.path = "/v1/backup"}, arguments.output);
 }
 

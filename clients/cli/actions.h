@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "clients/cli/http/connection.h"
+#include "clients/cli/http/client.h"
 
 namespace eindb::cli {
 
 /// A parsed command line. Each subcommand sets only what it takes.
-struct Arguments {
+struct CommandLine {
     std::string name;
     std::vector<std::string> names;
     std::optional<std::string> input;
@@ -21,23 +21,23 @@ struct Arguments {
     /// Whether to print the server's JSON in place of a table.
     bool json = false;
     /// The options that go to the server as they are.
-    Parameters parameters;
+    QueryString parameters;
 };
 
-void run_put(Connection& server, const Arguments& arguments);
-void run_get(Connection& server, const Arguments& arguments);
-void run_ls(Connection& server, const Arguments& arguments);
-void run_info(Connection& server, const Arguments& arguments);
-void run_rm(Connection& server, const Arguments& arguments);
-void run_log(Connection& server, const Arguments& arguments);
-void run_import(Connection& server, const Arguments& arguments);
-void run_export(Connection& server, const Arguments& arguments);
-void run_query(Connection& server, const Arguments& arguments);
-void run_verify(Connection& server, const Arguments& arguments);
-void run_backup(Connection& server, const Arguments& arguments);
+void run_put(HttpClient& server, const CommandLine& arguments);
+void run_get(HttpClient& server, const CommandLine& arguments);
+void run_ls(HttpClient& server, const CommandLine& arguments);
+void run_info(HttpClient& server, const CommandLine& arguments);
+void run_rm(HttpClient& server, const CommandLine& arguments);
+void run_log(HttpClient& server, const CommandLine& arguments);
+void run_import(HttpClient& server, const CommandLine& arguments);
+void run_export(HttpClient& server, const CommandLine& arguments);
+void run_query(HttpClient& server, const CommandLine& arguments);
+void run_verify(HttpClient& server, const CommandLine& arguments);
+void run_backup(HttpClient& server, const CommandLine& arguments);
 
 // These two read commands from standard input; they are in interactive/.
-void run_shell(Connection& server, const Arguments& arguments);
-void run_inspect(Connection& server, const Arguments& arguments);
+void run_shell(HttpClient& server, const CommandLine& arguments);
+void run_inspect(HttpClient& server, const CommandLine& arguments);
 
 }  // namespace eindb::cli

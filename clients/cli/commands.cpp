@@ -22,18 +22,18 @@ constexpr int kFailedStatus = 1;
 constexpr int kInterruptedStatus = 130;
 
 /// What the options of one run write into.
-struct Invocation {
+struct CommandContext {
     Endpoint endpoint;
-    Arguments arguments;
+    CommandLine arguments;
 };
 
-using Action = void (*)(Connection&, const Arguments&);
+using Action = void (*)(HttpClient&, const CommandLine&);
 
-void invoke(Action action, const Invocation& invocation) {
+void invoke(Action action, const CommandContext& invocation) {
     // The line editor and the width of table cells depend on the locale's encoding.
     std::setlocale(LC_CTYPE, "");
     try {
-        Connection server(invocation.endpoint);
+        HttpClient server(invocation.endpoint);
         action(server, invocation.arguments);
         if (std::fflush(stdout) != 0) throw system_failure("write", "the output");
     } catch (const Interrupted& interrupted) {
@@ -59,21 +59,21 @@ void add_endpoint_options(CLI::App& app, Endpoint& endpoint) {
 /// Declares one subcommand.
 class Command {
 public:
-    Command(CLI::App& root, const std::shared_ptr<Invocation>& invocation, const std::string& name,
-            const std::string& description, Action action)
+    Command(CLI::App& root, const std::shared_ptr<CommandContext>& invocation,
+            const std::string& name, const std::string& description, Action action)
         : app_(root.add_subcommand(name, description)), invocation_(invocation.get()) {
         app_->group(kClientGroup);
         app_->callback([action, invocation] { invoke(action, *invocation); });
     }
 
     template <class T>
-    Command& required(const std::string& flags, T Arguments::* field, const std::string& help) {
+    Command& required(const std::string& flags, T CommandLine::* field, const std::string& help) {
         app_->add_option(flags, invocation_->arguments.*field, help)->required();
         return *this;
     }
 
     template <class T>
-    Command& optional(const std::string& flags, T Arguments::* field, const std::string& help) {
+    Command& optional(const std::string& flags, T CommandLine::* field, const std::string& help) {
         app_->add_option(flags, invocation_->arguments.*field, help);
         return *this;
     }
@@ -117,7 +117,7 @@ public:
     }
 
     Command& prints_values() {
-        return optional("-o,--output", &Arguments::output, "The file to write, or -")
+        return optional("-o,--output", &CommandLine::output, "The file to write, or -")
             .format(&FileFormat::is_written, "the file's ending; txt on standard output")
             .parameter("--nonfinite", "NaN and infinities in JSON: halt, error, null or string")
             .flag("--nested", "Nest JSON data by axis");
@@ -149,16 +149,16 @@ private:
         return name;
     }
 
-    Parameters& parameters() { return invocation_->arguments.parameters; }
+    QueryString& parameters() { return invocation_->arguments.parameters; }
 
     CLI::App* app_;
-    Invocation* invocation_;
+    CommandContext* invocation_;
 };
 
-void add_tensor_commands(CLI::App& app, const std::shared_ptr<Invocation>& run) {
+void add_tensor_commands(CLI::App& app, const std::shared_ptr<CommandContext>& run) {
     Command(app, run, "put", "Store a file as a tensor", run_put)
-        .required("name", &Arguments::name, "The tensor to create or replace")
-        .required("file", &Arguments::input, "The file to read, or -")
+        .required("name", &CommandLine::name, "The tensor to create or replace")
+        .required("file", &CommandLine::input, "The file to read, or -")
         .format(&FileFormat::is_read, "detected")
         .parameter("--dtype", "Convert to this dtype")
         .parameter("--shape", "The shape, such as 2,3")
@@ -174,7 +174,7 @@ void add_tensor_commands(CLI::App& app, const std::shared_ptr<Invocation>& run) 
                    "echo '[[1,2],[3,4]]' | eindb put a - --dtype float32"});
 
     Command(app, run, "get", "Print a tensor, or save it to a file", run_get)
-        .required("name", &Arguments::name, "The tensor to read")
+        .required("name", &CommandLine::name, "The tensor to read")
         .parameter("--slice", "The part to read, such as 0:2,::2")
         .prints_values()
         .parameter("--layout", "Convert to dense or sparse")
@@ -189,29 +189,29 @@ void add_tensor_commands(CLI::App& app, const std::shared_ptr<Invocation>& run) 
         .examples({"eindb ls", "eindb ls model/ --format json"});
 
     Command(app, run, "info", "Describe a tensor", run_info)
-        .required("name", &Arguments::name, "The tensor to describe")
+        .required("name", &CommandLine::name, "The tensor to describe")
         .prints_a_table()
         .parameter("--version", "Describe this version")
         .reads_the_past()
         .examples({"eindb info w"});
 
     Command(app, run, "rm", "Delete tensors", run_rm)
-        .required("names", &Arguments::names, "The tensors to delete")
+        .required("names", &CommandLine::names, "The tensors to delete")
         .flag("-f,--force", "Delete block tensors too, with their history")
         .examples({"eindb rm a b", "eindb rm --force w"});
 
     Command(app, run, "log", "Show a tensor's versions, newest first", run_log)
-        .required("name", &Arguments::name, "The tensor")
+        .required("name", &CommandLine::name, "The tensor")
         .parameter("-n,--limit", "At most this many versions")
         .parameter("--before", "Only versions older than this one")
         .prints_a_table()
         .examples({"eindb log w -n 10"});
 }
 
-void add_program_commands(CLI::App& app, const std::shared_ptr<Invocation>& run) {
+void add_program_commands(CLI::App& app, const std::shared_ptr<CommandContext>& run) {
     Command(app, run, "query", "Run a program and print its result", run_query)
-        .optional("program", &Arguments::program, "The program, or - to read it")
-        .optional("-f,--file", &Arguments::input, "Read the program from this file")
+        .optional("program", &CommandLine::program, "The program, or - to read it")
+        .optional("-f,--file", &CommandLine::input, "Read the program from this file")
         .exclusive("program", "--file")
         .prints_values()
         .parameter("-m,--message", "A note for the history of what it writes")
@@ -226,32 +226,32 @@ void add_program_commands(CLI::App& app, const std::shared_ptr<Invocation>& run)
         .examples({"eindb shell"});
 
     Command(app, run, "inspect", "Hunt for bad values in a tensor or an expression", run_inspect)
-        .required("tensor", &Arguments::program, "A tensor's name, or an expression")
-        .optional("--tag", &Arguments::tag, "Names the prompt and the dumps: TAG_1.npy and so on")
+        .required("tensor", &CommandLine::program, "A tensor's name, or an expression")
+        .optional("--tag", &CommandLine::tag, "Names the prompt and the dumps: TAG_1.npy and so on")
         .examples({"eindb inspect 'log(w)' --tag logw", "echo 'c nan' | eindb inspect w"});
 }
 
-void add_database_commands(CLI::App& app, const std::shared_ptr<Invocation>& run) {
+void add_database_commands(CLI::App& app, const std::shared_ptr<CommandContext>& run) {
     Command(app, run, "import", "Store every tensor of a file, in one commit", run_import)
-        .required("file", &Arguments::input, "A file of named tensors, or -")
+        .required("file", &CommandLine::input, "A file of named tensors, or -")
         .parameter("--prefix", "Put this before each name")
         .format(&FileFormat::holds_named_tensors, "detected")
         .writes_a_version()
         .examples({"eindb import model.safetensors --prefix model/ --chain block"});
 
     Command(app, run, "export", "Save many tensors into one file", run_export)
-        .optional("file,-o,--output", &Arguments::output, "The file to write, or -")
+        .optional("file,-o,--output", &CommandLine::output, "The file to write, or -")
         .parameter("--prefix", "Only names that start with this, which is taken off")
         .format(&FileFormat::holds_named_tensors, "the file's ending")
         .reads_the_past()
         .examples({"eindb export model.safetensors --prefix model/"});
 
     Command(app, run, "verify", "Check stored data against its checksums and hashes", run_verify)
-        .optional("names", &Arguments::names, "The tensors to check (default: all)")
+        .optional("names", &CommandLine::names, "The tensors to check (default: all)")
         .examples({"eindb verify", "eindb verify w"});
 
     Command(app, run, "backup", "Save a consistent copy of the database, as a tar file", run_backup)
-        .optional("file,-o,--output", &Arguments::output, "The file to write, or -")
+        .optional("file,-o,--output", &CommandLine::output, "The file to write, or -")
         .examples({"eindb backup monday.tar", "mkdir copy && eindb backup - | tar -x -C copy"});
 }
 
@@ -268,7 +268,7 @@ void refuse_misplaced_options(const CLI::App& app) {
 }  // namespace
 
 void add_commands(CLI::App& app, FileFormats formats) {
-    const auto invocation = std::make_shared<Invocation>();
+    const auto invocation = std::make_shared<CommandContext>();
     invocation->endpoint.formats = std::move(formats);
     // CLI11's envname would let the environment override an option given before the subcommand.
     read_environment("EINDB_URL", invocation->endpoint.url);

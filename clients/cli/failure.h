@@ -9,7 +9,7 @@
 namespace eindb::cli {
 
 /// A place in a program or an uploaded text, counted from 1 in lines and characters.
-struct Place {
+struct TextPosition {
     std::size_t line = 1;
     std::size_t column = 1;
 };
@@ -29,15 +29,15 @@ public:
 /// An error answer from the server.
 class Refusal : public Failure {
 public:
-    Refusal(long status, const std::string& message, std::optional<Place> place = {})
+    Refusal(long status, const std::string& message, std::optional<TextPosition> place = {})
         : Failure(message), status_(status), place_(place) {}
 
     long status() const { return status_; }
-    const std::optional<Place>& place() const { return place_; }
+    const std::optional<TextPosition>& place() const { return place_; }
 
 private:
     long status_;
-    std::optional<Place> place_;
+    std::optional<TextPosition> place_;
 };
 
 /// "cannot open x.npy: No such file or directory", from `errno`.

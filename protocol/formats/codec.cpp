@@ -74,7 +74,8 @@ private:
 
 }  // namespace
 
-Upload decode(ByteSource& body, const Format* format, const ReadOptions& options, Stager& stager) {
+Upload decode(ByteSource& body, const Format* format, const DecodeOptions& options,
+              Stager& stager) {
     if (format != nullptr && format->read == nullptr) {
         if (format->write == nullptr) refuse_reserved(*format);
         fail(ErrorCode::bad_request, "the {} format is for output only", format->name);
@@ -84,18 +85,18 @@ Upload decode(ByteSource& body, const Format* format, const ReadOptions& options
     return conform(opened.format().read(opened.input(), options, stager), options);
 }
 
-std::vector<Member> decode_many(ByteSource& body, const Format* format, Stager& stager) {
+std::vector<NamedTensor> decode_many(ByteSource& body, const Format* format, Stager& stager) {
     OpenedBody opened(body, format);
     if (opened.format().read_many == nullptr) refuse_single(opened.format());
     return opened.format().read_many(opened.input(), stager);
 }
 
-StreamPtr encode(const Value& value, const Format& format, const WriteOptions& options) {
+StreamPtr encode(const Value& value, const Format& format, const EncodeOptions& options) {
     if (format.write == nullptr) refuse_reserved(format);
     return format.write(value, options);
 }
 
-StreamPtr encode_many(std::vector<Member> members, const Format& format) {
+StreamPtr encode_many(std::vector<NamedTensor> members, const Format& format) {
     if (format.write_many == nullptr) refuse_single(format);
     return format.write_many(std::move(members));
 }

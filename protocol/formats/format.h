@@ -30,7 +30,7 @@ struct Upload {
 };
 
 /// One of the tensors in a file that holds several.
-struct Member {
+struct NamedTensor {
     std::string name;
     Expr values;
     std::optional<std::string> attrs{};
@@ -61,10 +61,10 @@ struct Format {
 
     /// Whether a body that starts with `head` is in this format.
     bool (*recognizes)(std::string_view head) = nullptr;
-    Upload (*read)(Input&, const ReadOptions&, Stager&) = nullptr;
-    std::vector<Member> (*read_many)(Input&, Stager&) = nullptr;
-    StreamPtr (*write)(const Value&, const WriteOptions&) = nullptr;
-    StreamPtr (*write_many)(std::vector<Member>) = nullptr;
+    Upload (*read)(Input&, const DecodeOptions&, Stager&) = nullptr;
+    std::vector<NamedTensor> (*read_many)(Input&, Stager&) = nullptr;
+    StreamPtr (*write)(const Value&, const EncodeOptions&) = nullptr;
+    StreamPtr (*write_many)(std::vector<NamedTensor>) = nullptr;
 };
 
 std::span<const Format> formats();
@@ -95,16 +95,16 @@ const Format& format_of_accept(std::string_view header, const Value& reply);
 
 /// Reads all of `body`, gzipped or not, as `format`, or if that is null as its first bytes tell.
 /// Values that arrive in their final form go to `stager`, and others to `scratch()`.
-Upload decode(ByteSource& body, const Format* format, const ReadOptions& options, Stager& stager);
+Upload decode(ByteSource& body, const Format* format, const DecodeOptions& options, Stager& stager);
 
 /// The same for a file of named tensors, in the file's order.
-std::vector<Member> decode_many(ByteSource& body, const Format* format, Stager& stager);
+std::vector<NamedTensor> decode_many(ByteSource& body, const Format* format, Stager& stager);
 
 /// Plans `value`, and throws now if the format cannot hold it; the stream then computes it as it is
 /// pulled. It throws `non_finite` on reaching such a value under `NonFinite::error`.
-StreamPtr encode(const Value& value, const Format& format, const WriteOptions& options);
+StreamPtr encode(const Value& value, const Format& format, const EncodeOptions& options);
 
 /// A file of named tensors.
-StreamPtr encode_many(std::vector<Member> members, const Format& format);
+StreamPtr encode_many(std::vector<NamedTensor> members, const Format& format);
 
 }  // namespace eindb

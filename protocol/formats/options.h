@@ -25,7 +25,7 @@ struct TableOptions {
     std::optional<bool> header;
 };
 
-struct ReadOptions {
+struct DecodeOptions {
     /// The result has each of these three that is given.
     std::optional<DType> dtype;
     std::optional<Shape> shape;
@@ -47,7 +47,7 @@ enum class NonFinite : std::uint8_t { halt, error, null, string };
 /// Throws `bad_request`.
 NonFinite parse_non_finite(std::string_view name);
 
-struct WriteOptions {
+struct EncodeOptions {
     NonFinite nonfinite = NonFinite::halt;
     /// Whether dense JSON data is nested.
     bool nested = false;

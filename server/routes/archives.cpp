@@ -54,12 +54,12 @@ void import_tensors(Request& request) {
     const auto chain = request.arguments().parsed(parameter::chain, parse_chain);
     const DatabaseHandle database(request);
 
-    std::vector<Member> members =
+    std::vector<NamedTensor> members =
         decode_many(request.body(), input_format(request), request.database().stager());
-    for (Member& member : members) validate_addressable_name(member.name.insert(0, prefix));
+    for (NamedTensor& member : members) validate_addressable_name(member.name.insert(0, prefix));
 
     reply_outcome(request, database.write([&](storage::Transaction& transaction) {
-        for (const Member& member : members) {
+        for (const NamedTensor& member : members) {
             check_preconditions(request, transaction, member.name);
             transaction.put(member.name, plan(member.values), {chain, member.attrs});
         }
@@ -73,7 +73,7 @@ void export_tensors(Request& request) {
     const DatabaseHandle database(request);
     const auto view = database.read();
 
-    std::vector<Member> members;
+    std::vector<NamedTensor> members;
     for (const std::string& name : view->names(prefix)) {
         members.push_back({.name = name.substr(prefix.size()),
                            .values = leaf(view->read(name, {})),

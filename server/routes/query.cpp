@@ -159,7 +159,7 @@ void explain_query(Request& request, const DatabaseHandle& database, const Query
 }
 
 void run_reading(Request& request, const DatabaseHandle& database, const Query& query,
-                 const WriteOptions& options) {
+                 const EncodeOptions& options) {
     const auto view = database.read();
     const language::Outcome outcome = query.program.run(*view, query.options);
     compute_reply(outcome, [&] {
@@ -173,7 +173,7 @@ void run_reading(Request& request, const DatabaseHandle& database, const Query& 
 
 /// Computes the whole reply before the commit, so that its failure can still change nothing.
 void run_writing(Request& request, const DatabaseHandle& database, const Query& query,
-                 const WriteOptions& options) {
+                 const EncodeOptions& options) {
     refuse_preconditions(request);
     StreamPtr content;
     std::string_view media_type = json_type;
@@ -196,7 +196,7 @@ void run_writing(Request& request, const DatabaseHandle& database, const Query& 
 
 void run_query(Request& request) {
     const UrlArguments& arguments = request.arguments();
-    const WriteOptions options = write_options(arguments);
+    const EncodeOptions options = encode_options(arguments);
     const When past = past_of(arguments);
     // An unknown format or isolation is refused before anything is computed.
     format_in_url(request);

@@ -78,7 +78,7 @@ Expr sliced(const RequestedTensor& tensor, const std::vector<Subscript>& subscri
     return subscripts.empty() ? all : subscript(all, subscripts);
 }
 
-Upload read_upload(Request& request, const ReadOptions& options) {
+Upload read_upload(Request& request, const DecodeOptions& options) {
     return decode(request.body(), input_format(request), options, request.database().stager());
 }
 
@@ -123,7 +123,7 @@ void get_tensor(Request& request) {
     const Format& format = output_format(request);
     const std::vector<Subscript> subscripts = subscripts_of(arguments);
     const auto layout = arguments.parsed(parameter::layout, parse_layout);
-    WriteOptions options = write_options(arguments);
+    EncodeOptions options = encode_options(arguments);
 
     const RequestedTensor tensor(request);
     Expr values = sliced(tensor, subscripts);
@@ -161,7 +161,7 @@ void get_summary(Request& request) {
 
 void put_tensor(Request& request) {
     const std::string name = tensor_name(request);
-    const ReadOptions options = read_options(request.arguments());
+    const DecodeOptions options = decode_options(request.arguments());
     PutOptions put{.chain = request.arguments().parsed(parameter::chain, parse_chain)};
     const DatabaseHandle database(request);
     check_preconditions(request, *database.read(), name);
@@ -197,7 +197,7 @@ void patch_tensor(Request& request) {
     const WriteOp op = arguments.parsed(parameter::op, parse_write_op).value_or(WriteOp::set);
     const DatabaseHandle database(request);
 
-    ReadOptions options = read_options(arguments);
+    DecodeOptions options = decode_options(arguments);
     options.keep_zeros = !arguments.has(parameter::slice);
     {
         const auto view = database.read();
@@ -220,7 +220,7 @@ void patch_tensor(Request& request) {
 void append_to_tensor(Request& request) {
     const std::string name = tensor_name(request);
     const DatabaseHandle database(request);
-    ReadOptions options = read_options(request.arguments());
+    DecodeOptions options = decode_options(request.arguments());
     PutOptions put{.chain = request.arguments().parsed(parameter::chain, parse_chain)};
     {
         const auto view = database.read();

@@ -28,8 +28,8 @@ private:
     std::vector<char> piece_;
 };
 
-ReadOptions options_from(unsigned bits) {
-    ReadOptions options;
+DecodeOptions options_from(unsigned bits) {
+    DecodeOptions options;
     if (const unsigned dtype = bits & 15U; dtype > 0) options.dtype = all_dtypes[dtype - 1];
     if ((bits & 16U) != 0) options.shape = Shape{2, 3};
     options.keep_zeros = (bits & 32U) != 0;
@@ -47,7 +47,7 @@ void fuzz(std::string_view input) {
     if (input.empty()) return;
     const auto bits = static_cast<unsigned char>(input[0]);
     const Format* format = (bits & 128U) != 0 ? nullptr : &parse_format(FUZZED_FORMAT);
-    const ReadOptions options = options_from(bits);
+    const DecodeOptions options = options_from(bits);
     input.remove_prefix(1);
 
     MemorySource whole(input);

@@ -42,7 +42,7 @@ std::string default_format(const FileFormats& formats, const std::string& path) 
 
 }  // namespace
 
-std::string tensor_path(const Connection& server, std::string_view name, std::string_view rest) {
+std::string tensor_path(const HttpClient& server, std::string_view name, std::string_view rest) {
     if (!server.formats().is_addressable(name)) {
         throw Failure(fmt::format(
             "{} cannot name a tensor: a name is not empty, and does not end in a format's ending",
@@ -51,7 +51,7 @@ std::string tensor_path(const Connection& server, std::string_view name, std::st
     return fmt::format("/v1/tensors/{}{}", percent_encode(name), rest);
 }
 
-std::vector<TensorEntry> list_tensors(Connection& server, Parameters parameters) {
+std::vector<TensorEntry> list_tensors(HttpClient& server, QueryString parameters) {
     std::vector<TensorEntry> tensors;
     while (true) {
         auto page = parse_tensors(server.fetch({.path = "/v1/tensors", .parameters = parameters}));
@@ -61,14 +61,14 @@ std::vector<TensorEntry> list_tensors(Connection& server, Parameters parameters)
     }
 }
 
-Request query_request(std::string program, Parameters parameters) {
+HttpRequest query_request(std::string program, QueryString parameters) {
     return {.method = "POST",
             .path = "/v1/query",
             .parameters = std::move(parameters),
             .text = std::move(program)};
 }
 
-void download(Connection& server, Request request, const std::string& path) {
+void download(HttpClient& server, HttpRequest request, const std::string& path) {
     if (!request.parameters.contains("format"))
         request.parameters["format"] = default_format(server.formats(), path);
     const std::string& format = request.parameters["format"];
@@ -81,7 +81,7 @@ void download(Connection& server, Request request, const std::string& path) {
         if (format == "json") detector.scan(bytes);
         output.write(bytes);
     };
-    using enum Connection::Progress;
+    using enum HttpClient::Progress;
     server.stream(request, sink, output.is_terminal() ? hidden : shown);
     if (detector.halted()) {
         throw Failure(
@@ -91,13 +91,13 @@ void download(Connection& server, Request request, const std::string& path) {
     output.finish();
 }
 
-void download_bytes(Connection& server, const Request& request, const std::string& path) {
+void download_bytes(HttpClient& server, const HttpRequest& request, const std::string& path) {
     OutputFile output(path);
     if (output.is_terminal()) {
         throw Failure("binary data would garble the terminal; add -o FILE, or pipe it on");
     }
     server.stream(
-        request, [&](std::string_view bytes) { output.write(bytes); }, Connection::Progress::shown);
+        request, [&](std::string_view bytes) { output.write(bytes); }, HttpClient::Progress::shown);
     output.finish();
 }
 

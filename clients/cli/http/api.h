@@ -6,25 +6,25 @@
 #include <string_view>
 #include <vector>
 
-#include "clients/cli/http/connection.h"
+#include "clients/cli/http/client.h"
 #include "clients/cli/http/replies.h"
 
 namespace eindb::cli {
 
 /// "/v1/tensors/NAME", then `rest`. Throws unless the name is addressable.
-std::string tensor_path(const Connection& server, std::string_view name,
+std::string tensor_path(const HttpClient& server, std::string_view name,
                         std::string_view rest = {});
 
 /// All pages of the listing, as of one commit if `parameters` name one.
-std::vector<TensorEntry> list_tensors(Connection& server, Parameters parameters);
+std::vector<TensorEntry> list_tensors(HttpClient& server, QueryString parameters);
 
-Request query_request(std::string program, Parameters parameters);
+HttpRequest query_request(std::string program, QueryString parameters);
 
 /// Streams an answer into the file at `path`. The request's `format` is by default the one that the
 /// file's ending names, and for standard output `txt`. JSON that halted is a failure.
-void download(Connection& server, Request request, const std::string& path);
+void download(HttpClient& server, HttpRequest request, const std::string& path);
 
 /// The same for an answer that has no choice of format, and is not text.
-void download_bytes(Connection& server, const Request& request, const std::string& path);
+void download_bytes(HttpClient& server, const HttpRequest& request, const std::string& path);
 
 }  // namespace eindb::cli

@@ -69,8 +69,8 @@ Refusal parse_refusal(long status, std::string_view body) {
         std::string message = fmt::format("{}: {}", printable(plain(error.at("code"))),
                                           printable(plain(error.at("message"))));
         if (status == 401) message += "\nGive the token with --token or EINDB_TOKEN.";
-        const Place place{error.value("line", std::size_t{0}),
-                          error.value("column", std::size_t{1})};
+        const TextPosition place{error.value("line", std::size_t{0}),
+                                 error.value("column", std::size_t{1})};
         if (place.line == 0 || place.column == 0) return {status, message};
         return {status, message, place};
     } catch (const Json::exception&) {

@@ -28,7 +28,7 @@ b        leave
 /// Keeps one commit readable, so that every answer is about the same values.
 class HeldSnapshot {
 public:
-    explicit HeldSnapshot(Connection& server) : server_(server) {
+    explicit HeldSnapshot(HttpClient& server) : server_(server) {
         const std::string reply = server.fetch({"POST", "/v1/snapshots", {{"ttl", "3600"}}});
         id_ = parse_member(reply, "id");
         commit_ = parse_member(reply, "commit");
@@ -47,24 +47,24 @@ public:
     const std::string& commit() const { return commit_; }
 
 private:
-    Connection& server_;
+    HttpClient& server_;
     std::string id_;
     std::string commit_;
 };
 
 class Inspector {
 public:
-    Inspector(Connection& server, const std::string& subject, std::string tag)
+    Inspector(HttpClient& server, const std::string& subject, std::string tag)
         : server_(server), snapshot_(server), tag_(std::move(tag)) {
         const std::string program = is_stored(subject) ? "db[" + quote(subject) + "]" : subject;
-        const std::vector<Statement> statements = split_statements(program, {});
-        const auto writes = [](const Statement& statement) { return statement.may_write; };
+        const std::vector<ShellStatement> statements = split_statements(program, {});
+        const auto writes = [](const ShellStatement& statement) { return statement.may_write; };
         if (statements.empty() || !statements.back().is_expression ||
             std::any_of(statements.begin(), statements.end(), writes)) {
             throw Failure("inspect takes a tensor's name, or an expression that writes nothing");
         }
         while (program.find(local_) != program.npos) local_ += '_';
-        for (const Statement& statement : statements) {
+        for (const ShellStatement& statement : statements) {
             const bool is_last = &statement == &statements.back();
             prelude_ += is_last ? local_ + " = (\n" + statement.text + "\n)" : statement.text;
             prelude_ += "\n";
@@ -73,7 +73,7 @@ public:
 
     void print_summary() {
         const bool color = isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
-        const Request summary =
+        const HttpRequest summary =
             request(fmt::format("summary({}, color={})", local_, color ? "True" : "False"));
         try {
             download(server_, summary, "-");
@@ -123,13 +123,13 @@ private:
         }
     }
 
-    Request request(const std::string& expression) const {
+    HttpRequest request(const std::string& expression) const {
         return query_request(prelude_ + expression, {{"commit", snapshot_.commit()}});
     }
 
     void list_findings(std::string_view kind) {
-        Request search = request(fmt::format("{0} = check({0}, {1})\n[len({0}), {0}[:{2}]]", local_,
-                                             quote(kind), kMostCoordinatesListed));
+        HttpRequest search = request(fmt::format("{0} = check({0}, {1})\n[len({0}), {0}[:{2}]]",
+                                                 local_, quote(kind), kMostCoordinatesListed));
         search.parameters["nested"] = "true";
         const Findings findings = parse_findings(server_.fetch(search));
         fmt::print("{}: {} found\n", kind, findings.count);
@@ -149,7 +149,7 @@ private:
         fmt::print("dumped to {}\n", path);
     }
 
-    Connection& server_;
+    HttpClient& server_;
     HeldSnapshot snapshot_;
     std::string tag_;
     /// A name that the subject does not use: a local cannot take that of a tensor that was read.
@@ -160,7 +160,7 @@ private:
 
 }  // namespace
 
-void run_inspect(Connection& server, const Arguments& arguments) {
+void run_inspect(HttpClient& server, const CommandLine& arguments) {
     Inspector inspector(server, arguments.program.value(), arguments.tag);
     inspector.print_summary();
     LineReader reader;

@@ -12,20 +12,20 @@ bool overlap(const Names& some, const Names& others) {
 }
 
 /// Turns the names that are needed after `statement` into those needed before it.
-void step_back(Names& needed, const Statement& statement) {
+void step_back(Names& needed, const ShellStatement& statement) {
     for (const std::string& name : statement.binds) needed.erase(name);
     needed.insert(statement.reads.begin(), statement.reads.end());
 }
 
 }  // namespace
 
-Names Locals::bound() const {
+Names ShellLocals::bound() const {
     Names names;
-    for (const Statement& kept : kept_) names.insert(kept.binds.begin(), kept.binds.end());
+    for (const ShellStatement& kept : kept_) names.insert(kept.binds.begin(), kept.binds.end());
     return names;
 }
 
-std::string Locals::prelude(const std::vector<Statement>& statements) const {
+std::string ShellLocals::prelude(const std::vector<ShellStatement>& statements) const {
     Names needed;
     for (std::size_t i = statements.size(); i-- > 0;) step_back(needed, statements[i]);
     std::string text;
@@ -37,9 +37,9 @@ std::string Locals::prelude(const std::vector<Statement>& statements) const {
     return text;
 }
 
-Names Locals::remember(const std::vector<Statement>& statements) {
+Names ShellLocals::remember(const std::vector<ShellStatement>& statements) {
     Names lost;
-    for (const Statement& statement : statements) {
+    for (const ShellStatement& statement : statements) {
         if (statement.may_write || overlap(statement.reads, lost)) {
             lost.merge(forget(statement.changes));
         } else if (!statement.changes.empty()) {
@@ -50,8 +50,8 @@ Names Locals::remember(const std::vector<Statement>& statements) {
     return lost;
 }
 
-Names Locals::forget(Names names) {
-    const auto is_affected = [&](const Statement& kept) {
+Names ShellLocals::forget(Names names) {
+    const auto is_affected = [&](const ShellStatement& kept) {
         return overlap(kept.changes, names) || overlap(kept.reads, names);
     };
     while (true) {

@@ -54,7 +54,7 @@ std::size_t open_string_start(std::string_view text) {
 
 class Shell {
 public:
-    explicit Shell(Connection& server)
+    explicit Shell(HttpClient& server)
         : server_(server),
           operations_(parse_operations(server.fetch({.path = "/v1/operations"}))) {}
 
@@ -86,7 +86,7 @@ public:
 
 private:
     void run(const std::string& entry) {
-        const std::vector<Statement> statements = split_statements(entry, locals_.bound());
+        const std::vector<ShellStatement> statements = split_statements(entry, locals_.bound());
         if (statements.empty()) return;
         const std::string program = locals_.prelude(statements) + entry;
         try {
@@ -112,8 +112,8 @@ private:
     }
 
     std::vector<std::string> tensor_names(const std::string& prefix) {
-        const Request request{.path = "/v1/tensors",
-                              .parameters = {{"prefix", prefix}, {"limit", "1000"}}};
+        const HttpRequest request{.path = "/v1/tensors",
+                                  .parameters = {{"prefix", prefix}, {"limit", "1000"}}};
         std::vector<std::string> names;
         for (TensorEntry& tensor : parse_tensors(server_.fetch(request)).items) {
             names.push_back(std::move(tensor.name));
@@ -157,14 +157,14 @@ private:
         return {stem, names};
     }
 
-    Connection& server_;
+    HttpClient& server_;
     std::vector<OperationEntry> operations_;
-    Locals locals_;
+    ShellLocals locals_;
 };
 
 }  // namespace
 
-void run_shell(Connection& server, const Arguments& /*arguments*/) {
+void run_shell(HttpClient& server, const CommandLine& /*arguments*/) {
     Shell shell(server);
     LineReader reader(shell_history_file(),
                       [&](std::string_view typed) { return shell.complete(typed); });

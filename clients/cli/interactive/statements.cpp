@@ -14,7 +14,7 @@ namespace eindb::cli {
 
 namespace {
 
-struct Token {
+struct ShellToken {
     enum class Kind : std::uint8_t { word, string, symbol };
 
     Kind kind;
@@ -24,7 +24,7 @@ struct Token {
     int depth;
 };
 
-using Tokens = std::span<const Token>;
+using ShellTokens = std::span<const ShellToken>;
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
     return std::find(choices.begin(), choices.end(), text) != choices.end();
@@ -33,7 +33,7 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> ch
 /// A logical line, which brackets and backslashes may spread over several.
 struct Line {
     std::size_t indent = 0;
-    std::vector<Token> tokens;
+    std::vector<ShellToken> tokens;
 
     bool opens_block() const { return is_one_of(tokens[0].text, {"if", "for", "while"}); }
     bool continues_block() const {
@@ -41,9 +41,9 @@ struct Line {
     }
 };
 
-class Scanner {
+class ShellLexer {
 public:
-    explicit Scanner(std::string_view program) : rest_(program) {
+    explicit ShellLexer(std::string_view program) : rest_(program) {
         while (!rest_.empty()) scan_line();
     }
 
@@ -74,18 +74,18 @@ private:
         if (!line.tokens.empty()) lines_.push_back(std::move(line));
     }
 
-    Token scan_token() {
+    ShellToken scan_token() {
         const char first = rest_[0];
-        if (first == '"' || first == '\'') return {Token::Kind::string, scan_string(), depth_};
+        if (first == '"' || first == '\'') return {ShellToken::Kind::string, scan_string(), depth_};
         if (is_name_character(first)) {
             const auto end = std::find_if_not(rest_.begin(), rest_.end(), is_name_character);
-            return {Token::Kind::word, take(end - rest_.begin()), depth_};
+            return {ShellToken::Kind::word, take(end - rest_.begin()), depth_};
         }
         if (first == '(' || first == '[' || first == '{') {
-            return {Token::Kind::symbol, take(1), depth_++};
+            return {ShellToken::Kind::symbol, take(1), depth_++};
         }
         if (first == ')' || first == ']' || first == '}') depth_ = std::max(0, depth_ - 1);
-        return {Token::Kind::symbol, take(symbol_length()), depth_};
+        return {ShellToken::Kind::symbol, take(symbol_length()), depth_};
     }
 
     std::size_t symbol_length() const {
@@ -112,13 +112,15 @@ private:
 };
 
 /// The position of the first `symbol` outside brackets, or the size.
-std::size_t find_outside(Tokens tokens, std::string_view symbol) {
-    const auto is_it = [&](const Token& token) { return token.depth == 0 && token.text == symbol; };
+std::size_t find_outside(ShellTokens tokens, std::string_view symbol) {
+    const auto is_it = [&](const ShellToken& token) {
+        return token.depth == 0 && token.text == symbol;
+    };
     return std::find_if(tokens.begin(), tokens.end(), is_it) - tokens.begin();
 }
 
-std::vector<Tokens> split_outside(Tokens tokens, std::string_view separator) {
-    std::vector<Tokens> parts;
+std::vector<ShellTokens> split_outside(ShellTokens tokens, std::string_view separator) {
+    std::vector<ShellTokens> parts;
     while (!tokens.empty()) {
         const std::size_t end = find_outside(tokens, separator);
         if (end > 0) parts.push_back(tokens.first(end));
@@ -127,9 +129,9 @@ std::vector<Tokens> split_outside(Tokens tokens, std::string_view separator) {
     return parts;
 }
 
-bool is_update_operator(const Token& token) {
-    return token.kind == Token::Kind::symbol && token.depth == 0 && token.text.ends_with('=') &&
-           !is_one_of(token.text, {"=", "==", "!=", "<=", ">="});
+bool is_update_operator(const ShellToken& token) {
+    return token.kind == ShellToken::Kind::symbol && token.depth == 0 &&
+           token.text.ends_with('=') && !is_one_of(token.text, {"=", "==", "!=", "<=", ">="});
 }
 
 /// Follows one top-level statement through its lines.
@@ -139,29 +141,29 @@ public:
 
     void add_line(const Line& line) {
         std::erase_if(bound_, [&](const auto& binding) { return binding.second > line.indent; });
-        Tokens tokens = line.tokens;
+        ShellTokens tokens = line.tokens;
         std::size_t indent = line.indent;
         if (line.opens_block() || is_one_of(tokens[0].text, {"elif", "else"})) {
             const std::size_t colon = find_outside(tokens, ":");
             add_header(tokens.first(colon), ++indent);
             tokens = tokens.subspan(std::min(colon + 1, tokens.size()));
         }
-        for (const Tokens simple : split_outside(tokens, ";")) add_simple(simple, indent);
+        for (const ShellTokens simple : split_outside(tokens, ";")) add_simple(simple, indent);
     }
 
     /// Returns whether it is an expression.
-    bool add_simple(Tokens tokens, std::size_t indent) {
+    bool add_simple(ShellTokens tokens, std::size_t indent) {
         const auto update = std::find_if(tokens.begin(), tokens.end(), is_update_operator);
         if (update != tokens.end()) {
             add_uses(tokens);
-            for (const Token& token : Tokens(tokens.begin(), update)) {
-                if (token.kind != Token::Kind::word) continue;
+            for (const ShellToken& token : ShellTokens(tokens.begin(), update)) {
+                if (token.kind != ShellToken::Kind::word) continue;
                 add_update(token.text);
                 break;
             }
             return false;
         }
-        const std::vector<Tokens> sides = split_outside(tokens, "=");
+        const std::vector<ShellTokens> sides = split_outside(tokens, "=");
         if (sides.empty()) return false;
         add_uses(sides.back());
         for (std::size_t i = 0; i + 1 < sides.size(); ++i) add_targets(sides[i], indent);
@@ -169,7 +171,7 @@ public:
                !is_one_of(tokens[0].text, {"assert", "pass", "break", "continue"});
     }
 
-    Statement finish(const Token& first, const Token& last) && {
+    ShellStatement finish(const ShellToken& first, const ShellToken& last) && {
         statement_.text.assign(first.text.begin(), last.text.end());
         for (const auto& [name, indent] : bound_) {
             if (indent == 0) statement_.binds.insert(name);
@@ -178,16 +180,16 @@ public:
     }
 
 private:
-    void add_header(Tokens tokens, std::size_t indent) {
+    void add_header(ShellTokens tokens, std::size_t indent) {
         const std::size_t in = tokens[0].text == "for" ? find_outside(tokens, "in") : 0;
         add_uses(tokens.subspan(in));
         if (in > 0) add_targets(tokens.subspan(1, in - 1), indent);
     }
 
-    void add_uses(Tokens tokens) {
+    void add_uses(ShellTokens tokens) {
         for (std::size_t i = 0; i < tokens.size(); ++i) {
-            const Token& token = tokens[i];
-            if (token.kind == Token::Kind::word) {
+            const ShellToken& token = tokens[i];
+            if (token.kind == ShellToken::Kind::word) {
                 const bool is_called = i + 1 < tokens.size() && tokens[i + 1].text == "(";
                 const auto local = is_called ? changed_by_method(tokens.first(i + 1)) : "";
                 if (local.empty()) {
@@ -195,24 +197,25 @@ private:
                 } else {
                     statement_.changes.emplace(local);
                 }
-            } else if (token.kind == Token::Kind::string && i > 0 &&
-                       tokens[i - 1].kind == Token::Kind::word) {
+            } else if (token.kind == ShellToken::Kind::string && i > 0 &&
+                       tokens[i - 1].kind == ShellToken::Kind::word) {
                 add_template(token.text);
             }
         }
     }
 
     /// The local list or dict that a callee such as `rows[0].append` changes, or nothing.
-    std::string_view changed_by_method(Tokens callee) const {
-        const Token& method = callee.back();
+    std::string_view changed_by_method(ShellTokens callee) const {
+        const ShellToken& method = callee.back();
         if (callee.size() < 3 || callee[callee.size() - 2].text != "." ||
             !is_one_of(method.text, {"append", "extend", "insert", "pop", "remove", "reverse",
                                      "sort", "update"})) {
             return {};
         }
-        const auto root = std::find_if(callee.rbegin() + 1, callee.rend(), [&](const Token& token) {
-            return token.depth == method.depth && !is_one_of(token.text, {".", "[", "]"});
-        });
+        const auto root =
+            std::find_if(callee.rbegin() + 1, callee.rend(), [&](const ShellToken& token) {
+                return token.depth == method.depth && !is_one_of(token.text, {".", "[", "]"});
+            });
         return root != callee.rend() && is_local(root->text) ? root->text : std::string_view();
     }
 
@@ -233,14 +236,15 @@ private:
     }
 
     /// In `a, (b, c[i]) = ...`, a and b are bound, c is updated, and i is only used.
-    void add_targets(Tokens tokens, std::size_t indent) {
+    void add_targets(ShellTokens tokens, std::size_t indent) {
         for (std::size_t i = 0; i < tokens.size(); ++i) {
-            if (tokens[i].kind != Token::Kind::word) continue;
-            const Tokens target = tokens.subspan(i);
-            const auto end = std::find_if(target.begin(), target.end(), [&](const Token& token) {
-                return token.depth < target[0].depth ||
-                       (token.depth == target[0].depth && token.text == ",");
-            });
+            if (tokens[i].kind != ShellToken::Kind::word) continue;
+            const ShellTokens target = tokens.subspan(i);
+            const auto end =
+                std::find_if(target.begin(), target.end(), [&](const ShellToken& token) {
+                    return token.depth < target[0].depth ||
+                           (token.depth == target[0].depth && token.text == ",");
+                });
             const std::size_t length = end - target.begin();
             if (length == 1) {
                 statement_.changes.emplace(target[0].text);
@@ -268,31 +272,31 @@ private:
     }
 
     const Names& locals_;
-    Statement statement_;
+    ShellStatement statement_;
     /// The names that are certain to be bound here, each with the indent of its block.
     std::vector<std::pair<std::string, std::size_t>> bound_;
 };
 
-Statement analyse_block(std::span<const Line> lines, const Names& locals) {
+ShellStatement analyse_block(std::span<const Line> lines, const Names& locals) {
     Analysis analysis(locals);
     for (const Line& line : lines) analysis.add_line(line);
     return std::move(analysis).finish(lines.front().tokens.front(), lines.back().tokens.back());
 }
 
-Statement analyse_simple(Tokens tokens, const Names& locals) {
+ShellStatement analyse_simple(ShellTokens tokens, const Names& locals) {
     Analysis analysis(locals);
     const bool is_expression = analysis.add_simple(tokens, 0);
-    Statement statement = std::move(analysis).finish(tokens.front(), tokens.back());
+    ShellStatement statement = std::move(analysis).finish(tokens.front(), tokens.back());
     statement.is_expression = is_expression;
     return statement;
 }
 
 }  // namespace
 
-std::vector<Statement> split_statements(std::string_view program, Names locals) {
-    const Scanner scanner(program);
+std::vector<ShellStatement> split_statements(std::string_view program, Names locals) {
+    const ShellLexer scanner(program);
     const std::vector<Line>& lines = scanner.lines();
-    std::vector<Statement> statements;
+    std::vector<ShellStatement> statements;
     for (auto line = lines.begin(); line != lines.end();) {
         if (line->opens_block()) {
             const auto end = std::find_if(line + 1, lines.end(),
@@ -301,7 +305,7 @@ std::vector<Statement> split_statements(std::string_view program, Names locals) 
             line = end;
             continue;
         }
-        for (const Tokens simple : split_outside(line->tokens, ";")) {
+        for (const ShellTokens simple : split_outside(line->tokens, ";")) {
             statements.push_back(analyse_simple(simple, locals));
             locals.insert(statements.back().binds.begin(), statements.back().binds.end());
         }
@@ -311,7 +315,7 @@ std::vector<Statement> split_statements(std::string_view program, Names locals) 
 }
 
 bool is_unfinished(std::string_view text) {
-    const Scanner scanner(text);
+    const ShellLexer scanner(text);
     if (scanner.left_open() || text.ends_with('\\')) return true;
     const std::vector<Line>& lines = scanner.lines();
     if (lines.empty() || trim(split(text, '\n').back()).empty()) return false;

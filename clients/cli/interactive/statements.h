@@ -13,7 +13,7 @@ namespace eindb::cli {
 using Names = std::set<std::string>;
 
 /// A statement at the top level: a simple one, or an `if`, `for` or `while` with its blocks.
-struct Statement {
+struct ShellStatement {
     std::string text;
     bool is_expression = false;
     /// Whether it might change the database. When in doubt, it might.
@@ -28,7 +28,7 @@ struct Statement {
 
 /// `locals` are the names that are certain to be bound when the program starts; an update in place
 /// of any other name is a write.
-std::vector<Statement> split_statements(std::string_view program, Names locals);
+std::vector<ShellStatement> split_statements(std::string_view program, Names locals);
 
 /// Whether the next line belongs to this text: a bracket or string is open, the last line ends in a
 /// backslash, or it has a block that no empty line has ended.

@@ -21,21 +21,21 @@ constexpr std::string_view sparse_infix = ".sparse.";
 constexpr std::array<const char*, 3> sparse_fields{"shape", "coords", "data"};
 
 /// The tensor that an array belongs to, and if that is sparse, as which field.
-struct Role {
+struct ArrayRole {
     std::string tensor;
     std::string field{};
 };
 
-std::vector<Role> roles_of(const std::vector<std::string>& names) {
+std::vector<ArrayRole> roles_of(const std::vector<std::string>& names) {
     std::set<std::string> present;
     for (const std::string& name : names) {
         if (!present.insert(name).second) {
             fail(ErrorCode::bad_request, "the file holds {} twice", excerpt(name));
         }
     }
-    std::vector<Role> roles;
+    std::vector<ArrayRole> roles;
     for (const std::string& name : names) {
-        Role& role = roles.emplace_back(Role{name});
+        ArrayRole& role = roles.emplace_back(ArrayRole{name});
         const std::size_t infix = name.rfind(sparse_infix);
         if (infix == std::string::npos || present.contains(name.substr(0, infix))) continue;
         const std::string prefix = name.substr(0, infix + sparse_infix.size());
@@ -51,8 +51,8 @@ std::vector<Role> roles_of(const std::vector<std::string>& names) {
 
 /// Calls `use(name, upload)` for each tensor, or just for the one named `only`.
 template <class Use>
-void read_tensors(Bundle& bundle, const std::vector<Role>& roles, const std::string* only,
-                  const ReadOptions& options, Stager& stager, const Use& use) {
+void read_tensors(Bundle& bundle, const std::vector<ArrayRole>& roles, const std::string* only,
+                  const DecodeOptions& options, Stager& stager, const Use& use) {
     std::map<std::string, SparseArrays> unfinished;
     for (std::size_t i = 0; i < roles.size(); ++i) {
         const auto& [name, field] = roles[i];
@@ -103,8 +103,8 @@ private:
 
 }  // namespace
 
-std::vector<Member> read_members(Bundle& bundle, Stager& stager) {
-    std::vector<Member> members;
+std::vector<NamedTensor> read_members(Bundle& bundle, Stager& stager) {
+    std::vector<NamedTensor> members;
     read_tensors(bundle, roles_of(bundle.names()), nullptr, {}, stager,
                  [&](const std::string& name, const Upload& upload) {
                      members.push_back({name, upload.values});
@@ -112,11 +112,11 @@ std::vector<Member> read_members(Bundle& bundle, Stager& stager) {
     return members;
 }
 
-Upload read_member(Bundle& bundle, const ReadOptions& options, Stager& stager) {
-    const std::vector<Role> roles = roles_of(bundle.names());
+Upload read_member(Bundle& bundle, const DecodeOptions& options, Stager& stager) {
+    const std::vector<ArrayRole> roles = roles_of(bundle.names());
     std::set<std::string> names;
     std::string listed;
-    for (const Role& role : roles) {
+    for (const ArrayRole& role : roles) {
         constexpr std::size_t most_listed = 8;
         if (!names.insert(role.tensor).second || names.size() > most_listed + 1) continue;
         listed += (listed.empty() ? "" : ", ") +
@@ -139,7 +139,7 @@ Upload read_member(Bundle& bundle, const ReadOptions& options, Stager& stager) {
     return *found;
 }
 
-std::vector<Part> sparse_parts(const std::string& prefix, const TensorPtr& tensor) {
+std::vector<OutgoingArray> sparse_parts(const std::string& prefix, const TensorPtr& tensor) {
     const SparsePtr entries = counted_entries(tensor);
     const Index count = sparse::count_entries(*entries);
     const auto rank = static_cast<Index>(tensor->rank());
@@ -149,7 +149,7 @@ std::vector<Part> sparse_parts(const std::string& prefix, const TensorPtr& tenso
         extents += to_little_endian(tensor->shape()[axis], sizeof(Index));
         axes.push_back(std::make_unique<EntryColumn>(entries, axis));
     }
-    std::vector<Part> parts;
+    std::vector<OutgoingArray> parts;
     parts.push_back({prefix + "shape", DType::int64, {rank}, text_stream(extents)});
     parts.push_back(
         {prefix + "coords", DType::int64, {rank, count}, join_streams(std::move(axes))});
@@ -160,13 +160,13 @@ std::vector<Part> sparse_parts(const std::string& prefix, const TensorPtr& tenso
     return parts;
 }
 
-std::vector<Part> member_parts(const std::vector<Member>& members) {
+std::vector<OutgoingArray> member_parts(const std::vector<NamedTensor>& members) {
     std::vector<Expr> values;
     values.reserve(members.size());
-    for (const Member& member : members) values.push_back(member.values);
+    for (const NamedTensor& member : members) values.push_back(member.values);
     const std::vector<TensorPtr> tensors = plan(values);
 
-    std::vector<Part> parts;
+    std::vector<OutgoingArray> parts;
     for (std::size_t i = 0; i < members.size(); ++i) {
         const TensorPtr& tensor = tensors[i];
         if (tensor->is_sparse()) {
@@ -178,7 +178,7 @@ std::vector<Part> member_parts(const std::vector<Member>& members) {
         }
     }
     std::set<std::string_view> names;
-    for (const Part& part : parts) {
+    for (const OutgoingArray& part : parts) {
         if (!names.insert(part.name).second) {
             fail(ErrorCode::bad_request, "two arrays would be named {}", excerpt(part.name));
         }
@@ -186,8 +186,8 @@ std::vector<Part> member_parts(const std::vector<Member>& members) {
     return parts;
 }
 
-std::vector<Member> members_of(const Value& value) {
-    std::vector<Member> members;
+std::vector<NamedTensor> members_of(const Value& value) {
+    std::vector<NamedTensor> members;
     if (const auto* dict = value.get<Dict>()) {
         for (const auto& [name, item] : *dict->members) members.push_back({name, item.to_tensor()});
     } else if (const auto* list = value.get<List>()) {

@@ -18,16 +18,16 @@ public:
     virtual ~Bundle() = default;
     virtual const std::vector<std::string>& names() const = 0;
     /// Arrays are read in order, though some may be passed over.
-    virtual Expr read(std::size_t index, const ReadOptions& options, Stager& stager) = 0;
+    virtual Expr read(std::size_t index, const DecodeOptions& options, Stager& stager) = 0;
 };
 
-std::vector<Member> read_members(Bundle& bundle, Stager& stager);
+std::vector<NamedTensor> read_members(Bundle& bundle, Stager& stager);
 
 /// The only tensor, or the one that `options.member` names.
-Upload read_member(Bundle& bundle, const ReadOptions& options, Stager& stager);
+Upload read_member(Bundle& bundle, const DecodeOptions& options, Stager& stager);
 
 /// An array to be written.
-struct Part {
+struct OutgoingArray {
     std::string name;
     DType dtype;
     Shape shape;
@@ -35,11 +35,11 @@ struct Part {
 };
 
 /// The arrays `shape`, `coords` ([rank, count]) and `data`, each named after `prefix`.
-std::vector<Part> sparse_parts(const std::string& prefix, const TensorPtr& tensor);
+std::vector<OutgoingArray> sparse_parts(const std::string& prefix, const TensorPtr& tensor);
 
-std::vector<Part> member_parts(const std::vector<Member>& members);
+std::vector<OutgoingArray> member_parts(const std::vector<NamedTensor>& members);
 
 /// A dict's members; or a list's items or one tensor, named arr_0, arr_1 and so on as by NumPy.
-std::vector<Member> members_of(const Value& value);
+std::vector<NamedTensor> members_of(const Value& value);
 
 }  // namespace eindb

@@ -168,7 +168,7 @@ NpyHeader read_npy_header(Input& input) {
     return NpyHeaderParser(input.take_exactly(length, what)).parse();
 }
 
-Expr read_npy_data(Input& input, const NpyHeader& header, const ReadOptions& options,
+Expr read_npy_data(Input& input, const NpyHeader& header, const DecodeOptions& options,
                    Stager& stager) {
     const DType dtype = dtype_of_descr(header.descr);
     const ByteOrder order = header.descr.starts_with('>') ? ByteOrder::big : ByteOrder::little;
@@ -185,7 +185,7 @@ Expr read_npy_data(Input& input, const NpyHeader& header, const ReadOptions& opt
     return transpose(values, reversed);
 }
 
-Upload read_npy(Input& input, const ReadOptions& options, Stager& stager) {
+Upload read_npy(Input& input, const DecodeOptions& options, Stager& stager) {
     return {read_npy_data(input, read_npy_header(input), options, stager)};
 }
 
@@ -206,7 +206,7 @@ std::string npy_preamble(DType dtype, const Shape& shape) {
     return start + to_little_endian(header.size(), 2) + header;
 }
 
-StreamPtr write_npy(const Value& value, const WriteOptions& /*options*/) {
+StreamPtr write_npy(const Value& value, const EncodeOptions& /*options*/) {
     const TensorPtr tensor = plan(in_numpy_dtype(value.to_tensor()));
     return with_prefix(npy_preamble(tensor->dtype(), tensor->shape()), element_stream(tensor));
 }

@@ -17,7 +17,7 @@ struct NpyHeader {
 NpyHeader read_npy_header(Input& input);
 
 /// Reads the rest of the file.
-Expr read_npy_data(Input& input, const NpyHeader& header, const ReadOptions& options,
+Expr read_npy_data(Input& input, const NpyHeader& header, const DecodeOptions& options,
                    Stager& stager);
 
 /// `x` in a dtype that NumPy has: bfloat16 becomes float32.
@@ -27,7 +27,7 @@ Expr in_numpy_dtype(const Expr& x);
 std::string npy_preamble(DType dtype, const Shape& shape);
 
 bool is_npy(std::string_view head);
-Upload read_npy(Input& input, const ReadOptions& options, Stager& stager);
-StreamPtr write_npy(const Value& value, const WriteOptions& options);
+Upload read_npy(Input& input, const DecodeOptions& options, Stager& stager);
+StreamPtr write_npy(const Value& value, const EncodeOptions& options);
 
 }  // namespace eindb

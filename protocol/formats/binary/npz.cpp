@@ -41,7 +41,7 @@ public:
 
     const std::vector<std::string>& names() const override { return names_; }
 
-    Expr read(std::size_t index, const ReadOptions& options, Stager& stager) override {
+    Expr read(std::size_t index, const DecodeOptions& options, Stager& stager) override {
         Input file(open(index));
         return read_npy_data(file, read_npy_header(file), options, stager);
     }
@@ -56,7 +56,7 @@ public:
     }
     bool has(std::string_view name) const { return std::ranges::count(names_, name) > 0; }
 
-    Upload read_sparse(const ReadOptions& options, Stager& stager) {
+    Upload read_sparse(const DecodeOptions& options, Stager& stager) {
         SparseArrays arrays;
         std::string kind = "coo";
         for (std::size_t i = 0; i < names_.size(); ++i) {
@@ -91,9 +91,9 @@ private:
     std::size_t opened_ = 0;
 };
 
-StreamPtr npz_stream(std::vector<Part> parts) {
+StreamPtr npz_stream(std::vector<OutgoingArray> parts) {
     std::vector<ZipFile> files;
-    for (Part& part : parts) {
+    for (OutgoingArray& part : parts) {
         std::string preamble = npy_preamble(part.dtype, part.shape);
         const std::uint64_t length =
             checked_add(std::ssize(preamble), byte_count(part.dtype, part.shape));
@@ -109,13 +109,13 @@ bool is_npz(std::string_view head) {
     return head.starts_with("PK\x03\x04") || head.starts_with("PK\x05\x06");
 }
 
-Upload read_npz(Input& input, const ReadOptions& options, Stager& stager) {
+Upload read_npz(Input& input, const DecodeOptions& options, Stager& stager) {
     NpzBundle bundle(input);
     return bundle.is_sparse() && !options.member ? bundle.read_sparse(options, stager)
                                                  : read_member(bundle, options, stager);
 }
 
-std::vector<Member> read_npz_members(Input& input, Stager& stager) {
+std::vector<NamedTensor> read_npz_members(Input& input, Stager& stager) {
     NpzBundle bundle(input);
     if (bundle.is_sparse() && bundle.has("format")) {
         fail(ErrorCode::bad_request, "this file is one SciPy sparse matrix; PUT it under a name");
@@ -123,19 +123,19 @@ std::vector<Member> read_npz_members(Input& input, Stager& stager) {
     return read_members(bundle, stager);
 }
 
-StreamPtr write_npz(const Value& value, const WriteOptions& /*options*/) {
+StreamPtr write_npz(const Value& value, const EncodeOptions& /*options*/) {
     const auto* x = value.get<Expr>();
     if (x == nullptr || !x->is_sparse()) return write_npz_members(members_of(value));
 
     const TensorPtr tensor = plan(in_numpy_dtype(*x));
-    std::vector<Part> parts = sparse_parts("", tensor);
+    std::vector<OutgoingArray> parts = sparse_parts("", tensor);
     const std::string zero(item_size(tensor->dtype()), '\0');
     parts.push_back({"fill_value", tensor->dtype(), {}, text_stream(zero)});
     return npz_stream(std::move(parts));
 }
 
-StreamPtr write_npz_members(std::vector<Member> members) {
-    for (Member& member : members) member.values = in_numpy_dtype(member.values);
+StreamPtr write_npz_members(std::vector<NamedTensor> members) {
+    for (NamedTensor& member : members) member.values = in_numpy_dtype(member.values);
     return npz_stream(member_parts(members));
 }
 

@@ -5,9 +5,9 @@
 namespace eindb {
 
 bool is_npz(std::string_view head);
-Upload read_npz(Input& input, const ReadOptions& options, Stager& stager);
-std::vector<Member> read_npz_members(Input& input, Stager& stager);
-StreamPtr write_npz(const Value& value, const WriteOptions& options);
-StreamPtr write_npz_members(std::vector<Member> members);
+Upload read_npz(Input& input, const DecodeOptions& options, Stager& stager);
+std::vector<NamedTensor> read_npz_members(Input& input, Stager& stager);
+StreamPtr write_npz(const Value& value, const EncodeOptions& options);
+StreamPtr write_npz_members(std::vector<NamedTensor> members);
 
 }  // namespace eindb

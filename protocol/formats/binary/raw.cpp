@@ -41,9 +41,10 @@ private:
 };
 
 /// Hands on the blocks of a tensor without copying them.
-class BlockStream final : public ByteStream {
+class BorrowedBlockStream final : public ByteStream {
 public:
-    explicit BlockStream(std::shared_ptr<const BlockedTensor> tensor) : tensor_(std::move(tensor)) {
+    explicit BorrowedBlockStream(std::shared_ptr<const BlockedTensor> tensor)
+        : tensor_(std::move(tensor)) {
         check_dense_extent(tensor_->shape());
     }
 
@@ -115,8 +116,8 @@ void expect_end(Input& input, std::string_view what) {
 
 StreamPtr element_stream(const TensorPtr& tensor) {
     auto blocked = std::dynamic_pointer_cast<const BlockedTensor>(tensor);
-    if (blocked && BlockStream::suits(*blocked))
-        return std::make_unique<BlockStream>(std::move(blocked));
+    if (blocked && BorrowedBlockStream::suits(*blocked))
+        return std::make_unique<BorrowedBlockStream>(std::move(blocked));
     return std::make_unique<ElementStream>(tensor);
 }
 
@@ -130,7 +131,7 @@ std::uint64_t from_little_endian(std::string_view bytes) {
     return number;
 }
 
-Upload read_bin(Input& input, const ReadOptions& options, Stager& stager) {
+Upload read_bin(Input& input, const DecodeOptions& options, Stager& stager) {
     if (!options.dtype || !options.shape) {
         fail(ErrorCode::bad_request, "the bin format needs both dtype= and shape=");
     }
@@ -142,7 +143,7 @@ Upload read_bin(Input& input, const ReadOptions& options, Stager& stager) {
     return upload;
 }
 
-StreamPtr write_bin(const Value& value, const WriteOptions& /*options*/) {
+StreamPtr write_bin(const Value& value, const EncodeOptions& /*options*/) {
     return element_stream(plan(value.to_tensor()));
 }
 

@@ -24,7 +24,7 @@ StreamPtr element_stream(const TensorPtr& tensor);
 std::string to_little_endian(std::uint64_t number, std::size_t width);
 std::uint64_t from_little_endian(std::string_view bytes);
 
-Upload read_bin(Input& input, const ReadOptions& options, Stager& stager);
-StreamPtr write_bin(const Value& value, const WriteOptions& options);
+Upload read_bin(Input& input, const DecodeOptions& options, Stager& stager);
+StreamPtr write_bin(const Value& value, const EncodeOptions& options);
 
 }  // namespace eindb

@@ -86,7 +86,7 @@ public:
     const std::vector<std::string>& names() const override { return names_; }
     const std::optional<std::string>& attrs() const { return attrs_; }
 
-    Expr read(std::size_t index, const ReadOptions& options, Stager& stager) override {
+    Expr read(std::size_t index, const DecodeOptions& options, Stager& stager) override {
         const Placement& tensor = placements_[index];
         skip_to(tensor.begin);
         position_ = tensor.end;
@@ -156,9 +156,9 @@ private:
 };
 
 /// The union of the members' metadata; of two values for a key, the first counts.
-nlohmann::json gathered_metadata(const std::vector<Member>& members) {
+nlohmann::json gathered_metadata(const std::vector<NamedTensor>& members) {
     nlohmann::json all = nlohmann::json::object();
-    for (const Member& member : members) {
+    for (const NamedTensor& member : members) {
         const nlohmann::json attrs = nlohmann::json::parse(member.attrs.value_or("{}"));
         const auto own = attrs.find(metadata_key);
         if (own == attrs.end() || !own->is_object()) continue;
@@ -170,7 +170,7 @@ nlohmann::json gathered_metadata(const std::vector<Member>& members) {
     return all;
 }
 
-std::string placement_json(const Part& part, Index begin, Index end) {
+std::string placement_json(const OutgoingArray& part, Index begin, Index end) {
     const std::string_view dtype = safetensors_dtypes[static_cast<std::size_t>(part.dtype)];
     if (dtype.empty()) {
         fail(ErrorCode::type_error, "safetensors cannot hold {}, the dtype of {}; ask for npz",
@@ -190,7 +190,7 @@ bool is_safetensors(std::string_view head) {
            from_little_endian(head.substr(0, length_bytes)) <= longest_safetensors_header;
 }
 
-Upload read_safetensors(Input& input, const ReadOptions& options, Stager& stager) {
+Upload read_safetensors(Input& input, const DecodeOptions& options, Stager& stager) {
     SafetensorsBundle bundle(input);
     Upload upload = read_member(bundle, options, stager);
     bundle.finish();
@@ -198,9 +198,9 @@ Upload read_safetensors(Input& input, const ReadOptions& options, Stager& stager
     return upload;
 }
 
-std::vector<Member> read_safetensors_members(Input& input, Stager& stager) {
+std::vector<NamedTensor> read_safetensors_members(Input& input, Stager& stager) {
     SafetensorsBundle bundle(input);
-    std::vector<Member> members = read_members(bundle, stager);
+    std::vector<NamedTensor> members = read_members(bundle, stager);
     bundle.finish();
     if (!bundle.attrs()) return members;
     // Long metadata is not repeated on every tensor of a large checkpoint.
@@ -211,17 +211,17 @@ std::vector<Member> read_safetensors_members(Input& input, Stager& stager) {
     return members;
 }
 
-StreamPtr write_safetensors(const Value& value, const WriteOptions& options) {
+StreamPtr write_safetensors(const Value& value, const EncodeOptions& options) {
     const auto* x = value.get<Expr>();
-    return write_safetensors_members(x != nullptr ? std::vector<Member>{{options.name, *x}}
+    return write_safetensors_members(x != nullptr ? std::vector<NamedTensor>{{options.name, *x}}
                                                   : members_of(value));
 }
 
-StreamPtr write_safetensors_members(std::vector<Member> members) {
+StreamPtr write_safetensors_members(std::vector<NamedTensor> members) {
     const nlohmann::json metadata = gathered_metadata(members);
-    std::vector<Part> parts = member_parts(std::exchange(members, {}));
+    std::vector<OutgoingArray> parts = member_parts(std::exchange(members, {}));
     // With the widest elements first, every tensor is aligned for readers that map the file.
-    std::ranges::sort(parts, [](const Part& a, const Part& b) {
+    std::ranges::sort(parts, [](const OutgoingArray& a, const OutgoingArray& b) {
         return item_size(a.dtype) != item_size(b.dtype) ? item_size(a.dtype) > item_size(b.dtype)
                                                         : a.name < b.name;
     });
@@ -230,7 +230,7 @@ StreamPtr write_safetensors_members(std::vector<Member> members) {
     if (!metadata.empty()) header += fmt::format(R"("{}":{})", metadata_key, metadata.dump());
     std::vector<StreamPtr> data;
     Index offset = 0;
-    for (Part& part : parts) {
+    for (OutgoingArray& part : parts) {
         const Index end = checked_add(offset, byte_count(part.dtype, part.shape));
         header +=
             (header.size() > 1 ? "," : "") + placement_json(part, std::exchange(offset, end), end);

@@ -7,9 +7,9 @@
 namespace eindb {
 
 bool is_safetensors(std::string_view head);
-Upload read_safetensors(Input& input, const ReadOptions& options, Stager& stager);
-std::vector<Member> read_safetensors_members(Input& input, Stager& stager);
-StreamPtr write_safetensors(const Value& value, const WriteOptions& options);
-StreamPtr write_safetensors_members(std::vector<Member> members);
+Upload read_safetensors(Input& input, const DecodeOptions& options, Stager& stager);
+std::vector<NamedTensor> read_safetensors_members(Input& input, Stager& stager);
+StreamPtr write_safetensors(const Value& value, const EncodeOptions& options);
+StreamPtr write_safetensors_members(std::vector<NamedTensor> members);
 
 }  // namespace eindb

@@ -147,7 +147,7 @@ void check_fill_value(const SparseArrays& arrays) {
 }  // namespace
 
 Upload assemble_sparse(const SparseArrays& arrays, std::string_view kind,
-                       const ReadOptions& options, Stager& stager) {
+                       const DecodeOptions& options, Stager& stager) {
     check_fill_value(arrays);
     const Shape shape = stated_shape(arrays);
     const Expr& data = named_array(arrays, "data");

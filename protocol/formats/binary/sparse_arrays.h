@@ -13,6 +13,6 @@ using SparseArrays = std::map<std::string, Expr>;
 
 /// `kind` is "coo" (with `coords`, or `row` and `col`), "csr" or "csc". Memory stays bounded.
 Upload assemble_sparse(const SparseArrays& arrays, std::string_view kind,
-                       const ReadOptions& options, Stager& stager);
+                       const DecodeOptions& options, Stager& stager);
 
 }  // namespace eindb

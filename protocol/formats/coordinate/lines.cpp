@@ -108,7 +108,7 @@ private:
 
 }  // namespace
 
-void read_entry_lines(Scanner& text, const LineFormat& format,
+void read_entry_lines(TextScanner& text, const LineFormat& format,
                       const std::function<void(const Entries&)>& use) {
     text.parse_pieces(
         whole_lines, [&](std::string_view lines) { return LineParser(lines, format).parse(); },
@@ -118,7 +118,7 @@ void read_entry_lines(Scanner& text, const LineFormat& format,
         });
 }
 
-std::optional<std::string_view> peek_content_line(Scanner& text) {
+std::optional<std::string_view> peek_content_line(TextScanner& text) {
     while (const auto line = text.peek_line()) {
         const std::string_view content = trim_blanks(*line);
         if (!content.empty() && !starts_comment(content[0])) return line;

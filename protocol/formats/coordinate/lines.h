@@ -20,11 +20,11 @@ struct LineFormat {
 };
 
 /// Reads to the end, passing blank lines and comments, and gives `use` the entries in their order.
-void read_entry_lines(Scanner& text, const LineFormat& format,
+void read_entry_lines(TextScanner& text, const LineFormat& format,
                       const std::function<void(const Entries&)>& use);
 
 /// Skips to the next line that is neither blank nor a comment, and shows it.
-std::optional<std::string_view> peek_content_line(Scanner& text);
+std::optional<std::string_view> peek_content_line(TextScanner& text);
 
 /// What lies between blanks, up to a comment.
 std::vector<std::string_view> words_of(std::string_view line);

@@ -47,7 +47,7 @@ T banner_choice(std::string_view word,
             excerpt(word), listed);
 }
 
-MtxHeader read_banner(Scanner& text) {
+MtxHeader read_banner(TextScanner& text) {
     auto line = text.peek_line();
     for (; line && trim_blanks(*line).empty(); line = text.peek_line()) text.skip_line(*line);
     const std::vector<std::string_view> words =
@@ -91,7 +91,7 @@ Index array_count(const MtxHeader& header) {
     return header.symmetry == Symmetry::skew ? below : below + header.shape[0];
 }
 
-void read_sizes(Scanner& text, MtxHeader& header) {
+void read_sizes(TextScanner& text, MtxHeader& header) {
     const auto line = peek_content_line(text);
     if (!line) fail(ErrorCode::bad_request, "the mtx file is cut short: it has no line of sizes");
     Shape sizes;
@@ -113,7 +113,7 @@ void read_sizes(Scanner& text, MtxHeader& header) {
 }
 
 /// Reads the lines after the header, and checks that there are as many as it said.
-void read_listed(Scanner& text, const MtxHeader& header,
+void read_listed(TextScanner& text, const MtxHeader& header,
                  const std::function<void(const Entries&)>& use) {
     Index count = 0;
     const LineFormat format{header.dtype, header.is_array ? Shape() : header.shape, header.numbers};
@@ -147,7 +147,7 @@ Entries mirrored(const Entries& entries, Symmetry symmetry) {
     return mirror;
 }
 
-Upload read_coordinates(Scanner& text, const MtxHeader& header, const ReadOptions& options,
+Upload read_coordinates(TextScanner& text, const MtxHeader& header, const DecodeOptions& options,
                         Stager& stager) {
     SparseSink sink(header.dtype, 2, options);
     read_listed(text, header, [&](const Entries& entries) {
@@ -158,15 +158,15 @@ Upload read_coordinates(Scanner& text, const MtxHeader& header, const ReadOption
 }
 
 /// An array lists its values column by column.
-Expr read_full_array(Scanner& text, const MtxHeader& header) {
+Expr read_full_array(TextScanner& text, const MtxHeader& header) {
     DenseSink sink(header.dtype, {0}, scratch());
     read_listed(text, header, [&](const Entries& entries) { sink.write(entries.values); });
     return transpose(reshape(sink.finish(), {header.shape[1], header.shape[0]}), {1, 0});
 }
 
 /// Sorting the triangle and its mirror image as entries keeps memory bounded at any size.
-Expr read_triangle(Scanner& text, const MtxHeader& header) {
-    const ReadOptions plain;
+Expr read_triangle(TextScanner& text, const MtxHeader& header) {
+    const DecodeOptions plain;
     SparseSink sink(header.dtype, 2, plain);
     const Index below_diagonal = header.symmetry == Symmetry::skew ? 1 : 0;
     Index row = below_diagonal;
@@ -185,7 +185,7 @@ Expr read_triangle(Scanner& text, const MtxHeader& header) {
 }
 
 /// The dtype to parse into: the wanted one where that saves a second rounding or lost digits.
-DType parsed_dtype(const MtxHeader& header, const ReadOptions& options) {
+DType parsed_dtype(const MtxHeader& header, const DecodeOptions& options) {
     const DType wanted = wanted_dtype(options).value_or(header.dtype);
     if (is_complex(header.dtype)) return is_complex(wanted) ? wanted : header.dtype;
     return wanted == DType::float32 || (wanted == DType::int64 && header.numbers > 0)
@@ -202,8 +202,8 @@ std::string_view field_name(DType dtype) {
 
 bool is_mtx(std::string_view head) { return after_banner(head).has_value(); }
 
-Upload read_mtx(Input& input, const ReadOptions& options, Stager& stager) {
-    Scanner text(input);
+Upload read_mtx(Input& input, const DecodeOptions& options, Stager& stager) {
+    TextScanner text(input);
     return text.run([&]() -> Upload {
         MtxHeader header = read_banner(text);
         read_sizes(text, header);
@@ -214,7 +214,7 @@ Upload read_mtx(Input& input, const ReadOptions& options, Stager& stager) {
     });
 }
 
-StreamPtr write_mtx(const Value& value, const WriteOptions& /*options*/) {
+StreamPtr write_mtx(const Value& value, const EncodeOptions& /*options*/) {
     const Expr x = as_matrix(value.to_tensor(), "mtx");
     const std::string header = fmt::format("%%MatrixMarket matrix {} {} general\n{} {}",
                                            x.is_sparse() ? "coordinate" : "array",

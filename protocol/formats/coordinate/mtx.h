@@ -7,7 +7,7 @@
 namespace eindb {
 
 bool is_mtx(std::string_view head);
-Upload read_mtx(Input& input, const ReadOptions& options, Stager& stager);
-StreamPtr write_mtx(const Value& value, const WriteOptions& options);
+Upload read_mtx(Input& input, const DecodeOptions& options, Stager& stager);
+StreamPtr write_mtx(const Value& value, const EncodeOptions& options);
 
 }  // namespace eindb

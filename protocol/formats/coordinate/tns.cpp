@@ -10,7 +10,7 @@
 namespace eindb {
 namespace {
 
-std::size_t rank_of_first_entry(Scanner& text) {
+std::size_t rank_of_first_entry(TextScanner& text) {
     const auto line = peek_content_line(text);
     if (!line) fail(ErrorCode::bad_request, "a tns file without entries needs shape=");
     const std::size_t words = words_of(*line).size();
@@ -22,7 +22,7 @@ std::size_t rank_of_first_entry(Scanner& text) {
     return words - 1;
 }
 
-Upload read_tns_text(Scanner& text, const ReadOptions& options, Stager& stager) {
+Upload read_tns_text(TextScanner& text, const DecodeOptions& options, Stager& stager) {
     const std::optional<Shape> stated = implied_shape(options);
     const DType wanted = wanted_dtype(options).value_or(DType::float64);
     const LineFormat format{real_dtype(wanted),
@@ -43,12 +43,12 @@ Upload read_tns_text(Scanner& text, const ReadOptions& options, Stager& stager) 
 
 }  // namespace
 
-Upload read_tns(Input& input, const ReadOptions& options, Stager& stager) {
-    Scanner text(input);
+Upload read_tns(Input& input, const DecodeOptions& options, Stager& stager) {
+    TextScanner text(input);
     return text.run([&] { return read_tns_text(text, options, stager); });
 }
 
-StreamPtr write_tns(const Value& value, const WriteOptions& /*options*/) {
+StreamPtr write_tns(const Value& value, const EncodeOptions& /*options*/) {
     const Expr x = value.to_tensor();
     if (is_complex(x.dtype())) {
         fail(ErrorCode::type_error, "tns cannot hold {}; ask for npz or mtx", to_string(x.dtype()));

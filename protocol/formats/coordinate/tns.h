@@ -6,7 +6,7 @@
 
 namespace eindb {
 
-Upload read_tns(Input& input, const ReadOptions& options, Stager& stager);
-StreamPtr write_tns(const Value& value, const WriteOptions& options);
+Upload read_tns(Input& input, const DecodeOptions& options, Stager& stager);
+StreamPtr write_tns(const Value& value, const EncodeOptions& options);
 
 }  // namespace eindb

@@ -7,7 +7,7 @@
 
 namespace eindb {
 
-StreamPtr write_png(const Value& value, const WriteOptions& options) {
+StreamPtr write_png(const Value& value, const EncodeOptions& options) {
     const Array pixels = draw_picture(value.to_tensor(), options.image);
     const Index channels = pixels.shape()[2];
 

@@ -4,6 +4,6 @@
 
 namespace eindb {
 
-StreamPtr write_png(const Value& value, const WriteOptions& options);
+StreamPtr write_png(const Value& value, const EncodeOptions& options);
 
 }  // namespace eindb

@@ -83,7 +83,7 @@ struct ValueText {
 
 }  // namespace
 
-StreamPtr write_txt(const Value& value, const WriteOptions& /*options*/) {
+StreamPtr write_txt(const Value& value, const EncodeOptions& /*options*/) {
     const auto* text = value.get<std::string>();
     std::size_t made = 0;
     return text_stream((text != nullptr ? *text : ValueText{made}.of(value)) + '\n');

@@ -5,6 +5,6 @@
 namespace eindb {
 
 /// Any value for people to read, as Python prints it with NumPy.
-StreamPtr write_txt(const Value& value, const WriteOptions& options);
+StreamPtr write_txt(const Value& value, const EncodeOptions& options);
 
 }  // namespace eindb

@@ -21,12 +21,12 @@ Entries converted_entries(const Entries& entries, DType dtype) {
 
 }  // namespace
 
-std::optional<DType> wanted_dtype(const ReadOptions& options) {
+std::optional<DType> wanted_dtype(const DecodeOptions& options) {
     if (options.dtype || !options.target) return options.dtype;
     return options.target->dtype;
 }
 
-std::optional<Shape> implied_shape(const ReadOptions& options) {
+std::optional<Shape> implied_shape(const DecodeOptions& options) {
     if (options.shape || !options.target || !options.keep_zeros) return options.shape;
     return options.target->shape;
 }
@@ -36,14 +36,14 @@ SparsePtr counted_entries(const TensorPtr& tensor) {
     return entries->known_count() ? entries : sparse_view(materialize(entries));
 }
 
-Stager& stager_for(const TensorType& found, const ReadOptions& options, Stager& stager) {
+Stager& stager_for(const TensorType& found, const DecodeOptions& options, Stager& stager) {
     const TensorType wanted{wanted_dtype(options).value_or(found.dtype),
                             options.shape.value_or(found.shape),
                             options.layout.value_or(found.layout)};
     return found == wanted ? stager : scratch();
 }
 
-Upload conform(Upload upload, const ReadOptions& options) {
+Upload conform(Upload upload, const DecodeOptions& options) {
     Expr& x = upload.values;
     if (options.shape && *options.shape != x.shape()) {
         const auto count = try_element_count(x.shape());
@@ -78,7 +78,7 @@ Expr DenseSink::finish() {
     return writer_ ? leaf(writer_->finish()) : leaf(Array::zeros(dtype_, shape_));
 }
 
-SparseSink::SparseSink(DType dtype, std::size_t rank, const ReadOptions& options)
+SparseSink::SparseSink(DType dtype, std::size_t rank, const DecodeOptions& options)
     : dtype_(dtype),
       options_(&options),
       sorter_(sparse::EntrySorter::create(

@@ -12,13 +12,13 @@
 namespace eindb {
 
 /// The dtype that the result must have, if the request says.
-std::optional<DType> wanted_dtype(const ReadOptions& options);
+std::optional<DType> wanted_dtype(const DecodeOptions& options);
 
 /// `stager` if values of type `found` need no further change, otherwise `scratch()`.
-Stager& stager_for(const TensorType& found, const ReadOptions& options, Stager& stager);
+Stager& stager_for(const TensorType& found, const DecodeOptions& options, Stager& stager);
 
 /// Gives `upload` the dtype, shape and layout that the options ask for.
-Upload conform(Upload upload, const ReadOptions& options);
+Upload conform(Upload upload, const DecodeOptions& options);
 
 /// Takes the row-major bytes of a tensor whose shape may be empty.
 class DenseSink {
@@ -41,7 +41,7 @@ private:
 class SparseSink {
 public:
     /// `options` outlives the sink.
-    SparseSink(DType dtype, std::size_t rank, const ReadOptions& options);
+    SparseSink(DType dtype, std::size_t rank, const DecodeOptions& options);
 
     void add(const Entries& entries);
     /// The entries all lie within `shape`.
@@ -49,7 +49,7 @@ public:
 
 private:
     DType dtype_;
-    const ReadOptions* options_;
+    const DecodeOptions* options_;
     std::unique_ptr<sparse::EntrySorter> sorter_;
 };
 
@@ -58,6 +58,6 @@ private:
 SparsePtr counted_entries(const TensorPtr& tensor);
 
 /// The body's shape as far as the request tells: `shape=`, or that of a tensor patched as a whole.
-std::optional<Shape> implied_shape(const ReadOptions& options);
+std::optional<Shape> implied_shape(const DecodeOptions& options);
 
 }  // namespace eindb

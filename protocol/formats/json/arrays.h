@@ -10,14 +10,14 @@
 namespace eindb::json {
 
 /// A number, or arrays of numbers. With a `shape` they must be flat or nested to fit it.
-Expr read_dense(Scanner& text, std::optional<DType> dtype, const std::optional<Shape>& shape,
-                const ReadOptions& options, Stager& stager);
+Expr read_dense(TextScanner& text, std::optional<DType> dtype, const std::optional<Shape>& shape,
+                const DecodeOptions& options, Stager& stager);
 
 /// An array of `[coordinate, value]` pairs.
-Upload read_sparse(Scanner& text, DType dtype, const Shape& shape, const ReadOptions& options,
+Upload read_sparse(TextScanner& text, DType dtype, const Shape& shape, const DecodeOptions& options,
                    Stager& stager);
 
 /// The dtype that holds the values of such pairs.
-DType infer_sparse_dtype(Scanner& text, const Shape& shape);
+DType infer_sparse_dtype(TextScanner& text, const Shape& shape);
 
 }  // namespace eindb::json

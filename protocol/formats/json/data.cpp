@@ -162,7 +162,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<JsonData> json_data(const TensorPtr& tensor, const WriteOptions& options) {
+std::unique_ptr<JsonData> json_data(const TensorPtr& tensor, const EncodeOptions& options) {
     const JsonElement element(tensor->dtype(), options.nonfinite);
     const auto array = [&](TextEncoder encoder, std::size_t depth) {
         return std::make_unique<JsonArray>(std::move(encoder), tensor->type(), depth,

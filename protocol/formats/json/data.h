@@ -28,7 +28,7 @@ public:
 };
 
 /// Of the options, `nonfinite` and `nested` count.
-std::unique_ptr<JsonData> json_data(const TensorPtr& tensor, const WriteOptions& options);
+std::unique_ptr<JsonData> json_data(const TensorPtr& tensor, const EncodeOptions& options);
 
 /// One value. Empty if it is not finite and `mode` is `halt`.
 std::optional<std::string> json_scalar(const Scalar& value, NonFinite mode);

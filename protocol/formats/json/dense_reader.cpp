@@ -142,8 +142,8 @@ public:
     }
 
 private:
-    Kinds kinds_;
-    Kinds integer_kinds_;
+    ValueKinds kinds_;
+    ValueKinds integer_kinds_;
     DenseSink integers_{DType::int64, {0}, scratch()};
     DenseSink floats_{DType::float64, {0}, scratch()};
 };
@@ -171,9 +171,9 @@ private:
 };
 
 /// Hands every number to `write`, and returns the shape in which they were nested.
-Shape read_numbers(Scanner& text, std::optional<DType> dtype,
+Shape read_numbers(TextScanner& text, std::optional<DType> dtype,
                    const std::function<void(ValueBuffer&)>& write) {
-    const Cut after_comma = [](std::string_view some) { return some.rfind(',') + 1; };
+    const RecordCut after_comma = [](std::string_view some) { return some.rfind(',') + 1; };
     if (text.peek(1) != "[") {
         const std::string_view rest = text.peek_records(256, after_comma);
         ValueBuffer value(dtype, 1);
@@ -217,7 +217,7 @@ void check_fills(const Shape& found, const std::optional<Shape>& shape) {
 }
 
 /// Complex values are `[re, im]` pairs, or else all real.
-Expr read_complex(Scanner& text, DType dtype, const std::optional<Shape>& shape) {
+Expr read_complex(TextScanner& text, DType dtype, const std::optional<Shape>& shape) {
     DenseSink sink(real_dtype(dtype), {0}, scratch());
     Shape found = read_numbers(text, real_dtype(dtype),
                                [&](ValueBuffer& values) { sink.write(values.elements()); });
@@ -232,8 +232,8 @@ Expr read_complex(Scanner& text, DType dtype, const std::optional<Shape>& shape)
 
 }  // namespace
 
-Expr read_dense(Scanner& text, std::optional<DType> dtype, const std::optional<Shape>& shape,
-                const ReadOptions& options, Stager& stager) {
+Expr read_dense(TextScanner& text, std::optional<DType> dtype, const std::optional<Shape>& shape,
+                const DecodeOptions& options, Stager& stager) {
     if (dtype && is_complex(*dtype)) return read_complex(text, *dtype, shape);
 
     InferringSink inferred;

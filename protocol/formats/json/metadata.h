@@ -19,7 +19,7 @@ nlohmann::ordered_json info_json(const TensorInfo& info);
 Value info_value(const TensorInfo& info);
 
 /// The names in `attrs.columns` of the columns that `subscripts` select, for
-/// `WriteOptions::columns`. Empty unless the tensor has them and the result is still a table.
+/// `EncodeOptions::columns`. Empty unless the tensor has them and the result is still a table.
 std::vector<std::string> column_names(const TensorInfo& info,
                                       const std::vector<Subscript>& subscripts);
 

@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t longest_member = 1U << 20U;
 
 /// Skips space, and shows the next character; 0 at the end.
-char next_symbol(Scanner& text) {
+char next_symbol(TextScanner& text) {
     for (std::string_view some = text.peek(1); !some.empty(); some = text.peek(1)) {
         if (!is_space(some[0])) return some[0];
         some = text.peek(256);
@@ -26,20 +26,20 @@ char next_symbol(Scanner& text) {
     return 0;
 }
 
-void skip_symbol(Scanner& text, char symbol) {
+void skip_symbol(TextScanner& text, char symbol) {
     next_symbol(text);
     const std::string_view some = text.peek(256);
     text.skip_to(expect(symbol, some.data(), end_of(some)));
     next_symbol(text);
 }
 
-std::string_view peek_value(Scanner& text) {
+std::string_view peek_value(TextScanner& text) {
     const std::string_view some = text.peek(longest_member);
     return any_value(some.data(), end_of(some));
 }
 
 /// Copies the array at `text`, going by its brackets alone.
-void spool_array(Scanner& text, Spool& spool) {
+void spool_array(TextScanner& text, Spool& spool) {
     for (Index depth = 0;;) {
         const std::string_view some = text.peek(256U << 10U);
         if (some.empty()) unexpected(nullptr, nullptr, "']'");
@@ -74,7 +74,7 @@ bool starts_with_entry(std::string_view data) {
 /// aside as text, so that each number is still rounded only once.
 class ObjectReader {
 public:
-    ObjectReader(Scanner& text, const ReadOptions& options, Stager& stager)
+    ObjectReader(TextScanner& text, const DecodeOptions& options, Stager& stager)
         : text_(text), options_(options), stager_(stager) {}
 
     Upload read() {
@@ -90,15 +90,15 @@ public:
         }
         if (!layout_) {
             const bool is_sparse =
-                reread([](Scanner& data) { return starts_with_entry(data.peek(4096)); });
+                reread([](TextScanner& data) { return starts_with_entry(data.peek(4096)); });
             layout_ = is_sparse ? Layout::sparse : Layout::dense;
         }
         if (!dtype_) dtype_ = wanted_dtype(options_);
         if (!dtype_ && layout_ == Layout::sparse) {
             dtype_ =
-                reread([&](Scanner& data) { return infer_sparse_dtype(data, sparse_shape()); });
+                reread([&](TextScanner& data) { return infer_sparse_dtype(data, sparse_shape()); });
         }
-        return reread([&](Scanner& data) { return read_data(data); });
+        return reread([&](TextScanner& data) { return read_data(data); });
     }
 
 private:
@@ -152,7 +152,7 @@ private:
         }
     }
 
-    Upload read_data(Scanner& data) const {
+    Upload read_data(TextScanner& data) const {
         if (layout_ == Layout::sparse) {
             return read_sparse(data, *dtype_, sparse_shape(), options_, stager_);
         }
@@ -166,15 +166,15 @@ private:
     }
 
     template <class Read>
-    std::invoke_result_t<Read, Scanner&> reread(const Read& read) {
+    std::invoke_result_t<Read, TextScanner&> reread(const Read& read) {
         spool_->seek(0);
         Input input(*spool_);
-        Scanner data(input, data_start_);
+        TextScanner data(input, data_start_);
         return data.run([&] { return read(data); });
     }
 
-    Scanner& text_;
-    const ReadOptions& options_;
+    TextScanner& text_;
+    const DecodeOptions& options_;
     Stager& stager_;
     std::set<std::string> seen_;
     std::optional<Layout> layout_;
@@ -185,7 +185,7 @@ private:
     Position data_start_;
 };
 
-Upload read_document(Scanner& text, const ReadOptions& options, Stager& stager) {
+Upload read_document(TextScanner& text, const DecodeOptions& options, Stager& stager) {
     const auto dtype = wanted_dtype(options);
     // Only the shape tells a pair of reals from one complex number.
     const auto shape = dtype && is_complex(*dtype) ? options.shape : std::nullopt;
@@ -217,8 +217,8 @@ bool is_json(std::string_view head) {
     return json::skip_space(stop, end) == end;
 }
 
-Upload read_json(Input& input, const ReadOptions& options, Stager& stager) {
-    Scanner text(input);
+Upload read_json(Input& input, const DecodeOptions& options, Stager& stager) {
+    TextScanner text(input);
     return text.run([&] { return json::read_document(text, options, stager); });
 }
 

@@ -5,6 +5,6 @@
 namespace eindb {
 
 bool is_json(std::string_view head);
-Upload read_json(Input& input, const ReadOptions& options, Stager& stager);
+Upload read_json(Input& input, const DecodeOptions& options, Stager& stager);
 
 }  // namespace eindb

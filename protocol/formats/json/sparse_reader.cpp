@@ -50,7 +50,7 @@ public:
         if (!fault_) return entries_;
         misread(fault_->at(), fault_->code(), "entry {}: {}", before + count_, fault_->what());
     }
-    const Kinds& kinds() const { return values_.kinds(); }
+    const ValueKinds& kinds() const { return values_.kinds(); }
     const char* stop() const { return stop_; }
 
 private:
@@ -109,8 +109,8 @@ private:
     std::optional<Misread> fault_;
 };
 
-void read_entries(Scanner& text, std::optional<DType> dtype, const Shape& shape,
-                  const std::function<void(const Entries&, const Kinds&)>& use) {
+void read_entries(TextScanner& text, std::optional<DType> dtype, const Shape& shape,
+                  const std::function<void(const Entries&, const ValueKinds&)>& use) {
     const std::string_view head = text.peek_records(256, whole_entries);
     const char* first = expect('[', head.data(), end_of(head));
     if (first != end_of(head) && *first == ']') return text.skip_to(first + 1);
@@ -132,18 +132,18 @@ void read_entries(Scanner& text, std::optional<DType> dtype, const Shape& shape,
 
 }  // namespace
 
-Upload read_sparse(Scanner& text, DType dtype, const Shape& shape, const ReadOptions& options,
+Upload read_sparse(TextScanner& text, DType dtype, const Shape& shape, const DecodeOptions& options,
                    Stager& stager) {
     SparseSink sink(dtype, shape.size(), options);
     read_entries(text, dtype, shape,
-                 [&](const Entries& entries, const Kinds&) { sink.add(entries); });
+                 [&](const Entries& entries, const ValueKinds&) { sink.add(entries); });
     return sink.finish(shape, stager);
 }
 
-DType infer_sparse_dtype(Scanner& text, const Shape& shape) {
-    Kinds kinds;
+DType infer_sparse_dtype(TextScanner& text, const Shape& shape) {
+    ValueKinds kinds;
     read_entries(text, std::nullopt, shape,
-                 [&](const Entries&, const Kinds& more) { kinds |= more; });
+                 [&](const Entries&, const ValueKinds& more) { kinds |= more; });
     return kinds.dtype();
 }
 

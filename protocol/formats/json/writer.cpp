@@ -30,7 +30,7 @@ std::string open_object(const TensorType& type) {
 
 class TensorObject final : public ByteStream {
 public:
-    TensorObject(const TensorPtr& tensor, const WriteOptions& options)
+    TensorObject(const TensorPtr& tensor, const EncodeOptions& options)
         : head_(open_object(tensor->type()) + R"(,"data":)"), data_(json_data(tensor, options)) {}
 
     Chunks next() override {
@@ -53,7 +53,7 @@ private:
     std::unique_ptr<JsonData> data_;
 };
 
-std::string json_rank_0(const Scalar& value, const WriteOptions& options, bool as_object) {
+std::string json_rank_0(const Scalar& value, const EncodeOptions& options, bool as_object) {
     const std::optional<std::string> bare = json_scalar(value, options.nonfinite);
     if (bare && !as_object) return *bare;
     if (bare && options.nested) {
@@ -129,7 +129,7 @@ std::string types_json(const Value& value) {
 
 }  // namespace
 
-StreamPtr write_json(const Value& value, const WriteOptions& options) {
+StreamPtr write_json(const Value& value, const EncodeOptions& options) {
     const std::vector<Expr> tensors = tensors_in(value);
     if (constexpr std::size_t bytes_per_stream = 2048;
         tensors.size() * bytes_per_stream > Reservation::capacity()) {

@@ -10,7 +10,7 @@
 namespace eindb {
 
 /// A document, with its final newline.
-StreamPtr write_json(const Value& value, const WriteOptions& options);
+StreamPtr write_json(const Value& value, const EncodeOptions& options);
 
 /// Computes every value and keeps none. The document has each tensor's layout, dtype and shape.
 std::string discarded_json(const Value& value);

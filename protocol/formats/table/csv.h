@@ -8,11 +8,11 @@ namespace eindb {
 
 /// Never true of columns split by blanks or tabs, which could as well be a tns file.
 bool is_csv(std::string_view head);
-Upload read_csv(Input& input, const ReadOptions& options, Stager& stager);
-Upload read_tsv(Input& input, const ReadOptions& options, Stager& stager);
+Upload read_csv(Input& input, const DecodeOptions& options, Stager& stager);
+Upload read_tsv(Input& input, const DecodeOptions& options, Stager& stager);
 
-StreamPtr write_csv(const Value& value, const WriteOptions& options);
-StreamPtr write_tsv(const Value& value, const WriteOptions& options);
+StreamPtr write_csv(const Value& value, const EncodeOptions& options);
+StreamPtr write_tsv(const Value& value, const EncodeOptions& options);
 
 /// A column's name without the apostrophe that the writers put before one that a spreadsheet would
 /// take for a formula or a number.

@@ -6,7 +6,7 @@
 
 #include "protocol/formats/format.h"
 #include "protocol/formats/table/csv.h"
-#include "protocol/formats/table/top.h"
+#include "protocol/formats/table/header.h"
 
 namespace eindb::table {
 namespace {
@@ -32,7 +32,7 @@ char stated_decimal(std::string_view name) {
 }
 
 /// Consumes the lines that `skip=` names, and the "sep=;" that Excel reads; gives what that says.
-std::optional<char> skip_lines(Scanner& text, Index count) {
+std::optional<char> skip_lines(TextScanner& text, Index count) {
     if (count < 0) fail(ErrorCode::bad_request, "skip must not be negative, but is {}", count);
     std::optional<char> separator;
     for (Index skipped = 0; const auto line = text.peek_line(); ++skipped) {
@@ -45,7 +45,7 @@ std::optional<char> skip_lines(Scanner& text, Index count) {
 }
 
 /// Enough whole lines to judge by: many if they are short, and a few if they are long.
-std::string_view peek_sample(Scanner& text) {
+std::string_view peek_sample(TextScanner& text) {
     return text.peek_records(text_head_bytes, [](std::string_view some) {
         const Index wanted = some.size() < (1U << 20U) ? 32 : some.size() < (16U << 20U) ? 6 : 1;
         return std::ranges::count_if(some, is_line_end) >= wanted ? whole_lines(some) : 0;
@@ -92,7 +92,7 @@ std::vector<Cell> header_in_remark(std::string_view above, const Dialect& dialec
 
 /// Settles the width, less the columns that only trailing separators make, and fits the names to
 /// it.
-void settle_columns(Dialect& dialect, std::span<const Record> rows, const ReadOptions& options) {
+void settle_columns(Dialect& dialect, std::span<const Record> rows, const DecodeOptions& options) {
     std::vector<std::string>& names = dialect.names;
     const auto is_unused = [&](std::size_t column) {
         return (column >= names.size() || names[column].empty()) &&
@@ -150,7 +150,7 @@ bool has_printed_floats(std::span<const Record> rows, char decimal) {
 
 }  // namespace
 
-Dialect read_dialect(Scanner& text, std::string_view separators, const ReadOptions& options) {
+Dialect read_dialect(TextScanner& text, std::string_view separators, const DecodeOptions& options) {
     const TableOptions& table = options.table;
     const std::optional<char> announced = skip_lines(text, table.skip);
     const std::string_view sample = peek_sample(text);
@@ -168,7 +168,7 @@ Dialect read_dialect(Scanner& text, std::string_view separators, const ReadOptio
     dialect.width = usual_width(records);
     dialect.is_text = text_columns(records, dialect.width);
 
-    const Top top = find_top(records, dialect, table.header);
+    const TableStart top = find_start(records, dialect, table.header);
     const auto rows = std::span(records).subspan(top.start);
     const char* data = rows.empty() ? end_of(records.back().text) : rows[0].text.data();
     const std::vector<Cell> header = top.header != nullptr ? top.header->cells

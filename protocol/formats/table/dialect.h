@@ -27,7 +27,7 @@ struct Dialect {
 
 /// Judges by the first rows, and consumes what is above the data. The separator is one of
 /// `separators`, by default the first, or else blanks.
-Dialect read_dialect(Scanner& text, std::string_view separators, const ReadOptions& options);
+Dialect read_dialect(TextScanner& text, std::string_view separators, const DecodeOptions& options);
 
 /// The separator, if `head` looks like a table at all.
 std::optional<char> recognize_table(std::string_view head, std::string_view separators);

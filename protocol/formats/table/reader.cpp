@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view csv_separators = ",|;\t";
 constexpr std::string_view tsv_separators = "\t;";
 
-using Columns = std::vector<std::size_t>;
+using ColumnNumbers = std::vector<std::size_t>;
 
 std::optional<std::size_t> column_number(std::string_view text, std::size_t fallback) {
     const auto [stop, error] = std::from_chars(text.data(), end_of(text), fallback);
@@ -24,7 +24,7 @@ std::optional<std::size_t> column_number(std::string_view text, std::size_t fall
 }
 
 /// Adds what one item of `columns=` means: a name, a number, or a range such as "2:" or "0:3".
-void add_columns(const std::string& item, const Dialect& dialect, Columns& columns) {
+void add_columns(const std::string& item, const Dialect& dialect, ColumnNumbers& columns) {
     const auto& names = dialect.names;
     auto named = std::ranges::find(names, item);
     if (named == names.end()) named = std::ranges::find(names, lower_case(item), lower_case);
@@ -46,9 +46,9 @@ void add_columns(const std::string& item, const Dialect& dialect, Columns& colum
 }
 
 /// The columns of the result, and how to pick them from a row.
-class Selection {
+class ColumnChoice {
 public:
-    Selection(const Dialect& dialect, const std::optional<std::string>& list)
+    ColumnChoice(const Dialect& dialect, const std::optional<std::string>& list)
         : kept_(dialect.width) {
         std::string_view items = list ? std::string_view(*list) : ":";
         for (const Cell& item : take_record(items, ',')) {
@@ -65,7 +65,7 @@ public:
         std::ranges::sort(in_file_order_);
     }
 
-    const Columns& columns() const { return columns_; }
+    const ColumnNumbers& columns() const { return columns_; }
     const std::vector<bool>& kept() const { return kept_; }
     Index width() const { return std::ssize(columns_); }
 
@@ -84,12 +84,12 @@ public:
     }
 
 private:
-    Columns columns_;
-    Columns in_file_order_;
+    ColumnNumbers columns_;
+    ColumnNumbers in_file_order_;
     std::vector<bool> kept_;
 };
 
-std::optional<std::string> columns_attr(const Dialect& dialect, const Selection& selection) {
+std::optional<std::string> columns_attr(const Dialect& dialect, const ColumnChoice& selection) {
     if (dialect.names.empty()) return std::nullopt;
     std::string attrs = R"({"columns":[)";
     for (const std::size_t column : selection.columns())
@@ -109,10 +109,10 @@ void write_empty_rows(DenseSink& sink, Index count, DType dtype, Index width) {
     for (Index i = 0; i < count; ++i) sink.write(row);
 }
 
-Upload read_rows(Scanner& text, std::string_view separators, const ReadOptions& options,
+Upload read_rows(TextScanner& text, std::string_view separators, const DecodeOptions& options,
                  Stager& stager) {
     const Dialect dialect = read_dialect(text, separators, options);
-    const Selection selection(dialect, options.table.columns);
+    const ColumnChoice selection(dialect, options.table.columns);
     const DType dtype = wanted_dtype(options).value_or(DType::float64);
     const Shape shape{0, selection.width()};
     DenseSink sink(dtype, shape, stager_for({dtype, shape}, options, stager));
@@ -121,11 +121,11 @@ Upload read_rows(Scanner& text, std::string_view separators, const ReadOptions& 
     Index empty_rows = 0;
     text.parse_pieces([&](std::string_view some) { return whole_records(some, dialect.separator); },
                       [&](std::string_view some) {
-                          Rows rows = parse_rows(some, dialect, selection.kept(), dtype);
+                          ParsedRows rows = parse_rows(some, dialect, selection.kept(), dtype);
                           rows.values = selection.arrange(rows.values);
                           return rows;
                       },
-                      [&](const Rows& rows) -> const char* {
+                      [&](const ParsedRows& rows) -> const char* {
                           if (rows.values.size() > 0) {
                               count += empty_rows + rows.values.size() / selection.width();
                               write_empty_rows(sink, std::exchange(empty_rows, 0), dtype,
@@ -147,9 +147,9 @@ Upload read_rows(Scanner& text, std::string_view separators, const ReadOptions& 
     return {sink.finish(), stays_table ? columns_attr(dialect, selection) : std::nullopt};
 }
 
-Upload read_table(Input& input, std::string_view separators, const ReadOptions& options,
+Upload read_table(Input& input, std::string_view separators, const DecodeOptions& options,
                   Stager& stager) {
-    Scanner text(input);
+    TextScanner text(input);
     return text.run([&] { return read_rows(text, separators, options, stager); });
 }
 
@@ -161,11 +161,11 @@ bool is_csv(std::string_view head) {
     return separator && !is_blank(*separator);
 }
 
-Upload read_csv(Input& input, const ReadOptions& options, Stager& stager) {
+Upload read_csv(Input& input, const DecodeOptions& options, Stager& stager) {
     return table::read_table(input, table::csv_separators, options, stager);
 }
 
-Upload read_tsv(Input& input, const ReadOptions& options, Stager& stager) {
+Upload read_tsv(Input& input, const DecodeOptions& options, Stager& stager) {
     return table::read_table(input, table::tsv_separators, options, stager);
 }
 

@@ -22,7 +22,7 @@ public:
                     dialect.decimal.value_or(dialect.separator == ';' ? ',' : '.') == '.'),
           values_(dtype, text.size() / 8) {}
 
-    Rows parse() {
+    ParsedRows parse() {
         while (at_ != end_) {
             if (is_line_end(*at_)) {
                 ++at_;
@@ -187,8 +187,8 @@ private:
 
 }  // namespace
 
-Rows parse_rows(std::string_view text, const Dialect& dialect, const std::vector<bool>& kept,
-                DType dtype) {
+ParsedRows parse_rows(std::string_view text, const Dialect& dialect, const std::vector<bool>& kept,
+                      DType dtype) {
     return RowParser(text, dialect, kept, dtype).parse();
 }
 

@@ -8,7 +8,7 @@
 
 namespace eindb::table {
 
-struct Rows {
+struct ParsedRows {
     /// The kept columns in the file's order, flat.
     Array values;
     /// Rows of bare separators after the last with a value. They may be NaN, or mere padding.
@@ -16,10 +16,10 @@ struct Rows {
 };
 
 /// Parses whole records. `kept` says of each column whether it is wanted. Throws a `Misread`.
-Rows parse_rows(std::string_view text, const Dialect& dialect, const std::vector<bool>& kept,
-                DType dtype);
+ParsedRows parse_rows(std::string_view text, const Dialect& dialect, const std::vector<bool>& kept,
+                      DType dtype);
 
-/// The `Cut` for records, in which a quoted cell may hold the end of a line.
+/// The `RecordCut` for records, in which a quoted cell may hold the end of a line.
 std::size_t whole_records(std::string_view text, char separator);
 
 }  // namespace eindb::table

@@ -39,7 +39,7 @@ char* put_complex(char* out, const std::byte* element, std::size_t width,
     return put(end, "j)");
 }
 
-StreamPtr write_table(const Value& value, const WriteOptions& options, char separator) {
+StreamPtr write_table(const Value& value, const EncodeOptions& options, char separator) {
     const Expr x = as_matrix(value.to_tensor(), separator == ',' ? "csv" : "tsv");
     const Index columns = x.shape()[1];
     std::string header;
@@ -76,11 +76,11 @@ std::string unguarded_name(std::string name) {
     return name;
 }
 
-StreamPtr write_csv(const Value& value, const WriteOptions& options) {
+StreamPtr write_csv(const Value& value, const EncodeOptions& options) {
     return write_table(value, options, ',');
 }
 
-StreamPtr write_tsv(const Value& value, const WriteOptions& options) {
+StreamPtr write_tsv(const Value& value, const EncodeOptions& options) {
     return write_table(value, options, '\t');
 }
 

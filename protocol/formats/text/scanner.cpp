@@ -46,7 +46,7 @@ std::size_t whole_lines(std::string_view text) {
     return text.rend() - std::find_if(text.rbegin(), text.rend(), is_line_end);
 }
 
-void Scanner::skip_to(const char* place) {
+void TextScanner::skip_to(const char* place) {
     const std::string_view skipped(shown_.data(), place);
     if (skipped.empty()) return;
     const Index lines = count_line_ends(skipped, after_return_);
@@ -60,7 +60,7 @@ void Scanner::skip_to(const char* place) {
     input_->skip(skipped.size());
 }
 
-std::string_view Scanner::peek_records(std::size_t size, const Cut& cut) {
+std::string_view TextScanner::peek_records(std::size_t size, const RecordCut& cut) {
     for (;; size *= 2) {
         const std::string_view text = peek(size);
         if (text.size() < size) return text;
@@ -73,7 +73,7 @@ std::string_view Scanner::peek_records(std::size_t size, const Cut& cut) {
     }
 }
 
-std::vector<std::string_view> Scanner::peek_pieces(const Cut& cut) {
+std::vector<std::string_view> TextScanner::peek_pieces(const RecordCut& cut) {
     const Index wanted = std::min<Index>(8 * thread_count(), 32);
     std::string_view text = peek_records(wanted * piece_bytes, cut);
     std::vector<std::string_view> pieces;
@@ -86,8 +86,8 @@ std::vector<std::string_view> Scanner::peek_pieces(const Cut& cut) {
     return pieces;
 }
 
-const char* Scanner::parse_and_use(Index count, const std::function<void(Index)>& parse,
-                                   const std::function<const char*(Index)>& use) {
+const char* TextScanner::parse_and_use(Index count, const std::function<void(Index)>& parse,
+                                       const std::function<const char*(Index)>& use) {
     std::vector<std::atomic<bool>> is_parsed(count);
     // Faults wait their turn, so that the one reported is the first in the text.
     std::vector<std::exception_ptr> faults(count);
@@ -114,19 +114,19 @@ const char* Scanner::parse_and_use(Index count, const std::function<void(Index)>
     return stop;
 }
 
-std::optional<std::string_view> Scanner::peek_line() {
+std::optional<std::string_view> TextScanner::peek_line() {
     if (after_return_ && peek(1) == "\n") skip_to(end_of(shown_));
     std::string_view text = peek_records(256, whole_lines);
     if (text.empty()) return std::nullopt;
     return take_line(text);
 }
 
-void Scanner::skip_line(std::string_view line) {
+void TextScanner::skip_line(std::string_view line) {
     skip_to(end_of(line));
     skip_to(end_of(peek(1)));
 }
 
-void Scanner::throw_located(const Misread& fault) {
+void TextScanner::throw_located(const Misread& fault) {
     const std::less<> before;
     if (!before(fault.at(), shown_.data()) && !before(end_of(shown_), fault.at())) {
         skip_to(fault.at());

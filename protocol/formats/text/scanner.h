@@ -11,7 +11,8 @@
 
 namespace eindb {
 
-/// A fault at a place in the text that a `Scanner` is showing. `Scanner::run` adds line and column.
+/// A fault at a place in the text that a `TextScanner` is showing. `TextScanner::run` adds line and
+/// column.
 class Misread : public Error {
 public:
     Misread(const char* at, ErrorCode code, const std::string& message)
@@ -38,15 +39,15 @@ constexpr const char* end_of(std::string_view text) { return text.data() + text.
 std::string_view take_line(std::string_view& text);
 
 /// The length of the longest start of `text` that can be parsed alone; 0 if there is none.
-using Cut = std::function<std::size_t(std::string_view text)>;
+using RecordCut = std::function<std::size_t(std::string_view text)>;
 
-/// The `Cut` of formats with one record on each line.
+/// The `RecordCut` of formats with one record on each line.
 std::size_t whole_lines(std::string_view text);
 
 /// Text that knows its line and column.
-class Scanner {
+class TextScanner {
 public:
-    explicit Scanner(Input& input, Position start = {}) : input_(&input), position_(start) {}
+    explicit TextScanner(Input& input, Position start = {}) : input_(&input), position_(start) {}
 
     /// As in `Input`.
     std::string_view peek(std::size_t count) { return shown_ = input_->peek(count); }
@@ -54,7 +55,7 @@ public:
     Position position() const { return position_; }
 
     /// The next whole records, about `size` bytes of them, or more if one is longer.
-    std::string_view peek_records(std::size_t size, const Cut& cut);
+    std::string_view peek_records(std::size_t size, const RecordCut& cut);
 
     /// The next line without its end; nothing after the last.
     std::optional<std::string_view> peek_line();
@@ -74,7 +75,7 @@ public:
     /// Cuts the text into pieces, calls `parse(piece)` on them in parallel, and then `use(result)`
     /// in order. That returns null to go on, or the place in its piece at which to stop.
     template <class Parse, class Use>
-    void parse_pieces(const Cut& cut, const Parse& parse, const Use& use) {
+    void parse_pieces(const RecordCut& cut, const Parse& parse, const Use& use) {
         for (auto pieces = peek_pieces(cut); !pieces.empty(); pieces = peek_pieces(cut)) {
             std::vector<std::optional<decltype(parse(pieces[0]))>> results(pieces.size());
             const char* stop = parse_and_use(
@@ -86,7 +87,7 @@ public:
     }
 
 private:
-    std::vector<std::string_view> peek_pieces(const Cut& cut);
+    std::vector<std::string_view> peek_pieces(const RecordCut& cut);
     static const char* parse_and_use(Index count, const std::function<void(Index)>& parse,
                                      const std::function<const char*(Index)>& use);
     [[noreturn]] void throw_located(const Misread& fault);

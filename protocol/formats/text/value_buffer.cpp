@@ -31,7 +31,7 @@ bool continues_number(const char* text, const char* end) {
 
 }  // namespace
 
-Kinds& Kinds::operator|=(const Kinds& other) {
+ValueKinds& ValueKinds::operator|=(const ValueKinds& other) {
     boolean |= other.boolean;
     integer |= other.integer;
     negative |= other.negative;
@@ -40,7 +40,7 @@ Kinds& Kinds::operator|=(const Kinds& other) {
     return *this;
 }
 
-DType Kinds::dtype() const {
+DType ValueKinds::dtype() const {
     if (need_floats()) return DType::float64;
     if (integer) return above_int64 ? DType::uint64 : DType::int64;
     return boolean ? DType::boolean : DType::float64;
@@ -138,7 +138,7 @@ void ValueBuffer::add(double value, std::string_view word) {
 void ValueBuffer::add(bool value) {
     kinds_.boolean = true;
     if (is_inexact(dtype_)) return add(value ? 1.0 : 0.0, {});
-    const Kinds before = kinds_;
+    const ValueKinds before = kinds_;
     add_integer(false, value ? 1 : 0, {});
     kinds_ = before;
 }

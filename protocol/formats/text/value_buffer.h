@@ -11,14 +11,14 @@
 namespace eindb {
 
 /// The kinds of value met in a text that names no dtype.
-struct Kinds {
+struct ValueKinds {
     bool boolean = false;
     bool integer = false;
     bool negative = false;
     bool above_int64 = false;
     bool real = false;
 
-    Kinds& operator|=(const Kinds& other);
+    ValueKinds& operator|=(const ValueKinds& other);
     /// Whether no integer dtype holds them all.
     bool need_floats() const { return real || (negative && above_int64); }
     /// The first of bool, int64, uint64 and float64 that holds them all; float64 if there are none.
@@ -45,7 +45,7 @@ public:
 
     /// The numbers added.
     std::size_t count() const { return (next_ - buffer_.get()) / width_; }
-    const Kinds& kinds() const { return kinds_; }
+    const ValueKinds& kinds() const { return kinds_; }
     /// The elements, flat.
     Array elements() const;
 
@@ -73,7 +73,7 @@ private:
     DType dtype_;
     DType component_;
     std::size_t width_;
-    Kinds kinds_;
+    ValueKinds kinds_;
     Buffer buffer_;
     std::byte* next_ = nullptr;
     std::byte* limit_ = nullptr;

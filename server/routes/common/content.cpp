@@ -46,7 +46,7 @@ const Format& output_format(const Request& request) {
     return format_of_accept(request.header("Accept").value_or(""));
 }
 
-ReadOptions read_options(const UrlArguments& arguments) {
+DecodeOptions decode_options(const UrlArguments& arguments) {
     return {.dtype = arguments.parsed(parameter::dtype, parse_dtype),
             .shape = arguments.shape(parameter::shape),
             .layout = arguments.parsed(parameter::layout, parse_layout),
@@ -58,8 +58,8 @@ ReadOptions read_options(const UrlArguments& arguments) {
                       .header = arguments.flag(parameter::header)}};
 }
 
-WriteOptions write_options(const UrlArguments& arguments) {
-    WriteOptions options;
+EncodeOptions encode_options(const UrlArguments& arguments) {
+    EncodeOptions options;
     options.nonfinite =
         arguments.parsed(parameter::nonfinite, parse_non_finite).value_or(options.nonfinite);
     options.nested = arguments.is_on(parameter::nested);
@@ -77,7 +77,7 @@ std::vector<Subscript> subscripts_of(const UrlArguments& arguments) {
 }
 
 void reply_value(Request& request, const Value& value, const Format& format,
-                 const WriteOptions& options) {
+                 const EncodeOptions& options) {
     request.expect_reply_of(dense_bytes(value));
     StreamPtr content = encode(value, format, options);
     if (options.nonfinite == NonFinite::error) content = spool(*content);

@@ -17,15 +17,15 @@ const Format* format_in_url(const Request& request);
 const Format* input_format(const Request& request);
 const Format& output_format(const Request& request);
 
-ReadOptions read_options(const UrlArguments& arguments);
-WriteOptions write_options(const UrlArguments& arguments);
+DecodeOptions decode_options(const UrlArguments& arguments);
+EncodeOptions encode_options(const UrlArguments& arguments);
 
 /// The subscripts of `slice=`; none without it.
 std::vector<Subscript> subscripts_of(const UrlArguments& arguments);
 
 /// Computes and sends `value`, all of it before the status if `nonfinite=error`.
 void reply_value(Request& request, const Value& value, const Format& format,
-                 const WriteOptions& options);
+                 const EncodeOptions& options);
 
 std::string info_text(const TensorInfo& info);
 

@@ -79,14 +79,14 @@ inline UrlParameters version_parameters() {
 
 inline UrlParameters writing_parameters() { return {&parameter::message, &parameter::txn}; }
 
-/// What `read_options` looks at.
+/// What `decode_options` looks at.
 inline UrlParameters decoding_parameters() {
     namespace p = parameter;
     return {&p::format,  &p::dtype, &p::shape,     &p::layout,  &p::member,
             &p::columns, &p::skip,  &p::separator, &p::decimal, &p::header};
 }
 
-/// What `write_options` looks at.
+/// What `encode_options` looks at.
 inline UrlParameters encoding_parameters() {
     namespace p = parameter;
     return {&p::format, &p::nonfinite, &p::nested, &p::scalar,

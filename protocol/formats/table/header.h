@@ -8,7 +8,7 @@
 
 namespace eindb::table {
 
-struct Top {
+struct TableStart {
     /// The record that names the columns, if any.
     const Record* header;
     /// The first record of the data; past the last, if there is none.
@@ -17,7 +17,7 @@ struct Top {
 
 /// Tells titles, header and data apart among the first records. Throws a `Misread` where a row
 /// could be either and `has_header` does not say.
-Top find_top(std::span<const Record> records, const Dialect& dialect,
-             std::optional<bool> has_header);
+TableStart find_start(std::span<const Record> records, const Dialect& dialect,
+                      std::optional<bool> has_header);
 
 }  // namespace eindb::table

@@ -22,13 +22,13 @@ struct Endpoint {
 };
 
 /// Query parameters, not yet encoded.
-using Parameters = std::map<std::string, std::string>;
+using QueryString = std::map<std::string, std::string>;
 
-struct Request {
+struct HttpRequest {
     std::string method = "GET";
     /// Already encoded.
     std::string path;
-    Parameters parameters{};
+    QueryString parameters{};
     /// The body is this file, if there is one, and otherwise the text.
     InputFile* file = nullptr;
     std::string text{};
@@ -37,22 +37,22 @@ struct Request {
 std::string percent_encode(std::string_view text);
 
 /// One keep-alive connection to a server.
-class Connection {
+class HttpClient {
 public:
     using Sink = std::function<void(std::string_view)>;
     enum class Progress : std::uint8_t { hidden, shown };
 
-    explicit Connection(Endpoint endpoint);
+    explicit HttpClient(Endpoint endpoint);
 
     const Endpoint& endpoint() const { return endpoint_; }
     const FileFormats& formats() const { return endpoint_.formats; }
 
     /// Hands the body of a successful answer to `sink` as it arrives. Throws `Refusal` for any
     /// other answer, and `Failure` if none comes or it is cut short. It never sends a write twice.
-    void stream(const Request& request, const Sink& sink, Progress progress);
+    void stream(const HttpRequest& request, const Sink& sink, Progress progress);
 
     /// The whole body of a small answer.
-    std::string fetch(const Request& request);
+    std::string fetch(const HttpRequest& request);
 
 private:
     Endpoint endpoint_;

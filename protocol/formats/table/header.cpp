@@ -1,4 +1,4 @@
-#include "protocol/formats/table/top.h"
+#include "protocol/formats/table/header.h"
 
 #include <algorithm>
 #include <string>
@@ -6,10 +6,10 @@
 namespace eindb::table {
 namespace {
 
-class TopFinder {
+class StartFinder {
 public:
-    TopFinder(std::span<const Record> records, const Dialect& dialect,
-              std::optional<bool> has_header)
+    StartFinder(std::span<const Record> records, const Dialect& dialect,
+                std::optional<bool> has_header)
         : records_(records), dialect_(dialect) {
         if (has_header) {
             const auto is_title = [&](const Record& record) {
@@ -27,7 +27,7 @@ public:
         }
     }
 
-    Top top() const { return {header_, start_}; }
+    TableStart top() const { return {header_, start_}; }
 
 private:
     static bool is_empty(const Record& record) {
@@ -201,9 +201,9 @@ private:
 
 }  // namespace
 
-Top find_top(std::span<const Record> records, const Dialect& dialect,
-             std::optional<bool> has_header) {
-    return TopFinder(records, dialect, has_header).top();
+TableStart find_start(std::span<const Record> records, const Dialect& dialect,
+                      std::optional<bool> has_header) {
+    return StartFinder(records, dialect, has_header).top();
 }
 
 }  // namespace eindb::table

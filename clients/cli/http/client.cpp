@@ -1,4 +1,4 @@
-#include "clients/cli/http/connection.h"
+#include "clients/cli/http/client.h"
 
 #include <curl/curl.h>
 #include <fmt/core.h>
@@ -20,7 +20,7 @@ namespace {
 constexpr long kTransferBufferBytes = 512L << 10U;
 constexpr std::size_t kLongestErrorBody = std::size_t{1} << 20U;
 
-std::string request_url(const Endpoint& endpoint, const Request& request) {
+std::string request_url(const Endpoint& endpoint, const HttpRequest& request) {
     std::string url = endpoint.url.substr(0, endpoint.url.find_last_not_of('/') + 1) + request.path;
     char separator = '?';
     for (const auto& [name, value] : request.parameters) {
@@ -33,13 +33,13 @@ std::string request_url(const Endpoint& endpoint, const Request& request) {
 /// libcurl has returned.
 class Transfer {
 public:
-    Transfer(CURL* handle, const Endpoint& endpoint, const Request& request,
-             const Connection::Sink& sink, Connection::Progress progress)
+    Transfer(CURL* handle, const Endpoint& endpoint, const HttpRequest& request,
+             const HttpClient::Sink& sink, HttpClient::Progress progress)
         : handle_(handle),
           endpoint_(endpoint),
           request_(request),
           sink_(sink),
-          shows_progress_(progress == Connection::Progress::shown) {}
+          shows_progress_(progress == HttpClient::Progress::shown) {}
 
     void run() {
         curl_easy_reset(handle_);
@@ -180,8 +180,8 @@ private:
 
     CURL* handle_;
     const Endpoint& endpoint_;
-    const Request& request_;
-    const Connection::Sink& sink_;
+    const HttpRequest& request_;
+    const HttpClient::Sink& sink_;
     bool shows_progress_;
     ProgressBar bar_;
     std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
@@ -201,16 +201,16 @@ std::string percent_encode(std::string_view text) {
     return encoded.get();
 }
 
-Connection::Connection(Endpoint endpoint)
+HttpClient::HttpClient(Endpoint endpoint)
     : endpoint_(std::move(endpoint)), handle_(curl_easy_init(), curl_easy_cleanup) {
     if (!handle_) throw Failure("cannot start libcurl");
 }
 
-void Connection::stream(const Request& request, const Sink& sink, Progress progress) {
+void HttpClient::stream(const HttpRequest& request, const Sink& sink, Progress progress) {
     Transfer(handle_.get(), endpoint_, request, sink, progress).run();
 }
 
-std::string Connection::fetch(const Request& request) {
+std::string HttpClient::fetch(const HttpRequest& request) {
     std::string body;
     stream(request, [&](std::string_view bytes) { body += bytes; }, Progress::hidden);
     return body;
