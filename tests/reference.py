@@ -56,8 +56,10 @@ def render(server: Client) -> str:
 
 def generate(server: Client) -> None:
     operations = server.request("GET", "/v1/operations").json()["operations"]
+    formats = server.request("GET", "/v1/formats").json()["formats"]
     PAGE.write_text(render(server), encoding="utf-8")
     client.TABLE.write_text(client.render(operations), encoding="utf-8")
+    client.FORMATS.write_text(client.render_formats(formats), encoding="utf-8")
 
 
 if __name__ == "__main__":

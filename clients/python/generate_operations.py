@@ -2,11 +2,12 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 TABLE = Path(__file__).parent / "src" / "eindb" / "_operations.py"
+FORMATS = TABLE.with_name("_formats.py")
 
 HEADER = '''"""The server's operations. Written by `./run generate`; do not edit."""
 
@@ -31,6 +32,16 @@ NUMPY = """
 NUMPY: dict[str, Operation] = {{
 {}}}
 """
+
+FORMATS_TEXT = '''"""The server's formats. Written by `./run generate`; do not edit."""
+
+# In a URL these pick a format, so the server would take "a.npy" to mean "a".
+URL_ENDINGS = (
+{in_url})
+
+READABLE_ENDINGS = (
+{readable})
+'''
 
 CLASSES = {
     "Methods": "What takes a tensor first: `x.f(...)` is `eindb.f(x, ...)`.",
@@ -95,6 +106,13 @@ def render(operations: Iterable[dict[str, Any]]) -> str:
         for owner, purpose in CLASSES.items()
     )
     return HEADER + classes + NUMPY.format("".join(sorted(lines["NUMPY"])))
+
+
+def render_formats(formats: Sequence[dict[str, Any]]) -> str:
+    def endings(flag: str) -> str:
+        return "".join(f'    ".{each["name"]}",\n' for each in formats if each[flag])
+
+    return FORMATS_TEXT.format(in_url=endings("url_ending"), readable=endings("read"))
 
 
 if __name__ == "__main__":

@@ -14,8 +14,9 @@ import numpy as np
 from eindb._arrays import Array, Values
 from eindb._dtypes import dtype_name, numpy_dtype
 from eindb._expression import Expression, program_of, spell_call, spell_index
+from eindb._names import tensor_path
 from eindb._program import Program
-from eindb._session import Session, Snapshot, tensor_path
+from eindb._session import Session, Snapshot
 
 _dask_array: Any = dask.array  # Its annotations do not allow for array-like objects.
 

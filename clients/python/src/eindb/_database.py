@@ -17,7 +17,8 @@ from eindb._dtypes import dtype_name
 from eindb._expression import Part, identifier, program_of, quote, session_of, spell, spell_call
 from eindb._functions import Dense, Sparse
 from eindb._http import CHUNK_BYTES, Body, Request
-from eindb._session import Session, Snapshot, is_addressable, tensor_path
+from eindb._names import tensor_path
+from eindb._session import Session, Snapshot
 from eindb._stored import StoredTensor, Version
 from eindb._tensor import Tensor
 
@@ -124,12 +125,16 @@ class Database(MutableMapping[str, Any]):
         at: datetime | str | None = None,
     ) -> StoredTensor:
         """A tensor, lazily; with `version`, `commit` or `at`, as it was then."""
-        if not is_addressable(name):
-            raise errors.NotFoundError(f"no tensor can have the name {name!r}")
         time = at.astimezone().isoformat() if isinstance(at, datetime) else at
-        tensor = StoredTensor(self._session, name, version=version, commit=commit, at=time)
-        _ = tensor.info  # Raises now if there is no such tensor.
-        return tensor
+        past = {"version": version, "commit": commit, "at": time}
+        try:
+            self._session.call("GET", tensor_path(name, "/info"), None, **past)
+        except (errors.BadRequestError, errors.TooLargeError) as error:
+            if any(value is not None for value in past.values()):
+                raise
+            # Only the name can be at fault, and a mapping says no more than that it lacks it.
+            raise errors.NotFoundError(error.message) from None
+        return StoredTensor(self._session, name, **past)
 
     def put(
         self,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
@@ -12,7 +11,6 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, ClassVar
-from urllib.parse import quote
 
 from eindb import _arrays, errors
 from eindb._http import Body, Request, Response, Transport
@@ -22,27 +20,7 @@ DEFAULT_URL = "http://127.0.0.1:8702"
 SNAPSHOT_SECONDS = 600
 RENEWAL_SECONDS = 10.0
 
-# In a URL these choose a format, so the server would take "a.npy" to mean "a".
-_ENDINGS = ".arrow .bin .csv .json .mtx .npy .npz .parquet .png .safetensors .tns .tsv .txt"
-_FORBIDDEN = re.compile(
-    rf"[\x00-\x1f\x7f-\x9f\ud800-\udfff]|^\.\.?$|({'|'.join(map(re.escape, _ENDINGS.split()))})$"
-)
-
 _transactions: ContextVar[Mapping[Session, str]] = ContextVar("transactions")
-
-
-def is_addressable(name: object) -> bool:
-    is_valid = isinstance(name, str) and 0 < len(name.encode(errors="replace")) <= 255
-    return is_valid and not _FORBIDDEN.search(str(name))
-
-
-def tensor_path(name: str, rest: str = "") -> str:
-    if not is_addressable(name):
-        raise errors.BadRequestError(
-            f"{name!r} cannot name a tensor: a name is 1 to 255 bytes of text without control "
-            f"characters, is not . or .., and does not end in one of {_ENDINGS}"
-        )
-    return f"/v1/tensors/{quote(name, safe='')}{rest}"
 
 
 class Session:

@@ -13,7 +13,8 @@ import numpy as np
 
 from eindb._expression import Part, program_of, quote, session_of, spell, spell_call, spell_index
 from eindb._http import Body
-from eindb._session import Session, tensor_path
+from eindb._names import tensor_path
+from eindb._session import Session
 from eindb._settings import settings
 from eindb._tensor import Tensor
 
