@@ -25,11 +25,15 @@ struct TensorInfo {
     TensorType type;
     Chain chain = Chain::sync;
     std::uint64_t version = 0;
-    std::optional<std::uint64_t> commit;        ///< Empty until committed.
+    /// Of the version or, if that is later, of the rename that gave it this name. So one name and
+    /// one commit never stand for two states. Empty until committed.
+    std::optional<std::uint64_t> commit;
     std::optional<std::uint64_t> stored_bytes;  ///< Empty until committed.
     std::optional<Index> nnz;                   ///< Only if sparse.
     std::string attrs = "{}";                   ///< A JSON object, as text.
     std::optional<std::vector<std::string>> dims;
+    /// Whether this is an old version that never had this name, and so keeps its own commit.
+    bool predates_name = false;
 };
 
 /// A point in the past; at most one member is set, and none means now.

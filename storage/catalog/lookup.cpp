@@ -36,10 +36,11 @@ Counters Counters::load(const RowStore& rows) {
     return {in.number<std::uint64_t>(), in.number<std::int64_t>(), in.number<std::uint64_t>()};
 }
 
-std::uint64_t tensor_named(const RowStore& rows, std::string_view name, std::uint64_t commit) {
-    if (name.find('\0') != std::string_view::npos) return 0;
+NamedTensor tensor_named(const RowStore& rows, std::string_view name, std::uint64_t commit) {
+    if (name.find('\0') != std::string_view::npos) return {};
     const auto row = first_row(rows, keys::binding(name, commit), keys::bindings(name));
-    return row ? number_in(row->value) : 0;
+    if (!row) return {};
+    return {number_in(row->value), keys::final_stamp(row->key)};
 }
 
 std::vector<std::string> names_at(const RowStore& rows, std::string_view prefix,

@@ -27,8 +27,15 @@ struct Counters {
 /// The `first_kept` of a dropped tensor.
 inline constexpr std::uint64_t none_kept = UINT64_MAX;
 
-/// The id of the tensor that had `name`, or 0.
-std::uint64_t tensor_named(const RowStore& rows, std::string_view name, std::uint64_t commit);
+/// What a name stood for at some commit.
+struct NamedTensor {
+    /// Its id, or 0 if there was none.
+    std::uint64_t tensor = 0;
+    /// The commit that gave it the name.
+    std::uint64_t since = 0;
+};
+
+NamedTensor tensor_named(const RowStore& rows, std::string_view name, std::uint64_t commit);
 
 /// Up to `limit` names that start with `prefix` and do not sort before `from`.
 std::vector<std::string> names_at(const RowStore& rows, std::string_view prefix,

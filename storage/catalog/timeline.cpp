@@ -77,9 +77,10 @@ VersionPtr Timeline::find(std::string_view name, std::uint64_t commit) {
         if (head != heads_.end() && head->second.since <= commit) return head->second.version;
     }
     VersionPtr version;
-    if (const std::uint64_t tensor = tensor_named(rows_, name, commit)) {
+    if (const auto [tensor, since] = tensor_named(rows_, name, commit); tensor != 0) {
         std::optional<Version> found = version_at(rows_, tensor, commit);
         if (!found) throw Corruption("the catalog has its name but not its version");
+        found->named_at = since;
         version = std::make_shared<const Version>(std::move(*found));
     }
     const std::lock_guard lock(mutex_);

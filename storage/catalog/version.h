@@ -19,6 +19,8 @@ struct Version {
     std::uint64_t number = 0;
     std::uint64_t commit = 0;
     std::int64_t time = 0;
+    /// The commit since which the tensor has had the name that it was found by; not in the row.
+    std::uint64_t named_at = 0;
 
     /// Replacing a tensor starts a generation, and each commit that changes its values makes an
     /// edition. Both are ids that only grow.

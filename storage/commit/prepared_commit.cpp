@@ -22,6 +22,7 @@ void PreparedCommit::stamp(std::uint64_t commit, std::int64_t time) {
         rows.put(keys::first_kept(last->tensor), Encoder().number(none_kept).take());
     }
     for (const auto& [name, version] : rebound) {
+        if (version) version->named_at = commit;
         rows.put(keys::binding(name, commit),
                  Encoder().number(version ? version->tensor : 0).take());
     }

@@ -21,7 +21,7 @@ struct PreparedCommit {
     std::vector<VersionPtr> dropped;
     /// Each name that the commit touches; and those of them that now stand for another tensor.
     std::vector<Timeline::Binding> bindings;
-    std::vector<Timeline::Binding> rebound;
+    std::vector<std::pair<std::string, std::shared_ptr<Version>>> rebound;
     SweepTasks tasks;
 
     /// Completes the versions and the edit.

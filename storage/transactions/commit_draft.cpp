@@ -41,11 +41,14 @@ private:
     }
 
     void bind(const std::string& name, const WorkingState& state, const VersionPtr& old) {
-        const VersionPtr version = state.written ? next_version(state) : state.origin;
-        prepared_.bindings.emplace_back(name, version);
-        if ((old ? old->tensor : 0) != (version ? version->tensor : 0)) {
-            prepared_.rebound.emplace_back(name, version);
+        const bool is_rebound = (old ? old->tensor : 0) != (state ? state.version->tensor : 0);
+        std::shared_ptr<Version> version;
+        if (state) {
+            version =
+                state.written ? next_version(state) : std::make_shared<Version>(*state.origin);
         }
+        prepared_.bindings.emplace_back(name, version);
+        if (is_rebound) prepared_.rebound.emplace_back(name, version);
         if (state.prune_before > 0 &&
             state.prune_before > first_kept(store_.rows, version->tensor)) {
             prepared_.edit.rows.put(keys::first_kept(version->tensor),
@@ -54,10 +57,10 @@ private:
         }
     }
 
-    VersionPtr next_version(const WorkingState& state) {
+    std::shared_ptr<Version> next_version(const WorkingState& state) {
         const VersionPtr& origin = state.origin;
         const bool continues = origin && origin->generation == state.version->generation;
-        const auto version = std::make_shared<Version>(*state.version);
+        auto version = std::make_shared<Version>(*state.version);
         version->number = state.number();
         version->message = message_;
 

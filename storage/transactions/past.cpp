@@ -108,9 +108,13 @@ VersionPtr kept_version(Store& store, std::uint64_t tensor, std::uint64_t commit
 
 VersionPtr past_version(Store& store, std::string_view name, std::uint64_t commit,
                         std::optional<std::uint64_t> own_commit) {
-    const std::uint64_t tensor = tensor_named(store.rows, name, commit);
+    const auto [tensor, since] = tensor_named(store.rows, name, commit);
     if (tensor == 0) return nullptr;
-    if (VersionPtr version = kept_version(store, tensor, commit, own_commit)) return version;
+    if (const VersionPtr kept = kept_version(store, tensor, commit, own_commit)) {
+        auto version = std::make_shared<Version>(*kept);
+        version->named_at = since;
+        return version;
+    }
     fail(ErrorCode::version_gone,
          "the state of '{}' at commit {} is no longer kept; a block chain or a snapshot keeps the "
          "past",

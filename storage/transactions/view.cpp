@@ -19,7 +19,7 @@ TensorInfo WorkingState::info(std::string_view name) const {
                     .attrs = version->attrs,
                     .dims = version->dims};
     if (!written) {
-        info.commit = origin->commit;
+        if (!renamed) info.commit = std::max(origin->commit, origin->named_at);
         info.stored_bytes = origin->stored_bytes;
     }
     if (version->is_sparse()) info.nnz = table ? table->total_size() : origin->entries;

@@ -27,6 +27,7 @@ struct WorkingState {
     /// Whether committing makes a new version.
     bool written = false;
     std::uint64_t prune_before = 0;
+    bool renamed = false;
 
     static WorkingState committed(const VersionPtr& version) { return {version, version}; }
 

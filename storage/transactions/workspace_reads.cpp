@@ -90,7 +90,12 @@ std::optional<TensorInfo> Workspace::find_exact(std::string_view name) {
 }
 
 TensorInfo Workspace::info(std::string_view name, const When& when) {
-    return with_tensor_name(name, [&] { return state_at(name, when).info(name); });
+    TensorInfo info = with_tensor_name(name, [&] { return state_at(name, when).info(name); });
+    if (when.version && info.commit) {
+        const WorkingState now = existing(name);
+        info.predates_name = now.renamed || *info.commit < now.origin->named_at;
+    }
+    return info;
 }
 
 TensorPtr Workspace::read(std::string_view name, const When& when) {

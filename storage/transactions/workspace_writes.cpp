@@ -194,6 +194,7 @@ void Workspace::rename(std::string_view from, std::string_view to) {
     validate_name(to);
     if (look_up(to))
         fail(ErrorCode::conflict, "cannot rename '{}' to '{}', which exists", from, to);
+    state.renamed = true;
     set(from, {});
     set(to, std::move(state));
 }

@@ -7,6 +7,11 @@
 namespace eindb::server {
 namespace {
 
+/// Another tensor may have had this name at the commit of a version that predates it.
+std::optional<std::uint64_t> entity_tag(const TensorInfo& info) {
+    return info.predates_name ? std::nullopt : info.commit;
+}
+
 /// Whether a list of entity tags, or `*`, covers this tensor. People leave the quotes out.
 bool tags_cover(std::string_view tags, const TensorInfo* info) {
     if (info == nullptr) return false;
@@ -16,7 +21,7 @@ bool tags_cover(std::string_view tags, const TensorInfo* info) {
         if (tag.size() > 1 && tag.front() == '"' && tag.back() == '"') {
             tag = tag.substr(1, tag.size() - 2);
         }
-        return tag == "*" || (info->commit && parse_number<std::uint64_t>(tag) == info->commit);
+        return tag == "*" || (entity_tag(*info) && tag == std::to_string(*info->commit));
     };
     const auto list = split(tags, ',');
     return std::any_of(list.begin(), list.end(), covers);
@@ -63,7 +68,7 @@ void refuse_preconditions(const Request& request) {
 }
 
 void set_etag(Request& request, const TensorInfo& info) {
-    if (info.commit) request.set_header("ETag", fmt::format("\"{}\"", *info.commit));
+    if (entity_tag(info)) request.set_header("ETag", fmt::format("\"{}\"", *info.commit));
 }
 
 bool reply_if_unchanged(Request& request, const TensorInfo& info) {

@@ -1,0 +1,65 @@
+"""An ETag stands for one state of one name, and every precondition that is sent counts."""
+
+import pytest
+
+P = "/v1/tensors/p"
+
+
+def tag_of(server, path=P, **parameters):
+    return server.request("GET", path, **parameters).ok().headers["ETag"]
+
+
+@pytest.mark.parametrize(
+    "programs",
+    [
+        ['drop("p"); rename("q", "p")'],
+        ['drop("p")', 'rename("q", "p")'],
+        ['rename("p", "t"); rename("q", "p"); rename("t", "q")'],
+        ['rename("p", "t")', 'rename("q", "p")', 'rename("t", "q")'],
+    ],
+)
+def test_a_tag_does_not_pass_to_another_tensor_with_the_name(serve, programs):
+    server = serve()
+    server.query('save("p", array([1])); save("q", array([2]))').ok()
+    stale = tag_of(server)
+    for program in programs:
+        server.query(program).ok()
+    fresh = tag_of(server)
+
+    for _ in range(2):
+        assert server.request("GET", P, headers={"If-None-Match": stale}).json()["data"] == [2]
+        server.request("PUT", P, [3], headers={"If-Match": stale}).fails("precondition_failed")
+        server.request("DELETE", P, headers={"If-Match": stale}).fails("precondition_failed")
+        info = server.info("p")
+        assert (tag_of(server), f'"{info["commit"]}"', info["version"]) == (fresh, fresh, 1)
+        assert tag_of(server, commit=info["commit"]) == fresh
+        assert server.get("p", commit=info["commit"]).tolist() == [2]
+        server.restart()
+    server.request("PUT", P, [3], headers={"If-Match": fresh}).ok()
+
+
+def test_nor_does_the_tag_of_an_old_version(db):
+    db.query('save("p", array([1]), "block"); save("q", array([2]), "block")').ok()
+    db.query("p += 10; q += 10").ok()
+    stale = {"If-None-Match": tag_of(db, version=1)}
+    db.request("GET", P, headers=stale, version=1).ok(304)
+    db.query('drop("p", force=True); rename("q", "p")').ok()
+    assert db.request("GET", P, headers=stale, version=1).json()["data"] == [2]
+
+
+def test_nor_does_it_within_a_transaction(db):
+    db.query('save("p", array([1])); save("q", array([2]))').ok()
+    stale = tag_of(db)
+    txn = db.request("POST", "/v1/transactions").json()["id"]
+    db.query('drop("p"); rename("q", "p")', txn=txn).ok()
+    assert db.request("GET", P, headers={"If-None-Match": stale}, txn=txn).json()["data"] == [2]
+    db.request("PUT", P, [3], headers={"If-Match": stale}, txn=txn).fails("precondition_failed")
+    committed = db.request("POST", f"/v1/transactions/{txn}/commit").json()
+    assert tag_of(db) == f'"{committed["commit"]}"' == f'"{committed["tensors"][0]["commit"]}"'
+
+
+def test_a_rename_there_and_back_in_one_commit_keeps_the_tag(db):
+    db.put("p", [1])
+    before = tag_of(db)
+    db.query('rename("p", "q"); rename("q", "p")').ok()
+    assert tag_of(db) == before
