@@ -16,6 +16,24 @@ thread_local const Job* current_job = nullptr;
 Job::Scope::Scope(const Job* job) : previous_(std::exchange(current_job, job)) {}
 Job::Scope::~Scope() { current_job = previous_; }
 
+Job::Wait::Wait() : job_(current_job) {
+    if (job_ == nullptr) return;
+    const std::lock_guard lock(job_->wait_mutex_);
+    if (job_->waits_++ > 0) return;
+    job_->waiting_since_ns_ = coarse_now();
+    if (job_->wait_observer_) job_->wait_observer_(true);
+}
+
+Job::Wait::~Wait() {
+    if (job_ == nullptr) return;
+    const std::lock_guard lock(job_->wait_mutex_);
+    if (job_->waits_ == 1) {
+        if (job_->deadline_ns_ != 0) job_->deadline_ns_ += coarse_now() - job_->waiting_since_ns_;
+        if (job_->wait_observer_) job_->wait_observer_(false);
+    }
+    --job_->waits_;
+}
+
 const Job* Job::current() { return current_job; }
 
 void Job::limit_to(double seconds) {
@@ -24,8 +42,14 @@ void Job::limit_to(double seconds) {
     deadline_ns_ = seconds > 0 ? coarse_now() + nanoseconds : 0;
 }
 
+void Job::observe_waits(std::function<void(bool)> observer) {
+    const std::lock_guard lock(wait_mutex_);
+    wait_observer_ = std::move(observer);
+}
+
 void Job::check() const {
     if (cancelled_) fail(ErrorCode::timeout, "the request was cancelled");
+    if (waits_ > 0) return;
     const std::int64_t deadline = deadline_ns_;
     if (deadline != 0 && coarse_now() > deadline) {
         fail(ErrorCode::timeout, "the request ran past the server's time limit (--timeout)");

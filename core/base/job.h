@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
+#include <mutex>
 
 namespace eindb {
 
@@ -20,6 +22,19 @@ public:
         const Job* previous_;
     };
 
+    /// Marks the current job, if any, as waiting for something that others hold. Its clock stands
+    /// still meanwhile, though it can still be cancelled.
+    class Wait {
+    public:
+        Wait();
+        ~Wait();
+        Wait(const Wait&) = delete;
+        Wait& operator=(const Wait&) = delete;
+
+    private:
+        const Job* job_;
+    };
+
     /// Null outside any scope.
     static const Job* current();
 
@@ -27,12 +42,21 @@ public:
     void cancel() { cancelled_ = true; }
     void limit_to(double seconds);
 
+    /// `observer` is told when the job's first `Wait` starts and when its last one ends, on the
+    /// waiting thread. It must neither block nor throw.
+    void observe_waits(std::function<void(bool is_waiting)> observer);
+
     /// Throws `timeout` if the job was cancelled or its time is up.
     void check() const;
 
 private:
     std::atomic<bool> cancelled_ = false;
-    std::atomic<std::int64_t> deadline_ns_ = 0;
+    mutable std::atomic<std::int64_t> deadline_ns_ = 0;
+
+    mutable std::mutex wait_mutex_;
+    mutable std::atomic<int> waits_ = 0;
+    mutable std::int64_t waiting_since_ns_ = 0;
+    std::function<void(bool)> wait_observer_;
 };
 
 /// Checks the current job, if any. Long loops call this every millisecond or so; it costs a few

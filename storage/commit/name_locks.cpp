@@ -56,6 +56,9 @@ void NameLocks::Owner::acquire(LockSet lock_set) {
         entries.splice(entries.end(), entries, entry_);
         locks_.grant_waiters();
     }
+    if (entry_->granted) return;
+
+    const Job::Wait wait;
     while (!entry_->granted) {
         entry_->wake.wait_for(lock, std::chrono::milliseconds(50));
         check_job();

@@ -39,7 +39,7 @@ public:
         Owner& operator=(const Owner&) = delete;
 
         /// Adds to what is held. If it has to wait, it lets go of everything meanwhile. Throws
-        /// `timeout` when the current job ends.
+        /// `timeout` if the current job is cancelled.
         void acquire(LockSet lock_set);
 
     private:

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/job.h"
 #include "storage/transactions/commit_draft.h"
 #include "storage/transactions/past.h"
 #include "storage/transactions/workspace.h"
@@ -37,7 +38,7 @@ public:
     }
 
     WriteResult write(const TransactionOptions& options, const Body& body) override {
-        std::unique_lock writing(writer_mutex_, std::defer_lock);
+        std::unique_lock<std::mutex> writing;
         while (true) {
             Workspace work(current(), std::make_shared<TransactionContext>(context_),
                            Workspace::Permission::read_write);
@@ -45,7 +46,7 @@ public:
             if (options.dry_run || !work.has_changes()) return {};
 
             // After a conflict the lock is kept, so that the next run cannot meet another.
-            if (!writing) writing.lock();
+            if (!writing) writing = lock_writer();
             const Rebased rebased = rebase(work.finish(), current());
             if (!rebased.conflict.empty()) continue;
             if (options.message) last_message_ = options.message;
@@ -56,7 +57,7 @@ public:
     }
 
     WriteResult commit(std::optional<std::string> message) {
-        const std::lock_guard writing(writer_mutex_);
+        const std::unique_lock writing = lock_writer();
         end();
         const Draft draft{base_, context_->take_reads(), view_.changes()};
         if (draft.changes.empty()) return {};
@@ -77,6 +78,12 @@ public:
     }
 
 private:
+    std::unique_lock<std::mutex> lock_writer() {
+        if (std::unique_lock lock{writer_mutex_, std::try_to_lock}) return lock;
+        const Job::Wait wait;
+        return std::unique_lock(writer_mutex_);
+    }
+
     View current() {
         const std::lock_guard lock(view_mutex_);
         if (ended_) fail(ErrorCode::not_found, "the transaction ended during this request");
