@@ -1,6 +1,8 @@
 """Zarr v3 as its specification has it, read here without any Zarr library."""
 
+import base64
 import math
+import struct
 
 import numpy as np
 import pytest
@@ -66,3 +68,54 @@ def test_a_pinned_url_stays_at_its_commit(db):
     assert read_array(db, pinned).tolist() == [1, 2]
     db.request("DELETE", "/v1/tensors/a/history", before=2).ok()
     db.request("GET", f"{pinned}/c/0").fails("version_gone")
+
+
+@pytest.mark.parametrize(("shape", "rows"), [((0,), 1), ((3,), 2), ((3, 5), 900), ((1, 0), 2)])
+def test_an_append_keeps_the_chunks_of_an_open_reader(db, shape, rows):
+    x = np.arange(math.prod(shape), dtype=float).reshape(shape)
+    db.put("a", x)
+    before = db.request("GET", "/zarr/a/zarr.json").json()["chunk_grid"]
+    db.request("POST", "/v1/tensors/a/append", np.ones((rows, *shape[1:]))).ok()
+    assert db.request("GET", "/zarr/a/zarr.json").json()["chunk_grid"] == before
+    assert_array_equal(read_array(db, "/zarr/a")[: len(x)], x)
+
+
+def test_at_a_commit_a_small_array_is_not_padded(db):
+    commit = db.put("a", [1, 2, 3])["commit"]
+    assert len(db.request("GET", f"/v1/commits/{commit}/zarr/a/c/0").ok().body) == 3 * 8
+
+
+def test_names_that_a_url_would_garble_are_not_listed(db):
+    for name in ["a#b", "g#/x", "what?", "a%20b", "a\\b", "5%", "a b"]:
+        db.put(name, [1])
+    listed = db.request("GET", "/zarr/zarr.json").json()["consolidated_metadata"]["metadata"]
+    assert list(listed) == ["5%", "a b"]
+    assert read_array(db, "/zarr/a%23b").tolist() == [1]
+
+
+def in_base64(number):
+    return base64.b64encode(struct.pack("<d", number)).decode()
+
+
+@pytest.mark.parametrize(
+    ("dtype", "given", "served"),
+    [
+        ("float32", -999.5, in_base64(-999.5)),
+        ("float64", -999, in_base64(-999)),
+        ("float64", [1e20], in_base64(1e20)),
+        ("float64", "NaN", in_base64(math.nan)),
+        ("float16", "-Infinity", in_base64(-math.inf)),
+        ("float64", in_base64(3), in_base64(3)),
+        ("bfloat16", -999, in_base64(-1000)),
+        ("complex64", [1, 2], [in_base64(1), in_base64(2)]),
+        ("int16", -999, -999),
+        ("int16", "NaN", None),
+        ("float32", "none", None),
+    ],
+)
+def test_a_fill_value_is_spelled_as_xarray_reads_it(db, dtype, given, served):
+    db.put("a", [1], dtype=dtype)
+    db.request("PATCH", "/v1/tensors/a/info", {"attrs": {"_FillValue": given}}).ok()
+    attributes = db.request("GET", "/zarr/a/zarr.json").json()["attributes"]
+    assert attributes.get("_FillValue") == served
+    assert db.info("a")["attrs"] == {"_FillValue": given}

@@ -1,5 +1,7 @@
 """Stock zarr, xarray and TensorStore read the server, with no eindb code."""
 
+import string
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -76,3 +78,32 @@ def test_a_token_goes_in_a_header(serve):
     server.put("cube", CUBE)
     options = {"headers": {"Authorization": "Bearer t"}}
     assert_array_equal(open_zarr(f"{server.url}/zarr", storage_options=options)["cube"][...], CUBE)
+
+
+def test_xarray_masks_fill_values(client, db):
+    import xarray
+
+    dtypes = ["float16", "float32", "float64", "int16", "complex64"]
+    for dtype in dtypes:
+        client.put(dtype, np.array([1, -999], dtype)).annotate({"_FillValue": -999.0})
+    dataset = xarray.open_zarr(f"{db.url}/zarr")
+    for dtype in dtypes:
+        assert dataset[dtype].isnull().values.tolist() == [False, True]
+
+
+def test_every_name_that_is_listed_gives_its_own_values(db):
+    marks = [*string.punctuation.replace("/", ""), " ", "é", "%20", "%2F", "%zz", "::"]
+    names = [form.format(mark) for mark in marks for form in ["a{}b", "{}x", "x{}"]]
+    for number, name in enumerate(names, 1):
+        db.put(name, [number])
+    listed = dict(open_zarr(f"{db.url}/zarr").arrays())
+    assert len(listed) > 0.8 * len(names)
+    for name, array in listed.items():
+        assert array[...].tolist() == [names.index(name) + 1], name
+
+
+def test_an_open_reader_survives_an_append(client, db):
+    client["log"] = [[1.0, 2.0]]
+    array = open_zarr(f"{db.url}/zarr")["log"]
+    db.request("POST", "/v1/tensors/log/append", [[3, 4], [5, 6]]).ok()
+    assert array[...].tolist() == [[1, 2]]

@@ -1,0 +1,106 @@
+#include "server/routes/common/zarr_metadata.h"
+
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/settings.h"
+#include "server/base/text.h"
+#include "server/routes/common/json.h"
+
+namespace eindb::server {
+namespace {
+
+Json fill_value(DType dtype) {
+    if (dtype == DType::boolean) return false;
+    return is_complex(dtype) ? Json::array({0, 0}) : Json(0);
+}
+
+/// xarray needs a name for every axis, and one length for each name within a group.
+std::vector<std::string> dimension_names(const TensorInfo& info) {
+    if (info.dims) return *info.dims;
+    std::vector<std::string> names(info.type.shape.size());
+    for (std::size_t axis = 0; axis < names.size(); ++axis) {
+        names[axis] = fmt::format("{}_dim_{}", info.name.substr(info.name.rfind('/') + 1), axis);
+    }
+    return names;
+}
+
+constexpr std::size_t encoded_double_bytes = 12;
+
+/// xarray wants a floating `_FillValue` as a double in base64. Null if `value` is no number.
+nlohmann::json encoded_double(const nlohmann::json& value) {
+    std::optional<double> number;
+    if (value.is_number()) number = value.get<double>();
+    if (const auto* text = value.get_ptr<const std::string*>()) {
+        const bool is_encoded =
+            text->size() == encoded_double_bytes && text->find('=') == encoded_double_bytes - 1;
+        if (is_encoded) return value;
+        number = parse_number<double>(*text);
+    }
+    if (!number) return nullptr;
+    std::array<unsigned char, encoded_double_bytes + 1> encoded{};
+    EVP_EncodeBlock(encoded.data(), reinterpret_cast<const unsigned char*>(&*number),
+                    sizeof(double));
+    return std::string(encoded.begin(), encoded.end() - 1);
+}
+
+/// Null if no element of that dtype can have this value.
+nlohmann::json encoded_fill(const nlohmann::json& value, DType dtype) {
+    // NetCDF's attributes are vectors.
+    if (value.is_array() && value.size() == 1) return encoded_fill(value[0], dtype);
+    if (is_complex(dtype)) {
+        const bool is_pair = value.is_array() && value.size() == 2;
+        const nlohmann::json real = encoded_double(is_pair ? value[0] : value);
+        const nlohmann::json imaginary = encoded_double(is_pair ? value[1] : nlohmann::json(0));
+        if (real.is_null() || imaginary.is_null()) return nullptr;
+        return nlohmann::json::array({real, imaginary});
+    }
+    if (dtype == DType::bfloat16 && value.is_number()) {
+        // The elements were rounded to this, but are served with more digits.
+        return encoded_double(Scalar::floating(value.get<double>()).cast(dtype).real());
+    }
+    if (is_float(dtype)) return encoded_double(value);
+    return value.is_number() || value.is_boolean() ? value : nullptr;
+}
+
+/// One `_FillValue` that xarray cannot decode makes it refuse the whole group.
+std::string attributes_of(const TensorInfo& info) {
+    constexpr const char* key = "_FillValue";
+    if (info.attrs.find(key) == std::string::npos) return info.attrs;
+    nlohmann::json attrs = nlohmann::json::parse(info.attrs);
+    if (!attrs.contains(key)) return info.attrs;
+    attrs[key] = encoded_fill(attrs[key], info.type.dtype);
+    if (attrs[key].is_null()) attrs.erase(key);
+    return attrs.dump();
+}
+
+}  // namespace
+
+DType zarr_dtype(DType dtype) { return dtype == DType::bfloat16 ? DType::float32 : dtype; }
+
+// A reader keeps the chunk shape that it first saw, so an append must not change it. It is the same
+// for every dtype, so that a replacement with wider or narrower elements is an error to the reader.
+Grid zarr_chunks(const TensorType& type, Growth growth) {
+    Shape cell = Grid::sequential(type.shape, 2 * settings().block_bytes).cell();
+    if (growth == Growth::impossible && !cell.empty()) {
+        cell[0] = std::clamp<Index>(type.shape[0], 1, cell[0]);
+    }
+    return {type.shape, std::move(cell)};
+}
+
+std::string zarr_array_metadata(const TensorInfo& info, Growth growth) {
+    const TensorType& type = info.type;
+    return fmt::format(
+        R"({{"zarr_format":3,"node_type":"array","shape":{},"data_type":"{}",)"
+        R"("chunk_grid":{{"name":"regular","configuration":{{"chunk_shape":{}}}}},)"
+        R"("chunk_key_encoding":{{"name":"default","configuration":{{"separator":"/"}}}},)"
+        R"("fill_value":{},"codecs":[{{"name":"bytes","configuration":{{"endian":"little"}}}}],)"
+        R"("attributes":{},"dimension_names":{}}})",
+        json_text(type.shape), to_string(zarr_dtype(type.dtype)),
+        json_text(zarr_chunks(type, growth).cell()), json_text(fill_value(type.dtype)),
+        attributes_of(info), json_text(dimension_names(info)));
+}
+
+}  // namespace eindb::server
