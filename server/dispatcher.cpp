@@ -16,17 +16,18 @@ constexpr int client_left = 499;
 /// Lets the page of an allowed origin read the response. Returns whether the request is only the
 /// browser asking for leave, which it does without a token.
 bool open_to_origin(Request& request, const http::Exchange& exchange) {
+    if (!request.config().access.allowed_origins.empty()) request.vary_by("Origin");
     const auto origin = allowed_origin(request.config().access, exchange);
     if (!origin) return false;
     request.set_header("Access-Control-Allow-Origin", std::string(*origin));
     request.set_header("Access-Control-Expose-Headers", "*");
-    request.set_header("Vary", "Origin");
     if (request.method() != "OPTIONS" || !request.header("Access-Control-Request-Method"))
         return false;
 
     request.set_header("Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, PATCH, DELETE");
-    request.set_header("Access-Control-Allow-Headers",
-                       "Accept, Authorization, Content-Type, If-Match, If-None-Match");
+    request.set_header(
+        "Access-Control-Allow-Headers",
+        "Accept, Authorization, Content-Encoding, Content-Type, If-Match, If-None-Match");
     request.set_header("Access-Control-Max-Age", "600");
     return true;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
+#include <cstdlib>
 #include <fstream>
 #include <iterator>
 
@@ -28,6 +29,23 @@ public:
 
     CLI::Option* toggle(const std::string& name, bool& value, const std::string& help) {
         return finish(command_->add_flag("--" + name, value, help), name);
+    }
+
+    /// For what guards the server, which an unset shell variable must not leave open.
+    void guard(const std::string& name, std::string& text, const std::string& help) {
+        const auto check = [](const std::string& given) {
+            return trim(given).empty() ? "the value is empty" : "";
+        };
+        guards_.push_back(value(name, text, help)->check(CLI::Validator(check, "")));
+    }
+
+    /// The parser takes a variable that is empty for one that is not set.
+    void refuse_empty_guards() const {
+        for (const CLI::Option* option : guards_) {
+            if (option->count() == 0 && std::getenv(option->get_envname().c_str()) != nullptr) {
+                throw CLI::ValidationError(option->get_envname(), "the value is empty");
+            }
+        }
     }
 
     template <class Count>
@@ -102,6 +120,7 @@ private:
 
     CLI::App* command_;
     std::string heading_ = "Options";
+    std::vector<const CLI::Option*> guards_;
 };
 
 /// The flags that need some work before they become part of a `Config`.
@@ -133,23 +152,19 @@ void add_basic_flags(Flags& flags, Config& config) {
 void add_access_flags(Flags& flags, ServeFlags& given) {
     AccessOptions& access = given.config.access;
     http::TransportOptions& transport = given.config.transport;
-    // An unset shell variable must not leave the server open.
-    const CLI::Validator not_empty(
-        [](const std::string& text) { return trim(text).empty() ? "the value is empty" : ""; }, "");
 
     flags.heading("Access");
-    flags.value("token", access.token, "The token that may read and write")->check(not_empty);
-    flags.value("token-file", given.token_file, "The same, from a file")->check(not_empty);
-    flags.value("read-token", access.read_token, "The token that may only read")->check(not_empty);
-    flags.value("read-token-file", given.read_token_file, "The same, from a file")
-        ->check(not_empty);
+    flags.guard("token", access.token, "The token that may read and write");
+    flags.guard("token-file", given.token_file, "The same, from a file");
+    flags.guard("read-token", access.read_token, "The token that may only read");
+    flags.guard("read-token-file", given.read_token_file, "The same, from a file");
     flags.toggle("read-only", access.read_only, "Refuse every write");
     flags.toggle("no-auth", access.no_auth, "Serve other machines without a token");
     flags.value("allow-origin", access.allowed_origins, "A web origin whose pages may call")
         ->delimiter(',')
         ->default_str("");
-    flags.value("tls-cert", transport.tls_certificate, "A PEM certificate chain")->check(not_empty);
-    flags.value("tls-key", transport.tls_key, "Its PEM key")->check(not_empty);
+    flags.guard("tls-cert", transport.tls_certificate, "A PEM certificate chain");
+    flags.guard("tls-key", transport.tls_key, "Its PEM key");
 }
 
 void add_limit_flags(Flags& flags, ServeFlags& given) {
@@ -225,7 +240,10 @@ int run(int argc, char** argv) {
     add_basic_flags(flags, given.config);
     add_access_flags(flags, given);
     add_limit_flags(flags, given);
-    command->callback([&] { serve(finish_config(given)); });
+    command->callback([&] {
+        flags.refuse_empty_guards();
+        serve(finish_config(given));
+    });
     cli::add_commands(app, formats_for_commands());
 
     try {

@@ -4,9 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <tuple>
-#include <utility>
 
 #include "core/base/error.h"
 #include "core/tensor/catalog.h"
@@ -136,37 +133,6 @@ const Format* format_of_media_type(std::string_view media_type) {
     return nullptr;
 }
 
-/// The `q` among the parameters of one item of an `Accept` header.
-double quality_of(std::string_view parameters) {
-    double quality = 1;
-    while (!parameters.empty()) {
-        const std::string_view item = take_item(parameters, ';');
-        if (item.starts_with("q="))
-            std::from_chars(item.data() + 2, item.data() + item.size(), quality);
-    }
-    return quality;
-}
-
-const Format& best_accepted(std::string_view header, Holds needed) {
-    const Format& json = format_table[0];
-    const Format* best = &json;
-    std::tuple best_rank{false, 0.0, false};
-    while (!header.empty()) {
-        std::string_view item = take_item(header, ',');
-        const std::string_view media_type = take_item(item, ';');
-        // A browser's address bar asks for a page, and lists pictures only in passing.
-        if (media_type == "text/html") return json;
-        const bool is_wildcard = media_type == "*/*";
-        const Format* format = is_wildcard ? &json : format_of_media_type(media_type);
-        const double quality = quality_of(item);
-        if (format == nullptr || format->write == nullptr || quality <= 0) continue;
-        // At equal quality a named type beats the wildcard, even where it holds less.
-        const std::tuple rank{!is_wildcard && format->holds >= needed, quality, !is_wildcard};
-        if (rank > best_rank) std::tie(best, best_rank) = std::pair(format, rank);
-    }
-    return *best;
-}
-
 }  // namespace
 
 std::span<const Format> formats() { return format_table; }
@@ -205,16 +171,6 @@ const Format* format_of_content_type(std::string_view header) {
     const Format* format = format_of_media_type(take_item(header, ';'));
     const bool is_vague = format != nullptr && (format->name == "txt" || format->name == "bin");
     return is_vague ? nullptr : format;
-}
-
-const Format& format_of_accept(std::string_view header) {
-    return best_accepted(header, Holds::dense_tensor);
-}
-
-const Format& format_of_accept(std::string_view header, const Value& reply) {
-    const auto* tensor = reply.get<Expr>();
-    if (tensor != nullptr && !tensor->is_sparse()) return format_of_accept(header);
-    return best_accepted(header, tensor != nullptr ? Holds::any_tensor : Holds::any_value);
 }
 
 NonFinite parse_non_finite(std::string_view name) {

@@ -86,13 +86,6 @@ void validate_addressable_name(std::string_view name);
 /// Null unless the header names one format; form data, plain text and octet streams do not.
 const Format* format_of_content_type(std::string_view header);
 
-/// The writable format that an `Accept` header likes best, or else JSON.
-const Format& format_of_accept(std::string_view header);
-
-/// The same among the formats that hold `reply` as it is: where npy is only a preference, a sparse
-/// tensor or a list comes in the next best.
-const Format& format_of_accept(std::string_view header, const Value& reply);
-
 /// Reads all of `body`, gzipped or not, as `format`, or if that is null as its first bytes tell.
 /// Values that arrive in their final form go to `stager`, and others to `scratch()`.
 Upload decode(ByteSource& body, const Format* format, const DecodeOptions& options, Stager& stager);

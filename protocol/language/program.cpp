@@ -63,6 +63,7 @@ Program Program::parse(std::string_view text, const Limits& limits) {
     at_position({}, [&] {
         analyse_names(*syntax);
         analyse_grad_targets(*syntax);
+        analyse_lost_changes(*syntax);
     });
     return Program(std::move(syntax));
 }
@@ -82,7 +83,7 @@ Outcome Program::run(Catalog& catalog, const RunOptions& options) const {
     StoredTensors stored(catalog);
     Interpreter interpreter(*syntax_, stored, options, Interpreter::Mode::run);
     Value reply = reply_of(interpreter);
-    return {std::move(reply), interpreter.position(), stored.writes() > 0};
+    return {std::move(reply), interpreter.position(), stored.writes() > 0, interpreter.warnings()};
 }
 
 Explanation Program::explain(Catalog& catalog, const RunOptions& options) const {

@@ -25,6 +25,8 @@ struct Outcome {
     Position position;
     /// Whether the catalog was written.
     bool wrote = false;
+    /// A few statements that ran but probably did not do what was meant, each with its line.
+    std::vector<std::string> warnings;
 };
 
 struct Explanation {

@@ -21,6 +21,32 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     return pieces;
 }
 
+std::vector<std::string_view> header_items(std::string_view header, char separator) {
+    std::vector<std::string_view> items;
+    std::size_t start = 0;
+    bool quoted = false;
+    for (std::size_t i = 0; i <= header.size(); ++i) {
+        if (i < header.size() && header[i] == '"') quoted = !quoted;
+        if (i < header.size() && (quoted || header[i] != separator)) continue;
+        const std::string_view item = trim(header.substr(start, i - start));
+        if (!item.empty()) items.push_back(item);
+        start = i + 1;
+    }
+    return items;
+}
+
+std::optional<std::string> header_parameter(std::string_view header, std::string_view name) {
+    for (const std::string_view item : header_items(header, ';')) {
+        const std::size_t equals = item.find('=');
+        if (equals == std::string_view::npos) continue;
+        if (!equals_ignoring_case(trim(item.substr(0, equals)), name)) continue;
+        const std::string_view value = trim(item.substr(equals + 1));
+        const bool has_quotes = value.size() > 1 && value.front() == '"' && value.back() == '"';
+        return std::string(has_quotes ? value.substr(1, value.size() - 2) : value);
+    }
+    return std::nullopt;
+}
+
 bool equals_ignoring_case(std::string_view a, std::string_view b) {
     return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](unsigned char x, unsigned char y) {
         return std::tolower(x) == std::tolower(y);

@@ -9,12 +9,15 @@
 namespace eindb::server {
 
 Target split_target(std::string_view target) {
+    std::string_view authority;
     if (const std::size_t scheme = target.find("://"); scheme < target.find('/')) {
-        target.remove_prefix(std::min(target.find_first_of("/?", scheme + 3), target.size()));
+        target.remove_prefix(scheme + 3);
+        authority = target.substr(0, target.find_first_of("/?"));
+        target.remove_prefix(authority.size());
     }
-    const std::size_t mark = target.find('?');
-    if (mark == std::string_view::npos) return {target, {}};
-    return {target.substr(0, mark), target.substr(mark + 1)};
+    const std::size_t mark = std::min(target.find('?'), target.size());
+    return {mark == 0 && !authority.empty() ? "/" : target.substr(0, mark),
+            target.substr(std::min(mark + 1, target.size())), authority};
 }
 
 std::string percent_decode(std::string_view text) {
@@ -33,6 +36,18 @@ std::string percent_decode(std::string_view text) {
         decoded += static_cast<char>(byte);
     }
     return decoded;
+}
+
+std::string percent_encode(std::string_view text) {
+    std::string encoded;
+    for (const unsigned char byte : text) {
+        if (byte < ' ' || byte > '~' || byte == '%' || byte == ',') {
+            encoded += fmt::format("%{:02X}", byte);
+        } else {
+            encoded += static_cast<char>(byte);
+        }
+    }
+    return encoded;
 }
 
 std::vector<QueryItem> parse_query(std::string_view query) {

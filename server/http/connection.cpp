@@ -15,6 +15,9 @@
 #include <iterator>
 #include <limits>
 
+#include "server/base/text.h"
+#include "server/http/headers.h"
+
 namespace eindb::http {
 namespace {
 
@@ -80,9 +83,7 @@ public:
     std::optional<std::uint64_t> body_size() const override { return body_size_; }
 
     std::optional<std::string_view> header(std::string_view name) const override {
-        const auto field = request().find(beast::string_view(name.data(), name.size()));
-        if (field == request().end()) return std::nullopt;
-        return standard_view(field->value());
+        return headers_.find(name);
     }
 
     std::size_t read(std::span<std::byte> into) override {
@@ -101,7 +102,10 @@ public:
     }
 
     void begin(const ResponseHead& head, std::optional<std::uint64_t> body_size) override {
-        socket_.write({open_response(head, body_size)}, patience_);
+        const std::string text = open_response(head, body_size);
+        // Closing is all that ends such a body, so even a kill must not look like closing.
+        if (framing_ == Framing::until_close) socket_.reset_on_close(true);
+        socket_.write({text}, patience_);
     }
 
     void write(std::string_view bytes) override {
@@ -121,6 +125,7 @@ public:
         ensure(framing_ != Framing::counted || unwritten_ == 0,
                "a reply is as long as it declared");
         if (framing_ == Framing::chunked) socket_.write({"0\r\n\r\n"}, patience_);
+        if (framing_ == Framing::until_close) socket_.reset_on_close(false);
         answered_ = true;
     }
 
@@ -136,6 +141,7 @@ private:
 
     void expect_request() {
         parser_.emplace();
+        headers_ = {};
         parser_->header_limit(std::numeric_limits<std::uint32_t>::max());
         parser_->body_limit(std::numeric_limits<std::uint64_t>::max());
         deadline_ = Clock::now() + (over_limit_ ? refusal_linger : patience_);
@@ -163,7 +169,8 @@ private:
             header_bytes_ = end == std::string_view::npos ? text.size() : end + 4;
             const bool is_not_http =
                 text.size() > 1 && std::isalpha(static_cast<unsigned char>(text.front())) == 0;
-            if (end != std::string_view::npos || is_not_http) return true;
+            const bool lacks_returns = text.find("\n\n", searched_) != std::string_view::npos;
+            if (end != std::string_view::npos || is_not_http || lacks_returns) return true;
             if (header_bytes_ > context_.options.max_header_bytes) return true;
 
             searched_ = text.size() - std::min<std::size_t>(text.size(), 3);
@@ -184,14 +191,18 @@ private:
         } catch (const std::length_error&) {
             fail(ErrorCode::too_large, "one field of the request's header passes 64 KiB");
         }
+        if (problem == beast::http::error::need_more && buffered().ends_with("\n\n")) {
+            fail(ErrorCode::bad_request, "the lines of an HTTP header must end in CRLF");
+        }
         if (problem) {
             fail(ErrorCode::bad_request,
                  "this is not a valid HTTP/1.1 request ({}); write a space in a URL as %20",
                  problem.message());
         }
-        if (header("Transfer-Encoding") && !parser_->chunked()) {
-            fail(ErrorCode::bad_request, "the only Transfer-Encoding understood is chunked");
+        for (const auto& field : request()) {
+            headers_.add(standard_view(field.name_string()), standard_view(field.value()));
         }
+        headers_.finish(target(), request().version() < 11);
         if (over_limit_) {
             fail(ErrorCode::busy, "the server has {} connections open (--max-connections)",
                  context_.options.max_connections);
@@ -200,8 +211,11 @@ private:
         unread_ = parser_->content_length().value_or(0);
         body_size_ = parser_->chunked() ? std::nullopt : std::optional(unread_);
         keep_alive_ = parser_->keep_alive();
-        awaits_continue_ = request().version() >= 11 &&
-                           beast::iequals(request()[beast::http::field::expect], "100-continue");
+        for (const std::string_view expected :
+             server::header_items(header("Expect").value_or(""))) {
+            awaits_continue_ |=
+                request().version() >= 11 && server::equals_ignoring_case(expected, "100-continue");
+        }
     }
 
     /// Returns whether the connection can take another request.
@@ -219,7 +233,7 @@ private:
         }
 
         if (!answered_) {
-            if (has_begun_) socket_.reset_on_close();
+            if (has_begun_) socket_.reset_on_close(true);
             return false;
         }
         if (keep_alive_) return true;
@@ -320,6 +334,7 @@ private:
 
     // The request being read or served.
     std::optional<Parser> parser_;
+    Headers headers_;
     Clock::time_point deadline_;
     std::size_t searched_ = 0;
     std::size_t header_bytes_ = 0;

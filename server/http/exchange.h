@@ -35,7 +35,7 @@ class Exchange {
 public:
     virtual std::string_view method() const = 0;
     virtual std::string_view target() const = 0;
-    /// By name, in any case.
+    /// By name, in any case. Repeated lines come as one list.
     virtual std::optional<std::string_view> header(std::string_view name) const = 0;
     /// The client's address.
     virtual std::string_view peer() const = 0;

@@ -7,7 +7,6 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <poll.h>
-#include <sys/socket.h>
 
 #include <csignal>
 #include <list>
@@ -151,7 +150,7 @@ private:
                     client.watch.cancel();
             } else if (context_.stopping && now >= drain_deadline_) {
                 client.connection->cancel();
-                ::shutdown(client.descriptor, SHUT_RDWR);
+                reset_connection(client.descriptor);
             } else {
                 check_for_hang_up(client);
             }

@@ -68,6 +68,13 @@ TlsContext load_tls_context(const std::string& certificate_file, const std::stri
     return context;
 }
 
+void reset_connection(int descriptor) {
+    // Linux drops the peer when asked to connect to no address. Where that fails, ending the input
+    // still wakes a reader, and unlike ending the output does not tell the peer that all is well.
+    const sockaddr nowhere{.sa_family = AF_UNSPEC, .sa_data = {}};
+    if (::connect(descriptor, &nowhere, sizeof nowhere) != 0) ::shutdown(descriptor, SHUT_RD);
+}
+
 Socket::Socket(int descriptor, const TlsContext& tls)
     : descriptor_(descriptor), tls_(tls ? SSL_new(tls.get()) : nullptr, SSL_free) {
     if (tls && (!tls_ || SSL_set_fd(tls_.get(), descriptor) != 1)) {
@@ -123,8 +130,8 @@ void Socket::end_output() {
     ::shutdown(descriptor_, SHUT_WR);
 }
 
-void Socket::reset_on_close() const {
-    const linger at_once{.l_onoff = 1, .l_linger = 0};
+void Socket::reset_on_close(bool resets) const {
+    const linger at_once{.l_onoff = resets ? 1 : 0, .l_linger = 0};
     ::setsockopt(descriptor_, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
 }
 

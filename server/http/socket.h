@@ -25,6 +25,10 @@ using TlsContext = std::shared_ptr<ssl_ctx_st>;
 /// From PEM files. Throws `bad_request`, naming the one that is at fault.
 TlsContext load_tls_context(const std::string& certificate_file, const std::string& key_file);
 
+/// Resets a connection from any thread, which wakes the one that uses it. The descriptor stays
+/// open.
+void reset_connection(int descriptor);
+
 /// A connected socket, in the clear or under TLS, with blocking calls that give up in time. One
 /// thread uses it at a time. A broken connection throws `Disconnected`.
 class Socket {
@@ -47,8 +51,8 @@ public:
 
     /// Tells the peer that nothing more will be sent.
     void end_output();
-    /// Makes closing look like a failure to the peer, rather than like the end of the stream.
-    void reset_on_close() const;
+    /// Whether closing looks like a failure to the peer, rather than like the end of the stream.
+    void reset_on_close(bool resets) const;
 
 private:
     bool wait_for(short event, Clock::duration patience) const;

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <iterator>
 
+#include "protocol/formats/io/gzip.h"
 #include "server/base/spool.h"
+#include "server/base/text.h"
 #include "server/base/url.h"
 #include "server/http/socket.h"
 
@@ -36,6 +38,7 @@ void Request::run(const RouteMatch& match, std::string_view query, AccessLevel g
     match_ = &match;
     access_ = granted;
     arguments_ = UrlArguments(query, match.route->parameters);
+    check_content_headers();
     // A short body that is on its way is read now, which saves queueing a second time after it.
     const auto size = exchange_->body_size();
     if (size && *size <= small_body_bytes && !header("Expect")) read_body_start();
@@ -51,6 +54,34 @@ std::optional<std::string_view> Request::header(std::string_view name) const {
 
 std::string Request::path_argument(std::size_t position) const {
     return percent_decode(match_->arguments.at(position));
+}
+
+/// Ignoring either header would store other values than the client means.
+void Request::check_content_headers() {
+    const auto size = exchange_->body_size();
+    if (const auto range = header("Content-Range"); range && method() != "GET") {
+        if (!size || *range != fmt::format("bytes 0-{}/{}", *size - 1, *size)) {
+            fail(ErrorCode::bad_request,
+                 "an upload cannot be resumed with Content-Range; send all of the file, or write "
+                 "part of a tensor with PATCH and slice=");
+        }
+    }
+    if (size == 0U) return;
+    for (const std::string_view coding : header_items(header("Content-Encoding").value_or(""))) {
+        if (equals_ignoring_case(coding, "identity")) continue;
+        const bool is_gzip =
+            equals_ignoring_case(coding, "gzip") || equals_ignoring_case(coding, "x-gzip");
+        if (is_gzip && !std::exchange(body_is_gzipped_, true)) continue;
+        set_header("Accept-Encoding", "gzip");
+        fail(ErrorCode::bad_request, "the only Content-Encoding understood is gzip, not '{:.100}'",
+             *header("Content-Encoding"));
+    }
+}
+
+ByteSource& Request::body() {
+    if (!body_is_gzipped_) return *this;
+    if (!decoded_body_) decoded_body_ = gunzip(*this);
+    return *decoded_body_;
 }
 
 bool Request::has_body() {
@@ -150,6 +181,19 @@ void Request::set_header(std::string_view name, std::string value) {
     head_.headers.emplace_back(name, std::move(value));
 }
 
+void Request::vary_by(std::string_view header) {
+    for (auto& [name, value] : head_.headers) {
+        if (name != "Vary") continue;
+        if (value.find(header) == std::string::npos) value.append(", ").append(header);
+        return;
+    }
+    set_header("Vary", std::string(header));
+}
+
+void Request::warn(std::string_view message) {
+    set_header("Eindb-Warning", percent_encode(message));
+}
+
 void Request::reply(int status, std::string_view media_type, std::string_view body) {
     settle_head(status, media_type);
     exchange_->respond(head_, body);
@@ -213,7 +257,8 @@ void Request::send(std::string_view bytes) {
 void Request::reply_error(const ErrorReply& error) {
     if (head_was_sent_ || has_committed_) return;
     std::erase_if(head_.headers, [](const auto& header) {
-        return header.first == "ETag" || header.first == "Content-Disposition";
+        return header.first == "ETag" || header.first == "Content-Disposition" ||
+               header.first == "Eindb-Warning";
     });
     if (error.status == 401) set_header("WWW-Authenticate", "Bearer");
     if (error.status == 503) set_header("Retry-After", "1");

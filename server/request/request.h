@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -43,7 +44,8 @@ public:
 
     /// Check what can be checked before these three, which tell the client to send the body.
     bool has_body();
-    ByteSource& body() { return *this; }
+    /// With its `Content-Encoding` undone.
+    ByteSource& body();
     /// The rest of `source`, the body or a part of it, counted against the memory budget. Throws
     /// `too_large` once all that was read in this way passes `--max-program-size`.
     std::string read_text(ByteSource& source);
@@ -61,6 +63,10 @@ public:
     void expect_reply_of(std::uint64_t bytes);
 
     void set_header(std::string_view name, std::string value);
+    /// Names, in `Vary`, a request header that the reply depends on.
+    void vary_by(std::string_view header);
+    /// For a request that succeeds, but probably does not do what was meant.
+    void warn(std::string_view message);
     void reply(int status, std::string_view media_type, std::string_view body);
     /// Adds the final newline.
     void reply_json(int status, std::string document);
@@ -81,6 +87,7 @@ private:
     using Time = std::chrono::steady_clock::time_point;
 
     std::string_view next() override;
+    void check_content_headers();
     void open_body();
     void read_body_start();
     std::size_t receive(std::span<std::byte> into);
@@ -106,6 +113,8 @@ private:
     bool body_start_was_given_ = false;
     bool body_has_ended_ = false;
     Buffer body_buffer_;
+    bool body_is_gzipped_ = false;
+    std::unique_ptr<ByteSource> decoded_body_;
     std::size_t text_bytes_ = 0;
 
     std::size_t held_bytes_ = 0;

@@ -36,12 +36,6 @@ private:
     std::unique_ptr<storage::Backup> backup_;
 };
 
-const Format& export_format(const Request& request) {
-    const Format& format = output_format(request);
-    const bool was_chosen = format_in_url(request) != nullptr || format.write_many != nullptr;
-    return was_chosen ? format : parse_format("npz");
-}
-
 void prepare_download(Request& request, std::string_view file_name) {
     request.expect_reply_of(std::numeric_limits<std::uint64_t>::max());
     request.allow_long_download();
@@ -68,7 +62,7 @@ void import_tensors(Request& request) {
 
 void export_tensors(Request& request) {
     const std::string prefix = request.arguments().text(parameter::prefix).value_or("");
-    const Format& format = export_format(request);
+    const Format& format = output_format(request, formats_with(&Format::write_many, {"npz"}));
     prepare_download(request, fmt::format("export.{}", format.name));
     const DatabaseHandle database(request);
     const auto view = database.read();
@@ -82,6 +76,8 @@ void export_tensors(Request& request) {
         request.hold_memory(bytes_per_member + 2 * members.back().attrs->size(),
                             "the list of tensors under this prefix");
     }
+    if (members.empty())
+        request.warn(fmt::format("no name starts with '{:.255}', so the file is empty", prefix));
     request.stream(format.media_type, *encode_many(std::move(members), format));
 }
 

@@ -170,7 +170,7 @@ void list_tensors(Request& request) {
 
 void get_info(Request& request) {
     const RequestedTensor tensor(request);
-    set_etag(request, tensor.info());
+    if (reply_if_unchanged(request, tensor.info())) return;
     request.reply_json(200, info_text(tensor.info()));
 }
 
@@ -250,6 +250,7 @@ Routes metadata_routes() {
          .summary = "Describe a tensor",
          .parameters = version_parameters(),
          .gives = payload::info,
+         .statuses = {200, 304},
          .queue = QueueKind::read},
         {.methods = "PATCH",
          .path = "/v1/tensors/{name}/info",

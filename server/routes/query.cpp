@@ -133,9 +133,10 @@ Query read_query(Request& request, ParameterMemory& memory) {
     return {language::Program::parse(text, limits), {}};
 }
 
-const Format& format_for(const Request& request, const Value& reply) {
-    if (const Format* format = format_in_url(request)) return *format;
-    return format_of_accept(request.header("Accept").value_or(""), reply);
+const Format& format_for(Request& request, const Value& reply) {
+    const auto* tensor = reply.get<Expr>();
+    if (tensor == nullptr) return output_format(request, Holds::any_value);
+    return output_format(request, tensor->is_sparse() ? Holds::any_tensor : Holds::dense_tensor);
 }
 
 /// The reply is lazy, so errors in computing it belong to the program's last expression.
@@ -162,6 +163,7 @@ void run_reading(Request& request, const DatabaseHandle& database, const Query& 
                  const EncodeOptions& options) {
     const auto view = database.read();
     const language::Outcome outcome = query.program.run(*view, query.options);
+    for (const std::string& warning : outcome.warnings) request.warn(warning);
     compute_reply(outcome, [&] {
         if (request.arguments().is_on(parameter::discard)) {
             request.reply(200, json_type, discarded_json(outcome.reply));
@@ -176,10 +178,12 @@ void run_writing(Request& request, const DatabaseHandle& database, const Query& 
                  const EncodeOptions& options) {
     refuse_preconditions(request);
     StreamPtr content;
+    std::vector<std::string> warnings;
     std::string_view media_type = json_type;
     const storage::WriteResult written = database.write([&](storage::Transaction& transaction) {
         content.reset();
         const language::Outcome outcome = query.program.run(transaction, query.options);
+        warnings = outcome.warnings;
         compute_reply(outcome, [&] {
             if (request.arguments().is_on(parameter::discard)) {
                 content = text_stream(discarded_json(outcome.reply));
@@ -190,6 +194,7 @@ void run_writing(Request& request, const DatabaseHandle& database, const Query& 
             content = spool(*encode(outcome.reply, format, options));
         });
     });
+    for (const std::string& warning : warnings) request.warn(warning);
     if (written.commit) request.set_header("Eindb-Commit", std::to_string(*written.commit));
     request.stream(media_type, *content);
 }

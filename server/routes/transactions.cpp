@@ -73,9 +73,13 @@ void revert_tensors(Request& request) {
     if (!past.commit && !past.unix_microseconds) {
         fail(ErrorCode::bad_request, "say with commit= or at= which state to go back to");
     }
-    reply_outcome(request, DatabaseHandle(request).write([&](storage::Transaction& transaction) {
-        transaction.revert(prefix, past);
-    }));
+    const storage::WriteResult result = DatabaseHandle(request).write(
+        [&](storage::Transaction& transaction) { transaction.revert(prefix, past); });
+    if (result.tensors.empty()) {
+        request.warn(
+            fmt::format("no name started with '{:.255}' then, so nothing was reverted", prefix));
+    }
+    reply_outcome(request, result);
 }
 
 }  // namespace

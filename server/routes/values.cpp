@@ -140,23 +140,21 @@ void get_tensor(Request& request) {
 
 void get_summary(Request& request) {
     const UrlArguments& arguments = request.arguments();
-    const Format* format = format_in_url(request);
-    if (format == nullptr)
-        format = &parse_format(request.header("Accept") == json_type ? "json" : "txt");
-    if (format->name != "json" && format->name != "txt") {
-        fail(ErrorCode::bad_request, "a summary comes as txt or json, not {}", format->name);
+    const Format& format = output_format(request, {&parse_format("txt"), &parse_format("json")});
+    if (format.name != "json" && format.name != "txt") {
+        fail(ErrorCode::bad_request, "a summary comes as txt or json, not {}", format.name);
     }
 
     const RequestedTensor tensor(request);
     const Expr values = sliced(tensor, subscripts_of(arguments));
     if (reply_if_unchanged(request, tensor.info())) return;
-    if (format->name == "json") {
-        return reply_value(request, summary_value(values), *format, {.nonfinite = NonFinite::null});
+    if (format.name == "json") {
+        return reply_value(request, summary_value(values), format, {.nonfinite = NonFinite::null});
     }
     const SummaryOptions options{.depth = arguments.natural(parameter::depth).value_or(0),
                                  .verbose = arguments.is_on(parameter::verbose),
                                  .color = arguments.is_on(parameter::color)};
-    request.reply(200, format->media_type, summary_text(values, options) + '\n');
+    request.reply(200, format.media_type, summary_text(values, options) + '\n');
 }
 
 void put_tensor(Request& request) {

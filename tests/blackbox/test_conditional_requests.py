@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.wire import request_head, send_bytes
+
 P = "/v1/tensors/p"
 
 
@@ -63,3 +65,35 @@ def test_a_rename_there_and_back_in_one_commit_keeps_the_tag(db):
     before = tag_of(db)
     db.query('rename("p", "q"); rename("q", "p")').ok()
     assert tag_of(db) == before
+
+
+def put_with(server, *headers):
+    head = request_head(f"PUT {P}", "Content-Length: 3", *headers)
+    return send_bytes(server, head + b"[9]")
+
+
+def test_every_line_of_a_precondition_counts(db):
+    db.put("p", [1])
+    tag = tag_of(db)
+    put_with(db, 'If-None-Match: "0"', "if-none-match: *").fails("precondition_failed")
+    put_with(db, 'If-None-Match: "0"', f"If-None-Match: {tag}").fails("precondition_failed")
+    read = request_head(f"GET {P}", 'If-None-Match: "0"', f"If-None-Match: {tag}")
+    send_bytes(db, read).ok(304)
+    assert db.get("p").tolist() == [1]
+    put_with(db, 'If-Match: "0"', f"If-Match: {tag}").ok()
+
+
+def test_tags_are_opaque_and_a_weak_one_serves_only_a_cache(db):
+    commit = db.put("p", [1])["commit"]
+    for tag in [f'W/"{commit}"', f'"0{commit}"', f'"0,{commit},0"', '"*"']:
+        put_with(db, f"If-Match: {tag}").fails("precondition_failed")
+    db.request("GET", P, headers={"If-None-Match": f'W/"{commit}"'}).ok(304)
+    put_with(db, f"If-Match: {commit}").ok()
+
+
+@pytest.mark.parametrize("part", ["", "/info", "/summary", "/history", "/verify"])
+def test_every_read_of_a_tensor_honours_if_match(db, part):
+    db.put("p", [1])
+    db.request("GET", P + part, headers={"If-Match": '"0"'}).fails("precondition_failed")
+    if tag := db.request("GET", P + part, headers={"If-Match": tag_of(db)}).ok().headers["ETag"]:
+        db.request("GET", P + part, headers={"If-None-Match": tag}).ok(304)

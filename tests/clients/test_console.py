@@ -263,3 +263,11 @@ def test_it_asks_for_a_token(page, expect, serve):
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
     assert np.load(download.value.path()).tolist() == [1.5, 2.5]
+
+
+@pytest.mark.full
+def test_a_warning_is_shown_with_the_reply(page, expect, db):
+    page.goto(f"{db.url}/#/query")
+    run(page, "x = array([2, 1]); x.sort(); x[0]")
+    expect(page.locator(".notice")).to_contain_text("sort gives a sorted copy, which is dropped")
+    expect(page.locator(".answer")).to_have_text("2")

@@ -28,6 +28,8 @@ public:
     /// Where the statement that is running, or ran last, starts.
     Position position() const { return position_; }
 
+    const std::vector<std::string>& warnings() const { return warnings_; }
+
 private:
     enum class Flow : std::uint8_t { onward, next_iteration, leave_loop };
 
@@ -42,6 +44,9 @@ private:
     Flow execute(const Block& block);
     Flow execute(const Statement& statement);
     Flow execute_kind(const Statement& statement);
+    void discard_value(const Statement& statement);
+    /// Once for each statement, and for the first few only.
+    void warn(const Statement& statement, const std::function<std::string()>& message);
     void check_assertion(const Statement& assertion);
     Flow take_branch(const Statement& branch);
     void run_for(const Statement& loop);
@@ -106,6 +111,8 @@ private:
     std::vector<GradTarget> grad_targets_;
     /// The lists that running loops draw targets of `grad` from.
     std::vector<Value> loop_targets_;
+    std::vector<std::string> warnings_;
+    std::vector<const Statement*> warned_;
 };
 
 }  // namespace eindb::language

@@ -56,8 +56,16 @@ Interpreter::Flow Interpreter::execute(const Statement& statement) {
 
 Interpreter::Flow Interpreter::execute_kind(const Statement& statement) {
     const std::vector<Term>& terms = statement.terms;
+    if (!statement.lost_change.empty()) {
+        warn(statement, [&] {
+            return fmt::format(
+                "this changes only the loop variable '{:.100}', which nothing then reads; to "
+                "change an item, write items[i] or db[name]",
+                statement.lost_change);
+        });
+    }
     switch (statement.kind) {
-        case Statement::Kind::expression: evaluate(terms[0]); break;
+        case Statement::Kind::expression: discard_value(statement); break;
         case Statement::Kind::assignment: {
             const Value value = evaluate(terms.back());
             for (std::size_t i = 0; i + 1 < terms.size(); ++i) assign(terms[i], value);
@@ -73,6 +81,23 @@ Interpreter::Flow Interpreter::execute_kind(const Statement& statement) {
         case Statement::Kind::pass: break;
     }
     return Flow::onward;
+}
+
+void Interpreter::discard_value(const Statement& statement) {
+    const Term& term = statement.terms[0];
+    const Value value = evaluate(term);
+    if (term.kind == Term::Kind::call && term[0].name() == "sort" && value.get<Expr>() != nullptr) {
+        warn(statement, [] {
+            return "sort gives a sorted copy, which is dropped here; write x[...] = x.sort()";
+        });
+    }
+}
+
+void Interpreter::warn(const Statement& statement, const std::function<std::string()>& message) {
+    constexpr std::size_t most = 8;
+    if (warned_.size() == most || std::ranges::find(warned_, &statement) != warned_.end()) return;
+    warned_.push_back(&statement);
+    warnings_.push_back(fmt::format("line {}: {}", statement.position.line, message()));
 }
 
 void Interpreter::check_assertion(const Statement& assertion) {

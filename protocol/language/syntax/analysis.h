@@ -1,6 +1,6 @@
 #pragma once
 
-// What can be known of a program before it runs. Both analyses err on the safe side.
+// What can be known of a program before it runs. The analyses err on the safe side.
 
 #include "protocol/language/syntax/syntax.h"
 
@@ -11,6 +11,9 @@ void analyse_names(Syntax& syntax);
 
 /// Fills in `grad_targets`.
 void analyse_grad_targets(Syntax& syntax);
+
+/// Fills in each statement's `lost_change`.
+void analyse_lost_changes(Syntax& syntax);
 
 /// For a call such as `items.append(x)` or `rows[0].pop()`, what it changes; otherwise null.
 const Term* changed_by_call(const Term& call);

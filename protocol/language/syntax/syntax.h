@@ -86,6 +86,9 @@ struct Statement {
     /// and those that it does not.
     std::vector<std::string> carried;
     std::vector<std::string> invariant;
+
+    /// The variable of a loop that this changes in place, if nothing then reads it.
+    std::string lost_change;
 };
 
 /// A name whose tensors may yet reach `grad` as targets, without any operation on the way.

@@ -64,6 +64,12 @@ export async function request(path, parameters, options = {}) {
   }
 }
 
+/** What the server doubts was meant, in a request that succeeded. */
+export function warningsOf(response) {
+  const items = response.headers.get("Eindb-Warning")?.split(",") ?? [];
+  return items.map((item) => decodeURIComponent(item.trim()));
+}
+
 export const json = async (response) => parseExact(await (await response).text());
 
 export const get = (path, parameters, signal) => json(request(path, parameters, { signal }));

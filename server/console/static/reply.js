@@ -1,6 +1,6 @@
 // Receiving and showing the reply of a program, however large.
 
-import { query } from "./api.js";
+import { query, warningsOf } from "./api.js";
 import { card, h, slot } from "./dom.js";
 import { framed } from "./picture.js";
 import { receivedSource } from "./source.js";
@@ -103,6 +103,8 @@ function show(value, signal) {
 export async function runAndShow(program, parameters, signal) {
   const response = await query(program, parameters, signal);
   const { text, isWhole } = await receive(response);
-  if (isWhole) return show(parseExact(text), signal);
-  return showStart(text, response.headers.has("Eindb-Commit") ? null : program, signal);
+  const warnings = warningsOf(response).map((warning) => h("p.notice", `Warning: ${warning}`));
+  if (isWhole) return [warnings, show(parseExact(text), signal)];
+  const repeatable = response.headers.has("Eindb-Commit") ? null : program;
+  return [warnings, showStart(text, repeatable, signal)];
 }

@@ -5,6 +5,7 @@
 #include "core/registry/tensors_in.h"
 #include "protocol/formats/json/metadata.h"
 #include "server/base/spool.h"
+#include "server/routes/common/accept.h"
 #include "server/routes/common/json.h"
 #include "server/routes/common/parameters.h"
 
@@ -41,9 +42,17 @@ const Format* input_format(const Request& request) {
     return format_of_content_type(request.header("Content-Type").value_or(""));
 }
 
-const Format& output_format(const Request& request) {
+const Format& output_format(Request& request, const std::vector<const Format*>& offers,
+                            Holds needed) {
     if (const Format* format = format_in_url(request)) return *format;
-    return format_of_accept(request.header("Accept").value_or(""));
+    request.vary_by("Accept");
+    return best_accepted(request.header("Accept").value_or(""), offers, needed);
+}
+
+const Format& output_format(Request& request, Holds needed) {
+    // CSV is what `text/*` most likely wishes for.
+    static const auto writable = formats_with(&Format::write, {"json", "npy", "csv"});
+    return output_format(request, writable, needed);
 }
 
 DecodeOptions decode_options(const UrlArguments& arguments) {

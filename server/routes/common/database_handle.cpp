@@ -81,6 +81,8 @@ RequestedTensor::RequestedTensor(Request& request)
     : database_(request),
       view_(database_.read()),
       when_{.version = request.arguments().natural(parameter::version)},
-      info_(view_->info(tensor_name(request), when_)) {}
+      info_(view_->info(tensor_name(request), when_)) {
+    check_if_match(request, info_.name, &info_);
+}
 
 }  // namespace eindb::server

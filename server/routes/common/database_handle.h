@@ -45,7 +45,8 @@ When past_of(const UrlArguments& arguments);
 /// The tensor's name in the URL, without a format's ending. Throws `bad_request` if it is invalid.
 std::string tensor_name(const Request& request);
 
-/// One tensor, in the state that `txn=`, `commit=`, `at=` or `version=` asks for.
+/// One tensor, in the state that `txn=`, `commit=`, `at=` or `version=` asks for, if it
+/// satisfies `If-Match`.
 class RequestedTensor {
 public:
     explicit RequestedTensor(Request& request);

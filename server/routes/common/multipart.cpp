@@ -11,30 +11,10 @@ namespace {
 constexpr std::size_t max_part_line = 8192;
 constexpr std::size_t max_boundary = 70;
 
-/// `x` in `form-data; name="x"`. Browsers and curl write a quote inside one as %22.
-std::optional<std::string> header_attribute(std::string_view header, std::string_view name) {
-    std::size_t start = 0;
-    bool quoted = false;
-    for (std::size_t i = 0; i <= header.size(); ++i) {
-        if (i < header.size() && header[i] == '"') quoted = !quoted;
-        if (i < header.size() && (quoted || header[i] != ';')) continue;
-
-        const std::string_view item = header.substr(start, i - start);
-        start = i + 1;
-        const std::size_t equals = item.find('=');
-        if (equals == std::string_view::npos) continue;
-        if (!equals_ignoring_case(trim(item.substr(0, equals)), name)) continue;
-        const std::string_view value = trim(item.substr(equals + 1));
-        const bool has_quotes = value.size() > 1 && value.front() == '"' && value.back() == '"';
-        return std::string(has_quotes ? value.substr(1, value.size() - 2) : value);
-    }
-    return std::nullopt;
-}
-
 }  // namespace
 
 MultipartReader::MultipartReader(ByteSource& body, std::string_view content_type) : body_(&body) {
-    const std::string boundary = header_attribute(content_type, "boundary").value_or("");
+    const std::string boundary = header_parameter(content_type, "boundary").value_or("");
     if (boundary.empty() || boundary.size() > max_boundary) {
         fail(ErrorCode::bad_request,
              "a multipart Content-Type needs a boundary of 1 to {} characters", max_boundary);
@@ -53,8 +33,8 @@ std::optional<MultipartReader::Part> MultipartReader::next_part() {
     Part part;
     for (std::string line = take_line(); !line.empty(); line = take_line()) {
         if (starts_with_ignoring_case(line, "Content-Disposition:")) {
-            part.name = header_attribute(line, "name").value_or("");
-            part.file_name = header_attribute(line, "filename");
+            part.name = header_parameter(line, "name").value_or("");
+            part.file_name = header_parameter(line, "filename");
         } else if (starts_with_ignoring_case(line, "Content-Type:")) {
             part.content_type = trim(std::string_view(line).substr(line.find(':') + 1));
         }

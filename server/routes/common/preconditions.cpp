@@ -12,19 +12,25 @@ std::optional<std::uint64_t> entity_tag(const TensorInfo& info) {
     return info.predates_name ? std::nullopt : info.commit;
 }
 
+/// A weak tag says only that the values were alike, which is enough for a cache but not for a
+/// write.
+enum class Comparison : std::uint8_t { strong, weak };
+
 /// Whether a list of entity tags, or `*`, covers this tensor. People leave the quotes out.
-bool tags_cover(std::string_view tags, const TensorInfo* info) {
+bool tags_cover(std::string_view tags, const TensorInfo* info, Comparison comparison) {
     if (info == nullptr) return false;
     const auto covers = [&](std::string_view tag) {
-        tag = trim(tag);
-        if (tag.starts_with("W/")) tag.remove_prefix(2);
-        if (tag.size() > 1 && tag.front() == '"' && tag.back() == '"') {
-            tag = tag.substr(1, tag.size() - 2);
-        }
-        return tag == "*" || (entity_tag(*info) && tag == std::to_string(*info->commit));
+        if (tag == "*") return true;
+        if (comparison == Comparison::weak && tag.starts_with("W/")) tag.remove_prefix(2);
+        const auto own = entity_tag(*info);
+        return own && (tag == fmt::format("\"{}\"", *own) || tag == std::to_string(*own));
     };
-    const auto list = split(tags, ',');
+    const auto list = header_items(tags);
     return std::any_of(list.begin(), list.end(), covers);
+}
+
+bool is_excluded(const Request& request, const TensorInfo* info) {
+    return tags_cover(request.header("If-None-Match").value_or(""), info, Comparison::weak);
 }
 
 [[noreturn]] void refuse_precondition(std::string_view header, std::string_view name,
@@ -38,16 +44,17 @@ bool tags_cover(std::string_view tags, const TensorInfo* info) {
          state);
 }
 
-void check_if_match(const Request& request, std::string_view name, const TensorInfo* info) {
-    const auto tags = request.header("If-Match");
-    if (tags && !tags_cover(*tags, info)) refuse_precondition("If-Match", name, info);
-}
-
 bool has_preconditions(const Request& request) {
     return request.header("If-Match") || request.header("If-None-Match");
 }
 
 }  // namespace
+
+void check_if_match(const Request& request, std::string_view name, const TensorInfo* info) {
+    const auto tags = request.header("If-Match");
+    if (tags && !tags_cover(*tags, info, Comparison::strong))
+        refuse_precondition("If-Match", name, info);
+}
 
 void check_preconditions(const Request& request, storage::Transaction& transaction,
                          std::string_view name) {
@@ -55,7 +62,7 @@ void check_preconditions(const Request& request, storage::Transaction& transacti
     const std::optional<TensorInfo> found = transaction.find_exact(name);
     const TensorInfo* const info = found ? &*found : nullptr;
     check_if_match(request, name, info);
-    if (tags_cover(request.header("If-None-Match").value_or(""), info)) {
+    if (is_excluded(request, info)) {
         refuse_precondition("If-None-Match", name, info);
     }
 }
@@ -72,10 +79,8 @@ void set_etag(Request& request, const TensorInfo& info) {
 }
 
 bool reply_if_unchanged(Request& request, const TensorInfo& info) {
-    check_if_match(request, info.name, &info);
     set_etag(request, info);
-    request.set_header("Vary", "Accept");
-    if (!tags_cover(request.header("If-None-Match").value_or(""), &info)) return false;
+    if (!is_excluded(request, &info)) return false;
     request.reply_without_body(304);
     return true;
 }

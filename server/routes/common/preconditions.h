@@ -8,6 +8,9 @@
 
 namespace eindb::server {
 
+/// Throws `precondition_failed` unless `If-Match` covers `info`, which is null if there is none.
+void check_if_match(const Request& request, std::string_view name, const TensorInfo* info);
+
 /// Throws `precondition_failed` unless `If-Match` and `If-None-Match` allow a write to `name`.
 void check_preconditions(const Request& request, storage::Transaction& transaction,
                          std::string_view name);
