@@ -70,6 +70,7 @@ public:
                 .syncs = totals.syncs,
                 .reruns = reruns_,
                 .reclaimed_bytes = totals.freed_bytes,
+                .catalog_rows_read = store_.rows.rows_read(),
                 .open_transactions = open_.count(),
                 .snapshots = store_.timeline.snapshot_count(),
                 .segment_bytes = store_.segments.file_bytes(),

@@ -19,11 +19,12 @@ struct SnapshotInfo {
 
 struct DatabaseStats {
     std::uint64_t last_commit = 0;
-    /// These four count from start-up.
+    /// These five count from start-up.
     std::uint64_t commits = 0;
     std::uint64_t syncs = 0;  ///< Of the commit log; concurrent commits share one.
     std::uint64_t reruns = 0;
     std::uint64_t reclaimed_bytes = 0;
+    std::uint64_t catalog_rows_read = 0;
 
     std::uint64_t open_transactions = 0;
     std::uint64_t snapshots = 0;

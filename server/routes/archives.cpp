@@ -65,7 +65,7 @@ void export_tensors(Request& request) {
     const Format& format = output_format(request, formats_with(&Format::write_many, {"npz"}));
     prepare_download(request, fmt::format("export.{}", format.name));
     const DatabaseHandle database(request);
-    const auto view = database.read();
+    auto view = database.read();
 
     std::vector<NamedTensor> members;
     for (const std::string& name : view->names(prefix)) {
@@ -78,6 +78,7 @@ void export_tensors(Request& request) {
     }
     if (members.empty())
         request.warn(fmt::format("no name starts with '{:.255}', so the file is empty", prefix));
+    view.reset();
     request.stream(format.media_type, *encode_many(std::move(members), format));
 }
 

@@ -161,8 +161,7 @@ void explain_query(Request& request, const DatabaseHandle& database, const Query
 
 void run_reading(Request& request, const DatabaseHandle& database, const Query& query,
                  const EncodeOptions& options) {
-    const auto view = database.read();
-    const language::Outcome outcome = query.program.run(*view, query.options);
+    const language::Outcome outcome = query.program.run(*database.read(), query.options);
     for (const std::string& warning : outcome.warnings) request.warn(warning);
     compute_reply(outcome, [&] {
         if (request.arguments().is_on(parameter::discard)) {

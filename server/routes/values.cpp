@@ -125,7 +125,7 @@ void get_tensor(Request& request) {
     const auto layout = arguments.parsed(parameter::layout, parse_layout);
     EncodeOptions options = encode_options(arguments);
 
-    const RequestedTensor tensor(request);
+    RequestedTensor tensor(request);
     Expr values = sliced(tensor, subscripts);
     if (layout) values = with_layout(values, *layout);
     if (reply_if_unchanged(request, tensor.info())) return;
@@ -134,6 +134,7 @@ void get_tensor(Request& request) {
         options.columns = column_names(tensor.info(), subscripts);
     }
     options.name = tensor.info().name;
+    tensor.release_view();
     request.allow_long_download();
     reply_value(request, values, format, options);
 }

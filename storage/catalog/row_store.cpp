@@ -172,6 +172,7 @@ std::optional<std::string> RowStore::get(std::string_view key) const {
     const rocksdb::Status status = engine_->db->Get(options, engine_->family(key), key, &value);
     if (status.IsNotFound()) return std::nullopt;
     check_read(status);
+    ++rows_read_;
     return value;
 }
 
@@ -191,6 +192,7 @@ std::vector<Row> RowStore::range(std::string_view from, std::string_view to,
         if (rows.size() == limit) break;
     }
     check_read(cursor->status());
+    rows_read_ += rows.size();
     return rows;
 }
 

@@ -68,6 +68,9 @@ public:
     /// Up to `limit` rows with keys in [from, to).
     std::vector<Row> range(std::string_view from, std::string_view to, std::size_t limit) const;
 
+    /// How many rows those two have given.
+    std::uint64_t rows_read() const { return rows_read_; }
+
     /// After any failure the store refuses writes until `reopen`. The batch has then not landed,
     /// unless the error is `commit_unknown`.
     void write(const WriteBatch& batch, Durability durability);
@@ -97,6 +100,7 @@ private:
     std::unique_ptr<Engine> engine_;
     std::atomic<bool> writable_ = false;
     std::atomic<std::uint64_t> logged_bytes_ = 0;
+    mutable std::atomic<std::uint64_t> rows_read_ = 0;
     std::atomic<bool> compaction_cancelled_ = false;
 };
 

@@ -30,8 +30,7 @@ std::string random_id() {
 Timeline::Pin::~Pin() {
     if (timeline_ == nullptr) return;
     const std::lock_guard lock(timeline_->mutex_);
-    const auto pin = timeline_->pins_.find(commit_);
-    if (--pin->second == 0) timeline_->pins_.erase(pin);
+    if (--entry_->second == 0) timeline_->pins_.erase(entry_);
 }
 
 std::uint64_t Timeline::last_commit() const {
@@ -49,21 +48,32 @@ Timeline::Pin Timeline::pin_latest() {
     return add_pin(last_.commit);
 }
 
-Timeline::Pin Timeline::pin(std::uint64_t commit) {
+Timeline::Pin Timeline::pin(std::uint64_t commit, std::uint64_t tensor) {
     const std::lock_guard lock(mutex_);
-    return add_pin(commit);
+    return add_pin(commit, tensor);
 }
 
-Timeline::Pin Timeline::add_pin(std::uint64_t commit) {
-    ++pins_[commit];
-    return {*this, commit};
+Timeline::Pin Timeline::add_pin(std::uint64_t commit, std::uint64_t tensor) {
+    const auto entry = pins_.try_emplace({tensor, commit}).first;
+    ++entry->second;
+    return {*this, entry};
 }
 
-std::vector<std::uint64_t> Timeline::held_commits() {
+bool Timeline::is_held(std::uint64_t commit, std::uint64_t tensor) const {
     const std::lock_guard lock(mutex_);
-    expire_snapshots();
+    return pins_.contains({every_tensor, commit}) || pins_.contains({tensor, commit}) ||
+           snapshots_.contains(commit);
+}
+
+std::vector<std::uint64_t> Timeline::held_commits(std::uint64_t tensor) const {
+    const std::lock_guard lock(mutex_);
     std::vector<std::uint64_t> commits{last_.commit};
-    for (const auto& [commit, count] : pins_) commits.push_back(commit);
+    for (const std::uint64_t pinned : {every_tensor, tensor}) {
+        const auto end = pins_.lower_bound({pinned + 1, 0});
+        for (auto pin = pins_.lower_bound({pinned, 0}); pin != end; ++pin) {
+            commits.push_back(pin->first.second);
+        }
+    }
     for (const auto& [commit, snapshot] : snapshots_) commits.push_back(commit);
     std::sort(commits.begin(), commits.end());
     return commits;
@@ -118,7 +128,7 @@ void Timeline::reset(const Counters& counters) {
 std::pair<std::string, std::uint64_t> Timeline::create_snapshot(Seconds ttl, std::size_t limit) {
     std::string id = random_id();
     const std::lock_guard lock(mutex_);
-    expire_snapshots();
+    erase_expired_snapshots();
     if (snapshots_.size() >= limit) {
         fail(ErrorCode::busy, "{} snapshots are open, which is the limit; end one first", limit);
     }
@@ -128,7 +138,7 @@ std::pair<std::string, std::uint64_t> Timeline::create_snapshot(Seconds ttl, std
 
 bool Timeline::end_snapshot(std::string_view id) {
     const std::lock_guard lock(mutex_);
-    expire_snapshots();
+    erase_expired_snapshots();
     return std::erase_if(snapshots_, [&](const auto& item) { return item.second.id == id; }) > 0;
 }
 
@@ -157,6 +167,11 @@ std::size_t Timeline::snapshot_count() const {
 }
 
 void Timeline::expire_snapshots() {
+    const std::lock_guard lock(mutex_);
+    erase_expired_snapshots();
+}
+
+void Timeline::erase_expired_snapshots() {
     const Clock::time_point now = Clock::now();
     std::erase_if(snapshots_, [&](const auto& item) { return item.second.expiry <= now; });
 }

@@ -29,28 +29,35 @@ std::string random_id();
 /// The latest commit, who still looks at earlier ones, and what recently used names stand for.
 /// Safe to call from any thread.
 class Timeline {
+    /// How many pins there are, by tensor and then commit.
+    using Pins = std::map<std::pair<std::uint64_t, std::uint64_t>, std::size_t>;
+
 public:
-    /// While a pin lives, nothing that was current at its commit, and is still there, is freed.
+    /// No tensor has this id.
+    static constexpr std::uint64_t every_tensor = 0;
+
+    /// While a pin lives, nothing of its tensors that was current at its commit, and is still
+    /// there, is freed.
     class Pin {
     public:
         Pin() = default;
         Pin(Pin&& other) noexcept
-            : timeline_(std::exchange(other.timeline_, nullptr)), commit_(other.commit_) {}
+            : timeline_(std::exchange(other.timeline_, nullptr)), entry_(other.entry_) {}
         Pin& operator=(Pin&& other) noexcept {
             std::swap(timeline_, other.timeline_);
-            std::swap(commit_, other.commit_);
+            std::swap(entry_, other.entry_);
             return *this;
         }
         ~Pin();
 
-        std::uint64_t commit() const { return commit_; }
+        std::uint64_t commit() const { return entry_->first.second; }
 
     private:
         friend class Timeline;
-        Pin(Timeline& timeline, std::uint64_t commit) : timeline_(&timeline), commit_(commit) {}
+        Pin(Timeline& timeline, Pins::iterator entry) : timeline_(&timeline), entry_(entry) {}
 
         Timeline* timeline_ = nullptr;
-        std::uint64_t commit_ = 0;
+        Pins::iterator entry_;
     };
 
     /// A name and its new version, which is null if the name is now free.
@@ -62,9 +69,11 @@ public:
     std::int64_t last_time() const;
 
     Pin pin_latest();
-    Pin pin(std::uint64_t commit);
-    /// Every commit that is pinned or has a snapshot, ascending, and ending with the latest.
-    std::vector<std::uint64_t> held_commits();
+    Pin pin(std::uint64_t commit, std::uint64_t tensor = every_tensor);
+    /// Whether a pin or a snapshot holds `tensor` at `commit`.
+    bool is_held(std::uint64_t commit, std::uint64_t tensor) const;
+    /// Every commit for which that is so, ascending, and then the latest.
+    std::vector<std::uint64_t> held_commits(std::uint64_t tensor) const;
 
     /// The version that `name` had at `commit`, which was pinned while it was the latest or had a
     /// snapshot. Null if there was none.
@@ -82,6 +91,7 @@ public:
     bool renew_snapshots(std::uint64_t commit);
     std::optional<std::uint64_t> first_snapshot_from(std::uint64_t commit);
     std::size_t snapshot_count() const;
+    void expire_snapshots();
 
 private:
     /// What a name has stood for from the commit `since` until now.
@@ -95,15 +105,15 @@ private:
         Clock::time_point expiry;
     };
 
-    Pin add_pin(std::uint64_t commit);
+    Pin add_pin(std::uint64_t commit, std::uint64_t tensor = every_tensor);
     void remember(const std::string& name, VersionPtr version);
-    void expire_snapshots();
+    void erase_expired_snapshots();
 
     const RowStore& rows_;
 
     mutable std::mutex mutex_;
     Counters last_;
-    std::map<std::uint64_t, std::size_t> pins_;
+    Pins pins_;
     std::multimap<std::uint64_t, Snapshot> snapshots_;
     std::unordered_map<std::string, Head> heads_;
     std::size_t head_bytes_ = 0;

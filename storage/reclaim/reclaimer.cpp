@@ -63,6 +63,7 @@ void Reclaimer::reclaim_now() {
 
 void Reclaimer::round(Pace pace) {
     before_round_();
+    store_.timeline.expire_snapshots();
     if (store_.folder.take_shortage()) pace = Pace::eager;
     // The steps that need no room come first, and make some for the others.
     remove_unneeded_files();
@@ -75,14 +76,14 @@ void Reclaimer::round(Pace pace) {
 
 void Reclaimer::sweep_tensors() {
     SweepTasks tasks = store_.sweeps.take();
-    Sweeper sweeper(store_, store_.timeline.held_commits());
+    Sweeper sweeper(store_);
     SweepTasks waiting;
     try {
         for (const auto& [tensor, task] : tasks) {
             if (stopping_) return;
             try {
                 auto waits_for =
-                    sweeper.is_due(task) ? sweeper.sweep(tensor, task) : task.waits_for;
+                    sweeper.is_due(tensor, task) ? sweeper.sweep(tensor, task) : task.waits_for;
                 if (!waits_for.empty()) (waiting[tensor] = task).waits_for = std::move(waits_for);
             } catch (const Corruption& corruption) {
                 // Its mark stays in the catalog for the next start, and the others go on.

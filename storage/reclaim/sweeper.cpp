@@ -43,16 +43,15 @@ private:
 
 }  // namespace
 
-bool Sweeper::is_due(const SweepTask& task) const {
+bool Sweeper::is_due(std::uint64_t tensor, const SweepTask& task) const {
     return task.waits_for.empty() ||
            std::any_of(task.waits_for.begin(), task.waits_for.end(), [&](std::uint64_t commit) {
-               return !std::binary_search(held_.begin(), held_.end(), commit);
+               return !store_.timeline.is_held(commit, tensor);
            });
 }
 
 std::vector<std::uint64_t> Sweeper::sweep(std::uint64_t tensor, const SweepTask& task) {
-    const std::uint64_t oldest_kept = first_kept(store_.rows, tensor);
-    KeptEditions kept = sweep_versions(tensor, oldest_kept);
+    KeptEditions kept = sweep_versions(tensor);
     if (task.everywhere) sweep_slots(keys::slots(tensor), kept);
     for (const std::string& slot : task.slots) sweep_slots(slot, kept);
     if (!kept.held_by.empty()) return std::move(kept.held_by);
@@ -64,14 +63,18 @@ std::vector<std::uint64_t> Sweeper::sweep(std::uint64_t tensor, const SweepTask&
     return {};
 }
 
-Sweeper::KeptEditions Sweeper::sweep_versions(std::uint64_t tensor, std::uint64_t oldest_kept) {
+Sweeper::KeptEditions Sweeper::sweep_versions(std::uint64_t tensor) {
+    // A reader pins a version and then asks whether it was pruned, so these go the other way round.
+    const std::uint64_t oldest_kept = first_kept(store_.rows, tensor);
+    const std::vector<std::uint64_t> held = store_.timeline.held_commits(tensor);
+
     KeptEditions kept;
     std::vector<VersionSummary> versions;
-    RowCursor cursor(store_.rows, keys::version(tensor, held_.back()),
+    RowCursor cursor(store_.rows, keys::version(tensor, held.back()),
                      past_prefix(keys::versions(tensor)));
     while (const Row* row = cursor.next()) {
         const auto [version, is_gap] = VersionRow::decode(row->key, row->value);
-        const std::uint64_t holder = *std::lower_bound(held_.begin(), held_.end(), version.commit);
+        const std::uint64_t holder = *std::lower_bound(held.begin(), held.end(), version.commit);
         const bool is_current = versions.empty();
         const bool by_right =
             is_current || (version.chain == Chain::block && version.number >= oldest_kept);

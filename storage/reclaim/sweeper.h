@@ -9,16 +9,14 @@
 namespace eindb::storage {
 
 /// Erases the rows that no kept version needs. It works beside commits, since it never looks past
-/// the last of its `held` commits, and what is dead as of that one stays dead. Its edits land in an
-/// order that is safe to stop at any point.
+/// the commit that was the latest as it began on a tensor, and what is dead as of that one stays
+/// dead. Its edits land in an order that is safe to stop at any point.
 class Sweeper {
 public:
-    /// `held` is from `Timeline::held_commits`, taken after the tasks were.
-    Sweeper(Store& store, std::vector<std::uint64_t> held)
-        : store_(store), held_(std::move(held)) {}
+    explicit Sweeper(Store& store) : store_(store) {}
 
     /// Whether sweeping could free more than it did the last time.
-    bool is_due(const SweepTask& task) const;
+    bool is_due(std::uint64_t tensor, const SweepTask& task) const;
     /// Returns the held commits that stood in the way.
     std::vector<std::uint64_t> sweep(std::uint64_t tensor, const SweepTask& task);
     void flush();
@@ -32,12 +30,11 @@ private:
         std::vector<std::uint64_t> held_by;
     };
 
-    KeptEditions sweep_versions(std::uint64_t tensor, std::uint64_t oldest_kept);
+    KeptEditions sweep_versions(std::uint64_t tensor);
     void sweep_slots(const std::string& prefix, const KeptEditions& kept);
     void erase(std::string key, std::size_t value_bytes);
 
     Store& store_;
-    std::vector<std::uint64_t> held_;
     CatalogEdit edit_;
     std::uint64_t erased_bytes_ = 0;
 };

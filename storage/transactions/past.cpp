@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "core/base/job.h"
-#include "core/base/parallel.h"
 #include "storage/catalog/keys.h"
-#include "storage/values/chain.h"
 
 namespace eindb::storage {
 namespace {
@@ -23,56 +21,6 @@ VersionInfo describe_version(const Version& version) {
             .message = version.message,
             .shape = version.type.shape,
             .whole = version.whole};
-}
-
-/// Reads from disk the blobs of `table` that `checked` does not have, and returns their bytes.
-std::uint64_t verify_slots(const Blobs& blobs, const SlotTable& table, const SlotTable& checked) {
-    std::vector<BlobRef> unseen;
-    table.for_each_difference(checked, [&](const std::string&, auto& slot, auto& seen) {
-        if (slot && slot->blob && !(seen && seen->blob == slot->blob)) unseen.push_back(slot->blob);
-    });
-    parallel_for(std::ssize(unseen), [&](Index i) {
-        const Buffer buffer = allocate_buffer(unseen[i].length);
-        blobs.read_into(unseen[i], {buffer.get(), unseen[i].length});
-    });
-    std::uint64_t bytes = 0;
-    for (const BlobRef& blob : unseen) bytes += blob.length;
-    return bytes;
-}
-
-/// One version on the way back through a chain.
-struct Link {
-    VersionPtr version;
-    Timeline::Pin pin;
-    SlotTable table;
-
-    Content content() const { return {version->type, version->cell, table}; }
-};
-
-Link link_before(Store& store, const Version& version) {
-    if (version.previous.empty()) return {};
-    Link link{.pin = store.timeline.pin(version.commit - 1)};
-    link.version = kept_version(store, version.tensor, version.commit - 1, std::nullopt);
-    if (link.version) {
-        link.table = SlotTable::load(store.blobs, *link.version);
-    } else if (version.number > first_kept(store.rows, version.tensor)) {
-        throw Corruption("it is missing");
-    }
-    return link;
-}
-
-void verify_hashes(const Blobs& blobs, const Link& link, const Link& before) {
-    const Version& version = *link.version;
-    if (digest_version(version) != version.hash) throw Corruption("it does not match its hash");
-    if (before.version && before.version->hash != version.previous) {
-        throw Corruption("it does not hold the hash of the version before it");
-    }
-    // Once its predecessor is pruned, a version's changes can no longer be told from the rest.
-    if (!version.whole && !before.version) return;
-    const Content base = version.whole ? link.content().with({}) : before.content();
-    if (digest_changes(blobs, base, link.content()) != version.changes) {
-        throw Corruption("its values do not match its hash");
-    }
 }
 
 }  // namespace
@@ -147,32 +95,6 @@ HistoryPage history_of(Store& store, const Version& newest, std::optional<std::u
         page.versions.push_back(describe_version(version));
     }
     return page;
-}
-
-Verification verify_chain(Store& store, const VersionPtr& newest) {
-    Verification result;
-    Link link{.version = newest, .table = SlotTable::load(store.blobs, *newest)};
-    std::uint64_t suspect = newest->number;
-    try {
-        result.bytes = verify_slots(store.blobs, link.table, {});
-        while (link.version) {
-            check_job();
-            suspect = link.version->number - 1;
-            Link before = link_before(store, *link.version);
-            result.bytes += verify_slots(store.blobs, before.table, link.table);
-
-            suspect = link.version->number;
-            if (link.version->chain == Chain::block) {
-                verify_hashes(store.blobs, link, before);
-                ++result.hashes;
-            }
-            ++result.versions;
-            link = std::move(before);
-        }
-    } catch (const Corruption& corruption) {
-        throw Corruption(fmt::format("version {}: {}", suspect, corruption.what()));
-    }
-    return result;
 }
 
 }  // namespace eindb::storage

@@ -28,7 +28,4 @@ VersionPtr past_version(Store& store, std::string_view name, std::uint64_t commi
 HistoryPage history_of(Store& store, const Version& newest, std::optional<std::uint64_t> before,
                        std::size_t limit);
 
-/// Checks the same versions against their checksums and hashes. Throws `Corruption`.
-Verification verify_chain(Store& store, const VersionPtr& newest);
-
 }  // namespace eindb::storage

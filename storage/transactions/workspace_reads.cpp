@@ -1,12 +1,17 @@
 #include <utility>
 
 #include "storage/transactions/past.h"
+#include "storage/transactions/verifier.h"
 #include "storage/transactions/workspace.h"
 
 namespace eindb::storage {
 namespace {
 
 bool is_now(const When& when) { return !when.version && !when.commit && !when.unix_microseconds; }
+
+Content past_content(const Blobs& blobs, const Version& version) {
+    return {version.type, version.cell, SlotTable::outline_of(blobs, version)};
+}
 
 }  // namespace
 
@@ -101,8 +106,17 @@ TensorInfo Workspace::info(std::string_view name, const When& when) {
 TensorPtr Workspace::read(std::string_view name, const When& when) {
     return with_tensor_name(name, [&] {
         const WorkingState state = state_at(name, when);
-        const TensorPtr tensor = StoredTensor::tensor(store_.blobs, state.content(store_.blobs),
-                                                      std::string(name), context_);
+        const bool is_past = !is_now(when) || !view_.own_commit();
+        const Content content = is_past && !state.table ? past_content(store_.blobs, *state.origin)
+                                                        : state.content(store_.blobs);
+        // A download may outlast its transaction by hours, so it holds one version and no more.
+        std::shared_ptr<const void> keeper = context_;
+        if (!state.table) {
+            keeper = std::make_shared<Timeline::Pin>(
+                store_.timeline.pin(state.origin->commit, state.origin->tensor));
+        }
+        const TensorPtr tensor =
+            StoredTensor::tensor(store_.blobs, content, std::string(name), std::move(keeper));
         const bool may_change = context_->tracks_reads() && is_now(when) && is_shared(state);
         return may_change ? tracked(tensor, context_, state.version->generation) : tensor;
     });
@@ -144,7 +158,9 @@ HistoryPage Workspace::history(std::string_view name, std::optional<std::uint64_
 Verification Workspace::verify(std::string_view name) {
     const VersionPtr newest = existing(name).origin;
     if (!newest) return {};
-    return with_tensor_name(name, [&] { return verify_chain(store_, newest); });
+    return with_tensor_name(name, [&] {
+        return Verifier(store_, Verifier::Checks::checksums_and_hashes).verify(newest);
+    });
 }
 
 std::optional<std::string> Workspace::document(std::string_view key) {

@@ -89,7 +89,10 @@ public:
 
     /// Where patched blocks are cached by their stamp, and tables by their edition.
     cache::Key derived_key(std::uint64_t id) const { return {derived_space_, id}; }
-    /// Drops one of those from the cache soon, leaving time for readers that are a commit behind.
+    /// Where the outlines of tables are cached, by their edition.
+    cache::Key outline_key(std::uint64_t edition) const { return {outline_space_, edition}; }
+    /// Drops a patched block or a table from the cache soon, leaving time for readers that are a
+    /// commit behind.
     void retire(std::uint64_t id, std::size_t bytes);
 
     /// Working memory in which an uncommitted write may wait; null if there is too little. All such
@@ -112,6 +115,7 @@ private:
     std::uint64_t extent_space_ = cache::new_space();
     std::uint64_t page_space_ = cache::new_space();
     std::uint64_t derived_space_ = cache::new_space();
+    std::uint64_t outline_space_ = cache::new_space();
     std::atomic<std::uint64_t> next_id_ = 1;
     std::atomic<std::size_t> uncommitted_bytes_ = 0;
 

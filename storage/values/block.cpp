@@ -38,23 +38,44 @@ bool writes_only_zeros(std::string_view runs) {
     return zeros;
 }
 
-void replay_patch_rows(const Blobs& blobs, const Slot& slot, std::span<std::byte> block) {
-    if (slot.blob.length > block.size()) throw Corruption("a block is longer than its patches say");
-    if (slot.blob) blobs.read_into(slot.blob, block.first(slot.blob.length));
-    std::memset(block.data() + slot.blob.length, 0, block.size() - slot.blob.length);
-
-    std::vector<std::string> patches;
+/// Visits the rows of a patched block, newest first, until `visit` returns false or has had the
+/// base.
+template <class Visitor>
+void for_each_row(const Blobs& blobs, const Slot& slot, Visitor visit) {
     RowCursor cursor(blobs.rows(), slot.patch_row,
                      past_prefix(std::string(keys::without_stamp(slot.patch_row))));
-    for (auto kind = SlotRow::Kind::patch; kind == SlotRow::Kind::patch;) {
+    for (bool is_newest = true;; is_newest = false) {
         const Row* found = cursor.next();
-        if (found == nullptr || (patches.empty() && found->key != slot.patch_row)) {
+        if (found == nullptr || (is_newest && found->key != slot.patch_row)) {
             throw Corruption("a patch is missing");
         }
         const SlotRow row = SlotRow::decode(found->value);
-        patches.emplace_back(row.tail);
-        kind = row.kind;
+        if (!visit(row) || row.kind != SlotRow::Kind::patch) return;
     }
+}
+
+void replay_patch_rows(const Blobs& blobs, const Slot& slot, std::span<std::byte> block) {
+    const auto start_with = [&](std::size_t length) {
+        if (length > block.size()) throw Corruption("a block is longer than its patches say");
+        std::memset(block.data() + length, 0, block.size() - length);
+        return block.first(length);
+    };
+    std::vector<std::string> patches;
+    for_each_row(blobs, slot, [&](const SlotRow& row) {
+        // Whoever reads versions in order has just had the block that the newest patch lies over.
+        const cache::Item below = patches.size() == 1 && row.stamp != 0
+                                      ? cache::find(blobs.derived_key(row.stamp))
+                                      : nullptr;
+        if (below) {
+            std::memcpy(start_with(row.size).data(), below.get(), row.size);
+            return false;
+        }
+        patches.emplace_back(row.tail);
+        if (row.kind == SlotRow::Kind::patch) return true;
+        const std::span<std::byte> start = start_with(row.blob.length);
+        if (row.blob) blobs.read_into(row.blob, start);
+        return false;
+    });
     for (; !patches.empty(); patches.pop_back()) apply_runs(patches.back(), block);
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/grid.h"
 #include "core/base/job.h"
 #include "storage/catalog/keys.h"
 
@@ -29,6 +30,40 @@ SlotPtr read_slot(const Row& newest, RowCursor& older) {
     return slot;
 }
 
+SlotPtr outline_slot(const Row& newest, RowCursor&) {
+    const SlotRow top = SlotRow::decode(newest.value);
+    if (top.kind != SlotRow::Kind::patch) return top.applied_to(nullptr, newest.key);
+    return std::make_shared<const Slot>(
+        Slot{.size = top.size, .patch_row = newest.key, .stamp = top.stamp});
+}
+
+SlotTable read_table(const Blobs& blobs, const Version& version, decltype(read_slot) slot_from) {
+    const std::string generation = keys::slots(version.tensor, version.generation);
+    // Blocks past the last were appended later.
+    const std::string end =
+        version.is_sparse()
+            ? past_prefix(generation)
+            : generation + big_endian(Grid(version.type.shape, version.cell).size());
+    SlotTable::Changes slots;
+    RowCursor cursor(blobs.rows(), generation, end);
+    while (const Row* row = cursor.next()) {
+        check_job();
+        const std::string prefix(keys::without_stamp(row->key));
+        if (keys::final_stamp(row->key) > version.edition) {
+            cursor.skip_to(prefix + keys::newest_first(version.edition));
+            continue;
+        }
+        slots.emplace_back(prefix.substr(generation.size()), slot_from(*row, cursor));
+        cursor.skip_to(past_prefix(prefix));
+    }
+    return SlotTable().with(std::move(slots));
+}
+
+std::optional<SlotTable> cached_table(cache::Key key) {
+    const cache::Item item = cache::find(key);
+    return item ? std::optional(*static_cast<const SlotTable*>(item.get())) : std::nullopt;
+}
+
 }  // namespace
 
 SlotPtr Slot::over(LeasePtr lease, std::uint32_t size, std::string last_key) {
@@ -43,7 +78,7 @@ SlotPtr Slot::over(LeasePtr lease, std::uint32_t size, std::string last_key) {
 bool same_place(const SlotPtr& a, const SlotPtr& b) {
     if (a == b) return true;
     if (!a || !b) return false;
-    return (a->blob || a->stamp != 0) && a->blob == b->blob && a->stamp == b->stamp;
+    return a->stamp == b->stamp && (a->stamp != 0 || (a->blob && a->blob == b->blob));
 }
 
 std::string SlotRow::encode() const {
@@ -90,33 +125,34 @@ SlotPtr SlotRow::applied_to(const SlotPtr& below, const std::string& key) const 
 }
 
 SlotTable SlotTable::of(const Blobs& blobs, const Version& version) {
-    if (const cache::Item item = cache::find(blobs.derived_key(version.edition))) {
-        return *static_cast<const SlotTable*>(item.get());
-    }
+    if (auto table = cached_table(blobs.derived_key(version.edition))) return std::move(*table);
     SlotTable table = load(blobs, version);
     table.remember(blobs, version.edition);
     return table;
 }
 
-SlotTable SlotTable::load(const Blobs& blobs, const Version& version) {
-    const std::string generation = keys::slots(version.tensor, version.generation);
-    Changes slots;
-    RowCursor cursor(blobs.rows(), generation);
-    while (const Row* row = cursor.next()) {
-        check_job();
-        const std::string prefix(keys::without_stamp(row->key));
-        if (keys::final_stamp(row->key) > version.edition) {
-            cursor.skip_to(prefix + keys::newest_first(version.edition));
-            continue;
-        }
-        slots.emplace_back(prefix.substr(generation.size()), read_slot(*row, cursor));
-        cursor.skip_to(past_prefix(prefix));
-    }
-    SlotTable table = SlotTable().with(std::move(slots));
-    if (table.stored_bytes() != version.stored_bytes) {
-        throw Corruption(fmt::format("the catalog lacks part of version {}", version.number));
-    }
+SlotTable SlotTable::outline_of(const Blobs& blobs, const Version& version) {
+    if (version.is_sparse()) return of(blobs, version);
+    const cache::Key key = blobs.outline_key(version.edition);
+    if (auto table = cached_table(blobs.derived_key(version.edition))) return std::move(*table);
+    if (auto table = cached_table(key)) return std::move(*table);
+    SlotTable table = read_table(blobs, version, outline_slot);
+    bool is_exact = true;
+    for (const auto& [number, slot] : table.slots()) is_exact = is_exact && slot->stored_bytes > 0;
+    if (is_exact) table.check_complete(version);
+    cache::insert(key, std::make_shared<const SlotTable>(table), table.memory_bytes());
     return table;
+}
+
+SlotTable SlotTable::load(const Blobs& blobs, const Version& version) {
+    SlotTable table = read_table(blobs, version, read_slot);
+    table.check_complete(version);
+    return table;
+}
+
+void SlotTable::check_complete(const Version& version) const {
+    if (stored_bytes() == version.stored_bytes) return;
+    throw Corruption(fmt::format("the catalog lacks part of version {}", version.number));
 }
 
 void SlotTable::remember(const Blobs& blobs, std::uint64_t edition) const {

@@ -81,8 +81,13 @@ public:
 
     /// The table of a committed version, which the caller keeps from being freed.
     static SlotTable of(const Blobs& blobs, const Version& version);
+    /// As `of`, but a patched block may be known only by its newest row, so that the cost does not
+    /// follow the number of patches. Such a slot lacks its blob, its weight and its stored bytes.
+    static SlotTable outline_of(const Blobs& blobs, const Version& version);
     /// As `of`, bypassing the cache.
     static SlotTable load(const Blobs& blobs, const Version& version);
+    /// Throws `Corruption` unless the slots add up to what `version` says.
+    void check_complete(const Version& version) const;
     void remember(const Blobs& blobs, std::uint64_t edition) const;
 
     SlotTable with(Changes changes) const;

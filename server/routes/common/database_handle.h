@@ -54,6 +54,8 @@ public:
     storage::Transaction& view() const { return *view_; }
     const TensorInfo& info() const { return info_; }
     TensorPtr values() const { return view_->read(info_.name, when_); }
+    /// Stops holding the other tensors of its commit. Only `info` may be called afterwards.
+    void release_view() { view_.reset(); }
 
 private:
     DatabaseHandle database_;

@@ -86,6 +86,12 @@ TEST_CASE("space comes back") {
         CHECK(bytes_after_reclaiming(rig) < level + 3 * mebibyte);
         CHECK(numbers_in(reader) == Numbers(2 << 17, 1));
     }
+    SECTION("while another tensor is being read") {
+        rig.put("x", mebibytes_of(2, 1, layout));
+        const TensorPtr reader = rig.db->read({})->read("kept", {});
+        rig.write([](Transaction& transaction) { transaction.drop("x", false); });
+        CHECK(bytes_after_reclaiming(rig) < level);
+    }
     CHECK(bytes_after_reclaiming(rig) < level);
     CHECK(rig.open().get("kept") == Numbers(1 << 17, 7));
 }
