@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/job.h"
+#include "core/base/settings.h"
 #include "storage/catalog/keys.h"
 #include "storage/values/block.h"
 #include "storage/values/chain.h"
@@ -92,11 +93,13 @@ private:
     SlotTable store_slots(const Version& version, const SlotTable& base, const SlotTable& table,
                           std::set<std::string>& superseded) {
         const std::string generation = keys::slots(version.tensor, version.generation);
+        const std::function admit = [this](std::size_t bytes) { return admit_patch(bytes); };
         SlotTable::Changes changes;
         base.for_each_difference(table, [&](const std::string& key, auto& old, auto& slot) {
             check_job();
-            const SlotPtr storable =
-                version.is_sparse() ? storable_page(slot) : storable_block(store_.blobs, slot, old);
+            const SlotPtr storable = version.is_sparse()
+                                         ? storable_page(slot)
+                                         : storable_block(store_.blobs, slot, old, admit);
             if (!storable && !old) return;
             const SlotRow row = row_for(storable, old);
             const std::string row_key = generation + key + keys::newest_first(version.edition);
@@ -109,6 +112,17 @@ private:
         SlotTable stored = base.with(std::move(changes));
         stored.remember(store_.blobs, version.edition);
         return stored;
+    }
+
+    /// A commit's rows are in memory about three times over while they are written. So its patches
+    /// get a fixed share of the budget, and commits that need much of that take turns.
+    bool admit_patch(std::size_t bytes) {
+        if (patch_bytes_ + bytes > settings().memory_bytes / 8) return false;
+        patch_bytes_ += bytes;
+        if (patch_bytes_ > settings().memory_bytes / 256 && !prepared_.large_commit_turn) {
+            prepared_.large_commit_turn = std::unique_lock(store_.large_commit_mutex);
+        }
+        return true;
     }
 
     SlotPtr storable_page(const SlotPtr& page) {
@@ -143,6 +157,7 @@ private:
     std::optional<std::string> message_;
     PreparedCommit prepared_;
     std::set<std::uint32_t> segments_;
+    std::size_t patch_bytes_ = 0;
 };
 
 /// A commit that makes no version may use the reserve, since it is how a full disk is emptied.

@@ -5,6 +5,7 @@
 
 #include "storage/transactions/rebase.h"
 #include "storage/transactions/transaction.h"
+#include "storage/values/dense_write.h"
 
 namespace eindb::storage {
 
@@ -73,7 +74,7 @@ private:
     WorkingState replacement(std::string_view name, const WorkingState& old, const TensorType& type,
                              const PutOptions& options);
     SlotTable written_values(std::string_view name, const WorkingState& state, const Region& region,
-                             const TensorPtr& values, WriteOp op);
+                             const TensorPtr& values, WriteOp op, RegionAge age);
     void set(std::string_view name, WorkingState state);
     /// `set`, for a new version whose info is reported.
     TensorInfo set_and_report(std::string_view name, WorkingState state);

@@ -106,7 +106,8 @@ WorkingState Workspace::replacement(std::string_view name, const WorkingState& o
 }
 
 SlotTable Workspace::written_values(std::string_view name, const WorkingState& state,
-                                    const Region& region, const TensorPtr& values, WriteOp op) {
+                                    const Region& region, const TensorPtr& values, WriteOp op,
+                                    RegionAge age) {
     ensure(values->dtype() == state.version->type.dtype && values->shape() == shape_of(region),
            "values have the stored dtype and the region's shape");
     return with_tensor_name(name, [&] {
@@ -114,7 +115,7 @@ SlotTable Workspace::written_values(std::string_view name, const WorkingState& s
         const TensorPtr source = untracked(values);
         return target.is_sparse()
                    ? write_pages(store_.blobs, target, region, sparse_view(source), op)
-                   : write_blocks(store_.blobs, target, region, dense_view(source), op);
+                   : write_blocks(store_.blobs, target, region, dense_view(source), op, age);
     });
 }
 
@@ -127,7 +128,8 @@ TensorInfo Workspace::put(std::string_view name, const TensorPtr& values,
     if (const StoredTensor* stored = StoredTensor::behind(*source, store_.blobs)) {
         adopt(state, stored->content());
     } else {
-        state.table = written_values(name, state, whole(source->shape()), source, WriteOp::set);
+        state.table = written_values(name, state, whole(source->shape()), source, WriteOp::set,
+                                     RegionAge::fresh);
     }
     return set_and_report(name, std::move(state));
 }
@@ -149,7 +151,7 @@ void Workspace::write(std::string_view name, const Region& region, const TensorP
     require_write_access();
     WorkingState state = existing(name);
     if (is_shared(state)) context_->note_write(state.version->generation, region);
-    state.table = written_values(name, state, region, values, op);
+    state.table = written_values(name, state, region, values, op, RegionAge::existing);
     state.written = true;
     set(name, std::move(state));
 }
@@ -184,7 +186,7 @@ TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
     region[0].start = shape[0];
     shape[0] = checked_add(shape[0], rows->shape()[0]);
     check_storable(version.type);
-    state.table = written_values(name, state, region, rows, WriteOp::set);
+    state.table = written_values(name, state, region, rows, WriteOp::set, RegionAge::fresh);
     return set_and_report(name, std::move(state));
 }
 

@@ -87,6 +87,9 @@ public:
     void read_into(const BlobRef& blob, std::span<std::byte> bytes) const;
     void forget(const BlobRef& blob) const { cache::erase(key_of(blob)); }
 
+    cache::Key key_of(const BlobRef& blob) const {
+        return {blob.kind == BlobRef::Kind::page ? page_space_ : extent_space_, blob.address};
+    }
     /// Where patched blocks are cached by their stamp, and tables by their edition.
     cache::Key derived_key(std::uint64_t id) const { return {derived_space_, id}; }
     /// Where the outlines of tables are cached, by their edition.
@@ -105,10 +108,6 @@ public:
 
 private:
     friend class Lease;
-
-    cache::Key key_of(const BlobRef& blob) const {
-        return {blob.kind == BlobRef::Kind::page ? page_space_ : extent_space_, blob.address};
-    }
 
     RowStore& rows_;
     Segments& segments_;

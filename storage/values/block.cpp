@@ -11,10 +11,12 @@
 namespace eindb::storage {
 namespace {
 
-bool all_zero(std::span<const std::byte> bytes) {
-    return bytes.empty() || (bytes.front() == std::byte{0} &&
-                             std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);
-}
+/// Runs this short take no more memory than the slot that would describe a folded block, so they
+/// need no reservation.
+constexpr std::size_t tiny_patch_bytes = 256;
+
+/// The most that a whole block may take in a row of the catalog.
+std::size_t max_inline_bytes() { return max_patch_bytes() / 4; }
 
 template <class Visitor>
 void for_each_run(std::string_view runs, Visitor visit) {
@@ -96,10 +98,57 @@ Slot pending_slot(SlotPtr under, std::size_t length, std::string runs) {
     return slot;
 }
 
+std::string pending_runs(const Blobs& blobs, const Slot& slot) {
+    if (!slot.spilled_pending) return slot.pending;
+    std::string runs(slot.spilled_pending->blob().length, '\0');
+    blobs.read_into(slot.spilled_pending->blob(), std::as_writable_bytes(std::span(runs)));
+    return runs;
+}
+
+/// Keeps the runs of `slot` in working memory if there is some, and otherwise on disk.
+SlotPtr held_patch(Blobs& blobs, Slot slot) {
+    if (slot.pending.size() > tiny_patch_bytes) {
+        slot.reservation = blobs.reserve_memory(slot.pending.size());
+        if (!slot.reservation) {
+            slot.spilled_pending = blobs.write_block(bytes_of(slot.pending));
+            std::string().swap(slot.pending);
+        }
+    }
+    return std::make_shared<const Slot>(std::move(slot));
+}
+
+/// `slot` as runs in memory over `base`, a plain blob or nothing; empty if those would be too long.
+std::optional<Slot> as_one_patch(const Blobs& blobs, const SlotPtr& slot, const SlotPtr& base) {
+    const SlotPtr& settled = slot->has_pending() ? slot->under : slot;
+    if (settled && settled->memory.data) return std::nullopt;
+    std::string runs = pending_runs(blobs, *slot);
+    if (!settled || settled->is_plain() || same_place(settled, base)) {
+        return pending_slot(settled, slot->size, std::move(runs));
+    }
+
+    // The patches are rows of another tensor or version, so they are copied, and the blob shared.
+    const std::size_t limit = std::min<std::size_t>(max_patch_bytes(), slot->size / 2);
+    BlobRef blob;
+    for_each_row(blobs, *settled, [&](const SlotRow& row) {
+        runs.insert(0, row.tail);
+        blob = row.blob;
+        return runs.size() <= limit;
+    });
+    if (runs.size() > limit) return std::nullopt;
+    const Slot plain{.blob = blob, .size = blob.length, .stored_bytes = blob.length};
+    return pending_slot(blob ? std::make_shared<const Slot>(plain) : nullptr, slot->size,
+                        std::move(runs));
+}
+
 }  // namespace
 
-std::size_t max_inline_bytes() {
-    return static_cast<std::size_t>(std::min<Index>(settings().block_bytes / 16, 16 << 10U));
+std::size_t max_patch_bytes() {
+    return static_cast<std::size_t>(std::min<Index>(settings().block_bytes / 4, 64 << 10U));
+}
+
+bool all_zero(std::span<const std::byte> bytes) {
+    return bytes.empty() || (bytes.front() == std::byte{0} &&
+                             std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);
 }
 
 BlockSpan block_span(const Grid& grid, std::size_t item, Index number) {
@@ -112,30 +161,43 @@ BlockSpan block_span(const Grid& grid, std::size_t item, Index number) {
     return span;
 }
 
-void add_run(std::string& runs, std::size_t offset, std::span<const std::byte> bytes) {
-    runs += Encoder()
-                .number(static_cast<std::uint32_t>(offset))
-                .number(static_cast<std::uint32_t>(bytes.size()))
-                .take();
-    runs += text_of(bytes);
+void RunList::add(std::size_t offset, std::span<const std::byte> bytes) {
+    if (offset != last_end_) {
+        last_header_ = runs_.size();
+        runs_ += Encoder().number(static_cast<std::uint32_t>(offset)).text("").take();
+    }
+    runs_ += text_of(bytes);
+    last_end_ = offset + bytes.size();
+    const auto length = static_cast<std::uint32_t>(runs_.size() - last_header_ - run_header_bytes);
+    std::memcpy(&runs_[last_header_ + run_header_bytes - sizeof length], &length, sizeof length);
 }
 
 Bytes block_bytes(const Blobs& blobs, const SlotPtr& slot, std::size_t length) {
-    if (slot && slot->pending.empty() && slot->size >= length) return settled_bytes(blobs, *slot);
+    if (slot && !slot->has_pending() && slot->size >= length) return settled_bytes(blobs, *slot);
     length = std::max<std::size_t>(length, slot ? slot->size : 0);
     return {copy_of_block(blobs, slot, length), length};
 }
 
 Buffer copy_of_block(const Blobs& blobs, const SlotPtr& slot, std::size_t length) {
     ensure(!slot || slot->size <= length, "blocks never shrink");
-    const SlotPtr& settled = slot && !slot->pending.empty() ? slot->under : slot;
+    const SlotPtr& settled = slot && slot->has_pending() ? slot->under : slot;
     const Bytes start = settled ? settled_bytes(blobs, *settled) : Bytes{};
 
     Buffer buffer = allocate_buffer(length);
     std::copy_n(start.data.get(), start.size, buffer.get());
     std::memset(buffer.get() + start.size, 0, length - start.size);
-    if (slot) apply_runs(slot->pending, {buffer.get(), length});
+    if (slot) apply_runs(pending_runs(blobs, *slot), {buffer.get(), length});
     return buffer;
+}
+
+std::optional<Bytes> block_at_hand(const Blobs& blobs, const SlotPtr& slot, std::size_t length) {
+    if (slot) {
+        if (slot->memory.data || slot->has_pending()) return std::nullopt;
+        const cache::Key key =
+            slot->is_plain() ? blobs.key_of(slot->blob) : blobs.derived_key(slot->stamp);
+        if (!cache::find(key)) return std::nullopt;
+    }
+    return block_bytes(blobs, slot, length);
 }
 
 SlotPtr new_block(Blobs& blobs, const Bytes& bytes, Staging staging) {
@@ -163,36 +225,40 @@ SlotPtr patched_block(Blobs& blobs, const SlotPtr& slot, std::size_t length, std
                       Staging staging) {
     if (runs.empty() || (!slot && writes_only_zeros(runs))) return slot;
 
-    const bool is_pending = slot && !slot->pending.empty();
-    const std::string_view earlier = is_pending ? slot->pending : std::string_view();
-    if (earlier.size() + runs.size() <= max_inline_bytes()) {
-        Slot next = pending_slot(is_pending ? slot->under : slot, length,
-                                 std::string(earlier).append(runs));
+    // Each write in a loop pays for the runs before it, so a loop over elements folds sooner.
+    const std::size_t limit =
+        runs.size() <= tiny_patch_bytes ? max_inline_bytes() : max_patch_bytes();
+    const bool is_pending = slot && slot->has_pending();
+    const std::string earlier = is_pending ? pending_runs(blobs, *slot) : std::string();
+    if (earlier.size() + runs.size() <= limit) {
+        std::string joined;
+        joined.reserve(earlier.size() + runs.size());
+        joined.append(earlier).append(runs);
+        Slot next = pending_slot(is_pending ? slot->under : slot, length, std::move(joined));
         // Folding then costs at most twice what the patches did, whatever the block's length.
-        if (next.patch_weight <= length / 2) {
-            next.reservation = blobs.reserve_memory(next.pending.size() + sizeof(Slot));
-        }
-        if (next.reservation) return std::make_shared<const Slot>(std::move(next));
+        if (next.patch_weight <= length / 2) return held_patch(blobs, std::move(next));
     }
     const Buffer folded = copy_of_block(blobs, slot, length);
     apply_runs(runs, {folded.get(), length});
     return new_block(blobs, {folded, length}, staging);
 }
 
-SlotPtr storable_block(Blobs& blobs, const SlotPtr& slot, const SlotPtr& base) {
+SlotPtr storable_block(Blobs& blobs, const SlotPtr& slot, const SlotPtr& base,
+                       const std::function<bool(std::size_t bytes)>& admit) {
     if (!slot || slot->is_plain()) return slot;
-    const SlotPtr& under = slot->under;
-    if (!slot->pending.empty() && (!under || under->is_plain() || same_place(under, base))) {
-        return slot;
+    if (std::optional<Slot> patch = as_one_patch(blobs, slot, base)) {
+        const std::size_t bytes = patch->pending.size();
+        if (bytes <= tiny_patch_bytes || admit(bytes))
+            return std::make_shared<const Slot>(std::move(*patch));
     }
     const Bytes bytes = block_bytes(blobs, slot, 0);
     if (all_zero(bytes.span())) return nullptr;
     if (bytes.size > max_inline_bytes()) {
         return Slot::over(blobs.write_block(bytes.span()), slot->size, {});
     }
-    std::string runs;
-    add_run(runs, 0, bytes.span());
-    return std::make_shared<const Slot>(pending_slot(nullptr, bytes.size, std::move(runs)));
+    RunList runs;
+    runs.add(0, bytes.span());
+    return std::make_shared<const Slot>(pending_slot(nullptr, bytes.size, runs.bytes()));
 }
 
 }  // namespace eindb::storage

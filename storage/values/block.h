@@ -5,6 +5,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -20,8 +22,8 @@ enum class Staging : std::uint8_t { in_memory, on_disk };
 
 inline constexpr std::size_t run_header_bytes = 8;
 
-/// The most that a patch or a whole block may take in a row of the catalog.
-std::size_t max_inline_bytes();
+/// The most that the runs of one patch may take. Past it, writing the block costs little more.
+std::size_t max_patch_bytes();
 
 /// Where a block lies among the row-major bytes of its tensor.
 struct BlockSpan {
@@ -35,12 +37,27 @@ inline Bytes lent(std::span<const std::byte> bytes) {
     return {{std::shared_ptr<void>(), bytes.data()}, bytes.size()};
 }
 
-void add_run(std::string& runs, std::size_t offset, std::span<const std::byte> bytes);
+bool all_zero(std::span<const std::byte> bytes);
+
+/// Builds the runs of a patch, joining those that touch.
+class RunList {
+public:
+    void add(std::size_t offset, std::span<const std::byte> bytes);
+    const std::string& bytes() const { return runs_; }
+
+private:
+    std::string runs_;
+    std::size_t last_header_ = 0;
+    std::size_t last_end_ = SIZE_MAX;
+};
 
 /// A block's bytes, filled up with zeros to at least `length`.
 Bytes block_bytes(const Blobs& blobs, const SlotPtr& slot, std::size_t length);
 /// The same in a buffer of the caller's own.
 Buffer copy_of_block(const Blobs& blobs, const SlotPtr& slot, std::size_t length);
+
+/// Its bytes if the block is committed and cached, or is zeros, and so costs no read; else none.
+std::optional<Bytes> block_at_hand(const Blobs& blobs, const SlotPtr& slot, std::size_t length);
 
 /// A block with these bytes, which may be `lent`.
 SlotPtr new_block(Blobs& blobs, const Bytes& bytes, Staging staging);
@@ -51,7 +68,9 @@ SlotPtr patched_block(Blobs& blobs, const SlotPtr& slot, std::size_t length, std
                       Staging staging);
 
 /// The same block in a form that one row can hold, in the place of the committed `base`: a blob,
-/// or pending runs over `base`, a plain blob or nothing.
-SlotPtr storable_block(Blobs& blobs, const SlotPtr& slot, const SlotPtr& base);
+/// or `pending` runs over `base`, a plain blob or nothing. `admit` is asked for the memory that a
+/// patch of some size will take; if it refuses, the patch is folded into a new blob.
+SlotPtr storable_block(Blobs& blobs, const SlotPtr& slot, const SlotPtr& base,
+                       const std::function<bool(std::size_t bytes)>& admit);
 
 }  // namespace eindb::storage

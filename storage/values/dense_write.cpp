@@ -33,16 +33,16 @@ std::string runs_of(const Region& region, const Shape& extents, const Array& val
     const std::size_t item = item_size(values.dtype());
     const Shape strides = row_major_strides(extents, static_cast<Index>(item));
     const Index elements = run_elements(region, extents);
-    std::string runs;
+    RunList runs;
     for (Index first = 0; first < values.size(); first += elements) {
         Index offset = 0;
         Index rest = first;
         for (std::size_t axis = region.size(); axis-- > 0; rest /= region[axis].count) {
             offset += region[axis].at(rest % region[axis].count) * strides[axis];
         }
-        add_run(runs, offset, {values.data() + first * item, elements * item});
+        runs.add(offset, {values.data() + first * item, elements * item});
     }
-    return runs;
+    return runs.bytes();
 }
 
 /// Whether reading `values` one block of `target` at a time would go against its grain.
@@ -54,14 +54,51 @@ bool cuts_across_grain(const DenseTensor& values, const Content& target) {
     return false;
 }
 
+std::string differing_runs(const Bytes& before, const Bytes& after, std::size_t item) {
+    const auto differs = [&](std::size_t offset) {
+        return std::memcmp(before.data.get() + offset, after.data.get() + offset, item) != 0;
+    };
+    constexpr std::size_t stretch = 16 * max_item_size;
+    RunList runs;
+    for (std::size_t start = 0; start < after.size;) {
+        if (start + stretch <= after.size &&
+            std::memcmp(before.data.get() + start, after.data.get() + start, stretch) == 0) {
+            start += stretch;
+            continue;
+        }
+        const std::size_t limit = std::min(start + stretch, after.size);
+        while (start < limit && !differs(start)) start += item;
+        std::size_t end = start;
+        while (end < after.size && differs(end)) end += item;
+        if (end > start) runs.add(start, after.span().subspan(start, end - start));
+        start = end;
+    }
+    return runs.bytes();
+}
+
+/// Judges by a sample, so that a block that is new throughout costs no comparison.
+bool seems_mostly_unchanged(const Bytes& before, const Bytes& after, std::size_t item) {
+    constexpr std::size_t samples = 32;
+    constexpr std::size_t large_prime = 2654435761;
+    std::size_t changed = 0;
+    for (std::size_t i = 0; i < samples; ++i) {
+        const std::size_t offset = i * large_prime % (after.size / item) * item;
+        changed +=
+            std::memcmp(before.data.get() + offset, after.data.get() + offset, item) != 0 ? 1 : 0;
+    }
+    return changed <= samples / 2;
+}
+
 class RegionWriter {
 public:
-    RegionWriter(Blobs& blobs, const Content& target, DensePtr values, WriteOp op, Staging staging)
+    RegionWriter(Blobs& blobs, const Content& target, DensePtr values, WriteOp op, RegionAge age,
+                 Staging staging)
         : blobs_(blobs),
           target_(target),
           grid_(target.grid()),
           values_(std::move(values)),
           op_(op),
+          age_(age),
           staging_(staging) {
         const StoredTensor* stored = StoredTensor::behind(*values_, blobs);
         if (stored != nullptr && op == WriteOp::set) {
@@ -92,15 +129,28 @@ public:
         if (covers_block && op_ == WriteOp::set) {
             // The array may be a small part of a large one, so it is lent rather than given.
             values = values.contiguous();
-            return new_block(blobs_, lent({values.data(), length}), staging_);
+            return rewritten(old, lent({values.data(), length}));
         }
         const Buffer block = copy_of_block(blobs_, old, length);
         const Array part = Array::over(dtype, extents, block).slice(overlap.in_cell);
         copy_elements(op_ == WriteOp::add ? sum(part, values) : values, part);
-        return new_block(blobs_, {block, length}, staging_);
+        return rewritten(old, {block, length});
     }
 
 private:
+    /// A scattered write may arrive as the whole region around it, so this looks for what changed.
+    SlotPtr rewritten(const SlotPtr& old, const Bytes& bytes) const {
+        const std::size_t item = item_size(target_.type.dtype);
+        const std::optional<Bytes> before =
+            age_ == RegionAge::existing ? block_at_hand(blobs_, old, bytes.size) : std::nullopt;
+        if (before && seems_mostly_unchanged(*before, bytes, item) && !all_zero(bytes.span())) {
+            const std::string runs = differing_runs(*before, bytes, item);
+            if (runs.size() <= max_patch_bytes())
+                return patched_block(blobs_, old, bytes.size, runs, staging_);
+        }
+        return new_block(blobs_, bytes, staging_);
+    }
+
     /// The slot of the values that holds exactly `region`, if there is one.
     const SlotPtr* aligned_source(const Region& region) const {
         if (!source_) return nullptr;
@@ -116,7 +166,7 @@ private:
         const auto elements = static_cast<std::size_t>(element_count(shape_of(region)));
         const std::size_t runs = elements / static_cast<std::size_t>(run_elements(region, extents));
         return elements * item_size(target_.type.dtype) + runs * run_header_bytes <=
-               max_inline_bytes();
+               max_patch_bytes();
     }
 
     Array view_of(const Bytes& bytes, const Shape& extents) const {
@@ -137,31 +187,10 @@ private:
     Grid grid_;
     DensePtr values_;
     WriteOp op_;
+    RegionAge age_;
     Staging staging_;
     std::optional<std::pair<const SlotTable*, Grid>> source_;
 };
-
-std::string differing_runs(const Bytes& before, const Bytes& after, std::size_t item) {
-    const auto differs = [&](std::size_t offset) {
-        return std::memcmp(before.data.get() + offset, after.data.get() + offset, item) != 0;
-    };
-    constexpr std::size_t stretch = 16 * max_item_size;
-    std::string runs;
-    for (std::size_t start = 0; start < after.size;) {
-        if (start + stretch <= after.size &&
-            std::memcmp(before.data.get() + start, after.data.get() + start, stretch) == 0) {
-            start += stretch;
-            continue;
-        }
-        const std::size_t limit = std::min(start + stretch, after.size);
-        while (start < limit && !differs(start)) start += item;
-        std::size_t end = start;
-        while (end < after.size && differs(end)) end += item;
-        if (end > start) add_run(runs, start, after.span().subspan(start, end - start));
-        start = end;
-    }
-    return runs;
-}
 
 Staging staging_after(const SlotTable::Changes& changes) {
     return std::ssize(changes) < most_blocks_in_memory ? Staging::in_memory : Staging::on_disk;
@@ -170,7 +199,7 @@ Staging staging_after(const SlotTable::Changes& changes) {
 }  // namespace
 
 SlotTable write_blocks(Blobs& blobs, const Content& target, const Region& region, DensePtr values,
-                       WriteOp op) {
+                       WriteOp op, RegionAge age) {
     if (is_empty(region)) return target.table.with({});
     check_dense_extent(values->shape());
     const bool large = byte_count(values->dtype(), values->shape()) >
@@ -179,7 +208,7 @@ SlotTable write_blocks(Blobs& blobs, const Content& target, const Region& region
         BlobStager on_disk(blobs);
         values = dense_view(stage(values, large ? on_disk : scratch()));
     }
-    const RegionWriter writer(blobs, target, std::move(values), op,
+    const RegionWriter writer(blobs, target, std::move(values), op, age,
                               large ? Staging::on_disk : Staging::in_memory);
 
     SlotTable::Changes changes;
@@ -222,15 +251,15 @@ SlotTable write_elements(Blobs& blobs, const Content& target, EntryCursor& entri
             SlotPtr& slot = changes.back().second;
             const Bytes old = op == WriteOp::add ? block_bytes(blobs, slot, length) : Bytes{};
 
-            std::string runs;
+            RunList runs;
             for (; i < batch->count() && offsets[i] * item < start + length; ++i) {
                 const std::size_t offset = offsets[i] * item - start;
                 alignas(8) std::array<std::byte, max_item_size> value{};
                 std::memcpy(value.data(), batch->values.data() + i * item, item);
                 if (old.data) add_elements(dtype, value.data(), old.data.get() + offset, 1);
-                add_run(runs, offset, {value.data(), item});
+                runs.add(offset, {value.data(), item});
             }
-            slot = patched_block(blobs, slot, length, runs, staging_after(changes));
+            slot = patched_block(blobs, slot, length, runs.bytes(), staging_after(changes));
         }
     }
     return target.table.with(std::move(changes));

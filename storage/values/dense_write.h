@@ -7,9 +7,12 @@
 
 namespace eindb::storage {
 
+/// Whether a region had values before, or is made by the write, as a new tensor or appended rows.
+enum class RegionAge : std::uint8_t { existing, fresh };
+
 /// Shares the blocks of stored or staged `values` that line up with the target's.
 SlotTable write_blocks(Blobs& blobs, const Content& target, const Region& region, DensePtr values,
-                       WriteOp op);
+                       WriteOp op, RegionAge age);
 
 SlotTable write_elements(Blobs& blobs, const Content& target, EntryCursor& entries, WriteOp op);
 

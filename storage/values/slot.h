@@ -34,12 +34,15 @@ struct Slot {
     /// If committed patches lie over `blob`: the key of the newest, and an id to cache it by.
     std::string patch_row;
     std::uint64_t stamp = 0;
-    /// If `pending` holds runs that are not committed yet, the block is those over `under`.
+    /// If there are runs that are not committed yet, the block is those over `under`. They are in
+    /// `pending`, or else, for want of memory, in a blob that no commit adopts.
     std::string pending;
+    LeasePtr spilled_pending;
     SlotPtr under;
     /// What all those patches cost a reader, in bytes.
     std::uint32_t patch_weight = 0;
 
+    bool has_pending() const { return !pending.empty() || spilled_pending; }
     /// Whether the bytes are just those of `blob`.
     bool is_plain() const { return blob && patch_row.empty(); }
 

@@ -16,7 +16,11 @@ public:
     void run(std::uint64_t seed) {
         std::mt19937_64 random(seed);
         if (!survives([&] { rig_.open(); })) return;
+        std::optional<Reservation> hog;
         for (int step = 1; step <= 24 && commit(ModelStep(stored_, random)); ++step) {
+            // Without working memory, patches wait for their commit on disk.
+            if (step == 18)
+                hog = Reservation::attempt(Reservation::capacity() - Reservation::claimed());
             if (step % 6 == 0) survives([&] { rig_.db->reclaim(); });
             if (step == 15 && !survives([&] { rig_.open(); })) return;
         }

@@ -136,4 +136,10 @@ TEST_CASE("random upserts and deletes match a map across page splits, merges and
     CHECK(rig.db->read({})->info("s", {}).stored_bytes == 0);
 }
 
+TEST_CASE("random writes match a model while other work holds all the working memory") {
+    const auto hog = Reservation::attempt(Reservation::capacity() - Reservation::claimed());
+    REQUIRE(hog);
+    follow_model(11, 120);
+}
+
 }  // namespace eindb::test
