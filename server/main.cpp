@@ -8,7 +8,9 @@
 #include <iterator>
 
 #include "clients/cli/commands.h"
+#include "core/base/parallel.h"
 #include "protocol/formats/format.h"
+#include "server/base/machine.h"
 #include "server/base/text.h"
 #include "server/serve.h"
 
@@ -123,9 +125,17 @@ private:
     std::vector<const CLI::Option*> guards_;
 };
 
+/// Resident memory may reach twice the budget.
+std::size_t default_memory(const MachineLimits& machine) {
+    constexpr std::size_t mebibyte = std::size_t{1} << 20U;
+    const std::size_t half = machine.memory_bytes.value_or(SIZE_MAX) / 2 / mebibyte * mebibyte;
+    return std::clamp(half, mebibyte, Settings{}.memory_bytes);
+}
+
 /// The flags that need some work before they become part of a `Config`.
 struct ServeFlags {
-    Config config;
+    const MachineLimits machine = machine_limits();
+    Config config{.engine = {.memory_bytes = default_memory(machine)}};
     std::string token_file;
     std::string read_token_file;
     double transaction_idle_seconds = config.storage.transaction_idle.count();
@@ -136,8 +146,8 @@ void add_basic_flags(Flags& flags, Config& config) {
     flags.value("host", config.transport.host, "The address to listen on");
     flags.count("port", config.transport.port, "The port to listen on; 0 picks a free one", 0,
                 65535);
-    flags.count("threads", config.engine.threads, "Compute threads; 0 is one for each core", 0,
-                4096);
+    flags.count("threads", config.engine.threads, "Compute threads; 0 is one for each usable core",
+                0, 4096);
     flags.size("memory", config.engine.memory_bytes, "The budget for cache and work", 1U << 20U);
     flags.seconds("timeout", config.timeout_seconds,
                   "How long a request may compute; 0 is for ever");
@@ -204,6 +214,9 @@ void read_token_file(const std::string& path, std::string& token) {
 Config finish_config(const ServeFlags& given) {
     Config config = given.config;
     config.storage.transaction_idle = storage::Seconds(given.transaction_idle_seconds);
+    if (config.engine.threads == 0 && given.machine.cores) {
+        config.engine.threads = std::min<std::size_t>(*given.machine.cores, thread_count());
+    }
     read_token_file(given.token_file, config.access.token);
     read_token_file(given.read_token_file, config.access.read_token);
     if (config.access.has_tokens() && config.access.token == config.access.read_token) {

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "core/base/parallel.h"
 #include "core/kernels/gemm.h"
 #include "server/dispatcher.h"
 
@@ -68,11 +69,13 @@ void serve(const Config& config) {
                   .listener = *listener,
                   .read = RequestQueue(queue_width(config), config.max_queued),
                   .work = RequestQueue(queue_width(config), config.max_queued),
-                  .bulk = RequestQueue(queue_width(config), config.max_queued)};
+                  .upload = RequestQueue(queue_width(config), config.max_queued),
+                  .download = RequestQueue(queue_width(config), config.max_queued)};
     Dispatcher dispatcher(shared);
 
-    log::info(fmt::format("eindb {} serves {} at commit {}", EINDB_VERSION, config.storage.folder,
-                          database->statistics().last_commit));
+    log::info(fmt::format("eindb {} serves {} at commit {}, with {} threads and {} MiB",
+                          EINDB_VERSION, config.storage.folder, database->statistics().last_commit,
+                          thread_count(), config.engine.memory_bytes >> 20U));
     std::printf("listening on %s\n", listener->url().c_str());
     std::fflush(stdout);
     listener->run(dispatcher);

@@ -4,7 +4,7 @@ add_library(eindb_test_main OBJECT support/main.cpp)
 target_link_libraries(eindb_test_main PUBLIC eindb_core Catch2::Catch2)
 
 # Each folder of unit/ is one program, linked with the room that it tests.
-foreach(room IN ITEMS core storage protocol)
+foreach(room IN ITEMS core storage protocol server)
   add_executable(test_${room})
   eindb_sources(test_${room} "${CMAKE_CURRENT_SOURCE_DIR}/unit/${room}")
   target_link_libraries(test_${room} PRIVATE eindb_test_main eindb_${room})

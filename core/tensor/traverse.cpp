@@ -11,14 +11,10 @@
 #include "core/tensor/retile.h"
 
 namespace eindb {
-namespace {
 
-/// Enough boxes to keep every thread busy, and few enough to stay in the shared cache.
 Index batch_elements(DType dtype) {
     return box_elements(dtype) * std::clamp<Index>(4 * thread_count(), 8, 32);
 }
-
-}  // namespace
 
 Index box_elements(DType dtype) {
     // Narrow results tend to come from wider operands, so they get no more elements than float32.

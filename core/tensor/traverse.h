@@ -10,6 +10,9 @@ namespace eindb {
 /// How many elements of `dtype` make a box: the unit of work, sized to stay in a core's cache.
 Index box_elements(DType dtype);
 
+/// Enough boxes to keep every thread busy, and few enough to stay in the shared cache.
+Index batch_elements(DType dtype);
+
 /// The boxes in which to read `tensor` when order does not matter.
 Grid boxes(const DenseTensor& tensor);
 

@@ -63,6 +63,7 @@ public:
         try {
             while (await_request()) {
                 if (!answer()) return false;
+                has_answered_ = true;
                 expect_request();
             }
             if (input_.size() == 0) input_.shrink_to_fit();
@@ -73,6 +74,7 @@ public:
     }
 
     Clock::time_point deadline() const override { return deadline_; }
+    bool has_answered() const override { return has_answered_; }
     void cancel() override { job_.cancel(); }
 
     std::string_view method() const override { return standard_view(request().method_string()); }
@@ -204,7 +206,8 @@ private:
         }
         headers_.finish(target(), request().version() < 11);
         if (over_limit_) {
-            fail(ErrorCode::busy, "the server has {} connections open (--max-connections)",
+            fail(ErrorCode::busy,
+                 "the server has {} connections open (--max-connections, or ulimit -n)",
                  context_.options.max_connections);
         }
 
@@ -329,6 +332,7 @@ private:
     Socket socket_;
     const std::string peer_;
     const bool over_limit_;
+    bool has_answered_ = false;
     Job job_;
     beast::flat_buffer input_;
 

@@ -31,8 +31,10 @@ public:
     /// be called again when the socket is readable, and false when the connection is over.
     virtual bool serve() = 0;
 
-    /// When to give up waiting for the next request. Not to be called during `serve`.
+    /// When to give up waiting for the next request, and whether there has been one before. Neither
+    /// is to be called during `serve`.
     virtual Clock::time_point deadline() const = 0;
+    virtual bool has_answered() const = 0;
 
     /// Cancels the work of this connection for good. Callable from any thread.
     virtual void cancel() = 0;

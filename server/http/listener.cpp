@@ -7,9 +7,12 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <poll.h>
+#include <sys/resource.h>
 
+#include <algorithm>
 #include <csignal>
 #include <list>
+#include <vector>
 
 #include "server/base/log.h"
 #include "server/http/connection.h"
@@ -27,10 +30,27 @@ constexpr std::chrono::milliseconds sweep_period{100};
 /// This many connections past the limit are told that they are; further ones are just closed.
 constexpr std::size_t max_over_limit = 128;
 
+/// How many descriptors connections may take, so that the database can always open its files.
+std::size_t descriptors_for_connections() {
+    // The catalog and the segments each keep up to 256 files open, and spills need some too.
+    constexpr rlim_t for_files = 640;
+    rlimit limit{};
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return SIZE_MAX;
+    return std::max(limit.rlim_cur - std::min(limit.rlim_cur, for_files), limit.rlim_cur / 4);
+}
+
 class AsioListener final : public Listener {
 public:
     explicit AsioListener(const TransportOptions& options) {
         context_.options = options;
+        const std::size_t descriptors = descriptors_for_connections();
+        max_over_limit_ = std::min(max_over_limit, descriptors / 8);
+        lacks_descriptors_ = descriptors - max_over_limit_ < options.max_connections;
+        if (lacks_descriptors_) {
+            context_.options.max_connections = descriptors - max_over_limit_;
+            log::info(fmt::format("ulimit -n leaves room for {} connections",
+                                  context_.options.max_connections));
+        }
         if (!options.tls_certificate.empty()) {
             context_.tls = load_tls_context(options.tls_certificate, options.tls_key);
         }
@@ -72,6 +92,7 @@ private:
         /// Holds the socket only while it is idle: Asio would wake for every packet of a busy one.
         asio::posix::stream_descriptor watch;
         bool seen_hung_up = false;
+        bool is_evicted = false;
     };
     using ClientRef = std::list<Client>::iterator;
 
@@ -81,15 +102,24 @@ private:
             accepting_ = false;
             // Out of descriptors, most likely. The next sweep tries again.
             if (error || context_.stopping) return;
-            if (clients_.size() < context_.options.max_connections + max_over_limit) admit(socket);
-            accept();
+            const std::size_t most = context_.options.max_connections;
+            const bool must_evict = lacks_descriptors_ && open_count() >= most;
+            const bool over_limit = must_evict ? !evict_idle_client() : open_count() >= most;
+            if (!over_limit || open_count() < most + max_over_limit_) admit(socket, over_limit);
+            // It takes a moment to see that a new connection is idle. So the rest of a burst waits
+            // for the next sweep, or it would find none to replace.
+            ++accepted_since_sweep_;
+            const bool is_burst =
+                lacks_descriptors_ && open_count() > most / 2 && accepted_since_sweep_ > most / 4;
+            if (!is_burst) accept();
         });
     }
 
-    void admit(Tcp::socket& socket) {
+    std::size_t open_count() const { return clients_.size() - evicted_; }
+
+    void admit(Tcp::socket& socket, bool over_limit) {
         try {
             std::string peer = socket.remote_endpoint().address().to_string();
-            const bool over_limit = clients_.size() >= context_.options.max_connections;
             const int descriptor = socket.release();
             auto connection = Connection::open(descriptor, std::move(peer), over_limit, context_);
             clients_.push_back(
@@ -102,6 +132,30 @@ private:
         park(std::prev(clients_.end()));
     }
 
+    /// Ends the connection that has been idle longest, sparing those that have made a request while
+    /// there are others. Returns false if none is idle.
+    bool evict_idle_client() {
+        std::vector<Client*> idle;
+        for (Client& client : clients_) {
+            if (client.watch.is_open() && !client.is_evicted) idle.push_back(&client);
+        }
+        std::ranges::sort(idle, {}, [](const Client* client) {
+            return std::pair(client->connection->has_answered(), client->connection->deadline());
+        });
+        const auto oldest = std::ranges::find_if(
+            idle, [](const Client* client) { return !has_event(*client, POLLIN); });
+        if (oldest == idle.end()) return false;
+        (*oldest)->is_evicted = true;
+        ++evicted_;
+        (*oldest)->watch.cancel();
+        return true;
+    }
+
+    static bool has_event(const Client& client, short event) {
+        pollfd watched{.fd = client.descriptor, .events = event, .revents = 0};
+        return ::poll(&watched, 1, 0) > 0;
+    }
+
     void park(ClientRef client) {
         AsioError problem;
         if (context_.stopping || client->watch.assign(client->descriptor, problem)) {
@@ -111,7 +165,7 @@ private:
         client->watch.async_wait(asio::posix::descriptor_base::wait_read,
                                  [this, client](const AsioError& error) {
                                      client->watch.release();
-                                     error ? close(client) : serve(client);
+                                     error || client->is_evicted ? close(client) : serve(client);
                                  });
     }
 
@@ -137,6 +191,7 @@ private:
     }
 
     void close(ClientRef client) {
+        if (client->is_evicted) --evicted_;
         clients_.erase(client);
         --connection_count_;
         if (context_.stopping && clients_.empty()) io_.stop();
@@ -156,6 +211,7 @@ private:
             }
         }
         threads_.reap();
+        accepted_since_sweep_ = 0;
         if (context_.stopping && clients_.empty()) io_.stop();
         if (!context_.stopping && !accepting_) accept();
 
@@ -168,8 +224,7 @@ private:
     /// Cancels at the second sighting, so that a client which closes its sending side after a
     /// quick request, as netcat does, still gets the answer.
     static void check_for_hang_up(Client& client) {
-        pollfd watched{.fd = client.descriptor, .events = POLLRDHUP, .revents = 0};
-        if (::poll(&watched, 1, 0) > 0 && std::exchange(client.seen_hung_up, true)) {
+        if (has_event(client, POLLRDHUP) && std::exchange(client.seen_hung_up, true)) {
             client.connection->cancel();
         }
     }
@@ -195,6 +250,12 @@ private:
     Tcp::acceptor acceptor_{io_};
     Tcp::endpoint endpoint_;
     bool accepting_ = false;
+    std::size_t max_over_limit_ = 0;
+    /// Whether it is the system that limits connections. Idle ones then make way for new ones.
+    bool lacks_descriptors_ = false;
+    /// The clients that have been told to end, and are still listed.
+    std::size_t evicted_ = 0;
+    std::size_t accepted_since_sweep_ = 0;
     Clock::time_point drain_deadline_;
     std::list<Client> clients_;
     std::atomic<std::size_t> connection_count_ = 0;

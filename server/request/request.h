@@ -1,8 +1,6 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +8,7 @@
 
 #include "core/base/memory.h"
 #include "protocol/formats/bytes.h"
+#include "server/request/body.h"
 #include "server/request/route.h"
 #include "server/request/shared.h"
 
@@ -19,8 +18,8 @@ namespace eindb::server {
 /// throwing an `Error`.
 ///
 /// The time limit is already running. It starts again whenever more of the body arrives, and
-/// stands still while the client is slow to take the reply.
-class Request final : private ByteSource {
+/// stands still while the request waits, be it for a lock or for its client.
+class Request {
 public:
     Request(Shared& shared, http::Exchange& exchange);
 
@@ -43,9 +42,9 @@ public:
     AccessLevel access() const { return access_; }
 
     /// Check what can be checked before these three, which tell the client to send the body.
-    bool has_body();
+    bool has_body() { return !body_.is_empty(); }
     /// With its `Content-Encoding` undone.
-    ByteSource& body();
+    ByteSource& body() { return body_.decoded(); }
     /// The rest of `source`, the body or a part of it, counted against the memory budget. Throws
     /// `too_large` once all that was read in this way passes `--max-program-size`.
     std::string read_text(ByteSource& source);
@@ -57,6 +56,8 @@ public:
     /// Says that the request's writes may be on disk, so that no later failure is reported as an
     /// error, which would tell the client that nothing changed.
     void note_commit();
+    /// For work that starts again from the beginning.
+    void restart_clock() { turn_.restart_clock(); }
     /// Restarts the time limit whenever some of the reply is sent, for work that is only a copy.
     void allow_long_download() { sending_renews_time_ = true; }
     /// Waits for room among the large transfers if `bytes` makes this one; call it before encoding.
@@ -80,23 +81,12 @@ public:
 
     /// The status is 0 until one is sent.
     int status() const { return head_was_sent_ ? head_.status : 0; }
-    std::uint64_t bytes_in() const { return bytes_in_; }
+    std::uint64_t bytes_in() const { return body_.bytes_received(); }
     std::uint64_t bytes_out() const { return bytes_out_; }
 
 private:
-    using Time = std::chrono::steady_clock::time_point;
-
-    std::string_view next() override;
-    void check_content_headers();
-    void open_body();
-    void read_body_start();
-    std::size_t receive(std::span<std::byte> into);
-    void enter(RequestQueue& queue);
     void settle_head(int status, std::string_view media_type);
     void send(const Chunks& chunks);
-    void send(std::string_view bytes);
-    void restart_clock();
-    void extend_clock(Time waited_since);
 
     Shared* shared_;
     http::Exchange* exchange_;
@@ -104,26 +94,17 @@ private:
     UrlArguments arguments_;
     AccessLevel access_ = AccessLevel::open;
 
-    RequestQueue::Ticket ticket_;
-    std::optional<Time> deadline_;
+    Turn turn_;
+    RequestBody body_;
     bool sending_renews_time_ = false;
 
-    /// The start of the body, which is read before the request takes a place in a queue.
-    std::optional<std::string> body_start_;
-    bool body_start_was_given_ = false;
-    bool body_has_ended_ = false;
-    Buffer body_buffer_;
-    bool body_is_gzipped_ = false;
-    std::unique_ptr<ByteSource> decoded_body_;
     std::size_t text_bytes_ = 0;
-
     std::size_t held_bytes_ = 0;
     std::vector<Reservation> held_memory_;
 
     http::ResponseHead head_;
     bool head_was_sent_ = false;
     bool has_committed_ = false;
-    std::uint64_t bytes_in_ = 0;
     std::uint64_t bytes_out_ = 0;
 };
 

@@ -1,17 +1,36 @@
 #include "server/request/request_queue.h"
 
 #include <chrono>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/base/job.h"
 
 namespace eindb::server {
 
-RequestQueue::Ticket RequestQueue::enter(double patience_seconds) {
+RequestQueue::Ticket::Ticket(RequestQueue& queue, double patience_seconds) : queue_(&queue) {
+    queue.enter(patience_seconds);
+}
+
+RequestQueue::Ticket::~Ticket() {
+    const std::lock_guard lock(queue_->mutex_);
+    --queue_->running_;
+    if (is_paused_) --queue_->paused_;
+    queue_->wake_next();
+}
+
+void RequestQueue::Ticket::set_paused(bool is_paused) {
+    const std::lock_guard lock(queue_->mutex_);
+    if (std::exchange(is_paused_, is_paused) == is_paused) return;
+    is_paused ? ++queue_->paused_ : --queue_->paused_;
+    queue_->wake_next();
+}
+
+void RequestQueue::enter(double patience_seconds) {
     std::unique_lock lock(mutex_);
-    if (running_ < width_ && waiting_.empty()) {
+    if (has_room() && waiting_.empty()) {
         ++running_;
-        return Ticket(this);
+        return;
     }
     if (waiting_.size() >= max_queued_) {
         fail(ErrorCode::busy,
@@ -20,7 +39,7 @@ RequestQueue::Ticket RequestQueue::enter(double patience_seconds) {
     }
 
     const auto place = waiting_.emplace(waiting_.end());
-    const auto is_my_turn = [&] { return running_ < width_ && place == waiting_.begin(); };
+    const auto is_my_turn = [&] { return has_room() && place == waiting_.begin(); };
     const auto start = std::chrono::steady_clock::now();
     try {
         while (!place->wait_for(lock, std::chrono::milliseconds(100), is_my_turn)) {
@@ -40,7 +59,6 @@ RequestQueue::Ticket RequestQueue::enter(double patience_seconds) {
     waiting_.erase(place);
     ++running_;
     wake_next();
-    return Ticket(this);
 }
 
 std::size_t RequestQueue::running() const {
@@ -53,14 +71,13 @@ std::size_t RequestQueue::queued() const {
     return waiting_.size();
 }
 
-void RequestQueue::leave() {
+std::size_t RequestQueue::paused() const {
     const std::lock_guard lock(mutex_);
-    --running_;
-    wake_next();
+    return paused_;
 }
 
 void RequestQueue::wake_next() {
-    if (running_ < width_ && !waiting_.empty()) waiting_.front().notify_one();
+    if (has_room() && !waiting_.empty()) waiting_.front().notify_one();
 }
 
 }  // namespace eindb::server

@@ -3,7 +3,6 @@
 #include <condition_variable>
 #include <cstddef>
 #include <list>
-#include <memory>
 #include <mutex>
 
 namespace eindb::server {
@@ -12,30 +11,45 @@ namespace eindb::server {
 /// The others wait their turn, in order.
 class RequestQueue {
 public:
-    struct Leave {
-        void operator()(RequestQueue* queue) const { queue->leave(); }
+    /// One request's turn, which ends when this is destroyed. Callable from any thread.
+    class Ticket {
+    public:
+        /// Waits for a place. Throws `busy` if the queue is full or the turn does not come within
+        /// `patience_seconds`, and `timeout` if the current job ends first.
+        Ticket(RequestQueue& queue, double patience_seconds);
+        ~Ticket();
+        Ticket(const Ticket&) = delete;
+        Ticket& operator=(const Ticket&) = delete;
+
+        const RequestQueue& queue() const { return *queue_; }
+
+        /// A paused request leaves its place to the next. It goes on at once, even if the queue is
+        /// then over its width, since it may hold locks that others are waiting for.
+        void set_paused(bool is_paused);
+
+    private:
+        RequestQueue* queue_;
+        bool is_paused_ = false;
     };
-    /// A place in the queue, given up when it is destroyed.
-    using Ticket = std::unique_ptr<RequestQueue, Leave>;
 
     RequestQueue(std::size_t width, std::size_t max_queued)
         : width_(width), max_queued_(max_queued) {}
 
-    /// Throws `busy` if the queue is full or the turn does not come within `patience_seconds`, and
-    /// `timeout` if the current job ends first.
-    Ticket enter(double patience_seconds);
-
+    /// Those whose turn has come, and those of them that are paused.
     std::size_t running() const;
+    std::size_t paused() const;
     std::size_t queued() const;
 
 private:
-    void leave();
+    void enter(double patience_seconds);
+    bool has_room() const { return running_ - paused_ < width_; }
     void wake_next();
 
     const std::size_t width_;
     const std::size_t max_queued_;
     mutable std::mutex mutex_;
     std::size_t running_ = 0;
+    std::size_t paused_ = 0;
     std::list<std::condition_variable> waiting_;
 };
 

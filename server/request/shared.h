@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <cstddef>
+
 #include "server/http/listener.h"
 #include "server/request/config.h"
 #include "server/request/metrics.h"
@@ -14,12 +17,14 @@ struct Shared {
     storage::Database& database;
     const http::Listener& listener;
 
-    /// Plain reads have a queue apart from the work of programs and writes, which may take long or
-    /// wait for locks. A request with a large body or reply moves on to `bulk`, where a slow client
-    /// can keep only other large transfers waiting.
+    /// Plain reads have a queue apart from the work of programs and writes, which may take long. A
+    /// request with a large body or reply moves on to one of the other two.
     RequestQueue read;
     RequestQueue work;
-    RequestQueue bulk;
+    RequestQueue upload;
+    RequestQueue download;
+    /// What the buffers of transfers that are paused for their clients take; see `Turn`.
+    std::atomic<std::size_t> paused_bytes = 0;
     RequestMetrics metrics{};
 };
 

@@ -28,9 +28,12 @@ void write_load(MetricsPage& page, const Shared& shared) {
         page.declare(name, "gauge", help);
         page.sample(name, R"({lane="read"})", (shared.read.*count)());
         page.sample(name, R"({lane="work"})", (shared.work.*count)());
-        page.sample(name, R"({lane="bulk"})", (shared.bulk.*count)());
+        page.sample(name, R"({lane="bulk"})",
+                    (shared.upload.*count)() + (shared.download.*count)());
     };
     by_queue("requests_running", "Requests whose turn has come.", &RequestQueue::running);
+    by_queue("requests_paused", "Running requests that wait, and hold no place.",
+             &RequestQueue::paused);
     by_queue("requests_queued", "Requests that wait for their turn.", &RequestQueue::queued);
 }
 

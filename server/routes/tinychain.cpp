@@ -45,6 +45,7 @@ bool answer_without_writing(Request& request, const tinychain::ParsedRequest& pa
 /// Computes the whole reply before the commit, so that its failure can still change nothing.
 void answer_writing(Request& request, const tinychain::ParsedRequest& parsed, std::uint64_t seed) {
     refuse_preconditions(request);
+    request.restart_clock();
     StreamPtr content;
     const auto body = [&](storage::Transaction& transaction) {
         tinychain::BackendOver backend(transaction);

@@ -1,6 +1,7 @@
 #include "server/routes/common/database_handle.h"
 
 #include <random>
+#include <utility>
 
 #include "protocol/formats/format.h"
 #include "server/routes/common/parameters.h"
@@ -20,8 +21,13 @@ std::shared_ptr<storage::Transaction> DatabaseHandle::read() const {
 }
 
 storage::WriteResult DatabaseHandle::write(const storage::Session::Body& body) const {
-    storage::WriteResult outcome =
-        session_->write(transaction_options(request_->arguments()), body);
+    bool is_rerun = false;
+    storage::WriteResult outcome = session_->write(transaction_options(request_->arguments()),
+                                                   [&](storage::Transaction& transaction) {
+                                                       if (std::exchange(is_rerun, true))
+                                                           request_->restart_clock();
+                                                       body(transaction);
+                                                   });
     if (outcome.commit || !outcome.tensors.empty()) request_->note_commit();
     return outcome;
 }

@@ -21,6 +21,7 @@ public:
 
     /// As `storage::Session::write`, under the request's `transaction_options`. Read the body
     /// first.
+    /// A run after a conflict has the whole time limit again.
     storage::WriteResult write(const storage::Session::Body& body) const;
 
     /// The same for one tensor, under the request's preconditions. Sets the `ETag`, and returns the
