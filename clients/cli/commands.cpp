@@ -10,8 +10,8 @@
 #include <string>
 #include <utility>
 
-#include "clients/cli/actions.h"
-#include "clients/cli/failure.h"
+#include "clients/cli/actions/actions.h"
+#include "clients/cli/terminal/failure.h"
 
 namespace eindb::cli {
 

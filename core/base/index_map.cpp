@@ -80,6 +80,15 @@ IndexMap IndexMap::subscripted(const Shape& input, const std::vector<Subscript>&
     return map;
 }
 
+IndexMap IndexMap::sliced(const Region& region) {
+    IndexMap map = identity(shape_of(region));
+    for (std::size_t axis = 0; axis < region.size(); ++axis) {
+        if (region[axis].count > 0) map.input_axes[axis].offset = region[axis].start;
+        if (region[axis].count > 1) map.input_axes[axis].step = region[axis].step;
+    }
+    return map;
+}
+
 IndexMap IndexMap::permuted(const Shape& input, const Axes& permutation) {
     IndexMap map = identity(input);
     for (std::size_t axis = 0; axis < permutation.size(); ++axis) {

@@ -39,6 +39,7 @@ struct IndexMap {
     static IndexMap identity(const Shape& shape);
     /// Throws `index_error`.
     static IndexMap subscripted(const Shape& input, const std::vector<Subscript>& subscripts);
+    static IndexMap sliced(const Region& region);
     static IndexMap permuted(const Shape& input, const Axes& permutation);
     /// Throws `shape_mismatch`.
     static IndexMap broadcast(const Shape& input, const Shape& shape);

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "core/kernels/kernel.h"
+#include "core/base/cast_element.h"
 
 namespace eindb {
 namespace {
@@ -42,10 +42,12 @@ Scalar Scalar::load(DType dtype, const void* element) {
 
 Scalar Scalar::cast(DType dtype) const {
     if (dtype == dtype_) return *this;
-    Scalar result = zero(dtype);
-    const void* operand = bytes();
-    cast_kernel(dtype_, dtype)(&operand, result.bytes_.data(), 1);
-    return result;
+    return visit_dtype(dtype_, [&]<class From>() {
+        return visit_dtype(dtype, [&]<class To>() {
+            const To value = cast_element<To>(component<From>(*this));
+            return load(dtype, &value);
+        });
+    });
 }
 
 bool Scalar::to_bool() const { return component<bool>(cast(DType::boolean)); }

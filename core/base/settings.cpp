@@ -1,6 +1,5 @@
 #include "core/base/settings.h"
 
-#include "core/base/cache.h"
 #include "core/base/error.h"
 
 namespace eindb {
@@ -12,10 +11,7 @@ Settings current_settings;
 
 const Settings& settings() { return current_settings; }
 
-void configure(const Settings& settings) {
-    current_settings = settings;
-    cache::trim();
-}
+void configure(const Settings& settings) { current_settings = settings; }
 
 void check_dense_extent(const Shape& shape) {
     const auto count = try_element_count(shape);

@@ -2,11 +2,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "core/graph/expr.h"
+#include "core/kernels/kernel.h"
 
 namespace eindb {
 
@@ -28,7 +31,14 @@ protected:
     ~Lowering() = default;
 };
 
-/// A primitive of the graph. It knows its type, what it reads, how to compute, and its gradient.
+/// A named way to compute something more cheaply. Gradients never see its work.
+struct Rule {
+    std::string_view name;
+    /// An expression with the type and the values of `x`, if the rule applies to it.
+    std::optional<Expr> (*apply)(const Expr& x);
+};
+
+/// A primitive of the graph. It knows its type, what it reads, what computes it, and its gradient.
 /// The function that builds a node checks the inputs; the node assumes that they are right.
 class Node {
 public:
@@ -60,6 +70,14 @@ public:
 
     /// The work for one element of the result: 0 for a view, 1 for an addition.
     virtual int cost() const { return costly; }
+
+    /// If the node only runs a kernel on inputs of its own shape, that kernel. The planner fuses
+    /// such nodes where their results are dense, and lowers only the others.
+    virtual Kernel kernel() const { return nullptr; }
+
+    /// The rules that may replace this node. They are written in operations, which lie above the
+    /// planner, so it learns of them here.
+    virtual std::span<const Rule> rules() const { return {}; }
 
     /// The gradient for one floating input, in its shape and dtype, given `grad` for the result
     /// `self`. Empty where none flows. By default it throws `type_error`.
@@ -96,6 +114,12 @@ Expr make_node(Args&&... args) {
 template <class T>
 const T* node_as(const Expr& x) {
     return x.node().is_severed() ? nullptr : dynamic_cast<const T*>(&x.node());
+}
+
+/// The same, unless its values are held: going round those would compute them again.
+template <class T>
+const T* pending_as(const Expr& x) {
+    return x.node().held() ? nullptr : node_as<T>(x);
 }
 
 }  // namespace eindb

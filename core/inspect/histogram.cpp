@@ -12,7 +12,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
-#include "core/sparse/entries.h"
+#include "core/tensor/entries.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb {

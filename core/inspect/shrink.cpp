@@ -6,7 +6,7 @@
 #include "core/base/job.h"
 #include "core/base/parallel.h"
 #include "core/base/settings.h"
-#include "core/sparse/entries.h"
+#include "core/tensor/entries.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/registry/value.h"
+#include "core/value/value.h"
 
 namespace eindb {
 

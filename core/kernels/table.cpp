@@ -12,4 +12,7 @@ Kernel find_kernel(std::string_view name, DType operands) {
     return nullptr;
 }
 
+Kernel add_kernel(DType dtype) { return find_kernel("add", dtype); }
+Kernel multiply_kernel(DType dtype) { return find_kernel("mul", dtype); }
+
 }  // namespace eindb

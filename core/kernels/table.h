@@ -27,4 +27,8 @@ KernelTable math_kernels();
 /// `abs`, `real`, `imag` and `angle`.
 Kernel find_kernel(std::string_view name, DType operands);
 
+/// The two that products are made of. `dtype` is not a half type.
+Kernel add_kernel(DType dtype);
+Kernel multiply_kernel(DType dtype);
+
 }  // namespace eindb

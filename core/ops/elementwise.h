@@ -1,18 +1,26 @@
 #pragma once
 
-#include <string_view>
 #include <vector>
 
 #include "core/graph/expr.h"
+#include "core/ops/elementwise/operation.h"
 
 namespace eindb {
 
-/// Applies the elementwise operation of that name or alias ("add", "tanh", "lt", "where"), with
-/// NumPy's broadcasting and promotion.
-Expr elementwise(std::string_view name, const std::vector<Expr>& operands);
+/// The elementwise functions that other code builds on, as in `op::tanh(x)`. The tables in
+/// core/ops/elementwise define these, and others that only programs call.
+namespace op {
 
-/// Whether the node of `x` applies the operation of that name, to its inputs.
-bool is_result_of(const Expr& x, std::string_view name);
+extern const ElementwiseOp add, sub, mul, div, floor_divide, mod, pow, negative, positive, square,
+    sqrt, root_of_squares, reciprocal, real, imag, conj, complex, angle;
+extern const ElementwiseOp eq, ne, lt, lte, gt, gte, isnan, isinf, isfinite, logical_and,
+    logical_or, logical_xor, logical_not, bitwise_and, bitwise_or, bitwise_xor, invert, left_shift,
+    right_shift;
+extern const ElementwiseOp abs, sign, relu, floor, rint, minimum, maximum, where, clip, nan_to_num;
+extern const ElementwiseOp exp, exp_of_entries, log, log2, log10, sigmoid, sin, cos, tan, asin,
+    acos, atan, atan2, hypot, sinh, cosh, tanh, asinh, acosh, atanh;
+
+}  // namespace op
 
 /// The dtype that NumPy promotes these to, where weak operands yield.
 DType result_dtype(const std::vector<Expr>& operands);

@@ -74,7 +74,15 @@ private:
 }  // namespace
 
 std::vector<std::string> explain(const std::vector<Expr>& results) {
-    return Explainer(make_schedule(results, false)).lines();
+    RewrittenGraph graph = rewrite(results);
+    std::vector<std::string> lines;
+    for (const auto& [name, times] : graph.rules_applied) {
+        lines.push_back(fmt::format("rule '{}' applied{}", name,
+                                    times > 1 ? fmt::format(" {} times", times) : ""));
+    }
+    for (std::string& line : Explainer(make_schedule(std::move(graph), false)).lines())
+        lines.push_back(std::move(line));
+    return lines;
 }
 
 }  // namespace eindb

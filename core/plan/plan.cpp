@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "core/base/job.h"
-#include "core/ops/elementwise_node.h"
-#include "core/plan/fused.h"
+#include "core/exec/dense/fused.h"
+#include "core/exec/scratch.h"
+#include "core/graph/node.h"
 #include "core/plan/schedule.h"
-#include "core/sparse/operations.h"
 #include "core/tensor/grain.h"
-#include "core/tensor/staging.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb {
@@ -63,7 +62,9 @@ private:
         }
         if (!step_->held) return tensor;
         tensor = materialize(tensor, window());
-        if (shape_of(window()) == tensor->shape()) node.hold(tensor);
+        if (shape_of(window()) != tensor->shape()) return tensor;
+        node.hold(tensor);
+        for (const Expr& original : step_->replaces) original.node().hold(tensor);
         return tensor;
     }
 
@@ -82,17 +83,16 @@ private:
         const Index fan_in = shared_fan_in(values);
         values.insert(values.end(), members.begin(), members.end());
 
-        std::vector<Instruction> instructions;
+        std::vector<dense::Instruction> instructions;
         for (const std::size_t member : members) {
             const Step& step = schedule_.steps[member];
-            Instruction instruction{
-                node_as<ElementwiseNode>(step.expr)->kernel(), step.expr.dtype(), {}};
+            dense::Instruction instruction{step.expr.node().kernel(), step.expr.dtype(), {}};
             for (const std::size_t input : step.inputs) {
                 instruction.arguments.push_back(std::ranges::find(values, input) - values.begin());
             }
             instructions.push_back(std::move(instruction));
         }
-        return fuse(std::move(operands), std::move(instructions), window(), fan_in);
+        return dense::fuse(std::move(operands), std::move(instructions), window(), fan_in);
     }
 
     /// The bytes behind each element of the window, in the second heaviest of `operands`.
@@ -123,7 +123,7 @@ std::vector<TensorPtr> build_plan(const std::vector<Expr>& results, bool hold_re
     const auto is_held = [](const Expr& x) { return x.node().held() != nullptr; };
     if (computing_forbidden > 0 && !std::ranges::all_of(results, is_held))
         throw ValueNeeded(results);
-    return Builder(make_schedule(results, hold_results)).build();
+    return Builder(make_schedule(rewrite(results), hold_results)).build();
 }
 
 }  // namespace

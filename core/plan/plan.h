@@ -22,13 +22,16 @@ void hold(const std::vector<Expr>& results);
 /// Holds `x` and returns it as one contiguous array. Throws `too_large` if it does not fit.
 Array evaluate(const Expr& x);
 
-/// The steps that `plan` would take, one line each, without computing anything.
+/// The rules that `plan` would apply and the steps that it would take, one line each, without
+/// computing anything.
 std::vector<std::string> explain(const std::vector<Expr>& results);
 
 /// Thrown in place of computing `results` under a `ForbidComputing`.
 struct ValueNeeded : std::exception {
     explicit ValueNeeded(std::vector<Expr> needed) : results(std::move(needed)) {}
     std::vector<Expr> results;
+    /// The rule that asked for them, if it was not the program.
+    std::string_view rule;
 };
 
 /// While one lasts, planning anything but leaves on this thread throws `ValueNeeded`. Explaining a

@@ -2,13 +2,9 @@
 
 #include <algorithm>
 #include <limits>
-#include <unordered_map>
 
-#include "core/base/error.h"
 #include "core/base/settings.h"
-#include "core/graph/computed_as.h"
 #include "core/graph/node.h"
-#include "core/ops/elementwise_node.h"
 
 namespace eindb {
 namespace {
@@ -19,8 +15,7 @@ constexpr std::size_t max_fused_steps = 128;
 constexpr std::size_t max_fused_operands = 24;
 
 bool is_fusable(const Step& step) {
-    return !step.inputs.empty() && !step.expr.is_sparse() &&
-           node_as<ElementwiseNode>(step.expr) != nullptr;
+    return !step.inputs.empty() && !step.expr.is_sparse() && step.expr.node().kernel() != nullptr;
 }
 
 Index window_bytes(const Step& step) {
@@ -44,8 +39,8 @@ int work_worth_holding(const Step& step, bool many_times) {
 
 class Scheduler {
 public:
-    Scheduler(const std::vector<Expr>& results, bool hold_results) {
-        collect(results);
+    Scheduler(RewrittenGraph graph, bool hold_results) {
+        make_steps(std::move(graph));
         for (const std::size_t result : schedule_.results) {
             Step& step = schedule_.steps[result];
             demand(step, whole(step.expr.shape()));
@@ -70,36 +65,16 @@ private:
         int depth = 0;
     };
 
-    void collect(const std::vector<Expr>& results) {
+    void make_steps(RewrittenGraph graph) {
         std::vector<Step>& steps = schedule_.steps;
-        std::unordered_map<const Node*, std::size_t> index_of;
-        const auto visit = [&](const Expr& given) {
-            const Expr& x = to_compute(given);
-            if (index_of.emplace(&x.node(), 0).second) steps.push_back({x});
-        };
-        std::ranges::for_each(results, visit);
-        for (std::size_t next = 0; next < steps.size(); ++next) {
-            const Node& node = steps[next].expr.node();
-            if (!node.held()) std::ranges::for_each(node.inputs(), visit);
-            if (steps.size() > settings().max_graph_nodes) {
-                fail(ErrorCode::too_large, "the expression has more than {} operations",
-                     settings().max_graph_nodes);
-            }
+        steps.reserve(graph.vertices.size());
+        for (RewrittenGraph::Vertex& vertex : graph.vertices) {
+            for (const std::size_t input : vertex.inputs) ++steps[input].uses;
+            steps.push_back({std::move(vertex)});
+            steps.back().fused_into = steps.size() - 1;
         }
-
-        std::ranges::sort(steps, {}, [](const Step& step) { return step.expr.node().serial(); });
-        const auto use = [&](const Expr& x) {
-            const std::size_t index = index_of[&to_compute(x).node()];
-            ++steps[index].uses;
-            return index;
-        };
-        for (std::size_t index = 0; index < steps.size(); ++index) {
-            const Node& node = steps[index].expr.node();
-            index_of[&node] = steps[index].fused_into = index;
-            if (node.held()) continue;
-            for (const Expr& input : node.inputs()) steps[index].inputs.push_back(use(input));
-        }
-        for (const Expr& result : results) schedule_.results.push_back(use(result));
+        schedule_.results = std::move(graph.results);
+        for (const std::size_t result : schedule_.results) ++steps[result].uses;
         notes_.resize(steps.size());
     }
 
@@ -194,8 +169,8 @@ private:
 
 }  // namespace
 
-Schedule make_schedule(const std::vector<Expr>& results, bool hold_results) {
-    return Scheduler(results, hold_results).take();
+Schedule make_schedule(RewrittenGraph graph, bool hold_results) {
+    return Scheduler(std::move(graph), hold_results).take();
 }
 
 }  // namespace eindb

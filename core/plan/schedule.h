@@ -4,15 +4,12 @@
 #include <optional>
 #include <vector>
 
-#include "core/graph/expr.h"
+#include "core/plan/rewrite.h"
 
 namespace eindb {
 
 /// What the planner has decided for one node.
-struct Step {
-    Expr expr;
-    /// The step of each input; none for a node that has its values already.
-    std::vector<std::size_t> inputs{};
+struct Step : RewrittenGraph::Vertex {
     /// All that will be read of the result; absent if nothing will.
     std::optional<Region> window{};
     /// How many consumers there are, counting once for each time it is a result.
@@ -35,7 +32,6 @@ struct Schedule {
     std::vector<std::size_t> results;
 };
 
-/// Throws `too_large` past `max_graph_nodes`.
-Schedule make_schedule(const std::vector<Expr>& results, bool hold_results);
+Schedule make_schedule(RewrittenGraph graph, bool hold_results);
 
 }  // namespace eindb

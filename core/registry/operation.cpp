@@ -1,5 +1,7 @@
 #include "core/registry/operation.h"
 
+#include <algorithm>
+
 #include "core/base/error.h"
 
 namespace eindb {
@@ -24,6 +26,10 @@ std::optional<DType> Call::dtype() const {
     const Value& value = (*this)["dtype"];
     if (value.is_none()) return std::nullopt;
     return value.to_dtype();
+}
+
+std::vector<std::string> aliases_of(std::span<const std::string_view> names) {
+    return {names.begin(), std::ranges::find(names, "")};
 }
 
 }  // namespace eindb

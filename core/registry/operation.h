@@ -3,12 +3,13 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "core/registry/value.h"
+#include "core/value/value.h"
 
 namespace eindb {
 
@@ -68,6 +69,9 @@ struct Operation {
     bool differentiable = false;
     std::function<Value(const Call&)> run;
 };
+
+/// `Operation::aliases` from a definition's fixed list, whose unused places are empty.
+std::vector<std::string> aliases_of(std::span<const std::string_view> names);
 
 /// The operations of one heading in the reference.
 struct Family {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/registry/value.h"
+#include "core/value/value.h"
 
 namespace eindb {
 

@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <memory>
 
-#include "core/base/memory.h"
 #include "core/base/region.h"
 #include "core/base/scalar.h"
+#include "core/memory/reservation.h"
 
 namespace eindb {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/settings.h"
+#include "core/memory/buffer_pool.h"
 #include "core/tensor/grain.h"
 
 namespace eindb {
@@ -33,6 +34,10 @@ void BlockedTensor::read_into(const Region& region, const Array& out) const {
 Shape BlockedTensor::grain() const {
     if (stays_cached(byte_count(dtype(), shape()))) return row_major_grain(shape());
     return grown_cell(shape(), grid_.cell(), 1);
+}
+
+Array BlockedTensor::load_block(Index number, const HeldBuffer& bytes) const {
+    return Array::over(dtype(), shape_of(grid_.region(number)), bytes.load(0, bytes.size()));
 }
 
 Grid block_grid(DType dtype, const Shape& shape) {

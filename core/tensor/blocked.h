@@ -5,6 +5,8 @@
 
 namespace eindb {
 
+class HeldBuffer;
+
 /// A dense tensor kept as the cells of a grid. Reads that fall in one block borrow it.
 class BlockedTensor : public DenseTensor {
 public:
@@ -17,10 +19,14 @@ public:
     void read_into(const Region& region, const Array& out) const override;
     /// Whole blocks, if the tensor is too large to stay in the cache.
     Shape grain() const override;
+    bool is_materialized() const final { return true; }
 
 protected:
     BlockedTensor(DType dtype, Grid grid)
         : DenseTensor(dtype, grid.shape()), grid_(std::move(grid)) {}
+
+    /// Block `number`, from a buffer that holds just its elements.
+    Array load_block(Index number, const HeldBuffer& bytes) const;
 
 private:
     Grid grid_;

@@ -3,44 +3,41 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/cache.h"
 #include "core/base/parallel.h"
 #include "core/base/settings.h"
+#include "core/memory/buffer_pool.h"
 #include "core/tensor/blocked.h"
 #include "core/tensor/grain.h"
-#include "core/tensor/spill.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb {
 namespace {
 
-/// Tiles at fixed places in a spill file, read back through the cache.
+/// Tiles at fixed places in a spilled buffer.
 class SpilledTiles final : public BlockedTensor {
 public:
-    SpilledTiles(DType dtype, Grid grid) : BlockedTensor(dtype, std::move(grid)) {}
-    ~SpilledTiles() override {
-        for (Index number = 0; number < grid().size(); ++number) cache::erase(key(number));
-    }
+    SpilledTiles(DType dtype, Grid grid)
+        : BlockedTensor(dtype, std::move(grid)),
+          tile_bytes_(byte_count(dtype, this->grid().cell())),
+          bytes_(BufferPool(0).allocate(checked_multiply(tile_bytes_, this->grid().size()))) {}
 
-    void store(Index number, const Array& tile) {
-        const Array bytes = tile.contiguous();
-        file_->write(offset(number), {bytes.data(), bytes.size_bytes()});
+    void store(Index number, const Array& tile) const {
+        const Array packed = tile.contiguous();
+        bytes_.write(number * tile_bytes_, {packed.data(), packed.size_bytes()});
     }
 
     Array block(Index number) const override {
-        return load_spilled(*file_, offset(number), key(number), dtype(),
-                            shape_of(grid().region(number)));
+        const Shape shape = shape_of(grid().region(number));
+        return Array::over(dtype(), shape,
+                           bytes_.load(number * tile_bytes_, byte_count(dtype(), shape)));
     }
 
     /// The tiles were cut so that the band a reader is in stays cached.
     Shape grain() const override { return row_major_grain(shape()); }
 
 private:
-    cache::Key key(Index number) const { return {space_, static_cast<std::uint64_t>(number)}; }
-    std::uint64_t offset(Index number) const { return number * byte_count(dtype(), grid().cell()); }
-
-    std::unique_ptr<SpillFile> file_ = create_spill_file();
-    std::uint64_t space_ = cache::new_space();
+    Index tile_bytes_;
+    HeldBuffer bytes_;
 };
 
 /// The values of a window, at the coordinates that they have in the whole.
@@ -120,7 +117,7 @@ DensePtr compute_window(const DenseTensor& tensor, const Region& window,
                         const std::optional<Shape>& cell) {
     const Shape shape = shape_of(window);
     check_dense_extent(shape);
-    const Buffer buffer = allocate_held(byte_count(tensor.dtype(), shape));
+    const Buffer buffer = allocate_if_room(byte_count(tensor.dtype(), shape));
     if (!buffer) return spill_window(tensor, window, cell);
     const Array values = Array::over(tensor.dtype(), shape, buffer);
     read_parallel(tensor, window, values);
@@ -130,9 +127,12 @@ DensePtr compute_window(const DenseTensor& tensor, const Region& window,
 }  // namespace
 
 DensePtr retile(const DensePtr& tensor, const Region& window, const std::optional<Shape>& cell) {
-    DensePtr values = compute_window(*tensor, window, cell);
-    if (values->shape() == tensor->shape()) return values;
-    return std::make_shared<WindowTensor>(tensor->shape(), window, std::move(values));
+    return only_window(tensor->shape(), window, compute_window(*tensor, window, cell));
+}
+
+DensePtr only_window(const Shape& shape, const Region& window, DensePtr values) {
+    if (values->shape() == shape) return values;
+    return std::make_shared<WindowTensor>(shape, window, std::move(values));
 }
 
 }  // namespace eindb

@@ -11,4 +11,7 @@ namespace eindb {
 /// be read; doing so is cheap in boxes of the shape `cell`, or without one in row-major order.
 DensePtr retile(const DensePtr& tensor, const Region& window, const std::optional<Shape>& cell);
 
+/// A tensor of `shape` that has `values` at `window`, and of which nothing else may be read.
+DensePtr only_window(const Shape& shape, const Region& window, DensePtr values);
+
 }  // namespace eindb

@@ -35,19 +35,4 @@ public:
     virtual std::unique_ptr<SparseWriter> sparse_writer(DType dtype, const Shape& shape) = 0;
 };
 
-/// Stages in working memory, and spills past it.
-Stager& scratch();
-
-/// Computes `tensor` and writes it to `stager`.
-TensorPtr stage(const TensorPtr& tensor, Stager& stager);
-
-/// Computes `tensor` once, box by box, into memory or a spill, so that reading it again is cheap.
-TensorPtr materialize(const TensorPtr& tensor);
-/// The same for `window` alone; nothing else of the result may be read.
-TensorPtr materialize(const TensorPtr& tensor, const Region& window);
-
-/// `base` with `values`, of the region's shape and base's dtype, in place of `region`. The values
-/// are computed now, and the cost follows the blocks touched, however many patches came before.
-DensePtr patched(const DensePtr& base, const Region& region, const DensePtr& values);
-
 }  // namespace eindb

@@ -4,7 +4,6 @@
 #include <cstdlib>
 
 #include "core/base/error.h"
-#include "core/tensor/array_tensor.h"
 #include "core/tensor/grain.h"
 
 namespace eindb {
@@ -38,10 +37,21 @@ Entries Entries::slice(Index first, Index count) const {
     return {coordinates.slice({{0, coordinates.shape()[0], 1}, entries}), values.slice({entries})};
 }
 
-const Array* ArrayTensor::array_of(const Tensor& tensor) {
-    const auto* self = dynamic_cast<const ArrayTensor*>(&tensor);
-    return self != nullptr ? &self->array_ : nullptr;
-}
+namespace {
+
+class ArrayTensor final : public DenseTensor {
+public:
+    explicit ArrayTensor(Array array)
+        : DenseTensor(array.dtype(), array.shape()), array_(std::move(array)) {}
+
+    bool is_materialized() const override { return true; }
+    const Array* array() const override { return &array_; }
+    Array read(const Region& region) const override { return array_.slice(region); }
+    Shape grain() const override;
+
+private:
+    Array array_;
+};
 
 Shape ArrayTensor::grain() const {
     const Shape& strides = array_.strides();
@@ -57,6 +67,8 @@ Shape ArrayTensor::grain() const {
     for (std::size_t i = 0; i < rank(); ++i) grain[order[i]] = run[i];
     return grain;
 }
+
+}  // namespace
 
 DensePtr array_tensor(Array array) { return std::make_shared<ArrayTensor>(std::move(array)); }
 

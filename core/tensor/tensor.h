@@ -44,6 +44,12 @@ public:
     std::size_t rank() const { return type_.shape.size(); }
     bool is_sparse() const { return type_.layout == Layout::sparse; }
 
+    /// Whether the values exist already, so that computing and keeping them would only copy them.
+    virtual bool is_materialized() const { return false; }
+
+    /// The values if they are one array in memory, otherwise null.
+    virtual const Array* array() const { return nullptr; }
+
 private:
     friend class DenseTensor;
     friend class SparseTensor;
@@ -127,5 +133,12 @@ SparsePtr sparse_view(const TensorPtr& tensor);
 
 /// A tensor over an array in memory.
 DensePtr array_tensor(Array array);
+
+namespace sparse {
+
+/// A tensor without entries.
+SparsePtr zeros(DType dtype, Shape shape);
+
+}  // namespace sparse
 
 }  // namespace eindb

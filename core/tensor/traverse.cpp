@@ -6,7 +6,6 @@
 #include "core/base/job.h"
 #include "core/base/parallel.h"
 #include "core/base/settings.h"
-#include "core/tensor/array_tensor.h"
 #include "core/tensor/grain.h"
 #include "core/tensor/retile.h"
 
@@ -27,6 +26,10 @@ Grid boxes(const DenseTensor& tensor) {
     return Grid::with_grain(tensor.shape(), tensor.grain(), box_elements(tensor.dtype()));
 }
 
+Shape box_shape(const DenseTensor& tensor) {
+    return grown_cell(tensor.shape(), tensor.grain(), box_elements(tensor.dtype()));
+}
+
 void read_parallel(const DenseTensor& tensor, const Region& region, const Array& out) {
     if (is_empty(region)) return;
     const Index box = box_elements(tensor.dtype());
@@ -39,7 +42,7 @@ void read_parallel(const DenseTensor& tensor, const Region& region, const Array&
 }
 
 Array read_all(const DenseTensor& tensor) {
-    const Array* array = ArrayTensor::array_of(tensor);
+    const Array* array = tensor.array();
     if (array != nullptr && array->is_contiguous()) return *array;
 
     const Index bytes = byte_count(tensor.dtype(), tensor.shape());
@@ -83,7 +86,7 @@ std::optional<Array> RowMajorReader::next() {
         band_ = {};  // Frees its memory for the next.
         const Region region = bands_.region(next_band_++);
         const Index count = element_count(shape_of(region));
-        if (count <= box_elements(tensor_->dtype()) || ArrayTensor::array_of(*tensor_) != nullptr) {
+        if (count <= box_elements(tensor_->dtype()) || tensor_->array() != nullptr) {
             band_ = tensor_->read(region).reshaped({count});
         } else {
             band_ = Array::allocate(tensor_->dtype(), {count});

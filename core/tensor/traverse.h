@@ -16,6 +16,9 @@ Index batch_elements(DType dtype);
 /// The boxes in which to read `tensor` when order does not matter.
 Grid boxes(const DenseTensor& tensor);
 
+/// The shape of those boxes, even for a tensor that is too large to walk as a whole.
+Shape box_shape(const DenseTensor& tensor);
+
 /// Fills `out` with `region`, which may be large or empty, box by box in parallel.
 void read_parallel(const DenseTensor& tensor, const Region& region, const Array& out);
 

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/registry/value.h"
 #include "core/tensor/staging.h"
+#include "core/value/value.h"
 #include "protocol/formats/bytes.h"
 #include "protocol/formats/options.h"
 

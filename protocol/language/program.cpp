@@ -4,7 +4,7 @@
 
 #include "core/base/job.h"
 #include "core/plan/plan.h"
-#include "core/registry/tensors_in.h"
+#include "core/value/tensors_in.h"
 #include "protocol/language/runtime/interpreter.h"
 #include "protocol/language/runtime/simulated_tensors.h"
 #include "protocol/language/syntax/analysis.h"
@@ -105,6 +105,7 @@ Explanation Program::explain(Catalog& catalog, const RunOptions& options) const 
         heading =
             fmt::format("stopped at line {}, which must compute {}", interpreter.position().line,
                         results.empty() ? "one iteration before the next" : "this to go on:");
+        if (!needed.rule.empty()) heading += fmt::format(" rule '{}' applied", needed.rule);
     }
     at_position(interpreter.position(), [&] { simulated.add_steps(heading, results); });
     explanation.plan = simulated.take_plan();

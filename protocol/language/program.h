@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "core/base/error.h"
-#include "core/registry/value.h"
 #include "core/tensor/catalog.h"
 #include "protocol/language/base/options.h"
 #include "protocol/language/base/timestamp.h"

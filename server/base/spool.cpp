@@ -2,57 +2,59 @@
 
 #include <algorithm>
 #include <span>
+#include "core/memory/buffer_pool.h"
+#include <deque>
 
-#include "core/base/memory.h"
-#include "core/tensor/spill.h"
 
 namespace eindb::server {
 namespace {
 
-class SpilledStream final : public ByteStream {
+class SpooledStream final : public ByteStream {
 public:
     void append(std::string_view bytes) {
-        file_->write(size_, std::as_bytes(std::span(bytes)));
+        pieces_.push_back(pool_.keep(std::as_bytes(std::span(bytes))));
         size_ += bytes.size();
     }
 
     Chunks next() override {
-        constexpr std::uint64_t piece_bytes = std::uint64_t{256} << 10U;
-        const std::size_t count = std::min(size_ - position_, piece_bytes);
-        if (count == 0) return {};
+        constexpr std::size_t chunk_bytes = std::size_t{256} << 10U;
+        while (!pieces_.empty() && offset_ == pieces_.front().size()) {
+            pieces_.pop_front();
+            offset_ = 0;
+        }
+        if (pieces_.empty()) return {};
+        const std::size_t count = std::min(pieces_.front().size() - offset_, chunk_bytes);
         const Buffer buffer = allocate_buffer(count);
-        file_->read(position_, {buffer.get(), count});
-        position_ += count;
+        pieces_.front().read(std::exchange(offset_, offset_ + count), {buffer.get(), count});
         return {Chunk{{reinterpret_cast<const char*>(buffer.get()), count}, buffer}};
     }
 
     std::optional<std::uint64_t> length() const override { return size_; }
 
 private:
-    std::unique_ptr<SpillFile> file_ = create_spill_file();
+    /// A client may take its time, so the reply waits outside working memory.
+    BufferPool pool_{0};
+    std::deque<HeldBuffer> pieces_;
     std::uint64_t size_ = 0;
-    std::uint64_t position_ = 0;
+    std::size_t offset_ = 0;
 };
 
 }  // namespace
 
 StreamPtr spool(ByteStream& stream) {
     std::string text;
-    std::unique_ptr<SpilledStream> spilled;
+    auto spooled = std::make_unique<SpooledStream>();
     for (Chunks chunks = stream.next(); !chunks.empty(); chunks = stream.next()) {
         for (const Chunk& chunk : chunks) {
-            if (text.size() + chunk.bytes.size() <= held_back_bytes) {
-                text += chunk.bytes;
-                continue;
-            }
-            if (!spilled) spilled = std::make_unique<SpilledStream>();
-            spilled->append(std::exchange(text, {}));
-            spilled->append(chunk.bytes);
+            text += chunk.bytes;
+            if (text.size() <= held_back_bytes) continue;
+            spooled->append(text);
+            text.clear();
         }
     }
-    if (!spilled) return text_stream(std::move(text));
-    spilled->append(text);
-    return spilled;
+    if (spooled->length() == 0) return text_stream(std::move(text));
+    spooled->append(text);
+    return spooled;
 }
 
 }  // namespace eindb::server

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/memory.h"
+#include "core/memory/reservation.h"
 #include "protocol/formats/bytes.h"
 #include "server/request/body.h"
 #include "server/request/route.h"

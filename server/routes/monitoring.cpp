@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "core/base/cache.h"
+#include "core/memory/cache.h"
 #include "server/request/request.h"
 #include "server/routes/table.h"
 

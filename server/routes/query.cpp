@@ -1,3 +1,4 @@
+#include "core/exec/scratch.h"
 #include "core/ops/view.h"
 #include "protocol/formats/json/parameters.h"
 #include "protocol/formats/json/writer.h"

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "core/base/error.h"
-#include "core/tensor/spill.h"
+#include "core/memory/spill.h"
 
 namespace eindb::storage {
 

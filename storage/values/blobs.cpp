@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/memory.h"
 #include "core/base/settings.h"
+#include "core/memory/reservation.h"
 #include "storage/catalog/keys.h"
 
 namespace eindb::storage {

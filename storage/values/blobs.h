@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/cache.h"
+#include "core/memory/cache.h"
 #include "storage/catalog/row_store.h"
 #include "storage/files/segments.h"
 

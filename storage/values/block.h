@@ -11,7 +11,7 @@
 #include <string>
 
 #include "core/base/grid.h"
-#include "core/base/memory.h"
+#include "core/memory/reservation.h"
 #include "storage/values/slot.h"
 
 namespace eindb::storage {

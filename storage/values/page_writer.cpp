@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/base/job.h"
-#include "core/sparse/entries.h"
+#include "core/tensor/entries.h"
 #include "storage/values/page.h"
 
 namespace eindb::storage {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "core/sparse/cursors.h"
+#include "core/tensor/cursors.h"
 #include "storage/values/stored_tensor.h"
 
 namespace eindb::storage {

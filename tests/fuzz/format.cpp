@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/exec/scratch.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace eindb {

@@ -7,9 +7,9 @@
 #include <exception>
 #include <utility>
 
-#include "clients/cli/failure.h"
 #include "clients/cli/http/files.h"
 #include "clients/cli/http/replies.h"
+#include "clients/cli/terminal/failure.h"
 #include "clients/cli/terminal/progress.h"
 #include "clients/cli/terminal/signals.h"
 

@@ -13,7 +13,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "clients/cli/failure.h"
+#include "clients/cli/terminal/failure.h"
 
 namespace eindb::cli {
 

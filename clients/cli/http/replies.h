@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "clients/cli/failure.h"
+#include "clients/cli/terminal/failure.h"
 #include "clients/cli/terminal/text.h"
 
 namespace eindb::cli {

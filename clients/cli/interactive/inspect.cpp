@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "clients/cli/actions.h"
+#include "clients/cli/actions/actions.h"
 #include "clients/cli/http/api.h"
 #include "clients/cli/interactive/prompt.h"
 #include "clients/cli/interactive/statements.h"

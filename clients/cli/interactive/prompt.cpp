@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "clients/cli/failure.h"
+#include "clients/cli/terminal/failure.h"
 #include "clients/cli/terminal/text.h"
 
 namespace eindb::cli {

@@ -9,7 +9,7 @@
 #include <iostream>
 #include <utility>
 
-#include "clients/cli/failure.h"
+#include "clients/cli/terminal/failure.h"
 #include "clients/cli/terminal/signals.h"
 #include "clients/cli/terminal/text.h"
 

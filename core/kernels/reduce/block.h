@@ -5,7 +5,7 @@
 namespace eindb {
 
 /// Rows of consecutive elements, to be reduced down their columns.
-struct RowBlock {
+struct DenseRows {
     /// The partial results of this many columns stay in the first-level cache.
     static constexpr Index max_width = 1024;
     /// Narrow rows that follow one another are laid side by side, up to this width.

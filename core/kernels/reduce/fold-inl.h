@@ -30,7 +30,7 @@ public:
     T& operator[](Index i) { return data()[i]; }
 
 private:
-    alignas(64) std::array<std::byte, RowBlock::max_width * sizeof(T)> bytes_;
+    alignas(64) std::array<std::byte, DenseRows::max_width * sizeof(T)> bytes_;
 };
 
 template <class Fold, class Partial = typename Fold::Partial>
@@ -77,7 +77,7 @@ HWY_NOINLINE void join_halves(Partial* HWY_RESTRICT lower, const Partial* HWY_RE
 /// Leaves one partial for each column at the start of `partials`. A centred fold needs a centre
 /// for each column at the start of `centres`, and may overwrite the rest.
 template <class Fold, class Partial = typename Fold::Partial>
-HWY_NOINLINE void fold(const RowBlock& block, Partial* partials, Partial* centres = nullptr) {
+HWY_NOINLINE void fold(const DenseRows& block, Partial* partials, Partial* centres = nullptr) {
     const Index group = block.group();
     const Index width = group * block.width;
     for (Index i = 0; i < width; ++i) partials[i] = Fold::identity;

@@ -11,43 +11,43 @@
 namespace eindb {
 namespace {
 
-/// Lanes shorter than this are turned into columns, which fill vectors where they would not.
-constexpr Index short_lane = 48;
+/// Columns shorter than this are copied side by side, so that they fill vectors.
+constexpr Index short_column = 48;
 
 const std::byte* element_at(const Reducer& reducer, const void* first, Index offset) {
     return static_cast<const std::byte*>(first) + offset * reducer.item_size;
 }
 
 /// Cuts `all`, which may have any size, into blocks.
-void add_columns(const Reducer& reducer, const RowBlock& all, std::byte* states) {
+void add_columns(const Reducer& reducer, const DenseRows& all, std::byte* states) {
     const Index depth = reducer.max_groups * all.group();
     for (Index row = 0; row < all.rows; row += depth) {
-        for (Index column = 0; column < all.width; column += RowBlock::max_width) {
-            const RowBlock block{element_at(reducer, all.data, row * all.stride + column),
-                                 std::min(depth, all.rows - row),
-                                 all.stride,
-                                 std::min(RowBlock::max_width, all.width - column),
-                                 all.position + row * all.position_step,
-                                 all.position_step};
+        for (Index column = 0; column < all.width; column += DenseRows::max_width) {
+            const DenseRows block{element_at(reducer, all.data, row * all.stride + column),
+                                  std::min(depth, all.rows - row),
+                                  all.stride,
+                                  std::min(DenseRows::max_width, all.width - column),
+                                  all.position + row * all.position_step,
+                                  all.position_step};
             reducer.absorb(block, states + column * reducer.state_size);
         }
     }
 }
 
 template <Index item>
-void turn_lanes(const std::byte* lanes, const Plane& plane, Index width, std::byte* rows) {
-    const Index lane_bytes = plane.width_stride * item;
+void turn_columns(const std::byte* columns, const Plane& plane, Index width, std::byte* rows) {
+    const Index column_bytes = plane.width_stride * item;
     for (Index row = 0, depth = plane.depth; row < depth; ++row) {
-        const std::byte* from = lanes + row * item;
+        const std::byte* from = columns + row * item;
         std::byte* to = rows + row * width * item;
 #pragma GCC unroll 4
-        for (Index i = 0; i < width; ++i) std::memcpy(to + i * item, from + i * lane_bytes, item);
+        for (Index i = 0; i < width; ++i) std::memcpy(to + i * item, from + i * column_bytes, item);
     }
 }
 
-void add_short_lanes(const Reducer& reducer, const Plane& plane, std::byte* states) {
-    static constexpr std::array turners{turn_lanes<1>, turn_lanes<2>, turn_lanes<4>, turn_lanes<8>,
-                                        turn_lanes<16>};
+void add_short_columns(const Reducer& reducer, const Plane& plane, std::byte* states) {
+    static constexpr std::array turners{turn_columns<1>, turn_columns<2>, turn_columns<4>,
+                                        turn_columns<8>, turn_columns<16>};
     const auto turn = turners[std::countr_zero(static_cast<std::size_t>(reducer.item_size))];
     alignas(64) std::array<std::byte, 12288> rows;
     const Index most = std::ssize(rows) / (plane.depth * reducer.item_size);
@@ -64,31 +64,31 @@ void add_short_lanes(const Reducer& reducer, const Plane& plane, std::byte* stat
 }  // namespace
 
 void Reducer::add(const Plane& plane, std::byte* states) const {
-    RowBlock columns{plane.data,  plane.depth,    plane.depth_stride,
-                     plane.width, plane.position, plane.position_step};
+    DenseRows rows{plane.data,  plane.depth,    plane.depth_stride,
+                   plane.width, plane.position, plane.position_step};
     if (plane.width_stride == 1) {
-        add_columns(*this, columns, states);
-    } else if (plane.depth < short_lane) {
-        add_short_lanes(*this, plane, states);
+        add_columns(*this, rows, states);
+    } else if (plane.depth < short_column) {
+        add_short_columns(*this, plane, states);
     } else {
-        columns.width = 1;
-        for (Index lane = 0; lane < plane.width; ++lane) {
-            columns.data = element_at(*this, plane.data, lane * plane.width_stride);
-            add_columns(*this, columns, states + lane * state_size);
+        rows.width = 1;
+        for (Index column = 0; column < plane.width; ++column) {
+            rows.data = element_at(*this, plane.data, column * plane.width_stride);
+            add_columns(*this, rows, states + column * state_size);
         }
     }
 }
 
-const Reducer& find_reducer(Statistic statistic, DType dtype) {
+const Reducer& find_reducer(std::string_view name, DType dtype) {
     // Complex arithmetic gains little from wider vectors, so it is compiled only once.
     using HWY_NAMESPACE::reducer_of;
     const Reducer* reducer = nullptr;
     if (dtype == DType::complex64) {
-        reducer = reducer_of<Complex64>(statistic);
+        reducer = reducer_of<Complex64>(name);
     } else if (dtype == DType::complex128) {
-        reducer = reducer_of<Complex128>(statistic);
+        reducer = reducer_of<Complex128>(name);
     } else {
-        reducer = real_reducer(statistic, dtype);
+        reducer = real_reducer(name, dtype);
     }
     ensure(reducer != nullptr, "the reduction has kernels for its dtype");
     return *reducer;

@@ -2,19 +2,21 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "core/kernels/reduce/block.h"
+#include "core/kernels/unfilled.h"
 
 namespace eindb {
 
-/// `width` lanes of `depth` elements each. Strides count elements, and one of the two is 1.
+/// `width` columns of `depth` elements each. Strides count elements, and one of the two is 1.
 struct Plane {
     const void* data = nullptr;
     Index depth = 1;
     Index depth_stride = 1;
     Index width = 1;
     Index width_stride = 1;
-    /// Where the first element of a lane stands among all that are reduced, and the next's step.
+    /// Where the first element of a column stands among all that are reduced, and the next's step.
     Index position = 0;
     Index position_step = 0;
 };
@@ -28,25 +30,39 @@ struct Reducer {
     Index max_groups;
     /// Whether `add` looks at positions.
     bool uses_positions;
+    /// Whether it only adds its elements up, so that they may come in any order.
+    bool is_sum;
     void (*start)(void* states, Index count);
     /// Takes each column of a block, which is within its limits, into one of consecutive states.
-    void (*absorb)(const RowBlock& block, void* states);
+    void (*absorb)(const DenseRows& block, void* states);
+    /// Takes some entries of a sparse tensor into one state. `positions` is read only if it
+    /// `uses_positions`.
+    void (*absorb_entries)(const void* values, const Index* positions, Index count, void* state);
+    /// Takes in `count` zeros, which may be more than 2^64. Null unless their number matters.
+    void (*absorb_zeros)(double count, void* state);
     void (*merge)(const void* from, void* into, Index count);
     /// Writes the results. Inexact sums and variances are divided by `divisor`.
     void (*finish)(const void* states, double divisor, void* out, Index count);
 
-    /// Takes each lane into one of `plane.width` consecutive states.
+    /// Takes each column into one of `plane.width` consecutive states.
     void add(const Plane& plane, std::byte* states) const;
 };
 
-enum class Statistic : std::uint8_t { sum, prod, min, max, argmin, argmax, variance, squares };
+/// All that either layout needs to carry out one reduction.
+struct ReductionKernel {
+    const Reducer* reducer = nullptr;
+    /// That of the result.
+    DType dtype = DType::boolean;
+    double divisor = 1;
+    UnfilledCells unfilled = UnfilledCells::ignored;
+};
 
-/// `dtype` is not a half type. `prod` takes no integers below 64 bits, and `variance` and `squares`
-/// only floats. Sums of integers have 64 bits, positions are int64, and other results are in
-/// `dtype`.
-const Reducer& find_reducer(Statistic statistic, DType dtype);
+/// By the name of its row in `reducer_of`. `dtype` is not a half type. "prod" takes no integers
+/// below 64 bits, "variance" and "squares" only floats, and "all" only bools. Sums of integers have
+/// 64 bits, positions are int64, and other results are in `dtype`.
+const Reducer& find_reducer(std::string_view name, DType dtype);
 
 /// The vectorised part of `find_reducer`; null where there is none.
-const Reducer* real_reducer(Statistic statistic, DType dtype);
+const Reducer* real_reducer(std::string_view name, DType dtype);
 
 }  // namespace eindb

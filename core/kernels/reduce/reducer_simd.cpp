@@ -9,15 +9,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace eindb::HWY_NAMESPACE {
 
-const Reducer* choose_reducer(Statistic statistic, DType dtype) {
-    return visit_dtype(dtype, [statistic]<class T>() -> const Reducer* {
+const Reducer* choose_reducer(std::string_view name, DType dtype) {
+    return visit_dtype(dtype, [name]<class T>() -> const Reducer* {
         if constexpr (HalfElement<T> || ComplexElement<T>) {
             return nullptr;
         } else if constexpr (std::is_same_v<T, bool>) {
-            if (statistic == Statistic::min) return &Kernels<AllTrue>::reducer;
-            return reducer_of<std::uint8_t>(statistic);
+            if (name == "all") return &Kernels<AllTrue>::reducer;
+            return reducer_of<std::uint8_t>(name);
         } else {
-            return reducer_of<T>(statistic);
+            return reducer_of<T>(name);
         }
     });
 }
@@ -30,8 +30,8 @@ namespace eindb {
 
 HWY_EXPORT(choose_reducer);
 
-const Reducer* real_reducer(Statistic statistic, DType dtype) {
-    return HWY_DYNAMIC_DISPATCH(choose_reducer)(statistic, dtype);
+const Reducer* real_reducer(std::string_view name, DType dtype) {
+    return HWY_DYNAMIC_DISPATCH(choose_reducer)(name, dtype);
 }
 
 }  // namespace eindb

@@ -1,6 +1,7 @@
-// The reductions. Each folds a block to one partial for each column, in vectors, and then takes
-// the partials into states that can bear any number of blocks. Highway includes this once for each
-// instruction set.
+// The kernels of the reductions. Each keeps a `State` for each result, which starts out `empty`.
+// `absorb` takes in a block of a dense tensor: it folds it to one partial for each column, in
+// vectors, and adds the partials to the states. `take` takes in entries of a sparse one. Highway
+// includes this once for each instruction set.
 #if defined(EINDB_REDUCTIONS_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef EINDB_REDUCTIONS_INL_H
 #undef EINDB_REDUCTIONS_INL_H
@@ -66,8 +67,8 @@ HWY_INLINE T value_of(T total) {
     return total;
 }
 
-/// Whether a block is one lane, so short that a fold would not pay for itself.
-HWY_INLINE bool is_short_run(const RowBlock& block) {
+/// Whether a block is one column, so short that a fold would not pay for itself.
+HWY_INLINE bool is_short_run(const DenseRows& block) {
     return block.width == 1 && block.stride == 1 && block.rows <= 4096;
 }
 
@@ -85,7 +86,7 @@ HWY_INLINE double sum_of_run(const float* x, Index count) {
     auto odd = even;
     Index i = 0;
     for (; i + 4 * lanes <= count; i += 4 * lanes) {
-        // Lanes mostly follow one another, and the processor does not prefetch across pages.
+        // Runs mostly follow one another, and the processor does not prefetch across pages.
         __builtin_prefetch(x + i + 768);
         even = hn::Add(even, hn::Add(term(i), term(i + lanes)));
         odd = hn::Add(odd, hn::Add(term(i + 2 * lanes), term(i + 3 * lanes)));
@@ -110,7 +111,7 @@ struct Sum {
     static HWY_INLINE Partial join(Partial a, Partial b) { return a + b; }
     static HWY_INLINE void merge(State& into, const State& from) { add_to(into, from); }
 
-    static void absorb(const RowBlock& block, State* states) {
+    static void absorb(const DenseRows& block, State* states) {
         if constexpr (std::is_same_v<T, float>) {
             if (is_short_run(block)) {
                 return add_to(*states, sum_of_run<1>(block.elements<float>(), block.rows));
@@ -119,6 +120,10 @@ struct Sum {
         Columns<Partial> sums;
         fold<Sum>(block, sums.data());
         for (Index i = 0; i < block.width; ++i) add_to(states[i], static_cast<Wide<T>>(sums[i]));
+    }
+
+    static HWY_INLINE void take(State& state, T x, Index /*position*/) {
+        add_to(state, static_cast<Wide<T>>(x));
     }
 
     static HWY_INLINE auto result(const State& state, double divisor) {
@@ -139,10 +144,14 @@ struct Plain {
 
     static HWY_INLINE void merge(State& into, const State& from) { into = Fold::join(into, from); }
 
-    static void absorb(const RowBlock& block, State* states) {
+    static void absorb(const DenseRows& block, State* states) {
         Columns<State> partials;
         fold<Fold>(block, partials.data());
         join_halves<Fold>(states, partials.data(), block.width);
+    }
+
+    static HWY_INLINE void take(State& state, Element x, Index /*position*/) {
+        merge(state, static_cast<State>(x));
     }
 
     static HWY_INLINE Element result(const State& state, double /*divisor*/) {
@@ -220,7 +229,7 @@ struct AllTrue : Plain<Extreme<std::uint8_t, End::lowest>> {
 
 /// Where the extreme first stands.
 template <class T, End end>
-struct Place {
+struct FirstExtreme {
     using Element = T;
     using Fold = Extreme<T, end>;
     struct State {
@@ -237,7 +246,7 @@ struct Place {
         if (wins(from, into)) into = from;
     }
 
-    static void absorb(const RowBlock& block, State* states) {
+    static void absorb(const DenseRows& block, State* states) {
         Columns<T> extremes;
         fold<Fold>(block, extremes.data());
         for (Index i = 0; i < block.width; ++i) {
@@ -248,6 +257,8 @@ struct Place {
             merge(states[i], {extremes[i], block.position + row * block.position_step});
         }
     }
+
+    static HWY_INLINE void take(State& state, T x, Index position) { merge(state, {x, position}); }
 
     static HWY_INLINE Index result(const State& state, double /*divisor*/) {
         return state.position;
@@ -267,7 +278,7 @@ struct Distances : Sum<T> {
 
 template <class T>
 struct Squares : Sum<T> {
-    static void absorb(const RowBlock& block, typename Sum<T>::State* states) {
+    static void absorb(const DenseRows& block, typename Sum<T>::State* states) {
         if constexpr (std::is_same_v<T, float>) {
             if (is_short_run(block)) {
                 return add_to(*states, sum_of_run<2>(block.elements<float>(), block.rows));
@@ -278,6 +289,10 @@ struct Squares : Sum<T> {
         std::fill_n(origins.data(), block.width, 0.0);
         fold<Distances<T, 2>>(block, sums.data(), origins.data());
         for (Index i = 0; i < block.width; ++i) add_to(states[i], sums[i]);
+    }
+
+    static HWY_INLINE void take(typename Sum<T>::State& state, T x, Index /*position*/) {
+        add_to(state, double{x} * x);
     }
 };
 
@@ -308,7 +323,7 @@ struct Variance {
     }
 
     /// Gives the mean of each column as a centre and an offset.
-    static HWY_INLINE void find_means(const RowBlock& block, double* centres, double* offsets) {
+    static HWY_INLINE void find_means(const DenseRows& block, double* centres, double* offsets) {
         const auto count = static_cast<double>(block.rows);
         if constexpr (std::is_same_v<T, float>) {
             fold<Sum<T>>(block, centres);
@@ -326,7 +341,7 @@ struct Variance {
         }
     }
 
-    static void absorb(const RowBlock& block, State* states) {
+    static void absorb(const DenseRows& block, State* states) {
         Columns<double> centres;
         Columns<double> offsets;
         Columns<double> squares;
@@ -340,6 +355,23 @@ struct Variance {
         }
     }
 
+    /// Measured from one of the values, equal values have no spread at all.
+    static HWY_INLINE void take_run(State& state, const T* x, Index count) {
+        State run{static_cast<double>(count), x[0], 0, {}};
+        Compensated<double> distances;
+        for (Index i = 0; i < count; ++i) add_to(distances, x[i] - run.centre);
+        run.offset = value_of(distances) / run.count;
+        for (Index i = 0; i < count; ++i) {
+            const double deviation = x[i] - run.centre - run.offset;
+            add_to(run.squares, deviation * deviation);
+        }
+        merge(state, run);
+    }
+
+    static HWY_INLINE void take_zeros(State& state, double count) {
+        merge(state, {std::min(count, std::numeric_limits<double>::max()), 0, 0, {}});
+    }
+
     static HWY_INLINE T result(const State& state, double divisor) {
         return static_cast<T>(value_of(state.squares) / divisor);
     }
@@ -351,8 +383,30 @@ struct Kernels {
     using T = typename Reduction::Element;
     using State = typename Reduction::State;
 
-    static void absorb(const RowBlock& block, void* states) {
+    static void absorb(const DenseRows& block, void* states) {
         Reduction::absorb(block, static_cast<State*>(states));
+    }
+
+    static void absorb_entries(const void* values, const Index* positions, Index count,
+                               void* into) {
+        const auto* x = static_cast<const T*>(values);
+        State state = *static_cast<State*>(into);
+        if constexpr (requires { Reduction::take_run(state, x, count); }) {
+            Reduction::take_run(state, x, count);
+        } else {
+            for (Index i = 0; i < count; ++i) {
+                Reduction::take(state, x[i], uses_positions ? positions[i] : 0);
+            }
+        }
+        *static_cast<State*>(into) = state;
+    }
+
+    static constexpr decltype(Reducer::absorb_zeros) zeros_kernel() {
+        if constexpr (requires(State state) { Reduction::take_zeros(state, 0.0); }) {
+            return [](double count, void* state)
+                       HWY_ATTR { Reduction::take_zeros(*static_cast<State*>(state), count); };
+        }
+        return nullptr;
     }
 
     static void start(void* states, Index count) {
@@ -377,29 +431,27 @@ struct Kernels {
     /// Rows join in fours, so a partial takes 16 steps, as at the leaves of NumPy's pairwise sum.
     /// A double has bits to spare for more floats, and longer runs come faster from memory.
     static constexpr Index max_groups = std::is_same_v<Reduction, Sum<float>> ? 256 : 64;
-    static constexpr Reducer reducer{sizeof(T), sizeof(State), max_groups, uses_positions,
-                                     start,     absorb,        merge,      finish};
+    static constexpr Reducer reducer{
+        sizeof(T), sizeof(State), max_groups,     uses_positions, std::is_same_v<Reduction, Sum<T>>,
+        start,     absorb,        absorb_entries, zeros_kernel(), merge,
+        finish};
 };
 
+/// The table of kernels: a row for each name that a `Reduction` can give.
 template <class T>
-const Reducer* reducer_of(Statistic statistic) {
-    switch (statistic) {
-        case Statistic::sum: return &Kernels<Sum<T>>::reducer;
-        case Statistic::min: return &Kernels<Plain<Extreme<T, End::lowest>>>::reducer;
-        case Statistic::max: return &Kernels<Plain<Extreme<T, End::highest>>>::reducer;
-        case Statistic::argmin: return &Kernels<Place<T, End::lowest>>::reducer;
-        case Statistic::argmax: return &Kernels<Place<T, End::highest>>::reducer;
-        case Statistic::prod:
-            if constexpr (!std::is_integral_v<T>) return &Kernels<Plain<Product<T>>>::reducer;
-            if constexpr (std::is_integral_v<T> && sizeof(T) == 8)
-                return &Kernels<Plain<Product<std::uint64_t>>>::reducer;
-            break;
-        case Statistic::squares:
-            if constexpr (std::is_floating_point_v<T>) return &Kernels<Squares<T>>::reducer;
-            break;
-        case Statistic::variance:
-            if constexpr (std::is_floating_point_v<T>) return &Kernels<Variance<T>>::reducer;
-            break;
+const Reducer* reducer_of(std::string_view name) {
+    if (name == "sum") return &Kernels<Sum<T>>::reducer;
+    if (name == "min") return &Kernels<Plain<Extreme<T, End::lowest>>>::reducer;
+    if (name == "max") return &Kernels<Plain<Extreme<T, End::highest>>>::reducer;
+    if (name == "argmin") return &Kernels<FirstExtreme<T, End::lowest>>::reducer;
+    if (name == "argmax") return &Kernels<FirstExtreme<T, End::highest>>::reducer;
+    if constexpr (!std::is_integral_v<T> || sizeof(T) == 8) {
+        using Factor = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
+        if (name == "prod") return &Kernels<Plain<Product<Factor>>>::reducer;
+    }
+    if constexpr (std::is_floating_point_v<T>) {
+        if (name == "squares") return &Kernels<Squares<T>>::reducer;
+        if (name == "variance") return &Kernels<Variance<T>>::reducer;
     }
     return nullptr;
 }

@@ -1,10 +1,11 @@
 // Builds the nodes for an entry of the tables: casts, broadcasts, and the kernel's own.
 
-#include <unordered_map>
+#include <algorithm>
 
 #include "core/base/error.h"
 #include "core/kernels/table.h"
-#include "core/ops/elementwise/operation.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/elementwise/elementwise_node.h"
 
 namespace eindb {
 namespace {
@@ -20,33 +21,17 @@ public:
     int cost() const override { return op_->cost; }
 
     std::optional<Expr> vjp(std::size_t input, const Expr& self, const Expr& grad) const override {
-        if (input >= op_->gradients.size()) return std::nullopt;
         const GradientRule rule = op_->gradients[input];
+        if (rule == nullptr) return std::nullopt;
         if (!is_complex(self.dtype())) return rule({inputs(), self, grad});
         // A real loss follows the conjugate of a complex derivative.
-        const Expr conjugate = elementwise("conj", {grad});
-        return elementwise("conj", {rule({inputs(), self, conjugate})});
+        const Expr conjugate = op::conj(grad);
+        return op::conj(rule({inputs(), self, conjugate}));
     }
 
 private:
     const ElementwiseOp* op_;
 };
-
-const ElementwiseOp& find_elementwise(std::string_view name) {
-    static const auto by_name = [] {
-        std::unordered_map<std::string_view, const ElementwiseOp*> ops;
-        for (const auto table : {arithmetic_ops, logical_ops, piecewise_ops, transcendental_ops}) {
-            for (const ElementwiseOp& op : table()) {
-                ops.emplace(op.name, &op);
-                for (const std::string& alias : op.aliases) ops.emplace(alias, &op);
-            }
-        }
-        return ops;
-    }();
-    const auto found = by_name.find(name);
-    ensure(found != by_name.end(), "the elementwise operation exists");
-    return *found->second;
-}
 
 [[noreturn]] void refuse_dtypes(const ElementwiseOp& op, const Operands& operands, DType common) {
     std::string dtypes;
@@ -59,12 +44,11 @@ const ElementwiseOp& find_elementwise(std::string_view name) {
 }
 
 Kernel choose_kernel(const ElementwiseOp& op, const Operands& operands, const Typing& typing) {
-    const std::string_view name = op.kernel.empty() ? op.name : op.kernel;
     const DType first = typing.operands.front();
     const DType last = typing.operands.back();
     const Kernel kernel = is_integer(first) && first != last
-                              ? find_kernel(std::string("mixed ").append(name), first)
-                              : find_kernel(name, compute_dtype(last));
+                              ? find_kernel(std::string("mixed ").append(op.name), first)
+                              : op.kernel_for(compute_dtype(last));
     if (kernel == nullptr) refuse_dtypes(op, operands, last);
     return kernel;
 }
@@ -83,43 +67,45 @@ Expr kernel_operand(const Expr& x, DType dtype, bool wraps) {
 
 }  // namespace
 
-Expr apply_elementwise(const ElementwiseOp& op, const Operands& operands) {
-    ensure(operands.size() == op.arity(), "an operation gets as many operands as it takes");
-    if (op.shortcut != nullptr) {
-        if (std::optional<Expr> simpler = op.shortcut(operands)) return *std::move(simpler);
+std::size_t ElementwiseOp::arity() const { return std::ranges::count(signature, ',') + 1; }
+
+Kernel ElementwiseOp::kernel_for(DType dtype) const {
+    return find_kernel(kernel.empty() ? name : kernel, dtype);
+}
+
+Expr ElementwiseOp::apply(const Operands& operands) const {
+    ensure(operands.size() == arity(), "an operation gets as many operands as it takes");
+    if (special_case != nullptr) {
+        if (std::optional<Expr> special = special_case(operands)) return *std::move(special);
     }
-    const Typing typing = op.typing(operands);
-    const Kernel kernel = choose_kernel(op, operands, typing);
+    const Typing dtypes = typing(operands);
+    const Kernel chosen = choose_kernel(*this, operands, dtypes);
 
     Shape shape;
     for (const Expr& operand : operands) shape = broadcast_shapes(shape, operand.shape());
     Operands inputs;
     inputs.reserve(operands.size());
     for (std::size_t i = 0; i < operands.size(); ++i) {
-        const Expr operand = kernel_operand(operands[i], typing.operands[i], typing.wraps);
+        const Expr operand = kernel_operand(operands[i], dtypes.operands[i], dtypes.wraps);
         inputs.push_back(broadcast_operand(operand, shape));
     }
-    const Expr computed = make_node<FunctionNode>(op, kernel, compute_dtype(typing.result), inputs);
-    return cast(computed, typing.result);
+    const DType working = compute_dtype(dtypes.result);
+    return cast(make_node<FunctionNode>(*this, chosen, working, inputs), dtypes.result);
 }
 
-Expr elementwise(std::string_view name, const std::vector<Expr>& operands) {
-    return apply_elementwise(find_elementwise(name), operands);
-}
-
-bool is_result_of(const Expr& x, std::string_view name) {
-    const auto* node = node_as<FunctionNode>(x);
-    return node != nullptr && node->op().name == name;
+const Operands* ElementwiseOp::operands_of(const Expr& x) const {
+    const auto* node = pending_as<FunctionNode>(x);
+    return node != nullptr && &node->op() == this ? &node->inputs() : nullptr;
 }
 
 Expr where(const Expr& condition, const Expr& then, const Expr& otherwise) {
-    return elementwise("where", {condition, then, otherwise});
+    return op::where(condition, then, otherwise);
 }
 
-Expr operator-(const Expr& x) { return elementwise("negative", {x}); }
-Expr operator+(const Expr& a, const Expr& b) { return elementwise("add", {a, b}); }
-Expr operator-(const Expr& a, const Expr& b) { return elementwise("sub", {a, b}); }
-Expr operator*(const Expr& a, const Expr& b) { return elementwise("mul", {a, b}); }
-Expr operator/(const Expr& a, const Expr& b) { return elementwise("div", {a, b}); }
+Expr operator-(const Expr& x) { return op::negative(x); }
+Expr operator+(const Expr& a, const Expr& b) { return op::add(a, b); }
+Expr operator-(const Expr& a, const Expr& b) { return op::sub(a, b); }
+Expr operator*(const Expr& a, const Expr& b) { return op::mul(a, b); }
+Expr operator/(const Expr& a, const Expr& b) { return op::div(a, b); }
 
 }  // namespace eindb

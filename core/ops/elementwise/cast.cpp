@@ -1,7 +1,7 @@
 #include <array>
 
 #include "core/ops/elementwise.h"
-#include "core/ops/elementwise_node.h"
+#include "core/ops/elementwise/elementwise_node.h"
 
 namespace eindb {
 namespace {

@@ -55,11 +55,7 @@ Index arange_length(const Scalar& start, const Scalar& stop, const Scalar& step,
 }  // namespace
 
 Expr iota(const Shape& shape) {
-    return generated("iota", DType::int64, shape, 1, [](const Range& positions, void* out) {
-        const Range run = positions;
-        auto* values = static_cast<Index*>(out);
-        for (Index i = 0; i < run.count; ++i) values[i] = run.at(i);
-    });
+    return generated("iota", DType::int64, shape, 1, dense::write_positions);
 }
 
 Expr iota_along(const Shape& shape, std::size_t axis) {
@@ -128,13 +124,13 @@ Expr linspace(const Expr& start, const Expr& stop, Index count, bool endpoint) {
     const Expr step = (last - first) / number(static_cast<double>(intervals));
     Expr values = cast(positions, dtype) * step + first;
     if (!endpoint || count < 2) return values;
-    return where(elementwise("eq", {positions, number(Scalar::integer(count - 1))}), last, values);
+    return where(op::eq(positions, number(Scalar::integer(count - 1))), last, values);
 }
 
 Expr eye(Index rows, Index columns, Index offset) {
     validate_shape({rows, columns});
     const Expr shift = number(Scalar::integer(std::clamp(offset, -rows, columns)));
-    return elementwise("eq", {iota({rows, 1}) + shift, iota({columns})});
+    return op::eq(iota({rows, 1}) + shift, iota({columns}));
 }
 
 }  // namespace eindb

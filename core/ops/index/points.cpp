@@ -3,7 +3,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/index/rows.h"
 #include "core/ops/index/sparse_points.h"
-#include "core/ops/lanes/fold.h"
+#include "core/ops/shape/fold.h"
 #include "core/ops/view.h"
 
 namespace eindb {

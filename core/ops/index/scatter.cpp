@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "core/base/axes.h"
+#include "core/exec/indices.h"
 #include "core/graph/node.h"
 #include "core/ops/assign.h"
 #include "core/ops/elementwise.h"
@@ -8,10 +10,6 @@
 #include "core/ops/index/selection.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
-#include "core/sparse/axes.h"
-#include "core/sparse/cursors.h"
-#include "core/sparse/sorter.h"
-#include "core/tensor/traverse.h"
 
 namespace eindb {
 namespace {
@@ -45,8 +43,7 @@ Expr selected_values(const Expr& x, const Selection& selection, Expr values) {
 /// Rewrites all of the region that the basic subscripts select.
 RegionWrite enclosing_write(const Expr& x, const Selection& selection, const Expr& values) {
     const Expr written = put_points(view(x, selection.map), selection.points, values);
-    return region_write(x.type(), selection.basic,
-                        transpose(written, sparse::inverse_of(selection.order)));
+    return region_write(x.type(), selection.basic, transpose(written, inverse_of(selection.order)));
 }
 
 /// For each axis of the tensor, the flat list of the selected elements' indices on it.
@@ -73,42 +70,14 @@ std::vector<Expr> selected_coordinates(const Selection& selection) {
     return coordinates;
 }
 
-/// Drops the last axis of sorted entries, and keeps the first of those that then coincide.
-sparse::Cursor first_of_each(sparse::Cursor sorted, std::size_t rank) {
-    auto filter = [rank, previous = std::optional<Coordinate>()](const Entries& entries) mutable {
-        sparse::Positions firsts = sparse::group_starts(entries, rank);
-        firsts.pop_back();
-        if (sparse::prefix_at(entries, 0, rank) == previous) firsts.erase(firsts.begin());
-        previous = sparse::prefix_at(entries, entries.count() - 1, rank);
-        if (firsts.empty()) return sparse::no_entries();
-        return sparse::one_batch(sparse::with_axes(sparse::take(entries, firsts), all_axes(rank)));
-    };
-    return sparse::flat_mapped(std::move(sorted), std::move(filter));
-}
-
 void write_each_element(Catalog& catalog, std::string_view name, const Selection& selection,
                         const Expr& values) {
-    const std::size_t rank = selection.map.input_axes.size();
     const Index count = element_count(values.shape());
     // One more coordinate sorts later writes to an element before earlier ones.
     std::vector<Expr> columns = selected_coordinates(selection);
     columns.push_back(flip(iota({count}), {0}));
     columns.push_back(flatten(values));
-    const std::vector<TensorPtr> planned = plan(columns);
-
-    const auto sorter = sparse::EntrySorter::create(values.dtype(), rank + 1, sparse::Zeros::keep);
-    const Grid batches({count}, {box_elements(DType::int64)});
-    for (Index batch = 0; batch < batches.size(); ++batch) {
-        const Region region = batches.region(batch);
-        const Entries entries = Entries::allocate(values.dtype(), rank + 1, region[0].count);
-        for (std::size_t axis = 0; axis <= rank; ++axis) {
-            const Array indices = dense_view(planned[axis])->read(region).contiguous();
-            std::copy_n(indices.data<Index>(), entries.count(), entries.mutable_axis(axis));
-        }
-        read_parallel(*dense_view(planned.back()), region, entries.values);
-        sorter->add(entries);
-    }
-    catalog.write_entries(name, *first_of_each(sorter->finish(), rank), WriteOp::set);
+    catalog.write_entries(name, *first_at_each_coordinate(plan(columns)), WriteOp::set);
 }
 
 void write_each_point(Catalog& catalog, std::string_view name, const Expr& x,

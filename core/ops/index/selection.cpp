@@ -4,28 +4,15 @@
 #include <array>
 
 #include "core/base/error.h"
+#include "core/exec/indices.h"
 #include "core/ops/elementwise.h"
-#include "core/ops/elementwise_node.h"
+#include "core/ops/elementwise/elementwise_node.h"
 #include "core/ops/view.h"
-#include "core/sparse/entries.h"
+#include "core/tensor/entries.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb {
 namespace {
-
-/// The operands are the indices, the extent and the number of the axis.
-void resolve_indices(const void* const* operands, void* out, std::size_t count) {
-    const auto* indices = static_cast<const Index*>(operands[0]);
-    const Index extent = *static_cast<const Index*>(operands[1]);
-    auto* resolved = static_cast<Index*>(out);
-    for (std::size_t i = 0; i < count; ++i) {
-        if (indices[i] < -extent || indices[i] >= extent) {
-            fail(ErrorCode::index_error, "index {} is out of bounds for axis {} with size {}",
-                 indices[i], *static_cast<const Index*>(operands[2]), extent);
-        }
-        resolved[i] = indices[i] < 0 ? indices[i] + extent : indices[i];
-    }
-}
 
 class ResolvedIndices final : public ElementwiseNode {
 public:

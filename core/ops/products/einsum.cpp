@@ -3,7 +3,7 @@
 #include <string>
 
 #include "core/base/error.h"
-#include "core/ops/contract.h"
+#include "core/ops/products.h"
 #include "core/ops/products/labelled.h"
 
 namespace eindb {

@@ -4,9 +4,9 @@
 #include <iterator>
 
 #include "core/graph/node.h"
-#include "core/ops/contraction.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/products/order.h"
+#include "core/ops/products/product.h"
 #include "core/ops/reduce.h"
 #include "core/ops/view.h"
 
@@ -81,8 +81,8 @@ Term sum_out(const Term& term, const LabelSet& kept) {
     const Axes axes = axes_of(term, only(term.labels, ~kept));
     if (axes.empty()) return term;
     const DType dtype = term.values.dtype();
-    const Reduction reduction = dtype == DType::boolean ? Reduction::any : Reduction::sum;
-    return {cast(reduce(reduction, term.values, axes), dtype), only(term.labels, kept)};
+    const Reduction& reduce = dtype == DType::boolean ? reduction::any : reduction::sum;
+    return {cast(reduce(term.values, axes), dtype), only(term.labels, kept)};
 }
 
 /// Takes a sparse expression to have as many entries as the tensor that it was made from.

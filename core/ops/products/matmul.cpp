@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/ops/contract.h"
+#include "core/ops/products.h"
 #include "core/ops/products/labelled.h"
 #include "core/ops/shape/view_node.h"
 #include "core/ops/view.h"

@@ -1,12 +1,13 @@
+#include "core/ops/products/product.h"
+
 #include <algorithm>
 #include <limits>
 
+#include "core/exec/dense/product.h"
+#include "core/exec/sparse/operations.h"
 #include "core/graph/node.h"
-#include "core/ops/contraction.h"
 #include "core/ops/elementwise.h"
-#include "core/ops/products/dense_product.h"
 #include "core/ops/view.h"
-#include "core/sparse/operations.h"
 
 namespace eindb {
 namespace {
@@ -22,7 +23,7 @@ public:
         if (std::ranges::any_of(inputs(), &Expr::is_sparse)) {
             return sparse::product(plan.input(0), plan.input(1), axes_, type().layout);
         }
-        return dense_product(plan.dense(0), plan.dense(1), axes_, plan.window());
+        return dense::product(plan.dense(0), plan.dense(1), axes_, plan.window());
     }
 
     Region demand(std::size_t input, const Region& window) const override {
@@ -38,7 +39,7 @@ public:
         const ProductParts<Shape> parts = extents();
         const Index own = size(input == 0 ? parts.left : parts.right);
         const Index other = size(input == 0 ? parts.right : parts.left);
-        return other > 256 || (own <= skinny_extent && other > own);
+        return other > 256 || (own <= dense::skinny_extent && other > own);
     }
 
     std::optional<Expr> vjp(std::size_t input, const Expr& /*self*/,
@@ -67,7 +68,7 @@ Expr adjoint(const Expr& x, std::size_t batch, std::size_t rows) {
     Axes order = all_axes(x.rank());
     const auto first = order.begin() + static_cast<Index>(batch);
     std::rotate(first, first + static_cast<Index>(rows), order.end());
-    return transpose(is_complex(x.dtype()) ? elementwise("conj", {x}) : x, order);
+    return transpose(is_complex(x.dtype()) ? op::conj(x) : x, order);
 }
 
 Expr product(const Expr& a, const Expr& b, const ProductAxes& axes, Layout layout) {

@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/exec/dense/operations.h"
+#include "core/exec/scratch.h"
+#include "core/exec/sparse/operations.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/reduce.h"
 #include "core/ops/shape/view_node.h"
 #include "core/ops/view.h"
-#include "core/sparse/operations.h"
-#include "core/tensor/staging.h"
 
 namespace eindb {
 namespace {
@@ -31,7 +32,7 @@ public:
         // Patches keep their base, so a computed one would grow into an ever longer chain.
         const TensorPtr base =
             inputs()[0].node().held() ? plan.input(0) : materialize(plan.input(0));
-        return patched(dense_view(base), region_, plan.dense(1));
+        return dense::patched(dense_view(base), region_, plan.dense(1));
     }
 
     std::optional<Expr> vjp(std::size_t input, const Expr& /*self*/,
@@ -41,30 +42,6 @@ public:
     }
 
 private:
-    Region region_;
-};
-
-class EmbeddedTensor final : public DenseTensor {
-public:
-    EmbeddedTensor(DensePtr values, Region region, Shape shape)
-        : DenseTensor(values->dtype(), std::move(shape)),
-          values_(std::move(values)),
-          region_(std::move(region)) {}
-
-    Array read(const Region& region) const override {
-        const auto common = intersection(region, region_);
-        if (!common) return Array::filled(Scalar::zero(dtype()), shape_of(region));
-        Array values = values_->read(relative_to(region_, *common));
-        if (values.shape() == shape_of(region)) return values;
-        Array out = Array::zeros(dtype(), shape_of(region));
-        copy_elements(values, out.slice(relative_to(region, *common)));
-        return out;
-    }
-
-    Shape grain() const override { return values_->grain(); }
-
-private:
-    DensePtr values_;
     Region region_;
 };
 
@@ -82,7 +59,7 @@ public:
             return sparse::patched(sparse::zeros(type().dtype, type().shape), region_,
                                    plan.sparse(0));
         }
-        return std::make_shared<EmbeddedTensor>(plan.dense(0), region_, type().shape);
+        return dense::embed(plan.dense(0), region_, type().shape);
     }
 
     std::optional<Expr> vjp(std::size_t /*input*/, const Expr& /*self*/,

@@ -1,65 +1,31 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/exec/dense/operations.h"
+#include "core/exec/sparse/operations.h"
 #include "core/graph/node.h"
 #include "core/ops/assign.h"
 #include "core/ops/view.h"
-#include "core/sparse/operations.h"
 
 namespace eindb {
 namespace {
-
-Shape without_last(const Shape& shape) { return {shape.begin(), shape.end() - 1}; }
-
-/// The square of the input whose diagonal is `region`.
-Region square_around(Region region) {
-    region.push_back(region.back());
-    return region;
-}
-
-class DiagonalTensor final : public DenseTensor {
-public:
-    explicit DiagonalTensor(DensePtr input)
-        : DenseTensor(input->dtype(), without_last(input->shape())), input_(std::move(input)) {}
-
-    /// Reads small squares along the diagonal: one for each element would be slow, and one for all
-    /// of them would be quadratic.
-    Array read(const Region& region) const override {
-        Array out = Array::allocate(dtype(), shape_of(region));
-        const Index length = region.back().count;
-        const Index side = out.size() / length > 64 ? 1 : 16;
-        Region part = whole(out.shape());
-        for (Index done = 0; done < length; done += side) {
-            part.back() = {done, std::min(side, length - done), 1};
-            const Array square = input_->read(square_around(subregion(region, part)));
-            Shape strides = without_last(square.strides());
-            strides.back() += square.strides().back();
-            copy_elements({dtype(), shape_of(part), strides, square.data(), nullptr},
-                          out.slice(part));
-        }
-        return out;
-    }
-
-private:
-    DensePtr input_;
-};
 
 /// The diagonal of the last two axes, which are square.
 class DiagonalNode final : public Node {
 public:
     explicit DiagonalNode(const Expr& x)
-        : Node({x.dtype(), without_last(x.shape()), x.layout()}, {x}) {}
+        : Node({x.dtype(), without_axes(x.shape(), {x.rank() - 1}), x.layout()}, {x}) {}
 
     std::string describe() const override { return "diagonal"; }
     int cost() const override { return 16; }
 
     Region demand(std::size_t /*input*/, const Region& window) const override {
-        return square_around(window);
+        return dense::square_around(window);
     }
 
     TensorPtr lower(const Lowering& plan) const override {
         if (inputs()[0].is_sparse()) return sparse::diagonal(plan.sparse(0));
-        return std::make_shared<DiagonalTensor>(plan.dense(0));
+        return dense::diagonal(plan.dense(0));
     }
 
     /// In the flattened square, the diagonal is a slice.

@@ -2,36 +2,13 @@
 #include <numeric>
 
 #include "core/base/error.h"
-#include "core/graph/node.h"
-#include "core/ops/shape/reshape_tensor.h"
+#include "core/exec/dense/operations.h"
+#include "core/exec/sparse/operations.h"
+#include "core/ops/shape/reshape_node.h"
 #include "core/ops/view.h"
-#include "core/sparse/operations.h"
 
 namespace eindb {
 namespace {
-
-class ReshapeNode final : public Node {
-public:
-    ReshapeNode(const Expr& x, Shape shape)
-        : Node({x.dtype(), std::move(shape), x.layout()}, {x}) {}
-
-    std::string describe() const override { return "reshape"; }
-    int cost() const override { return 0; }
-
-    TensorPtr lower(const Lowering& plan) const override {
-        if (inputs()[0].is_sparse()) return sparse::reshape(plan.sparse(0), type().shape);
-        return reshape_tensor(plan.dense(0), type().shape, plan.window());
-    }
-
-    Region demand(std::size_t /*input*/, const Region& window) const override {
-        return reshape_demand(inputs()[0].shape(), type().shape, window);
-    }
-
-    std::optional<Expr> vjp(std::size_t /*input*/, const Expr& /*self*/,
-                            const Expr& grad) const override {
-        return reshape(grad, inputs()[0].shape());
-    }
-};
 
 /// The size of `whole_shape` divided by that of `part`, if it divides. Cancelling factors keeps
 /// this exact for sparse shapes, whose sizes may pass 2^64.
@@ -84,6 +61,20 @@ std::optional<IndexMap> unit_axes_map(const Shape& input, const Shape& shape) {
 }
 
 }  // namespace
+
+TensorPtr ReshapeNode::lower(const Lowering& plan) const {
+    if (inputs()[0].is_sparse()) return sparse::reshape(plan.sparse(0), type().shape);
+    return dense::reshape(plan.dense(0), type().shape, plan.window());
+}
+
+Region ReshapeNode::demand(std::size_t /*input*/, const Region& window) const {
+    return dense::reshape_demand(inputs()[0].shape(), type().shape, window);
+}
+
+std::optional<Expr> ReshapeNode::vjp(std::size_t /*input*/, const Expr& /*self*/,
+                                     const Expr& grad) const {
+    return reshape(grad, inputs()[0].shape());
+}
 
 Expr reshape(const Expr& x, const Shape& shape) {
     Shape resolved = resolve_shape(x, shape);

@@ -61,14 +61,7 @@ Expr subscript(const Expr& x, const std::vector<Subscript>& subscripts) {
     return view(x, IndexMap::subscripted(x.shape(), subscripts));
 }
 
-Expr slice(const Expr& x, const Region& region) {
-    IndexMap map = IndexMap::identity(shape_of(region));
-    for (std::size_t axis = 0; axis < region.size(); ++axis) {
-        if (region[axis].count > 0) map.input_axes[axis].offset = region[axis].start;
-        if (region[axis].count > 1) map.input_axes[axis].step = region[axis].step;
-    }
-    return view(x, map);
-}
+Expr slice(const Expr& x, const Region& region) { return view(x, IndexMap::sliced(region)); }
 
 Expr narrow(const Expr& x, std::size_t axis, Index start, Index count) {
     Region region = whole(x.shape());

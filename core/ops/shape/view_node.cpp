@@ -3,54 +3,12 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/exec/sparse/operations.h"
 #include "core/ops/assign.h"
 #include "core/ops/view.h"
-#include "core/sparse/operations.h"
-#include "core/tensor/array_tensor.h"
 
 namespace eindb {
 namespace {
-
-/// Arranges `values`, which are the elements of `map.input_region(region)`, as that region.
-Array arrange(const Array& values, const IndexMap& map, const Region& region) {
-    const std::byte* first = values.data();
-    Shape strides(region.size(), 0);
-    for (std::size_t axis = 0; axis < map.input_axes.size(); ++axis) {
-        const IndexMap::InputAxis& source = map.input_axes[axis];
-        if (!source.follows) continue;
-        const Index stride = values.strides()[axis];
-        strides[*source.follows] = source.step > 0 ? stride : -stride;
-        if (source.step < 0) first += (values.shape()[axis] - 1) * stride;
-    }
-    return {values.dtype(), shape_of(region), std::move(strides), first, values.owner()};
-}
-
-class ViewTensor final : public DenseTensor {
-public:
-    ViewTensor(DensePtr input, IndexMap map)
-        : DenseTensor(input->dtype(), map.shape), input_(std::move(input)), map_(std::move(map)) {}
-
-    TensorPtr viewed(const IndexMap& next) const { return view_tensor(input_, map_.then(next)); }
-
-    Array read(const Region& region) const override {
-        return arrange(input_->read(map_.input_region(region)), map_, region);
-    }
-
-    Shape grain() const override {
-        const Shape wanted = input_->grain();
-        Shape grain(rank(), 1);
-        for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
-            if (const auto follows = map_.input_axes[axis].follows) {
-                grain[*follows] = std::clamp<Index>(shape()[*follows], 1, wanted[axis]);
-            }
-        }
-        return grain;
-    }
-
-private:
-    DensePtr input_;
-    IndexMap map_;
-};
 
 /// The map's output shape, with extent 1 on each axis that no input axis follows.
 Shape distinct_shape(const IndexMap& map) {
@@ -73,7 +31,9 @@ std::string ViewNode::describe() const {
     return map_.reorders() ? "transpose" : "view";
 }
 
-TensorPtr ViewNode::lower(const Lowering& plan) const { return view_tensor(plan.input(0), map_); }
+TensorPtr ViewNode::lower(const Lowering& plan) const {
+    return sparse::view_either(plan.input(0), map_);
+}
 
 Region ViewNode::demand(std::size_t /*input*/, const Region& window) const {
     return map_.input_region(window);
@@ -86,18 +46,6 @@ std::optional<Expr> ViewNode::vjp(std::size_t /*input*/, const Expr& /*self*/,
     const IndexMap distinct{map_.input_axes, distinct_shape(map_)};
     const Expr values = unview(sum_to_shape(grad, distinct.shape), distinct);
     return embed(values, map_.input_region(whole(map_.shape)), shape);
-}
-
-TensorPtr view_tensor(const TensorPtr& tensor, const IndexMap& map) {
-    if (tensor->is_sparse() && !map.shape.empty()) return sparse::view(sparse_view(tensor), map);
-    if (const auto* earlier = dynamic_cast<const ViewTensor*>(tensor.get()))
-        return earlier->viewed(map);
-    if (const Array* array = ArrayTensor::array_of(*tensor)) {
-        const Region all = whole(map.shape);
-        return array_tensor(arrange(array->slice(map.input_region(all)), map, all));
-    }
-    if (map == IndexMap::identity(tensor->shape())) return tensor;
-    return std::make_shared<ViewTensor>(dense_view(tensor), map);
 }
 
 IndexMap without_repeats(const Expr& x) {

@@ -2,6 +2,7 @@
 
 #include "core/base/index_map.h"
 #include "core/graph/node.h"
+#include "core/ops/rewrite/rules.h"
 
 namespace eindb {
 
@@ -18,13 +19,11 @@ public:
     bool rereads(std::size_t /*input*/) const override { return map_.repeats(); }
     int cost() const override { return 0; }
     std::optional<Expr> vjp(std::size_t input, const Expr& self, const Expr& grad) const override;
+    std::span<const Rule> rules() const override { return rewrite_rules(); }
 
 private:
     IndexMap map_;
 };
-
-/// `tensor` through `map`, in the tensor's layout unless the result has rank 0.
-TensorPtr view_tensor(const TensorPtr& tensor, const IndexMap& map);
 
 /// The map that cuts to extent 1 each axis along which `x` is known only to repeat.
 IndexMap without_repeats(const Expr& x);

@@ -48,7 +48,7 @@ Value run_linspace(const Call& call) {
     Expr values = linspace(call.tensor("start"), call.tensor("stop"), call["num"].to_index(),
                            call["endpoint"].to_bool());
     const DType dtype = call.dtype().value_or(values.dtype());
-    if (is_integer(dtype)) values = elementwise("floor", {values});
+    if (is_integer(dtype)) values = op::floor(values);
     return move_axis(cast(values, dtype), 0, call.axis("axis", values.rank()));
 }
 

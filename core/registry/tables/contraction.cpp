@@ -1,6 +1,6 @@
 #include "core/base/error.h"
-#include "core/ops/contract.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/products.h"
 #include "core/ops/view.h"
 #include "core/registry/families.h"
 

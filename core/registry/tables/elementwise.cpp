@@ -4,7 +4,7 @@
 #include <limits>
 #include <numbers>
 
-#include "core/ops/elementwise/operation.h"
+#include "core/ops/elementwise/tables.h"
 #include "core/registry/families.h"
 #include "core/registry/registry.h"
 
@@ -13,24 +13,24 @@ namespace {
 
 Operation registered(const ElementwiseOp& op) {
     return {.name = std::string(op.name),
-            .aliases = op.aliases,
+            .aliases = aliases_of(op.aliases),
             .signature = std::string(op.signature),
             .summary = std::string(op.summary),
             .is_property = op.offer == ElementwiseOp::Offer::property,
-            .differentiable = !op.gradients.empty(),
+            .differentiable = op.gradients[0] != nullptr,
             .run = [&op](const Call& call) -> Value {
                 Operands operands;
                 for (std::size_t i = 0; i < op.arity(); ++i)
                     operands.push_back(call[i].to_tensor());
-                return apply_elementwise(op, operands);
+                return op.apply(operands);
             }};
 }
 
 /// NumPy's operator squares bools as int8, but its function promotes them as any other does.
 Value run_pow(const Call& call) {
     const Operands operands{call.tensor("x"), call.tensor("y")};
-    if (operands[0].dtype() != DType::boolean) return elementwise("pow", operands);
-    return elementwise("pow", {cast(operands[0], result_dtype(operands)), operands[1]});
+    if (operands[0].dtype() != DType::boolean) return op::pow.apply(operands);
+    return op::pow(cast(operands[0], result_dtype(operands)), operands[1]);
 }
 
 Value run_where(const Call& call) {
@@ -42,30 +42,28 @@ Value run_where(const Call& call) {
 
 Value run_log(const Call& call) {
     const Expr x = call.tensor("x");
-    if (call["base"].is_none()) return elementwise("log", {x});
+    if (call["base"].is_none()) return op::log(x);
     const Expr base = call.tensor("base");
     if (base.is_weak() && !is_complex(base.dtype())) {
         const double value = constant_value(base)->real();
-        if (value == 2) return elementwise("log2", {x});
-        if (value == 10) return elementwise("log10", {x});
+        if (value == 2) return op::log2(x);
+        if (value == 10) return op::log10(x);
     }
     const DType dtype = typing::inexact({x, base}).result;
-    const auto log_of = [dtype](const Expr& y) {
-        return elementwise("log", {cast(y, compute_dtype(dtype))});
-    };
+    const auto log_of = [dtype](const Expr& y) { return op::log(cast(y, compute_dtype(dtype))); };
     return cast(log_of(x) / log_of(base), dtype);
 }
 
 /// Scales, rounds and scales back, as NumPy does.
 Expr rounded_to(const Expr& x, Index decimals) {
-    if (decimals == 0) return elementwise("rint", {x});
+    if (decimals == 0) return op::rint(x);
     if (is_complex(x.dtype())) {
-        const Expr real = rounded_to(elementwise("real", {x}), decimals);
-        return elementwise("complex", {real, rounded_to(elementwise("imag", {x}), decimals)});
+        const Expr real = rounded_to(op::real(x), decimals);
+        return op::complex(real, rounded_to(op::imag(x), decimals));
     }
     const Expr scale = number(std::pow(10.0, std::abs(static_cast<double>(decimals))));
-    if (decimals > 0) return elementwise("rint", {x * scale}) / scale;
-    return elementwise("rint", {x / scale}) * scale;
+    if (decimals > 0) return op::rint(x * scale) / scale;
+    return op::rint(x / scale) * scale;
 }
 
 Value run_round(const Call& call) {
@@ -101,8 +99,8 @@ Value run_clip(const Call& call) {
     const std::optional<Expr> low = clip_bound(x, call["min"], -1);
     const std::optional<Expr> high = clip_bound(x, call["max"], 1);
     const DType dtype = result_dtype({x, low.value_or(x), high.value_or(x)});
-    return elementwise("clip", {cast(x, dtype), low.value_or(extreme_of(dtype, -1)),
-                                high.value_or(extreme_of(dtype, 1))});
+    return op::clip(cast(x, dtype), low.value_or(extreme_of(dtype, -1)),
+                    high.value_or(extreme_of(dtype, 1)));
 }
 
 double largest_finite(DType dtype) {
@@ -122,12 +120,12 @@ Value run_nan_to_num(const Call& call) {
         return number(call[parameter].is_none() ? otherwise : call[parameter].to_double());
     };
     const double largest = largest_finite(x.dtype());
-    return elementwise("nan_to_num", {x, stand_in("nan", 0), stand_in("posinf", largest),
-                                      stand_in("neginf", -largest)});
+    return op::nan_to_num(x, stand_in("nan", 0), stand_in("posinf", largest),
+                          stand_in("neginf", -largest));
 }
 
 Value run_angle(const Call& call) {
-    const Expr radians = elementwise("angle", {call.tensor("x")});
+    const Expr radians = op::angle(call.tensor("x"));
     return call["deg"].to_bool() ? radians * number(180 / std::numbers::pi) : radians;
 }
 
@@ -136,9 +134,9 @@ Value run_angle(const Call& call) {
 Family elementwise_family() {
     Family family{"Elementwise", {}};
     for (const auto table : {arithmetic_ops, logical_ops, piecewise_ops, transcendental_ops}) {
-        for (const ElementwiseOp& op : table()) {
-            if (op.offer == ElementwiseOp::Offer::internal) continue;
-            family.operations.push_back(registered(op));
+        for (const ElementwiseOp* op : table()) {
+            if (op->offer == ElementwiseOp::Offer::internal) continue;
+            family.operations.push_back(registered(*op));
         }
     }
     family.operations.insert(

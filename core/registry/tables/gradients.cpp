@@ -1,5 +1,5 @@
 #include "core/base/error.h"
-#include "core/graph/grad.h"
+#include "core/ops/grad.h"
 #include "core/registry/families.h"
 
 namespace eindb {

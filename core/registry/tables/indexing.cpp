@@ -21,10 +21,10 @@ Value run_take(const Call& call) {
 
     const Expr wide = cast(indices, DType::int64);
     if (mode == "wrap") {
-        return take(x, elementwise("mod", {wide, number(Scalar::integer(extent))}), axis);
+        return take(x, op::mod(wide, number(Scalar::integer(extent))), axis);
     }
-    const Expr raised = elementwise("maximum", {wide, number(Scalar::integer(0))});
-    return take(x, elementwise("minimum", {raised, number(Scalar::integer(extent - 1))}), axis);
+    const Expr raised = op::maximum(wide, number(Scalar::integer(0)));
+    return take(x, op::minimum(raised, number(Scalar::integer(extent - 1))), axis);
 }
 
 Value run_nonzero(const Call& call) {
@@ -50,7 +50,7 @@ Family indexing_family() {
          .run = run_take},
         {.name = "take_along_axis",
          .signature = "x|arr, indices, axis=-1",
-         .summary = "From each lane along the axis, the elements at that lane's own indices.",
+         .summary = "From each row along the axis, the elements at that row's own indices.",
          .differentiable = true,
          .run =
              [](const Call& call) {

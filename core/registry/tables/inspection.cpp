@@ -32,20 +32,19 @@ Value run_to_string(const Call& call) {
 
 /// Each mask is false at zero where it can be, so that a sparse tensor's mask is sparse.
 Expr mask_of_kind(const Expr& x, const std::string& kind) {
-    const auto compared = [&](std::string_view comparison, const Scalar& bound) {
-        return elementwise(comparison, {x, number(bound)});
+    const auto compared = [&](const ElementwiseOp& comparison, const Scalar& bound) {
+        return comparison(x, number(bound));
     };
     constexpr double infinity = std::numeric_limits<double>::infinity();
-    if (kind == "nan") return elementwise("isnan", {x});
-    if (kind == "inf") return elementwise("isinf", {x});
-    if (kind == "positive_inf") return compared("eq", Scalar::floating(infinity));
-    if (kind == "negative_inf") return compared("eq", Scalar::floating(-infinity));
-    if (kind == "zero") return compared("eq", Scalar::integer(0));
-    if (kind == "positive") return compared("gt", Scalar::integer(0));
-    if (kind == "negative") return compared("lt", Scalar::integer(0));
-    if (kind == "finite" || kind == "normal") return elementwise("isfinite", {x});
-    if (kind == "abnormal")
-        return elementwise("logical_or", {mask_of_kind(x, "nan"), mask_of_kind(x, "inf")});
+    if (kind == "nan") return op::isnan(x);
+    if (kind == "inf") return op::isinf(x);
+    if (kind == "positive_inf") return compared(op::eq, Scalar::floating(infinity));
+    if (kind == "negative_inf") return compared(op::eq, Scalar::floating(-infinity));
+    if (kind == "zero") return compared(op::eq, Scalar::integer(0));
+    if (kind == "positive") return compared(op::gt, Scalar::integer(0));
+    if (kind == "negative") return compared(op::lt, Scalar::integer(0));
+    if (kind == "finite" || kind == "normal") return op::isfinite(x);
+    if (kind == "abnormal") return op::logical_or(mask_of_kind(x, "nan"), mask_of_kind(x, "inf"));
     fail(ErrorCode::bad_request,
          "unknown kind '{}'; the kinds are nan, inf, positive_inf, negative_inf, zero, positive, "
          "negative, finite, normal and abnormal",

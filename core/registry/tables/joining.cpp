@@ -8,8 +8,8 @@
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
 #include "core/registry/families.h"
-#include "core/registry/node_memory.h"
 #include "core/registry/tables/along_axis.h"
+#include "core/value/node_memory.h"
 
 namespace eindb {
 namespace {

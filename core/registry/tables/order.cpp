@@ -1,4 +1,4 @@
-#include "core/ops/lanes/order.h"
+#include "core/ops/order.h"
 
 #include <array>
 
@@ -24,9 +24,8 @@ Value run_argsort(const Call& call) {
         return leaf(Array::copy_of(DType::int64, columns, values.data()));
     };
     const Expr positions = expand_dims(argsort(flatten(x), 0), {1});
-    const Expr steps =
-        elementwise("floor_divide", {positions, per_axis(row_major_strides(x.shape()))});
-    return elementwise("mod", {steps, per_axis(x.shape())});
+    const Expr steps = op::floor_divide(positions, per_axis(row_major_strides(x.shape())));
+    return op::mod(steps, per_axis(x.shape()));
 }
 
 Value run_topk(const Call& call) {
@@ -72,7 +71,7 @@ Family order_family() {
              }},
         {.name = "argsort",
          .signature = "x|a, axis=-1, kind=None, *, stable=None, coords=False",
-         .summary = "The indices that sort each lane, or with coords the [size, ndim] coordinates "
+         .summary = "The indices that sort each row, or with coords the [size, ndim] coordinates "
                     "that sort all of x.",
          .run = run_argsort},
         {.name = "topk",

@@ -41,18 +41,16 @@ Value run_item(const Call& call) {
 }
 
 Expr holds_nowhere(const Expr& condition) {
-    return elementwise("logical_not",
-                       {reduce(Reduction::any, condition, all_axes(condition.rank()))});
+    return op::logical_not(reduction::any(condition, all_axes(condition.rank())));
 }
 
 /// Unlike equality, this is sparse where the operands are. Two NaNs do not differ if the call's
 /// `equal_nan` says so.
 Expr unequal(const Call& call, const Expr& a, const Expr& b) {
-    Expr differs = elementwise("ne", {a, b});
+    Expr differs = op::ne(a, b);
     if (!call["equal_nan"].to_bool()) return differs;
-    const Expr both_nan =
-        elementwise("logical_and", {elementwise("isnan", {a}), elementwise("isnan", {b})});
-    return elementwise("logical_xor", {differs, both_nan});
+    const Expr both_nan = op::logical_and(op::isnan(a), op::isnan(b));
+    return op::logical_xor(differs, both_nan);
 }
 
 Value run_array_equal(const Call& call) {
@@ -68,12 +66,12 @@ Expr far_apart(const Call& call) {
     const Expr given = call.tensor("b");
     const Expr b = cast(given, result_dtype({given.is_weak() ? a : given, given, number(1.0)}));
     const Expr differs = unequal(call, a, b);
-    const Expr gap = elementwise("abs", {a - b});
-    const Expr relative = call.tensor("rtol") * elementwise("abs", {b});
+    const Expr gap = op::abs(a - b);
+    const Expr relative = call.tensor("rtol") * op::abs(b);
     const Expr tolerance = cast(differs, relative.dtype()) * call.tensor("atol") + relative;
     // The sums are of bools, and so mean "or".
-    const Expr unordered = elementwise("isnan", {gap}) + elementwise("isnan", {tolerance});
-    return differs * (elementwise("gt", {gap, tolerance}) + unordered + elementwise("isinf", {b}));
+    const Expr unordered = op::isnan(gap) + op::isnan(tolerance);
+    return differs * (op::gt(gap, tolerance) + unordered + op::isinf(b));
 }
 
 Operation property(std::string name, std::string summary, Value (*read)(const TensorType&)) {
@@ -125,7 +123,7 @@ Family property_family() {
             {.name = "isclose",
              .signature = tolerances,
              .summary = "Where `abs(a - b) <= atol + rtol * abs(b)`, or the two are equal.",
-             .run = [](const Call& call) { return elementwise("logical_not", {far_apart(call)}); }},
+             .run = [](const Call& call) { return op::logical_not(far_apart(call)); }},
             {.name = "allclose",
              .signature = tolerances,
              .summary = "Whether `isclose` holds everywhere.",

@@ -6,7 +6,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/elementwise/typing.h"
 #include "core/ops/gather.h"
-#include "core/ops/lanes/order.h"
+#include "core/ops/order.h"
 #include "core/ops/view.h"
 #include "core/registry/families.h"
 
@@ -89,8 +89,7 @@ Value run_truncated_normal(const Call& call) {
                                                 (high - mean) / deviation, seed_of(call));
     // Scaling back can round a value to just outside the bounds.
     const Expr values = rescaled(sample, number(mean), number(deviation), DType::float64);
-    const Expr clipped =
-        elementwise("minimum", {elementwise("maximum", {values, number(low)}), number(high)});
+    const Expr clipped = op::minimum(op::maximum(values, number(low)), number(high));
     return cast(clipped, sample_dtype(call));
 }
 

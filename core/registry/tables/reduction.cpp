@@ -1,9 +1,12 @@
+// The plain reductions come from the table in core/ops/reduce. Those here are composed of them.
+
 #include <cmath>
+#include <functional>
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
-#include "core/ops/lanes/solvers.h"
 #include "core/ops/reduce/statistics.h"
+#include "core/ops/solvers.h"
 #include "core/ops/view.h"
 #include "core/registry/families.h"
 
@@ -33,37 +36,35 @@ constexpr std::string_view typed_signature = "x|a, axis|axes=None, dtype=None, *
 constexpr std::string_view spread_signature =
     "x|a, axis|axes=None, dtype=None, *, ddof|correction=0, keepdims=False";
 
-using Reduce = Expr (*)(Reduction, const Expr&, const Axes&, bool);
+using Reduce = std::function<Expr(const Expr&, const Axes&, bool)>;
 using Spread = Expr (*)(const Expr&, const Axes&, bool, double);
 
-Operation plain_reduction(std::string name, std::vector<std::string> aliases, Reduction reduction,
-                          std::string summary, Reduce function = reduce) {
+/// A `dtype` argument is that of the elements as they are taken in, and of the result.
+Operation reduction_entry(const Reduction& like, std::string name, std::string_view summary,
+                          Reduce reduce) {
+    const bool takes_dtype = like.offer == Reduction::Offer::with_dtype;
     return {.name = std::move(name),
-            .aliases = std::move(aliases),
-            .signature = std::string(plain_signature),
-            .summary = std::move(summary),
-            .differentiable = reduction == Reduction::min || reduction == Reduction::max,
-            .run = [=](const Call& call) -> Value {
+            .signature = std::string(takes_dtype ? typed_signature : plain_signature),
+            .summary = std::string(summary),
+            .differentiable = like.gradient != nullptr,
+            .run = [takes_dtype, reduce = std::move(reduce)](const Call& call) -> Value {
                 const Reducing given(call);
-                return function(reduction, given.x, given.axes, given.keepdims);
+                const std::optional<DType> dtype = takes_dtype ? call.dtype() : std::nullopt;
+                if (!dtype) return reduce(given.x, given.axes, given.keepdims);
+                return cast(reduce(cast(given.x, *dtype), given.axes, given.keepdims), *dtype);
             }};
 }
 
-/// `dtype` is that of the elements as they are taken in, and of the result.
-Operation typed_reduction(std::string name, std::vector<std::string> aliases, Reduction reduction,
-                          std::string summary, Reduce function = reduce) {
-    return {.name = std::move(name),
-            .aliases = std::move(aliases),
-            .signature = std::string(typed_signature),
-            .summary = std::move(summary),
-            .differentiable = true,
-            .run = [=](const Call& call) -> Value {
-                const Reducing given(call);
-                const std::optional<DType> dtype = call.dtype();
-                const Expr x = dtype ? cast(given.x, *dtype) : given.x;
-                const Expr result = function(reduction, x, given.axes, given.keepdims);
-                return dtype ? cast(result, *dtype) : result;
-            }};
+Operation registered(const Reduction& reduce) {
+    Operation entry =
+        reduction_entry(reduce, std::string(reduce.name), reduce.summary, std::cref(reduce));
+    entry.aliases = aliases_of(reduce.aliases);
+    return entry;
+}
+
+Operation ignoring_nan(const Reduction& reduce, std::string_view summary) {
+    return reduction_entry(reduce, std::string("nan").append(reduce.name), summary,
+                           std::bind_front(reduce_ignoring_nan, std::cref(reduce)));
 }
 
 Operation spread_reduction(std::string name, Spread function, std::string summary) {
@@ -84,7 +85,7 @@ Operation spread_reduction(std::string name, Spread function, std::string summar
 Expr deviation_ignoring_nan(const Expr& x, const Axes& axes, bool keepdims, double ddof) {
     const Expr spread =
         variance_ignoring_nan(cast(x, compute_dtype(x.dtype())), axes, keepdims, ddof);
-    const Expr root = elementwise("root_of_squares", {spread});
+    const Expr root = op::root_of_squares(spread);
     return is_half(x.dtype()) ? cast(root, x.dtype()) : root;
 }
 
@@ -113,13 +114,14 @@ Expr spectral_norm(const Reducing& given, double order) {
     return given.keepdims ? expand_dims(norms, given.axes) : norms;
 }
 
-/// The largest or smallest sum of magnitudes along a column (orders 1 and -1) or a row (inf, -inf),
-/// or singular value (2, -2).
+/// The largest or smallest sum of magnitudes along a column (orders 1 and -1) or a row (inf,
+/// -inf), or singular value (2, -2).
 Expr matrix_norm(const Reducing& given, double order) {
     if (std::abs(order) == 2) return spectral_norm(given, std::copysign(HUGE_VAL, order));
     if (std::abs(order) != 1 && !std::isinf(order)) {
         fail(ErrorCode::bad_request,
-             "ord={} is not offered for matrices; use \"fro\", \"nuc\", or plus or minus 1, 2 or "
+             "ord={} is not offered for matrices; use \"fro\", \"nuc\", or plus or minus 1, 2 "
+             "or "
              "inf",
              order);
     }
@@ -165,22 +167,16 @@ Value run_softmax(const Call& call) {
 }  // namespace
 
 Family reduction_family() {
-    using Reduction::argmin, Reduction::argmax, Reduction::any, Reduction::all;
-    using Reduction::prod, Reduction::mean, Reduction::min, Reduction::max;
-    return {
-        "Reductions",
+    Family family{"Reductions", {}};
+    for (const Reduction* reduce : reductions()) {
+        if (reduce->offer != Reduction::Offer::internal)
+            family.operations.push_back(registered(*reduce));
+    }
+    family.operations.insert(
+        family.operations.end(),
         {
-            typed_reduction("sum", {}, Reduction::sum, "The sum; integers give 64 bits."),
-            typed_reduction("prod", {"product"}, prod, "The product; integers give 64 bits."),
-            typed_reduction("mean", {}, mean, "The arithmetic mean."),
             spread_reduction("var", variance, "The variance, dividing by the count less ddof."),
             spread_reduction("std", standard_deviation, "The square root of the variance."),
-            plain_reduction("min", {"amin"}, min, "The smallest element; NaN if there is one."),
-            plain_reduction("max", {"amax"}, max, "The largest element; NaN if there is one."),
-            plain_reduction("argmin", {}, argmin, "The first position of the smallest element."),
-            plain_reduction("argmax", {}, argmax, "The first position of the largest element."),
-            plain_reduction("any", {}, any, "Whether some element is not zero."),
-            plain_reduction("all", {}, all, "Whether no element is zero."),
             {
                 .name = "count_nonzero",
                 .signature = std::string(plain_signature),
@@ -215,17 +211,15 @@ Family reduction_family() {
                 .differentiable = true,
                 .run = run_softmax,
             },
-            typed_reduction("nansum", {}, Reduction::sum, "The sum, ignoring NaN.",
-                            reduce_ignoring_nan),
-            typed_reduction("nanmean", {}, mean, "The mean, ignoring NaN.", reduce_ignoring_nan),
-            plain_reduction("nanmin", {}, min, "The smallest element, ignoring NaN.",
-                            reduce_ignoring_nan),
-            plain_reduction("nanmax", {}, max, "The largest element, ignoring NaN.",
-                            reduce_ignoring_nan),
+            ignoring_nan(reduction::sum, "The sum, ignoring NaN."),
+            ignoring_nan(reduction::mean, "The mean, ignoring NaN."),
+            ignoring_nan(reduction::min, "The smallest element, ignoring NaN."),
+            ignoring_nan(reduction::max, "The largest element, ignoring NaN."),
             spread_reduction("nanvar", variance_ignoring_nan, "The variance, ignoring NaN."),
             spread_reduction("nanstd", deviation_ignoring_nan,
                              "The standard deviation, ignoring NaN."),
-        }};
+        });
+    return family;
 }
 
 }  // namespace eindb

@@ -1,5 +1,5 @@
 #include "core/ops/elementwise.h"
-#include "core/ops/lanes/scan.h"
+#include "core/ops/scan.h"
 #include "core/registry/families.h"
 #include "core/registry/tables/along_axis.h"
 

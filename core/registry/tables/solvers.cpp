@@ -1,4 +1,4 @@
-#include "core/ops/lanes/solvers.h"
+#include "core/ops/solvers.h"
 
 #include "core/registry/families.h"
 

@@ -1,13 +1,12 @@
+#include <algorithm>
+
 #include "core/base/error.h"
-#include "core/base/job.h"
 #include "core/base/settings.h"
+#include "core/exec/sparse/operations.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
 #include "core/registry/families.h"
-#include "core/sparse/cursors.h"
-#include "core/sparse/operations.h"
-#include "core/sparse/sorter.h"
 
 namespace eindb {
 namespace {
@@ -15,37 +14,12 @@ namespace {
 /// A result of rank 0 is never sparse.
 Expr sparse_leaf(const SparsePtr& x) { return x->rank() == 0 ? leaf(dense_view(x)) : leaf(x); }
 
-/// `coordinates` is [count, rank], and its first row is that of entry number `first`.
-Entries checked_entries(const Array& coordinates, const Array& values, Index first,
-                        const Shape& shape) {
-    Entries entries{coordinates.transposed({1, 0}).contiguous(), values.contiguous()};
-    for (Index i = 0, count = entries.count(); i < count; ++i) {
-        for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-            const Index number = entries.axis(axis)[i];
-            if (number >= 0 && number < shape[axis]) continue;
-            fail(ErrorCode::index_error, "entry {} is at {}, outside the shape {}", first + i,
-                 to_string(sparse::coordinate_at(entries, i)), to_string(shape));
-        }
-    }
-    return entries;
-}
-
 /// `coordinates` is int64 [count, rank] and `values` [count]. Repeats are summed.
 Expr from_columns(const Shape& shape, const Expr& coordinates, const Expr& values) {
-    const Index count = values.shape()[0];
-    check_dense_extent({count});
+    check_dense_extent(values.shape());
     const std::vector<TensorPtr> columns = plan({coordinates, values});
-    const auto sorter =
-        sparse::EntrySorter::create(values.dtype(), shape.size(), sparse::Zeros::drop);
-    for (Index first = 0; first < count; first += sparse::batch_entries()) {
-        check_job();
-        const Range rows{first, std::min(sparse::batch_entries(), count - first)};
-        const Array places = shape.empty()
-                                 ? Array::allocate(DType::int64, {rows.count, 0})
-                                 : dense_view(columns[0])->read({rows, {0, std::ssize(shape)}});
-        sorter->add(checked_entries(places, dense_view(columns[1])->read({rows}), first, shape));
-    }
-    return sparse_leaf(sparse::held(sorter->finish(), values.dtype(), shape));
+    return sparse_leaf(
+        sparse::from_columns(shape, *dense_view(columns[0]), *dense_view(columns[1])));
 }
 
 Expr from_pairs(const Shape& shape, const std::vector<Value>& pairs, DType dtype) {

@@ -7,8 +7,9 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/exec/scratch.h"
+#include "core/exec/sparse/operations.h"
 #include "core/plan/plan.h"
-#include "core/sparse/operations.h"
 #include "protocol/formats/binary/raw.h"
 #include "protocol/formats/binary/sparse_arrays.h"
 #include "protocol/formats/io/input.h"

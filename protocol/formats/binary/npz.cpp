@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/exec/scratch.h"
 #include "core/plan/plan.h"
 #include "protocol/formats/binary/bundle.h"
 #include "protocol/formats/binary/npy.h"

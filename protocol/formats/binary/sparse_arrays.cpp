@@ -9,7 +9,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
-#include "core/sparse/entries.h"
+#include "core/tensor/entries.h"
 #include "protocol/formats/io/input.h"
 #include "protocol/formats/io/sinks.h"
 

@@ -4,11 +4,12 @@
 #include <charconv>
 #include <initializer_list>
 
-#include "core/kernels/table.h"
+#include "core/exec/scratch.h"
+#include "core/exec/sparse/operations.h"
+#include "core/ops/elementwise.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
-#include "core/sparse/entries.h"
-#include "core/sparse/operations.h"
+#include "core/tensor/entries.h"
 #include "protocol/formats/coordinate/lines.h"
 #include "protocol/formats/io/sinks.h"
 #include "protocol/formats/text/encoder.h"
@@ -140,8 +141,8 @@ Entries mirrored(const Entries& entries, Symmetry symmetry) {
     if (symmetry == Symmetry::skew || (symmetry == Symmetry::hermitian && is_complex(dtype))) {
         const Array changed = Array::allocate(dtype, mirror.values.shape());
         const void* operand = mirror.values.data();
-        find_kernel(symmetry == Symmetry::skew ? "negative" : "conj", dtype)(
-            &operand, changed.mutable_data(), changed.size());
+        (symmetry == Symmetry::skew ? op::negative : op::conj)
+            .kernel_for(dtype)(&operand, changed.mutable_data(), changed.size());
         mirror.values = changed;
     }
     return mirror;

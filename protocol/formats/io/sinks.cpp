@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/exec/scratch.h"
 #include "core/kernels/kernel.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/sparse/sorter.h"
+#include "core/exec/sparse/sorter.h"
 #include "protocol/formats/format.h"
 
 namespace eindb {

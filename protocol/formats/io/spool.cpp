@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/base/settings.h"
+#include "core/exec/scratch.h"
 
 namespace eindb {
 

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/exec/scratch.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"

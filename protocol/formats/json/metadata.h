@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/registry/value.h"
 #include "core/tensor/catalog.h"
+#include "core/value/value.h"
 
 namespace eindb {
 

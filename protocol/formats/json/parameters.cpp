@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/exec/scratch.h"
 #include "protocol/formats/json/reader.h"
 #include "protocol/formats/json/syntax.h"
 

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/base/memory.h"
-#include "core/registry/value.h"
+#include "core/memory/reservation.h"
+#include "core/value/value.h"
 
 namespace eindb {
 

@@ -6,8 +6,8 @@
 #include "core/base/error.h"
 #include "core/base/job.h"
 #include "core/plan/plan.h"
-#include "core/registry/tensors_in.h"
 #include "core/tensor/traverse.h"
+#include "core/value/tensors_in.h"
 #include "protocol/formats/json/data.h"
 
 namespace eindb {

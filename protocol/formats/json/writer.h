@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/registry/value.h"
+#include "core/value/value.h"
 #include "protocol/formats/bytes.h"
 #include "protocol/formats/options.h"
 

@@ -3,6 +3,10 @@
 #include <cstdint>
 #include <string_view>
 
+namespace eindb {
+struct ElementwiseOp;
+}
+
 namespace eindb::language {
 
 enum class Operator : std::uint8_t {
@@ -37,8 +41,8 @@ enum class Operator : std::uint8_t {
 
 struct OperatorTraits {
     std::string_view symbol;
-    /// What it does to tensors, as the registry names it.
-    std::string_view operation;
+    /// What it does to each element of a tensor; null if it is not elementwise.
+    const ElementwiseOp* function;
     /// Higher binds tighter. Only the binary operators up to `matmul` have one.
     int precedence = 0;
 };

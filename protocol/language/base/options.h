@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/base/error.h"
-#include "core/registry/value.h"
+#include "core/value/value.h"
 
 namespace eindb::language {
 

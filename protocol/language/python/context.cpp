@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/base/memory.h"
+#include "core/memory/reservation.h"
 
 namespace eindb::language {
 

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/registry/node_memory.h"
 #include "core/registry/operation.h"
+#include "core/value/node_memory.h"
 #include "protocol/language/base/options.h"
 
 namespace eindb::language {

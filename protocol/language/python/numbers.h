@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/registry/value.h"
+#include "core/value/value.h"
 #include "protocol/language/base/operator.h"
 
 namespace eindb::language {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/job.h"
-#include "core/ops/contract.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/products.h"
 #include "core/ops/reduce.h"
 #include "core/ops/view.h"
 #include "protocol/language/python/numbers.h"
@@ -42,7 +42,7 @@ Expr tensor_operation(Operator op, const Value& a, const Value& b) {
         (b.get<WideInteger>() != nullptr && !is_inexact(operands[0].dtype()))) {
         if (op != Operator::divide && !is_comparison(op)) fail_operands(op, a, b);
     }
-    return elementwise(traits(op).operation, operands);
+    return traits(op).function->apply(operands);
 }
 
 bool ordering_satisfies(Operator op, std::partial_ordering order) {
@@ -109,7 +109,7 @@ bool holds_item(const Value& container, const Value& item, const Context& contex
     if (const auto* dict = container.get<Dict>()) return dict->find(item) != nullptr;
     if (is_tensor_operation(Operator::equal, container, item) && container.get<Expr>() != nullptr) {
         const Expr matches = tensor_operation(Operator::equal, container, item);
-        return Value(reduce(Reduction::any, matches, all_axes(matches.rank()))).to_bool();
+        return Value(reduction::any(matches, all_axes(matches.rank()))).to_bool();
     }
     const std::vector<Value>& items = container.to_list();
     return std::any_of(items.begin(), items.end(),
@@ -202,7 +202,7 @@ bool is_less(const Value& a, const Value& b, const Context& context) {
 Value apply_operator(Operator op, const Value& a) {
     if (op == Operator::logical_not) return Scalar::boolean(!a.to_bool());
     if (is_python_number(a)) return number_unary(op, a);
-    if (const auto* x = a.get<Expr>()) return elementwise(traits(op).operation, {*x});
+    if (const auto* x = a.get<Expr>()) return traits(op).function->apply({*x});
     fail(ErrorCode::type_error, "cannot apply {} to {}", traits(op).symbol, a.describe());
 }
 

@@ -2,7 +2,7 @@
 
 // Python's operators on every kind of value. With a tensor on either side they are NumPy's.
 
-#include "core/registry/value.h"
+#include "core/value/value.h"
 #include "protocol/language/base/operator.h"
 #include "protocol/language/python/context.h"
 

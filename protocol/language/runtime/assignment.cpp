@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/ops/elementwise.h"
-#include "core/registry/tensors_in.h"
+#include "core/value/tensors_in.h"
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/operators.h"
 #include "protocol/language/runtime/interpreter.h"

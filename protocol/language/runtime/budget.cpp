@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/settings.h"
-#include "core/registry/tensors_in.h"
-#include "protocol/language/runtime/graph_walk.h"
+#include "core/graph/walk.h"
+#include "core/value/tensors_in.h"
 
 namespace eindb::language {
 

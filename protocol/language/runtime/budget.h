@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/base/memory.h"
+#include "core/memory/reservation.h"
 #include "protocol/language/runtime/database.h"
 #include "protocol/language/runtime/locals.h"
 

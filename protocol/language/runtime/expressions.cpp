@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "core/base/job.h"
-#include "core/graph/computed_as.h"
+#include "core/ops/computed_as.h"
 #include "protocol/language/python/builtins.h"
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/methods.h"

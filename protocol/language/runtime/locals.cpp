@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/graph/walk.h"
+#include "core/plan/hoist.h"
 #include "core/plan/plan.h"
-#include "core/registry/tensors_in.h"
-#include "protocol/language/runtime/graph_walk.h"
+#include "core/value/tensors_in.h"
 
 namespace eindb::language {
 namespace {
@@ -36,13 +37,6 @@ std::vector<Expr> hold_pending(const std::vector<Pending>& groups) {
 std::size_t dense_bytes(const Expr& x) {
     const std::optional<Index> bytes = try_byte_count(x.dtype(), x.shape());
     return static_cast<std::size_t>(bytes.value_or(std::numeric_limits<Index>::max()));
-}
-
-/// A large dense tensor stays lazy, since the loop may read only a little of it. Sparse operations
-/// compute all of their result in any case.
-bool is_worth_holding(const Expr& x) {
-    if (x.is_sparse()) return is_costly(x) || (!x.node().held() && x.node().cost() > 0);
-    return dense_bytes(x) <= Reservation::capacity() / 4 && is_costly(x);
 }
 
 }  // namespace
@@ -80,13 +74,18 @@ void Locals::hold_invariants(const Statement& loop, const Value& items) {
     std::vector<Pending> groups;
     const auto consider = [&](const Value& value, Position position) {
         const auto* x = value.get<Expr>();
-        if (x != nullptr && is_worth_holding(*x)) groups.push_back({{*x}, position});
+        if (x != nullptr && is_worth_hoisting(*x)) groups.push_back({{*x}, position});
     };
     consider(items, loop.position);
     for (const std::string& name : loop.invariant) {
         if (const Local* local = find(name)) consider(local->value, local->position);
     }
-    hold_pending(groups);
+    try {
+        hold_pending(groups);
+    } catch (ValueNeeded& needed) {
+        needed.rule = hoisting_rule;
+        throw;
+    }
 }
 
 std::vector<Expr> Locals::hold_carried(const Statement& loop) {
@@ -134,7 +133,7 @@ void Locals::forget_history(const std::vector<Expr>& held, const std::vector<Gra
         const std::vector<Expr> found = target_tensors(target, stored);
         wanted.insert(wanted.end(), found.begin(), found.end());
     }
-    last_walk_ = language::forget_history(tensors(), wanted) + bytes() / 1024;
+    last_walk_ = eindb::forget_history(tensors(), wanted) + bytes() / 1024;
     work_since_walk_ = 0;
 }
 

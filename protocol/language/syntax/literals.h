@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/registry/value.h"
+#include "core/value/value.h"
 #include "protocol/language/syntax/lexer.h"
 
 namespace eindb::language {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/memory.h"
+#include "core/memory/reservation.h"
 #include "protocol/language/base/operator.h"
 #include "protocol/language/base/options.h"
 

@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "core/ops/contract.h"
 #include "core/ops/elementwise.h"
-#include "core/ops/elementwise_node.h"
+#include "core/ops/elementwise/elementwise_node.h"
+#include "core/ops/products.h"
 #include "core/ops/view.h"
 #include "protocol/tinychain/methods/method.h"
 #include "protocol/tinychain/state/names.h"
@@ -17,7 +17,7 @@ namespace {
 using Binary = std::function<Expr(const Expr&, const Expr&)>;
 
 Expr whole_number(Index value) { return number(Scalar::integer(value)); }
-Expr is_negative(const Expr& x) { return elementwise("lt", {x, whole_number(0)}); }
+Expr is_negative(const Expr& x) { return op::lt(x, whole_number(0)); }
 
 /// Numbers compute in 64 bits; a number beside a tensor yields to it, unless it is complex.
 DType common_dtype(const Expr& a, const Expr& b) {
@@ -42,10 +42,6 @@ Expr in_common_dtype(const Binary& op, const Expr& a, const Expr& b) {
     return cast(op(fitted(a), fitted(b)), dtype);
 }
 
-Binary native(std::string_view name) {
-    return [name](const Expr& a, const Expr& b) { return elementwise(name, {a, b}); };
-}
-
 void check_divisor(const Expr& divisor) {
     if (divisor.is_sparse()) fail(ErrorCode::bad_request, "cannot divide by a sparse tensor");
     if (divisor.rank() == 0 && !derived(divisor).to_number().to_bool()) {
@@ -59,10 +55,10 @@ Expr quotient(const Expr& a, const Expr& b) {
     if (is_inexact(a.dtype())) return a / b;
     // Where a sparse dividend is unfilled, even a zero divisor is skipped.
     const Expr divisor = a.is_sparse() && b.rank() > 0 ? where(a, b, whole_number(1)) : b;
-    Expr result = elementwise("floor_divide", {a, divisor});
+    Expr result = op::floor_divide(a, divisor);
     if (is_signed(a.dtype())) {
-        const Expr rest = elementwise("mod", {a, divisor});
-        result = result + elementwise("logical_and", {rest, is_negative(result)});
+        const Expr rest = op::mod(a, divisor);
+        result = result + op::logical_and(rest, is_negative(result));
     }
     return with_layout(result, a.layout());
 }
@@ -71,39 +67,39 @@ Expr quotient(const Expr& a, const Expr& b) {
 Expr truncated_remainder(const Expr& a, const Expr& b) {
     check_divisor(b);
     if (!is_inexact(a.dtype())) return a - quotient(a, b) * b;
-    const Expr size = elementwise("mod", {elementwise("abs", {a}), elementwise("abs", {b})});
-    return size * elementwise("sign", {a});
+    const Expr size = op::mod(op::abs(a), op::abs(b));
+    return size * op::sign(a);
 }
 
 Expr power(const Expr& base, const Expr& exponent) {
     if (const auto value = exponent.rank() == 0 ? constant_value(exponent) : std::nullopt) {
         // An integer to a negative power is a fraction, which the caller truncates.
         const bool is_fraction = is_signed(base.dtype()) && value->real() < 0;
-        return elementwise("pow", {is_fraction ? cast(base, DType::float64) : base,
-                                   number(value->cast(widest_dtype(value->dtype())))});
+        return op::pow(is_fraction ? cast(base, DType::float64) : base,
+                       number(value->cast(widest_dtype(value->dtype()))));
     }
     if (!is_signed(base.dtype())) {
-        return with_layout(elementwise("pow", {base, exponent}), base.layout());
+        return with_layout(op::pow(base, exponent), base.layout());
     }
-    const Expr fraction = elementwise("pow", {cast(base, DType::float64), exponent});
-    const Expr exact = elementwise("pow", {base, elementwise("relu", {exponent})});
+    const Expr fraction = op::pow(cast(base, DType::float64), exponent);
+    const Expr exact = op::pow(base, op::relu(exponent));
     return with_layout(where(is_negative(exponent), cast(fraction, base.dtype()), exact),
                        base.layout());
 }
 
 /// A number is compared by its value, without first becoming the tensor's dtype.
-Expr compare(std::string_view name, const State& left, const State& right) {
+Expr compare(const ElementwiseOp& comparison, const State& left, const State& right) {
     const Expr a = operand_of(left);
     const Expr b = operand_of(right);
     if (a.rank() > 0 && b.rank() > 0) {
         const DType dtype = later_dtype(a.dtype(), b.dtype());
-        return elementwise(name, {cast(a, dtype), cast(b, dtype)});
+        return comparison(cast(a, dtype), cast(b, dtype));
     }
     const auto weakened = [](const State& state, const Expr& x) {
         const auto* value = state.get<Scalar>();
         return value != nullptr ? number(value->cast(widest_dtype(x.dtype()))) : x;
     };
-    return elementwise(name, {weakened(left, a), weakened(right, b)});
+    return comparison(weakened(left, a), weakened(right, b));
 }
 
 /// The C library's arctangent, which the engine's vectorised one can miss by a last bit. Code that
@@ -123,11 +119,12 @@ private:
     }
 };
 
-Expr trigonometric(std::string_view name, const Expr& x) {
+Expr trigonometric(const ElementwiseOp& function, const Expr& x) {
     const Expr real =
         cast(x, x.rank() == 0 ? promote(x.dtype(), DType::float64) : floating_dtype(x.dtype()));
-    return name == "atan" && real.dtype() == DType::float64 ? make_node<LibraryArctangent>(real)
-                                                            : elementwise(name, {real});
+    return &function == &op::atan && real.dtype() == DType::float64
+               ? make_node<LibraryArctangent>(real)
+               : function(real);
 }
 
 /// An integer tensor keeps its dtype, where an integer number becomes a float.
@@ -140,16 +137,16 @@ State keeping_dtype(const State& state, const std::function<Expr(const Expr&)>& 
 
 State run_log(const MethodCall& call) {
     return keeping_dtype(call.self, [&](const Expr& x) {
-        Expr natural = elementwise("log", {x});
+        Expr natural = op::log(x);
         if (call[0].is_none()) return natural;
-        return natural / elementwise("log", {cast(operand_of(call[0]), x.dtype())});
+        return natural / op::log(cast(operand_of(call[0]), x.dtype()));
     });
 }
 
 State run_and(const MethodCall& call) {
     // The client spells logical_not as `and` without an operand.
-    if (call[0].is_none()) return derived(elementwise("logical_not", {operand_of(call.self)}));
-    return derived(elementwise("logical_and", {operand_of(call.self), operand_of(call[0])}));
+    if (call[0].is_none()) return derived(op::logical_not(operand_of(call.self)));
+    return derived(op::logical_and(operand_of(call.self), operand_of(call[0])));
 }
 
 State run_matmul(const MethodCall& call) {
@@ -177,27 +174,27 @@ StateMethod binary_method(std::string name, std::function<State(const MethodCall
 
 void add_binary_methods(StateMethods& methods) {
     const std::vector<std::pair<std::string, Binary>> arithmetic{
-        {"add", native("add")}, {"sub", native("sub")},       {"mul", native("mul")},
-        {"div", quotient},      {"mod", truncated_remainder}, {"pow", power}};
+        {"add", std::cref(op::add)}, {"sub", std::cref(op::sub)},  {"mul", std::cref(op::mul)},
+        {"div", quotient},           {"mod", truncated_remainder}, {"pow", power}};
     for (const auto& row : arithmetic) {
         methods.push_back(binary_method(row.first, [op = row.second](const MethodCall& call) {
             return derived(in_common_dtype(op, operand_of(call.self), operand_of(call[0])));
         }));
     }
-    using Renaming = std::pair<const char*, std::string_view>;
-    for (const Renaming& row : {Renaming{"eq", "eq"},
-                                {"ne", "ne"},
-                                {"gt", "gt"},
-                                {"ge", "gte"},
-                                {"lt", "lt"},
-                                {"le", "lte"}}) {
-        methods.push_back(binary_method(row.first, [name = row.second](const MethodCall& call) {
-            return derived(compare(name, call.self, call[0]));
+    using Renaming = std::pair<const char*, const ElementwiseOp*>;
+    for (const Renaming& row : {Renaming{"eq", &op::eq},
+                                {"ne", &op::ne},
+                                {"gt", &op::gt},
+                                {"ge", &op::gte},
+                                {"lt", &op::lt},
+                                {"le", &op::lte}}) {
+        methods.push_back(binary_method(row.first, [function = row.second](const MethodCall& call) {
+            return derived(compare(*function, call.self, call[0]));
         }));
     }
-    for (const Renaming& row : {Renaming{"or", "logical_or"}, {"xor", "logical_xor"}}) {
-        methods.push_back(binary_method(row.first, [name = row.second](const MethodCall& call) {
-            return derived(elementwise(name, {operand_of(call.self), operand_of(call[0])}));
+    for (const Renaming& row : {Renaming{"or", &op::logical_or}, {"xor", &op::logical_xor}}) {
+        methods.push_back(binary_method(row.first, [function = row.second](const MethodCall& call) {
+            return derived(function->apply({operand_of(call.self), operand_of(call[0])}));
         }));
     }
     methods.push_back(binary_method("and", run_and));
@@ -222,22 +219,20 @@ StateMethods arithmetic_methods() {
         {"exp",
          StateMethod::Takes::get,
          {},
-         [](const MethodCall& call) {
-             return keeping_dtype(call.self, [](const Expr& x) { return elementwise("exp", {x}); });
-         }},
-        unary_method("not", [](const Expr& x) { return elementwise("logical_not", {x}); }),
-        unary_method(
-            "round",
-            [](const Expr& x) { return is_inexact(x.dtype()) ? elementwise("rint", {x}) : x; }),
+         [](const MethodCall& call) { return keeping_dtype(call.self, std::cref(op::exp)); }},
+        unary_method("not", std::cref(op::logical_not)),
+        unary_method("round",
+                     [](const Expr& x) { return is_inexact(x.dtype()) ? op::rint(x) : x; }),
     };
-    for (const char* name : {"abs", "real", "imag"}) {
-        methods.push_back(
-            unary_method(name, [name](const Expr& x) { return elementwise(name, {x}); }));
+    for (const ElementwiseOp* function : {&op::abs, &op::real, &op::imag}) {
+        methods.push_back(unary_method(std::string(function->name), std::cref(*function)));
     }
-    for (const char* name : {"sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh",
-                             "asinh", "acosh", "atanh"}) {
-        methods.push_back(
-            unary_method(name, [name](const Expr& x) { return trigonometric(name, x); }));
+    for (const ElementwiseOp* function :
+         {&op::sin, &op::cos, &op::tan, &op::asin, &op::acos, &op::atan, &op::sinh, &op::cosh,
+          &op::tanh, &op::asinh, &op::acosh, &op::atanh}) {
+        methods.push_back(unary_method(std::string(function->name), [function](const Expr& x) {
+            return trigonometric(*function, x);
+        }));
     }
     add_binary_methods(methods);
     return methods;

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/exec/sparse/operations.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/generate/random.h"
 #include "core/ops/generate/sequence.h"
 #include "core/ops/view.h"
 #include "core/registry/registry.h"
-#include "core/sparse/operations.h"
 #include "protocol/tinychain/methods/method.h"
 #include "protocol/tinychain/state/names.h"
 #include "protocol/tinychain/state/tensors.h"

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "core/graph/node.h"
-#include "core/ops/contract.h"
 #include "core/ops/elementwise.h"
-#include "core/ops/lanes/order.h"
+#include "core/ops/order.h"
+#include "core/ops/products.h"
 #include "core/ops/products/labelled.h"
 #include "core/ops/reduce.h"
 #include "core/ops/reduce/statistics.h"
@@ -54,26 +53,25 @@ std::optional<Expr> sparse_contraction(const Expr& a, const Expr& b, const Axes&
 /// The client's einsum is a broadcast product and a sum. The engine finds the contraction in that
 /// for dense floats. Here it also holds for integers, whose sums wrap as their products do.
 Expr sum_of_elements(const Expr& x, const Axes& axes) {
-    if (x.dtype() == DType::boolean || !is_result_of(x, "mul") || x.node().held()) {
-        return sum(x, axes);
-    }
-    const Expr& a = x.node().inputs()[0];
-    const Expr& b = x.node().inputs()[1];
+    const Operands* factors = op::mul.operands_of(x);
+    if (x.dtype() == DType::boolean || factors == nullptr) return sum(x, axes);
+    const Expr& a = factors->front();
+    const Expr& b = factors->back();
     const std::optional<Expr> contraction =
         x.is_sparse() ? sparse_contraction(a, b, axes) : sum_of_products(a, b, axes);
     return contraction ? *contraction : sum(x, axes);
 }
 
-StateMethod reduction_method(std::string name, Reduction reduction) {
-    const auto run = [reduction](const MethodCall& call) {
+StateMethod reduction_method(std::string name, const Reduction& reduce) {
+    const auto run = [&reduce](const MethodCall& call) {
         const Expr x = call.self.to_tensor();
         Axes axes = axes_from(call[0], x);
         std::sort(axes.begin(), axes.end());
-        Expr result =
-            reduction == Reduction::sum ? sum_of_elements(x, axes) : reduce(reduction, x, axes);
-        if (reduction != Reduction::any && reduction != Reduction::all) {
-            const bool counts = reduction == Reduction::sum && x.dtype() == DType::boolean;
-            result = cast(result, counts ? DType::uint64 : x.dtype());
+        const bool is_sum = &reduce == &reduction::sum;
+        Expr result = is_sum ? sum_of_elements(x, axes) : reduce(x, axes);
+        if (&reduce != &reduction::any && &reduce != &reduction::all) {
+            result =
+                cast(result, is_sum && x.dtype() == DType::boolean ? DType::uint64 : x.dtype());
         }
         if (is_set(call[1])) result = expand_dims(result, axes);
         return derived(result.rank() == 0 ? result : with_layout(result, x.layout()));
@@ -169,12 +167,12 @@ StateMethods tensor_methods() {
             "schema",
             [](const Expr& x) { return State(Tuple{x.dtype(), shape_state(x.shape())}); }),
 
-        reduction_method("sum", Reduction::sum),
-        reduction_method("product", Reduction::prod),
-        reduction_method("max", Reduction::max),
-        reduction_method("min", Reduction::min),
-        reduction_method("all", Reduction::all),
-        reduction_method("any", Reduction::any),
+        reduction_method("sum", reduction::sum),
+        reduction_method("product", reduction::prod),
+        reduction_method("max", reduction::max),
+        reduction_method("min", reduction::min),
+        reduction_method("all", reduction::all),
+        reduction_method("any", reduction::any),
         {"norm", get_or_post, {"axis?", "keepdims?"}, run_norm},
 
         {"reshape", get, {"shape"}, run_reshape},

@@ -17,9 +17,9 @@ constexpr std::size_t max_reply_tensors = std::size_t{1} << 16U;
 /// the list stops before it and not within it.
 Expr interleaved(const Expr& x) {
     const Expr flat = flatten(x);
-    const Expr real = where(elementwise("isfinite", {flat}), elementwise("real", {flat}),
-                            number(std::numeric_limits<double>::quiet_NaN()));
-    return stack({real, elementwise("imag", {flat})}, 1);
+    const Expr real =
+        where(op::isfinite(flat), op::real(flat), number(std::numeric_limits<double>::quiet_NaN()));
+    return stack({real, op::imag(flat)}, 1);
 }
 
 /// Spells a state as pieces of text with one tensor's data between each two.

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "core/graph/grad.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/generate/sequence.h"
+#include "core/ops/grad.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
 #include "protocol/tinychain/state/names.h"

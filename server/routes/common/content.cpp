@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "core/registry/tensors_in.h"
+#include "core/value/tensors_in.h"
 #include "protocol/formats/json/metadata.h"
 #include "server/base/spool.h"
 #include "server/routes/common/accept.h"

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/base/error.h"
-#include "core/registry/value.h"
+#include "core/value/value.h"
 #include "tests/queries/runner/query_file.h"
 
 namespace eindb::test {

@@ -9,12 +9,12 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "core/base/cache.h"
 #include "core/base/job.h"
 #include "core/base/settings.h"
+#include "core/memory/cache.h"
 #include "core/plan/plan.h"
-#include "core/registry/tensors_in.h"
 #include "core/tensor/traverse.h"
+#include "core/value/tensors_in.h"
 #include "protocol/formats/json/writer.h"
 #include "protocol/language/program.h"
 #include "storage/database.h"

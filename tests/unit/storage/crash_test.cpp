@@ -1,5 +1,6 @@
 // Faults of the disk: every acknowledged commit stays whole, and every other is whole or absent.
 
+#include "core/exec/scratch.h"
 #include "tests/support/catch.h"
 #include "tests/unit/storage/model.h"
 

@@ -4,7 +4,8 @@
 #include <set>
 #include <utility>
 
-#include "core/sparse/cursors.h"
+#include "core/exec/scratch.h"
+#include "core/tensor/cursors.h"
 
 namespace eindb::test {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "tests/unit/storage/model.h"
 
-#include "core/sparse/cursors.h"
+#include "core/tensor/cursors.h"
 #include "tests/support/catch.h"
 
 namespace eindb::test {

@@ -1,4 +1,5 @@
-#include "core/base/memory.h"
+#include "core/exec/scratch.h"
+#include "core/memory/reservation.h"
 #include "tests/support/catch.h"
 #include "tests/unit/storage/rig.h"
 

@@ -6,8 +6,8 @@
 #include <random>
 #include <vector>
 
-#include "core/base/cache.h"
 #include "core/base/settings.h"
+#include "core/memory/cache.h"
 #include "core/plan/plan.h"
 #include "core/tensor/blocked.h"
 #include "core/tensor/traverse.h"

@@ -1,5 +1,5 @@
-#include "core/ops/contract.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/products.h"
 #include "core/ops/reduce.h"
 #include "core/ops/view.h"
 #include "tests/unit/core/engine/fixture.h"
@@ -19,7 +19,7 @@ TEST_CASE("a reduction under a broadcast is computed once") {
     const SmallEngine engine;
     const auto stored = std::make_shared<CountingTensor>(Shape{100, 32});
     const Expr x = leaf(stored);
-    CHECK(streamed(x - reduce(Reduction::min, x, {0})) ==
+    CHECK(streamed(x - reduction::min(x, {0})) ==
           tabulate(x.shape(), [](const Coordinate& at) { return 32 * at[0]; }));
     CHECK(stored->blocks_read == 2 * stored->grid().size());
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/exec/scratch.h"
 #include "core/ops/assign.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"

@@ -1,12 +1,13 @@
 // The reducers on each target, over tiles with every kind of stride, against plain loops.
 
+#include "core/exec/dense/reduce.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <random>
 #include <vector>
 
-#include "core/ops/reduce/reduced_tensor.h"
 #include "core/tensor/traverse.h"
 #include "tests/unit/core/kernels/targets.h"
 
@@ -33,47 +34,43 @@ std::vector<double> as_doubles(const Array& array) {
     return values;
 }
 
-double plain_statistic(Statistic statistic, const double* begin, const double* end) {
+double plain_statistic(std::string_view statistic, const double* begin, const double* end) {
     const double sum = std::accumulate(begin, end, 0.0);
-    switch (statistic) {
-        case Statistic::min: return *std::min_element(begin, end);
-        case Statistic::argmax: return static_cast<double>(std::max_element(begin, end) - begin);
-        case Statistic::variance:
-            return std::inner_product(begin, end, begin, 0.0) -
-                   sum * sum / static_cast<double>(end - begin);
-        default: return sum;
-    }
+    if (statistic == "min") return *std::min_element(begin, end);
+    if (statistic == "argmax") return static_cast<double>(std::max_element(begin, end) - begin);
+    if (statistic == "sum") return sum;
+    return std::inner_product(begin, end, begin, 0.0) -
+           sum * sum / static_cast<double>(end - begin);
 }
 
-DType statistic_dtype(Statistic statistic, DType dtype) {
-    const bool widens = statistic == Statistic::sum && is_integer(dtype);
-    return widens || statistic == Statistic::argmax ? DType::int64 : dtype;
+DType statistic_dtype(std::string_view statistic, DType dtype) {
+    const bool widens = statistic == "sum" && is_integer(dtype);
+    return widens || statistic == "argmax" ? DType::int64 : dtype;
 }
 
 void check_reductions(const Array& x, const Axes& axes) {
     Axes order = without_axes(all_axes(x.rank()), axes);
     order.insert(order.end(), axes.begin(), axes.end());
-    const std::vector<double> lanes = as_doubles(x.transposed(order));
+    const std::vector<double> rows = as_doubles(x.transposed(order));
     const Index results = element_count(without_axes(x.shape(), axes));
     const Index depth = x.size() / results;
 
-    for (const auto statistic :
-         {Statistic::sum, Statistic::min, Statistic::argmax, Statistic::variance}) {
-        if (statistic == Statistic::variance && !is_float(x.dtype())) continue;
-        const double tolerance = statistic == Statistic::variance ? 1e-6 : 0;
+    for (const std::string_view statistic : {"sum", "min", "argmax", "variance"}) {
+        if (statistic == "variance" && !is_float(x.dtype())) continue;
+        const double tolerance = statistic == "variance" ? 1e-6 : 0;
         test::on_each_target([&] {
-            const auto got = as_doubles(
-                read_all(*reduced_tensor(array_tensor(x), axes, find_reducer(statistic, x.dtype()),
-                                         1, statistic_dtype(statistic, x.dtype()))));
+            const auto got = as_doubles(read_all(*dense::reduce(
+                array_tensor(x), axes,
+                {&find_reducer(statistic, x.dtype()), statistic_dtype(statistic, x.dtype())})));
             Index wrong = 0;
             for (Index i = 0; i < results; ++i) {
-                const double* lane = lanes.data() + i * depth;
-                const double expected = plain_statistic(statistic, lane, lane + depth);
+                const double* row = rows.data() + i * depth;
+                const double expected = plain_statistic(statistic, row, row + depth);
                 wrong += std::abs(got[i] - expected) <= tolerance * (expected + 1) ? 0 : 1;
             }
-            INFO("statistic " << static_cast<int>(statistic) << " of " << to_string(x.dtype())
-                              << to_string(x.shape()) << " with strides " << to_string(x.strides())
-                              << " over " << to_string(Shape(axes.begin(), axes.end())));
+            INFO(statistic << " of " << to_string(x.dtype()) << to_string(x.shape())
+                           << " with strides " << to_string(x.strides()) << " over "
+                           << to_string(Shape(axes.begin(), axes.end())));
             CHECK(wrong == 0);
         });
     }

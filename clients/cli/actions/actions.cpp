@@ -1,0 +1,164 @@
+#include "clients/cli/actions/actions.h"
+
+#include <fmt/core.h>
+
+#include <iterator>
+#include <utility>
+
+#include "clients/cli/http/api.h"
+#include "clients/cli/http/files.h"
+
+namespace eindb::cli {
+
+namespace {
+
+/// Uploads a file. Its ending tells the format where it can, and otherwise the server looks.
+std::string upload(HttpClient& server, std::string path, const CommandLine& arguments) {
+    std::string_view name = arguments.input.value();
+    if (name.ends_with(".gz")) name.remove_suffix(3);
+    const FileFormat* format = server.formats().of_file(name);
+
+    InputFile file(arguments.input.value());
+    HttpRequest request{"PUT", std::move(path), arguments.parameters, &file};
+    // Any text may be in a file that ends in .txt.
+    if (format != nullptr && format->name != "txt")
+        request.parameters.emplace("format", format->name);
+    return server.fetch(request);
+}
+
+void print_stored(const TensorEntry& tensor) {
+    fmt::print("{}: {} {}{}, version {}\n", printable(tensor.name), tensor.layout, tensor.dtype,
+               tensor.shape, tensor.version);
+}
+
+template <class Entry>
+void print_json_list(const std::vector<Entry>& entries) {
+    std::string items;
+    for (const Entry& entry : entries) items += (items.empty() ? "" : ",") + entry.json;
+    fmt::print("[{}]\n", items);
+}
+
+/// Reports each name that the server refuses and goes on, as rm(1) does.
+template <class Step>
+void for_each_name(const std::vector<std::string>& names, Step step) {
+    std::size_t refused = 0;
+    for (const std::string& name : names) {
+        try {
+            step(name);
+        } catch (const Refusal& refusal) {
+            if (names.size() == 1) throw;
+            report(refusal);
+            ++refused;
+        }
+    }
+    if (refused > 0) throw Failure(fmt::format("{} of {} tensors failed", refused, names.size()));
+}
+
+/// All versions, or one page of them if `parameters` set a limit.
+std::vector<VersionEntry> list_versions(HttpClient& server, const CommandLine& arguments) {
+    HttpRequest request{.path = tensor_path(server, arguments.name, "/history"),
+                        .parameters = arguments.parameters};
+    std::vector<VersionEntry> versions;
+    while (true) {
+        auto page = parse_versions(server.fetch(request));
+        std::move(page.items.begin(), page.items.end(), std::back_inserter(versions));
+        if (!page.next || request.parameters.contains("limit")) return versions;
+        request.parameters["before"] = *page.next;
+    }
+}
+
+}  // namespace
+
+void run_put(HttpClient& server, const CommandLine& arguments) {
+    print_stored(parse_tensor(upload(server, tensor_path(server, arguments.name), arguments)));
+}
+
+void run_get(HttpClient& server, const CommandLine& arguments) {
+    download(server,
+             {.path = tensor_path(server, arguments.name), .parameters = arguments.parameters},
+             arguments.output);
+}
+
+void run_ls(HttpClient& server, const CommandLine& arguments) {
+    const std::vector<TensorEntry> tensors = list_tensors(server, arguments.parameters);
+    if (arguments.json) return print_json_list(tensors);
+    if (tensors.empty()) return;
+    Table rows{{"NAME", "LAYOUT", "DTYPE", "SHAPE", "CHAIN", "VERSION", "STORED"}};
+    for (const TensorEntry& tensor : tensors) {
+        rows.push_back({tensor.name, tensor.layout, tensor.dtype, tensor.shape, tensor.chain,
+                        tensor.version, byte_size(tensor.stored_bytes)});
+    }
+    print_table(rows);
+}
+
+void run_info(HttpClient& server, const CommandLine& arguments) {
+    const std::string info = server.fetch(
+        {.path = tensor_path(server, arguments.name, "/info"), .parameters = arguments.parameters});
+    if (arguments.json) return fmt::print("{}", info);
+    print_table(parse_members(info));
+}
+
+void run_rm(HttpClient& server, const CommandLine& arguments) {
+    for_each_name(arguments.names, [&](const std::string& name) {
+        server.fetch({"DELETE", tensor_path(server, name), arguments.parameters});
+    });
+}
+
+void run_log(HttpClient& server, const CommandLine& arguments) {
+    const std::vector<VersionEntry> versions = list_versions(server, arguments);
+    if (arguments.json) return print_json_list(versions);
+    Table rows{{"VERSION", "COMMIT", "TIME", "SHAPE", "HASH", "MESSAGE"}};
+    for (const VersionEntry& entry : versions) {
+        rows.push_back({entry.version, entry.commit, entry.time, entry.shape,
+                        entry.hash.empty() ? "-" : entry.hash.substr(0, 12), entry.message});
+    }
+    print_table(rows);
+}
+
+void run_import(HttpClient& server, const CommandLine& arguments) {
+    for (const TensorEntry& tensor : parse_tensors(upload(server, "/v1/import", arguments)).items) {
+        print_stored(tensor);
+    }
+}
+
+void run_export(HttpClient& server, const CommandLine& arguments) {
+    HttpRequest request{.path = "/v1/export", .parameters = arguments.parameters};
+    if (arguments.output == "-") request.parameters.emplace("format", "npz");
+    download(server, std::move(request), arguments.output);
+}
+
+void run_query(HttpClient& server, const CommandLine& arguments) {
+    if (!arguments.program && !arguments.input) {
+        throw Failure("give a program, as in `eindb query 'a.sum()'`, or a file of one with -f");
+    }
+    const bool is_inline = arguments.program && *arguments.program != "-";
+    const std::string program =
+        is_inline ? *arguments.program : InputFile(arguments.input.value_or("-")).read_all();
+    const HttpRequest request = query_request(program, arguments.parameters);
+    const bool prints_plan = request.parameters.contains("explain") &&
+                             !request.parameters.contains("format") && arguments.output == "-";
+    try {
+        if (prints_plan) return fmt::print("{}", parse_plan(server.fetch(request)));
+        download(server, request, arguments.output);
+    } catch (const Refusal& refusal) {
+        throw point_into(program, refusal, trim(program).find('\n') != std::string_view::npos);
+    }
+}
+
+void run_verify(HttpClient& server, const CommandLine& arguments) {
+    std::vector<std::string> names = arguments.names;
+    if (names.empty()) {
+        for (TensorEntry& tensor : list_tensors(server, {}))
+            names.push_back(std::move(tensor.name));
+    }
+    for_each_name(names, [&](const std::string& name) {
+        server.fetch({.path = tensor_path(server, name, "/verify")});
+        fmt::print("{}: ok\n", printable(name));
+    });
+}
+
+void run_backup(HttpClient& server, const CommandLine& arguments) {
+    download_bytes(server, {.path = "/v1/backup"}, arguments.output);
+}
+
+}  // namespace eindb::cli

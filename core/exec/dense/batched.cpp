@@ -1,0 +1,70 @@
+#include "core/exec/dense/batched.h"
+
+#include <algorithm>
+
+#include "core/base/parallel.h"
+#include "core/base/settings.h"
+#include "core/exec/dense/scratch.h"
+#include "core/tensor/retile.h"
+#include "core/tensor/traverse.h"
+
+namespace eindb::dense {
+namespace {
+
+/// Claims memory for up to `items` at once, and leaves in `items` how many that is.
+Reservation reserve_items(Index& items, Index item_bytes, std::string_view purpose) {
+    const auto share = static_cast<Index>(Reservation::capacity() / 2);
+    for (items = std::min(items, share / item_bytes); items > 1; items /= 2) {
+        if (auto memory = Reservation::attempt(items * item_bytes)) return std::move(*memory);
+    }
+    items = 1;
+    if (item_bytes <= settings().block_bytes) return {};
+    return Reservation::require(item_bytes, purpose);
+}
+
+}  // namespace
+
+Region item_region(const Shape& shape, const Range& items) {
+    Region region = whole(shape);
+    region[0] = items;
+    return region;
+}
+
+Array read_items(const DenseTensor& x, const Range& items) {
+    const Region region = item_region(x.shape(), items);
+    Array values = Array::allocate(x.dtype(), shape_of(region));
+    read_parallel(x, region, values);
+    return values;
+}
+
+DensePtr compute_items(const TensorType& type, const std::vector<DensePtr>& operands,
+                       const Range& window, const ItemWork& work, std::string_view purpose) {
+    const DType dtype = type.dtype;
+    const auto shape_for = [&](Index items) {
+        return shape_of(item_region(type.shape, {0, items}));
+    };
+    for (const DensePtr& operand : operands)
+        check_dense_extent(shape_of(item_region(operand->shape(), window)));
+
+    // A group is the work of one thread, and a batch is what is in memory at once.
+    Index group = std::min(box_shape(*operands[0])[0], window.count);
+    Index batch = std::min(group * 4 * thread_count(), window.count);
+    const Index item_bytes = checked_add(work.working_bytes, byte_count(dtype, shape_for(1)));
+    const Reservation memory = reserve_items(batch, item_bytes, purpose);
+    group = std::min(group, batch);
+
+    const auto writer = scratch_writer(dtype, shape_for(window.count));
+    for (Index first = 0; first < window.count; first += batch) {
+        const Index count = std::min(batch, window.count - first);
+        const Array out = Array::allocate(dtype, shape_for(count));
+        parallel_for(ceil_div(count, group), [&](Index number) {
+            const Range part{number * group, std::min(group, count - number * group)};
+            work.compute(operands, {window.at(first + part.start), part.count, window.step},
+                         out.slice(item_region(out.shape(), part)));
+        });
+        writer->write({out.data(), out.size_bytes()});
+    }
+    return only_window(type.shape, item_region(type.shape, window), writer->finish());
+}
+
+}  // namespace eindb::dense

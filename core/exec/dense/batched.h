@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "core/tensor/tensor.h"
+
+namespace eindb::dense {
+
+/// Work that needs one whole item at a time: a row to sort, a matrix to factor. Axis 0 of its
+/// operands and of its result counts the items.
+struct ItemWork {
+    /// The most memory that `compute` takes for each item, besides `out`.
+    Index working_bytes = 0;
+    /// Fills the contiguous `out`, which is not empty, with the results for `items`. Several
+    /// threads call it at once.
+    std::function<void(const std::vector<DensePtr>& operands, const Range& items, const Array& out)>
+        compute;
+};
+
+/// Computes the items in `window` now; there may be more of them than memory holds. Throws
+/// `too_large`, naming `purpose`, if even one does not fit.
+DensePtr compute_items(const TensorType& type, const std::vector<DensePtr>& operands,
+                       const Range& window, const ItemWork& work, std::string_view purpose);
+
+/// All of `shape` on its other axes, at `items` on the first.
+Region item_region(const Shape& shape, const Range& items);
+
+/// A contiguous copy of those elements, which the caller may overwrite.
+Array read_items(const DenseTensor& x, const Range& items);
+
+// Work on rows of `length` elements, whose dtype is a `keyed_dtype`. `argsort_rows` also takes
+// complex128.
+
+ItemWork sort_rows(Index length);
+ItemWork argsort_rows(DType dtype, Index length);
+ItemWork top_of_rows(DType dtype, Index length, Index count, bool largest);
+
+// Work on matrices of float64 or complex128, which are the first operand.
+
+/// Solves x a = b, where a is n by n.
+ItemWork solve_from_right(DType dtype, Index n);
+ItemWork pseudo_invert(DType dtype, Index rows, Index columns, double cutoff);
+/// For each singular value: the value, its left vector, and the conjugate of its right one.
+ItemWork decompose(DType dtype, Index rows, Index columns);
+
+}  // namespace eindb::dense

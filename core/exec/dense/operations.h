@@ -1,0 +1,40 @@
+#pragma once
+
+// What nodes lower to when their inputs are dense; larger topics have headers of their own. Where a
+// function takes a `window`, nothing else of its result may be read.
+
+#include "core/tensor/catalog.h"
+#include "core/tensor/tensor.h"
+
+namespace eindb::dense {
+
+/// The elements of `input` in row-major order, under another `shape` of the same size.
+DensePtr reshape(const DensePtr& input, const Shape& shape, const Region& window);
+
+/// A box of the input outside which `reshape` reads nothing for `window`.
+Region reshape_demand(const Shape& input, const Shape& shape, const Region& window);
+
+/// The diagonal of the last two axes, whose extents are equal.
+DensePtr diagonal(DensePtr x);
+
+/// The square whose diagonal is `region`.
+Region square_around(Region region);
+
+/// Zeros of `shape` with `values` at `region`.
+DensePtr embed(DensePtr values, const Region& region, const Shape& shape);
+
+/// `base` with `values`, of the region's shape and base's dtype, in place of `region`. The values
+/// are computed now, and the cost follows the blocks touched, however many patches came before.
+DensePtr patched(const DensePtr& base, const Region& region, const DensePtr& values);
+
+/// Along the middle axis of three, for int64, float64 or complex128.
+DensePtr running_sums(DensePtr x, const Region& window);
+
+/// `x[:, numbers, :]`, of which `count` rows will be read. If `x` `exceeds_cache`, it is best read
+/// only once.
+DensePtr take_rows(DensePtr x, const DensePtr& numbers, Index count, bool exceeds_cache);
+
+/// `base` after `values` are set or added at `[:, numbers, :]`. The numbers are ascending.
+DensePtr write_rows(DensePtr base, DensePtr numbers, DensePtr values, WriteOp op);
+
+}  // namespace eindb::dense

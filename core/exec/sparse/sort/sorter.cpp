@@ -1,0 +1,247 @@
+#include "core/exec/sparse/sorter.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "core/base/element.h"
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "core/base/settings.h"
+#include "core/exec/sparse/sort/runs.h"
+#include "core/tensor/cursors.h"
+
+namespace eindb::sparse {
+namespace {
+
+/// How many batches are packed at once, in parallel.
+constexpr Index batches_per_round = 8;
+
+/// What a sorter uses even when it can reserve nothing, and the size that its chunks grow to.
+std::size_t least_run_bytes() { return static_cast<std::size_t>(settings().block_bytes) * 32; }
+
+enum class Repeats : std::uint8_t { none, summed };
+
+using AddElement = void (*)(std::byte* sum, const std::byte* term);
+
+template <class T>
+void add_element(std::byte* sum, const std::byte* term) {
+    T a;
+    T b;
+    std::memcpy(&a, sum, sizeof a);
+    std::memcpy(&b, term, sizeof b);
+    if constexpr (std::is_same_v<T, bool>) {
+        a = a || b;
+    } else if constexpr (std::is_integral_v<T>) {
+        a = static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+    } else if constexpr (HalfElement<T>) {
+        a = T(static_cast<float>(a) + static_cast<float>(b));
+    } else {
+        a += b;
+    }
+    std::memcpy(sum, &a, sizeof a);
+}
+
+/// Adds each of the ordered records to the first with its key, in place.
+void sum_repeats(const RecordFormat& format, std::vector<Records>& chunks) {
+    const AddElement add =
+        visit_dtype(format.dtype(), []<class T>() -> AddElement { return add_element<T>; });
+    const std::size_t stride = format.stride();
+    const std::size_t key_bytes = format.key_bytes();
+    const std::size_t last_word = format.key_words() - 1;
+    std::byte* kept = nullptr;
+    for (Records& chunk : chunks) {
+        std::byte* out = chunk.bytes.get();
+        const std::byte* end = format.at(chunk, chunk.count);
+        for (const std::byte* record = out; record != end; record += stride) {
+            if (kept != nullptr &&
+                RecordFormat::word(kept, last_word) == RecordFormat::word(record, last_word) &&
+                std::memcmp(kept, record, key_bytes) == 0) {
+                add(kept + key_bytes, record + key_bytes);
+                --chunk.count;
+                continue;
+            }
+            if (out != record) std::memcpy(out, record, stride);
+            kept = out;
+            out += stride;
+        }
+    }
+    std::erase_if(chunks, [](const Records& chunk) { return chunk.count == 0; });
+}
+
+/// Yields records that were sorted in memory, or else merges spilled runs a stretch at a time.
+class SortedCursor final : public TaskCursor {
+public:
+    SortedCursor(RecordFormat format, Repeats repeats, Zeros zeros, std::vector<Records> chunks,
+                 SpilledRuns runs, std::vector<Reservation> memory)
+        : format_(std::move(format)),
+          repeats_(repeats),
+          zeros_(zeros),
+          runs_(std::move(runs)),
+          memory_(std::move(memory)) {
+        sort(std::move(chunks));
+    }
+
+private:
+    void sort(std::vector<Records> chunks) {
+        chunks = radix_sort(format_, std::move(chunks));
+        if (repeats_ == Repeats::summed) sum_repeats(format_, chunks);
+        ready_.assign(chunks.begin(), chunks.end());
+    }
+
+    /// The last record of each stretch opens the next, where it may have more repeats.
+    void merge_stretch() {
+        const auto count = static_cast<Index>(least_run_bytes() / format_.stride());
+        std::vector<Records> stretch = runs_.next_stretch(format_, std::max<Index>(count, 1));
+        stretch.insert(stretch.begin(), std::exchange(carried_, {}));
+        sort(std::move(stretch));
+        if (runs_.empty()) return;
+        Records& last = ready_.back();
+        carried_ = format_.slice(last, --last.count, 1);
+    }
+
+    Task next_task() override {
+        while (ready_.empty() && !runs_.empty()) merge_stretch();
+        if (ready_.empty()) return {};
+        Records& front = ready_.front();
+        const Records batch = format_.slice(front, 0, std::min(front.count, batch_entries()));
+        front = format_.slice(front, batch.count, front.count - batch.count);
+        if (front.count == 0) ready_.pop_front();
+        return [this, batch] {
+            const Entries entries = format_.unpack(batch);
+            return zeros_ == Zeros::drop ? without_zeros(entries) : entries;
+        };
+    }
+
+    RecordFormat format_;
+    Repeats repeats_;
+    Zeros zeros_;
+    SpilledRuns runs_;
+    std::vector<Reservation> memory_;
+    std::deque<Records> ready_;
+    Records carried_;
+};
+
+/// The union of the bits in each axis's numbers.
+Coordinate bits_in_use(const Entries& entries, std::size_t rank) {
+    Coordinate used(rank);
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+        Index bits = 0;
+        for (const Index number : std::span(entries.axis(axis), entries.count())) bits |= number;
+        ensure(bits >= 0, "coordinates are not negative");
+        used[axis] = bits;
+    }
+    return used;
+}
+
+class RecordSorter final : public EntrySorter {
+public:
+    /// Keys start wide enough for `shape`, and `add` widens them for what lies beyond it.
+    RecordSorter(DType dtype, const Shape& shape, Repeats repeats, Zeros zeros)
+        : format_(RecordFormat::for_shape(dtype, shape)), repeats_(repeats), zeros_(zeros) {
+        for (const Index extent : shape) largest_.push_back(std::max<Index>(extent - 1, 0));
+    }
+
+    void add(const Entries& entries) override {
+        widen_for(bits_in_use(entries, largest_.size()));
+        add_all(one_batch(entries));
+    }
+
+    /// The entries fit the keys as they are.
+    void add_all(Cursor source) {
+        source = rebatched(std::move(source), 1, batch_entries());
+        while (true) {
+            const std::vector<Entries> round = next_batches(*source, batches_per_round);
+            if (round.empty()) return;
+            pack(round);
+        }
+    }
+
+    Cursor finish() override {
+        if (!runs_.empty()) spill();
+        return std::make_unique<SortedCursor>(format_, repeats_, zeros_, std::move(chunks_),
+                                              std::move(runs_), std::move(memory_));
+    }
+
+private:
+    void widen_for(const Coordinate& used) {
+        for (std::size_t axis = 0; axis < used.size(); ++axis) largest_[axis] |= used[axis];
+        const RecordFormat wider(format_.dtype(), largest_);
+        if (wider == format_) return;
+        if (wider.stride() != format_.stride() && bytes_ > least_run_bytes()) spill();
+        parallel_for(std::ssize(chunks_),
+                     [&](Index i) { chunks_[i] = wider.pack(format_.unpack(chunks_[i])); });
+        format_ = wider;
+        room_ = 0;
+    }
+
+    void pack(const std::vector<Entries>& batches) {
+        std::vector<Index> starts{0};
+        for (const Entries& batch : batches) starts.push_back(starts.back() + batch.count());
+        if (room_ < starts.back()) open_chunk(starts.back());
+        Records& chunk = chunks_.back();
+        parallel_for(std::ssize(batches), [&](Index i) {
+            format_.pack(batches[i], format_.at(chunk, chunk.count + starts[i]));
+        });
+        chunk.count += starts.back();
+        room_ -= starts.back();
+    }
+
+    void open_chunk(Index least_count) {
+        const std::size_t bytes =
+            std::max(format_.bytes_for(least_count), std::min(bytes_, least_run_bytes()));
+        if (bytes_ + bytes > least_run_bytes() && !reserve(bytes)) spill();
+        chunks_.push_back({allocate_buffer(bytes), 0});
+        room_ = static_cast<Index>(bytes / format_.stride());
+        bytes_ += bytes;
+    }
+
+    /// Sorting takes as much again, and half the working memory is left for other steps.
+    bool reserve(std::size_t bytes) {
+        if (2 * (bytes_ + bytes) > Reservation::capacity() / 2) return false;
+        std::optional<Reservation> reservation = Reservation::attempt(2 * bytes);
+        if (!reservation) return false;
+        memory_.push_back(*std::move(reservation));
+        return true;
+    }
+
+    /// Repeats are summed only in the merge, so that the sums do not depend on the budget.
+    void spill() {
+        runs_.add(format_, radix_sort(format_, std::exchange(chunks_, {})));
+        memory_.clear();
+        bytes_ = 0;
+        room_ = 0;
+    }
+
+    RecordFormat format_;
+    Coordinate largest_;
+    Repeats repeats_;
+    Zeros zeros_;
+    std::vector<Records> chunks_;
+    std::size_t bytes_ = 0;
+    /// How many more records the last chunk can take.
+    Index room_ = 0;
+    std::vector<Reservation> memory_;
+    SpilledRuns runs_;
+};
+
+Cursor sort_stream(Cursor source, DType dtype, const Shape& shape, Repeats repeats, Zeros zeros) {
+    RecordSorter sorter(dtype, shape, repeats, zeros);
+    sorter.add_all(std::move(source));
+    return sorter.finish();
+}
+
+}  // namespace
+
+std::unique_ptr<EntrySorter> EntrySorter::create(DType dtype, std::size_t rank, Zeros zeros) {
+    return std::make_unique<RecordSorter>(dtype, Shape(rank, 1), Repeats::summed, zeros);
+}
+
+Cursor sorted(Cursor source, DType dtype, const Shape& shape) {
+    return sort_stream(std::move(source), dtype, shape, Repeats::none, Zeros::keep);
+}
+
+Cursor sorted_and_summed(Cursor source, DType dtype, const Shape& shape) {
+    return sort_stream(std::move(source), dtype, shape, Repeats::summed, Zeros::drop);
+}
+
+}  // namespace eindb::sparse

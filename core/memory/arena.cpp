@@ -1,0 +1,175 @@
+#include "core/memory/arena.h"
+
+#include <sched.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <mutex>
+#include <new>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "core/base/error.h"
+
+namespace eindb::arena {
+namespace {
+
+constexpr std::size_t line_bytes = 64;
+constexpr std::size_t granule_bytes = 256;
+constexpr std::size_t slab_bytes = std::size_t{32} << 20U;
+
+/// Sanitizers can only watch memory that comes from the ordinary heap.
+bool belongs_on_heap([[maybe_unused]] std::size_t bytes) {
+#ifdef EINDB_SANITIZED
+    return true;
+#else
+    return bytes < 4 * granule_bytes;
+#endif
+}
+
+/// Aligns by hand, and notes the padding in its last byte: before 2.38, glibc hardly reuses what
+/// was freed by an aligned allocation.
+std::byte* take_from_heap(std::size_t bytes) {
+    auto* const start = static_cast<std::byte*>(operator new(bytes + line_bytes));
+    const std::size_t padding = line_bytes - reinterpret_cast<std::uintptr_t>(start) % line_bytes;
+    start[padding - 1] = static_cast<std::byte>(padding);
+    return start + padding;
+}
+
+void give_to_heap(std::byte* memory) {
+    operator delete(memory - static_cast<std::size_t>(memory[-1]));
+}
+
+std::size_t whole_granules(std::size_t bytes) {
+    return (bytes + granule_bytes - 1) & ~(granule_bytes - 1);
+}
+
+std::byte* map_huge_pages(std::size_t bytes) {
+    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {
+        fail(ErrorCode::busy, "the system refused {} bytes of memory; --memory may be too high",
+             bytes);
+    }
+    madvise(memory, bytes, MADV_HUGEPAGE);
+    return static_cast<std::byte*>(memory);
+}
+
+/// Best-fit allocation from slabs that are never returned, merging free neighbours.
+class Slabs {
+public:
+    std::byte* take(std::size_t bytes) {
+        const std::scoped_lock lock(mutex_);
+        const auto fit = by_size_.lower_bound({bytes, nullptr});
+        const auto [size, start] =
+            fit != by_size_.end() ? *fit : std::pair(slab_bytes, map_huge_pages(slab_bytes));
+        remove(start, size);
+        if (size > bytes) add(start + bytes, size - bytes);
+        return start;
+    }
+
+    void give_back(std::byte* start, std::size_t bytes) {
+        const std::scoped_lock lock(mutex_);
+        if (const auto after = by_address_.find(start + bytes); after != by_address_.end()) {
+            bytes += after->second;
+            remove(after->first, after->second);
+        }
+        if (const auto later = by_address_.lower_bound(start); later != by_address_.begin()) {
+            const auto [before, size] = *std::prev(later);
+            if (before + size == start) {
+                remove(before, size);
+                start = before;
+                bytes += size;
+            }
+        }
+        add(start, bytes);
+    }
+
+private:
+    void add(std::byte* start, std::size_t bytes) {
+        by_address_.emplace(start, bytes);
+        by_size_.emplace(bytes, start);
+    }
+    void remove(std::byte* start, std::size_t bytes) {
+        by_address_.erase(start);
+        by_size_.erase({bytes, start});
+    }
+
+    std::mutex mutex_;
+    std::map<std::byte*, std::size_t> by_address_;
+    std::set<std::pair<std::size_t, std::byte*>> by_size_;
+};
+
+/// The few buffers that one core freed last, which are likely still in its cache.
+class alignas(64) WarmBuffers {
+public:
+    static constexpr std::size_t largest = std::size_t{512} << 10U;
+
+    std::byte* take(std::size_t bytes) {
+        const std::scoped_lock lock(mutex_);
+        const auto found = std::ranges::find(recent_, bytes, &Freed::bytes);
+        if (found == recent_.end()) return nullptr;
+        std::byte* start = found->start;
+        recent_.erase(found);
+        return start;
+    }
+
+    void keep(std::byte* start, std::size_t bytes, Slabs& overflow) {
+        const std::scoped_lock lock(mutex_);
+        if (recent_.size() == 8) {
+            overflow.give_back(recent_.back().start, recent_.back().bytes);
+            recent_.pop_back();
+        }
+        recent_.insert(recent_.begin(), {start, bytes});
+    }
+
+private:
+    struct Freed {
+        std::byte* start;
+        std::size_t bytes;
+    };
+
+    std::mutex mutex_;
+    std::vector<Freed> recent_;
+};
+
+struct Pools {
+    Slabs slabs;
+    std::array<WarmBuffers, 64> warm;
+
+    WarmBuffers& this_core() { return warm[static_cast<unsigned>(sched_getcpu()) % warm.size()]; }
+};
+
+Pools& pools() {
+    // Never destroyed, since other static objects may hold buffers until the end.
+    static auto* const instance = new Pools;
+    return *instance;
+}
+
+}  // namespace
+
+std::byte* allocate(std::size_t bytes) {
+    if (belongs_on_heap(bytes)) return take_from_heap(bytes);
+    bytes = whole_granules(bytes);
+    if (bytes > slab_bytes / 2) return map_huge_pages(bytes);
+    std::byte* warm = pools().this_core().take(bytes);
+    return warm != nullptr ? warm : pools().slabs.take(bytes);
+}
+
+void release(std::byte* memory, std::size_t bytes) {
+    if (belongs_on_heap(bytes)) return give_to_heap(memory);
+    bytes = whole_granules(bytes);
+    if (bytes > slab_bytes / 2) {
+        munmap(memory, bytes);
+    } else if (bytes > WarmBuffers::largest) {
+        pools().slabs.give_back(memory, bytes);
+    } else {
+        pools().this_core().keep(memory, bytes, pools().slabs);
+    }
+}
+
+}  // namespace eindb::arena

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/graph/expr.h"
+
+namespace eindb {
+
+/// Running sums along `axis`, in x's dtype, however long that is. Floats are added one after
+/// another in double precision, and integers wrap.
+Expr cumsum(const Expr& x, std::size_t axis);
+
+/// NumPy's `diff`, taken `times` times.
+Expr diff(const Expr& x, Index times, std::size_t axis);
+
+}  // namespace eindb

@@ -1,0 +1,21 @@
+#pragma once
+
+// Reshapes that let a kernel ignore the rank of its input.
+
+#include "core/graph/expr.h"
+
+namespace eindb {
+
+/// Three extents: the products of those before `first`, from `first` up to `end`, and of the rest.
+Shape folded_shape(const Shape& shape, std::size_t first, std::size_t end);
+
+/// `x`, dense and in that shape.
+Expr fold_axes(const Expr& x, std::size_t first, std::size_t end);
+
+/// `x` as a matrix in its own layout, whose rows run along `axis`.
+Expr to_rows(const Expr& x, std::size_t axis);
+
+/// The inverse, for a tensor of `shape`; the rows may have a new length.
+Expr from_rows(const Expr& rows, const Shape& shape, std::size_t axis);
+
+}  // namespace eindb
