@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <mutex>
 
 namespace eindb {
@@ -49,7 +50,13 @@ public:
     /// Throws `timeout` if the job was cancelled or its time is up.
     void check() const;
 
+    /// The bytes of working memory that it has claimed for what cannot spill. Claims may outlive
+    /// it.
+    using Account = std::shared_ptr<std::atomic<std::size_t>>;
+    const Account& account() const { return account_; }
+
 private:
+    Account account_ = std::make_shared<std::atomic<std::size_t>>(0);
     std::atomic<bool> cancelled_ = false;
     mutable std::atomic<std::int64_t> deadline_ns_ = 0;
 

@@ -1,8 +1,14 @@
 #include "core/memory/reservation.h"
 
+#include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
 
 #include "core/base/error.h"
+#include "core/base/job.h"
 #include "core/base/settings.h"
 #include "core/memory/arena.h"
 #include "core/memory/cache.h"
@@ -30,6 +36,75 @@ Buffer make_buffer(std::size_t bytes, Reservation reservation) {
     return {memory, BufferDeleter{bytes, std::move(reservation)}};
 }
 
+/// A job that requires no more than this never waits, so that small requests pass large ones.
+std::size_t petty_bytes() { return Reservation::capacity() / 128; }
+
+bool try_claim(std::size_t bytes) {
+    if (bytes > Reservation::capacity()) return false;
+    std::size_t before = claimed_bytes;
+    do {
+        if (before > Reservation::capacity() - bytes) return false;
+    } while (!claimed_bytes.compare_exchange_weak(before, before + bytes));
+    return true;
+}
+
+/// The jobs that wait for memory, in the order in which they came.
+class WaitingLine {
+public:
+    /// Returns once `bytes` are claimed for the job with this account.
+    void claim(std::size_t bytes, const Job::Account& account) {
+        std::optional<Job::Wait> wait;
+        std::unique_lock lock(mutex_);
+        const Ticket ticket(*this);
+        while (!try_claim(bytes)) {
+            if (may_overdraw(account, ticket)) {
+                overdrawer_ = account;
+                claimed_bytes += bytes;
+                break;
+            }
+            if (!wait) wait.emplace();
+            // Nothing signals a cancellation.
+            changed_.wait_for(lock, std::chrono::milliseconds(20));
+            check_job();
+        }
+        *account += bytes;
+    }
+
+    void wake() { changed_.notify_all(); }
+
+private:
+    class Ticket {
+    public:
+        explicit Ticket(WaitingLine& line) : line_(line) { line_.tickets_.push_back(this); }
+        ~Ticket() {
+            std::erase(line_.tickets_, this);
+            line_.wake();
+        }
+        Ticket(const Ticket&) = delete;
+        Ticket& operator=(const Ticket&) = delete;
+
+    private:
+        WaitingLine& line_;
+    };
+
+    bool may_overdraw(const Job::Account& account, const Ticket& ticket) const {
+        const bool is_repaid = !overdrawer_ || *overdrawer_ <= petty_bytes() ||
+                               claimed_bytes <= Reservation::capacity();
+        return is_repaid ? tickets_.front() == &ticket : overdrawer_ == account;
+    }
+
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::deque<const Ticket*> tickets_;
+    Job::Account overdrawer_;
+};
+
+WaitingLine& waiting_line() {
+    // Never destroyed, since other static objects may hold claims until the end.
+    static auto* const instance = new WaitingLine;
+    return *instance;
+}
+
 std::size_t mebibytes(std::size_t bytes) { return (bytes >> 20U) + (bytes % (1U << 20U) != 0); }
 
 }  // namespace
@@ -44,28 +119,57 @@ Buffer allocate_buffer(Reservation reservation) {
 std::size_t buffer_bytes_in_use() { return live_buffer_bytes; }
 
 Reservation::~Reservation() {
-    if (bytes_ != 0) claimed_bytes -= bytes_;
+    if (bytes_ == 0) return;
+    claimed_bytes -= bytes_;
+    if (account_) *account_ -= bytes_;
+    waiting_line().wake();
 }
 
 std::optional<Reservation> Reservation::attempt(std::size_t bytes) {
-    if (bytes > capacity()) return std::nullopt;
-    std::size_t before = claimed_bytes;
-    do {
-        if (before > capacity() - bytes) return std::nullopt;
-    } while (!claimed_bytes.compare_exchange_weak(before, before + bytes));
+    if (!try_claim(bytes)) return std::nullopt;
     cache::trim();
     return Reservation(bytes);
 }
 
 Reservation Reservation::require(std::size_t bytes, std::string_view purpose) {
-    if (auto reservation = attempt(bytes)) return std::move(*reservation);
-    if (bytes > capacity()) {
+    const Job* job = Job::current();
+    const std::size_t held = job != nullptr ? job->account()->load() : 0;
+    if (bytes > capacity() - std::min(held, capacity())) {
         fail(ErrorCode::too_large,
-             "{} needs {} MiB in memory at once, but there is room for {} MiB (half of --memory)",
-             purpose, mebibytes(bytes), mebibytes(capacity()));
+             "{} needs {} MiB in memory at once{}, but there is room for {} MiB (half of --memory)",
+             purpose, mebibytes(bytes),
+             bytes > capacity()
+                 ? ""
+                 : fmt::format(", beside {} MiB that the request holds", mebibytes(held)),
+             mebibytes(capacity()));
     }
-    fail(ErrorCode::busy, "{} needs {} MiB in memory at once, and other work holds it now", purpose,
-         mebibytes(bytes));
+    if (job == nullptr) {
+        if (auto reservation = attempt(bytes)) return std::move(*reservation);
+        fail(ErrorCode::busy, "{} needs {} MiB in memory at once, and other work holds it now",
+             purpose, mebibytes(bytes));
+    }
+
+    if (held + bytes <= petty_bytes()) {
+        claimed_bytes += bytes;
+        *job->account() += bytes;
+    } else {
+        waiting_line().claim(bytes, job->account());
+    }
+    Reservation reservation(bytes);
+    reservation.account_ = job->account();
+    cache::trim();
+    return reservation;
+}
+
+void Reservation::resize(std::size_t bytes, std::string_view purpose) {
+    if (bytes > bytes_) {
+        Reservation more = require(bytes - bytes_, purpose);
+        bytes_ += std::exchange(more.bytes_, 0);
+        account_ = more.account_;
+    } else {
+        Reservation excess(std::exchange(bytes_, bytes) - bytes);
+        excess.account_ = account_;
+    }
 }
 
 std::size_t Reservation::capacity() { return settings().memory_bytes / 2; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -8,9 +9,9 @@
 
 namespace eindb {
 
-/// Uninitialised memory, aligned to 64 bytes and counted by the accountant. Large buffers are
-/// recycled and sit on huge pages. Allocation never waits and does not ask
-/// the budget, so take a `Reservation` first for anything above a few blocks.
+/// Uninitialised memory, aligned to 64 bytes. Large buffers are recycled and sit on huge pages.
+/// Allocation does not ask the budget, so take a `Reservation` first for anything above a few
+/// blocks.
 using Buffer = std::shared_ptr<std::byte>;
 Buffer allocate_buffer(std::size_t bytes);
 
@@ -21,9 +22,10 @@ std::size_t buffer_bytes_in_use();
 class Reservation {
 public:
     Reservation() = default;
-    Reservation(Reservation&& other) noexcept : bytes_(std::exchange(other.bytes_, 0)) {}
+    Reservation(Reservation&& other) noexcept { *this = std::move(other); }
     Reservation& operator=(Reservation&& other) noexcept {
         std::swap(bytes_, other.bytes_);
+        std::swap(account_, other.account_);
         return *this;
     }
     ~Reservation();
@@ -31,9 +33,16 @@ public:
     /// Empty if that much is not free now; the caller then spills. Never waits.
     static std::optional<Reservation> attempt(std::size_t bytes);
 
-    /// For what cannot spill. Throws `too_large`, naming `purpose`, if it could never fit, and
-    /// `busy` if other requests hold the memory.
+    /// For what cannot spill. If others hold the memory, the current job waits its turn; without a
+    /// job this throws `busy`. It throws `too_large`, naming `purpose`, if all that the job
+    /// requires could never fit.
+    ///
+    /// Jobs that wait may hold claims themselves, so one at a time may overdraw, or all could wait
+    /// for ever. Claims therefore stay within about twice the capacity.
     static Reservation require(std::size_t bytes, std::string_view purpose);
+
+    /// Makes an empty or a required claim `bytes` large, keeping what it has while it waits.
+    void resize(std::size_t bytes, std::string_view purpose);
 
     /// All the working memory there is, and how much of it is claimed.
     static std::size_t capacity();
@@ -45,6 +54,8 @@ private:
     explicit Reservation(std::size_t bytes) : bytes_(bytes) {}
 
     std::size_t bytes_ = 0;
+    /// The `Job::account` that it counts in, if it was required.
+    std::shared_ptr<std::atomic<std::size_t>> account_;
 };
 
 /// A buffer that keeps `reservation` for as long as it lives.

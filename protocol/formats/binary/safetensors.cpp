@@ -76,8 +76,7 @@ public:
         Reservation room;
         for (std::size_t size = 1U << 20U; size < length && input.peek(size).size() == size;
              size *= 2) {
-            room = Reservation();
-            room = Reservation::require(4 * size, what);
+            room.resize(4 * size, what);
         }
         parse_header(input.take_exactly(length, what));
         order_placements();

@@ -105,8 +105,7 @@ void ParameterMemory::add(std::size_t bytes) {
              limit);
     }
     if (bytes_ <= reservation_.bytes() + piece) return;
-    reservation_ = {};
-    reservation_ = Reservation::require(bytes_, "reading the parameters");
+    reservation_.resize(bytes_, "reading the parameters");
 }
 
 std::optional<QueryEnvelope> decode_envelope(std::string_view body, ParameterMemory& memory) {

@@ -44,10 +44,8 @@ void Budget::measure_if_due(const Value& newest) {
     const std::size_t alive = made_ + temporaries_;
     context_->check_memory(alive);
     allowance_ = alive + std::max(alive / 4, unreserved_bytes);
-    reservation_ = {};
-    if (alive > unreserved_bytes) {
-        reservation_ = Reservation::require(alive, "the program's lists, strings and operations");
-    }
+    reservation_.resize(alive > unreserved_bytes ? alive : 0,
+                        "the program's lists, strings and operations");
 }
 
 }  // namespace eindb::language

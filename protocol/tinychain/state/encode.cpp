@@ -68,8 +68,7 @@ private:
         // Shared parts are written each time that they appear, so the text can outgrow the state.
         bytes_ += text.size();
         if (bytes_ <= memory_.bytes()) return;
-        memory_ = {};
-        memory_ = Reservation::require(2 * bytes_, "the reply");
+        memory_.resize(2 * bytes_, "the reply");
     }
 
     void add_number(const Scalar& number) {
