@@ -30,8 +30,6 @@ std::vector<std::string> explain(const std::vector<Expr>& results);
 struct ValueNeeded : std::exception {
     explicit ValueNeeded(std::vector<Expr> needed) : results(std::move(needed)) {}
     std::vector<Expr> results;
-    /// The rule that asked for them, if it was not the program.
-    std::string_view rule;
 };
 
 /// While one lasts, planning anything but leaves on this thread throws `ValueNeeded`. Explaining a

@@ -105,7 +105,6 @@ Explanation Program::explain(Catalog& catalog, const RunOptions& options) const 
         heading =
             fmt::format("stopped at line {}, which must compute {}", interpreter.position().line,
                         results.empty() ? "one iteration before the next" : "this to go on:");
-        if (!needed.rule.empty()) heading += fmt::format(" rule '{}' applied", needed.rule);
     }
     at_position(interpreter.position(), [&] { simulated.add_steps(heading, results); });
     explanation.plan = simulated.take_plan();

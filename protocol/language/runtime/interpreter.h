@@ -51,6 +51,7 @@ private:
     Flow take_branch(const Statement& branch);
     void run_for(const Statement& loop);
     void run_while(const Statement& loop);
+    void hoist_invariants(const Statement& loop, const Value& items);
     void between_iterations(const Statement& loop, std::size_t writes_at_start);
     bool may_become_target(const Term& targets) const;
 

@@ -11,14 +11,15 @@
 namespace eindb::language {
 namespace {
 
-/// Tensors to compute, and the statement to blame if that fails.
-struct Pending {
-    std::vector<Expr> tensors;
-    Position position;
-};
+std::size_t dense_bytes(const Expr& x) {
+    const std::optional<Index> bytes = try_byte_count(x.dtype(), x.shape());
+    return static_cast<std::size_t>(bytes.value_or(std::numeric_limits<Index>::max()));
+}
+
+}  // namespace
 
 /// Together, so that they share their work. Which of them failed is then found one by one.
-std::vector<Expr> hold_pending(const std::vector<Pending>& groups) {
+std::vector<Expr> Locals::hold_pending(const std::vector<Pending>& groups) {
     std::vector<Expr> all;
     for (const Pending& group : groups) {
         all.insert(all.end(), group.tensors.begin(), group.tensors.end());
@@ -33,13 +34,6 @@ std::vector<Expr> hold_pending(const std::vector<Pending>& groups) {
     }
     return all;
 }
-
-std::size_t dense_bytes(const Expr& x) {
-    const std::optional<Index> bytes = try_byte_count(x.dtype(), x.shape());
-    return static_cast<std::size_t>(bytes.value_or(std::numeric_limits<Index>::max()));
-}
-
-}  // namespace
 
 Locals::Local* Locals::find(const std::string& name) {
     const auto found = locals_.find(name);
@@ -70,7 +64,7 @@ std::vector<Expr> Locals::tensors() const {
     return all;
 }
 
-void Locals::hold_invariants(const Statement& loop, const Value& items) {
+std::vector<Locals::Pending> Locals::invariants(const Statement& loop, const Value& items) {
     std::vector<Pending> groups;
     const auto consider = [&](const Value& value, Position position) {
         const auto* x = value.get<Expr>();
@@ -80,12 +74,7 @@ void Locals::hold_invariants(const Statement& loop, const Value& items) {
     for (const std::string& name : loop.invariant) {
         if (const Local* local = find(name)) consider(local->value, local->position);
     }
-    try {
-        hold_pending(groups);
-    } catch (ValueNeeded& needed) {
-        needed.rule = hoisting_rule;
-        throw;
-    }
+    return groups;
 }
 
 std::vector<Expr> Locals::hold_carried(const Statement& loop) {

@@ -33,9 +33,17 @@ public:
     std::size_t bytes() const;
     std::vector<Expr> tensors() const;
 
-    /// Computes, once and for all, the costly tensors that each iteration would compute again.
-    /// `items` is what the loop runs over.
-    void hold_invariants(const Statement& loop, const Value& items);
+    /// Tensors to compute, and the statement to blame if that fails.
+    struct Pending {
+        std::vector<Expr> tensors;
+        Position position;
+    };
+
+    /// The tensors that are worth computing before `loop`, which runs over `items`.
+    std::vector<Pending> invariants(const Statement& loop, const Value& items);
+
+    /// Computes them, and returns them all.
+    static std::vector<Expr> hold_pending(const std::vector<Pending>& groups);
 
     /// Computes what the loop carries into its next iteration, and returns those tensors.
     std::vector<Expr> hold_carried(const Statement& loop);

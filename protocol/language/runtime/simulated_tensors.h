@@ -28,6 +28,7 @@ public:
                  const Expr& values) override;
     void rename(const std::string& from, const std::string& to) override;
     void drop(const std::string& name, bool force) override;
+    void add_to_plan(const std::string& remark) override { plan_.push_back(remark); }
 
 private:
     TensorInfo pretend(const std::string& name, const TensorType& type);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/base/job.h"
+#include "core/plan/hoist.h"
 #include "core/plan/plan.h"
 #include "protocol/language/python/text.h"
 #include "protocol/language/runtime/interpreter.h"
@@ -123,10 +124,20 @@ bool Interpreter::may_become_target(const Term& targets) const {
     return found;
 }
 
+void Interpreter::hoist_invariants(const Statement& loop, const Value& items) {
+    const std::vector<Locals::Pending> invariants = locals_.invariants(loop, items);
+    if (mode_ == Mode::run) {
+        Locals::hold_pending(invariants);
+    } else if (!invariants.empty()) {
+        tensors_->add_to_plan(
+            fmt::format("rule '{}' applied, at line {}", hoisting_rule, loop.position.line));
+    }
+}
+
 // An error ends the whole run, so neither loop need restore its state on one.
 void Interpreter::run_for(const Statement& loop) {
     const Sequence sequence = sequence_of(loop.terms[1]);
-    if (mode_ == Mode::run && sequence.size() > 1) locals_.hold_invariants(loop, sequence.source());
+    if (sequence.size() > 1) hoist_invariants(loop, sequence.source());
     const bool gives_targets = sequence.source().get<Expr>() == nullptr &&
                                sequence.source().bulk().has_tensors &&
                                may_become_target(loop.terms[0]);
@@ -144,7 +155,7 @@ void Interpreter::run_for(const Statement& loop) {
 }
 
 void Interpreter::run_while(const Statement& loop) {
-    if (mode_ == Mode::run) locals_.hold_invariants(loop, {});
+    hoist_invariants(loop, {});
     ++loops_;
     const std::size_t writes = tensors_->writes();
     while (test(loop.terms[0]) && execute(loop.blocks[0]) != Flow::leave_loop) {

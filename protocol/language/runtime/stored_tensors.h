@@ -43,6 +43,9 @@ public:
     virtual void rename(const std::string& from, const std::string& to);
     virtual void drop(const std::string& name, bool force);
 
+    /// Does nothing unless the program is being explained.
+    virtual void add_to_plan(const std::string& /*remark*/) {}
+
 protected:
     /// Records a write, after which the name has this type, or none. `value` saves reading it.
     void note_write(const std::string& name, std::optional<TensorType> type,
