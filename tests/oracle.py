@@ -83,6 +83,7 @@ NAMES = {
     # `floor` refuses complex numbers, as `relu` does.
     "relu": lambda x: np.maximum(x, np.zeros_like(np.floor(x))),
     "topk": _topk,
+    "nnz": np.count_nonzero,
     "as_dense": np.asarray,
     "as_sparse": lambda x: np.where(x == 0, np.zeros_like(x), x),
     "detach": np.asarray,

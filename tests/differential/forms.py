@@ -61,6 +61,7 @@ UNARY = [
         Sparse.IF_ZEROS_STAY,
         Rounding.RESULT,
         "sigmoid({x}); softplus({x}); {x} ** 0.5; {x} ** 2; {x} ** 3; np.round({x}, 1);"
+        "np.reciprocal({x} * 1.0);"
         + numpy_calls(
             """abs sign sqrt square exp expm1 log log1p log2 log10 sin cos tan arcsin arccos arctan
             sinh cosh tanh arcsinh arccosh arctanh angle""",
@@ -93,7 +94,10 @@ OVER_AXES = "{x}, axis={axes}, keepdims={flag}"
 REDUCTIONS = [
     *forms(Sparse.IF_ALL, Rounding.NONE, numpy_calls("min max any all count_nonzero", OVER_AXES)),
     *forms(
-        Sparse.IF_ALL, Rounding.SUM, calls("sum mean std", OVER_AXES) + ";norm({x}, axis={axis})"
+        Sparse.IF_ALL,
+        Rounding.SUM,
+        calls("sum mean std", OVER_AXES)
+        + ";norm({x}, axis={axis}); np.linalg.norm({x}, 1, {axis})",
     ),
     *forms(Sparse.IF_ALL, Rounding.SUM_OF_PRODUCTS, calls("prod var", OVER_AXES)),
     *forms(
@@ -122,9 +126,10 @@ SHAPES = [
         np.flip({x}, {axes}); np.tile({x}, {multiples}); np.repeat({x}, {count}, {any_axis})
         np.concatenate([{x}, {alike}], {axis}); np.stack([{x}, {alike}], {axis})
         np.split({x}, [1, 3], {axis})[{count}]; np.diagonal({x}, {offset}, {axis}, {axis})
-        {x}.mT; np.vstack([{x}, {alike}]); np.hstack([{x}, {alike}]); detach({x})""",
+        {x}.mT; np.vstack([{x}, {alike}]); np.hstack([{x}, {alike}]); detach({x})
+        np.linalg.diagonal({x})""",
     ),
-    *forms(Sparse.IF_ALL, Rounding.SUM, "np.trace({x}, {offset})"),
+    *forms(Sparse.IF_ALL, Rounding.SUM, "np.trace({x}, {offset}); np.linalg.trace({x})"),
     *forms(Sparse.NEVER, Rounding.NONE, "as_dense({x})"),
     *forms(Sparse.ALWAYS, Rounding.NONE, "as_sparse({x})"),
 ]
@@ -170,7 +175,8 @@ OTHERS = [
         np.zeros({larger}, {dtype}); np.ones({larger}, {dtype}); np.eye({count}, 5, {offset})
         np.arange({offset}, 40, 3); np.array_equal({x}, {alike}); np.allclose({x}, {alike})
         np.full_like({x}, 3); np.identity({count}, {dtype}); np.array({x}.shape, dtype=int64)
-        np.array([{x}.size, {x}.ndim, len({x})])""",
+        np.array([{x}.size, {x}.ndim, len({x}), {x}.nbytes, nnz({x})])
+        np.array({x}.item(0), {x}.dtype); np.isclose({x}, {alike}).sum()""",
     ),
     *forms(Sparse.NEVER, Rounding.SUM, "np.linspace({offset}, 7, 19)"),
     *forms(
