@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/memory.h"
+#include "core/memory/reservation.h"
 #include "protocol/formats/bytes.h"
 #include "server/http/exchange.h"
 #include "server/request/turn.h"
