@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
 #include "core/registry/families.h"
+#include "core/registry/numpy_names.h"
 
 namespace eindb {
 namespace {
@@ -71,14 +72,15 @@ Registry::Registry(std::vector<Family> families) {
 
 const Function* Registry::find(std::string_view name) const {
     auto found = positions_.find(name);
-    if (found == positions_.end()) found = positions_.find(without_numpy_prefix(name));
+    if (found == positions_.end() && !means_something_else(name)) {
+        found = positions_.find(without_numpy_prefix(name));
+    }
     return found == positions_.end() ? nullptr : &functions_[found->second];
 }
 
 const Function& Registry::at(std::string_view name) const {
     if (const Function* function = find(name)) return *function;
-    fail(ErrorCode::bad_request, "there is no operation named '{}'{}", name,
-         suggestion(without_numpy_prefix(name), names()));
+    fail_no_operation(name, names());
 }
 
 std::vector<std::string> Registry::names() const {
@@ -93,11 +95,15 @@ const Registry& registry() {
     return instance;
 }
 
-std::string_view without_numpy_prefix(std::string_view name) {
-    for (const std::string_view prefix : {"np.linalg.", "np.random.", "np."}) {
-        if (name.starts_with(prefix)) return name.substr(prefix.size());
-    }
-    return name;
+void fail_no_operation(std::string_view name, const std::vector<std::string>& candidates) {
+    fail(ErrorCode::bad_request, "there is no operation named '{:.100}'{}", name,
+         operation_advice(name, candidates));
+}
+
+std::string operation_advice(std::string_view name, const std::vector<std::string>& candidates) {
+    const std::string_view bare = without_numpy_prefix(name);
+    return numpy_has(bare) ? "; NumPy has that name, but eindb lacks it"
+                           : suggestion(bare, candidates);
 }
 
 std::string suggestion(std::string_view name, const std::vector<std::string>& candidates) {

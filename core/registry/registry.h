@@ -29,7 +29,8 @@ public:
 
     const std::vector<Function>& functions() const { return functions_; }
 
-    /// By name or alias, with or without a NumPy prefix; null if there is none.
+    /// By name or alias, with or without a NumPy prefix; null if there is none, or if NumPy
+    /// means something else by it.
     const Function* find(std::string_view name) const;
     /// As `find`, but throws `bad_request`, suggesting the nearest name.
     const Function& at(std::string_view name) const;
@@ -45,8 +46,13 @@ private:
 /// Every operation on tensors: `registry().at("sum")({.positional = {x}}, environment)`.
 const Registry& registry();
 
-/// `name` without "np.", "np.linalg." or "np.random.".
-std::string_view without_numpy_prefix(std::string_view name);
+/// Throws `bad_request`, with the advice below.
+[[noreturn]] void fail_no_operation(std::string_view name,
+                                    const std::vector<std::string>& candidates);
+
+/// For an unknown operation: that NumPy has it and we lack it, or else a `suggestion`. What is
+/// nearest to a real name, as `std` is to `svd`, would only mislead.
+std::string operation_advice(std::string_view name, const std::vector<std::string>& candidates);
 
 /// "; did you mean 'x'?" for the candidate nearest to `name`, or "" if none is near.
 std::string suggestion(std::string_view name, const std::vector<std::string>& candidates);

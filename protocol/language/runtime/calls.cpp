@@ -1,6 +1,9 @@
 // Finding what a call or an attribute means.
 
+#include <algorithm>
+
 #include "core/base/job.h"
+#include "core/registry/numpy_names.h"
 #include "protocol/language/python/builtins.h"
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/methods.h"
@@ -18,8 +21,7 @@ namespace {
     for (const Registry* more : {&database_functions(), &builtins()}) {
         for (std::string& one : more->names()) known.push_back(std::move(one));
     }
-    fail(ErrorCode::bad_request, "there is no operation named '{:.100}'{}", name,
-         suggestion(without_numpy_prefix(name), known));
+    fail_no_operation(name, known);
 }
 
 bool has_tensor_methods(const Value& object) {
@@ -35,9 +37,36 @@ const Function& operation_on(const Value& object, const std::string& name) {
     if (has_tensor_methods(object)) {
         for (std::string& one : registry().names()) known.push_back(std::move(one));
     }
-    const bool takes_name = database_functions().find(name) != nullptr;
+    std::string advice =
+        object.get<Expr>() != nullptr ? operation_advice(name, known) : suggestion(name, known);
+    if (database_functions().find(name) != nullptr)
+        advice = fmt::format("; write {}(\"name\", ...)", name);
     fail(ErrorCode::bad_request, "{} has no attribute '{:.100}'{}", object.describe(), name,
-         takes_name ? fmt::format("; write {}(\"name\", ...)", name) : suggestion(name, known));
+         advice);
+}
+
+bool starts_with_name(const Arguments& arguments) {
+    if (!arguments.positional.empty()) return arguments.positional[0].get<std::string>() != nullptr;
+    return std::any_of(arguments.keywords.begin(), arguments.keywords.end(),
+                       [](const auto& keyword) { return keyword.first == "name"; });
+}
+
+Value run_numpy_append(const Call& call) {
+    const bool flattens = call["axis"].is_none();
+    const auto part = [&](std::string_view parameter) {
+        const Arguments alone{{call[parameter]}};
+        return registry().at(flattens ? "flatten" : "array")(alone, call.environment());
+    };
+    const Arguments joined{
+        {Value::list({part("arr"), part("values")}), flattens ? Scalar::integer(0) : call["axis"]}};
+    return registry().at("concatenate")(joined, call.environment());
+}
+
+/// What `np.append` means unless it is given the name of a stored tensor.
+const Function& numpy_append() {
+    static const Function function{{.name = "np.append", .run = run_numpy_append},
+                                   Signature("arr, values, axis=None")};
+    return function;
 }
 
 Value dtype_attribute(DType dtype, const std::string& name) {
@@ -59,7 +88,9 @@ Value Interpreter::evaluate_attribute(const Term& attribute) {
     if (const std::string member = module_member(attribute); !member.empty()) {
         if (auto constant = find_constant(without_numpy_prefix(member)))
             return std::move(*constant);
-        if (registry().find(member) == nullptr) fail_no_function(member);
+        if (registry().find(member) == nullptr && database_functions().find(member) == nullptr) {
+            fail_no_function(member);
+        }
         fail(ErrorCode::type_error, "'{0}' is an operation; call it, as in {0}(...)", member);
     }
     Value object = evaluate(attribute[0]);
@@ -111,13 +142,19 @@ Value Interpreter::call_function(const std::string& name, Arguments arguments) {
     // Python's builtins have no NumPy spelling.
     const bool is_bare = name.find('.') == std::string::npos;
     const Function* function = is_bare ? find_builtin(name, arguments) : nullptr;
+    if (name == "np.append" && !starts_with_name(arguments)) {
+        return call_operation(numpy_append(), std::move(arguments));
+    }
     if (function == nullptr) function = database_functions().find(name);
     if (function != nullptr) return (*function)(std::move(arguments), context_);
     if (const Function* operation = registry().find(name))
         return call_operation(*operation, std::move(arguments));
 
     const std::optional<Value> constant = find_constant(without_numpy_prefix(name));
-    if (!constant || constant->get<DType>() == nullptr) fail_no_function(name);
+    if (!constant) fail_no_function(name);
+    if (constant->get<DType>() == nullptr) {
+        fail(ErrorCode::bad_request, "'{}' is a constant, and cannot be called", name);
+    }
     if (arguments.positional.size() != 1 || !arguments.keywords.empty()) {
         fail(ErrorCode::type_error, "{}: a dtype is called with one value", name);
     }

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/base/job.h"
-#include "core/registry/registry.h"
+#include "core/registry/numpy_names.h"
 #include "protocol/language/python/methods.h"
 #include "protocol/language/syntax/analysis.h"
 

@@ -8,8 +8,9 @@ std::string qualified_name(const Term& term) {
     if (object.is_name("np") || object.is_name("Dense") || object.is_name("Sparse")) {
         return object.name() + "." + term.name();
     }
-    const bool in_module = object.kind == Term::Kind::attribute && object[0].is_name("np") &&
-                           (object.name() == "linalg" || object.name() == "random");
+    const bool in_module =
+        object.kind == Term::Kind::attribute && object[0].is_name("np") &&
+        (object.name() == "linalg" || object.name() == "random" || object.name() == "fft");
     return in_module ? "np." + object.name() + "." + term.name() : "";
 }
 

@@ -1,0 +1,18 @@
+#pragma once
+
+// What is known of NumPy's own names, so that none of them is taken for something else.
+
+#include <string_view>
+
+namespace eindb {
+
+/// `name` without "np.", "np.linalg.", "np.random." or "np.fft.".
+std::string_view without_numpy_prefix(std::string_view name);
+
+/// Whether NumPy gives this name, with its prefix, another meaning than the bare name has here.
+bool means_something_else(std::string_view name);
+
+/// Whether `name`, without a prefix, is in one of those four modules or is an attribute of arrays.
+bool numpy_has(std::string_view name);
+
+}  // namespace eindb
