@@ -9,9 +9,7 @@
 #include <boost/beast/http/status.hpp>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
-#include <ctime>
 #include <iterator>
 #include <limits>
 
@@ -33,18 +31,6 @@ constexpr std::size_t header_read_bytes = std::size_t{4} << 10U;
 constexpr std::size_t body_read_bytes = std::size_t{128} << 10U;
 
 std::string_view standard_view(beast::string_view text) { return {text.data(), text.size()}; }
-
-std::string_view http_date() {
-    thread_local std::time_t formatted_at = 0;
-    thread_local std::array<char, 32> text{};
-    if (const std::time_t now = std::time(nullptr); now != formatted_at) {
-        std::tm parts{};
-        std::strftime(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT",
-                      gmtime_r(&now, &parts));
-        formatted_at = now;
-    }
-    return text.data();
-}
 
 class BeastConnection final : public Connection, public Exchange {
 public:
@@ -300,15 +286,8 @@ private:
         const bool is_modern = request().version() >= 11;
         keep_alive_ = keep_alive_ && body_is_read() && (size || is_modern) && !context_.stopping;
 
-        std::string text;
-        text.reserve(256);
         const auto status = static_cast<beast::http::status>(head.status);
-        fmt::format_to(std::back_inserter(text), "HTTP/1.1 {} {}\r\nDate: {}\r\n", head.status,
-                       standard_view(beast::http::obsolete_reason(status)), http_date());
-        for (const auto& [name, value] : head.headers) {
-            ensure(value.find_first_of("\r\n") == std::string::npos, "a header is one line");
-            text.append(name).append(": ").append(value).append("\r\n");
-        }
+        std::string text = head_lines(head, standard_view(beast::http::obsolete_reason(status)));
         if (!keep_alive_) text += "Connection: close\r\n";
         if (keep_alive_ && !is_modern) text += "Connection: keep-alive\r\n";
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <ctime>
+#include <iterator>
 
 #include "core/base/error.h"
 #include "server/base/text.h"
@@ -17,6 +19,18 @@ bool has_one_value(std::string_view name) {
     constexpr std::array names{"Authorization", "Content-Range", "Content-Type", "Origin"};
     return std::any_of(names.begin(), names.end(),
                        [&](std::string_view each) { return equals_ignoring_case(each, name); });
+}
+
+std::string_view http_date() {
+    thread_local std::time_t formatted_at = 0;
+    thread_local std::array<char, 32> text{};
+    if (const std::time_t now = std::time(nullptr); now != formatted_at) {
+        std::tm parts{};
+        std::strftime(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT",
+                      gmtime_r(&now, &parts));
+        formatted_at = now;
+    }
+    return text.data();
 }
 
 }  // namespace
@@ -63,6 +77,18 @@ bool Headers::LessIgnoringCase::operator()(std::string_view a, std::string_view 
     return std::lexicographical_compare(
         a.begin(), a.end(), b.begin(), b.end(),
         [](unsigned char x, unsigned char y) { return std::tolower(x) < std::tolower(y); });
+}
+
+std::string head_lines(const ResponseHead& head, std::string_view reason) {
+    std::string text;
+    text.reserve(256);
+    fmt::format_to(std::back_inserter(text), "HTTP/1.1 {} {}\r\nDate: {}\r\n", head.status, reason,
+                   http_date());
+    for (const auto& [name, value] : head.headers) {
+        ensure(value.find_first_of("\r\n") == std::string::npos, "a header is one line");
+        text.append(name).append(": ").append(value).append("\r\n");
+    }
+    return text;
 }
 
 }  // namespace eindb::http

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "server/http/exchange.h"
+
 namespace eindb::http {
 
 /// The header fields of one request. Trailers are not among them.
@@ -30,5 +32,8 @@ private:
 
     std::map<std::string, std::string, LessIgnoringCase> fields_;
 };
+
+/// A response's status line, its `Date` and its own fields, without those that frame the body.
+std::string head_lines(const ResponseHead& head, std::string_view reason);
 
 }  // namespace eindb::http

@@ -132,16 +132,18 @@ private:
         park(std::prev(clients_.end()));
     }
 
-    /// Ends the connection that has been idle longest, sparing those that have made a request while
-    /// there are others. Returns false if none is idle.
+    /// Ends the oldest idle connection, among those that have made a request or else among those
+    /// that have not, whichever are more. Returns false if none is idle.
     bool evict_idle_client() {
-        std::vector<Client*> idle;
+        std::vector<Client*> used;
+        std::vector<Client*> unused;
         for (Client& client : clients_) {
-            if (client.watch.is_open() && !client.is_evicted) idle.push_back(&client);
+            if (!client.watch.is_open() || client.is_evicted) continue;
+            (client.connection->has_answered() ? used : unused).push_back(&client);
         }
-        std::ranges::sort(idle, {}, [](const Client* client) {
-            return std::pair(client->connection->has_answered(), client->connection->deadline());
-        });
+        std::vector<Client*>& idle = used.size() > unused.size() ? used : unused;
+        std::ranges::sort(idle, {},
+                          [](const Client* client) { return client->connection->deadline(); });
         const auto oldest = std::ranges::find_if(
             idle, [](const Client* client) { return !has_event(*client, POLLIN); });
         if (oldest == idle.end()) return false;
