@@ -155,3 +155,20 @@ def test_idle_connections_leave_descriptors_for_the_rest(serve, tmp_path):
 def test_the_default_budget_is_at_most_half_of_the_machine(serve):
     physical = int(Path("/proc/meminfo").read_text().split()[1]) * 1024
     assert 0 < serve().metrics()["eindb_memory_budget_bytes"] <= min(physical / 2, 4096 * MIB)
+
+
+@pytest.mark.parametrize(
+    ("program", "answer"),
+    [
+        ("array([" + "1," * 500_000 + "]).sum()", 500_000),
+        ("(1" + "+ones(1)" * 100_000 + ")[0]", 100_001),
+    ],
+    ids=["literal", "sum"],
+)
+@pytest.mark.parametrize("memory", ["32MiB", pytest.param("256MiB", marks=pytest.mark.full)])
+def test_an_idle_server_is_never_busy(serve, memory, program, answer):
+    reply = serve("--memory", memory).query(program)
+    if reply.status == 200:
+        assert reply.json() == answer
+    else:
+        reply.fails("too_large")
