@@ -11,7 +11,7 @@ namespace {
 
 /// Up to this size, a reply's values stay out of the queue of downloads.
 constexpr std::size_t small_reply_bytes = std::size_t{256} << 10U;
-/// Memory is claimed in steps of this size, of which the first is free.
+/// Memory is claimed in whole steps of this size, so a small request claims none.
 constexpr std::size_t memory_step_bytes = std::size_t{64} << 10U;
 /// Smaller chunks are joined before they are written.
 constexpr std::size_t worthwhile_write_bytes = std::size_t{64} << 10U;
@@ -83,13 +83,8 @@ std::string Request::read_text(ByteSource& source) {
 
 void Request::hold_memory(std::size_t bytes, std::string_view purpose) {
     held_bytes_ += bytes;
-    if (held_bytes_ > Reservation::capacity()) {
-        fail(ErrorCode::too_large, "{} needs more than {} MiB at once (half of --memory)", purpose,
-             Reservation::capacity() >> 20U);
-    }
-    while ((held_memory_.size() + 1) * memory_step_bytes < held_bytes_) {
-        held_memory_.push_back(Reservation::require(memory_step_bytes, purpose));
-    }
+    const std::size_t whole_steps = held_bytes_ / memory_step_bytes * memory_step_bytes;
+    if (whole_steps > held_memory_.bytes()) held_memory_.resize(whole_steps, purpose);
 }
 
 void Request::note_commit() {

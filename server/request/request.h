@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/memory/reservation.h"
 #include "protocol/formats/bytes.h"
@@ -49,8 +48,8 @@ public:
     /// `too_large` once all that was read in this way passes `--max-program-size`.
     std::string read_text(ByteSource& source);
 
-    /// Counts `bytes` more against the memory budget until the request ends. Throws `too_large` or
-    /// `busy`, naming `purpose`.
+    /// Counts `bytes` more against the memory budget until the request ends. It may wait for it,
+    /// and throws `too_large`, naming `purpose`.
     void hold_memory(std::size_t bytes, std::string_view purpose);
 
     /// Says that the request's writes may be on disk, so that no later failure is reported as an
@@ -100,7 +99,7 @@ private:
 
     std::size_t text_bytes_ = 0;
     std::size_t held_bytes_ = 0;
-    std::vector<Reservation> held_memory_;
+    Reservation held_memory_;
 
     http::ResponseHead head_;
     bool head_was_sent_ = false;
