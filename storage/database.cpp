@@ -57,9 +57,7 @@ public:
         fail(ErrorCode::not_found, "there is no snapshot '{}'; it has ended or expired", id);
     }
 
-    std::unique_ptr<Backup> backup() override {
-        return start_backup(store_, reclaimer_.freeze_segments());
-    }
+    std::unique_ptr<Backup> backup() override { return start_backup(store_); }
 
     void reclaim() override { reclaimer_.reclaim_now(); }
 

@@ -63,6 +63,7 @@ public:
     /// Throws `not_found`.
     virtual void end_snapshot(std::string_view id) = 0;
 
+    /// Reads the whole database before it returns. Look at `damage` before trusting the result.
     virtual std::unique_ptr<Backup> backup() = 0;
 
     /// Frees now what the background thread would free soon.

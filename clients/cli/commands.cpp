@@ -252,6 +252,7 @@ void add_database_commands(CLI::App& app, const std::shared_ptr<CommandContext>&
 
     Command(app, run, "backup", "Save a consistent copy of the database, as a tar file", run_backup)
         .optional("file,-o,--output", &CommandLine::output, "The file to write, or -")
+        .flag("--allow-damaged", "Save what is intact, even if some tensors are damaged")
         .examples({"eindb backup monday.tar", "mkdir copy && eindb backup - | tar -x -C copy"});
 }
 

@@ -59,6 +59,8 @@ public:
     void restart_clock() { turn_.restart_clock(); }
     /// Restarts the time limit whenever some of the reply is sent, for work that is only a copy.
     void allow_long_download() { sending_renews_time_ = true; }
+    /// For work whose length follows from the size of the database, and not from the request.
+    void lift_time_limit() { turn_.lift_time_limit(); }
     /// Waits for room among the large transfers if `bytes` makes this one; call it before encoding.
     void expect_reply_of(std::uint64_t bytes);
 

@@ -1,5 +1,8 @@
 // Many tensors in one file.
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
 #include <limits>
 
 #include "core/plan/plan.h"
@@ -9,6 +12,13 @@
 #include "server/routes/table.h"
 
 namespace eindb::server {
+namespace parameter {
+
+constexpr UrlParameter allow_damaged{"allow_damaged", Kind::flag,
+                                     "Copies a damaged database as it is, to save what is intact."};
+
+}  // namespace parameter
+
 namespace payload {
 
 /// The first bytes tell the format of an upload without a specific type.
@@ -82,9 +92,30 @@ void export_tensors(Request& request) {
     request.stream(format.media_type, *encode_many(std::move(members), format));
 }
 
+std::string damage_report(const std::vector<std::string>& damage) {
+    constexpr std::size_t most_listed = 5;
+    const std::span listed(damage.data(), std::min(damage.size(), most_listed));
+    std::string report = fmt::format("{}", fmt::join(listed, "; "));
+    if (damage.size() > most_listed)
+        report += fmt::format("; and {} more", damage.size() - most_listed);
+    return report;
+}
+
 void get_backup(Request& request) {
     prepare_download(request, "backup.tar");
-    BackupStream content(request.database().backup());
+    request.lift_time_limit();
+    std::unique_ptr<storage::Backup> backup = request.database().backup();
+    if (!backup->damage().empty()) {
+        const std::string report = damage_report(backup->damage());
+        if (!request.arguments().is_on(parameter::allow_damaged)) {
+            fail(ErrorCode::corrupt_data,
+                 "no backup was made: {}. Replace or delete what is damaged, or save what is "
+                 "intact with allow_damaged=true",
+                 report);
+        }
+        request.warn("the backup has the same damage as the database: " + report);
+    }
+    BackupStream content(std::move(backup));
     request.stream("application/x-tar", content);
 }
 
@@ -116,6 +147,7 @@ Routes archive_routes() {
          .handle = get_backup,
          .id = "backup",
          .summary = "Copy the database as a tar stream",
+         .parameters = {&parameter::allow_damaged},
          .gives = payload::bytes},
     };
 }

@@ -7,50 +7,50 @@
 #include <ctime>
 #include <utility>
 
+#include "storage/backup/checkpoint.h"
 #include "storage/base/coding.h"
-#include "storage/commit/store.h"
 
 namespace eindb::storage {
 namespace {
 
 constexpr std::size_t backup_piece_bytes = std::size_t{1} << 20U;
 
-/// The catalog is fixed between two commits. The segments that it names were synced before, and
-/// only ever grow, so each can be copied when its turn comes.
-std::vector<LiveFile> list_files(Store& store) {
-    std::vector<LiveFile> images;
-    const auto add_text = [&](std::string_view name, const std::string& text) {
-        images.push_back({.name = std::string(name), .size = text.size(), .text = text});
-    };
-    store.committer.between_commits([&] {
-        images = store.rows.live_files();
-        add_text(Folder::witness_file, Folder::witness_text(store.timeline.last_commit()));
-    });
-    FileSystem& files = store.folder.files();
-    for (const std::string& name : files.list(store.folder.path(Folder::segment_folder))) {
-        const std::string relative = fmt::format("{}/{}", Folder::segment_folder, name);
-        images.push_back(
-            {.name = relative, .size = files.size(store.folder.path(relative)).value_or(0)});
+void read_piece(const LiveFile& source, std::uint64_t offset, std::span<std::byte> piece) {
+    if (source.file->read(offset, piece) < piece.size())
+        throw Corruption(source.name + " is cut short");
+}
+
+/// Puts zeros, which fail their checksums, in the place of the pages that the disk cannot read.
+void salvage_piece(const LiveFile& source, std::uint64_t offset, std::span<std::byte> piece) {
+    for (std::size_t done = 0; done < piece.size(); done += Segments::disk_page_bytes) {
+        const auto page =
+            piece.subspan(done, std::min(Segments::disk_page_bytes, piece.size() - done));
+        try {
+            read_piece(source, offset + done, page);
+        } catch (const Error&) {
+            std::ranges::fill(page, std::byte{0});
+        }
     }
-    // This comes last, so that what a broken download unpacks to is refused.
-    add_text(Folder::format_file, Folder::format_text());
-    return images;
 }
 
 class TarStream final : public Backup {
 public:
-    TarStream(Store& store, std::shared_ptr<void> freeze)
-        : folder_(store.folder), freeze_(std::move(freeze)), images_(list_files(store)) {
+    TarStream(Folder& folder, Checkpoint checkpoint)
+        : folder_(folder),
+          files_(std::move(checkpoint.files)),
+          damage_(std::move(checkpoint.damage)) {
         check(archive_write_set_format_pax_restricted(archive_.get()));
         check(archive_write_set_bytes_per_block(archive_.get(), 0));
         check(archive_write_open(archive_.get(), &output_, nullptr, collect, nullptr));
     }
 
+    const std::vector<std::string>& damage() const override { return damage_; }
+
     std::span<const std::byte> next() override {
         output_.clear();
         while (archive_ && output_.size() < backup_piece_bytes) {
-            if (current_ < images_.size()) {
-                advance(images_[current_]);
+            if (current_ < files_.size()) {
+                advance(files_[current_]);
             } else {
                 check(archive_write_close(archive_.get()));
                 archive_.reset();
@@ -71,35 +71,33 @@ private:
         archive_write_free(writer);
     }
 
-    void advance(LiveFile& image) {
-        if (offset_ == 0) begin(image);
-        piece_ = image.text;
-        if (image.file) {
-            piece_.resize(std::min<std::uint64_t>(backup_piece_bytes, image.size - offset_));
-            if (image.file->read(offset_, std::as_writable_bytes(std::span(piece_))) <
-                piece_.size()) {
-                throw Corruption(image.name + " is cut short");
-            }
+    void advance(LiveFile& source) {
+        if (offset_ == 0) begin(source);
+        piece_ = source.text;
+        if (source.file) {
+            piece_.resize(std::min<std::uint64_t>(backup_piece_bytes, source.size - offset_));
+            const auto read = damage_.empty() ? read_piece : salvage_piece;
+            read(source, offset_, std::as_writable_bytes(std::span(piece_)));
         }
         check(archive_write_data(archive_.get(), piece_.data(), piece_.size()));
         offset_ += piece_.size();
-        if (offset_ < image.size) return;
-        image.file.reset();
+        if (offset_ < source.size) return;
+        source = {};
         offset_ = 0;
         ++current_;
     }
 
-    void begin(LiveFile& image) {
-        if (!image.file && image.text.empty()) {
-            image.file = folder_.files().open(folder_.path(image.name));
-            if (!image.file) throw Corruption(image.name + " is missing");
+    void begin(LiveFile& source) {
+        if (!source.file && source.text.empty()) {
+            source.file = folder_.files().open(folder_.path(source.name));
+            if (!source.file) throw Corruption(source.name + " is missing");
         }
         const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(
             archive_entry_new(), archive_entry_free);
-        archive_entry_set_pathname(entry.get(), image.name.c_str());
+        archive_entry_set_pathname(entry.get(), source.name.c_str());
         archive_entry_set_filetype(entry.get(), AE_IFREG);
         archive_entry_set_perm(entry.get(), 0644);
-        archive_entry_set_size(entry.get(), static_cast<la_int64_t>(image.size));
+        archive_entry_set_size(entry.get(), static_cast<la_int64_t>(source.size));
         archive_entry_set_mtime(entry.get(), started_, 0);
         check(archive_write_header(archive_.get(), entry.get()));
     }
@@ -111,8 +109,8 @@ private:
     }
 
     Folder& folder_;
-    std::shared_ptr<void> freeze_;
-    std::vector<LiveFile> images_;
+    std::vector<LiveFile> files_;
+    std::vector<std::string> damage_;
     std::time_t started_ = std::time(nullptr);
 
     std::string output_;
@@ -124,8 +122,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Backup> start_backup(Store& store, std::shared_ptr<void> freeze) {
-    return std::make_unique<TarStream>(store, std::move(freeze));
+std::unique_ptr<Backup> start_backup(Store& store) {
+    return std::make_unique<TarStream>(store.folder, Checkpoint::take(store));
 }
 
 }  // namespace eindb::storage

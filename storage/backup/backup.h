@@ -3,20 +3,26 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
+#include <vector>
 
 namespace eindb::storage {
 
 struct Store;
 
-/// A tar archive of the data folder at one commit. Until it is destroyed, no segment is reclaimed.
+/// A tar archive of the data folder at one commit. It holds each of that commit's files until it
+/// has passed it, and nothing that is written later.
 class Backup {
 public:
     virtual ~Backup() = default;
+    /// What was found damaged when the backup began, a sentence each. The archive has the same
+    /// damage.
+    virtual const std::vector<std::string>& damage() const = 0;
     /// The next bytes, about 1 MiB and valid until the next call; none after the last.
     virtual std::span<const std::byte> next() = 0;
 };
 
-/// `freeze` keeps the segment files as they are, and is released with the backup.
-std::unique_ptr<Backup> start_backup(Store& store, std::shared_ptr<void> freeze);
+/// Reads all that the archive will need, to find any damage, before it returns.
+std::unique_ptr<Backup> start_backup(Store& store);
 
 }  // namespace eindb::storage

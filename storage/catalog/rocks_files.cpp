@@ -74,7 +74,7 @@ private:
     std::unique_ptr<File> file_;
 };
 
-class Appender final : public rocksdb::FSWritableFile {
+class Appender : public rocksdb::FSWritableFile {
 public:
     Appender(std::unique_ptr<File> file, SyncFailures& failed_syncs)
         : file_(std::move(file)), failed_syncs_(failed_syncs) {}
@@ -100,6 +100,29 @@ private:
     SyncFailures& failed_syncs_;
     std::atomic<std::uint64_t> size_ = 0;
     IOStatus failure_;
+};
+
+/// A table stops short of filling the disk, so that the log can still record a delete.
+class TableAppender final : public Appender {
+public:
+    TableAppender(storage::FileSystem& files, const std::string& path, SyncFailures& failed_syncs)
+        : Appender(files.create(path), failed_syncs), files_(files), path_(path) {}
+
+    using Appender::Append;
+    IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
+                    IODebugContext* debug) override {
+        return status_of([&] {
+            if (files_.space(path_).free < data.size() + kept_for_log_bytes)
+                return IOStatus::NoSpace(path_);
+            return Appender::Append(data, options, debug);
+        });
+    }
+
+private:
+    static constexpr std::uint64_t kept_for_log_bytes = std::uint64_t{128} << 10U;
+
+    storage::FileSystem& files_;
+    std::string path_;
 };
 
 /// RocksDB cannot open a manifest whose unsynced end a power loss has garbled. A manifest is small
@@ -179,8 +202,11 @@ public:
             *result = std::make_unique<ManifestWriter>(files_, path, failed_syncs_);
             return IOStatus::OK();
         }
-        return status_of(
-            [&] { *result = std::make_unique<Appender>(files_.create(path), failed_syncs_); });
+        return status_of([&] {
+            *result = path.ends_with(".sst")
+                          ? std::make_unique<TableAppender>(files_, path, failed_syncs_)
+                          : std::make_unique<Appender>(files_.create(path), failed_syncs_);
+        });
     }
     IOStatus NewDirectory(const std::string& path, const IOOptions&,
                           std::unique_ptr<rocksdb::FSDirectory>* result, IODebugContext*) override {
@@ -205,7 +231,7 @@ public:
     }
     IOStatus GetFreeSpace(const std::string& path, const IOOptions&, std::uint64_t* bytes,
                           IODebugContext*) override {
-        return status_of([&] { *bytes = files_.free_bytes(path); });
+        return status_of([&] { *bytes = files_.space(path).free; });
     }
     IOStatus DeleteFile(const std::string& path, const IOOptions&, IODebugContext*) override {
         return status_of([&] { files_.remove(path); });

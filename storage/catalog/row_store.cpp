@@ -3,6 +3,7 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/listener.h>
+#include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
 #include <rocksdb/version.h>
 
@@ -10,6 +11,7 @@
 #include <mutex>
 #include <shared_mutex>
 
+#include "core/base/job.h"
 #include "core/base/settings.h"
 #include "storage/base/coding.h"
 #include "storage/catalog/keys.h"
@@ -40,7 +42,37 @@ std::size_t share_of_memory(std::size_t divisor, std::size_t most_mebibytes) {
                                    most_mebibytes << 20U);
 }
 
-std::vector<rocksdb::ColumnFamilyDescriptor> column_families() {
+/// A compaction writes its output before it frees its input, so a full disk can be emptied only if
+/// each one is small beside the disk. Tables follow the disk's size, and a compaction reads at most
+/// about this many: those that the log is flushed to and the first level's, or a few that overlap.
+constexpr std::uint64_t tables_per_compaction = 10;
+
+std::size_t table_bytes_for(const DiskSpace& disk) {
+    return std::clamp<std::uint64_t>(disk.total / 256, 256U << 10U, 64U << 20U);
+}
+
+/// Keeps the size of all tables at hand, since asking for it walks their list.
+class TableBytes final : public rocksdb::EventListener {
+public:
+    std::uint64_t get() const { return bytes_; }
+    void update(rocksdb::DB& db) {
+        const std::lock_guard lock(mutex_);
+        std::uint64_t bytes = 0;
+        db.GetAggregatedIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &bytes);
+        bytes_ = bytes;
+    }
+
+    void OnFlushCompleted(rocksdb::DB* db, const rocksdb::FlushJobInfo&) override { update(*db); }
+    void OnCompactionCompleted(rocksdb::DB* db, const rocksdb::CompactionJobInfo&) override {
+        update(*db);
+    }
+
+private:
+    std::mutex mutex_;
+    std::atomic<std::uint64_t> bytes_ = 0;
+};
+
+std::vector<rocksdb::ColumnFamilyDescriptor> column_families(std::size_t table_bytes) {
     rocksdb::BlockBasedTableOptions table;
     table.block_cache = rocksdb::NewLRUCache(share_of_memory(64, 32), 2);
     // Newer libraries default to tables that older ones cannot read.
@@ -50,9 +82,13 @@ std::vector<rocksdb::ColumnFamilyDescriptor> column_families() {
     rocksdb::ColumnFamilyOptions small;
     small.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
     small.compression = rocksdb::kNoCompression;
-    small.write_buffer_size = share_of_memory(64, 8);
+    small.write_buffer_size = std::min(table_bytes, share_of_memory(64, 8));
+    small.target_file_size_base = table_bytes;
+    small.max_bytes_for_level_base = 4 * table_bytes;
+    small.max_compaction_bytes = 4 * table_bytes;
+    small.level_compaction_dynamic_level_bytes = false;
     rocksdb::ColumnFamilyOptions pages = small;
-    pages.write_buffer_size = share_of_memory(32, 32);
+    pages.write_buffer_size = std::min(table_bytes, share_of_memory(32, 32));
     return {{rocksdb::kDefaultColumnFamilyName, small}, {"pages", pages}};
 }
 
@@ -73,6 +109,7 @@ struct RowStore::Engine {
 
     explicit Engine(Folder& folder)
         : path(folder.path(Folder::catalog_folder)),
+          table_bytes(table_bytes_for(folder.space())),
           env(rocksdb::NewCompositeEnv(rocks_files(folder.files(), failed_syncs))) {}
     ~Engine() { close(); }
     Engine(const Engine&) = delete;
@@ -86,9 +123,10 @@ struct RowStore::Engine {
         options.avoid_flush_during_recovery = mode == Mode::keep_log;
         // This stops at the first bad record; the folder's witness tells if that was the tail.
         options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
-        options.max_total_wal_size = 3 * share_of_memory(32, 32);
+        options.max_total_wal_size = 3 * std::min(table_bytes, share_of_memory(32, 32));
         options.info_log = std::make_shared<SilentLogger>();
         options.listeners.push_back(std::make_shared<ManualRecovery>());
+        options.listeners.push_back(all_tables);
         options.max_bgerror_resume_count = 0;
         options.db_host_id.clear();
         options.allow_fallocate = false;
@@ -106,12 +144,13 @@ struct RowStore::Engine {
 #else
         rocksdb::DB* opened = nullptr;
 #endif
-        const auto columns = column_families();
+        const auto columns = column_families(table_bytes);
         rocksdb::Status status =
             mode == Mode::read_only
                 ? rocksdb::DB::OpenForReadOnly(options(mode), path, columns, &families, &opened)
                 : rocksdb::DB::Open(options(mode), path, columns, &families, &opened);
         db = std::unique_ptr<rocksdb::DB>(std::exchange(opened, nullptr));
+        if (db) all_tables->update(*db);
         return status;
     }
 
@@ -140,6 +179,8 @@ struct RowStore::Engine {
     }
 
     std::string path;
+    std::size_t table_bytes;
+    std::shared_ptr<TableBytes> all_tables = std::make_shared<TableBytes>();
     std::atomic<std::uint64_t> failed_syncs = 0;
     std::unique_ptr<rocksdb::Env> env;
 
@@ -240,7 +281,10 @@ void RowStore::reopen() {
 }
 
 void RowStore::require_space(std::uint64_t bytes) const {
-    folder_.require_space(bytes + engine_->total(rocksdb::DB::Properties::kCurSizeAllMemTables));
+    const std::uint64_t unflushed = engine_->total(rocksdb::DB::Properties::kCurSizeAllMemTables);
+    const std::uint64_t compaction = std::min(engine_->all_tables->get() + unflushed,
+                                              tables_per_compaction * engine_->table_bytes);
+    folder_.require_space(bytes + unflushed + compaction);
 }
 
 void RowStore::flush() {
@@ -274,6 +318,23 @@ std::uint64_t RowStore::file_bytes() const {
            engine_->total(rocksdb::DB::Properties::kCurSizeAllMemTables);
 }
 
+void RowStore::verify_tables() const {
+    const auto lock = engine_->hold();
+    rocksdb::Options options;
+    options.env = engine_->env.get();
+    std::vector<rocksdb::LiveFileMetaData> tables;
+    engine_->db->GetLiveFilesMetaData(&tables);
+    for (const rocksdb::LiveFileMetaData& table : tables) {
+        check_job();
+        const std::string path = engine_->path + table.name;
+        rocksdb::SstFileReader reader(options);
+        rocksdb::Status status = reader.Open(path);
+        if (status.ok() && !keys::is_page(table.smallestkey)) status = reader.VerifyChecksum();
+        // A compaction may have replaced the table since it was listed.
+        if (folder_.files().size(path)) check_read(status);
+    }
+}
+
 std::vector<LiveFile> RowStore::live_files() const {
     const auto lock = engine_->hold();
     FileSystem& files = folder_.files();
@@ -296,17 +357,17 @@ std::vector<LiveFile> RowStore::live_files() const {
         }
     }
 
-    std::vector<LiveFile> images;
+    std::vector<LiveFile> copies;
     for (const rocksdb::LiveFileStorageInfo& info : live) {
-        LiveFile& image = images.emplace_back();
-        image.name = fmt::format("{}/{}", Folder::catalog_folder, info.relative_filename);
-        image.size = info.size;
-        image.text = info.replacement_contents;
-        if (!image.text.empty()) continue;
-        image.file = files.open(folder_.path(image.name));
-        if (!image.file) throw Corruption(image.name + " is missing");
+        LiveFile& copy = copies.emplace_back();
+        copy.name = fmt::format("{}/{}", Folder::catalog_folder, info.relative_filename);
+        copy.size = info.size;
+        copy.text = info.replacement_contents;
+        if (!copy.text.empty()) continue;
+        copy.file = files.open(folder_.path(copy.name));
+        if (!copy.file) throw Corruption(copy.name + " is missing");
     }
-    return images;
+    return copies;
 }
 
 }  // namespace eindb::storage

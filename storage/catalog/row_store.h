@@ -47,12 +47,14 @@ private:
     std::uint64_t bytes_ = 0;
 };
 
-/// A file of a backup: `size` bytes from `file`, or else `text`.
+/// A file of a backup: `text` if there is some, or else `size` bytes from `file`.
 struct LiveFile {
     std::string name;
     std::shared_ptr<File> file;
     std::uint64_t size = 0;
     std::string text;
+    /// Keeps a file that has yet to be opened.
+    std::shared_ptr<void> hold;
 };
 
 /// The catalog's ordered rows, in RocksDB. Safe to call from any thread. Reads throw `Corruption`.
@@ -78,7 +80,8 @@ public:
     /// Reopens for writing, which settles the fate of a failed batch. If it throws, reads go on.
     void reopen();
 
-    /// Throws `disk_full` unless `bytes` fit, along with what the catalog has yet to flush.
+    /// Throws `disk_full` unless `bytes` fit, along with what the catalog has yet to flush and the
+    /// output of one compaction.
     void require_space(std::uint64_t bytes) const;
     /// Empties the log into the tables, which may hold most of its rows already.
     void flush();
@@ -90,6 +93,10 @@ public:
     void cancel_compaction() { compaction_cancelled_ = true; }
     std::uint64_t file_bytes() const;
 
+    /// Reads the tables from disk, and throws `Corruption` unless they match their checksums. It
+    /// skips
+    /// the pages in them, which have checksums of their own and may be dead.
+    void verify_tables() const;
     /// The files that hold every row written so far.
     std::vector<LiveFile> live_files() const;
 

@@ -181,9 +181,9 @@ void Committer::maintain(const std::function<void(CatalogEdit&)>& plan) {
     apply(edit);
 }
 
-void Committer::between_commits(const std::function<void()>& action) {
+void Committer::between_commits(const std::function<void(bool in_doubt)>& action) {
     const std::lock_guard lock(writer_mutex_);
-    action();
+    action(in_doubt_);
 }
 
 }  // namespace eindb::storage

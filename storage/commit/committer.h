@@ -38,8 +38,9 @@ public:
 
     /// Runs `plan` while the catalog is writable and nothing else writes it, then syncs its edit.
     void maintain(const std::function<void(CatalogEdit&)>& plan);
-    /// Runs `action` between commits, whether or not the catalog is writable.
-    void between_commits(const std::function<void()>& action);
+    /// Runs `action` between commits, whether or not the catalog is writable. It is told
+    /// whether a failed write may have landed without memory knowing of it.
+    void between_commits(const std::function<void(bool in_doubt)>& action);
 
     Totals& totals() { return totals_; }
     const Totals& totals() const { return totals_; }

@@ -26,6 +26,16 @@ public:
     virtual std::uint64_t size() const = 0;
 };
 
+struct DiskSpace {
+    std::uint64_t total = 0;
+    std::uint64_t free = 0;
+};
+
+struct ByteRange {
+    std::uint64_t offset = 0;
+    std::uint64_t length = 0;
+};
+
 /// Every file operation of storage, RocksDB's included, so that tests can fail or lose it.
 /// Failures throw `disk_full` or `internal`.
 class FileSystem {
@@ -47,12 +57,16 @@ public:
     virtual void remove(const std::string& path) = 0;
     virtual void rename(const std::string& from, const std::string& to) = 0;
 
+    /// Frees the disk under `ranges` of a file, which keeps its size. They then read as zeros.
+    /// Returns false if the file system cannot do that.
+    virtual bool punch_holes(const std::string& path, std::span<const ByteRange> ranges) = 0;
+
     /// Creates the folder and its parents, durably, unless they exist.
     virtual void make_folder(const std::string& path) = 0;
     /// The names in a folder; none if it is missing.
     virtual std::vector<std::string> list(const std::string& folder) = 0;
     virtual void sync_folder(const std::string& folder) = 0;
-    virtual std::uint64_t free_bytes(const std::string& folder) = 0;
+    virtual DiskSpace space(const std::string& folder) = 0;
 };
 
 }  // namespace eindb::storage

@@ -40,7 +40,8 @@ public:
     void witness(std::uint64_t commit);
     static std::string witness_text(std::uint64_t commit);
 
-    std::uint64_t free_bytes() const { return files_->free_bytes(root_); }
+    DiskSpace space() const { return files_->space(root_); }
+    std::uint64_t free_bytes() const { return space().free; }
     /// Throws `disk_full` unless `bytes` fit beside the reserve, which it first restores.
     void require_space(std::uint64_t bytes);
     /// Gives up the reserve, unless `bytes` fit without it.

@@ -129,6 +129,21 @@ public:
         if (::rename(from.c_str(), to.c_str()) != 0) fail_with_errno("rename", from);
     }
 
+    bool punch_holes(const std::string& path, std::span<const ByteRange> ranges) override {
+        const auto file = PosixFile::open(path, O_WRONLY);
+        if (!file) return false;
+        for (const ByteRange& range : ranges) {
+            const int result = without_interrupts([&] {
+                return ::fallocate(file->descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                                   static_cast<off_t>(range.offset),
+                                   static_cast<off_t>(range.length));
+            });
+            if (result != 0 && errno == EOPNOTSUPP) return false;
+            if (result != 0) fail_with_errno("free part of", path);
+        }
+        return true;
+    }
+
     void make_folder(const std::string& path) override {
         if (size(path)) return;
         const std::string parent = parent_of(path);
@@ -157,10 +172,11 @@ public:
         if (!opened || ::fsync(opened->descriptor()) != 0) fail_with_errno("sync", folder);
     }
 
-    std::uint64_t free_bytes(const std::string& folder) override {
+    DiskSpace space(const std::string& folder) override {
         struct statvfs status{};
         if (::statvfs(folder.c_str(), &status) != 0) fail_with_errno("examine", folder);
-        return std::uint64_t{status.f_bavail} * status.f_frsize;
+        const std::uint64_t unit = status.f_frsize;
+        return {.total = status.f_blocks * unit, .free = status.f_bavail * unit};
     }
 };
 

@@ -9,16 +9,8 @@
 namespace eindb::storage {
 namespace {
 
-/// What is being overwritten tends to die entirely, and then needs no copying.
-constexpr Seconds compaction_delay(1);
 constexpr Seconds pause_after_failure(2);
 constexpr std::uint64_t least_garbage_bytes = std::uint64_t{512} << 10U;
-
-bool is_worth_compacting(const Segments::Usage& usage, std::uint64_t segment_bytes) {
-    if (usage.live_bytes == 0 || usage.live_bytes >= usage.file_bytes) return false;
-    return usage.file_bytes - usage.live_bytes >=
-           std::max(usage.file_bytes / 4, segment_bytes / 256);
-}
 
 }  // namespace
 
@@ -64,14 +56,20 @@ void Reclaimer::reclaim_now() {
 void Reclaimer::round(Pace pace) {
     before_round_();
     store_.timeline.expire_snapshots();
-    if (store_.folder.take_shortage()) pace = Pace::eager;
+    const bool was_short = store_.folder.take_shortage();
+    const DiskSpace disk = store_.folder.space();
+    const Urgency urgency{
+        .is_eager = pace == Pace::eager || was_short,
+        .is_disk_tight =
+            was_short || disk.free < std::max(disk.total / 16, 4 * store_.options.segment_bytes)};
+
     // The steps that need no room come first, and make some for the others.
-    remove_unneeded_files();
+    cleaner_.remove_unneeded_files();
     erase_abandoned_pages();
     sweep_tensors();
-    remove_unneeded_files();
-    compact_catalog(pace);
-    compact_segments(pace);
+    cleaner_.remove_unneeded_files();
+    clean_segments(urgency);
+    compact_catalog(urgency);
 }
 
 void Reclaimer::sweep_tensors() {
@@ -117,69 +115,31 @@ void Reclaimer::erase_abandoned_pages() {
     }
 }
 
-void Reclaimer::remove_unneeded_files() {
-    const std::lock_guard lock(files_mutex_);
-    if (freezes_ > 0) return;
-    std::vector<std::string> paths;
-    store_.committer.maintain([&](CatalogEdit&) { paths = store_.segments.take_unneeded(); });
-    for (const std::string& path : paths) store_.folder.files().remove(path);
-}
-
-void Reclaimer::compact_segments(Pace pace) {
-    std::map<std::uint32_t, Clock::time_point> postponed;
-    for (const Segments::Usage& usage : store_.segments.settled()) {
-        if (stopping_ || !is_worth_compacting(usage, store_.options.segment_bytes)) continue;
-        const Clock::time_point due =
-            compaction_times_.try_emplace(usage.segment, deadline_after(compaction_delay))
-                .first->second;
-        const bool has_room = store_.folder.free_bytes() > usage.live_bytes + least_garbage_bytes;
-        if (!has_room || (pace == Pace::lazy && Clock::now() < due)) {
-            postponed.emplace(usage.segment, due);
-            continue;
-        }
+void Reclaimer::clean_segments(Urgency urgency) {
+    for (const Segments::Usage& usage : store_.segments.usage()) {
+        if (stopping_) return;
         try {
-            compact_segment(usage.segment);
+            cleaner_.clean(usage, urgency);
         } catch (const Corruption& corruption) {
             warn(corruption.what());
-            postponed.emplace(usage.segment, Clock::time_point::max());
         }
-        remove_unneeded_files();
     }
-    compaction_times_ = std::move(postponed);
 }
 
-void Reclaimer::compact_segment(std::uint32_t segment) {
-    const std::lock_guard lock(files_mutex_);
-    if (freezes_ > 0) return;
-    // With nothing staged, no block of the segment can come to life; and only this thread kills
-    // any.
-    bool sealed = false;
-    store_.committer.maintain([&](CatalogEdit&) { sealed = store_.segments.seal(segment); });
-    if (!sealed) return;
-    SegmentRecord record = store_.segments.compact(segment, live_extents(store_.rows, segment));
-    store_.committer.maintain(
-        [&](CatalogEdit& edit) { edit.segments[segment] = std::move(record); });
-}
-
-void Reclaimer::compact_catalog(Pace pace) {
+void Reclaimer::compact_catalog(Urgency urgency) {
     RowStore& rows = store_.rows;
     const std::uint64_t garbage = store_.committer.totals().garbage_bytes;
     const std::uint64_t logged = rows.logged_bytes();
     const bool is_idle = std::exchange(last_logged_bytes_, logged) == logged;
 
     // Compacting rewrites the catalog, so it waits until a fair share of that is garbage.
-    if (pace == Pace::eager || garbage >= std::max(least_garbage_bytes, rows.file_bytes() / 4)) {
+    const std::uint64_t fair_share = rows.file_bytes() / (urgency.is_disk_tight ? 32 : 4);
+    if (urgency.is_eager || garbage >= std::max(least_garbage_bytes, fair_share)) {
         rows.compact();
         store_.committer.totals().garbage_bytes -= garbage;
     } else if (is_idle && logged >= least_garbage_bytes) {
         rows.flush();
     }
-}
-
-std::shared_ptr<void> Reclaimer::freeze_segments() {
-    const std::lock_guard lock(files_mutex_);
-    ++freezes_;
-    return {this, [this](void*) { --freezes_; }};
 }
 
 void Reclaimer::warn(const std::string& message) {

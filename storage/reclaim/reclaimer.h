@@ -3,13 +3,11 @@
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
-#include <map>
-#include <memory>
 #include <mutex>
 #include <string>
 #include <thread>
 
-#include "storage/commit/store.h"
+#include "storage/reclaim/segment_cleaner.h"
 
 namespace eindb::storage {
 
@@ -25,9 +23,6 @@ public:
     /// Runs a round on the caller's thread, putting nothing off.
     void reclaim_now();
 
-    /// While the result lives, no segment file is rewritten or removed.
-    std::shared_ptr<void> freeze_segments();
-
 private:
     enum class Pace : std::uint8_t { lazy, eager };
 
@@ -35,24 +30,17 @@ private:
     void round(Pace pace);
     void sweep_tensors();
     void erase_abandoned_pages();
-    void remove_unneeded_files();
-    void compact_segments(Pace pace);
-    void compact_segment(std::uint32_t segment);
-    void compact_catalog(Pace pace);
+    void clean_segments(Urgency urgency);
+    void compact_catalog(Urgency urgency);
     void warn(const std::string& message);
 
     Store& store_;
     std::function<void()> before_round_;
 
     std::mutex round_mutex_;
-    /// When each segment that is worth rewriting will have been so for long enough.
-    std::map<std::uint32_t, Clock::time_point> compaction_times_;
+    SegmentCleaner cleaner_{store_};
     std::uint64_t last_logged_bytes_ = 0;
     std::string last_warning_;
-
-    /// Held while segment files change.
-    std::mutex files_mutex_;
-    std::atomic<int> freezes_ = 0;
 
     std::mutex stop_mutex_;
     std::condition_variable stop_requested_;

@@ -167,12 +167,26 @@ void find_space(Store& store, const PreparedCommit& prepared) {
     store.rows.require_space(bytes);
 }
 
+/// As `Committer::commit`. A flush that found no room fails the catalog's next write, whatever its
+/// size, so a commit that frees space is worth another try once the catalog is reopened.
+std::optional<Timeline::Pin> try_commit(Store& store, PreparedCommit& prepared, std::uint64_t epoch,
+                                        bool may_retry) {
+    try {
+        return store.committer.commit(prepared, epoch);
+    } catch (const Error& error) {
+        if (may_retry && prepared.versions.empty() && error.code() == ErrorCode::disk_full)
+            return std::nullopt;
+        throw;
+    }
+}
+
 }  // namespace
 
 CommitAttempt commit_draft(const Draft& draft, const std::optional<std::string>& message,
                            TransactionContext& context) {
     Store& store = draft.base.store();
-    while (true) {
+    constexpr int most_retries = 3;
+    for (int attempt = 0;; ++attempt) {
         check_job();
         const std::uint64_t epoch = store.committer.ensure_writable();
         const Timeline::Pin pin = store.timeline.pin_latest();
@@ -182,7 +196,8 @@ CommitAttempt commit_draft(const Draft& draft, const std::optional<std::string>&
 
         PreparedCommit prepared = CommitBuilder(latest, message).build(rebased.changes);
         find_space(store, prepared);
-        std::optional<Timeline::Pin> landed = store.committer.commit(prepared, epoch);
+        std::optional<Timeline::Pin> landed =
+            try_commit(store, prepared, epoch, attempt < most_retries);
         if (!landed) continue;
 
         WorkingStates committed;

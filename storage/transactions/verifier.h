@@ -6,6 +6,7 @@
 
 #include "storage/commit/store.h"
 #include "storage/transactions/transaction.h"
+#include "storage/values/slot.h"
 
 namespace eindb::storage {
 

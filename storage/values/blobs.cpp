@@ -12,7 +12,7 @@ namespace eindb::storage {
 Lease::~Lease() {
     if (!adopted_) blobs_.forget(blob_);
     if (blob_.kind == BlobRef::Kind::extent) {
-        blobs_.segments_.unstage(blob_.extent().segment);
+        blobs_.segments_.unstage(blob_.extent());
     } else if (!adopted_) {
         blobs_.abandon_pages({blob_});
     }

@@ -158,7 +158,8 @@ void run_verify(HttpClient& server, const CommandLine& arguments) {
 }
 
 void run_backup(HttpClient& server, const CommandLine& arguments) {
-    download_bytes(server, {.path = "/v1/backup"}, arguments.output);
+    download_bytes(server, {.path = "/v1/backup", .parameters = arguments.parameters},
+                   arguments.output);
 }
 
 }  // namespace eindb::cli

@@ -22,7 +22,8 @@ public:
             // Without working memory, patches wait for their commit on disk.
             if (step == 18)
                 hog = Reservation::attempt(Reservation::capacity() - Reservation::claimed());
-            if (step % 6 == 0) survives([&] { rig_.db->reclaim(); });
+            if (step == 10) rig_.disk->become_tight();
+            if (step % 6 == 0) survives([&] { reclaim_during_upload(); });
             if (step == 15 && !survives([&] { rig_.open(); })) return;
         }
     }
@@ -38,6 +39,13 @@ public:
     }
 
 private:
+    /// The upload's blocks are moved, and have holes punched beside them, while they are staged.
+    void reclaim_during_upload() {
+        const TensorPtr upload = stage(vector_of(counting(1024)), rig_.db->stager());
+        rig_.db->reclaim();
+        REQUIRE(numbers_in(upload) == counting(1024));
+    }
+
     bool survives(const std::function<void()>& action) {
         const std::string failure = failure_of(action);
         INFO(failure);
@@ -73,6 +81,7 @@ void sweep_faults(std::uint64_t seed, std::uint64_t stride) {
         Rig rig(Rig::tiny_blocks);
         Ordeal(rig).run(seed);
         calls = rig.disk->calls();
+        REQUIRE(rig.disk->bytes_punched() > 0);
     }
     REQUIRE(calls > 200);
     for (const Fault fault : {Fault::power_cut, Fault::io_error, Fault::no_space}) {
@@ -92,6 +101,30 @@ void sweep_faults(std::uint64_t seed, std::uint64_t stride) {
             rig.db->reclaim();
             REQUIRE(rig.disk->bytes("/data/segments/") == 0);
         }
+    }
+}
+
+/// Call 0 stands for a run without a fault.
+void sweep_cleaning(Fault fault, std::uint64_t stride) {
+    for (std::uint64_t call = 0, calls = 1; call <= calls; call += stride) {
+        CAPTURE(fault, call);
+        Rig rig(Rig::tiny_blocks);
+        rig.open().put("dead", vector_of(counting(2048)));
+        TensorPtr upload = stage(vector_of(counting(1024, 7)), rig.db->stager());
+        rig.put("dead", vector_of({1}));
+        rig.disk->become_tight();
+
+        const std::uint64_t first_call = rig.disk->calls();
+        if (call > 0) rig.disk->fail_at(first_call + call - 1, fault);
+        failure_of([&] { rig.db->reclaim(); });
+        const bool is_stored = failure_of([&] { rig.put("x", upload); }) == "no error";
+        if (call == 0) {
+            calls = rig.disk->calls() - first_call;
+            CHECK(rig.disk->bytes("/data/segments/") == 1024 * 8);
+        }
+        upload.reset();
+        rig.cut_power_and_open(call);
+        if (is_stored || rig.db->read({})->find("x")) CHECK(rig.get("x") == counting(1024, 7));
     }
 }
 
@@ -172,6 +205,14 @@ TEST_CASE("a log that has lost more than its tail is refused, and nothing is del
 
     rig.disk->remove("/data/WITNESS");
     CHECK(rig.open().get("a") == counting(600));
+}
+
+TEST_CASE("an upload whose segment is cleaned under it survives a sample of faults") {
+    sweep_cleaning(Fault::power_cut, 5);
+}
+
+TEST_CASE("an upload whose segment is cleaned under it survives every fault", "[.full]") {
+    sweep_cleaning(GENERATE(Fault::power_cut, Fault::io_error), 1);
 }
 
 }  // namespace eindb::test

@@ -186,6 +186,20 @@ void FragileDisk::rename(const std::string& from, const std::string& to) {
     change_names({{from, nullptr}, {to, names_[from]}});
 }
 
+bool FragileDisk::punch_holes(const std::string& path, std::span<const storage::ByteRange> ranges) {
+    // As a write of zeros, a hole may be lost, torn or garbled like any other.
+    for (const auto& [offset, length] : ranges) {
+        open(path)->write(offset, std::vector<std::byte>(length));
+        bytes_punched_ += length;
+    }
+    return true;
+}
+
+storage::DiskSpace FragileDisk::space(const std::string&) {
+    constexpr std::uint64_t tebibyte = std::uint64_t{1} << 40U;
+    return {.total = tebibyte, .free = is_tight_ ? tebibyte / 1024 : tebibyte};
+}
+
 void FragileDisk::change_names(const Names& change) {
     apply_names(change, names_);
     const std::string& path = change.begin()->first;

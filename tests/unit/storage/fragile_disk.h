@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -28,6 +29,10 @@ public:
     void fail_at(std::uint64_t call, Fault fault);
     std::uint64_t calls() const;
 
+    /// From now on it says that it is nearly full, though it still takes every write.
+    void become_tight() { is_tight_ = true; }
+    std::uint64_t bytes_punched() const { return bytes_punched_; }
+
     /// What a restart would find if the power went now.
     std::shared_ptr<FragileDisk> after_power_cut(std::uint64_t seed) const;
 
@@ -42,10 +47,11 @@ public:
     std::optional<std::uint64_t> size(const std::string& path) override;
     void remove(const std::string& path) override;
     void rename(const std::string& from, const std::string& to) override;
+    bool punch_holes(const std::string& path, std::span<const storage::ByteRange> ranges) override;
     void make_folder(const std::string&) override {}
     std::vector<std::string> list(const std::string& folder) override;
     void sync_folder(const std::string& folder) override;
-    std::uint64_t free_bytes(const std::string&) override { return std::uint64_t{1} << 40U; }
+    storage::DiskSpace space(const std::string&) override;
 
 private:
     class Handle;
@@ -67,6 +73,8 @@ private:
     Fault fault_ = Fault::io_error;
     std::uint64_t bytes_written_ = 0;
     std::uint64_t reads_ = 0;
+    std::atomic<bool> is_tight_ = false;
+    std::atomic<std::uint64_t> bytes_punched_ = 0;
 };
 
 }  // namespace eindb::test

@@ -46,6 +46,7 @@ void follow_model(std::uint64_t seed, int steps) {
         REQUIRE(rig.write(next).commit == step);
         history.push_back(next.after);
 
+        if (step % 2 == 0) rig.disk->become_tight();
         if (random() % 5 == 0) rig.db->reclaim();
         if (random() % 20 == 0) {
             rig.cut_power_and_open(seed);

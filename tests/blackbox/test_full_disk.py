@@ -1,0 +1,100 @@
+"""On a real disk that is full, deleting gives space back."""
+
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from tests.blackbox.test_durability import fill, noise, succeeds
+from tests.harness import Server, wait_until
+
+MEBIBYTE = 2**20
+LAYOUTS = ["dense", "sparse"]
+
+
+@pytest.fixture(params=[32, pytest.param(400, marks=pytest.mark.full)])
+def disk(request, tmp_path):
+    options = ["-t", "tmpfs", "-o", f"size={request.param}m"]
+    if subprocess.run(["mount", *options, "tmpfs", tmp_path], capture_output=True).returncode != 0:
+        pytest.skip("mounting a tmpfs needs root")
+    yield tmp_path
+    subprocess.run(["umount", tmp_path], check=True)
+
+
+def fill_with_tensors(server, layout):
+    """Stores `t0`, `t1` and so on until reclaiming makes no more room, and returns their count."""
+    count = 0
+    while True:
+        start = count
+        while succeeds(server, f"t{count}", noise(1, count), layout=layout):
+            count += 1
+        if count == start:
+            return count
+        server.restart()
+
+
+def store_when_there_is_room(server, name, seed, layout):
+    wait_until(lambda: succeeds(server, name, noise(1, seed), layout=layout))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_deleting_every_other_tensor_makes_room_for_as_many(disk, layout):
+    with Server(disk) as server:
+        count = fill_with_tensors(server, layout)
+        assert count * server.info("t0")["stored_bytes"] > 0.7 * shutil.disk_usage(disk).total
+        for number in range(0, count, 2):
+            server.request("DELETE", f"/v1/tensors/t{number}").ok()
+        wait_until(lambda: shutil.disk_usage(disk).free > 0.4 * shutil.disk_usage(disk).total)
+
+        server.kill()
+        server.restart()
+        refilled = range(0, count * 9 // 10, 2)
+        for number in refilled:
+            store_when_there_is_room(server, f"t{number}", number, layout)
+        for number in [*refilled, *range(1, count, 2)]:
+            assert_array_equal(server.get(f"t{number}"), noise(1, number))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_full_disk_takes_new_tensors_in_the_place_of_a_few_old_ones(disk, layout):
+    with Server(disk) as server:
+        count = fill_with_tensors(server, layout)
+        server.query('drop("t1"); drop("t3")').ok()
+        for number in range(4, min(count, 40), 2):
+            server.query(f'drop("t{number}")').ok()
+            store_when_there_is_room(server, f"new{number}", number, layout)
+        assert_array_equal(server.get("t5"), noise(1, 5))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("filler", [False, True])
+def test_a_program_that_only_drops_works(disk, layout, filler):
+    with Server(disk) as server:
+        count = fill_with_tensors(server, layout)
+        if filler:
+            fill(disk)
+        for number in range(0, count, 2):
+            server.query(f'drop("t{number}")').ok()
+        server.query("for name in names():\n  drop(name)").ok()
+        assert server.names() == []
+        wait_until(lambda: server.disk_bytes() < 4 * MEBIBYTE)
+
+
+def test_small_tensors_which_live_in_the_catalog_give_space_back_too(disk):
+    def store(group):
+        program = f'for i in range(64):\n  save(str(i) + "/{group}", rand(4000, seed=i))'
+        reply = server.query(program)
+        return reply.status == 200 or not reply.fails("disk_full")
+
+    with Server(disk) as server:
+        groups = 0
+        while store(groups):
+            groups += 1
+        kept = server.get("7/1")
+        for group in range(0, groups, 2):
+            server.query(f'for i in range(64):\n  drop(str(i) + "/{group}")').ok()
+        wait_until(lambda: shutil.disk_usage(disk).free > 0.4 * shutil.disk_usage(disk).total)
+        assert store(0)
+        assert np.array_equal(server.get("7/1"), kept)
