@@ -35,3 +35,10 @@ def test_each_warning_is_decoded_even_if_a_proxy_has_joined_them():
 def test_a_reply_without_the_header_warns_of_nothing():
     with warning_with() as (url, _), warnings.catch_warnings(action="error"):
         assert eindb.connect(url).query("7") == 7
+
+
+def test_a_program_that_drops_a_sorted_copy_warns_and_still_commits(client):
+    client["x"] = [2, 1]
+    with pytest.warns(errors.ServerWarning, match="sort"):
+        client.query("x.sort()\nx += 1")
+    assert client["x"].tolist() == [3, 2]

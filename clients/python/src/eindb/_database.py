@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import secrets
 import textwrap
 from collections.abc import Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
@@ -11,15 +9,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from eindb import errors
-from eindb._arrays import Values
+from eindb import _files, errors
 from eindb._dtypes import dtype_name
-from eindb._expression import Part, identifier, program_of, quote, session_of, spell, spell_call
-from eindb._functions import Dense, Sparse
-from eindb._http import CHUNK_BYTES, Body, Request
+from eindb._expression import Part, identifier, program_of, session_of, spell, spell_call
+from eindb._files import FilePath
+from eindb._http import Request
 from eindb._names import tensor_path
 from eindb._session import Session, Snapshot
 from eindb._stored import StoredTensor, Version
+from eindb._storing import body_of, saving
 from eindb._tensor import Tensor
 
 _NOTHING: Any = object()
@@ -155,9 +153,9 @@ class Database(MutableMapping[str, Any]):
         """
         path = tensor_path(name)
         if isinstance(value, Tensor) and (value._session or self._session).url == self.url:
-            self._run(_saving(name, value, dtype, layout, chain), message)
+            self._run(saving(name, value, dtype, layout, chain), message)
         else:
-            with _upload(value) as (body, own_dtype):
+            with body_of(value) as (body, own_dtype):
                 wanted = own_dtype if dtype is None else dtype_name(dtype)
                 options = {"dtype": wanted, "layout": layout, "chain": chain, "message": message}
                 self._session.call("PUT", path, body, **options)
@@ -189,11 +187,12 @@ class Database(MutableMapping[str, Any]):
         *,
         message: str | None = None,
         dry_run: bool = False,
+        isolation: str | None = None,
     ) -> Any:
         """Runs a program, as one transaction, with `params` as its first locals.
 
         In the reply a dense tensor is a NumPy array, a sparse one a SciPy array, and one of rank 0
-        a Python number.
+        a Python number. `isolation` is as for `transaction`.
         """
         program = textwrap.dedent(program)
         params = params or {}
@@ -205,10 +204,9 @@ class Database(MutableMapping[str, Any]):
         # are read first, through `db`. So the locals are made ahead of them.
         declarations = "".join(f"{name} = None\n" for name in params if name != "db")
         whole = program_of([*parts, program]).preceded_by(declarations)
+        options = {"message": message, "dry_run": dry_run or None, "isolation": isolation}
         try:
-            return self._session.evaluate(
-                whole, writes=not dry_run, message=message, dry_run=dry_run or None
-            )
+            return self._session.evaluate(whole, writes=not dry_run, **options)
         except errors.Error as error:
             if error.line is not None:
                 line = error.line - (whole.text.count("\n") - program.count("\n"))
@@ -217,13 +215,16 @@ class Database(MutableMapping[str, Any]):
             raise
 
     @contextmanager
-    def transaction(self, *, message: str | None = None) -> Iterator[None]:
+    def transaction(
+        self, *, message: str | None = None, isolation: str | None = None
+    ) -> Iterator[None]:
         """Makes this thread's requests one serializable transaction, committed as the block ends.
 
         An exception undoes it. If others have meanwhile changed what it read, it raises
-        `ConflictError` and writes nothing.
+        `ConflictError` and writes nothing. With `isolation="snapshot"`, only changes to what it
+        wrote are a conflict.
         """
-        with self._session.transaction(message):
+        with self._session.transaction(message, isolation):
             yield
 
     def snapshot(self) -> Snapshot:
@@ -245,26 +246,39 @@ class Database(MutableMapping[str, Any]):
         _dask.from_dask(self._session, name, array, layout=layout, chain=chain, message=message)
         return StoredTensor(self._session, name)
 
-    # Files of many tensors.
+    # Files, which the server reads and writes.
+
+    def put_file(self, name: str, path: FilePath, **options: Any) -> dict[str, Any]:
+        """Creates or replaces a tensor from a file, such as a CSV table.
+
+        `options` are the parameters of an upload, such as `dtype`, `columns`, `missing`, `quote`
+        and `comment`. Returns the tensor's info. For a table, its member "read" says which line
+        was the header, and which were skipped.
+        """
+        parameters = _files.reading_parameters(path, options)
+        return _files.upload(self._session, "PUT", tensor_path(name), path, parameters)
+
+    def append_file(self, name: str, path: FilePath, **options: Any) -> dict[str, Any]:
+        """As `put_file`, but appends along axis 0. The reply's "start" is the first new row."""
+        parameters = _files.reading_parameters(path, options)
+        return _files.upload(self._session, "POST", tensor_path(name, "/append"), path, parameters)
 
     def import_file(
         self,
-        path: str | os.PathLike[str],
+        path: FilePath,
         *,
         prefix: str = "",
         chain: str | None = None,
         message: str | None = None,
     ) -> list[str]:
         """Stores the tensors of an .npz or .safetensors file in one commit. Returns their names."""
-        with open(path, "rb") as file:
-            body = Body(lambda: iter(lambda: file.read(CHUNK_BYTES), b""), os.path.getsize(path))
-            options = {"prefix": prefix or None, "chain": chain, "message": message}
-            reply = self._session.call("POST", "/v1/import", body, **options)
+        options = {"prefix": prefix or None, "chain": chain, "message": message}
+        reply = _files.upload(self._session, "POST", "/v1/import", path, options)
         return [info["name"] for info in reply["tensors"]]
 
     def export_file(
         self,
-        path: str | os.PathLike[str],
+        path: FilePath,
         *,
         prefix: str = "",
         format: str | None = None,
@@ -276,52 +290,13 @@ class Database(MutableMapping[str, Any]):
         whole or not at all.
         """
         target = Path(path).resolve()
-        draft = target.with_name(f".eindb-{secrets.token_hex(8)}.part")
         options = {
             "format": format or target.suffix[1:],
             "prefix": prefix or None,
             "commit": commit,
         }
-        try:
-            with draft.open("xb") as file:
-                with self._session.open(Request("GET", "/v1/export", options)) as response:
-                    file.writelines(response.chunks())
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        _files.download(self._session, Request("GET", "/v1/export", options), target)
 
     def _run(self, statement: list[Part], message: str | None = None) -> Any:
         session_of(statement, self._session)
         return self._session.evaluate(program_of(statement), writes=True, message=message)
-
-
-def _saving(
-    name: str, value: Tensor, dtype: Any, layout: str | None, chain: str | None
-) -> list[Part]:
-    """The statements that store a tensor which the server can compute."""
-    if layout not in (None, "dense", "sparse"):
-        raise errors.BadRequestError(f"a layout is dense or sparse, not {layout!r}")
-    if layout is not None:
-        value = Tensor(spell_call(f"as_{layout}", [value], {}))
-    if dtype is None:
-        return spell_call("save", [name, value], {"chain": chain})
-
-    # `astype` would truncate, whereas a write into a stored dtype refuses to lose anything.
-    dense, sparse = Dense.zeros_like(value, dtype), Sparse.zeros_like(value, dtype)
-    zeros = Tensor([sparse, " if ", value, '.layout == "sparse" else ', dense])
-    save = spell_call("save", [name, zeros], {"chain": chain})
-    return [*save, f"\ndb[{quote(name)}][...] = ", value]
-
-
-@contextmanager
-def _upload(value: Any) -> Iterator[tuple[Body, str]]:
-    """A body that holds the value, and the value's dtype."""
-    if isinstance(value, Tensor):
-        dtype, binary = value.schema[0], "npz" if value.layout == "sparse" else "npy"
-        with value._server.stream(program_of([value]), format=binary) as response:
-            yield Body(response.chunks), dtype
-    else:
-        values = Values.of(value)
-        yield values.body(), values.dtype

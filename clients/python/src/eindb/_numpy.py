@@ -122,7 +122,9 @@ def call_function(
     keywords: dict[str, Any],
 ) -> Any:
     call = _Call(function, arguments, keywords).by_name()
-    _refuse_as_target(call.arguments[:1] if function in _WRITERS else call.keywords.get("out"))
+    _refuse_as_target(call.keywords.get("out"))
+    if function in _WRITERS:
+        _refuse_as_target((*call.arguments[:1], keywords.get("dst")))
     if (answer := _answer_without_values(call)) is not None:
         return answer
     if others := [kind for kind in types if overrides(kind, "__array_function__")]:

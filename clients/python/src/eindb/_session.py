@@ -91,10 +91,10 @@ class Session:
         return _json(self.transport.open(Request(method, path, parameters, writes=writes)))
 
     @contextmanager
-    def transaction(self, message: str | None) -> Iterator[str]:
+    def transaction(self, message: str | None, isolation: str | None = None) -> Iterator[str]:
         if self.open_transaction is not None:
             raise RuntimeError("a transaction is already open, and transactions do not nest")
-        txn: str = self.manage("POST", "/v1/transactions")["id"]
+        txn: str = self.manage("POST", "/v1/transactions", isolation=isolation)["id"]
         entry = _transactions.set({**_transactions.get({}), self: txn})
         lease = Lease(self, txn=txn)
         try:

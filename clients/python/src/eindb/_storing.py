@@ -1,0 +1,44 @@
+"""The two ways to store a value: by a program if the server can compute it, or as an upload."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from eindb import errors
+from eindb._arrays import Values
+from eindb._expression import Part, program_of, quote, spell_call
+from eindb._functions import Dense, Sparse
+from eindb._http import Body
+from eindb._tensor import Tensor
+
+
+def saving(
+    name: str, value: Tensor, dtype: Any, layout: str | None, chain: str | None
+) -> list[Part]:
+    """The statements that store a tensor which the server can compute."""
+    if layout not in (None, "dense", "sparse"):
+        raise errors.BadRequestError(f"a layout is dense or sparse, not {layout!r}")
+    if layout is not None:
+        value = Tensor(spell_call(f"as_{layout}", [value], {}))
+    if dtype is None:
+        return spell_call("save", [name, value], {"chain": chain})
+
+    # `astype` would truncate, whereas a write into a stored dtype refuses to lose anything.
+    dense, sparse = Dense.zeros_like(value, dtype), Sparse.zeros_like(value, dtype)
+    zeros = Tensor([sparse, " if ", value, '.layout == "sparse" else ', dense])
+    save = spell_call("save", [name, zeros], {"chain": chain})
+    return [*save, f"\ndb[{quote(name)}][...] = ", value]
+
+
+@contextmanager
+def body_of(value: Any) -> Iterator[tuple[Body, str]]:
+    """A body that holds the value, and the value's dtype."""
+    if isinstance(value, Tensor):
+        dtype, binary = value.schema[0], "npz" if value.layout == "sparse" else "npy"
+        with value._server.stream(program_of([value]), format=binary) as response:
+            yield Body(response.chunks), dtype
+    else:
+        values = Values.of(value)
+        yield values.body(), values.dtype
