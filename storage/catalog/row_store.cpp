@@ -1,10 +1,8 @@
 #include "storage/catalog/row_store.h"
 
-#include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/listener.h>
 #include <rocksdb/sst_file_reader.h>
-#include <rocksdb/table.h>
 #include <rocksdb/version.h>
 
 #include <algorithm>
@@ -12,44 +10,13 @@
 #include <shared_mutex>
 
 #include "core/base/job.h"
-#include "core/base/settings.h"
 #include "storage/base/coding.h"
 #include "storage/catalog/keys.h"
 #include "storage/catalog/rocks_files.h"
+#include "storage/catalog/rocks_options.h"
 
 namespace eindb::storage {
 namespace {
-
-/// RocksDB's own logger aborts the process when the disk is full.
-class SilentLogger final : public rocksdb::Logger {
-public:
-    SilentLogger() : rocksdb::Logger(rocksdb::InfoLogLevel::HEADER_LEVEL) {}
-    using rocksdb::Logger::Logv;
-    void Logv(const char*, va_list) override {}
-};
-
-/// Recovery is ours to start, since a failed batch may reappear in it.
-class ManualRecovery final : public rocksdb::EventListener {
-public:
-    void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason, rocksdb::Status,
-                              bool* automatic) override {
-        *automatic = false;
-    }
-};
-
-std::size_t share_of_memory(std::size_t divisor, std::size_t most_mebibytes) {
-    return std::clamp<std::size_t>(settings().memory_bytes / divisor, 1U << 20U,
-                                   most_mebibytes << 20U);
-}
-
-/// A compaction writes its output before it frees its input, so a full disk can be emptied only if
-/// each one is small beside the disk. Tables follow the disk's size, and a compaction reads at most
-/// about this many: those that the log is flushed to and the first level's, or a few that overlap.
-constexpr std::uint64_t tables_per_compaction = 10;
-
-std::size_t table_bytes_for(const DiskSpace& disk) {
-    return std::clamp<std::uint64_t>(disk.total / 256, 256U << 10U, 64U << 20U);
-}
 
 /// Keeps the size of all tables at hand, since asking for it walks their list.
 class TableBytes final : public rocksdb::EventListener {
@@ -71,26 +38,6 @@ private:
     std::mutex mutex_;
     std::atomic<std::uint64_t> bytes_ = 0;
 };
-
-std::vector<rocksdb::ColumnFamilyDescriptor> column_families(std::size_t table_bytes) {
-    rocksdb::BlockBasedTableOptions table;
-    table.block_cache = rocksdb::NewLRUCache(share_of_memory(64, 32), 2);
-    // Newer libraries default to tables that older ones cannot read.
-    table.format_version = 5;
-    table.checksum = rocksdb::kXXH3;
-
-    rocksdb::ColumnFamilyOptions small;
-    small.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-    small.compression = rocksdb::kNoCompression;
-    small.write_buffer_size = std::min(table_bytes, share_of_memory(64, 8));
-    small.target_file_size_base = table_bytes;
-    small.max_bytes_for_level_base = 4 * table_bytes;
-    small.max_compaction_bytes = 4 * table_bytes;
-    small.level_compaction_dynamic_level_bytes = false;
-    rocksdb::ColumnFamilyOptions pages = small;
-    pages.write_buffer_size = std::min(table_bytes, share_of_memory(32, 32));
-    return {{rocksdb::kDefaultColumnFamilyName, small}, {"pages", pages}};
-}
 
 [[noreturn]] void fail_to_write(const rocksdb::Status& status) {
     if (status.IsNoSpace()) fail(ErrorCode::disk_full, "the disk is full: {}", status.ToString());
@@ -116,24 +63,12 @@ struct RowStore::Engine {
     Engine& operator=(const Engine&) = delete;
 
     rocksdb::DBOptions options(Mode mode) const {
-        rocksdb::DBOptions options;
+        rocksdb::DBOptions options = database_options(table_bytes);
         options.env = env.get();
         options.create_if_missing = mode == Mode::create;
         options.create_missing_column_families = mode == Mode::create;
         options.avoid_flush_during_recovery = mode == Mode::keep_log;
-        // This stops at the first bad record; the folder's witness tells if that was the tail.
-        options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
-        options.max_total_wal_size = 3 * std::min(table_bytes, share_of_memory(32, 32));
-        options.info_log = std::make_shared<SilentLogger>();
-        options.listeners.push_back(std::make_shared<ManualRecovery>());
         options.listeners.push_back(all_tables);
-        options.max_bgerror_resume_count = 0;
-        options.db_host_id.clear();
-        options.allow_fallocate = false;
-        options.max_open_files = 256;
-        options.max_manifest_file_size = std::size_t{128} << 10U;
-        options.stats_dump_period_sec = 0;
-        options.stats_persist_period_sec = 0;
         return options;
     }
 
