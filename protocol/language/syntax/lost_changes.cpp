@@ -130,8 +130,8 @@ private:
     }
 
     void reveal(Hidden hidden) {
-        for (auto one = hidden.rbegin(); one != hidden.rend(); ++one) {
-            variables_[one->first] = std::move(one->second);
+        for (; !hidden.empty(); hidden.pop_back()) {
+            variables_[hidden.back().first] = std::move(hidden.back().second);
         }
     }
 
