@@ -5,9 +5,12 @@
 // table.
 
 #include <rocksdb/db.h>
+#include <rocksdb/listener.h>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <vector>
 
 #include "storage/files/file_system.h"
@@ -22,5 +25,26 @@ std::size_t table_bytes_for(const DiskSpace& disk);
 rocksdb::DBOptions database_options(std::size_t table_bytes);
 /// That of the small rows, and then that of the pages.
 std::vector<rocksdb::ColumnFamilyDescriptor> column_families(std::size_t table_bytes);
+
+/// Keeps the size of all tables at hand, since asking for it walks their list.
+class TableBytes final : public rocksdb::EventListener {
+public:
+    std::uint64_t get() const { return bytes_; }
+    void update(rocksdb::DB& db) {
+        const std::lock_guard lock(mutex_);
+        std::uint64_t bytes = 0;
+        db.GetAggregatedIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &bytes);
+        bytes_ = bytes;
+    }
+
+    void OnFlushCompleted(rocksdb::DB* db, const rocksdb::FlushJobInfo&) override { update(*db); }
+    void OnCompactionCompleted(rocksdb::DB* db, const rocksdb::CompactionJobInfo&) override {
+        update(*db);
+    }
+
+private:
+    std::mutex mutex_;
+    std::atomic<std::uint64_t> bytes_ = 0;
+};
 
 }  // namespace eindb::storage

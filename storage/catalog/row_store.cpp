@@ -1,7 +1,6 @@
 #include "storage/catalog/row_store.h"
 
 #include <rocksdb/db.h>
-#include <rocksdb/listener.h>
 #include <rocksdb/sst_file_reader.h>
 #include <rocksdb/version.h>
 
@@ -17,27 +16,6 @@
 
 namespace eindb::storage {
 namespace {
-
-/// Keeps the size of all tables at hand, since asking for it walks their list.
-class TableBytes final : public rocksdb::EventListener {
-public:
-    std::uint64_t get() const { return bytes_; }
-    void update(rocksdb::DB& db) {
-        const std::lock_guard lock(mutex_);
-        std::uint64_t bytes = 0;
-        db.GetAggregatedIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &bytes);
-        bytes_ = bytes;
-    }
-
-    void OnFlushCompleted(rocksdb::DB* db, const rocksdb::FlushJobInfo&) override { update(*db); }
-    void OnCompactionCompleted(rocksdb::DB* db, const rocksdb::CompactionJobInfo&) override {
-        update(*db);
-    }
-
-private:
-    std::mutex mutex_;
-    std::atomic<std::uint64_t> bytes_ = 0;
-};
 
 [[noreturn]] void fail_to_write(const rocksdb::Status& status) {
     if (status.IsNoSpace()) fail(ErrorCode::disk_full, "the disk is full: {}", status.ToString());
