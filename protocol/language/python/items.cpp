@@ -18,8 +18,9 @@ AdvancedSubscript subscript_from(const Value& item) {
         if (is_integer(index.dtype())) {
             return index.rank() == 0 ? AdvancedSubscript(item.to_index()) : index;
         }
-        if (item.get<List>() != nullptr && element_count(index.shape()) == 0) {
-            return item.to_tensor(DType::int64);
+        // An empty list is float64 for want of values, as a literal and as a JSON parameter.
+        if (index.dtype() == DType::float64 && try_element_count(index.shape()) == 0) {
+            return leaf(Array::zeros(DType::int64, index.shape()));
         }
     }
     fail(ErrorCode::index_error,
