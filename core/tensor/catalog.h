@@ -46,7 +46,8 @@ struct When {
 struct PutOptions {
     /// Empty keeps the chain of a replaced tensor, or makes a new one `sync`.
     std::optional<Chain> chain;
-    /// A JSON object merged into the attrs, after a replaced tensor's `columns` are dropped.
+    /// A JSON object whose members replace the attrs of the same names, or as null remove them. A
+    /// replaced tensor's `columns` are dropped first.
     std::optional<std::string> attrs;
 };
 

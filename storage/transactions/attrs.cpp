@@ -39,4 +39,10 @@ std::string patched_attrs(std::string_view attrs, std::string_view patch) {
     return text;
 }
 
+std::string replaced_attrs(std::string_view attrs, std::string_view members) {
+    nlohmann::json removal = parse_attrs(members);
+    for (nlohmann::json& value : removal) value = nullptr;
+    return patched_attrs(patched_attrs(attrs, removal.dump()), members);
+}
+
 }  // namespace eindb::storage

@@ -100,7 +100,7 @@ WorkingState Workspace::replacement(std::string_view name, const WorkingState& o
         !name.starts_with(document_mark)) {
         version.attrs = patched_attrs(version.attrs, R"({"columns":null})");
     }
-    if (options.attrs) version.attrs = patched_attrs(version.attrs, *options.attrs);
+    if (options.attrs) version.attrs = replaced_attrs(version.attrs, *options.attrs);
     adopt(state, Content::zeros(type));
     return state;
 }

@@ -193,7 +193,7 @@ def test_scipy_files(db, kind):
 def test_scipy_arrays_of_other_ranks_and_kinds(db):
     for x in (scipy.sparse.coo_array(X), scipy.sparse.csr_array(X[2, 0])):
         assert_array_equal(stored(db, saved(scipy.sparse.save_npz, x)), x.toarray())
-    put(db, saved(scipy.sparse.save_npz, scipy.sparse.eye(3))).fails("bad_request", "'dia'", "csr")
+    assert_array_equal(stored(db, saved(scipy.sparse.save_npz, scipy.sparse.eye(3))), np.eye(3))
 
 
 def test_sparse_npz_both_ways(db):
@@ -265,7 +265,7 @@ def entry(dtype="U8", shape=(2,), offsets=(0, 2)):
 @pytest.mark.parametrize(
     ("header", "code", "words"),
     [
-        ({"a": entry("F8_E4M3")}, "type_error", "F8_E4M3"),
+        ({"a": entry("F6_E2M3")}, "type_error", "F6_E2M3"),
         ({"a": entry(shape=[3])}, "bad_request", "data_offsets"),
         ({"a": entry(shape=[2**62, 2**62])}, "bad_request", "data_offsets"),
         ({"a": entry(offsets=[1, 3])}, "bad_request", "starts at byte 1"),

@@ -195,10 +195,13 @@ Expr in_numpy_dtype(const Expr& x) {
 }
 
 std::string npy_preamble(DType dtype, const Shape& shape) {
+    return npy_preamble((item_size(dtype) == 1 ? '|' : '<') + type_code(dtype), shape);
+}
+
+std::string npy_preamble(std::string_view descr, const Shape& shape) {
     const std::string listed = to_string(shape);
     std::string header =
-        fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                    item_size(dtype) == 1 ? '|' : '<', type_code(dtype),
+        fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", descr,
                     listed.substr(1, listed.size() - 2), shape.size() == 1 ? "," : "");
     constexpr std::size_t alignment = 64;
     const std::string start = std::string(npy_magic) + to_little_endian(1, 2);

@@ -25,6 +25,7 @@ Expr in_numpy_dtype(const Expr& x);
 
 /// All that comes before the row-major elements.
 std::string npy_preamble(DType dtype, const Shape& shape);
+std::string npy_preamble(std::string_view descr, const Shape& shape);
 
 bool is_npy(std::string_view head);
 Upload read_npy(Input& input, const DecodeOptions& options, Stager& stager);

@@ -8,6 +8,7 @@
 #include "core/exec/scratch.h"
 #include "core/plan/plan.h"
 #include "protocol/formats/binary/bundle.h"
+#include "protocol/formats/binary/foreign.h"
 #include "protocol/formats/binary/npy.h"
 #include "protocol/formats/binary/sparse_arrays.h"
 #include "protocol/formats/binary/zip.h"
@@ -28,15 +29,20 @@ public:
         if (spool_.size() == empty_zip_size && spool_.next().starts_with("PK\x05\x06")) return;
 
         zip_ = ZipReader::open(spool_);
+        bool has_npy_file = false;
         for (std::size_t place = 0; auto name = zip_->next_file(); ++place) {
             if (name->starts_with("__MACOSX/")) continue;
-            if (name->ends_with(npy_ending)) name->resize(name->size() - npy_ending.size());
+            if (name->ends_with(npy_ending)) {
+                name->resize(name->size() - npy_ending.size());
+                has_npy_file = true;
+            }
             names_.push_back(std::move(*name));
             places_.push_back(place);
             if (names_.size() > max_members) {
                 fail(ErrorCode::too_large, "the file holds more than {} arrays", max_members);
             }
         }
+        if (!has_npy_file) std::ranges::for_each(names_, refuse_foreign_archive);
         zip_ = ZipReader::open(spool_);
     }
 
@@ -92,7 +98,7 @@ private:
     std::size_t opened_ = 0;
 };
 
-StreamPtr npz_stream(std::vector<OutgoingArray> parts) {
+std::vector<ZipFile> npy_files(std::vector<OutgoingArray> parts) {
     std::vector<ZipFile> files;
     for (OutgoingArray& part : parts) {
         std::string preamble = npy_preamble(part.dtype, part.shape);
@@ -101,7 +107,13 @@ StreamPtr npz_stream(std::vector<OutgoingArray> parts) {
         files.push_back({part.name + std::string(npy_ending), length,
                          with_prefix(std::move(preamble), std::move(part.bytes))});
     }
-    return zip_stream(std::move(files));
+    return files;
+}
+
+/// An array of rank 0.
+ZipFile small_npy_file(const std::string& name, std::string_view descr, std::string_view element) {
+    const std::string content = npy_preamble(descr, {}).append(element);
+    return {name + std::string(npy_ending), content.size(), text_stream(content)};
 }
 
 }  // namespace
@@ -132,12 +144,18 @@ StreamPtr write_npz(const Value& value, const EncodeOptions& /*options*/) {
     std::vector<OutgoingArray> parts = sparse_parts("", tensor);
     const std::string zero(item_size(tensor->dtype()), '\0');
     parts.push_back({"fill_value", tensor->dtype(), {}, text_stream(zero)});
-    return npz_stream(std::move(parts));
+    std::vector<ZipFile> files = npy_files(std::move(parts));
+    if (tensor->rank() == 1 || tensor->rank() == 2) {
+        // These tell scipy.sparse.load_npz what the arrays are.
+        files.push_back(small_npy_file("format", "|S3", "coo"));
+        files.push_back(small_npy_file("_is_array", "|b1", "\x01"));
+    }
+    return zip_stream(std::move(files));
 }
 
 StreamPtr write_npz_members(std::vector<NamedTensor> members) {
     for (NamedTensor& member : members) member.values = in_numpy_dtype(member.values);
-    return npz_stream(member_parts(members));
+    return zip_stream(npy_files(member_parts(members)));
 }
 
 }  // namespace eindb

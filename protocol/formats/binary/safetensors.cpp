@@ -9,6 +9,7 @@
 
 #include "core/base/error.h"
 #include "protocol/formats/binary/bundle.h"
+#include "protocol/formats/binary/float8.h"
 #include "protocol/formats/binary/raw.h"
 #include "protocol/formats/io/sinks.h"
 #include "protocol/formats/json/data.h"
@@ -20,6 +21,8 @@ namespace {
 constexpr std::size_t length_bytes = 8;
 constexpr std::uint64_t longest_safetensors_header = 100'000'000;
 constexpr const char* metadata_key = "__metadata__";
+/// As attrs, this removes what an earlier file left.
+constexpr const char* no_metadata = R"({"__metadata__":null})";
 
 /// In the order of `all_dtypes`. The format has no complex128.
 constexpr std::array<std::string_view, all_dtypes.size()> safetensors_dtypes{
@@ -29,11 +32,19 @@ constexpr std::array<std::string_view, all_dtypes.size()> safetensors_dtypes{
 /// Where a tensor lies among the bytes after the header.
 struct Placement {
     std::string name;
-    DType dtype;
+    std::string dtype;  ///< As the file names it.
     Shape shape;
     Index begin;
     Index end;
 };
+
+/// The dtype whose elements are laid out as those of `name` are, if there is one.
+std::optional<DType> stored_dtype(std::string_view name) {
+    if (float8_values(name) != nullptr) return DType::uint8;
+    const auto* const known = std::ranges::find(safetensors_dtypes, name);
+    if (known == safetensors_dtypes.end()) return std::nullopt;
+    return all_dtypes[known - safetensors_dtypes.begin()];
+}
 
 Placement parse_placement(const std::string& name, std::string_view object) {
     std::string dtype;
@@ -50,18 +61,14 @@ Placement parse_placement(const std::string& name, std::string_view object) {
         fail(ErrorCode::bad_request, "{} needs a dtype, a shape and two data_offsets",
              excerpt(name));
     }
-    const auto* const known = std::ranges::find(safetensors_dtypes, dtype);
-    if (known == safetensors_dtypes.end()) {
-        fail(ErrorCode::type_error, "{} has the dtype {}, which is not supported", excerpt(name),
-             excerpt(dtype));
+    // An unknown dtype is refused only if its tensor is asked for.
+    const std::optional<DType> known = stored_dtype(dtype);
+    if (known ? try_byte_count(*known, *shape) != offsets[1] - offsets[0]
+              : offsets[1] < offsets[0]) {
+        fail(ErrorCode::bad_request, "{} is {} of shape {}, which does not fit its data_offsets {}",
+             excerpt(name), excerpt(dtype), to_string(*shape), to_string(offsets));
     }
-    Placement placement{name, all_dtypes[known - safetensors_dtypes.begin()], *shape, offsets[0],
-                        offsets[1]};
-    if (try_byte_count(placement.dtype, *shape) != placement.end - placement.begin) {
-        fail(ErrorCode::bad_request, "{} is {}, which does not fit its data_offsets {}",
-             excerpt(name), to_string(TensorType{placement.dtype, *shape}), to_string(offsets));
-    }
-    return placement;
+    return {name, dtype, *shape, offsets[0], offsets[1]};
 }
 
 class SafetensorsBundle final : public Bundle {
@@ -83,14 +90,24 @@ public:
     }
 
     const std::vector<std::string>& names() const override { return names_; }
-    const std::optional<std::string>& attrs() const { return attrs_; }
+    const std::string& attrs() const { return attrs_; }
 
     Expr read(std::size_t index, const DecodeOptions& options, Stager& stager) override {
         const Placement& tensor = placements_[index];
         skip_to(tensor.begin);
         position_ = tensor.end;
-        return read_elements(*input_, tensor.dtype, tensor.shape, ByteOrder::little,
-                             stager_for({tensor.dtype, tensor.shape}, options, stager),
+        if (const Float8Values* values = float8_values(tensor.dtype)) {
+            return read_float8(*input_, *values, tensor.shape,
+                               stager_for({DType::float32, tensor.shape}, options, stager));
+        }
+        const std::optional<DType> dtype = stored_dtype(tensor.dtype);
+        if (!dtype) {
+            fail(ErrorCode::type_error,
+                 "the dtype {} is not supported; the file's other tensors can be PUT with member=",
+                 excerpt(tensor.dtype));
+        }
+        return read_elements(*input_, *dtype, tensor.shape, ByteOrder::little,
+                             stager_for({*dtype, tensor.shape}, options, stager),
                              "the safetensors file");
     }
 
@@ -150,7 +167,7 @@ private:
     Input* input_;
     std::vector<Placement> placements_;
     std::vector<std::string> names_;
-    std::optional<std::string> attrs_;
+    std::string attrs_ = no_metadata;
     Index position_ = 0;
 };
 
@@ -201,12 +218,12 @@ std::vector<NamedTensor> read_safetensors_members(Input& input, Stager& stager) 
     SafetensorsBundle bundle(input);
     std::vector<NamedTensor> members = read_members(bundle, stager);
     bundle.finish();
-    if (!bundle.attrs()) return members;
     // Long metadata is not repeated on every tensor of a large checkpoint.
     constexpr std::size_t most_repeated = 16U << 20U;
     const std::size_t copies =
-        bundle.attrs()->size() * members.size() > most_repeated ? 1 : members.size();
-    for (std::size_t i = 0; i < copies; ++i) members[i].attrs = bundle.attrs();
+        bundle.attrs().size() * members.size() > most_repeated ? 1 : members.size();
+    for (std::size_t i = 0; i < members.size(); ++i)
+        members[i].attrs = i < copies ? bundle.attrs() : no_metadata;
     return members;
 }
 

@@ -90,9 +90,83 @@ private:
     Index row_end_ = 0;
 };
 
+/// Gives each entry the number that `runs` has for its run of `length` entries.
+AxisReader repeated_axis(AxisReader runs, Index length) {
+    return [runs = std::move(runs), length](const Range& entries, const Array& out) {
+        const Index first = entries.start / length;
+        const Index count = entries.at(entries.count - 1) / length - first + 1;
+        const Array numbers = Array::allocate(DType::int64, {count});
+        runs({first, count}, numbers);
+        for (Index i = 0; i < entries.count; ++i)
+            out.mutable_data<Index>()[i] = numbers.data<Index>()[entries.at(i) / length - first];
+    };
+}
+
+/// The coordinates along one axis, from those of the `blocks` that the entries are in. A block has
+/// `extent` along it, and `stride` entries between two steps.
+AxisReader within_blocks(AxisReader blocks, Index extent, Index stride) {
+    return [blocks = std::move(blocks), extent, stride](const Range& entries, const Array& out) {
+        blocks(entries, out);
+        for (Index i = 0; i < entries.count; ++i) {
+            Index& index = out.mutable_data<Index>()[i];
+            const bool overflows = index < 0 || index >= INT64_MAX / extent;
+            index = overflows ? -1 : index * extent + entries.at(i) / stride % extent;
+        }
+    };
+}
+
+void expect_rank(const Expr& data, std::size_t rank) {
+    if (data.rank() == rank) return;
+    fail(ErrorCode::shape_mismatch, "'data' should have {} axes, but is {}", rank,
+         to_string(data.type()));
+}
+
+/// A bsr matrix is a csr matrix of blocks, and its data is [blocks, height, width].
+std::vector<AxisReader> block_axes(const SparseArrays& arrays, const Shape& shape,
+                                   const Expr& data) {
+    expect_rank(data, 3);
+    const Index count = data.shape()[0];
+    const Index height = data.shape()[1];
+    const Index width = data.shape()[2];
+    if (height == 0 || width == 0 || shape[0] % height != 0 || shape[1] % width != 0) {
+        fail(ErrorCode::shape_mismatch, "blocks of {} by {} do not tile the shape {}", height,
+             width, to_string(shape));
+    }
+    const Index size = element_count({height, width});
+    const CompressedAxis rows(index_array(arrays, "indptr", {checked_add(shape[0] / height, 1)}),
+                              count);
+    const AxisReader columns = listed_axis(index_array(arrays, "indices", {count}));
+    return {within_blocks(repeated_axis(rows, size), height, width),
+            within_blocks(repeated_axis(columns, size), width, 1)};
+}
+
+/// Each row of a dia matrix's data is one diagonal, listed by column.
+std::vector<AxisReader> diagonal_axes(const SparseArrays& arrays, const Expr& data) {
+    expect_rank(data, 2);
+    const Index length = data.shape()[1];
+    const auto columns = [=](const Range& entries, const Array& out) {
+        for (Index i = 0; i < entries.count; ++i)
+            out.mutable_data<Index>()[i] = entries.at(i) % length;
+    };
+    const AxisReader offsets =
+        repeated_axis(listed_axis(index_array(arrays, "offsets", {data.shape()[0]})), length);
+    const auto rows = [=](const Range& entries, const Array& out) {
+        offsets(entries, out);
+        for (Index i = 0; i < entries.count; ++i) {
+            Index& row = out.mutable_data<Index>()[i];
+            if (__builtin_sub_overflow(entries.at(i) % length, row, &row)) row = -1;
+        }
+    };
+    return {rows, columns};
+}
+
 std::vector<AxisReader> axis_readers(const SparseArrays& arrays, std::string_view kind,
-                                     const Shape& shape, Index count) {
+                                     const Shape& shape, const Expr& data) {
     const Index rank = std::ssize(shape);
+    if (rank == 2 && kind == "bsr") return block_axes(arrays, shape, data);
+    if (rank == 2 && kind == "dia") return diagonal_axes(arrays, data);
+    expect_rank(data, 1);
+    const Index count = data.shape()[0];
     const auto listed = [&](const char* name) {
         return listed_axis(index_array(arrays, name, {count}));
     };
@@ -105,8 +179,8 @@ std::vector<AxisReader> axis_readers(const SparseArrays& arrays, std::string_vie
         return axes;
     }
     if (kind != "coo" && kind != "csr" && kind != "csc") {
-        fail(ErrorCode::bad_request, "SciPy's {} format is not read; save it as csr, csc or coo",
-             excerpt(kind));
+        fail(ErrorCode::bad_request, "SciPy has no {} format of shape {}", excerpt(kind),
+             to_string(shape));
     }
     if (rank == 1) return {listed(kind == "coo" ? "col" : "indices")};
     if (rank != 2)
@@ -134,6 +208,17 @@ void check_bounds(const Entries& entries, const Shape& shape, Index before) {
     }
 }
 
+/// Diagonals are padded to one length with values that lie outside the matrix.
+Entries without_padding(const Entries& entries, const Shape& shape) {
+    sparse::Positions inside;
+    for (Index i = 0; i < entries.count(); ++i) {
+        const Index row = entries.axis(0)[i];
+        if (row >= 0 && row < shape[0] && entries.axis(1)[i] < shape[1])
+            inside.push_back(static_cast<std::uint32_t>(i));
+    }
+    return sparse::take(entries, inside);
+}
+
 void check_fill_value(const SparseArrays& arrays) {
     const auto fill = arrays.find("fill_value");
     if (fill == arrays.end()) return;
@@ -152,13 +237,9 @@ Upload assemble_sparse(const SparseArrays& arrays, std::string_view kind,
     const Shape shape = stated_shape(arrays);
     const Expr& data = named_array(arrays, "data");
     const Index count = element_count(data.shape());
-    std::vector<AxisReader> axes = axis_readers(arrays, kind, shape, count);
-    if (data.rank() != 1) {
-        fail(ErrorCode::shape_mismatch, "'data' should be a vector, but is {}",
-             to_string(data.type()));
-    }
+    const std::vector<AxisReader> axes = axis_readers(arrays, kind, shape, data);
 
-    const DensePtr values = dense_view(plan(data));
+    const DensePtr values = dense_view(plan(reshape(data, {count})));
     SparseSink sink(data.dtype(), shape.size(), options);
     for (Range batch; batch.start < count; batch.start += batch.count) {
         check_job();
@@ -170,8 +251,8 @@ Upload assemble_sparse(const SparseArrays& arrays, std::string_view kind,
                 batch,
                 entries.coordinates.slice({{axis, 1}, {0, batch.count}}).reshaped({batch.count}));
         }
-        check_bounds(entries, shape, batch.start);
-        sink.add(entries);
+        if (kind != "dia") check_bounds(entries, shape, batch.start);
+        sink.add(kind == "dia" ? without_padding(entries, shape) : entries);
     }
     return sink.finish(shape, stager);
 }

@@ -11,7 +11,8 @@ namespace eindb {
 /// The dense arrays in which pydata/sparse and SciPy save one sparse tensor, by name.
 using SparseArrays = std::map<std::string, Expr>;
 
-/// `kind` is "coo" (with `coords`, or `row` and `col`), "csr" or "csc". Memory stays bounded.
+/// `kind` is "coo" (with `coords`, or `row` and `col`), "csr", "csc", "bsr" or "dia". Memory stays
+/// bounded.
 Upload assemble_sparse(const SparseArrays& arrays, std::string_view kind,
                        const DecodeOptions& options, Stager& stager);
 

@@ -185,13 +185,18 @@ Expr read_triangle(TextScanner& text, const MtxHeader& header) {
     return with_layout(sink.finish(header.shape, scratch()).values, Layout::dense);
 }
 
-/// The dtype to parse into: the wanted one where that saves a second rounding or lost digits.
+/// The dtype to parse into: the wanted one where that saves a second rounding, lost digits or a
+/// range that only the file's field has.
 DType parsed_dtype(const MtxHeader& header, const DecodeOptions& options) {
     const DType wanted = wanted_dtype(options).value_or(header.dtype);
     if (is_complex(header.dtype)) return is_complex(wanted) ? wanted : header.dtype;
-    return wanted == DType::float32 || (wanted == DType::int64 && header.numbers > 0)
-               ? wanted
-               : header.dtype;
+    const DType real = real_dtype(wanted);
+    if (real == DType::float32 || real == DType::float64) return real;
+    if (header.numbers == 0) return header.dtype;
+    if (is_inexact(real)) return DType::float64;
+    const bool can_hold =
+        real == DType::int64 || (real == DType::uint64 && header.symmetry != Symmetry::skew);
+    return can_hold ? real : header.dtype;
 }
 
 std::string_view field_name(DType dtype) {

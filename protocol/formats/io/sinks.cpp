@@ -20,6 +20,12 @@ Entries converted_entries(const Entries& entries, DType dtype) {
     return {entries.coordinates, values};
 }
 
+/// Repeated entries are summed in the wanted dtype if that is the wider, so that they can fit.
+DType dtype_of_sums(DType found, const DecodeOptions& options) {
+    const DType wanted = wanted_dtype(options).value_or(found);
+    return promote(found, wanted) == wanted ? wanted : found;
+}
+
 }  // namespace
 
 std::optional<DType> wanted_dtype(const DecodeOptions& options) {
@@ -80,13 +86,13 @@ Expr DenseSink::finish() {
 }
 
 SparseSink::SparseSink(DType dtype, std::size_t rank, const DecodeOptions& options)
-    : dtype_(dtype),
+    : dtype_(dtype_of_sums(dtype, options)),
       options_(&options),
       sorter_(sparse::EntrySorter::create(
-          dtype, rank, options.keep_zeros ? sparse::Zeros::keep : sparse::Zeros::drop)) {}
+          dtype_, rank, options.keep_zeros ? sparse::Zeros::keep : sparse::Zeros::drop)) {}
 
 void SparseSink::add(const Entries& entries) {
-    if (entries.count() > 0) sorter_->add(entries);
+    if (entries.count() > 0) sorter_->add(converted_entries(entries, dtype_));
 }
 
 Upload SparseSink::finish(const Shape& shape, Stager& stager) {

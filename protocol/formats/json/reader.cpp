@@ -122,9 +122,16 @@ private:
 
         const std::string_view value = peek_value(text_);
         if (lower == "layout") layout_ = parse_layout(string_value(value, "\"layout\""));
-        if (lower == "dtype") dtype_ = parse_dtype(string_value(value, "\"dtype\""));
+        if (lower == "dtype")
+            dtype_ = dtype_to_parse(parse_dtype(string_value(value, "\"dtype\"")));
         if (lower == "shape") shape_ = shape_value(value, "\"shape\"");
         text_.skip_to(end_of(value));
+    }
+
+    /// Integers need no rounding to the stated dtype, so only the range of `dtype=` counts.
+    DType dtype_to_parse(DType stated) const {
+        const std::optional<DType>& asked = options_.dtype;
+        return asked && is_integer(stated) && !is_complex(*asked) ? *asked : stated;
     }
 
     void take_data() {
