@@ -129,6 +129,8 @@ std::vector<Index> Value::to_indices() const {
     }
     const auto* x = get<Expr>();
     if (x == nullptr || x->rank() == 0) return {to_index()};
+    // An empty JSON array arrives as float64.
+    if (x->shape() == Shape{0}) return indices;
     if (x->rank() != 1 || !is_whole(x->dtype())) refuse_value(*this, "a list of integers");
     if (static_cast<std::size_t>(x->shape()[0]) > settings().max_graph_nodes) {
         fail(ErrorCode::too_large, "{} is too long to be used as a list", describe());

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "protocol/formats/binary/foreign.h"
 #include "protocol/formats/format.h"
 #include "protocol/formats/io/gzip.h"
 #include "protocol/formats/io/input.h"
@@ -15,15 +16,26 @@ namespace {
 /// A body with its compression and text encoding undone, and its format settled.
 class OpenedBody {
 public:
-    OpenedBody(ByteSource& body, const Format* stated) : format_(stated) {
+    /// `fallback` is for text whose first bytes do not tell.
+    OpenedBody(ByteSource& body, const Format* stated, const Format* fallback = nullptr)
+        : format_(stated) {
         add_layer(body);
         // Raw elements may start with any bytes at all.
         if (format_ != nullptr && format_->name == "bin") return;
         if (input().at_end()) fail(ErrorCode::bad_request, "the body is empty");
         if (is_gzip(input().peek(3)) && recognize(false) == nullptr) add_filter(gunzip(input()));
-        if (format_ == nullptr) format_ = recognize(false);
+        const Format* binary = recognize(false);
+        if (binary == nullptr) refuse_foreign_file(input().peek(signature_bytes));
+        if (format_ == nullptr) format_ = binary;
+        if (binary != nullptr && format_->is_text) {
+            fail(ErrorCode::bad_request, "the body is not text, as {} is, but starts as {} does{}",
+                 format_->name, binary->name,
+                 binary->name == "npz" ? "; so does an Excel workbook, which must be saved as CSV"
+                                       : "");
+        }
         if (format_ == nullptr || format_->is_text) add_filter(transcode(input()));
         if (format_ == nullptr) format_ = recognize(true);
+        if (format_ == nullptr) format_ = fallback;
         if (format_ == nullptr) {
             fail(ErrorCode::bad_request,
                  "cannot tell the format of a body that starts with {}; name it with format= "
@@ -76,12 +88,14 @@ private:
 
 Upload decode(ByteSource& body, const Format* format, const DecodeOptions& options,
               Stager& stager) {
+    // Any text may be in a file that ends in .txt.
+    if (format != nullptr && format->name == "txt") format = nullptr;
     if (format != nullptr && format->read == nullptr) {
         if (format->write == nullptr) refuse_reserved(*format);
         fail(ErrorCode::bad_request, "the {} format is for output only", format->name);
     }
     if (options.shape) validate_shape(*options.shape);
-    OpenedBody opened(body, format);
+    OpenedBody opened(body, format, options.table.says_anything() ? &parse_format("csv") : nullptr);
     return conform(opened.format().read(opened.input(), options, stager), options);
 }
 

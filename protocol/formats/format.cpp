@@ -158,6 +158,15 @@ FileName split_ending(std::string_view name) {
     return {name};
 }
 
+const Format* format_of_file(std::string_view name) {
+    std::string lower = lower_case(name);
+    if (lower.ends_with(".gz")) lower.resize(lower.size() - 3);
+    const auto* const found = std::ranges::find_if(format_table, [&](const Format& format) {
+        return lower.ends_with("." + std::string(format.name));
+    });
+    return found != format_table.end() ? found : nullptr;
+}
+
 void validate_addressable_name(std::string_view name) {
     validate_name(name);
     if (const Format* format = split_ending(name).format) {

@@ -13,6 +13,7 @@
 #include "core/value/value.h"
 #include "protocol/formats/bytes.h"
 #include "protocol/formats/options.h"
+#include "protocol/formats/table/report.h"
 
 namespace eindb {
 
@@ -27,6 +28,8 @@ struct Upload {
     /// Under `keep_zeros`, a sparse body's entries for `Catalog::write_entries`, zeros included. Of
     /// `values`, only the type may then be used. Null for a dense body.
     SparsePtr entries{};
+    /// Only for a table.
+    std::optional<TableReport> table{};
 };
 
 /// One of the tensors in a file that holds several.
@@ -78,6 +81,9 @@ struct FileName {
     const Format* format = nullptr;
 };
 FileName split_ending(std::string_view name);
+
+/// The format that the name of a file tells, such as "W.NPY" or "t.tsv.gz"; null if it tells none.
+const Format* format_of_file(std::string_view name);
 
 /// As `validate_name`, and also refuses a name that a URL could not reach because of its ending.
 /// Whatever takes a new name from a request calls this.

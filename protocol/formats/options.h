@@ -23,6 +23,14 @@ struct TableOptions {
     std::optional<std::string> decimal;
     /// Whether the first row names the columns.
     std::optional<bool> header;
+    /// Further spellings of a missing value, with commas between.
+    std::optional<std::string> missing;
+    /// Each is one character, or "none".
+    std::optional<std::string> quote;
+    std::optional<std::string> comment;
+
+    bool operator==(const TableOptions&) const = default;
+    bool says_anything() const { return *this != TableOptions{}; }
 };
 
 struct DecodeOptions {
@@ -33,6 +41,10 @@ struct DecodeOptions {
 
     /// The stored tensor that the body will patch or extend. Its dtype stands in for `dtype`.
     std::optional<TensorType> target;
+    /// The shape of the part of the target that a patch writes.
+    std::optional<Shape> patched_shape;
+    /// The names of the columns of a target that is extended.
+    std::vector<std::string> target_columns;
     /// Asks for `Upload::entries`. A sparse body that states no shape then has the target's.
     bool keep_zeros = false;
 

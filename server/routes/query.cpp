@@ -8,6 +8,7 @@
 #include "server/routes/common/database_handle.h"
 #include "server/routes/common/multipart.h"
 #include "server/routes/common/parameters.h"
+#include "server/routes/common/upload.h"
 #include "server/routes/table.h"
 
 namespace eindb::server {
@@ -42,27 +43,43 @@ namespace {
 
 constexpr std::size_t max_parts = 4096;
 
+/// The names of the columns of each table among a program's parameters.
+using TableHeaders = std::vector<std::vector<std::string>>;
+
 struct Query {
     language::Program program;
     language::RunOptions options;
+    TableHeaders headers{};
 };
 
 Value read_part(Request& request, MultipartReader& reader, const MultipartReader::Part& part,
-                ParameterMemory& memory) {
+                ParameterMemory& memory, TableHeaders& headers) {
     try {
-        const Format* format = split_ending(part.file_name.value_or("")).format;
+        const Format* format = format_of_file(part.file_name.value_or(""));
         if (format == nullptr) format = format_of_content_type(part.content_type);
         if (!part.file_name && (format == nullptr || format->name == "json")) {
             return decode_parameter(request.read_text(reader), memory);
         }
-        return decode(reader, format, {}, scratch()).values;
+        Upload upload = read_file_parameter(request, part.name, reader, format);
+        if (has_header(upload)) {
+            for (const std::string& name : upload.table->names)
+                memory.add(sizeof name + name.size());
+            headers.push_back(std::move(upload.table->names));
+        }
+        return upload.values;
     } catch (const Error& error) {
-        throw Error(error.code(), fmt::format("the parameter '{}': {}", part.name, error.what()));
+        const bool gives_advice =
+            part.file_name && std::string_view(error.what()).find('=') != std::string_view::npos;
+        throw Error(
+            error.code(),
+            fmt::format(
+                "the parameter '{}': {}{}", part.name, error.what(),
+                gives_advice ? " (a program's files take no options, so PUT this one first)" : ""));
     }
 }
 
 QueryEnvelope read_multipart(Request& request, std::string_view content_type,
-                             ParameterMemory& memory) {
+                             ParameterMemory& memory, TableHeaders& headers) {
     MultipartReader reader(request.body(), content_type);
     std::optional<std::string> text;
     language::Bindings parameters;
@@ -78,7 +95,7 @@ QueryEnvelope read_multipart(Request& request, std::string_view content_type,
         if (part->name == "query") {
             text = request.read_text(reader);
         } else {
-            parameters.emplace_back(part->name, read_part(request, reader, *part, memory));
+            parameters.emplace_back(part->name, read_part(request, reader, *part, memory, headers));
         }
     }
     // What follows the last part means nothing, but it shows that the upload was not dropped.
@@ -122,7 +139,10 @@ Query read_query(Request& request, ParameterMemory& memory) {
                 {.parameters = std::move(envelope.parameters)}};
     };
     if (starts_with_ignoring_case(content_type, "multipart/form-data")) {
-        return open(read_multipart(request, content_type, memory));
+        TableHeaders headers;
+        Query query = open(read_multipart(request, content_type, memory, headers));
+        query.headers = std::move(headers);
+        return query;
     }
 
     const std::string text = request.read_text(request.body());
@@ -195,6 +215,9 @@ void run_writing(Request& request, const DatabaseHandle& database, const Query& 
         });
     });
     for (const std::string& warning : warnings) request.warn(warning);
+    for (const TensorInfo& info : written.tensors) {
+        for (const auto& names : query.headers) warn_of_header(request, names, info);
+    }
     if (written.commit) request.set_header("Eindb-Commit", std::to_string(*written.commit));
     request.stream(media_type, *content);
 }

@@ -1,7 +1,5 @@
 // Reading and writing the values of one tensor.
 
-#include <set>
-
 #include "core/inspect/summary.h"
 #include "core/ops/assign.h"
 #include "core/ops/elementwise.h"
@@ -11,6 +9,7 @@
 #include "server/routes/common/content.h"
 #include "server/routes/common/database_handle.h"
 #include "server/routes/common/parameters.h"
+#include "server/routes/common/upload.h"
 #include "server/routes/table.h"
 
 namespace eindb::server {
@@ -29,9 +28,21 @@ namespace payload {
 constexpr Payload tensor{.forms = {{{json_type, "TensorInput"}}},
                          .formats = Payload::Formats::readable};
 
+constexpr std::string_view uploaded_schemas = R"({
+    "Uploaded": {
+      "allOf": [{"$ref": "#/components/schemas/Info"},
+                {"properties": {"read": {"$ref": "#/components/schemas/TableReport"}}}]},
+    "TableReport": {
+      "description": "The header's line, and the first of the other lines that gave no row.",
+      "type": "object", "required": ["header", "skipped", "skipped_count"],
+      "properties": {"header": {"type": ["integer", "null"]},
+                     "skipped": {"type": "array", "items": {"type": "integer"}},
+                     "skipped_count": {"type": "integer"}}}})";
+constexpr Payload uploaded = json_payload("Uploaded", uploaded_schemas);
+
 constexpr std::string_view appended_schemas = R"({
     "Appended": {
-      "allOf": [{"$ref": "#/components/schemas/Info"},
+      "allOf": [{"$ref": "#/components/schemas/Uploaded"},
                 {"required": ["start"], "properties": {"start": {"type": "integer"}}}]}})";
 constexpr Payload appended = json_payload("Appended", appended_schemas);
 
@@ -78,32 +89,10 @@ Expr sliced(const RequestedTensor& tensor, const std::vector<Subscript>& subscri
     return subscripts.empty() ? all : subscript(all, subscripts);
 }
 
-Upload read_upload(Request& request, const DecodeOptions& options) {
-    return decode(request.body(), input_format(request), options, request.database().stager());
-}
-
 /// The type of a tensor that is about to be written. Asking for its info instead would make the
 /// write depend on its version, and so conflict with writers of other slices.
 TensorType stored_type(storage::Transaction& transaction, const std::string& name) {
     return transaction.read(name, {})->type();
-}
-
-/// Rows are appended by position, so a header that orders the columns otherwise would mix them up.
-void check_column_order(const TensorInfo& stored, const Upload& upload) {
-    if (!upload.attrs) return;
-    const std::vector<std::string> expected = column_names(stored, {});
-    const std::vector<std::string> given =
-        column_names({.type = upload.values.type(), .attrs = *upload.attrs}, {});
-    if (given.size() != expected.size()) return;
-
-    const std::set<std::string_view> known(expected.begin(), expected.end());
-    for (std::size_t i = 0; i < given.size(); ++i) {
-        if (given[i] == expected[i] || given[i].empty() || !known.contains(given[i])) continue;
-        fail(ErrorCode::bad_request,
-             "column {} is '{:.100}' in the body, but '{:.100}' in '{}'; put the columns in the "
-             "stored order with columns=",
-             i, given[i], expected[i], stored.name);
-    }
 }
 
 void write_entries(storage::Transaction& transaction, const std::string& name,
@@ -186,7 +175,7 @@ void put_tensor(Request& request) {
             transaction.create_zeros(name, type, put);
         }
     });
-    request.reply_json(created ? 201 : 200, info_text(info));
+    request.reply_json(created ? 201 : 200, upload ? upload_reply(info, *upload) : info_text(info));
 }
 
 void patch_tensor(Request& request) {
@@ -204,16 +193,17 @@ void patch_tensor(Request& request) {
         options.target = stored_type(*view, name);
     }
     // A bad slice is refused before the upload.
-    IndexMap::subscripted(options.target->shape, subscripts);
+    options.patched_shape = IndexMap::subscripted(options.target->shape, subscripts).shape;
     const Upload upload = read_upload(request, options);
 
     const TensorInfo info = database.write_tensor(name, [&](storage::Transaction& transaction) {
         if (upload.entries) return write_entries(transaction, name, *upload.entries, op);
+        if (has_header(upload)) check_header(upload, transaction.info(name, {}), subscripts);
         const RegionWrite write =
             region_write(stored_type(transaction, name), subscripts, upload.values);
         transaction.write(name, write.region, plan(write.values), op);
     });
-    request.reply_json(200, info_text(info));
+    request.reply_json(200, upload_reply(info, upload));
 }
 
 void append_to_tensor(Request& request) {
@@ -224,7 +214,10 @@ void append_to_tensor(Request& request) {
     {
         const auto view = database.read();
         check_preconditions(request, *view, name);
-        if (const auto stored = view->find(name)) options.target = stored->type;
+        if (const auto stored = view->find(name)) {
+            options.target = stored->type;
+            options.target_columns = column_names(*stored, {});
+        }
     }
     const Upload upload = read_upload(request, options);
     put.attrs = upload.attrs;
@@ -233,7 +226,7 @@ void append_to_tensor(Request& request) {
     const TensorInfo info = database.write_tensor(name, [&](storage::Transaction& transaction) {
         Expr rows = upload.values;
         if (const auto stored = transaction.find(name)) {
-            check_column_order(*stored, upload);
+            if (has_header(upload)) check_header(upload, *stored, {});
             rows = rows_to_append(stored->type, rows);
         } else if (rows.rank() == 0) {
             rows = expand_dims(rows, {0});
@@ -242,7 +235,7 @@ void append_to_tensor(Request& request) {
         transaction.append(name, plan(rows), put);
     });
 
-    std::string document = info_text(info);
+    std::string document = upload_reply(info, upload);
     document.insert(document.size() - 1,
                     fmt::format(",\"start\":{}", info.type.shape[0] - row_count));
     request.reply_json(200, std::move(document));
@@ -281,7 +274,7 @@ Routes value_routes() {
          .parameters =
              UrlParameters{&parameter::chain} + decoding_parameters() + writing_parameters(),
          .takes = payload::tensor,
-         .gives = payload::info,
+         .gives = payload::uploaded,
          .statuses = {200, 201}},
         {.methods = "PATCH",
          .path = "/v1/tensors/{name}",
@@ -292,7 +285,7 @@ Routes value_routes() {
          .parameters = UrlParameters{&parameter::slice, &parameter::op} + decoding_parameters() +
                        writing_parameters(),
          .takes = payload::tensor,
-         .gives = payload::info},
+         .gives = payload::uploaded},
         {.methods = "DELETE",
          .path = "/v1/tensors/{name}",
          .access = AccessLevel::write,

@@ -20,9 +20,7 @@ std::string upload(HttpClient& server, std::string path, const CommandLine& argu
 
     InputFile file(arguments.input.value());
     HttpRequest request{"PUT", std::move(path), arguments.parameters, &file};
-    // Any text may be in a file that ends in .txt.
-    if (format != nullptr && format->name != "txt")
-        request.parameters.emplace("format", format->name);
+    if (format != nullptr) request.parameters.emplace("format", format->name);
     return server.fetch(request);
 }
 
@@ -70,7 +68,9 @@ std::vector<VersionEntry> list_versions(HttpClient& server, const CommandLine& a
 }  // namespace
 
 void run_put(HttpClient& server, const CommandLine& arguments) {
-    print_stored(parse_tensor(upload(server, tensor_path(server, arguments.name), arguments)));
+    const std::string reply = upload(server, tensor_path(server, arguments.name), arguments);
+    print_stored(parse_tensor(reply));
+    if (const auto lines = parse_skipped_lines(reply)) warn("these lines gave no row: " + *lines);
 }
 
 void run_get(HttpClient& server, const CommandLine& arguments) {

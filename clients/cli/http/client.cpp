@@ -12,6 +12,7 @@
 #include "clients/cli/terminal/failure.h"
 #include "clients/cli/terminal/progress.h"
 #include "clients/cli/terminal/signals.h"
+#include "clients/cli/terminal/text.h"
 
 namespace eindb::cli {
 
@@ -27,6 +28,15 @@ std::string request_url(const Endpoint& endpoint, const HttpRequest& request) {
         url += fmt::format("{}{}={}", std::exchange(separator, '&'), name, percent_encode(value));
     }
     return url;
+}
+
+std::string percent_decode(std::string_view text) {
+    if (text.empty()) return {};
+    int length = 0;
+    const std::unique_ptr<char, decltype(&curl_free)> decoded(
+        curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &length),
+        curl_free);
+    return decoded ? std::string(decoded.get(), length) : std::string(text);
 }
 
 /// One request and its answer. libcurl calls back into it; what a callback throws is kept until
@@ -48,6 +58,7 @@ public:
         set_callbacks();
         const SignalTrap trap;
         const CURLcode code = curl_easy_perform(handle_);
+        show_warnings();
         if (code != CURLE_OK && SignalTrap::sprung()) throw Interrupted("interrupted" + doubt());
         if (thrown_) std::rethrow_exception(thrown_);
         if (status() >= 300) throw parse_refusal(status(), error_body_);
@@ -146,6 +157,17 @@ private:
             error_body_ += bytes;
         }
         return bytes.size();
+    }
+
+    /// A proxy may join the header's lines with commas, so a comma in a warning is percent-encoded.
+    void show_warnings() const {
+        curl_header* header = nullptr;
+        for (std::size_t i = 0;
+             curl_easy_header(handle_, "Eindb-Warning", i, CURLH_HEADER, -1, &header) == CURLHE_OK;
+             ++i) {
+            for (const std::string_view item : split(header->value, ','))
+                warn(percent_decode(trim(item)));
+        }
     }
 
     long status() const {

@@ -49,6 +49,7 @@ public:
 
     /// Hands the body of a successful answer to `sink` as it arrives. Throws `Refusal` for any
     /// other answer, and `Failure` if none comes or it is cut short. It never sends a write twice.
+    /// The answer's warnings go to standard error.
     void stream(const HttpRequest& request, const Sink& sink, Progress progress);
 
     /// The whole body of a small answer.

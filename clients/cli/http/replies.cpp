@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 namespace eindb::cli {
 
 namespace {
@@ -98,6 +100,19 @@ std::vector<OperationEntry> parse_operations(std::string_view body) {
         return entry;
     };
     return read_page<OperationEntry>(body, "operations", read_operation).items;
+}
+
+std::optional<std::string> parse_skipped_lines(std::string_view body) {
+    return read_reply(body, [](const Json& reply) -> std::optional<std::string> {
+        if (!reply.contains("read") || reply["read"].at("skipped").empty()) return std::nullopt;
+        constexpr std::size_t most_shown = 10;
+        const Json& skipped = reply["read"]["skipped"];
+        const std::size_t shown = std::min(skipped.size(), most_shown);
+        std::string lines;
+        for (std::size_t i = 0; i < shown; ++i) lines += (i > 0 ? ", " : "") + skipped[i].dump();
+        const auto count = reply["read"].at("skipped_count").get<std::size_t>();
+        return count > shown ? fmt::format("{} and {} more", lines, count - shown) : lines;
+    });
 }
 
 Table parse_members(std::string_view body) {

@@ -57,6 +57,9 @@ Page<TensorEntry> parse_tensors(std::string_view body);
 Page<VersionEntry> parse_versions(std::string_view body);
 std::vector<OperationEntry> parse_operations(std::string_view body);
 
+/// "1, 2, 9 and 40 more": the lines that the reply to a table's upload lists as skipped, if any.
+std::optional<std::string> parse_skipped_lines(std::string_view body);
+
 /// An object's members in order, a row of name and value for each that is not null.
 Table parse_members(std::string_view body);
 

@@ -32,4 +32,6 @@ void report(const Failure& failure) {
     fmt::print(stderr, "error: {}\n", failure.what());
 }
 
+void warn(std::string_view message) { fmt::print(stderr, "warning: {}\n", printable(message)); }
+
 }  // namespace eindb::cli

@@ -47,7 +47,8 @@ Failure system_failure(std::string_view verb, std::string_view path);
 /// place. `numbered` puts the line's number in the margin.
 Failure point_into(std::string_view program, const Refusal& refusal, bool numbered);
 
-/// Prints to standard error.
+/// These print to standard error.
 void report(const Failure& failure);
+void warn(std::string_view message);
 
 }  // namespace eindb::cli

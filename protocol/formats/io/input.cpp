@@ -66,6 +66,9 @@ std::string excerpt(std::string_view text) {
         const bool is_plain = byte < 0x80 ? byte >= 0x20 && byte != 0x7F : is_readable;
         quoted += is_plain ? std::string(1, c) : fmt::format("\\x{:02x}", byte);
     }
+    // It would look like the space that was expected.
+    for (std::size_t at = 0; (at = quoted.find("\u00A0", at)) != std::string::npos;)
+        quoted.replace(at, 2, "\\u00a0");
     return quoted + (length < text.size() ? "...'" : "'");
 }
 

@@ -63,6 +63,15 @@ Value info_value(const TensorInfo& info) { return python_value(info_json(info));
 
 std::vector<std::string> column_names(const TensorInfo& info,
                                       const std::vector<Subscript>& subscripts) {
+    std::vector<std::string> names = written_column_names(info, subscripts);
+    if (names.empty()) return names;
+    const IndexMap map = IndexMap::subscripted(info.type.shape, subscripts);
+    const bool is_table = map.shape.size() == (map.input_axes[1].follows ? 2 : 1);
+    return is_table ? names : std::vector<std::string>();
+}
+
+std::vector<std::string> written_column_names(const TensorInfo& info,
+                                              const std::vector<Subscript>& subscripts) {
     const Shape& shape = info.type.shape;
     if (shape.size() != 2 || info.attrs.find("\"columns\"") == std::string::npos) return {};
     const nlohmann::json attrs = nlohmann::json::parse(info.attrs);
@@ -71,11 +80,10 @@ std::vector<std::string> column_names(const TensorInfo& info,
 
     const IndexMap map = IndexMap::subscripted(shape, subscripts);
     const IndexMap::InputAxis& column = map.input_axes[1];
-    const bool is_one_column = map.shape.size() == 1 && !column.follows;
-    if (!is_one_column && (map.shape.size() != 2 || column.follows != 1U)) return {};
+    if (column.follows && *column.follows + 1 != map.shape.size()) return {};
 
     std::vector<std::string> selected;
-    for (Index i = 0; i < (is_one_column ? 1 : map.shape[1]); ++i) {
+    for (Index i = 0; i < (column.follows ? map.shape.back() : 1); ++i) {
         const nlohmann::json& name = (*names)[column.offset + i * column.step];
         selected.push_back(name.is_string() ? name.get<std::string>() : name.dump());
     }

@@ -23,4 +23,8 @@ Value info_value(const TensorInfo& info);
 std::vector<std::string> column_names(const TensorInfo& info,
                                       const std::vector<Subscript>& subscripts);
 
+/// The same for the columns that a table is written into, where a result of one row counts too.
+std::vector<std::string> written_column_names(const TensorInfo& info,
+                                              const std::vector<Subscript>& subscripts);
+
 }  // namespace eindb

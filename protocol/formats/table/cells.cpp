@@ -1,60 +1,45 @@
 #include "protocol/formats/table/cells.h"
 
 #include <algorithm>
-#include <array>
-#include <cctype>
-#include <charconv>
 
 #include "protocol/formats/io/unicode.h"
+#include "protocol/formats/table/spelling.h"
 #include "protocol/formats/text/scanner.h"
 
 namespace eindb::table {
 namespace {
 
-constexpr std::string_view no_break_space = "\u00A0";
-
-bool remove_start(std::string_view& text, std::string_view start) {
-    if (!text.starts_with(start)) return false;
-    text.remove_prefix(start.size());
-    return true;
-}
-
-std::string_view trim_spaces(std::string_view text) {
-    text = trim_blanks(text);
-    while (remove_start(text, no_break_space)) {
-    }
-    while (text.ends_with(no_break_space)) text.remove_suffix(no_break_space.size());
-    return text;
-}
-
-std::string_view take_digits(std::string_view& text) {
-    const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
-    text.remove_prefix(digits.size());
-    return digits;
-}
-
-bool remove_group_mark(std::string_view& text, char decimal) {
-    static constexpr std::array<std::string_view, 5> marks{" ", "'", no_break_space, "\u202F",
-                                                           "\u2019"};
-    return remove_start(text, decimal == '.' ? "," : ".") ||
-           std::ranges::any_of(marks, [&](auto mark) { return remove_start(text, mark); });
-}
-
-bool is_c_number(std::string_view text) {
-    if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-    double value = 0;
-    return !text.empty() && std::from_chars(text.data(), end_of(text), value).ptr == end_of(text);
-}
-
-bool is_spreadsheet_error(std::string_view cell) {
-    return cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'));
-}
-
 /// The closing quote of a cell whose text starts at `text`, or `end`.
-const char* closing_quote(const char* text, const char* end) {
-    for (text = std::find(text, end, '"'); end - text > 1 && text[1] == '"';)
-        text = std::find(text + 2, end, '"');
+const char* closing_quote(const char* text, const char* end, char quote) {
+    for (text = std::find(text, end, quote); end - text > 1 && text[1] == quote;)
+        text = std::find(text + 2, end, quote);
     return text;
+}
+
+/// Whether the word at `text` starts a comment, and is not a value such as "#N/A".
+bool opens_comment(const char* text, const char* end, const Notation& notation) {
+    if (text == end || *text != notation.comment) return false;
+    const std::string_view word(text, std::find_if(text, end, [&](char c) {
+                                    return c == notation.separator || is_line_end(c) ||
+                                           (c == '\t' && notation.separator == blanks);
+                                }));
+    const std::string_view value = trim_spaces(word);
+    const bool is_error = is_spreadsheet_error(value) && value.find(' ') == std::string_view::npos;
+    return !is_error && !is_missing(value, notation);
+}
+
+/// Cuts a comment off an unquoted cell, if one follows its number.
+Cell without_comment(const Cell& cell, const char* end, const Notation& notation) {
+    if (!notation.comment) return cell;
+    const std::size_t inside = cell.text.find(*notation.comment);
+    const bool follows = inside == std::string_view::npos;
+    if (follows && (cell.is_last || notation.separator != blanks)) return cell;
+    const char* mark = follows ? cell.next : cell.text.data() + inside;
+    if (!opens_comment(mark, end, notation)) return cell;
+    const std::string_view number = trim_blanks({cell.text.data(), mark});
+    // Old C libraries print "1.#INF".
+    if (!c_number(number) || mark[-1] == '.') return cell;
+    return {number, std::find_if(mark, end, is_line_end), true};
 }
 
 }  // namespace
@@ -73,9 +58,11 @@ std::optional<Cell> cell_ending_at(std::string_view text, const char* stop, cons
     return std::nullopt;
 }
 
-Cell scan_cell(const char* text, const char* end, char separator) {
+Cell scan_cell(const char* text, const char* end, const Notation& notation) {
+    const char separator = notation.separator;
     text = skip_padding(text, end, separator);
-    const char* quote = text != end && *text == '"' ? closing_quote(text + 1, end) : nullptr;
+    const char* quote =
+        text != end && *text == notation.quote ? closing_quote(text + 1, end, *text) : nullptr;
     if (quote == end) {
         const char* line_end = std::find_if(text, end, is_line_end);
         return {.text = {text, line_end}, .next = line_end, .is_last = true, .is_unclosed = true};
@@ -89,91 +76,75 @@ Cell scan_cell(const char* text, const char* end, char separator) {
     const char* stop = std::find_if(text, end, [&](char c) {
         return c == separator || is_line_end(c) || (separator == blanks && c == '\t');
     });
-    return *cell_ending_at(trim_spaces({text, stop}), stop, end, separator);
+    return without_comment(*cell_ending_at(trim_spaces({text, stop}), stop, end, separator), end,
+                           notation);
 }
 
-std::vector<Cell> take_record(std::string_view& text, char separator) {
+std::vector<Cell> take_record(std::string_view& text, const Notation& notation) {
     std::vector<Cell> cells;
     do {
         if (cells.size() == max_columns) {
             misread(text.data(), ErrorCode::too_large, "a table has at most {} columns",
                     max_columns);
         }
-        cells.push_back(scan_cell(text.data(), end_of(text), separator));
+        cells.push_back(scan_cell(text.data(), end_of(text), notation));
         text = {cells.back().next, end_of(text)};
     } while (!cells.back().is_last);
     take_line(text);
     return cells;
 }
 
-std::string cell_name(const Cell& cell) {
+std::string cell_name(const Cell& cell, const Notation& notation) {
     std::string name;
     for (std::size_t i = 0; i < cell.text.size(); ++i) {
         name += cell.text[i];
-        if (cell.is_quoted && cell.text[i] == '"') ++i;
+        if (cell.is_quoted && cell.text[i] == notation.quote) ++i;
     }
     return to_utf8(name);
 }
 
-bool is_remark(std::string_view text, char separator) {
+std::vector<std::string> split_list(std::string_view list) {
+    const Notation notation{.comment = std::nullopt};
+    std::vector<std::string> items;
+    for (const Cell& cell : take_record(list, notation)) items.push_back(cell_name(cell, notation));
+    return items;
+}
+
+bool is_comment(std::string_view text, const Notation& notation) {
+    const char* start = skip_padding(text.data(), end_of(text), notation.separator);
+    if (!opens_comment(start, end_of(text), notation)) return false;
+    text = {start, end_of(text)};
     const std::string_view line = take_line(text);
-    if (!line.starts_with('#')) return false;
-    if (line.size() == 1 || is_blank(line[1]) || line[1] == '#') return true;
-    const std::string_view first = scan_cell(line.data(), end_of(line), separator).text;
-    const bool is_value = is_spreadsheet_error(first) || is_missing(first);
-    const std::string_view rest(end_of(first), end_of(line));
-    return !is_value && (separator == blanks || std::ranges::none_of(rest, is_digit));
+    if (notation.is_comment_stated || notation.separator == blanks || line.size() == 1 ||
+        is_blank(line[1]) || line[1] == line[0]) {
+        return true;
+    }
+    return !has_digit(line.substr(std::min(line.find(notation.separator), line.size())));
 }
 
-bool is_missing(std::string_view cell) {
-    static constexpr std::array<std::string_view, 7> words{"na",   "n/a",  "#n/a", "#na",
-                                                           "<na>", "null", "none"};
-    return cell.size() <= 4 && std::ranges::count(words, lower_case(cell)) > 0;
-}
-
-bool is_spoiled_value(std::string_view cell) {
-    const auto* const first =
-        std::ranges::find_if(cell, [](unsigned char c) { return std::isalnum(c) != 0; });
-    if (first == cell.end()) return cell == "?" || cell == "-";
-    return is_digit(*first) || is_spreadsheet_error(cell);
-}
-
-std::optional<std::string> plain_number(std::string_view cell, char decimal) {
-    std::string plain;
-    plain.reserve(cell.size());
-    if (remove_start(cell, "-") || remove_start(cell, "\u2212")) plain = "-";
-    const std::string_view leading = take_digits(cell);
-    plain += leading;
-    if (!leading.empty() && leading.size() <= 3 && leading[0] != '0') {
-        while (remove_group_mark(cell, decimal)) {
-            const std::string_view group = take_digits(cell);
-            if (group.size() != 3) return std::nullopt;
-            plain += group;
+std::size_t whole_records(std::string_view text, const Notation& notation) {
+    const bool is_last_try = text.size() >= longest_record;
+    text = text.substr(0, whole_lines(text));
+    if (!notation.quote) return text.size();
+    const char* end = end_of(text);
+    // Only the records with a quote in them need a closer look.
+    for (std::size_t done = 0;;) {
+        const std::size_t quote = text.find(*notation.quote, done);
+        if (quote == std::string_view::npos) return text.size();
+        const std::size_t start = done + whole_lines(text.substr(done, quote - done));
+        Cell cell{{}, text.data() + start, false};
+        if (is_comment(text.substr(start), notation))
+            cell = {{}, std::find_if(cell.next, end, is_line_end), true};
+        while (!cell.is_last) cell = scan_cell(cell.next, end, notation);
+        if (cell.is_unclosed && start == 0 && is_last_try) {
+            misread(cell.text.data(), ErrorCode::bad_request,
+                    "this quote is not closed within {} MiB; if it is an ordinary character, say "
+                    "quote=none",
+                    longest_record >> 20U);
         }
+        if (cell.is_unclosed) return start;
+        done = cell.next - text.data();
     }
-    for (const char c : cell) {
-        if (c == '.' && decimal != '.') return std::nullopt;
-        plain += c == decimal ? '.' : c;
-    }
-    if (is_c_number(plain)) return plain;
-    const std::string word = lower_case(plain);
-    if (word == "true" || word == "false") return word == "true" ? "1" : "0";
-    return std::nullopt;
-}
-
-std::optional<std::pair<std::string_view, std::string_view>> complex_parts(std::string_view cell) {
-    if (cell.starts_with('(') && cell.ends_with(')')) cell = cell.substr(1, cell.size() - 2);
-    if (!cell.ends_with('j') && !cell.ends_with('i')) return std::nullopt;
-    cell.remove_suffix(1);
-    if (is_c_number(cell)) return std::pair(std::string_view("0"), cell);
-    double value = 0;
-    const char* middle = std::from_chars(cell.data(), end_of(cell), value).ptr;
-    std::string_view imaginary(middle, end_of(cell));
-    if (middle == cell.data() || imaginary.find_first_of("+-") != 0) return std::nullopt;
-    // NumPy's savetxt writes "1+-2j".
-    if (imaginary.starts_with('+')) imaginary.remove_prefix(1);
-    if (!is_c_number(imaginary)) return std::nullopt;
-    return std::pair(std::string_view(cell.data(), middle), imaginary);
 }
 
 }  // namespace eindb::table

@@ -1,18 +1,15 @@
 #pragma once
 
-// The cells of a table, as people and spreadsheets write them.
+// Splitting the text of a table into records and cells.
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-namespace eindb::table {
+#include "protocol/formats/table/notation.h"
 
-/// As a separator, a space stands for any run of spaces and tabs.
-inline constexpr char blanks = ' ';
+namespace eindb::table {
 
 inline constexpr std::size_t max_columns = 1U << 20U;
 
@@ -30,29 +27,23 @@ const char* skip_padding(const char* text, const char* end, char separator);
 std::optional<Cell> cell_ending_at(std::string_view text, const char* stop, const char* end,
                                    char separator);
 
-Cell scan_cell(const char* text, const char* end, char separator);
+/// A comment that follows a number ends its line, as in NumPy's loadtxt.
+Cell scan_cell(const char* text, const char* end, const Notation& notation);
 
 /// Removes one record from `text`, with the end of its line, and returns its cells.
-std::vector<Cell> take_record(std::string_view& text, char separator);
+std::vector<Cell> take_record(std::string_view& text, const Notation& notation);
 
 /// The text of a cell that names something: in UTF-8, and with doubled quotes undone.
-std::string cell_name(const Cell& cell);
+std::string cell_name(const Cell& cell, const Notation& notation);
 
-/// Whether the line that `text` starts with is a remark, not a row that starts with "#N/A" or
+/// The items of a parameter such as `columns=`, which has commas between and may quote them.
+std::vector<std::string> split_list(std::string_view list);
+
+/// Whether the line that `text` starts with is a comment, not a row that starts with "#N/A" or
 /// "#12".
-bool is_remark(std::string_view text, char separator);
+bool is_comment(std::string_view text, const Notation& notation);
 
-/// "NA", "n/a", "null" and their kin.
-bool is_missing(std::string_view cell);
-
-/// Whether text looks meant as a value rather than a name: "$5", "1.5x", "?", "#DIV/0!".
-bool is_spoiled_value(std::string_view cell);
-
-/// The cell as C would spell it, if it is a number where `decimal` is the decimal mark. Thousands
-/// may be grouped, and true and false are 1 and 0.
-std::optional<std::string> plain_number(std::string_view cell, char decimal);
-
-/// The two parts of "(1+2j)", "1-2i" or "2j".
-std::optional<std::pair<std::string_view, std::string_view>> complex_parts(std::string_view cell);
+/// The `RecordCut` for a table, in which a quoted cell may hold the end of a line.
+std::size_t whole_records(std::string_view text, const Notation& notation);
 
 }  // namespace eindb::table

@@ -6,7 +6,7 @@
 
 namespace eindb {
 
-/// Never true of columns split by blanks or tabs, which could as well be a tns file.
+/// True of columns split by blanks or tabs only if they cannot be a tns file.
 bool is_csv(std::string_view head);
 Upload read_csv(Input& input, const DecodeOptions& options, Stager& stager);
 Upload read_tsv(Input& input, const DecodeOptions& options, Stager& stager);

@@ -1,209 +1,279 @@
 #include "protocol/formats/table/header.h"
 
 #include <algorithm>
-#include <string>
+
+#include "protocol/formats/table/first_row.h"
+#include "protocol/formats/table/refusals.h"
+#include "protocol/formats/table/roles.h"
 
 namespace eindb::table {
 namespace {
 
 class StartFinder {
 public:
-    StartFinder(std::span<const Record> records, const Dialect& dialect,
-                std::optional<bool> has_header)
-        : records_(records), dialect_(dialect) {
-        if (has_header) {
-            const auto is_title = [&](const Record& record) {
-                return !is_wide(record) && !is_data(record);
-            };
-            while (start_ < records.size() && is_title(records[start_])) ++start_;
-            if (*has_header && start_ < records.size()) header_ = &records[start_++];
-            return;
-        }
-        while (start_ < records.size() && !is_data(records[start_])) ++start_;
-        if (start_ == records.size()) {
-            take_first_as_header();
-        } else {
-            look_above_data();
+    StartFinder(const TextScanner& text, std::string_view sample, std::span<const Record> records,
+                const Dialect& dialect, const DecodeOptions& options)
+        : text_(text),
+          sample_(sample),
+          records_(records),
+          dialect_(dialect),
+          options_(options),
+          roles_(records, dialect) {
+        for (; data_ < records.size() && !roles_.is_data(records[data_]); ++data_) {
+            if (records[data_].filled() >= dialect.width && roles_.is_names(records[data_]))
+                last_names_ = data_;
         }
     }
 
-    TableStart top() const { return {header_, start_}; }
+    TableStart find() const {
+        for (const Record& record : records_.first(data_))
+            check_quotes_above_data(record.text, dialect_);
+        const std::optional<bool> has_header = options_.table.header;
+        if (!has_header) return guess();
+        return *has_header ? with_stated_header() : with_stated_data();
+    }
 
 private:
-    static bool is_empty(const Record& record) {
-        return record.count(CellKind::empty) == record.cells.size();
-    }
-    static std::size_t filled(const Record& record) {
-        return record.cells.size() - record.count(CellKind::empty);
-    }
-
-    /// Whether the record has a cell for each column, or all but one, and is more than a title.
-    bool is_wide(const Record& record) const {
-        const std::size_t cells = record.cells.size();
-        const bool is_title = cells > 1 && filled(record) == 1 &&
-                              record.kinds[0] == CellKind::text &&
-                              (cells > 2 || !is_always_empty(1));
-        const bool fits = cells == dialect_.width || (cells > 1 && cells + 1 == dialect_.width) ||
-                          (cells == dialect_.width + 1 && record.kinds.back() == CellKind::empty);
-        return fits && !is_title && !is_empty(record);
-    }
-
-    bool is_always_empty(std::size_t column) const {
-        return std::ranges::all_of(records_, [&](const Record& record) {
-            return column >= record.kinds.size() || record.kinds[column] == CellKind::empty;
-        });
-    }
-
-    bool is_data(const Record& record) const {
-        if (!record.has_values()) return false;
-        return record.count(CellKind::text) == 0 || has_text_only_as_labels(record);
-    }
-
-    /// Whether the record is a full row whose text is all in the columns of text.
-    bool has_text_only_as_labels(const Record& record) const {
-        if (record.cells.size() != dialect_.width) return false;
-        for (std::size_t column = 0; column < dialect_.width; ++column) {
-            if (record.kinds[column] == CellKind::text && !dialect_.is_text[column]) return false;
+    TableStart guess() const {
+        const std::size_t first = after_titles(last_section());
+        if (first == records_.size()) return without_header(0);
+        if (first < data_) {
+            if (!roles_.is_names(records_[first]) && !has_chosen_name(records_[first]))
+                refuse_first(first, "could be names or data");
+            check_single_name(records_[first]);
+            return under_header(first);
         }
-        return true;
-    }
+        if (has_numbered_header(records_.subspan(first))) return under_header(first);
+        check_no_later_header();
+        for (std::size_t i = 0; i < first; ++i) check_title(i, first);
+        if (const auto sign = sign_at(first)) refuse_first(first, *sign);
 
-    /// No row is data: the table is a header alone, or will be refused for its text.
-    void take_first_as_header() {
-        start_ = 0;
-        if (std::ranges::any_of(records_, &Record::has_values)) return;
-        while (start_ < records_.size() && !is_wide(records_[start_])) ++start_;
-        if (start_ < records_.size()) {
-            header_ = &records_[start_++];
-        } else {
-            start_ = 0;
+        TableStart start = without_header(first);
+        const std::optional<Record> comment = comment_above(first_row(first));
+        // Words split by blanks are too often a sentence.
+        if (comment && has_header_width(*comment) && roles_.is_names(*comment) &&
+            dialect_.notation.separator != blanks && dialect_.width > 1) {
+            return {comment, start.rows, end_of(comment->text)};
         }
+        check_decimal_column(first);
+        return start;
     }
 
-    /// Whether a record with both text and values is likelier a faulty row of data than a title.
-    bool is_faulty_row(std::size_t i) const {
+    TableStart with_stated_header() const {
+        const std::size_t first = after_titles(0);
+        if (first == records_.size()) return without_header(0);
+        if (roles_.is_names(records_[first])) return under_header(first);
+        const bool is_like_data = roles_.is_data(records_[first]) && !sign_at(first);
+        const std::optional<Record> comment = comment_above(first);
+        const bool is_under_names = comment && has_header_width(*comment);
+        if (is_like_data && is_under_names)
+            return {comment, records_.subspan(first), end_of(comment->text)};
+        if (is_under_names || (is_like_data && (comment || follows_closely(first)))) {
+            misread(records_[first].text.data(), ErrorCode::bad_request,
+                    "the header could be this row or the line above it; say skip={} to start here, "
+                    "and also header=false if this row is data",
+                    lines_above(first));
+        }
+        return under_header(first);
+    }
+
+    TableStart with_stated_data() const {
+        std::size_t first = 0;
+        while (first < data_ && roles_.is_title(records_[first]) &&
+               !could_be_row(records_[first])) {
+            ++first;
+        }
+        return without_header(first < records_.size() ? first : 0);
+    }
+
+    /// Rows of bare separators are padding under a title, and otherwise rows of NaN.
+    std::size_t first_row(std::size_t first) const {
+        const auto is_bare = [](const Record& record) { return record.filled() == 0; };
+        return std::ranges::all_of(records_.first(first), is_bare) ? 0 : first;
+    }
+
+    TableStart without_header(std::size_t first) const {
+        first = first_row(first);
+        return {std::nullopt, records_.subspan(first),
+                first == 0 ? sample_.data() : end_of(records_[first - 1].text)};
+    }
+
+    TableStart under_header(std::size_t header) const {
+        check_quotes_above_data(records_[header].text, dialect_);
+        std::size_t first = header + 1;
+        if (first < data_ && data_ < records_.size()) {
+            if (roles_.is_units(records_[first])) {
+                ++first;
+            } else if (roles_.is_names(records_[first])) {
+                refuse_second_header(records_[first], dialect_, lines_above(first),
+                                     lines_above(data_));
+            }
+        }
+        return {records_[header], records_.subspan(first), end_of(records_[first - 1].text)};
+    }
+
+    /// Notes of any width may stand above a table, if a gap sets them off from its header and none
+    /// of them could be the header itself.
+    std::size_t last_section() const {
+        if (data_ == records_.size()) return 0;
+        std::size_t start = data_;
+        while (!follows_gap(start)) --start;
+        const auto could_be_header = [&](const Record& record) {
+            return dialect_.width > 1 && record.cells.size() >= dialect_.width &&
+                   roles_.is_names(record) && std::ranges::none_of(record.cells, has_space);
+        };
+        const bool is_section = start < data_ && roles_.is_names(records_[start]) &&
+                                std::ranges::none_of(records_.first(start), could_be_header);
+        return is_section ? start : 0;
+    }
+
+    std::size_t after_titles(std::size_t first) const {
+        while (first < data_ && (roles_.is_title(records_[first]) || is_above_header(first)))
+            ++first;
+        return first;
+    }
+
+    /// A short line of words is R's header, and one with gaps has unnamed columns, unless a full
+    /// line of names follows. Then they are a title, and the names of groups of columns.
+    bool is_above_header(std::size_t i) const {
         const Record& record = records_[i];
-        if (is_under_names(i) && has_only_spoiled_values(record)) return true;
-        // A name may look like a missing value, as sodium's does.
-        const bool is_mostly_names =
-            record.count(CellKind::number) == 0 && record.count(CellKind::text) > 1;
-        if (!record.has_values() || is_mostly_names) return false;
-        if (dialect_.separator == blanks) return record.kinds[0] != CellKind::text;
-        return record.cells.size() == dialect_.width || is_under_names(i);
+        if (record.cells.size() < dialect_.width)
+            return i < last_names_ && !record.cells[0].is_quoted;
+        return i + 1 == last_names_ && record.count(CellKind::empty) > 1 && !record.has_values();
     }
 
-    bool is_under_names(std::size_t i) const {
-        return follows_closely(i) && is_wide(records_[i - 1]) && !records_[i - 1].has_values();
+    /// NumPy's savetxt puts the header in a comment, on the line above the data.
+    std::optional<Record> comment_above(std::size_t i) const {
+        const char* start = i == 0 ? sample_.data() : end_of(records_[i - 1].text);
+        std::string_view above(start, records_[i].text.data());
+        while (!above.empty() && (is_line_end(above.back()) || is_blank(above.back())))
+            above.remove_suffix(1);
+        std::string_view rest(above.data() + whole_lines(above), records_[i].text.data());
+        const std::string_view line = take_line(rest);
+        if (above.empty() || !is_comment(line, dialect_.notation)) return std::nullopt;
+        std::string_view words = line.substr(line.find(*dialect_.notation.comment) + 1);
+        Record comment = Record::take(words, dialect_.notation);
+        comment.text = {line.data(), rest.data()};
+        return comment;
     }
 
-    /// Such a row must not pass for one of units. Columns of text have no say.
-    bool has_only_spoiled_values(const Record& record) const {
-        if (record.cells.size() != dialect_.width) return false;
-        bool has_any = false;
-        for (std::size_t column = 0; column < dialect_.width; ++column) {
-            if (record.kinds[column] != CellKind::text || dialect_.is_text[column]) continue;
-            if (!is_spoiled_value(record.cells[column].text)) return false;
-            has_any = true;
+    bool has_header_width(const Record& comment) const {
+        const bool is_padded = comment.cells.size() > 1 && comment.cells[1].text.empty();
+        const bool is_sentence = comment.cells.size() == 1 && has_space(comment.cells[0]);
+        return comment.cells.size() == dialect_.width && comment.filled() > 0 && !is_padded &&
+               !is_sentence;
+    }
+
+    bool has_chosen_name(const Record& record) const {
+        if (!options_.table.columns) return false;
+        const std::string name = split_list(*options_.table.columns).front();
+        return kind_of(name, dialect_.notation) == CellKind::text &&
+               std::ranges::count(record.cells, name, &Cell::text) > 0;
+    }
+
+    /// Where columns are chosen, the first may hold labels though those below look like numbers.
+    bool could_be_row(const Record& title) const {
+        return roles_.could_be_row(title) || (options_.table.columns && title.filled() > 0 &&
+                                              title.cells.size() == dialect_.width);
+    }
+
+    /// With no header under it, a title must be beyond doubt.
+    void check_title(std::size_t i, std::size_t first) const {
+        const Record& title = records_[i];
+        if (could_be_row(title)) {
+            misread(title.text.data(), ErrorCode::bad_request,
+                    "this line could be a title or a row; say skip={} to start at the first full "
+                    "row, or header=false if it is data",
+                    lines_above(first));
         }
-        return has_any;
+        if (i + 1 == first && follows_closely(first) && title.filled() > dialect_.width &&
+            dialect_.width > 1 && dialect_.notation.separator != blanks) {
+            misread(title.text.data(), ErrorCode::shape_mismatch,
+                    "this line has {} cells, but the rows below it have {}; say skip={} to pass it",
+                    title.cells.size(), dialect_.width, lines_above(first));
+        }
     }
 
-    void look_above_data() {
-        // Rows that have a date or a label, but no values yet, are data too.
-        while (follows_closely(start_) && !is_empty(records_[start_ - 1]) &&
-               has_text_only_as_labels(records_[start_ - 1]))
-            --start_;
-        const std::size_t first_clean = start_;
-        while (start_ > 0 && is_faulty_row(start_ - 1)) --start_;
-        const bool has_mixed_rows = start_ < first_clean;
-
-        std::size_t top = start_;
-        while (top > 0 && is_empty(records_[top - 1])) --top;
-        // Rows of group names or units may stand beside the names; those fill the most cells.
-        for (std::size_t i = top; i > 0 && is_wide(records_[i - 1]) && is_names(records_[i - 1]);
-             --i) {
-            if (header_ == nullptr || filled(records_[i - 1]) >= filled(*header_))
-                header_ = &records_[i - 1];
-            if (dialect_.width == 1 || dialect_.separator == blanks || !follows_closely(i - 1))
-                break;
+    /// Notes such as "Rows,2" look like data, until a gap and a header follow them.
+    void check_no_later_header() const {
+        for (std::size_t i = data_ + 1; i + 1 < records_.size(); ++i) {
+            if (follows_gap(i) && roles_.is_names(records_[i]) && roles_.is_data(records_[i + 1])) {
+                misread(records_[i].text.data(), ErrorCode::type_error,
+                        "this looks like a header, but there are numbers above it; say skip={} if "
+                        "the table starts here",
+                        lines_above(i));
+            }
         }
-        if (header_ == nullptr && has_mixed_rows)
-            refuse(records_[start_], "has both text and numbers");
-        if (header_ != nullptr || top == 0) start_ = top;
-        if (header_ == nullptr && start_ == first_clean) look_for_numbered_columns();
-        if (header_ == nullptr && start_ > 0) check_decimal_column();
+    }
+
+    void check_decimal_column(std::size_t first) const {
+        if (dialect_.notation.separator != ',' || dialect_.width != 2 || options_.table.separator)
+            return;
+        const bool is_under_one_name =
+            follows_closely(first) && records_[first - 1].cells.size() == 1;
+        if (!could_be_one_column(records_.subspan(first), is_under_one_name)) return;
+        misread(records_[first].text.data(), ErrorCode::bad_request,
+                "this could be two columns or one with decimal commas; say {} for two, or "
+                "separator=semicolon for one",
+                is_under_one_name ? fmt::format("skip={}", lines_above(first)) : "separator=comma");
+    }
+
+    /// In a TSV file, "a,b" above "1,2" is as likely two columns as one with a decimal comma.
+    void check_single_name(const Record& header) const {
+        const std::string_view name = header.cells[0].text;
+        if (dialect_.width > 1 || header.cells[0].is_quoted || options_.table.separator ||
+            dialect_.decimal || data_ == records_.size() ||
+            name.find(',') == std::string_view::npos ||
+            records_[data_].text.find(',') == std::string_view::npos)
+            return;
+        misread(name.data(), ErrorCode::bad_request,
+                "this could be several columns or one with decimal commas; say separator=comma for "
+                "several, or decimal=comma for one");
+    }
+
+    [[noreturn]] void refuse_first(std::size_t i, std::string_view why) const {
+        std::string_view text = records_[i].text;
+        misread(records_[i].text.data(), ErrorCode::bad_request,
+                "the first row, {}, {}; say header=true if it names the columns, header=false if "
+                "it is data, or skip={} to pass it",
+                excerpt(take_line(text)), why, lines_above(i) + 1);
+    }
+
+    std::optional<std::string_view> sign_at(std::size_t first) const {
+        return sign_of_header(records_.subspan(first), dialect_, options_.target_columns);
     }
 
     /// Whether there is a record on the line above this one.
     bool follows_closely(std::size_t i) const {
         return i > 0 && end_of(records_[i - 1].text) == records_[i].text.data();
     }
+    bool follows_gap(std::size_t i) const {
+        return !follows_closely(i) || records_[i - 1].filled() == 0;
+    }
+    Index lines_above(std::size_t i) const { return text_.line_at(records_[i].text.data()) - 1; }
 
-    static bool is_names(const Record& record) {
-        return record.count(CellKind::text) >= record.count(CellKind::number);
+    static bool has_space(const Cell& cell) {
+        return cell.text.find(' ') != std::string_view::npos;
     }
 
-    /// pandas numbers the columns of a frame that has no names for them.
-    void look_for_numbered_columns() {
-        const Record& first = records_[start_];
-        const std::size_t skipped = first.kinds[0] == CellKind::empty ? 1 : 0;
-        const auto rest = records_.subspan(start_ + 1);
-        if (first.cells.size() < 2 || rest.empty()) return;
-        for (std::size_t i = skipped; i < first.cells.size(); ++i) {
-            if (first.cells[i].text != std::to_string(i - skipped)) return;
-        }
-        if (skipped == 1 && rest[0].cells[0].text == "0") {
-            header_ = &records_[start_++];
-            return;
-        }
-        const auto is_whole = [](const Cell& cell) {
-            return !cell.text.empty() &&
-                   cell.text.find_first_not_of("-0123456789") == std::string_view::npos;
-        };
-        if (std::ranges::none_of(rest, [&](const Record& row) {
-                return std::ranges::any_of(row.cells, is_whole);
-            })) {
-            refuse(first, "counts from 0, unlike the rows below it");
-        }
-    }
-
-    /// Under a single name, "1,5" is as likely one number as two.
-    void check_decimal_column() const {
-        const Record& above = records_[start_ - 1];
-        const auto rows = records_.subspan(start_);
-
-        if (dialect_.separator != ',' || dialect_.width != 2 || above.cells.size() != 1 ||
-            !follows_closely(start_))
-            return;
-        if (std::ranges::all_of(rows, [](const Record& row) {
-                return plain_number({row.text.data(), row.cells.back().next}, ',').has_value();
-            })) {
-            misread(rows[0].text.data(), ErrorCode::bad_request,
-                    "this could be two columns or one with decimal commas; say skip= to pass the "
-                    "title, or separator=semicolon");
-        }
-    }
-
-    [[noreturn]] static void refuse(const Record& record, std::string_view why) {
-        std::string_view text = record.text;
-        misread(
-            record.text.data(), ErrorCode::bad_request,
-            "the first row, {}, {}; say header=true if it names the columns, header=false if it "
-            "is data, or skip= to pass it",
-            excerpt(take_line(text)), why);
-    }
-
+    const TextScanner& text_;
+    std::string_view sample_;
     std::span<const Record> records_;
     const Dialect& dialect_;
-    const Record* header_ = nullptr;
-    std::size_t start_ = 0;
+    const DecodeOptions& options_;
+    RecordRoles roles_;
+    /// The first record that is nothing but data; past the last, if there is none.
+    std::size_t data_ = 0;
+    /// The last record above that with a name for every column; 0 if there is none.
+    std::size_t last_names_ = 0;
 };
 
 }  // namespace
 
-TableStart find_start(std::span<const Record> records, const Dialect& dialect,
-                      std::optional<bool> has_header) {
-    return StartFinder(records, dialect, has_header).top();
+TableStart find_start(const TextScanner& text, std::string_view sample,
+                      std::span<const Record> records, const Dialect& dialect,
+                      const DecodeOptions& options) {
+    return StartFinder(text, sample, records, dialect, options).find();
 }
 
 }  // namespace eindb::table

@@ -2,22 +2,29 @@
 
 #include <optional>
 #include <span>
+#include <string_view>
 
+#include "protocol/formats/options.h"
 #include "protocol/formats/table/dialect.h"
 #include "protocol/formats/table/sample.h"
+#include "protocol/formats/text/scanner.h"
 
 namespace eindb::table {
 
+/// Where the data starts, and what names its columns.
 struct TableStart {
-    /// The record that names the columns, if any.
-    const Record* header;
-    /// The first record of the data; past the last, if there is none.
-    std::size_t start;
+    std::optional<Record> header;
+    /// The sampled records of the data.
+    std::span<const Record> rows;
+    /// The end of the titles, the header and the units.
+    const char* body;
 };
 
-/// Tells titles, header and data apart among the first records. Throws a `Misread` where a row
-/// could be either and `has_header` does not say.
-TableStart find_start(std::span<const Record> records, const Dialect& dialect,
-                      std::optional<bool> has_header);
+/// Tells titles, header and data apart among the `records` of `sample`, which `text` is showing.
+/// A line that could be data is never passed over: it is left in the body, or a `Misread` names
+/// the parameter that settles it.
+TableStart find_start(const TextScanner& text, std::string_view sample,
+                      std::span<const Record> records, const Dialect& dialect,
+                      const DecodeOptions& options);
 
 }  // namespace eindb::table

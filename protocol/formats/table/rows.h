@@ -3,23 +3,30 @@
 #include <string_view>
 #include <vector>
 
-#include "core/tensor/array.h"
-#include "protocol/formats/table/dialect.h"
+#include "protocol/formats/table/columns.h"
 
 namespace eindb::table {
 
-struct ParsedRows {
-    /// The kept columns in the file's order, flat.
-    Array values;
-    /// Rows of bare separators after the last with a value. They may be NaN, or mere padding.
-    Index empty_rows_after = 0;
+/// How many lines of some kind a piece of text has, and where the first few start.
+struct LineStarts {
+    Index count = 0;
+    std::vector<const char*> first{};
 };
 
-/// Parses whole records. `kept` says of each column whether it is wanted. Throws a `Misread`.
-ParsedRows parse_rows(std::string_view text, const Dialect& dialect, const std::vector<bool>& kept,
-                      DType dtype);
+struct ParsedRows {
+    std::string_view text;
+    /// The chosen columns of each row, flat.
+    Array values;
+    /// Comments, and runs of separators too short to be rows.
+    LineStarts skipped;
+    /// Rows of bare separators after the last with a value. They may be NaN, or mere padding.
+    LineStarts empty_rows_after;
+    /// Where the last row with a value starts, if there is one.
+    const char* last_row = nullptr;
+};
 
-/// The `RecordCut` for records, in which a quoted cell may hold the end of a line.
-std::size_t whole_records(std::string_view text, char separator);
+/// Parses whole records. Throws a `Misread`.
+ParsedRows parse_rows(std::string_view text, const Dialect& dialect, const ColumnChoice& choice,
+                      DType dtype);
 
 }  // namespace eindb::table

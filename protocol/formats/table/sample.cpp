@@ -12,13 +12,18 @@ namespace {
 /// More numbers are better, and then less text. Empty if the separator does not split the rows.
 using Score = std::optional<std::pair<Index, Index>>;
 
-Score score_separator(std::string_view text, char separator) {
-    if (separator != blanks && text.find(separator) == std::string_view::npos) return std::nullopt;
-    std::vector<Record> rows = sample_records(text, separator);
+/// Text counts once for each of the cells that a rarer separator would make of it.
+Index text_weight(const Cell& cell) {
+    const auto is_rare_separator = [](char c) { return c == ';' || c == '|' || c == '\t'; };
+    return 1 + (cell.is_quoted ? 0 : std::ranges::count_if(cell.text, is_rare_separator));
+}
+
+Score score_separator(std::string_view text, const Notation& notation) {
+    if (notation.separator != blanks && text.find(notation.separator) == std::string_view::npos)
+        return std::nullopt;
+    std::vector<Record> rows = sample_records(text, notation);
     // Titles have their own punctuation, so only lines with digits vote, if there are any.
-    const auto lacks_digits = [](const Record& row) {
-        return std::ranges::none_of(row.text, is_digit);
-    };
+    const auto lacks_digits = [](const Record& row) { return !has_digit(row.text); };
     if (!std::ranges::all_of(rows, lacks_digits)) std::erase_if(rows, lacks_digits);
 
     const auto is_split = [](const Record& row) { return row.cells.size() > 1; };
@@ -29,37 +34,49 @@ Score score_separator(std::string_view text, char separator) {
     std::pair<Index, Index> score;
     for (const Record& row : rows) {
         score.first += static_cast<Index>(row.count(CellKind::number));
-        score.second -= static_cast<Index>(row.count(CellKind::text));
+        for (std::size_t column = 0; column < row.cells.size(); ++column) {
+            const CellKind kind = row.kinds[column];
+            if (kind == CellKind::text || kind == CellKind::placeholder)
+                score.second -= text_weight(row.cells[column]);
+        }
     }
     return score;
 }
 
 }  // namespace
 
-CellKind kind_of(const Cell& cell) {
-    if (cell.text.empty()) return CellKind::empty;
-    if (is_missing(cell.text)) return CellKind::missing;
-    const bool is_number =
-        plain_number(cell.text, '.') || plain_number(cell.text, ',') || complex_parts(cell.text);
-    return is_number ? CellKind::number : CellKind::text;
+Record Record::take(std::string_view& text, const Notation& notation) {
+    const char* start = text.data();
+    Record record{{}, take_record(text, notation), {}};
+    record.text = {start, text.data()};
+    for (const Cell& cell : record.cells) record.kinds.push_back(kind_of(cell.text, notation));
+    return record;
 }
 
 std::size_t Record::count(CellKind kind) const { return std::ranges::count(kinds, kind); }
 
-std::vector<Record> sample_records(std::string_view text, char separator) {
+bool Record::fits(const std::vector<bool>& is_text) const {
+    if (cells.size() < is_text.size()) return false;
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+        if (column >= is_text.size() ? kinds[column] != CellKind::empty
+                                     : kinds[column] == CellKind::text && !is_text[column]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+std::vector<Record> sample_records(std::string_view text, const Notation& notation) {
     constexpr std::size_t most_records = 200;
     std::vector<Record> records;
     for (std::size_t cells = 0;
          !text.empty() && records.size() < most_records && cells <= max_columns;) {
-        if (is_remark(text, separator)) {
+        if (is_comment(text, notation)) {
             take_line(text);
             continue;
         }
-        const char* start = text.data();
-        Record record{{}, take_record(text, separator), {}};
-        record.text = {start, text.data()};
+        Record record = Record::take(text, notation);
         cells += record.cells.size();
-        for (const Cell& cell : record.cells) record.kinds.push_back(kind_of(cell));
         const Cell& first = record.cells[0];
         if (!first.is_last || !first.text.empty() || first.is_quoted)
             records.push_back(std::move(record));
@@ -67,17 +84,40 @@ std::vector<Record> sample_records(std::string_view text, char separator) {
     return records;
 }
 
-char detect_separator(std::string_view text, std::string_view separators) {
+char detect_separator(std::string_view text, std::string_view separators, Notation notation) {
+    const auto score_of = [&](char separator) {
+        notation.separator = separator;
+        return score_separator(text, notation);
+    };
     char best = separators[0];
     Score best_score;
     // Of equal scores the last counts: a semicolon or a tab is seldom there by chance.
     for (const char separator : separators) {
-        if (const Score score = score_separator(text, separator); score && score >= best_score) {
+        if (const Score score = score_of(separator); score && score >= best_score) {
             best = separator;
             best_score = score;
         }
     }
-    return best_score || !score_separator(text, blanks) ? best : blanks;
+    if (best_score && (best != '\t' || best_score->second == 0)) return best;
+    // Tabs and spaces may be mixed, which shows as text that blanks would split into numbers.
+    const Score by_blanks = score_of(blanks);
+    const bool blanks_win =
+        by_blanks && (!best_score || (by_blanks->second == 0 && by_blanks > best_score));
+    return blanks_win ? blanks : best;
+}
+
+bool are_printed_floats(std::span<const std::string_view> cells, char decimal) {
+    bool has_sign_of_program = false;
+    for (const std::string_view cell : cells) {
+        const std::optional<std::string> number = plain_number(cell, decimal);
+        if (!number) continue;
+        if (number->find_first_not_of("-0123456789") == std::string::npos) return false;
+        std::string_view digits = std::string_view(*number).substr(0, number->find_first_of("eE"));
+        digits.remove_prefix(std::min(digits.find_first_of("123456789"), digits.size()));
+        has_sign_of_program |=
+            number->ends_with(".0") || std::ranges::count_if(digits, is_digit) > 15;
+    }
+    return has_sign_of_program;
 }
 
 }  // namespace eindb::table

@@ -2,7 +2,7 @@
 
 #include "core/plan/plan.h"
 #include "protocol/formats/table/csv.h"
-#include "protocol/formats/table/sample.h"
+#include "protocol/formats/table/spelling.h"
 #include "protocol/formats/text/encoder.h"
 #include "protocol/formats/text/scanner.h"
 
@@ -14,8 +14,9 @@ bool needs_guard(std::string_view name) {
     name.remove_prefix(std::min(name.find_first_not_of('\''), name.size()));
     const std::size_t first = name.find_first_not_of(" \t\r\n");
     if (first == std::string_view::npos) return false;
+    const table::CellKind kind = table::kind_of(trim_blanks(name), {});
     return name.find_first_of("=+-@", first) == first || name.find_first_of("\t\r\n") == 0 ||
-           table::kind_of({trim_blanks(name), nullptr, true}) != table::CellKind::text;
+           kind == table::CellKind::number || kind == table::CellKind::missing;
 }
 
 std::string header_cell(const std::string& name) {

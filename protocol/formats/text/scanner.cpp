@@ -12,7 +12,6 @@ namespace eindb {
 namespace {
 
 constexpr std::size_t piece_bytes = 128U << 10U;
-constexpr std::size_t longest_record = 32U << 20U;
 
 /// Counts LF, CRLF and CR alike. `after_return` says whether a CR came just before `text`.
 Index count_line_ends(std::string_view text, bool after_return) {
@@ -58,6 +57,11 @@ void TextScanner::skip_to(const char* place) {
     after_return_ = skipped.back() == '\r';
     shown_.remove_prefix(skipped.size());
     input_->skip(skipped.size());
+}
+
+Index TextScanner::line_at(const char* place) const {
+    const std::string_view before(shown_.data(), place);
+    return position_.line + (before.empty() ? 0 : count_line_ends(before, after_return_));
 }
 
 std::string_view TextScanner::peek_records(std::size_t size, const RecordCut& cut) {

@@ -38,6 +38,9 @@ constexpr const char* end_of(std::string_view text) { return text.data() + text.
 /// Removes the first line from `text`, with its LF, CRLF or CR, and returns it without.
 std::string_view take_line(std::string_view& text);
 
+/// The most bytes that a line or a value may have.
+inline constexpr std::size_t longest_record = 32U << 20U;
+
 /// The length of the longest start of `text` that can be parsed alone; 0 if there is none.
 using RecordCut = std::function<std::size_t(std::string_view text)>;
 
@@ -53,6 +56,8 @@ public:
     std::string_view peek(std::size_t count) { return shown_ = input_->peek(count); }
     void skip_to(const char* place);
     Position position() const { return position_; }
+    /// The line of a place in what `peek` gave.
+    Index line_at(const char* place) const;
 
     /// The next whole records, about `size` bytes of them, or more if one is longer.
     std::string_view peek_records(std::size_t size, const RecordCut& cut);

@@ -15,7 +15,7 @@ const fields = form.elements;
 
 function destination(format) {
   const parameters = {
-    format: format !== "txt" && format,
+    format,
     chain: fields.block.checked && "block",
     ...Object.fromEntries(new URLSearchParams(fields.options.value)),
   };

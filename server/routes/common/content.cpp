@@ -64,7 +64,10 @@ DecodeOptions decode_options(const UrlArguments& arguments) {
                       .skip = arguments.natural(parameter::skip).value_or(0),
                       .separator = arguments.text(parameter::separator),
                       .decimal = arguments.text(parameter::decimal),
-                      .header = arguments.flag(parameter::header)}};
+                      .header = arguments.flag(parameter::header),
+                      .missing = arguments.text(parameter::missing),
+                      .quote = arguments.text(parameter::quote),
+                      .comment = arguments.text(parameter::comment)}};
 }
 
 EncodeOptions encode_options(const UrlArguments& arguments) {

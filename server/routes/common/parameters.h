@@ -46,6 +46,13 @@ inline constexpr UrlParameter decimal{"decimal", Kind::word, "A table's decimal 
                                       "point comma"};
 inline constexpr UrlParameter header{"header", Kind::flag,
                                      "Whether a table's first row is a header."};
+inline constexpr UrlParameter missing{
+    "missing", Kind::word, "Further spellings of a missing value in a table, with commas between.",
+    "?,*** -999"};
+inline constexpr UrlParameter quote{
+    "quote", Kind::word, "The character that quotes a table's cells, or `none`.", "none '"};
+inline constexpr UrlParameter comment{
+    "comment", Kind::word, "The character that starts a comment in a table, or `none`.", "none %"};
 
 // How a reply is written.
 inline constexpr UrlParameter nonfinite{"nonfinite", Kind::word,
@@ -82,8 +89,8 @@ inline UrlParameters writing_parameters() { return {&parameter::message, &parame
 /// What `decode_options` looks at.
 inline UrlParameters decoding_parameters() {
     namespace p = parameter;
-    return {&p::format,  &p::dtype, &p::shape,     &p::layout,  &p::member,
-            &p::columns, &p::skip,  &p::separator, &p::decimal, &p::header};
+    return {&p::format,    &p::dtype,   &p::shape,  &p::layout,  &p::member, &p::columns, &p::skip,
+            &p::separator, &p::decimal, &p::header, &p::missing, &p::quote,  &p::comment};
 }
 
 /// What `encode_options` looks at.

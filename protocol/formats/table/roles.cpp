@@ -1,0 +1,113 @@
+#include "protocol/formats/table/roles.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "protocol/formats/text/scanner.h"
+
+namespace eindb::table {
+namespace {
+
+/// With each run of digits as one 0.
+std::string label_form(std::string_view label) {
+    std::string form;
+    for (const char c : label) {
+        if (!is_digit(c) || !form.ends_with('0')) form += is_digit(c) ? '0' : c;
+    }
+    return form;
+}
+
+bool is_word(const Record& record, std::size_t column) {
+    return record.kinds[column] == CellKind::text &&
+           !is_decorated_number(record.cells[column].text);
+}
+
+bool is_capital(char c) { return std::isupper(static_cast<unsigned char>(c)) != 0; }
+
+}  // namespace
+
+RecordRoles::RecordRoles(std::span<const Record> records, const Dialect& dialect)
+    : dialect_(dialect) {
+    for (const Record& record : records) {
+        if (record.cells.size() > 1 && record.kinds[1] != CellKind::empty)
+            is_second_column_empty_ = false;
+        if (!record.has_values() || !record.fits(dialect.is_text)) continue;
+        for (std::size_t column = 0; column < dialect.width; ++column) {
+            const std::string_view label = record.cells[column].text;
+            if (record.kinds[column] == CellKind::text && has_digit(label))
+                label_forms_.emplace(column, label_form(label));
+        }
+    }
+}
+
+bool RecordRoles::is_data(const Record& record) const {
+    if (record.has_values() && record.count(CellKind::text) == 0) return true;
+    return record.fits(dialect_.is_text) && (record.has_values() || has_usual_label(record));
+}
+
+bool RecordRoles::is_wide(const Record& record) const {
+    const std::size_t cells = record.cells.size();
+    const bool is_padded_title = cells > 1 && record.filled() == 1 && is_word(record, 0) &&
+                                 (cells > 2 || !is_second_column_empty_);
+    const bool has_width = cells == dialect_.width || (cells > 1 && cells + 1 == dialect_.width) ||
+                           (cells == dialect_.width + 1 && record.kinds.back() == CellKind::empty);
+    // A short line with numbers, such as "Station,42", is not R's header.
+    const bool is_short_note = cells < dialect_.width && record.count(CellKind::number) > 0;
+    return has_width && !is_padded_title && !is_short_note && record.filled() > 0;
+}
+
+bool RecordRoles::is_names(const Record& record) const {
+    if (!is_wide(record) || record.count(CellKind::number) > 0 || has_usual_label(record))
+        return false;
+    // A name may look like a missing value, as sodium's does, if other names outweigh it.
+    const bool is_aligned = record.cells.size() >= dialect_.width;
+    Index lead = 0;
+    for (std::size_t column = 0; column < std::min(record.cells.size(), dialect_.width); ++column) {
+        if (is_aligned && dialect_.is_text[column]) continue;
+        lead += is_word(record, column) ? 1 : record.kinds[column] == CellKind::missing ? -1 : 0;
+    }
+    return lead > 0;
+}
+
+bool RecordRoles::is_units(const Record& record) const {
+    const auto is_allowed = [](const Cell& cell) {
+        return cell.text.empty() || cell.text == "-" || is_unit(cell.text);
+    };
+    // A capital alone is as often a flag, such as T for a trace of rain.
+    const auto is_certain = [](const Cell& cell) {
+        return is_unit(cell.text) && (cell.text.size() > 1 || !is_capital(cell.text[0]));
+    };
+    return is_wide(record) && !record.has_values() &&
+           std::ranges::all_of(record.cells, is_allowed) &&
+           std::ranges::any_of(record.cells, is_certain);
+}
+
+bool RecordRoles::is_title(const Record& record) const {
+    return !is_data(record) && (!is_wide(record) || is_prose(record));
+}
+
+bool RecordRoles::could_be_row(const Record& title) const {
+    if (title.filled() == 0 || is_prose(title)) return false;
+    if (!is_word(title, 0) || title.fits(dialect_.is_text) || has_usual_label(title)) return true;
+    return title.has_values() && (dialect_.notation.separator != blanks || dialect_.is_text[0]);
+}
+
+bool RecordRoles::has_usual_label(const Record& record) const {
+    for (std::size_t column = 0; column < std::min(record.cells.size(), dialect_.width); ++column) {
+        if (dialect_.is_text[column] &&
+            label_forms_.contains({column, label_form(record.cells[column].text)}) &&
+            !is_decorated_number(record.cells[column].text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool RecordRoles::is_prose(const Record& record) const {
+    const std::string_view first = record.cells[0].text;
+    return dialect_.notation.separator == blanks && !dialect_.is_text[0] && first.size() > 1 &&
+           is_word(record, 0) && is_capital(first[0]) && !is_capital(first[1]) &&
+           record.count(CellKind::number) == 1 && record.text.find('.') == std::string_view::npos;
+}
+
+}  // namespace eindb::table

@@ -1,0 +1,68 @@
+#include "server/routes/common/upload.h"
+
+#include "core/exec/scratch.h"
+#include "protocol/formats/json/metadata.h"
+#include "server/routes/common/content.h"
+
+namespace eindb::server {
+namespace {
+
+void warn_of_totals(Request& request, const Upload& upload) {
+    if (!upload.table || !upload.table->totals) return;
+    request.warn(fmt::format("line {} of the table looks like totals, and was read as a row",
+                             *upload.table->totals));
+}
+
+}  // namespace
+
+Upload read_upload(Request& request, const DecodeOptions& options) {
+    Upload upload =
+        decode(request.body(), input_format(request), options, request.database().stager());
+    if (!upload.table && options.table.says_anything())
+        request.warn("the body is not a table, so the parameters for tables had no effect");
+    warn_of_totals(request, upload);
+    return upload;
+}
+
+Upload read_file_parameter(Request& request, const std::string& parameter, ByteSource& file,
+                           const Format* format) {
+    Upload upload = decode(file, format, {}, scratch());
+    if (upload.table && upload.table->skipped.count > 0) {
+        const LineList& skipped = upload.table->skipped;
+        request.warn(
+            fmt::format("the parameter '{}': line {}{} gave no row", parameter, skipped.first[0],
+                        skipped.count > 1 ? fmt::format(" and {} more", skipped.count - 1) : ""));
+    }
+    warn_of_totals(request, upload);
+    return upload;
+}
+
+bool has_header(const Upload& upload) { return upload.table && upload.table->header; }
+
+void check_header(const Upload& upload, const TensorInfo& stored,
+                  const std::vector<Subscript>& subscripts) {
+    const auto fault = misplaced_column(
+        upload.table->names, written_column_names(stored, subscripts), column_names(stored, {}));
+    if (!fault) return;
+    fail(ErrorCode::bad_request,
+         "{} of '{}'; list the table's columns in the stored order with columns=", *fault,
+         stored.name);
+}
+
+void warn_of_header(Request& request, const std::vector<std::string>& names,
+                    const TensorInfo& written) {
+    const std::vector<std::string> stored = column_names(written, {});
+    if (names.size() != stored.size()) return;
+    if (const auto fault = misplaced_column(names, stored, stored))
+        request.warn(
+            fmt::format("{} of '{}', and a program writes by position", *fault, written.name));
+}
+
+std::string upload_reply(const TensorInfo& info, const Upload& upload) {
+    std::string document = info_text(info);
+    if (upload.table)
+        document.insert(document.size() - 1, ",\"read\":" + report_json(*upload.table));
+    return document;
+}
+
+}  // namespace eindb::server
