@@ -2,8 +2,10 @@
 
 import gzip
 
+import numpy as np
 import pytest
 from eindb import errors
+from numpy.testing import assert_array_equal
 
 
 @pytest.fixture
@@ -14,6 +16,26 @@ def write(tmp_path):
         return tmp_path / name
 
     return make
+
+
+def test_a_table_is_stored_and_its_reading_reported(client, write):
+    path = write("t.csv", "# remark\nday,mm,wind\n1,?,3\n2,0.5,***\n")
+    info = client.put_file(
+        "t", path, missing=["?", "***"], columns=("wind", "mm"), dtype=np.float32
+    )
+    assert info["read"] == {"header": 2, "skipped": [1], "skipped_count": 1}
+    assert_array_equal(client["t"].numpy(), np.float32([[3, np.nan], [np.nan, 0.5]]), strict=True)
+
+    more = client.append_file("t", str(write("more.csv", "wind,mm\n?,7\n")), missing="?")
+    assert (more["start"], more["read"]["header"]) == (2, 1)
+    assert_array_equal(client["t"][2], [np.nan, 7])
+
+
+@pytest.mark.parametrize("none", [None, "none"])
+def test_quotes_and_remarks_can_be_ordinary_characters(client, write, none):
+    path = write("words.tsv", 'the\t1\n"\t2\n#\t3\n"\t4\n')
+    client.put_file("t", path, quote=none, comment=none, columns="1:", header=False)
+    assert client["t"].tolist() == [[1], [2], [3], [4]]
 
 
 @pytest.mark.parametrize(
