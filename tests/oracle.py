@@ -67,14 +67,49 @@ def _norm(x, axis, keepdims=False):
     return np.sqrt(np.sum(np.abs(_inexact(x)) ** 2, axis=axis, keepdims=keepdims))
 
 
+def _round(x, decimals=0):
+    """NumPy's own overflows while scaling a value that is too large to have such decimals."""
+    rounded = np.round(x, decimals)
+    if decimals <= 0 or rounded.dtype.kind not in "fc":
+        return rounded
+    return np.where(np.isfinite(rounded), rounded, x)
+
+
+def _beside_infinities(quantile):
+    """NumPy's own gives NaN wherever one of the two nearest values is infinite."""
+
+    def exact(x, *args, **options):
+        plain = quantile(x, *args, **options)
+        if not np.isinf(x).any():
+            return plain
+        low, high = (
+            quantile(x, *args, **options | {"method": end}).astype(plain.dtype)
+            for end in ("lower", "higher")
+        )
+        return np.where(np.isfinite(plain), plain, np.where(low == high, low, low + high))
+
+    return exact
+
+
+class _NumPy:
+    """NumPy, with true values where an intermediate of its own is not finite."""
+
+    round = staticmethod(_round)
+    quantile = staticmethod(_beside_infinities(np.quantile))
+    percentile = staticmethod(_beside_infinities(np.percentile))
+
+    def __getattr__(self, name):
+        return getattr(np, name)
+
+
 _STATISTICS = "sum prod mean var std nansum nanmean nanvar nanstd quantile"
 
 NAMES = {
-    "np": np,
+    "np": _NumPy(),
     "inf": np.inf,
     "nan": np.nan,
     **{dtype: np.dtype(dtype) for dtype in DTYPES},
-    **{name: _statistic(getattr(np, name)) for name in _STATISTICS.split()},
+    **{name: _statistic(getattr(_NumPy(), name)) for name in _STATISTICS.split()},
     "norm": _statistic(_norm),
     "logsumexp": _statistic(_logsumexp),
     "softmax": _statistic(lambda x, **options: scipy.special.softmax(_inexact(x), **options)),

@@ -1,7 +1,8 @@
-// The elementwise functions on complex dtypes. Infinities and NaNs come out as they do in NumPy.
+// The elementwise functions on complex dtypes. Infinite and NaN operands give what NumPy does.
 
 #include "core/kernels/complex.h"
 
+#include <algorithm>
 #include <limits>
 #include <numbers>
 
@@ -10,9 +11,15 @@
 namespace eindb {
 namespace {
 
+/// Whether the sum of its parts may overflow.
+template <class T>
+bool is_near_overflow(std::complex<T> z) {
+    return std::max(std::abs(z.real()), std::abs(z.imag())) > std::numeric_limits<T>::max() / 2;
+}
+
 /// Smith's method: scaling by the divisor's larger part avoids a needless overflow.
 template <class T>
-std::complex<T> complex_quotient(std::complex<T> a, std::complex<T> b) {
+std::complex<T> smith_quotient(std::complex<T> a, std::complex<T> b) {
     if (b == T{0}) return {a.real() / T{0}, a.imag() / T{0}};
     if (std::abs(b.real()) >= std::abs(b.imag())) {
         const T ratio = b.imag() / b.real();
@@ -25,7 +32,14 @@ std::complex<T> complex_quotient(std::complex<T> a, std::complex<T> b) {
 }
 
 template <class T>
+std::complex<T> complex_quotient(std::complex<T> a, std::complex<T> b) {
+    if (is_near_overflow(b)) return smith_quotient(a * T{0.25}, b * T{0.25});
+    return is_near_overflow(a) ? smith_quotient(a * T{0.5}, b) * T{2} : smith_quotient(a, b);
+}
+
+template <class T>
 std::complex<T> complex_reciprocal(std::complex<T> z) {
+    if (is_near_overflow(z)) return complex_quotient<T>(1, z);
     if (std::abs(z.imag()) <= std::abs(z.real())) {
         const T ratio = z.imag() / z.real();
         const T divisor = z.real() + z.imag() * ratio;
@@ -53,7 +67,10 @@ std::complex<T> complex_power(std::complex<T> base, std::complex<T> exponent) {
     const T whole = std::trunc(exponent.real());
     if (exponent != whole || std::abs(whole) >= 100) return std::pow(base, exponent);
     const std::complex<T> power = repeated_product(base, static_cast<int>(std::abs(whole)));
-    return whole > 0 ? power : complex_quotient<T>(1, power);
+    if (whole > 0) return power;
+    if (std::isfinite(power.real()) && std::isfinite(power.imag()))
+        return complex_quotient<T>(1, power);
+    return repeated_product(complex_reciprocal(base), static_cast<int>(-whole));
 }
 
 template <class T>
@@ -62,14 +79,26 @@ std::complex<T> complex_sign(std::complex<T> z) {
     if (std::isinf(z.real()) && std::isinf(z.imag())) return {nan, nan};
     if (std::isinf(z.real())) return {std::copysign(T{1}, z.real()), 0};
     if (std::isinf(z.imag())) return {0, std::copysign(T{1}, z.imag())};
-    return z == T{0} ? std::complex<T>{} : z / std::abs(z);
+    if (z == T{0}) return {};
+    const T length = std::abs(z);
+    if (std::isnormal(length)) return z / length;
+    const std::complex<T> scaled = z / std::max(std::abs(z.real()), std::abs(z.imag()));
+    return scaled / std::abs(scaled);
 }
 
 template <class T>
 std::complex<T> complex_expm1(std::complex<T> z) {
+    // The exponential of the real part may overflow before that of the whole does.
+    if (z.real() > 64) return std::exp(z) - T{1};
     const T half_sine = std::sin(z.imag() / 2);
     return {std::expm1(z.real()) * std::cos(z.imag()) - 2 * half_sine * half_sine,
             std::exp(z.real()) * std::sin(z.imag())};
+}
+
+template <class T>
+std::complex<T> complex_log1p(std::complex<T> z) {
+    if (!(std::norm(z) < T{0x1p-6})) return std::log(z + T{1});
+    return {std::log1p(2 * z.real() + std::norm(z)) / 2, std::atan2(z.imag(), 1 + z.real())};
 }
 
 template <class T>
@@ -122,7 +151,7 @@ constexpr std::array complex_table{
     complex_row("exp", [](auto z) { return std::exp(z); }),
     complex_row("expm1", [](auto z) { return complex_expm1(z); }),
     complex_row("log", [](auto z) { return std::log(z); }),
-    complex_row("log1p", []<class T>(std::complex<T> z) { return std::log(z + T{1}); }),
+    complex_row("log1p", [](auto z) { return complex_log1p(z); }),
     complex_row("log2",
                 []<class T>(std::complex<T> z) { return std::log(z) * std::numbers::log2e_v<T>; }),
     complex_row("log10",

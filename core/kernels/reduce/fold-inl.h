@@ -2,7 +2,8 @@
 // includes this once for each instruction set.
 //
 // A fold names its `Element` and `Partial` types, and has an `identity` and a `join` of partials.
-// One that is `centred` has a `lift` too: the partial of an element, given its column's centre.
+// It may have a `lift` too, which gives the partial of an element. That of a `centred` fold is also
+// given the centre of the element's column.
 #if defined(EINDB_FOLD_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef EINDB_FOLD_INL_H
 #undef EINDB_FOLD_INL_H
@@ -37,6 +38,8 @@ template <class Fold, class Partial = typename Fold::Partial>
 HWY_INLINE Partial lifted(typename Fold::Element x, const Partial* centres, Index column) {
     if constexpr (Fold::centred) {
         return Fold::lift(x, centres[column]);
+    } else if constexpr (requires { Fold::lift(x); }) {
+        return Fold::lift(x);
     } else {
         return static_cast<Partial>(x);
     }
@@ -98,6 +101,30 @@ HWY_NOINLINE void fold(const DenseRows& block, Partial* partials, Partial* centr
         join_halves<Fold>(partials, partials + half, half);
     }
 }
+
+/// The reduction of a fold whose partials serve as states.
+template <class Fold>
+struct Plain {
+    using Element = typename Fold::Element;
+    using State = typename Fold::Partial;
+    static constexpr State empty = Fold::identity;
+
+    static HWY_INLINE void merge(State& into, const State& from) { into = Fold::join(into, from); }
+
+    static void absorb(const DenseRows& block, State* states) {
+        Columns<State> partials;
+        fold<Fold>(block, partials.data());
+        join_halves<Fold>(states, partials.data(), block.width);
+    }
+
+    static HWY_INLINE void take(State& state, Element x, Index /*position*/) {
+        merge(state, static_cast<State>(x));
+    }
+
+    static HWY_INLINE Element result(const State& state, double /*divisor*/) {
+        return static_cast<Element>(state);
+    }
+};
 
 }  // namespace eindb::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

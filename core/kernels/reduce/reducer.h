@@ -21,6 +21,10 @@ struct Plane {
     Index position_step = 0;
 };
 
+/// What a reduction adds up, if that is all it does before it finishes. Terms may come in any
+/// order.
+enum class Summands : std::uint8_t { none, elements, squares_under_root };
+
 /// The kernels of one reduction on one dtype. Each result has a state, of `state_size` bytes, that
 /// takes in elements in any number of steps. Rounding errors do not grow with that number.
 struct Reducer {
@@ -30,8 +34,7 @@ struct Reducer {
     Index max_groups;
     /// Whether `add` looks at positions.
     bool uses_positions;
-    /// Whether it only adds its elements up, so that they may come in any order.
-    bool is_sum;
+    Summands summands;
     void (*start)(void* states, Index count);
     /// Takes each column of a block, which is within its limits, into one of consecutive states.
     void (*absorb)(const DenseRows& block, void* states);
@@ -58,8 +61,9 @@ struct ReductionKernel {
 };
 
 /// By the name of its row in `reducer_of`. `dtype` is not a half type. "prod" takes no integers
-/// below 64 bits, "variance" and "squares" only floats, and "all" only bools. Sums of integers have
-/// 64 bits, positions are int64, and other results are in `dtype`.
+/// below 64 bits, the means no integers at all, "squares", "norm" and the spreads only floats, and
+/// "all" only bools. Sums of integers have 64 bits, positions are int64, and other results are in
+/// `dtype`.
 const Reducer& find_reducer(std::string_view name, DType dtype);
 
 /// The vectorised part of `find_reducer`; null where there is none.

@@ -23,16 +23,20 @@ std::optional<Expr> simple_power(const Operands& operands) {
 }
 
 Expr base_gradient(const Backward& at) {
-    const Expr slope = at.y() * op::pow(at.x(), at.y() - number(1.0));
-    return gated(at.y(), at.grad * slope);
+    const Expr power = op::pow(at.x(), at.y() - number(1.0));
+    // A small exponent may bring an overflowed power back into range, if it multiplies first.
+    const Expr overflows = op::isinf(power) * op::isfinite(at.result) * op::ne(at.x(), number(0.0));
+    const Expr slope =
+        at.y() * where(overflows, at.result, power) / where(overflows, at.x(), number(1.0));
+    const Expr has_vanished = op::isinf(at.y()) * op::logical_not(power);
+    return where(op::logical_not(at.y()) + has_vanished, number(0.0), at.grad * slope);
 }
 
 Expr exponent_gradient(const Backward& at) {
     const Expr is_flat = op::eq(at.x(), number(0.0)) * op::gte(at.y(), number(0.0));
-    return where(is_flat, number(0.0), at.grad * at.result * op::log(at.x()));
+    const Expr has_vanished = op::isinf(at.x()) * op::logical_not(at.result);
+    return where(is_flat + has_vanished, number(0.0), at.grad * at.result * op::log(at.x()));
 }
-
-Expr root_gradient(const Backward& at) { return at.grad / (at.result + at.result); }
 
 std::optional<Expr> real_conjugate(const Operands& operands) {
     if (is_complex(operands[0].dtype())) return std::nullopt;
@@ -151,18 +155,8 @@ constexpr ElementwiseOp sqrt{
     .name = "sqrt",
     .summary = "The square root.",
     .typing = typing::inexact,
-    .gradients = {root_gradient},
+    .gradients = {[](const Backward& at) { return at.grad / (at.result + at.result); }},
     .cost = division_cost,
-};
-
-/// The square root in a norm or a deviation, whose gradient is zero where it is.
-constexpr ElementwiseOp root_of_squares{
-    .name = "root_of_squares",
-    .typing = typing::inexact,
-    .kernel = "sqrt",
-    .gradients = {[](const Backward& at) { return gated(at.result, root_gradient(at)); }},
-    .cost = division_cost,
-    .offer = Offer::internal,
 };
 
 constexpr ElementwiseOp reciprocal{
@@ -223,12 +217,10 @@ constexpr ElementwiseOp angle{
 }  // namespace op
 
 ElementwiseTable arithmetic_ops() {
-    static constexpr std::array table{&op::add,        &op::sub,          &op::mul,
-                                      &op::div,        &op::floor_divide, &op::mod,
-                                      &op::pow,        &op::negative,     &op::positive,
-                                      &op::square,     &op::sqrt,         &op::root_of_squares,
-                                      &op::reciprocal, &op::real,         &op::imag,
-                                      &op::conj,       &op::complex,      &op::angle};
+    static constexpr std::array table{
+        &op::add,  &op::sub,      &op::mul,      &op::div,     &op::floor_divide, &op::mod,
+        &op::pow,  &op::negative, &op::positive, &op::square,  &op::sqrt,         &op::reciprocal,
+        &op::real, &op::imag,     &op::conj,     &op::complex, &op::angle};
     return table;
 }
 

@@ -2,24 +2,15 @@
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/elementwise/float_limits.h"
 #include "core/ops/generate/generated.h"
 
 namespace eindb {
-namespace {
-
-int significand_bits(DType dtype) {
-    switch (dtype) {
-        case DType::bfloat16: return 8;
-        case DType::float16: return 11;
-        case DType::float32: return 24;
-        case DType::float64: return 53;
-        default: fail(ErrorCode::type_error, "the dtype must be a float, not {}", to_string(dtype));
-    }
-}
-
-}  // namespace
 
 Expr random_uniform(const Shape& shape, DType dtype, std::uint64_t seed) {
+    if (!is_float(dtype)) {
+        fail(ErrorCode::type_error, "the dtype must be a float, not {}", to_string(dtype));
+    }
     const int bits = significand_bits(dtype);
     return cast(
         generated("random uniform", DType::float64, shape, 4, dense::uniform_draws(bits, seed)),

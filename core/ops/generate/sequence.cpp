@@ -6,6 +6,8 @@
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/elementwise/float_limits.h"
+#include "core/ops/elementwise/scaling.h"
 #include "core/ops/elementwise/typing.h"
 #include "core/ops/generate/generated.h"
 #include "core/ops/view.h"
@@ -30,6 +32,17 @@ Expr progression(const Shape& shape, const Scalar& first, const Scalar& step) {
     return first.to_bool() || step.real() < 0 ? values + full({}, first) : values;
 }
 
+/// The progression of floats that begins with these two. Its reach from the first may overflow
+/// though no element does, but then half of it fits.
+Expr float_progression(const Shape& shape, double first, double second, DType dtype) {
+    const auto scaled_by = [&](double factor) {
+        return progression(shape, Scalar::floating(first * factor).cast(dtype),
+                           Scalar::floating(second * factor - first * factor).cast(dtype));
+    };
+    const double reach = std::abs(second - first) * static_cast<double>(shape[0]);
+    return reach > largest_finite(dtype) ? scaled_by(0.5) * number(2.0) : scaled_by(1);
+}
+
 Index arange_length(const Scalar& start, const Scalar& stop, const Scalar& step, bool integral) {
     if (!step.to_bool()) fail(ErrorCode::division_by_zero, "the step is zero");
     if (integral) {
@@ -40,7 +53,9 @@ Index arange_length(const Scalar& start, const Scalar& stop, const Scalar& step,
         if (length <= std::numeric_limits<Index>::max()) return static_cast<Index>(length);
     } else {
         const double span = stop.real() - start.real();
-        const double length = std::ceil(span / step.real());
+        const double half_span = stop.real() / 2 - start.real() / 2;
+        const double length =
+            std::ceil(std::isinf(span) ? half_span / step.real() * 2 : span / step.real());
         if (std::isnan(length)) {
             fail(ErrorCode::bad_request, "cannot count from {} to {} in steps of {}",
                  to_string(start), to_string(stop), to_string(step));
@@ -50,6 +65,13 @@ Index arange_length(const Scalar& start, const Scalar& stop, const Scalar& step,
     }
     fail(ErrorCode::too_large, "from {} to {} in steps of {} makes 2^63 elements or more",
          to_string(start), to_string(stop), to_string(step));
+}
+
+/// What to scale by so that `span` does not overflow, and its steps do not underflow.
+Expr factor_for_steps(const Expr& span, double steps) {
+    const Expr least = number(smallest_normal(span.dtype()) * steps);
+    const Expr is_tiny = op::logical_and(op::lt(op::abs(span), least), span);
+    return where(op::isinf(span), number(0.5), factor_where(is_tiny, 0x1p90, span.dtype()));
 }
 
 }  // namespace
@@ -89,10 +111,12 @@ Expr arange(const Scalar& start, const Scalar& stop, const Scalar& step,
         Scalar::floating(integral ? static_cast<double>(next) : start.real() + step.real())
             .cast(result);
     if (shape[0] <= 1) return full(shape, first);
-    const DType working = is_inexact(result) ? compute_dtype(real_dtype(result)) : DType::int64;
-    const Scalar difference = is_inexact(result) ? Scalar::floating(second.real() - first.real())
-                                                 : wrapped(to_int128(second) - to_int128(first));
-    return cast(progression(shape, first.cast(working), difference.cast(working)), result);
+    if (is_inexact(result)) {
+        const DType working = compute_dtype(real_dtype(result));
+        return cast(float_progression(shape, first.real(), second.real(), working), result);
+    }
+    const Scalar difference = wrapped(to_int128(second) - to_int128(first));
+    return cast(progression(shape, first.cast(DType::int64), difference), result);
 }
 
 Expr spread(const Shape& shape, const Scalar& start, const Scalar& stop) {
@@ -106,25 +130,30 @@ Expr spread(const Shape& shape, const Scalar& start, const Scalar& stop) {
     }
     const DType dtype = promote(promote(start.dtype(), stop.dtype()), DType::float64);
     const Expr first = full({}, start.cast(dtype));
-    const Expr span = full({}, stop.cast(dtype)) - first;
-    return first + cast(iota(shape), dtype) * span / number(static_cast<double>(count));
+    const Expr last = full({}, stop.cast(dtype));
+    const Expr steps = number(static_cast<double>(count));
+    const Expr factor = factor_where(op::isinf((last - first) * steps), 0x1p-64, dtype);
+    const Expr span = last * factor - first * factor;
+    return (first * factor + cast(iota(shape), dtype) * span / steps) / factor;
 }
 
 Expr linspace(const Expr& start, const Expr& stop, Index count, bool endpoint) {
     if (count < 0) fail(ErrorCode::bad_request, "the number of samples is negative: {}", count);
     const DType given = result_dtype({start, stop});
     const DType dtype = is_inexact(given) ? given : DType::float64;
-    const Expr first = cast(with_layout(start, Layout::dense), dtype);
-    const Expr last = cast(with_layout(stop, Layout::dense), dtype);
+    const DType working = compute_dtype(dtype);
+    const Expr first = cast(with_layout(start, Layout::dense), working);
+    const Expr last = cast(with_layout(stop, Layout::dense), working);
 
     Shape line(std::max(start.rank(), stop.rank()) + 1, 1);
     line[0] = count;
     const Expr positions = iota(line);
-    const Index intervals = std::max<Index>(endpoint ? count - 1 : count, 1);
-    const Expr step = (last - first) / number(static_cast<double>(intervals));
-    Expr values = cast(positions, dtype) * step + first;
-    if (!endpoint || count < 2) return values;
-    return where(op::eq(positions, number(Scalar::integer(count - 1))), last, values);
+    const auto intervals = static_cast<double>(std::max<Index>(endpoint ? count - 1 : count, 1));
+    const Expr factor = factor_for_steps(last - first, intervals);
+    const Expr step = (last * factor - first * factor) / number(intervals);
+    const Expr values = (cast(positions, working) * step + first * factor) * op::reciprocal(factor);
+    if (!endpoint || count < 2) return cast(values, dtype);
+    return cast(where(op::eq(positions, number(Scalar::integer(count - 1))), last, values), dtype);
 }
 
 Expr eye(Index rows, Index columns, Index offset) {

@@ -84,11 +84,15 @@ Expr listed(DType dtype, const std::vector<T>& values) {
     return leaf(Array::copy_of(dtype, {static_cast<Index>(values.size())}, values.data()));
 }
 
-/// Measures from the nearer end, so that both ends are exact and the result is monotonic.
 Expr interpolate(const Expr& low, const Expr& high, const Expr& weights) {
+    const Expr above = cast(weights, low.dtype());
+    const Expr below = cast(number(1.0) - weights, low.dtype());
     const Expr span = high - low;
-    return where(op::lt(weights, number(0.5)), low + span * cast(weights, low.dtype()),
-                 high - span * cast(number(1.0) - weights, low.dtype()));
+    // Measured from the nearer end, both ends are exact and the result is monotonic.
+    const Expr measured =
+        where(op::lt(weights, number(0.5)), low + span * above, high - span * below);
+    const Expr weighed = where(weights, low * below + high * above, low);
+    return where(op::isfinite(span), measured, weighed);
 }
 
 }  // namespace
@@ -111,8 +115,10 @@ Expr quantile(const Expr& x, const Expr& fractions, const Axes& axes, bool keepd
     Expr values = take(samples.sorted, listed(DType::int64, brackets.below), 1);
     if (blends) {
         const Expr above = take(samples.sorted, listed(DType::int64, brackets.above), 1);
-        values = interpolate(cast(values, blended), cast(above, blended),
-                             listed(DType::float64, brackets.weights));
+        const DType working = compute_dtype(blended);
+        values = cast(interpolate(cast(values, working), cast(above, working),
+                                  listed(DType::float64, brackets.weights)),
+                      blended);
     }
     return reshape(swap_axes(samples.spoiled_by_nan(values), 0, 1), shape);
 }

@@ -1,9 +1,11 @@
 #include "core/ops/reduce/statistics.h"
 
+#include <cmath>
 #include <limits>
 
 #include "core/ops/computed_as.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/elementwise/scaling.h"
 #include "core/ops/grad.h"
 #include "core/ops/view.h"
 
@@ -19,13 +21,42 @@ DType inexact_dtype(const Expr& x) { return is_inexact(x.dtype()) ? x.dtype() : 
 /// `x` in the dtype that its statistics are computed in, so that halves are rounded only once.
 Expr widened(const Expr& x) { return cast(x, compute_dtype(inexact_dtype(x))); }
 
-Expr squared_magnitude(const Expr& x) {
-    if (!is_complex(x.dtype())) return op::square(x);
-    return squared_magnitude(op::real(x)) + squared_magnitude(op::imag(x));
+/// `reduce` of real numbers. Of complex ones, the `join` of what it gives for their two parts.
+template <class Reduce>
+Expr by_parts(const Expr& x, const ElementwiseOp& join, Reduce reduce) {
+    if (!is_complex(x.dtype())) return reduce(x);
+    const Expr of_real = reduce(op::real(x));
+    const Expr of_imag = reduce(op::imag(x));
+    // `hypot` would let an infinity hide a NaN.
+    const Expr both = of_real + of_imag;
+    return where(op::isnan(both), both, join(of_real, of_imag));
+}
+
+/// A unit for `magnitudes` in which their largest power is moderate. It cancels out of the norm, so
+/// no gradient need flow through it.
+Expr unit_for_powers(const Expr& magnitudes, const Axes& axes, double order) {
+    const Expr leading = (order > 0 ? reduction::max : reduction::min)(magnitudes, axes, true);
+    const Expr unit = unit_if_extreme(leading, std::exp2(30 / std::abs(order)));
+    return detach(where(op::isinf(unit), number(1.0), unit));
+}
+
+Expr power_norm(const Expr& magnitudes, const Axes& axes, bool keepdims, double order) {
+    const auto plain = [&](const Expr& x) {
+        return op::pow(sum(op::pow(x, number(order)), axes, keepdims), number(1 / order));
+    };
+    // A power between these lies nearer to 1 than its base does.
+    if (!(order > 1 || order <= -1) || reduced_count(magnitudes, axes) == 0)
+        return plain(magnitudes);
+    const Expr unit = unit_for_powers(magnitudes, axes, order);
+    return plain(magnitudes / unit) * (keepdims ? unit : squeeze(unit, axes));
 }
 
 Expr wide_norm(const Expr& x, const Axes& axes, bool keepdims, double order) {
-    if (order == 2) return op::root_of_squares(sum(squared_magnitude(x), axes, keepdims));
+    if (order == 2) {
+        return by_parts(x, op::hypot, [&](const Expr& part) {
+            return reduction::real_norm(part, axes, keepdims);
+        });
+    }
     const Expr magnitudes = op::abs(x);
     if (order == 0) {
         const Expr nan_as_one = where(op::isnan(x), number(1.0), magnitudes);
@@ -36,8 +67,7 @@ Expr wide_norm(const Expr& x, const Axes& axes, bool keepdims, double order) {
         return reduction::max(magnitudes, axes, keepdims);
     }
     if (order == 1 || order == infinite) return sum(magnitudes, axes, keepdims);
-    const Expr total = sum(op::pow(magnitudes, number(order)), axes, keepdims);
-    return op::pow(total, number(1 / order));
+    return power_norm(magnitudes, axes, keepdims, order);
 }
 
 /// What to take from `x` before `exp`, so that nothing overflows. It cancels out of the result, so
@@ -75,40 +105,28 @@ Expr sum_of_exponentials(const Expr& x, const Expr& shift, const Axes& axes) {
     return computed_as(total, with_layout(others + ones + zeros, total.layout()));
 }
 
-/// The elements that are not NaN, and how many there are along `axes`.
-struct Present {
-    Present(const Expr& values, const Axes& reduced)
-        : x(widened(values)), is_missing(op::isnan(x)), axes(reduced) {}
+Expr nan_replaced(const Expr& x, double filler) { return where(op::isnan(x), number(filler), x); }
 
-    Expr or_else(double filler) const { return where(is_missing, number(filler), x); }
-    Expr count() const {
-        const Expr missing = sum(is_missing, axes, true);
-        return cast(number(reduced_count(x, axes)) - missing, real_dtype(x.dtype()));
-    }
-    Expr total() const { return with_layout(sum(or_else(0), axes, true), Layout::dense); }
-    Expr mean() const { return total() / count(); }
+Expr extreme_of_present(const Reduction& end, const Expr& x, const Axes& axes) {
+    const Expr found =
+        end(nan_replaced(x, &end == &reduction::min ? infinite : -infinite), axes, true);
+    return where(reduction::all(op::isnan(x), axes, true), number(not_a_number), found);
+}
 
-    /// The sum of squared distances from `center`, which for a sparse `x` costs only its entries.
-    Expr squares_about(const Expr& center) const {
-        Expr squares =
-            sum(squared_magnitude(where(is_missing, number(0.0), x - center)), axes, true);
-        if (!x.is_sparse() || x.rank() == 0) return squares;
-        const Expr filled = sum(squared_magnitude(entries_less(or_else(0), center)), axes, true);
-        const Expr zeros = for_each_unfilled(x, axes, squared_magnitude(center));
-        return computed_as(squares, with_layout(filled + zeros, squares.layout()));
-    }
+Expr spread_of(const Reduction& reduce, const ElementwiseOp& join, const Expr& x, const Axes& axes,
+               bool keepdims, double ddof) {
+    return by_parts(x, join, [&](const Expr& part) { return reduce(part, axes, keepdims, ddof); });
+}
 
-    Expr extreme(const Reduction& end) const {
-        const Expr found = end(or_else(&end == &reduction::min ? infinite : -infinite), axes, true);
-        return where(reduction::all(is_missing, axes, true), number(not_a_number), found);
-    }
+/// A complex number is missing from both parts if either is NaN.
+Expr spread_of_present(const Reduction& reduce, const ElementwiseOp& join, const Expr& x,
+                       const Axes& axes, bool keepdims, double ddof) {
+    const Expr missing = number(Scalar::complex(not_a_number, not_a_number));
+    const Expr marked = is_complex(x.dtype()) ? where(op::isnan(x), missing, x) : x;
+    return with_layout(spread_of(reduce, join, marked, axes, keepdims, ddof), Layout::dense);
+}
 
-    Expr x;
-    Expr is_missing;
-    Axes axes;
-};
-
-/// Gives a dense `result`, which has kept the reduced axes, its final shape and dtype.
+/// Gives `result`, which has kept the reduced axes, its final shape, dtype and layout.
 Expr finished(const Expr& result, const Axes& axes, bool keepdims, DType dtype) {
     return with_layout(cast(keepdims ? result : squeeze(result, axes), dtype), Layout::dense);
 }
@@ -116,14 +134,11 @@ Expr finished(const Expr& result, const Axes& axes, bool keepdims, DType dtype) 
 }  // namespace
 
 Expr variance(const Expr& x, const Axes& axes, bool keepdims, double ddof) {
-    if (!is_complex(x.dtype())) return reduction::real_variance(x, axes, keepdims, ddof);
-    return variance(op::real(x), axes, keepdims, ddof) +
-           variance(op::imag(x), axes, keepdims, ddof);
+    return spread_of(reduction::real_var, op::add, x, axes, keepdims, ddof);
 }
 
 Expr standard_deviation(const Expr& x, const Axes& axes, bool keepdims, double ddof) {
-    const Expr root = op::root_of_squares(variance(widened(x), axes, keepdims, ddof));
-    return cast(root, real_dtype(inexact_dtype(x)));
+    return spread_of(reduction::real_std, op::hypot, x, axes, keepdims, ddof);
 }
 
 Expr vector_norm(const Expr& x, const Axes& axes, bool keepdims, double order) {
@@ -148,23 +163,22 @@ Expr softmax(const Expr& x, const Axes& axes) {
 
 Expr reduce_ignoring_nan(const Reduction& reduce, const Expr& x, const Axes& axes, bool keepdims) {
     if (!is_inexact(x.dtype())) return with_layout(reduce(x, axes, keepdims), Layout::dense);
-    const Present present(x, axes);
-    if (&reduce == &reduction::sum) return finished(present.total(), axes, keepdims, x.dtype());
-    if (&reduce == &reduction::mean) return finished(present.mean(), axes, keepdims, x.dtype());
-    return finished(present.extreme(reduce), axes, keepdims, x.dtype());
+    if (&reduce == &reduction::mean) {
+        return with_layout(reduction::nanmean(x, axes, keepdims), Layout::dense);
+    }
+    const Expr found = &reduce == &reduction::sum ? sum(nan_replaced(widened(x), 0), axes, true)
+                                                  : extreme_of_present(reduce, widened(x), axes);
+    return finished(found, axes, keepdims, x.dtype());
 }
 
 Expr variance_ignoring_nan(const Expr& x, const Axes& axes, bool keepdims, double ddof) {
-    if (!is_inexact(x.dtype()))
-        return with_layout(variance(x, axes, keepdims, ddof), Layout::dense);
-    const Present present(x, axes);
-    const Expr count = present.count();
-    const Expr mean = present.total() / count;
-    const Expr freedom = count - number(ddof);
-    const Expr spread = present.squares_about(mean) / freedom;
-    const Expr has_freedom = op::gt(freedom, number(0.0));
-    return finished(where(has_freedom, spread, number(not_a_number)), axes, keepdims,
-                    real_dtype(x.dtype()));
+    const Reduction& reduce = is_inexact(x.dtype()) ? reduction::real_nanvar : reduction::real_var;
+    return spread_of_present(reduce, op::add, x, axes, keepdims, ddof);
+}
+
+Expr deviation_ignoring_nan(const Expr& x, const Axes& axes, bool keepdims, double ddof) {
+    const Reduction& reduce = is_inexact(x.dtype()) ? reduction::real_nanstd : reduction::real_std;
+    return spread_of_present(reduce, op::hypot, x, axes, keepdims, ddof);
 }
 
 }  // namespace eindb

@@ -19,5 +19,6 @@ Expr softmax(const Expr& x, const Axes& axes);
 /// `sum`, `mean`, `min` or `max` of the elements that are not NaN. The result is dense.
 Expr reduce_ignoring_nan(const Reduction& reduce, const Expr& x, const Axes& axes, bool keepdims);
 Expr variance_ignoring_nan(const Expr& x, const Axes& axes, bool keepdims, double ddof);
+Expr deviation_ignoring_nan(const Expr& x, const Axes& axes, bool keepdims, double ddof);
 
 }  // namespace eindb

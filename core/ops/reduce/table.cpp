@@ -3,14 +3,11 @@
 #include <array>
 #include <span>
 
-#include "core/ops/elementwise.h"
 #include "core/ops/reduce.h"
-#include "core/ops/view.h"
+#include "core/ops/reduce/gradients.h"
 
 namespace eindb {
 namespace {
-
-using Reduced = const ReductionBackward&;
 
 DType same_dtype(DType dtype) { return dtype; }
 DType truth_dtype(DType /*dtype*/) { return DType::boolean; }
@@ -22,33 +19,14 @@ DType total_dtype(DType dtype) {
     return is_unsigned(dtype) ? DType::uint64 : DType::int64;
 }
 
-/// A tensor of the result's shape, ready to broadcast against the operand.
-Expr aligned(Reduced at, const Expr& values) { return expand_dims(values, at.axes); }
-
-Expr spread_evenly(Reduced at) {
-    const Expr share = at.divisor == 1 ? at.grad : at.grad / number(at.divisor);
-    return broadcast_to(aligned(at, share), at.x.shape());
-}
-
-/// Dividing the whole product by an element would not do where that is zero.
-Expr product_of_others(Reduced at) {
-    const Expr is_zero = op::logical_not(at.x);
-    const Expr factors = where(is_zero, number(1.0), at.x);
-    const Expr no_other_zero = op::eq(sum(is_zero, at.axes, true), is_zero);
-    const Expr others =
-        where(no_other_zero, reduction::prod(factors, at.axes, true) / factors, number(0.0));
-    return aligned(at, at.grad) * op::conj(others);
-}
-
-Expr shared_among_ties(Reduced at) {
-    const Expr is_tied = op::eq(at.x, aligned(at, at.result)) + op::isnan(at.x);
-    const Expr ties = cast(sum(is_tied, at.axes), at.grad.dtype());
-    return where(is_tied, aligned(at, at.grad / ties), number(0.0));
-}
-
-Expr twice_the_deviations(Reduced at) {
-    const Expr deviations = at.x - reduction::mean(at.x, at.axes, true);
-    return deviations * aligned(at, at.grad * number(2 / at.divisor));
+constexpr Reduction measure_of_spread(std::string_view name,
+                                      decltype(Reduction::gradient) gradient) {
+    return {.name = name,
+            .typing = average_dtype,
+            .averages = true,
+            .unfilled = UnfilledCells::all_count,
+            .gradient = gradient,
+            .offer = Reduction::Offer::internal};
 }
 
 }  // namespace
@@ -80,7 +58,6 @@ constexpr Reduction mean{
     .name = "mean",
     .summary = "The arithmetic mean.",
     .typing = average_dtype,
-    .kernel = "sum",
     .averages = true,
     .gradient = spread_evenly,
     .offer = Offer::with_dtype,
@@ -140,15 +117,25 @@ constexpr Reduction all{
     .unfilled = UnfilledCells::first_counts,
 };
 
-/// `variance` adds complex numbers to this.
-constexpr Reduction real_variance{
-    .name = "variance",
+constexpr Reduction nanmean{
+    .name = "nanmean",
     .typing = average_dtype,
     .averages = true,
-    .unfilled = UnfilledCells::all_count,
-    .gradient = twice_the_deviations,
+    .gradient = spread_among_present,
     .offer = Offer::internal,
 };
+
+constexpr Reduction real_norm{
+    .name = "norm",
+    .typing = average_dtype,
+    .gradient = norm_gradient,
+    .offer = Offer::internal,
+};
+
+constexpr Reduction real_var = measure_of_spread("variance", var_gradient);
+constexpr Reduction real_std = measure_of_spread("std", std_gradient);
+constexpr Reduction real_nanvar = measure_of_spread("nanvar", nanvar_gradient);
+constexpr Reduction real_nanstd = measure_of_spread("nanstd", nanstd_gradient);
 
 /// Only a rewrite rule makes this, so it needs no gradient.
 constexpr Reduction sum_of_squares{
@@ -162,9 +149,12 @@ constexpr Reduction sum_of_squares{
 
 std::span<const Reduction* const> reductions() {
     static constexpr std::array table{
-        &reduction::sum, &reduction::prod,          &reduction::mean,          &reduction::min,
-        &reduction::max, &reduction::argmin,        &reduction::argmax,        &reduction::any,
-        &reduction::all, &reduction::real_variance, &reduction::sum_of_squares};
+        &reduction::sum,           &reduction::prod,        &reduction::mean,
+        &reduction::min,           &reduction::max,         &reduction::argmin,
+        &reduction::argmax,        &reduction::any,         &reduction::all,
+        &reduction::nanmean,       &reduction::real_norm,   &reduction::real_var,
+        &reduction::real_std,      &reduction::real_nanvar, &reduction::real_nanstd,
+        &reduction::sum_of_squares};
     return table;
 }
 

@@ -44,12 +44,24 @@ Value run_arange(const Call& call) {
                   call.dtype());
 }
 
+/// Rounds `samples` down. An end that is an integer may have more digits than a float64 keeps.
+Expr whole_samples(const Expr& samples, const std::vector<Expr>& ends, DType dtype) {
+    Expr whole = cast(op::floor(samples), dtype);
+    for (const Expr& end : ends) {
+        if (!is_integer(end.dtype()) || samples.dtype() != DType::float64) continue;
+        whole = where(op::eq(samples, cast(end, DType::float64)), cast(end, dtype), whole);
+    }
+    return whole;
+}
+
 Value run_linspace(const Call& call) {
-    Expr values = linspace(call.tensor("start"), call.tensor("stop"), call["num"].to_index(),
-                           call["endpoint"].to_bool());
-    const DType dtype = call.dtype().value_or(values.dtype());
-    if (is_integer(dtype)) values = op::floor(values);
-    return move_axis(cast(values, dtype), 0, call.axis("axis", values.rank()));
+    const Expr start = call.tensor("start");
+    const Expr stop = call.tensor("stop");
+    const Expr samples = linspace(start, stop, call["num"].to_index(), call["endpoint"].to_bool());
+    const DType dtype = call.dtype().value_or(samples.dtype());
+    const Expr values =
+        is_integer(dtype) ? whole_samples(samples, {stop, start}, dtype) : cast(samples, dtype);
+    return move_axis(values, 0, call.axis("axis", values.rank()));
 }
 
 Value run_eye(const Call& call) {

@@ -4,6 +4,8 @@
 #include <limits>
 #include <numbers>
 
+#include "core/ops/elementwise/float_limits.h"
+#include "core/ops/elementwise/round.h"
 #include "core/ops/elementwise/tables.h"
 #include "core/registry/families.h"
 #include "core/registry/registry.h"
@@ -40,6 +42,17 @@ Value run_where(const Call& call) {
     return where(call.tensor("condition"), call.tensor("then"), call.tensor("or_else"));
 }
 
+/// A Python number may be out of the range of `dtype`, though its logarithm is not.
+Expr log_in(DType dtype, const Expr& x) {
+    if (x.is_weak() && is_float(x.dtype())) {
+        const double size = std::abs(constant_value(x)->real());
+        if (size < smallest_normal(dtype) || size > largest_finite(dtype)) {
+            return cast(op::log(cast(x, promote(dtype, DType::float64))), dtype);
+        }
+    }
+    return op::log(cast(x, dtype));
+}
+
 Value run_log(const Call& call) {
     const Expr x = call.tensor("x");
     if (call["base"].is_none()) return op::log(x);
@@ -50,27 +63,12 @@ Value run_log(const Call& call) {
         if (value == 10) return op::log10(x);
     }
     const DType dtype = typing::inexact({x, base}).result;
-    const auto log_of = [dtype](const Expr& y) { return op::log(cast(y, compute_dtype(dtype))); };
-    return cast(log_of(x) / log_of(base), dtype);
-}
-
-/// Scales, rounds and scales back, as NumPy does.
-Expr rounded_to(const Expr& x, Index decimals) {
-    if (decimals == 0) return op::rint(x);
-    if (is_complex(x.dtype())) {
-        const Expr real = rounded_to(op::real(x), decimals);
-        return op::complex(real, rounded_to(op::imag(x), decimals));
-    }
-    const Expr scale = number(std::pow(10.0, std::abs(static_cast<double>(decimals))));
-    if (decimals > 0) return op::rint(x * scale) / scale;
-    return op::rint(x / scale) * scale;
+    const DType working = compute_dtype(dtype);
+    return cast(log_in(working, x) / log_in(working, base), dtype);
 }
 
 Value run_round(const Call& call) {
-    const Expr x = call.tensor("x");
-    const Index decimals = call["decimals"].to_index();
-    if (!is_integer(x.dtype())) return rounded_to(x, decimals);
-    return cast(decimals >= 0 ? x : rounded_to(x, decimals), x.dtype());
+    return round_to_decimals(call.tensor("x"), call["decimals"].to_index());
 }
 
 /// The lowest (`side` -1) or highest (`side` 1) value of `dtype`.
@@ -101,15 +99,6 @@ Value run_clip(const Call& call) {
     const DType dtype = result_dtype({x, low.value_or(x), high.value_or(x)});
     return op::clip(cast(x, dtype), low.value_or(extreme_of(dtype, -1)),
                     high.value_or(extreme_of(dtype, 1)));
-}
-
-double largest_finite(DType dtype) {
-    switch (real_dtype(dtype)) {
-        case DType::float16: return 0x1.ffcp15;
-        case DType::bfloat16: return 0x1.fep127;
-        case DType::float32: return std::numeric_limits<float>::max();
-        default: return std::numeric_limits<double>::max();
-    }
 }
 
 Value run_nan_to_num(const Call& call) {

@@ -5,6 +5,7 @@
 #include "core/inspect/histogram.h"
 #include "core/inspect/summary.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/elementwise/scaling.h"
 #include "core/ops/gather.h"
 #include "core/ops/reduce.h"
 #include "core/ops/view.h"
@@ -79,18 +80,25 @@ Array histogram_edges(const Call& call) {
     return equal_bin_edges(call.tensor("x"), call["bins"].to_index(), range);
 }
 
+Expr density(const Expr& counts, const Expr& edges) {
+    const Index bins = counts.shape()[0];
+    const Expr bounds = cast(edges, DType::float64);
+    const ScaledSpan widths(narrow(bounds, 0, 0, bins), narrow(bounds, 0, 1, bins));
+    const Expr amounts = cast(counts, DType::float64);
+    const Expr total = sum(amounts, {0});
+    // NumPy divides by the width first, which may leave the range where the density does not.
+    const Expr per_width = amounts / widths.length;
+    const Expr is_normal = op::isfinite(per_width) * op::gt(op::abs(per_width), number(0x1p-1022));
+    return where(is_normal, per_width / total, amounts / total / widths.length) * widths.factor;
+}
+
 Value run_histogram(const Call& call) {
     const Array edges = histogram_edges(call);
     const auto weights =
         call["weights"].is_none() ? std::nullopt : std::optional(call.tensor("weights"));
-    Expr counts = leaf(count_in_bins(call.tensor("x"), edges, weights));
-    if (weights) counts = cast(counts, weights->dtype());
-    if (call["density"].to_bool()) {
-        const Index bins = counts.shape()[0];
-        const Expr widths = narrow(leaf(edges), 0, 1, bins) - narrow(leaf(edges), 0, 0, bins);
-        counts = counts / cast(widths, DType::float64) / sum(counts, {0});
-    }
-    return Value::tuple({counts, leaf(edges)});
+    const Expr counts = leaf(count_in_bins(call.tensor("x"), edges, weights));
+    if (call["density"].to_bool()) return Value::tuple({density(counts, leaf(edges)), leaf(edges)});
+    return Value::tuple({weights ? cast(counts, weights->dtype()) : counts, leaf(edges)});
 }
 
 }  // namespace

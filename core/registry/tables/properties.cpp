@@ -66,12 +66,21 @@ Expr far_apart(const Call& call) {
     const Expr given = call.tensor("b");
     const Expr b = cast(given, result_dtype({given.is_weak() ? a : given, given, number(1.0)}));
     const Expr differs = unequal(call, a, b);
+    const auto tolerance_for = [&](const Expr& reference, const Expr& absolute) {
+        const Expr relative = call.tensor("rtol") * op::abs(reference);
+        return cast(differs, relative.dtype()) * absolute + relative;
+    };
     const Expr gap = op::abs(a - b);
-    const Expr relative = call.tensor("rtol") * op::abs(b);
-    const Expr tolerance = cast(differs, relative.dtype()) * call.tensor("atol") + relative;
+    const Expr tolerance = tolerance_for(b, call.tensor("atol"));
+    // Where the tolerance overflows, a quarter of the gap does not.
+    const Expr quarter = number(0.25);
+    const Expr exceeds_in_quarters =
+        op::gt(op::abs(a * quarter - b * quarter),
+               tolerance_for(b * quarter, call.tensor("atol") * quarter));
+    const Expr exceeds = where(op::isinf(tolerance), exceeds_in_quarters, op::gt(gap, tolerance));
     // The sums are of bools, and so mean "or".
     const Expr unordered = op::isnan(gap) + op::isnan(tolerance);
-    return differs * (op::gt(gap, tolerance) + unordered + op::isinf(b));
+    return differs * (exceeds + unordered + op::isinf(b));
 }
 
 Operation property(std::string name, std::string summary, Value (*read)(const TensorType&)) {

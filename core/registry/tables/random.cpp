@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/elementwise/scaling.h"
 #include "core/ops/elementwise/typing.h"
 #include "core/ops/gather.h"
 #include "core/ops/order.h"
@@ -58,7 +59,10 @@ Expr rescaled(const Expr& sample, const Expr& offset, const Expr& scale, DType d
 Expr uniform_between(const Call& call, const Value& size, const Expr& low, const Expr& high) {
     const DType dtype = sample_dtype(call);
     const Expr sample = random_uniform(sample_shape(size, {low, high}), dtype, seed_of(call));
-    return rescaled(sample, low, cast(high, DType::float64) - cast(low, DType::float64), dtype);
+    const Expr first = cast(low, DType::float64);
+    const ScaledSpan span(first, cast(high, DType::float64));
+    return cast(rescaled(sample, first * span.factor, span.length, DType::float64) / span.factor,
+                dtype);
 }
 
 void check_deviation(double deviation) {

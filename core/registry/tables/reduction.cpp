@@ -82,13 +82,6 @@ Operation spread_reduction(std::string name, Spread function, std::string summar
             }};
 }
 
-Expr deviation_ignoring_nan(const Expr& x, const Axes& axes, bool keepdims, double ddof) {
-    const Expr spread =
-        variance_ignoring_nan(cast(x, compute_dtype(x.dtype())), axes, keepdims, ddof);
-    const Expr root = op::root_of_squares(spread);
-    return is_half(x.dtype()) ? cast(root, x.dtype()) : root;
-}
-
 Value run_count_nonzero(const Call& call) {
     const Reducing given(call);
     return sum(cast(given.x, DType::boolean), given.axes, given.keepdims);

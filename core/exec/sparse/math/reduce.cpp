@@ -75,10 +75,9 @@ TensorPtr reduce(const SparsePtr& x, const Axes& axes, const ReductionKernel& ke
     if (kernel.divisor == 0) return dense::reduce(dense_view(x), axes, kernel);
 
     ReductionOrder order(x, axes);
-    if (kernel.reducer->is_sum) {
+    if (kernel.reducer->summands != Summands::none) {
         const Axes kept = pick(inverse_of(order.source.order), order.kept);
-        if (const DensePtr sums =
-                table_sums(*order.source.tensor, kept, kernel.divisor, kernel.dtype)) {
+        if (const DensePtr sums = table_sums(*order.source.tensor, kept, kernel)) {
             return rearranged(sums, order.back);
         }
     }
