@@ -12,7 +12,7 @@ from tests.harness import ROOT, Client, Server
 PAGE = ROOT / "docs" / "reference.md"
 
 INTRODUCTION = """\
-<!-- Generated from the registry by `./run generate`; edit the registry instead. -->
+<!-- Generated from the registry by `python -m tests.reference`; edit the registry instead. -->
 
 # Operations
 

@@ -15,8 +15,6 @@ COPIERS = {
     "copy": copy.copy,
     "deepcopy": copy.deepcopy,
     "deepcopy of a container": lambda m: copy.deepcopy({"weights": [m]})["weights"][0],
-    "pickle": lambda m: pickle.loads(pickle.dumps(m)),
-    "oldest pickle": lambda m: pickle.loads(pickle.dumps(m, 0)),
     "method": lambda m: m.copy(),
     "np.copy": np.copy,
     "astype": lambda m: m.astype(m.dtype),
@@ -87,7 +85,6 @@ def test_the_copies_that_xarray_and_dask_make(m):
     for twin in (
         labelled.copy(),
         copy.deepcopy(labelled),
-        pickle.loads(pickle.dumps(labelled)),
         labelled.to_dataset(name="m").copy(deep=True)["m"],
         dask.array.from_array(m).copy(),
     ):
@@ -95,3 +92,13 @@ def test_the_copies_that_xarray_and_dask_make(m):
         assert_array_equal(np.asarray(twin), M - 273)
     with pytest.raises(TypeError, match="copied"):
         labelled.copy()[0] = 0
+
+
+def test_a_pickled_tensor_writes_as_the_one_that_was_sent(client):
+    client["sent"] = np.zeros(2)
+    received = pickle.loads(pickle.dumps(client["sent"]))
+    received[0] = 5
+    received += 1
+    assert client["sent"].numpy().tolist() == [6, 1]
+    with pytest.raises(TypeError, match="copied"):
+        pickle.loads(pickle.dumps(copy.copy(received)))[0] = 7

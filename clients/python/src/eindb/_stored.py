@@ -60,7 +60,7 @@ class StoredTensor(Tensor):
     """A name in a database: it stands for whatever is stored under it, unless `Database.load` has
     tied it to a past state. Assigning to it writes in place, keeping dtype and layout.
 
-    What `copy` or `pickle` makes of it reads the same name, but never writes.
+    What `copy` makes of it reads the same name, but never writes. `pickle` sends the tensor itself.
     """
 
     _is_copy = False
@@ -71,8 +71,10 @@ class StoredTensor(Tensor):
         parts = spell_call("load", [name], self._past) if self._past else [f"db[{quote(name)}]"]
         super().__init__(parts, session)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_is_copy": True}
+    def __copy__(self) -> StoredTensor:
+        duplicate = object.__new__(type(self))
+        vars(duplicate).update(vars(self), _is_copy=True)
+        return duplicate
 
     @property
     def _identity(self) -> object:
@@ -140,7 +142,7 @@ class StoredTensor(Tensor):
             raise TypeError(f"the past cannot be changed; write to db[{self.name!r}]")
         if self._is_copy:
             raise TypeError(
-                f"a copied or unpickled tensor cannot be written to; write to db[{self.name!r}] to "
+                f"a copied tensor cannot be written to; write to db[{self.name!r}] to "
                 "change the original, or fetch the values with .numpy()"
             )
 
