@@ -14,7 +14,9 @@ LAYERS = {
     "core": """base memory kernels tensor exec/dense exec/sparse exec graph plan ops value inspect
         registry""",
     "storage": "base files catalog values commit transactions reclaim backup .",
-    "protocol": """formats language/base language/python language/syntax language/runtime language
+    "protocol": """formats/base formats/io formats/text formats/json formats/binary
+        formats/coordinate formats/display formats/table formats
+        language/base language/python language/syntax language/runtime language
         tinychain/state tinychain/methods tinychain/runtime tinychain""",
     "clients/cli": "terminal http actions interactive .",
     "server": "base http request console routes/common routes .",

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "core/memory/reservation.h"
-#include "protocol/formats/bytes.h"
+#include "protocol/formats/base/bytes.h"
 #include "server/http/exchange.h"
 #include "server/request/turn.h"
 

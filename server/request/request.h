@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "core/memory/reservation.h"
-#include "protocol/formats/bytes.h"
+#include "protocol/formats/base/bytes.h"
 #include "server/request/body.h"
 #include "server/request/route.h"
 #include "server/request/shared.h"

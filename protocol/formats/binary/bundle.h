@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/formats/format.h"
+#include "protocol/formats/base/upload.h"
 
 namespace eindb {
 

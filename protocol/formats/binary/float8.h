@@ -5,7 +5,7 @@
 #include <array>
 #include <string_view>
 
-#include "protocol/formats/format.h"
+#include "protocol/formats/base/upload.h"
 
 namespace eindb {
 

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "protocol/formats/format.h"
+#include "protocol/formats/base/upload.h"
 
 namespace eindb {
 

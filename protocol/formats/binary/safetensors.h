@@ -2,7 +2,7 @@
 
 // A file's `__metadata__` becomes the attr of that name on its tensors, and is written from there.
 
-#include "protocol/formats/format.h"
+#include "protocol/formats/base/upload.h"
 
 namespace eindb {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/formats/bytes.h"
+#include "protocol/formats/base/bytes.h"
 #include "protocol/formats/io/spool.h"
 
 namespace eindb {

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "core/tensor/tensor.h"
-#include "protocol/formats/bytes.h"
+#include "protocol/formats/base/bytes.h"
 #include "protocol/formats/text/scanner.h"
 
 namespace eindb {

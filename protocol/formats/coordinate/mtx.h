@@ -2,7 +2,7 @@
 
 // The Matrix Market exchange format.
 
-#include "protocol/formats/format.h"
+#include "protocol/formats/base/upload.h"
 
 namespace eindb {
 

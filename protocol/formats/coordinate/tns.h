@@ -2,7 +2,7 @@
 
 // FROSTT's text format for sparse tensors.
 
-#include "protocol/formats/format.h"
+#include "protocol/formats/base/upload.h"
 
 namespace eindb {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "protocol/formats/format.h"
+#include "protocol/formats/base/upload.h"
 
 namespace eindb {
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "protocol/formats/bytes.h"
+#include "protocol/formats/base/bytes.h"
 
 namespace eindb {
 

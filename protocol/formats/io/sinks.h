@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "core/exec/sparse/sorter.h"
-#include "protocol/formats/format.h"
+#include "protocol/formats/base/upload.h"
 
 namespace eindb {
 

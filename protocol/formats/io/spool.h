@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "core/tensor/staging.h"
-#include "protocol/formats/bytes.h"
+#include "protocol/formats/base/bytes.h"
 
 namespace eindb {
 

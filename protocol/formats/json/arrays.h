@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "protocol/formats/format.h"
+#include "protocol/formats/base/upload.h"
 #include "protocol/formats/text/scanner.h"
 
 namespace eindb::json {

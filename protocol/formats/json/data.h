@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "protocol/formats/bytes.h"
-#include "protocol/formats/options.h"
+#include "protocol/formats/base/bytes.h"
+#include "protocol/formats/base/options.h"
 
 namespace eindb {
 

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "core/value/value.h"
-#include "protocol/formats/bytes.h"
-#include "protocol/formats/options.h"
+#include "protocol/formats/base/bytes.h"
+#include "protocol/formats/base/options.h"
 
 namespace eindb {
 

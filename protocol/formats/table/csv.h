@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "protocol/formats/format.h"
+#include "protocol/formats/base/upload.h"
 
 namespace eindb {
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <span>
 
-#include "protocol/formats/format.h"
+#include "protocol/formats/base/upload.h"
 #include "protocol/formats/table/csv.h"
 #include "protocol/formats/table/header.h"
 #include "protocol/formats/table/stated.h"

@@ -2,9 +2,9 @@
 
 #include <string_view>
 
-#include "protocol/formats/options.h"
+#include "protocol/formats/base/options.h"
+#include "protocol/formats/base/table_report.h"
 #include "protocol/formats/table/dialect.h"
-#include "protocol/formats/table/report.h"
 #include "protocol/formats/text/scanner.h"
 
 namespace eindb::table {

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "protocol/formats/options.h"
+#include "protocol/formats/base/options.h"
 #include "protocol/formats/table/dialect.h"
 #include "protocol/formats/table/sample.h"
 #include "protocol/formats/text/scanner.h"

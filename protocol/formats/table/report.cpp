@@ -1,11 +1,10 @@
-#include "protocol/formats/table/report.h"
-
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <set>
 
 #include "core/base/error.h"
+#include "protocol/formats/base/table_report.h"
 #include "protocol/formats/io/input.h"
 
 namespace eindb {

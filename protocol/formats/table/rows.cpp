@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "protocol/formats/base/table_report.h"
 #include "protocol/formats/table/refusals.h"
-#include "protocol/formats/table/report.h"
 #include "protocol/formats/text/scanner.h"
 #include "protocol/formats/text/value_buffer.h"
 

@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "protocol/formats/options.h"
+#include "protocol/formats/base/options.h"
 #include "protocol/formats/table/dialect.h"
 
 namespace eindb::table {

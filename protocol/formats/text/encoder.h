@@ -11,7 +11,7 @@
 #include "core/graph/expr.h"
 #include "core/inspect/number_text.h"
 #include "core/tensor/traverse.h"
-#include "protocol/formats/bytes.h"
+#include "protocol/formats/base/bytes.h"
 
 namespace eindb {
 

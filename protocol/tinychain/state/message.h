@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "protocol/formats/bytes.h"
+#include "protocol/formats/base/bytes.h"
 
 namespace eindb::tinychain {
 

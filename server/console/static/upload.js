@@ -75,7 +75,9 @@ function offer(file, known) {
   form.reset();
   problem.hidden = true;
   fill(form.querySelector("h2"), `Upload ${file.name} (${byteSize(file.size)})`);
-  fields.kind.value = format === "safetensors" ? "many" : "one";
+  // The several arrays of a file may be one sparse tensor, if its format has those.
+  const traits = known.find(({ name }) => name === format);
+  fields.kind.value = traits?.named_tensors && !traits.sparse ? "many" : "one";
   fields.kind.onchange = () => {
     const isMany = fields.kind.value === "many";
     fields.tensor.value = isMany ? `${stem}/` : stem;

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "protocol/formats/bytes.h"
+#include "protocol/formats/base/bytes.h"
 
 namespace eindb::server {
 

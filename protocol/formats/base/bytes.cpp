@@ -1,4 +1,4 @@
-#include "protocol/formats/bytes.h"
+#include "protocol/formats/base/bytes.h"
 
 #include <utility>
 
