@@ -13,6 +13,7 @@
 #include "core/base/element.h"
 #include "core/kernels/complex.h"
 #include "core/kernels/reduce/fold-inl.h"
+#include "core/kernels/reduce/kernels-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace eindb::HWY_NAMESPACE {
@@ -110,6 +111,15 @@ struct FirstExtreme {
         return state.position;
     }
 };
+
+template <class T>
+const Reducer* extreme_reducers(std::string_view name) {
+    if (name == "min") return &Kernels<Plain<Extreme<T, End::lowest>>>::reducer;
+    if (name == "max") return &Kernels<Plain<Extreme<T, End::highest>>>::reducer;
+    if (name == "argmin") return &Kernels<FirstExtreme<T, End::lowest>>::reducer;
+    if (name == "argmax") return &Kernels<FirstExtreme<T, End::highest>>::reducer;
+    return nullptr;
+}
 
 }  // namespace eindb::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -60,7 +60,7 @@ struct ReductionKernel {
     UnfilledCells unfilled = UnfilledCells::ignored;
 };
 
-/// By the name of its row in `reducer_of`. `dtype` is not a half type. "prod" takes no integers
+/// By the name of its row of kernels. `dtype` is not a half type. "prod" takes no integers
 /// below 64 bits, the means no integers at all, "squares", "norm" and the spreads only floats, and
 /// "all" only bools. Sums of integers have 64 bits, positions are int64, and other results are in
 /// `dtype`.

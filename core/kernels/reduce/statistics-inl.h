@@ -11,6 +11,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/kernels/reduce/kernels-inl.h"
 #include "core/kernels/reduce/rescaled-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -222,6 +223,31 @@ struct Deviation : Variance<T, nans> {
         return std::sqrt(value_of(partial.squares) / divisor) * unit;
     }
 };
+
+// Single precision needs no rescaling, since it is summed in double.
+template <class T>
+using Average =
+    std::conditional_t<std::is_same_v<T, Wide<T>>, Rescaled<Mean<T, Nans::kept>>, Sum<T>>;
+template <class T>
+using Length = std::conditional_t<std::is_same_v<T, float>, FloatLength, Rescaled<DoubleLength>>;
+
+template <class T>
+const Reducer* statistic_reducers(std::string_view name) {
+    using enum Nans;
+    if constexpr (!std::is_integral_v<T>) {
+        if (name == "mean") return &Kernels<Average<T>, Summands::elements>::reducer;
+        if (name == "nanmean") return &Kernels<Rescaled<Mean<T, skipped>>>::reducer;
+    }
+    if constexpr (std::is_floating_point_v<T>) {
+        if (name == "norm") return &Kernels<Length<T>, Summands::squares_under_root>::reducer;
+        if (name == "squares") return &Kernels<Squares<T>>::reducer;
+        if (name == "variance") return &Kernels<Rescaled<Variance<T, kept>>>::reducer;
+        if (name == "std") return &Kernels<Rescaled<Deviation<T, kept>>>::reducer;
+        if (name == "nanvar") return &Kernels<Rescaled<Variance<T, skipped>>>::reducer;
+        if (name == "nanstd") return &Kernels<Rescaled<Deviation<T, skipped>>>::reducer;
+    }
+    return nullptr;
+}
 
 }  // namespace eindb::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -11,6 +11,7 @@
 #include "core/base/element.h"
 #include "core/kernels/complex.h"
 #include "core/kernels/reduce/fold-inl.h"
+#include "core/kernels/reduce/kernels-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace eindb::HWY_NAMESPACE {
@@ -176,6 +177,16 @@ struct Product {
         }
     }
 };
+
+template <class T>
+const Reducer* sum_reducers(std::string_view name) {
+    if (name == "sum") return &Kernels<Sum<T>, Summands::elements>::reducer;
+    if constexpr (!std::is_integral_v<T> || sizeof(T) == 8) {
+        using Factor = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
+        if (name == "prod") return &Kernels<Plain<Product<Factor>>>::reducer;
+    }
+    return nullptr;
+}
 
 }  // namespace eindb::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
