@@ -301,10 +301,19 @@ class Server(Client):
     def peak_rss(self) -> int:
         return self._status_bytes("VmHWM")
 
-    def assert_peak_under(self, limit: int) -> None:
+    def assert_peak_under(self, limit: int, after: str = "") -> None:
         """Of resident memory. A sanitizer's own dwarfs the server's, so only plain builds tell."""
         if not _is_sanitized(self.binary):
-            assert self.peak_rss() < limit, f"the peak was {self.peak_rss() >> 20} MiB"
+            assert self.peak_rss() < limit, f"the peak was {self.peak_rss() >> 20} MiB\n{after}"
+
+    def processor_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def assert_within(self, seconds: float, limit: float, doing: str) -> None:
+        """Sanitized builds are many times slower, so only plain ones tell."""
+        if not _is_sanitized(self.binary):
+            assert seconds < limit, f"{seconds:.2f} s\n{doing}"
 
     def descriptor_count(self) -> int:
         return len(os.listdir(f"/proc/{self.process.pid}/fd"))

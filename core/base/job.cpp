@@ -19,7 +19,7 @@ Job::Scope::~Scope() { current_job = previous_; }
 Job::Wait::Wait() : job_(current_job) {
     if (job_ == nullptr) return;
     const std::lock_guard lock(job_->wait_mutex_);
-    if (job_->waits_++ > 0) return;
+    if (job_->account_->waits++ > 0) return;
     job_->waiting_since_ns_ = coarse_now();
     if (job_->wait_observer_) job_->wait_observer_(true);
 }
@@ -27,11 +27,11 @@ Job::Wait::Wait() : job_(current_job) {
 Job::Wait::~Wait() {
     if (job_ == nullptr) return;
     const std::lock_guard lock(job_->wait_mutex_);
-    if (job_->waits_ == 1) {
+    if (job_->account_->waits == 1) {
         if (job_->deadline_ns_ != 0) job_->deadline_ns_ += coarse_now() - job_->waiting_since_ns_;
         if (job_->wait_observer_) job_->wait_observer_(false);
     }
-    --job_->waits_;
+    --job_->account_->waits;
 }
 
 const Job* Job::current() { return current_job; }
@@ -49,7 +49,7 @@ void Job::observe_waits(std::function<void(bool)> observer) {
 
 void Job::check() const {
     if (cancelled_) fail(ErrorCode::timeout, "the request was cancelled");
-    if (waits_ > 0) return;
+    if (account_->waits > 0) return;
     const std::int64_t deadline = deadline_ns_;
     if (deadline != 0 && coarse_now() > deadline) {
         fail(ErrorCode::timeout, "the request ran past the server's time limit (--timeout)");

@@ -8,6 +8,14 @@
 
 namespace eindb {
 
+/// What others need to know of a job. Its claims on memory keep this, and may outlive it.
+struct JobAccount {
+    /// The working memory that it has claimed for what cannot spill.
+    std::atomic<std::size_t> required_bytes = 0;
+    /// How many `Job::Wait`s it is in.
+    std::atomic<int> waits = 0;
+};
+
 /// The work of one request, which can be cancelled or run out of time.
 class Job {
 public:
@@ -50,18 +58,14 @@ public:
     /// Throws `timeout` if the job was cancelled or its time is up.
     void check() const;
 
-    /// The bytes of working memory that it has claimed for what cannot spill. Claims may outlive
-    /// it.
-    using Account = std::shared_ptr<std::atomic<std::size_t>>;
-    const Account& account() const { return account_; }
+    const std::shared_ptr<JobAccount>& account() const { return account_; }
 
 private:
-    Account account_ = std::make_shared<std::atomic<std::size_t>>(0);
+    std::shared_ptr<JobAccount> account_ = std::make_shared<JobAccount>();
     std::atomic<bool> cancelled_ = false;
     mutable std::atomic<std::int64_t> deadline_ns_ = 0;
 
     mutable std::mutex wait_mutex_;
-    mutable std::atomic<int> waits_ = 0;
     mutable std::int64_t waiting_since_ns_ = 0;
     std::function<void(bool)> wait_observer_;
 };

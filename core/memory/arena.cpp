@@ -2,9 +2,11 @@
 
 #include <sched.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <iterator>
 #include <map>
@@ -15,6 +17,7 @@
 #include <vector>
 
 #include "core/base/error.h"
+#include "core/base/settings.h"
 
 namespace eindb::arena {
 namespace {
@@ -49,6 +52,9 @@ std::size_t whole_granules(std::size_t bytes) {
     return (bytes + granule_bytes - 1) & ~(granule_bytes - 1);
 }
 
+/// In slabs and in large allocations.
+std::atomic<std::size_t> mapped_bytes = 0;
+
 std::byte* map_huge_pages(std::size_t bytes) {
     void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) {
@@ -56,10 +62,11 @@ std::byte* map_huge_pages(std::size_t bytes) {
              bytes);
     }
     madvise(memory, bytes, MADV_HUGEPAGE);
+    mapped_bytes += bytes;
     return static_cast<std::byte*>(memory);
 }
 
-/// Best-fit allocation from slabs that are never returned, merging free neighbours.
+/// Best-fit allocation from slabs that stay mapped, merging free neighbours.
 class Slabs {
 public:
     std::byte* take(std::size_t bytes) {
@@ -69,11 +76,14 @@ public:
             fit != by_size_.end() ? *fit : std::pair(slab_bytes, map_huge_pages(slab_bytes));
         remove(start, size);
         if (size > bytes) add(start + bytes, size - bytes);
+        used_ += bytes;
+        peak_ = std::max(peak_, used_);
         return start;
     }
 
     void give_back(std::byte* start, std::size_t bytes) {
         const std::scoped_lock lock(mutex_);
+        used_ -= bytes;
         if (const auto after = by_address_.find(start + bytes); after != by_address_.end()) {
             bytes += after->second;
             remove(after->first, after->second);
@@ -87,9 +97,29 @@ public:
             }
         }
         add(start, bytes);
+        // A burst of work past the budget is over.
+        if (peak_ > std::max(settings().memory_bytes, slab_bytes) && used_ < peak_ / 2)
+            release_pages();
+    }
+
+    void trim() {
+        const std::scoped_lock lock(mutex_);
+        release_pages();
     }
 
 private:
+    /// Gives the system back the pages of the larger free stretches. They return when touched.
+    void release_pages() {
+        const auto page = static_cast<std::uintptr_t>(getpagesize());
+        peak_ = used_;
+        for (auto free = by_size_.lower_bound({16 * page, nullptr}); free != by_size_.end();
+             ++free) {
+            const auto [size, start] = *free;
+            const std::size_t lead = -reinterpret_cast<std::uintptr_t>(start) % page;
+            madvise(start + lead, (size - lead) / page * page, MADV_DONTNEED);
+        }
+    }
+
     void add(std::byte* start, std::size_t bytes) {
         by_address_.emplace(start, bytes);
         by_size_.emplace(bytes, start);
@@ -102,6 +132,9 @@ private:
     std::mutex mutex_;
     std::map<std::byte*, std::size_t> by_address_;
     std::set<std::pair<std::size_t, std::byte*>> by_size_;
+    std::size_t used_ = 0;
+    /// The most that was used since pages were last given back.
+    std::size_t peak_ = 0;
 };
 
 /// The few buffers that one core freed last, which are likely still in its cache.
@@ -155,7 +188,11 @@ Pools& pools() {
 std::byte* allocate(std::size_t bytes) {
     if (belongs_on_heap(bytes)) return take_from_heap(bytes);
     bytes = whole_granules(bytes);
-    if (bytes > slab_bytes / 2) return map_huge_pages(bytes);
+    if (bytes > slab_bytes / 2) {
+        // The cache has made room for this, but in slabs, where it does not fit.
+        if (mapped_bytes + bytes > settings().memory_bytes) pools().slabs.trim();
+        return map_huge_pages(bytes);
+    }
     std::byte* warm = pools().this_core().take(bytes);
     return warm != nullptr ? warm : pools().slabs.take(bytes);
 }
@@ -165,6 +202,7 @@ void release(std::byte* memory, std::size_t bytes) {
     bytes = whole_granules(bytes);
     if (bytes > slab_bytes / 2) {
         munmap(memory, bytes);
+        mapped_bytes -= bytes;
     } else if (bytes > WarmBuffers::largest) {
         pools().slabs.give_back(memory, bytes);
     } else {

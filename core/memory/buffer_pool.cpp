@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <span>
 #include <unordered_set>
@@ -12,20 +13,37 @@
 #include "core/memory/spill.h"
 
 namespace eindb {
+namespace {
 
-Buffer allocate_if_room(std::size_t bytes) {
-    // A file would cost more memory than this saves.
-    if (bytes <= 4096) return allocate_buffer(bytes);
+std::atomic<std::uint64_t> total_spilled = 0;
+
+/// A file would cost more memory than this much saves.
+constexpr std::size_t unclaimed_bytes = 4096;
+
+Buffer claim_if_room(std::size_t bytes) {
     if (Reservation::claimed() + bytes > Reservation::capacity() / 8 * 5) return nullptr;
     auto reservation = Reservation::attempt(bytes);
     return reservation ? allocate_buffer(std::move(*reservation)) : nullptr;
 }
 
+}  // namespace
+
+std::uint64_t spilled_bytes() { return total_spilled; }
+
+Buffer allocate_if_room(std::size_t bytes) {
+    return bytes <= unclaimed_bytes ? allocate_buffer(bytes) : claim_if_room(bytes);
+}
+
 class BufferPool::Shared {
 public:
-    explicit Shared(std::size_t resident_limit) : resident_limit_(resident_limit) {}
+    explicit Shared(Residence residence) : may_reside_(residence == Residence::if_room) {}
 
-    bool may_keep(std::size_t bytes) { return (requested_ += bytes) <= resident_limit_; }
+    /// Null if the bytes should spill.
+    Buffer take_memory(std::size_t bytes) {
+        if (!may_reside_) return nullptr;
+        const bool is_tiny = bytes == 0 || (requested_ += bytes) <= unclaimed_bytes;
+        return is_tiny ? allocate_buffer(bytes) : claim_if_room(bytes);
+    }
 
     std::uint64_t take_space(std::size_t bytes) {
         const std::scoped_lock lock(mutex_);
@@ -43,7 +61,7 @@ public:
     SpillFile& file() const { return *file_; }
 
 private:
-    std::size_t resident_limit_;
+    bool may_reside_;
     std::atomic<std::size_t> requested_ = 0;
     std::mutex mutex_;
     std::unique_ptr<SpillFile> file_;
@@ -67,6 +85,7 @@ public:
 
     void write(std::size_t offset, std::span<const std::byte> bytes) const {
         pool_->file().write(start_ + offset, bytes);
+        total_spilled += bytes.size();
     }
 
     void read(std::size_t offset, std::span<std::byte> out) const {
@@ -113,13 +132,12 @@ Buffer HeldBuffer::load(std::size_t offset, std::size_t count) const {
     return spilled_ ? spilled_->load(offset, count) : Buffer(resident_, resident_.get() + offset);
 }
 
-BufferPool::BufferPool(std::size_t resident_limit)
-    : shared_(std::make_shared<Shared>(resident_limit)) {}
+BufferPool::BufferPool(Residence residence) : shared_(std::make_shared<Shared>(residence)) {}
 
 HeldBuffer BufferPool::allocate(std::size_t bytes) const {
     HeldBuffer buffer;
     buffer.size_ = bytes;
-    if (shared_->may_keep(bytes)) buffer.resident_ = allocate_if_room(bytes);
+    buffer.resident_ = shared_->take_memory(bytes);
     if (!buffer.resident_) buffer.spilled_ = std::make_shared<HeldBuffer::Extent>(shared_, bytes);
     return buffer;
 }

@@ -1,10 +1,10 @@
 #pragma once
 
-// The buffer manager: the one place that chooses between memory and a spill file.
+// The buffer manager: it says whether bytes may stay in memory, and keeps those that spill.
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
-#include <limits>
 #include <memory>
 #include <span>
 
@@ -15,6 +15,9 @@ namespace eindb {
 /// Working memory for what has another way to get by; null if it should take that. It leaves room
 /// for work that has none.
 Buffer allocate_if_room(std::size_t bytes);
+
+/// All the bytes that have been written to spill files.
+std::uint64_t spilled_bytes();
 
 /// A fixed number of bytes that a request keeps, in working memory or else in a spill file. Copies
 /// share the bytes. Any threads may write disjoint ranges, and then any may read what was written.
@@ -49,8 +52,10 @@ private:
 /// thread; copies are the same pool, and its buffers may outlive it.
 class BufferPool {
 public:
-    /// At most `resident_limit` of all the bytes that it ever hands out are in memory.
-    explicit BufferPool(std::size_t resident_limit = std::numeric_limits<std::size_t>::max());
+    /// `never` is for an owner that has had its share of memory, or may keep the bytes very long.
+    enum class Residence : std::uint8_t { if_room, never };
+
+    explicit BufferPool(Residence residence = Residence::if_room);
 
     HeldBuffer allocate(std::size_t bytes) const;
     HeldBuffer keep(std::span<const std::byte> bytes) const;

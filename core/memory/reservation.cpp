@@ -16,6 +16,8 @@
 namespace eindb {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 std::atomic<std::size_t> live_buffer_bytes = 0;
 std::atomic<std::size_t> claimed_bytes = 0;
 
@@ -39,11 +41,11 @@ Buffer make_buffer(std::size_t bytes, Reservation reservation) {
 /// A job that requires no more than this never waits, so that small requests pass large ones.
 std::size_t petty_bytes() { return Reservation::capacity() / 128; }
 
-bool try_claim(std::size_t bytes) {
-    if (bytes > Reservation::capacity()) return false;
+bool try_claim(std::size_t bytes, std::size_t limit = Reservation::capacity()) {
+    if (bytes > limit) return false;
     std::size_t before = claimed_bytes;
     do {
-        if (before > Reservation::capacity() - bytes) return false;
+        if (before > limit - bytes) return false;
     } while (!claimed_bytes.compare_exchange_weak(before, before + bytes));
     return true;
 }
@@ -51,23 +53,30 @@ bool try_claim(std::size_t bytes) {
 /// The jobs that wait for memory, in the order in which they came.
 class WaitingLine {
 public:
-    /// Returns once `bytes` are claimed for the job with this account.
-    void claim(std::size_t bytes, const Job::Account& account) {
+    using Account = std::shared_ptr<JobAccount>;
+
+    /// Claims `bytes` for the job with this account. False if it gives up.
+    bool claim(std::size_t bytes, const Account& account) {
         std::optional<Job::Wait> wait;
         std::unique_lock lock(mutex_);
         const Ticket ticket(*this);
-        while (!try_claim(bytes)) {
-            if (may_overdraw(account, ticket)) {
+        for (auto stuck_since = Clock::now(); !try_claim(bytes); check_job()) {
+            if (!may_overdraw(account, ticket)) {
+                stuck_since = Clock::now();
+            } else if (try_claim(bytes, overdraft_limit())) {
                 overdrawer_ = account;
-                claimed_bytes += bytes;
                 break;
+            } else if (Clock::now() - stuck_since > patience) {
+                return false;
             }
             if (!wait) wait.emplace();
-            // Nothing signals a cancellation.
+            // Nothing signals a cancellation, or that the overdrawer has begun to wait.
             changed_.wait_for(lock, std::chrono::milliseconds(20));
-            check_job();
         }
-        *account += bytes;
+        account->required_bytes += bytes;
+        // A job that seemed to be waiting still would lose its overdraft at once.
+        wait.reset();
+        return true;
     }
 
     void wake() { changed_.notify_all(); }
@@ -87,16 +96,26 @@ private:
         WaitingLine& line_;
     };
 
-    bool may_overdraw(const Job::Account& account, const Ticket& ticket) const {
-        const bool is_repaid = !overdrawer_ || *overdrawer_ <= petty_bytes() ||
-                               claimed_bytes <= Reservation::capacity();
-        return is_repaid ? tickets_.front() == &ticket : overdrawer_ == account;
+    /// Only jobs that wait, for a lock or a slow client, can hold up an overdraft this long.
+    static constexpr std::chrono::seconds patience{30};
+
+    /// Room for one job's claims on top of a full account, and for petty ones.
+    static std::size_t overdraft_limit() {
+        return 2 * Reservation::capacity() + Reservation::capacity() / 8;
+    }
+
+    bool may_overdraw(const Account& account, const Ticket& ticket) const {
+        if (overdrawer_ == account && account->required_bytes > petty_bytes()) return true;
+        const bool is_in_use = overdrawer_ && overdrawer_->waits == 0 &&
+                               overdrawer_->required_bytes > petty_bytes() &&
+                               claimed_bytes > Reservation::capacity();
+        return !is_in_use && tickets_.front() == &ticket;
     }
 
     std::mutex mutex_;
     std::condition_variable changed_;
     std::deque<const Ticket*> tickets_;
-    Job::Account overdrawer_;
+    Account overdrawer_;
 };
 
 WaitingLine& waiting_line() {
@@ -121,7 +140,7 @@ std::size_t buffer_bytes_in_use() { return live_buffer_bytes; }
 Reservation::~Reservation() {
     if (bytes_ == 0) return;
     claimed_bytes -= bytes_;
-    if (account_) *account_ -= bytes_;
+    if (account_) account_->required_bytes -= bytes_;
     waiting_line().wake();
 }
 
@@ -133,7 +152,7 @@ std::optional<Reservation> Reservation::attempt(std::size_t bytes) {
 
 Reservation Reservation::require(std::size_t bytes, std::string_view purpose) {
     const Job* job = Job::current();
-    const std::size_t held = job != nullptr ? job->account()->load() : 0;
+    const std::size_t held = job != nullptr ? job->account()->required_bytes.load() : 0;
     if (bytes > capacity() - std::min(held, capacity())) {
         fail(ErrorCode::too_large,
              "{} needs {} MiB in memory at once{}, but there is room for {} MiB (half of --memory)",
@@ -143,20 +162,15 @@ Reservation Reservation::require(std::size_t bytes, std::string_view purpose) {
                  : fmt::format(", beside {} MiB that the request holds", mebibytes(held)),
              mebibytes(capacity()));
     }
-    if (job == nullptr) {
-        if (auto reservation = attempt(bytes)) return std::move(*reservation);
+    if (job != nullptr && held + bytes <= petty_bytes()) {
+        claimed_bytes += bytes;
+        job->account()->required_bytes += bytes;
+    } else if (!(job != nullptr ? waiting_line().claim(bytes, job->account()) : try_claim(bytes))) {
         fail(ErrorCode::busy, "{} needs {} MiB in memory at once, and other work holds it now",
              purpose, mebibytes(bytes));
     }
-
-    if (held + bytes <= petty_bytes()) {
-        claimed_bytes += bytes;
-        *job->account() += bytes;
-    } else {
-        waiting_line().claim(bytes, job->account());
-    }
     Reservation reservation(bytes);
-    reservation.account_ = job->account();
+    if (job != nullptr) reservation.account_ = job->account();
     cache::trim();
     return reservation;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -9,9 +8,10 @@
 
 namespace eindb {
 
+struct JobAccount;
+
 /// Uninitialised memory, aligned to 64 bytes. Large buffers are recycled and sit on huge pages.
-/// Allocation does not ask the budget, so take a `Reservation` first for anything above a few
-/// blocks.
+/// Allocating does not ask the budget, so take a `Reservation` for anything above a few blocks.
 using Buffer = std::shared_ptr<std::byte>;
 Buffer allocate_buffer(std::size_t bytes);
 
@@ -33,12 +33,12 @@ public:
     /// Empty if that much is not free now; the caller then spills. Never waits.
     static std::optional<Reservation> attempt(std::size_t bytes);
 
-    /// For what cannot spill. If others hold the memory, the current job waits its turn; without a
-    /// job this throws `busy`. It throws `too_large`, naming `purpose`, if all that the job
-    /// requires could never fit.
+    /// For what cannot spill. If others hold the memory, the current job waits its turn. It throws
+    /// `too_large`, naming `purpose`, if all that the job requires could never fit, and `busy` if
+    /// there is no job or nobody who holds the memory is making progress.
     ///
-    /// Jobs that wait may hold claims themselves, so one at a time may overdraw, or all could wait
-    /// for ever. Claims therefore stay within about twice the capacity.
+    /// Jobs that wait may hold claims themselves, so one running job at a time may overdraw, or all
+    /// could wait for ever. Claims stay within about twice the capacity.
     static Reservation require(std::size_t bytes, std::string_view purpose);
 
     /// Makes an empty or a required claim `bytes` large, keeping what it has while it waits.
@@ -54,8 +54,8 @@ private:
     explicit Reservation(std::size_t bytes) : bytes_(bytes) {}
 
     std::size_t bytes_ = 0;
-    /// The `Job::account` that it counts in, if it was required.
-    std::shared_ptr<std::atomic<std::size_t>> account_;
+    /// Where it counts, if it was required.
+    std::shared_ptr<JobAccount> account_;
 };
 
 /// A buffer that keeps `reservation` for as long as it lives.

@@ -12,7 +12,7 @@ namespace eindb {
 namespace op {
 
 extern const ElementwiseOp add, sub, mul, div, floor_divide, mod, pow, negative, positive, square,
-    sqrt, root_of_squares, reciprocal, real, imag, conj, complex, angle;
+    sqrt, reciprocal, real, imag, conj, complex, angle;
 extern const ElementwiseOp eq, ne, lt, lte, gt, gte, isnan, isinf, isfinite, logical_and,
     logical_or, logical_xor, logical_not, bitwise_and, bitwise_or, bitwise_xor, invert, left_shift,
     right_shift;

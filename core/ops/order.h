@@ -13,9 +13,14 @@ namespace eindb {
 Expr sort(const Expr& x, std::size_t axis);
 Expr argsort(const Expr& x, std::size_t axis);
 
-/// The int64 positions of the `count` largest or smallest elements along `axis`: best first, ties
-/// by lower index, NaN last. A row may exceed memory.
-Expr top_indices(const Expr& x, Index count, std::size_t axis, bool largest);
+struct Best {
+    Expr values;
+    Expr indices;
+};
+
+/// The `count` largest or smallest elements along `axis`, dense: best first, ties by lower index,
+/// NaN last. A row may exceed memory.
+Best top_elements(const Expr& x, Index count, std::size_t axis, bool largest);
 
 /// What to take when a quantile falls between two elements.
 enum class Interpolation : std::uint8_t { linear, lower, higher, nearest, midpoint };

@@ -60,7 +60,7 @@ extern const Reduction real_norm, real_var, real_std, real_nanvar, real_nanstd;
 }  // namespace reduction
 
 /// Every reduction. To add one, define and list it in core/ops/reduce/table.cpp, and give it a row
-/// of kernels in core/kernels/reduce/reductions-inl.h.
+/// of kernels in core/kernels/reduce.
 std::span<const Reduction* const> reductions();
 
 /// How many elements go into each result; a sparse shape may have more than 2^64.

@@ -5,7 +5,7 @@
 #include "core/exec/dense/operations.h"
 #include "core/graph/node.h"
 #include "core/ops/elementwise.h"
-#include "core/ops/shape/fold.h"
+#include "core/ops/shape/merge_axes.h"
 #include "core/ops/view.h"
 
 namespace eindb {
@@ -35,7 +35,7 @@ public:
 
 Expr cumsum(const Expr& x, std::size_t axis) {
     const DType working = is_inexact(x.dtype()) ? promote(x.dtype(), DType::float64) : DType::int64;
-    const Expr sums = make_node<Cumsum>(cast(fold_axes(x, axis, axis + 1), working));
+    const Expr sums = make_node<Cumsum>(cast(merge_axes(x, axis, axis + 1), working));
     return cast(reshape(sums, x.shape()), x.dtype());
 }
 

@@ -5,16 +5,10 @@
 
 #include "core/base/job.h"
 #include "core/base/parallel.h"
+#include "core/base/settings.h"
 
 namespace eindb::sparse {
 namespace {
-
-/// Enough to keep every thread busy, if the budget has room for each step of a plan to hold as
-/// many.
-Index tasks_per_round() {
-    const Index room = static_cast<Index>(Reservation::capacity()) / (512 * batch_entries());
-    return std::clamp<Index>(room, 2, 4 * thread_count());
-}
 
 class SingleBatch final : public EntryCursor {
 public:
@@ -114,6 +108,13 @@ std::vector<Region> boxes_between(const Shape& shape, Coordinate first, Coordina
 
 }  // namespace
 
+Index batches_at_once() {
+    // Batches in flight are not claimed, so many requests together could pass any bound.
+    if (buffer_bytes_in_use() > settings().memory_bytes) return 1;
+    const Index room = static_cast<Index>(Reservation::capacity()) / (512 * batch_entries());
+    return std::clamp<Index>(room, 2, 4 * thread_count());
+}
+
 std::optional<Entries> TaskCursor::next() {
     while (true) {
         while (yielded_ < results_.size()) {
@@ -121,7 +122,7 @@ std::optional<Entries> TaskCursor::next() {
             if (result.count() > 0) return result;
         }
         std::vector<Task> tasks;
-        while (!exhausted_ && std::ssize(tasks) < tasks_per_round()) {
+        while (!exhausted_ && std::ssize(tasks) < batches_at_once()) {
             Task task = next_task();
             exhausted_ = !task;
             if (task) tasks.push_back(std::move(task));

@@ -17,6 +17,10 @@ using Cursor = std::unique_ptr<EntryCursor>;
 /// A batch that is yet to be computed. It may turn out empty.
 using Task = std::function<Entries()>;
 
+/// Enough to keep every thread busy, if there is room for each step of a plan to hold as many. It
+/// varies with the load, so it must not shape any arithmetic.
+Index batches_at_once();
+
 /// Runs a few tasks at a time in parallel, and yields their results in order.
 class TaskCursor : public EntryCursor {
 public:

@@ -19,7 +19,8 @@ public:
     SpilledTiles(DType dtype, Grid grid)
         : BlockedTensor(dtype, std::move(grid)),
           tile_bytes_(byte_count(dtype, this->grid().cell())),
-          bytes_(BufferPool(0).allocate(checked_multiply(tile_bytes_, this->grid().size()))) {}
+          bytes_(BufferPool(BufferPool::Residence::never)
+                     .allocate(checked_multiply(tile_bytes_, this->grid().size()))) {}
 
     void store(Index number, const Array& tile) const {
         const Array packed = tile.contiguous();

@@ -1,10 +1,10 @@
 #include "server/base/spool.h"
 
 #include <algorithm>
-#include <span>
-#include "core/memory/buffer_pool.h"
 #include <deque>
+#include <span>
 
+#include "core/memory/buffer_pool.h"
 
 namespace eindb::server {
 namespace {
@@ -33,7 +33,7 @@ public:
 
 private:
     /// A client may take its time, so the reply waits outside working memory.
-    BufferPool pool_{0};
+    BufferPool pool_{BufferPool::Residence::never};
     std::deque<HeldBuffer> pieces_;
     std::uint64_t size_ = 0;
     std::size_t offset_ = 0;

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "protocol/formats/bytes.h"
+#include "protocol/formats/base/bytes.h"
 
 namespace eindb::server {
 

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "core/memory/buffer_pool.h"
 #include "core/memory/cache.h"
 #include "server/request/request.h"
 #include "server/routes/table.h"
@@ -62,6 +63,7 @@ void write_storage(MetricsPage& page, const storage::DatabaseStats& stored) {
     page.gauge("disk_segment_bytes", "Files of dense blocks.", stored.segment_bytes);
     page.gauge("disk_catalog_bytes", "The catalog, with sparse entries.", stored.catalog_bytes);
     page.gauge("disk_spill_bytes", "Temporary files.", stored.spill_bytes);
+    page.counter("disk_spilled_bytes_total", "Written to temporary files.", spilled_bytes());
     page.gauge("disk_free_bytes", "Free space on the data folder's disk.", stored.free_disk_bytes);
     page.counter("disk_reclaimed_bytes_total", "Space given back.", stored.reclaimed_bytes);
 }

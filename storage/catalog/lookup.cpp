@@ -36,7 +36,7 @@ Counters Counters::load(const RowStore& rows) {
     return {in.number<std::uint64_t>(), in.number<std::int64_t>(), in.number<std::uint64_t>()};
 }
 
-NamedTensor tensor_named(const RowStore& rows, std::string_view name, std::uint64_t commit) {
+NameBinding tensor_named(const RowStore& rows, std::string_view name, std::uint64_t commit) {
     if (name.find('\0') != std::string_view::npos) return {};
     const auto row = first_row(rows, keys::binding(name, commit), keys::bindings(name));
     if (!row) return {};

@@ -28,14 +28,14 @@ struct Counters {
 inline constexpr std::uint64_t none_kept = UINT64_MAX;
 
 /// What a name stood for at some commit.
-struct NamedTensor {
+struct NameBinding {
     /// Its id, or 0 if there was none.
     std::uint64_t tensor = 0;
     /// The commit that gave it the name.
     std::uint64_t since = 0;
 };
 
-NamedTensor tensor_named(const RowStore& rows, std::string_view name, std::uint64_t commit);
+NameBinding tensor_named(const RowStore& rows, std::string_view name, std::uint64_t commit);
 
 /// Up to `limit` names that start with `prefix` and do not sort before `from`.
 std::vector<std::string> names_at(const RowStore& rows, std::string_view prefix,

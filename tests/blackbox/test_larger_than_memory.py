@@ -61,5 +61,6 @@ def test_two_gibibytes_under_a_budget_of_256_mebibytes(serve):
     server.query('save("turned", w.T)').ok()
     check_download(server, "turned", (COLUMNS, ROWS), lambda r: block(all_rows, r).T)
 
+    assert server.metrics()["eindb_disk_spilled_bytes_total"] > 0
     print(f"peak resident memory: {server.peak_rss() >> 20} MiB")
     server.assert_peak_under(512 << 20)

@@ -25,6 +25,7 @@ def check_claims(server, rows):
     server.query(SETUP.format(rows=rows)).ok()
     for claim in CLAIMS:
         assert server.query(claim).json() is True, claim
+    assert server.metrics()["eindb_disk_spilled_bytes_total"] > 0
     server.query("median(x)").fails("too_large", "sort")
 
 

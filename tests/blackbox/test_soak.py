@@ -1,4 +1,5 @@
-"""Ten minutes of mixed work from 64 clients: no wrong answer, no 500, and nothing that grows."""
+"""Ten minutes of mixed work from 64 clients and some heavy ones: no wrong answer, no 5xx, and
+nothing that grows."""
 
 import os
 import statistics
@@ -16,6 +17,9 @@ SECONDS = float(os.environ.get("EINDB_TEST_SOAK_SECONDS", 600))
 CLIENTS = 64
 ACCOUNTS = 100
 SHAPE = (300, 400)
+SHUFFLED = 9_000_000
+ENTRIES = 1_000_000
+HEAVY = [*["sort", "gather", "transpose", "read_slowly"] * 3, "back_up", "transact_slowly"]
 
 
 class User:
@@ -88,17 +92,63 @@ class User:
         self.server.open_socket(head + program).close()
 
 
+class HeavyUser:
+    """Repeats one thing that takes much memory or lasts long, beside the others' small work."""
+
+    def __init__(self, server, step):
+        self.server = server
+        self.step = getattr(self, step)
+
+    def run(self, stop):
+        while not stop.is_set():
+            self.step(stop)
+        return 0
+
+    def sort(self, stop):
+        assert self.server.query("median(shuffled)").json() == (SHUFFLED - 1) / 2
+
+    def gather(self, stop):
+        assert self.server.query("shuffled[shuffled].sum()").json() == sum(range(SHUFFLED))
+
+    def transpose(self, stop):
+        assert self.server.query("(graph + graph.T).sum()").json() == 2 * ENTRIES
+
+    def read_slowly(self, stop, path="/v1/tensors/shuffled.bin"):
+        connection = self.server.connect()
+        connection.request("GET", path)
+        response = connection.getresponse()
+        assert response.status == 200
+        while response.read(1 << 20):
+            stop.wait(0.2)
+        connection.close()
+
+    def back_up(self, stop):
+        self.read_slowly(stop, "/v1/backup")
+
+    def transact_slowly(self, stop):
+        txn = self.server.request("POST", "/v1/transactions").json()["id"]
+        for _ in range(20):
+            self.server.query("diary += 1", txn=txn).ok()
+            stop.wait(1)
+        self.server.request("POST", f"/v1/transactions/{txn}/commit").ok()
+
+
 @pytest.mark.full
 def test_soak(serve):
     server = serve("--memory", "256MiB")
     server.put("counter", 0)
     for layout in ["dense", "sparse"]:
         server.put(layout, shape=ACCOUNTS, dtype="int64", layout=layout)
+    server.put("diary", 0)
+    server.query(f"save('shuffled', arange({SHUFFLED}) * 7919 % {SHUFFLED})").ok()
+    entries = f"coords=randint(0, 1000000, ({ENTRIES}, 2)), values=1"
+    server.query(f"save('graph', Sparse.load((1000000, 1000000), {entries}))").ok()
+    heavy = [HeavyUser(server, step) for step in HEAVY]
     users = [User(server, number) for number in range(CLIENTS)]
 
     stop, samples = Event(), []
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        runs = [pool.submit(user.run, stop) for user in users]
+    with ThreadPoolExecutor(CLIENTS + len(HEAVY)) as pool:
+        runs = [pool.submit(user.run, stop) for user in users + heavy]
         try:
             end = time.monotonic() + SECONDS
             while time.monotonic() < end and not wait(runs, SECONDS / 60, FIRST_EXCEPTION).done:

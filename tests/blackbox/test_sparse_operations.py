@@ -70,6 +70,13 @@ def check(db, program, layout, expected):
     np.testing.assert_allclose(got, expected, rtol=1e-5, err_msg=program)
 
 
+def test_a_sort_spills_only_without_room(stocked):
+    before = stocked.metrics()["eindb_disk_spilled_bytes_total"]
+    assert stocked.query("tile(large, (3, 1)).T.copy()", discard=True).ok()
+    has_spilled = stocked.metrics()["eindb_disk_spilled_bytes_total"] > before
+    assert has_spilled == ("1MiB" in stocked.flags)
+
+
 def programs(text):
     return [line.strip() for line in text.replace(";", "\n").splitlines() if line.strip()]
 

@@ -43,7 +43,9 @@ def ingest_transpose_and_sum(db, side, count):
 
 
 def test_sorts_spill_past_the_budget(serve):
-    ingest_transpose_and_sum(serve("--memory", "2MiB", "--block-size", "8KiB"), 30_000, 100_000)
+    db = serve("--memory", "2MiB", "--block-size", "8KiB")
+    ingest_transpose_and_sum(db, 30_000, 100_000)
+    assert db.metrics()["eindb_disk_spilled_bytes_total"] > 0
 
 
 @pytest.mark.full

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/kernels/kernel.h"
 #include "core/tensor/tensor.h"
 
 namespace eindb::dense {
@@ -35,7 +36,11 @@ Array read_items(const DenseTensor& x, const Range& items);
 
 ItemWork sort_rows(Index length);
 ItemWork argsort_rows(DType dtype, Index length);
+
+/// Gives int64 [2, count] for each row: the positions of its best elements, and then the elements
+/// themselves, which `unpack_kernel` takes out again.
 ItemWork top_of_rows(DType dtype, Index length, Index count, bool largest);
+Kernel unpack_kernel(DType dtype);
 
 // Work on matrices of float64 or complex128, which are the first operand.
 

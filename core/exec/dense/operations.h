@@ -28,7 +28,7 @@ DensePtr embed(DensePtr values, const Region& region, const Shape& shape);
 DensePtr patched(const DensePtr& base, const Region& region, const DensePtr& values);
 
 /// Along the middle axis of three, for int64, float64 or complex128.
-DensePtr running_sums(DensePtr x, const Region& window);
+DensePtr running_sums(const DensePtr& x, const Region& window);
 
 /// `x[:, numbers, :]`, of which `count` rows will be read. If `x` `exceeds_cache`, it is best read
 /// only once.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <condition_variable>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -17,6 +19,10 @@ namespace eindb::dense {
 namespace {
 
 using Extents = ProductParts<Shape>;
+
+/// A product is cut into at least this many pieces of work where it can be. How it is cut changes
+/// the last bits, so that must not follow the number of threads.
+constexpr Index least_pieces = 8;
 
 /// The extent and stride, in elements, of some axes taken as one, if they are evenly spaced.
 std::optional<std::pair<Index, Index>> as_one_axis(const Array& array, std::size_t first,
@@ -93,10 +99,10 @@ Extents square_panels(const Extents& extents, DType dtype) {
                ceil_div(element_count(extents.right), side);
     };
     Index depth = 4 * smallest;
-    const Index room = Reservation::capacity() / (8 * thread_count() * item_size(dtype));
+    const Index room = Reservation::capacity() / (4 * least_pieces * item_size(dtype));
     while (depth > smallest && depth * depth > room) depth /= 2;
     Index side = depth;
-    while (side > smallest && tiles_at(side) < 2 * thread_count()) side /= 2;
+    while (side > smallest && tiles_at(side) < least_pieces) side /= 2;
 
     Extents panels{
         {}, run_of(extents.left, side), run_of(extents.inner, depth), run_of(extents.right, side)};
@@ -116,6 +122,37 @@ DensePtr fit_to_panels(const DensePtr& operand, const Region& window, const Shap
     }
     const bool is_short_run = element_count(touched) <= box_elements(DType::float32) / 64;
     return excess <= 2 || is_short_run ? operand : retile(operand, window, panel);
+}
+
+/// Lets a bounded number of threads in at once, by `std::scoped_lock`.
+class Gate {
+public:
+    explicit Gate(Index width) : free_(width) {}
+
+    void lock() {
+        std::unique_lock lock(mutex_);
+        freed_.wait(lock, [this] { return free_ > 0; });
+        --free_;
+    }
+
+    void unlock() {
+        const std::scoped_lock lock(mutex_);
+        ++free_;
+        freed_.notify_one();
+    }
+
+private:
+    std::mutex mutex_;
+    std::condition_variable freed_;
+    Index free_;
+};
+
+/// Panels do not shrink as threads grow, so only as many work at once as the memory allows.
+Index tiles_at_once(const Extents& panels, DType dtype) {
+    const double cells =
+        cell_count(panels.a()) + cell_count(panels.b()) + cell_count(panels.result());
+    const double fitting = static_cast<double>(Reservation::capacity() / item_size(dtype)) / cells;
+    return std::max(least_pieces, static_cast<Index>(fitting));
 }
 
 class ProductTensor final : public DenseTensor {
@@ -146,15 +183,15 @@ private:
         : DenseTensor(a->dtype(), full.result()),
           axes_(axes),
           panels_(choose_panels(*a, *b, Extents::of_result(shape_of(window), full.inner, axes))),
-          chunks_(full.inner, panels_.inner) {
+          chunks_(full.inner, panels_.inner),
+          gate_(tiles_at_once(panels_, dtype())) {
         const auto needed = ProductParts<Region>::of_result(window, whole(full.inner), axes);
         a_ = fit_to_panels(a, needed.a(), panels_.a());
         b_ = fit_to_panels(b, needed.b(), panels_.b());
         // With few tiles, threads share out the inner axes instead.
         const Index tiles = Grid(shape_of(window), panels_.result()).size();
-        shares_ = tiles >= 2 * thread_count()
-                      ? 1
-                      : std::min(chunks_.size(), ceil_div(4 * thread_count(), tiles));
+        shares_ =
+            tiles >= least_pieces ? 1 : std::min(chunks_.size(), ceil_div(2 * least_pieces, tiles));
     }
 
     Extents choose_panels(const DenseTensor& a, const DenseTensor& b,
@@ -189,6 +226,7 @@ private:
 
     /// Sets `out` to the sum over the inner chunks from `first` to `end`.
     void multiply(const Region& tile, Index first, Index end, const Array& out) const {
+        const std::scoped_lock turn(gate_);
         const MatrixBatch sums(out, axes_.batch, axes_.left);
         auto ranges = ProductParts<Region>::of_result(tile, {}, axes_);
         const Shape batch = shape_of(ranges.batch);
@@ -208,6 +246,7 @@ private:
     ProductAxes axes_;
     Extents panels_;
     Grid chunks_;
+    mutable Gate gate_;
     DensePtr a_;
     DensePtr b_;
     Index shares_ = 1;

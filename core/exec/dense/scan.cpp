@@ -5,6 +5,7 @@
 #include "core/base/settings.h"
 #include "core/exec/dense/operations.h"
 #include "core/memory/buffer_pool.h"
+#include "core/tensor/grain.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb::dense {
@@ -31,18 +32,21 @@ void accumulate_rows(T* values, T* totals, Index outer, Index rows, Index width)
 /// a read then starts from the checkpoint before it. The spacing changes no bit of the result.
 class RunningSums final : public DenseTensor {
 public:
+    /// `x` must suit row-major order, or its grain and the spacing would span a vast box.
     RunningSums(DensePtr x, const Region& window)
         : DenseTensor(x->dtype(), x->shape()),
           x_(std::move(x)),
           window_(window),
-          spacing_(std::max<Index>(box_elements(dtype()) / shape()[2], least_spacing)) {
-        check_dense_extent({window[0].count, window[1].last() + 1, window[2].count});
-        if (allocate_checkpoints()) compute_checkpoints();
+          spacing_(std::max<Index>(box_elements(dtype()) / shape()[2], least_spacing)),
+          checkpoint_count_(window[1].last() / spacing_),
+          checkpoints_(BufferPool().allocate(
+              byte_count(dtype(), {window[0].count, checkpoint_count_, window[2].count}))) {
+        if (checkpoint_count_ > 0) compute_checkpoints();
     }
 
     Shape grain() const override {
         Shape grain = x_->grain();
-        grain[1] = std::max(grain[1], std::min(spacing_, box_elements(dtype())));
+        grain[1] = std::max(grain[1], spacing_);
         return grain;
     }
 
@@ -50,7 +54,7 @@ public:
         const Range& rows = region[1];
         const Index passed = rows.start / spacing_;
         const Array totals = initial_totals(region);
-        if (passed > 0) copy_elements(checkpoint(region, passed - 1), totals);
+        if (passed > 0) load_checkpoint(region, passed - 1, totals);
 
         const Index batch = rows_per_batch(totals);
         if (rows.step == 1 && rows.start == passed * spacing_ && rows.count <= batch) {
@@ -104,23 +108,32 @@ private:
         return sums;
     }
 
-    /// The totals before row `(number + 1) * spacing_`, for the region's columns.
-    Array checkpoint(const Region& region, Index number) const {
-        const Region columns = relative_to({window_[0], window_[2]}, {region[0], region[2]});
-        return checkpoints_.slice({columns[0], {number, 1}, columns[1]});
+    /// Checkpoint `number` holds the totals before row `(number + 1) * spacing_`. The other two are
+    /// positions in the window.
+    std::size_t offset_of(Index outer, Index number, Index column) const {
+        return ((outer * checkpoint_count_ + number) * window_[2].count + column) *
+               item_size(dtype());
     }
 
-    /// Widens the spacing until the checkpoints fit, and says whether any are left.
-    bool allocate_checkpoints() {
-        for (; spacing_ <= window_[1].last(); spacing_ = checked_multiply(spacing_, 2)) {
-            const Shape shape{window_[0].count, window_[1].last() / spacing_, window_[2].count};
-            const auto bytes = static_cast<std::size_t>(byte_count(dtype(), shape));
-            if (const Buffer memory = allocate_if_room(bytes)) {
-                checkpoints_ = Array::over(dtype(), shape, memory);
-                return true;
-            }
+    void load_checkpoint(const Region& region, Index number, const Array& totals) const {
+        const Region part = relative_to({window_[0], window_[2]}, {region[0], region[2]});
+        const Index width = part[1].last() - part[1].start + 1;
+        const Array stored = Array::allocate(dtype(), {part[0].count, 1, width});
+        const std::size_t row_bytes = width * item_size(dtype());
+        for (Index i = 0; i < part[0].count; ++i) {
+            checkpoints_.read(offset_of(part[0].at(i), number, part[1].start),
+                              {stored.mutable_data() + i * row_bytes, row_bytes});
         }
-        return false;
+        copy_elements(stored.slice({{0, part[0].count}, {0, 1}, {0, part[1].count, part[1].step}}),
+                      totals);
+    }
+
+    void store_checkpoint(const Region& part, Index number, const Array& totals) const {
+        const std::size_t row_bytes = part[1].count * item_size(dtype());
+        for (Index i = 0; i < part[0].count; ++i) {
+            checkpoints_.write(offset_of(part[0].at(i), number, part[1].start),
+                               {totals.data() + i * row_bytes, row_bytes});
+        }
     }
 
     void compute_checkpoints() {
@@ -131,12 +144,12 @@ private:
             Region region{columns[0], {}, columns[1]};
             const Array totals = initial_totals(region);
             const Index batch = rows_per_batch(totals);
-            for (Index number = 0; number < checkpoints_.shape()[1]; ++number) {
+            for (Index number = 0; number < checkpoint_count_; ++number) {
                 for (Index row = 0; row < spacing_; row += batch) {
                     region[1] = {number * spacing_ + row, std::min(batch, spacing_ - row)};
                     advance_over(region, totals);
                 }
-                copy_elements(totals, checkpoint(region, number));
+                store_checkpoint(tiles.region(tile), number, totals);
             }
         });
     }
@@ -144,13 +157,16 @@ private:
     DensePtr x_;
     Region window_;
     Index spacing_;
-    Array checkpoints_;
+    Index checkpoint_count_;
+    HeldBuffer checkpoints_;
 };
 
 }  // namespace
 
-DensePtr running_sums(DensePtr x, const Region& window) {
-    return std::make_shared<RunningSums>(std::move(x), window);
+DensePtr running_sums(const DensePtr& x, const Region& window) {
+    const Region needed{window[0], {0, window[1].last() + 1}, window[2]};
+    check_dense_extent(shape_of(needed));
+    return std::make_shared<RunningSums>(in_row_major(x, needed), window);
 }
 
 }  // namespace eindb::dense

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <compare>
+#include <cstring>
 #include <limits>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "core/base/shape.h"
@@ -15,7 +16,14 @@ namespace eindb::dense {
 class Shortlist {
 public:
     /// A lower rank is better; then, a lower position.
-    using Candidate = std::pair<std::uint64_t, Index>;
+    struct Candidate {
+        std::uint64_t rank;
+        Index position;
+        /// The element's own bytes, at the start.
+        Index bytes;
+
+        auto operator<=>(const Candidate&) const = default;
+    };
 
     static Index capacity(Index count) { return 2 * count + 8; }
 
@@ -30,7 +38,10 @@ public:
             if (length == run && bar_ != worst && !any_beats<T, run>(&values[first])) continue;
             for (std::size_t i = first; i < first + length; ++i) {
                 const std::uint64_t rank = rank_of(values[i]);
-                if (rank < bar_ || !is_full_) add({rank, first_position + static_cast<Index>(i)});
+                if (rank >= bar_ && is_full_) continue;
+                Candidate candidate{rank, first_position + static_cast<Index>(i), 0};
+                std::memcpy(&candidate.bytes, &values[i], sizeof(T));
+                add(candidate);
             }
         }
     }
@@ -39,10 +50,14 @@ public:
         for (const Candidate& candidate : other.candidates_) add(candidate);
     }
 
-    void write_positions(Index* out) {
+    /// Best first; and the elements too, unless `elements` is null.
+    void write(Index* positions, Index* elements) {
         shorten();
         std::sort(candidates_.begin(), candidates_.end());
-        for (const Candidate& candidate : candidates_) *out++ = candidate.second;
+        for (const Candidate& candidate : candidates_) {
+            *positions++ = candidate.position;
+            if (elements != nullptr) *elements++ = candidate.bytes;
+        }
     }
 
 private:
@@ -79,7 +94,7 @@ private:
     void shorten() {
         std::nth_element(candidates_.begin(), candidates_.begin() + count_ - 1, candidates_.end());
         candidates_.resize(count_);
-        bar_ = candidates_.back().first;
+        bar_ = candidates_.back().rank;
         is_full_ = true;
     }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 #include <span>
 
 #include "core/base/job.h"
@@ -20,7 +21,16 @@ void consider(const Array& values, const Range& columns, Shortlist* lists) {
     });
 }
 
+template <std::size_t size>
+void unpack(const void* const* operands, void* out, std::size_t count) {
+    const auto* packed = static_cast<const Index*>(operands[0]);
+    for (std::size_t i = 0; i < count; ++i)
+        std::memcpy(static_cast<std::byte*>(out) + i * size, packed + i, size);
+}
+
 }  // namespace
+
+Kernel unpack_kernel(DType dtype) { return item_size(dtype) == 4 ? unpack<4> : unpack<8>; }
 
 ItemWork top_of_rows(DType dtype, Index length, Index count, bool largest) {
     // How many threads share one row. The result does not depend on it.
@@ -43,10 +53,12 @@ ItemWork top_of_rows(DType dtype, Index length, Index count, bool largest) {
             for (Index part = 1; part < parts; ++part) {
                 lists[item].merge(lists[part * items.count + item]);
             }
-            lists[item].write_positions(out.mutable_data<Index>() + item * count);
+            Index* positions = out.mutable_data<Index>() + item * 2 * count;
+            lists[item].write(positions, positions + count);
         }
     };
-    return {checked_multiply(checked_add(count, 8), parts * 32), compute};
+    return {checked_multiply(checked_add(count, 8), parts * 2 * sizeof(Shortlist::Candidate)),
+            compute};
 }
 
 }  // namespace eindb::dense

@@ -3,7 +3,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/index/rows.h"
 #include "core/ops/index/sparse_points.h"
-#include "core/ops/shape/fold.h"
+#include "core/ops/shape/merge_axes.h"
 #include "core/ops/view.h"
 
 namespace eindb {
@@ -19,7 +19,7 @@ Expr row_numbers(const Shape& shape, const Points& points) {
 }
 
 Expr value_rows(const Points& points, const Expr& values) {
-    return fold_axes(values, points.first_axis, points.first_axis + 1);
+    return merge_axes(values, points.first_axis, points.first_axis + 1);
 }
 
 }  // namespace
@@ -33,19 +33,19 @@ Shape Points::taken_shape(const Shape& shape) const {
 
 Expr take_points(const Expr& x, const Points& points) {
     if (x.is_sparse()) return take_sparse_points(x, points);
-    const Expr rows = fold_axes(x, points.first_axis, points.end_axis());
+    const Expr rows = merge_axes(x, points.first_axis, points.end_axis());
     return reshape(take_rows(rows, row_numbers(x.shape(), points)), points.taken_shape(x.shape()));
 }
 
 Expr put_points(const Expr& x, const Points& points, const Expr& values) {
     if (x.is_sparse()) return put_sparse_points(x, points, with_layout(values, Layout::sparse));
-    const Expr rows = fold_axes(x, points.first_axis, points.end_axis());
+    const Expr rows = merge_axes(x, points.first_axis, points.end_axis());
     return reshape(put_rows(rows, row_numbers(x.shape(), points), value_rows(points, values)),
                    x.shape());
 }
 
 Expr sum_at_points(const Shape& shape, const Points& points, const Expr& values) {
-    const Index extent = folded_shape(shape, points.first_axis, points.end_axis())[1];
+    const Index extent = merged_shape(shape, points.first_axis, points.end_axis())[1];
     return reshape(sum_rows(extent, row_numbers(shape, points), value_rows(points, values)), shape);
 }
 

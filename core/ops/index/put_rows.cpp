@@ -1,4 +1,3 @@
-
 #include "core/exec/dense/operations.h"
 #include "core/exec/indices.h"
 #include "core/graph/node.h"

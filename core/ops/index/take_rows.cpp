@@ -1,4 +1,3 @@
-
 #include "core/exec/dense/operations.h"
 #include "core/graph/node.h"
 #include "core/ops/index/rows.h"

@@ -8,7 +8,7 @@
 #include "core/ops/gather.h"
 #include "core/ops/order.h"
 #include "core/ops/reduce.h"
-#include "core/ops/shape/fold.h"
+#include "core/ops/shape/merge_axes.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
 
@@ -40,7 +40,7 @@ Samples sorted_samples(const Expr& x, const Axes& axes, bool keepdims) {
     }
     const std::size_t kept = order.size();
     order.insert(order.end(), axes.begin(), axes.end());
-    const Expr rows = squeeze(fold_axes(transpose(x, order), kept, x.rank()), {2});
+    const Expr rows = squeeze(merge_axes(transpose(x, order), kept, x.rank()), {2});
     return {sort(rows, 1), shape};
 }
 

@@ -5,7 +5,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/gather.h"
 #include "core/ops/order.h"
-#include "core/ops/shape/fold.h"
+#include "core/ops/shape/merge_axes.h"
 #include "core/ops/view.h"
 
 namespace eindb {

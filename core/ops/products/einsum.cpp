@@ -67,14 +67,14 @@ private:
 using LabelCounts = std::array<std::size_t, max_labels>;
 
 /// Checks that the extents of each label agree, and counts its uses.
-LabelCounts count_labels(const std::vector<Term>& terms) {
+LabelCounts count_labels(const std::vector<LabelledTerm>& terms) {
     struct Use {
         Index extent = 1;
-        const Term* term = nullptr;
+        const LabelledTerm* term = nullptr;
     };
     std::array<Use, max_labels> known{};
     LabelCounts counts{};
-    for (const Term& term : terms) {
+    for (const LabelledTerm& term : terms) {
         for (std::size_t axis = 0; axis < term.labels.size(); ++axis) {
             const std::size_t label = term.labels[axis];
             const Shape& shape = term.values.shape();
@@ -133,7 +133,7 @@ Expr einsum(std::string_view notation, const std::vector<Expr>& operands) {
              named, operands.size());
     }
 
-    std::vector<Term> terms;
+    std::vector<LabelledTerm> terms;
     std::size_t most_spare = 0;
     for (const Expr& operand : operands) {
         const std::size_t comma = inputs.find(',');

@@ -33,7 +33,7 @@ Labels chain(Labels first, const Labels& second, const Labels& third) {
     return first;
 }
 
-Axes axes_of(const Term& term, const Labels& labels) {
+Axes axes_of(const LabelledTerm& term, const Labels& labels) {
     Axes axes;
     for (const std::size_t label : labels)
         axes.push_back(std::ranges::find(term.labels, label) - term.labels.begin());
@@ -41,7 +41,7 @@ Axes axes_of(const Term& term, const Labels& labels) {
 }
 
 /// The term with its axes in the order of `labels`, and one of extent 1 for each that it lacks.
-Expr arranged(const Term& term, const Labels& labels) {
+Expr arranged(const LabelledTerm& term, const Labels& labels) {
     IndexMap map{std::vector<IndexMap::InputAxis>(term.labels.size()), Shape(labels.size(), 1)};
     const Axes axes = axes_of(term, labels);
     for (std::size_t position = 0; position < axes.size(); ++position) {
@@ -52,7 +52,7 @@ Expr arranged(const Term& term, const Labels& labels) {
     return view(term.values, map);
 }
 
-void take_diagonals(Term& term) {
+void take_diagonals(LabelledTerm& term) {
     for (std::size_t second = 1; second < term.labels.size();) {
         const std::size_t label = term.labels[second];
         const std::size_t first = axes_of(term, {label})[0];
@@ -66,7 +66,7 @@ void take_diagonals(Term& term) {
     }
 }
 
-void drop_broadcast_axes(Term& term, const std::array<Index, max_labels>& extents) {
+void drop_broadcast_axes(LabelledTerm& term, const std::array<Index, max_labels>& extents) {
     LabelSet broadcast;
     for (std::size_t axis = 0; axis < term.labels.size(); ++axis) {
         broadcast[term.labels[axis]] = term.values.shape()[axis] != extents[term.labels[axis]];
@@ -77,7 +77,7 @@ void drop_broadcast_axes(Term& term, const std::array<Index, max_labels>& extent
 }
 
 /// Unlike `sum`, a contraction keeps its dtype.
-Term sum_out(const Term& term, const LabelSet& kept) {
+LabelledTerm sum_out(const LabelledTerm& term, const LabelSet& kept) {
     const Axes axes = axes_of(term, only(term.labels, ~kept));
     if (axes.empty()) return term;
     const DType dtype = term.values.dtype();
@@ -103,13 +103,14 @@ double estimate_density(const Expr& x) {
     return entries < cells ? entries / cells : 1;
 }
 
-TermSketch sketch_of(const Term& term) {
+TermSketch sketch_of(const LabelledTerm& term) {
     TermSketch sketch{set_of(term.labels), estimate_density(term.values)};
     if (term.values.is_sparse() && !term.labels.empty()) sketch.innermost.set(term.labels.back());
     return sketch;
 }
 
-Term contract_pair(const Term& a, const Term& b, const LabelSet& kept, Layout layout) {
+LabelledTerm contract_pair(const LabelledTerm& a, const LabelledTerm& b, const LabelSet& kept,
+                           Layout layout) {
     const LabelSet shared = set_of(a.labels) & set_of(b.labels);
     const Labels& leading =
         cell_count(a.values.shape()) >= cell_count(b.values.shape()) ? a.labels : b.labels;
@@ -135,16 +136,16 @@ Term contract_pair(const Term& a, const Term& b, const LabelSet& kept, Layout la
 }
 
 /// Whether the result comes out nearer the output's order with `b` on the left.
-bool prefers_swap(const Term& a, const Term& b, const Labels& output) {
+bool prefers_swap(const LabelledTerm& a, const LabelledTerm& b, const Labels& output) {
     const Labels unshared = only(output, set_of(a.labels) ^ set_of(b.labels));
     return !unshared.empty() && set_of(b.labels)[unshared[0]];
 }
 
 /// Leaves each term with distinct labels, at their full extents, that something else needs.
-std::array<Index, max_labels> simplify(std::vector<Term>& terms, const Labels& output) {
+std::array<Index, max_labels> simplify(std::vector<LabelledTerm>& terms, const Labels& output) {
     std::array<Index, max_labels> extents{};
     extents.fill(1);
-    for (Term& term : terms) {
+    for (LabelledTerm& term : terms) {
         take_diagonals(term);
         for (std::size_t axis = 0; axis < term.labels.size(); ++axis) {
             if (term.values.shape()[axis] != 1)
@@ -153,33 +154,34 @@ std::array<Index, max_labels> simplify(std::vector<Term>& terms, const Labels& o
     }
     LabelSet seen;
     LabelSet needed = set_of(output);
-    for (Term& term : terms) {
+    for (LabelledTerm& term : terms) {
         drop_broadcast_axes(term, extents);
         needed |= seen & set_of(term.labels);
         seen |= set_of(term.labels);
     }
-    for (Term& term : terms) term = sum_out(term, needed);
+    for (LabelledTerm& term : terms) term = sum_out(term, needed);
     return extents;
 }
 
 }  // namespace
 
-Expr contract_terms(std::vector<Term> terms, const Labels& output) {
+Expr contract_terms(std::vector<LabelledTerm> terms, const Labels& output) {
     DType dtype = DType::boolean;
     bool all_sparse = !output.empty();
-    for (const Term& term : terms) {
+    for (const LabelledTerm& term : terms) {
         dtype = promote(dtype, term.values.dtype());
         all_sparse &= term.values.is_sparse() || (term.labels.empty() && terms.size() > 1);
     }
-    for (Term& term : terms) term.values = cast(cast(term.values, dtype), compute_dtype(dtype));
+    for (LabelledTerm& term : terms)
+        term.values = cast(cast(term.values, dtype), compute_dtype(dtype));
     const auto extents = simplify(terms, output);
 
     std::vector<TermSketch> sketches;
     sketches.reserve(terms.size());
     std::ranges::transform(terms, std::back_inserter(sketches), sketch_of);
     for (const PairStep& step : choose_order(sketches, set_of(output), extents)) {
-        Term a = terms[step.first];
-        Term b = terms[step.second];
+        LabelledTerm a = terms[step.first];
+        LabelledTerm b = terms[step.second];
         terms.erase(terms.begin() + static_cast<Index>(step.second));
         terms.erase(terms.begin() + static_cast<Index>(step.first));
         if (terms.empty() && prefers_swap(a, b, output)) std::swap(a, b);

@@ -17,12 +17,12 @@ inline constexpr std::size_t max_labels = 128;
 using Labels = std::vector<std::size_t>;
 using LabelSet = std::bitset<max_labels>;
 
-struct Term {
+struct LabelledTerm {
     Expr values;
     Labels labels;
 };
 
 /// The axes of one label have equal extents, but for those of extent 1, which broadcast.
-Expr contract_terms(std::vector<Term> terms, const Labels& output);
+Expr contract_terms(std::vector<LabelledTerm> terms, const Labels& output);
 
 }  // namespace eindb

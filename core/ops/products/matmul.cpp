@@ -44,8 +44,8 @@ Expr matmul(const Expr& a, const Expr& b) {
     const std::size_t row = batch;
     const std::size_t inner = batch + 1;
     const std::size_t column = batch + 2;
-    Term left{a, batch_labels(a)};
-    Term right{b, batch_labels(b)};
+    LabelledTerm left{a, batch_labels(a)};
+    LabelledTerm right{b, batch_labels(b)};
     Labels output = all_axes(batch);
     if (a.rank() > 1) {
         left.labels.push_back(row);
@@ -71,8 +71,8 @@ Expr tensordot(const Expr& a, const Expr& b, const Axes& a_axes, const Axes& b_a
         fail(ErrorCode::shape_mismatch, "cannot pair {} axes on the left with {} on the right",
              a_axes.size(), b_axes.size());
     }
-    const Term left{a, all_axes(a.rank())};
-    Term right{b, all_axes(b.rank())};
+    const LabelledTerm left{a, all_axes(a.rank())};
+    LabelledTerm right{b, all_axes(b.rank())};
     for (std::size_t& label : right.labels) label += a.rank();
     Labels output = all_axes(a.rank() + b.rank());
 

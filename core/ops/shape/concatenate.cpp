@@ -1,4 +1,3 @@
-
 #include <fmt/core.h>
 
 #include "core/base/error.h"

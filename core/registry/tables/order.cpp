@@ -4,7 +4,6 @@
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
-#include "core/ops/gather.h"
 #include "core/registry/families.h"
 #include "core/registry/tables/along_axis.h"
 
@@ -30,8 +29,8 @@ Value run_argsort(const Call& call) {
 
 Value run_topk(const Call& call) {
     const auto [x, axis] = along_axis(call);
-    const Expr indices = top_indices(x, call["k"].to_index(), axis, call["largest"].to_bool());
-    return Value::list({with_layout(take_along_axis(x, indices, axis), Layout::dense), indices});
+    const Best best = top_elements(x, call["k"].to_index(), axis, call["largest"].to_bool());
+    return Value::list({best.values, best.indices});
 }
 
 Interpolation parse_interpolation(std::string_view name) {

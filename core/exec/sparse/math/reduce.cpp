@@ -1,4 +1,3 @@
-
 #include "core/exec/dense/reduce.h"
 
 #include <algorithm>

@@ -34,7 +34,7 @@ public:
         for (; row_ < row; ++row_) {
             check_job();
             add_zeros_before<T>(length_);
-            list_.write_positions(best_.data());
+            list_.write(best_.data(), nullptr);
             out_.write(std::as_bytes(std::span(best_)));
             list_ = Shortlist(std::ssize(best_), largest_);
             next_ = zeros_ = 0;
@@ -65,7 +65,7 @@ private:
 DensePtr top_of_rows(const SparseTensor& rows, Index count, bool largest) {
     const Shape shape{rows.shape()[0], count};
     check_dense_extent(shape);
-    const Index bytes = byte_count(DType::int64, {count, 5});
+    const Index bytes = byte_count(DType::int64, {count, 7});
     const Reservation memory =
         bytes > settings().block_bytes
             ? Reservation::require(bytes, fmt::format("the top {} of a row", count))

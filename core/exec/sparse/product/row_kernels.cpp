@@ -53,7 +53,7 @@ template <class T>
 }
 
 template <class T>
-void gather_rows(const RowBlock& block, std::size_t begin, std::size_t end, DenseRows dense,
+void gather_rows(const RowBlock& block, std::size_t begin, std::size_t end, DenseOperand dense,
                  Index first_row, void* result) {
     const std::uint32_t* const columns = block.columns.data();
     const T* const values = block.values.data<T>();
@@ -78,7 +78,7 @@ void gather_rows(const RowBlock& block, std::size_t begin, std::size_t end, Dens
 }
 
 template <class T>
-void scatter_rows(const RowBlock& block, DenseRows dense, void* result) {
+void scatter_rows(const RowBlock& block, DenseOperand dense, void* result) {
     const std::uint32_t* const columns = block.columns.data();
     const T* const values = block.values.data<T>();
     auto* const out = static_cast<T*>(result);

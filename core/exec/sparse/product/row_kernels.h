@@ -7,7 +7,7 @@
 namespace eindb::sparse {
 
 /// The rows of a dense matrix: `width` elements each, `stride` elements apart.
-struct DenseRows {
+struct DenseOperand {
     const void* data = nullptr;
     Index stride = 0;
     Index width = 0;
@@ -32,11 +32,11 @@ struct ColumnSet {
 
 struct RowKernels {
     /// For the block's rows from `begin` to `end`: `out[row - first_row] += value * dense[column]`.
-    void (*gather)(const RowBlock& block, std::size_t begin, std::size_t end, DenseRows dense,
+    void (*gather)(const RowBlock& block, std::size_t begin, std::size_t end, DenseOperand dense,
                    Index first_row, void* out);
 
     /// `out[column] += value * dense[row]`.
-    void (*scatter)(const RowBlock& block, DenseRows dense, void* out);
+    void (*scatter)(const RowBlock& block, DenseOperand dense, void* out);
 
     /// Sums `factors[i] * b[rows[i]]` into ordered columns and values, and returns their count.
     /// `sums` has room for a row of `b`, and `touched` is empty before and after.

@@ -36,20 +36,20 @@ public:
     Index batch_size(Index width) const { return b_->batch_size(width); }
 
     /// The `right` part of every row of `b`, if it can be used where it lies.
-    std::optional<DenseRows> in_place(const Region& right) const {
+    std::optional<DenseOperand> in_place(const Region& right) const {
         const Array* const b = b_->in_memory();
         if (b == nullptr || !fits_columns(pick(b->shape(), roles_.b_keys))) return std::nullopt;
         const Shape row = pick(b->shape(), roles_.b_right);
         const std::optional<Range> run = as_one_run(right, row);
         if (!run) return std::nullopt;
-        return DenseRows{b->data() + run->start * item_size(b->dtype()), element_count(row),
-                         run->count};
+        return DenseOperand{b->data() + run->start * item_size(b->dtype()), element_count(row),
+                            run->count};
     }
 
     /// Adds each entry's terms to the row of `out` that `rows` gives for it.
     void accumulate(const Entries& entries, const std::vector<Index>& rows, const Region& right,
                     const Array& out) const {
-        if (const std::optional<DenseRows> dense = in_place(right)) {
+        if (const std::optional<DenseOperand> dense = in_place(right)) {
             const Shape strides = strides_over(a_->shape(), roles_.a_keys);
             return gather(compress(rows, offsets_of(entries, strides), entries.values), *dense,
                           out);
@@ -81,7 +81,7 @@ public:
     }
 
 private:
-    static void gather(const RowBlock& block, DenseRows dense, const Array& out) {
+    static void gather(const RowBlock& block, DenseOperand dense, const Array& out) {
         RowKernels::of(out.dtype())
             .gather(block, 0, block.rows.size(), dense, 0, out.mutable_data());
     }
@@ -102,7 +102,7 @@ public:
         if (!blocks_) return gatherer_.read(region);
         const ProductRoles& roles = gatherer_.roles();
         const auto rows = as_one_run(pick(region, roles.rows), pick(shape(), roles.rows));
-        const std::optional<DenseRows> dense = gatherer_.in_place(pick(region, roles.right));
+        const std::optional<DenseOperand> dense = gatherer_.in_place(pick(region, roles.right));
         if (!rows || !dense) return gatherer_.read(region);
 
         // Long rows make few boxes, so the work in each is shared too, block by block.
@@ -125,7 +125,7 @@ private:
                                     [&](const RowBlock& block) { return block.rows.back() < row; });
     }
 
-    void gather_cached(Index begin, Index end, DenseRows dense, Index first_row,
+    void gather_cached(Index begin, Index end, DenseOperand dense, Index first_row,
                        const Array& out) const {
         for (auto block = first_block_of(begin);
              block != blocks_->end() && block->rows.front() < end; ++block) {

@@ -32,7 +32,7 @@ private:
     static void refill(Run& run, const RecordFormat& format, Index count);
 
     /// Runs are made when the sorter has had its share of memory.
-    BufferPool pool_{0};
+    BufferPool pool_{BufferPool::Residence::never};
     std::vector<Run> runs_;
 };
 

@@ -2,49 +2,31 @@
 
 #include <algorithm>
 #include <deque>
+#include <limits>
 
-#include "core/base/element.h"
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/base/settings.h"
+#include "core/exec/sparse/sort/repeats.h"
 #include "core/exec/sparse/sort/runs.h"
 #include "core/tensor/cursors.h"
 
 namespace eindb::sparse {
 namespace {
 
-/// How many batches are packed at once, in parallel.
-constexpr Index batches_per_round = 8;
+/// The size that a sorter's chunks grow to, and the most that it merges at once.
+std::size_t full_run_bytes() { return static_cast<std::size_t>(settings().block_bytes) * 32; }
 
-/// What a sorter uses even when it can reserve nothing, and the size that its chunks grow to.
-std::size_t least_run_bytes() { return static_cast<std::size_t>(settings().block_bytes) * 32; }
+/// What a sorter uses without a claim, a few times over. Every running request may have one.
+std::size_t least_run_bytes() {
+    return std::clamp(Reservation::capacity() / 128, full_run_bytes() / 32, full_run_bytes());
+}
 
 enum class Repeats : std::uint8_t { none, summed };
 
-using AddElement = void (*)(std::byte* sum, const std::byte* term);
-
-template <class T>
-void add_element(std::byte* sum, const std::byte* term) {
-    T a;
-    T b;
-    std::memcpy(&a, sum, sizeof a);
-    std::memcpy(&b, term, sizeof b);
-    if constexpr (std::is_same_v<T, bool>) {
-        a = a || b;
-    } else if constexpr (std::is_integral_v<T>) {
-        a = static_cast<T>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
-    } else if constexpr (HalfElement<T>) {
-        a = T(static_cast<float>(a) + static_cast<float>(b));
-    } else {
-        a += b;
-    }
-    std::memcpy(sum, &a, sizeof a);
-}
-
 /// Adds each of the ordered records to the first with its key, in place.
 void sum_repeats(const RecordFormat& format, std::vector<Records>& chunks) {
-    const AddElement add =
-        visit_dtype(format.dtype(), []<class T>() -> AddElement { return add_element<T>; });
+    const AddElement add = element_adder(format.dtype());
     const std::size_t stride = format.stride();
     const std::size_t key_bytes = format.key_bytes();
     const std::size_t last_word = format.key_words() - 1;
@@ -79,6 +61,12 @@ public:
           runs_(std::move(runs)),
           memory_(std::move(memory)) {
         sort(std::move(chunks));
+        if (runs_.empty()) return;
+        // The runs' heads, a stretch of them, and room to sort that.
+        if (auto room = Reservation::attempt(3 * full_run_bytes())) {
+            memory_.push_back(*std::move(room));
+            stretch_bytes_ = full_run_bytes();
+        }
     }
 
 private:
@@ -90,7 +78,7 @@ private:
 
     /// The last record of each stretch opens the next, where it may have more repeats.
     void merge_stretch() {
-        const auto count = static_cast<Index>(least_run_bytes() / format_.stride());
+        const auto count = static_cast<Index>(stretch_bytes_ / format_.stride());
         std::vector<Records> stretch = runs_.next_stretch(format_, std::max<Index>(count, 1));
         stretch.insert(stretch.begin(), std::exchange(carried_, {}));
         sort(std::move(stretch));
@@ -117,6 +105,7 @@ private:
     Zeros zeros_;
     SpilledRuns runs_;
     std::vector<Reservation> memory_;
+    std::size_t stretch_bytes_ = least_run_bytes();
     std::deque<Records> ready_;
     Records carried_;
 };
@@ -133,6 +122,8 @@ Coordinate bits_in_use(const Entries& entries, std::size_t rank) {
     return used;
 }
 
+Cursor in_batches(Cursor source) { return rebatched(std::move(source), 1, batch_entries()); }
+
 class RecordSorter final : public EntrySorter {
 public:
     /// Keys start wide enough for `shape`, and `add` widens them for what lies beyond it.
@@ -143,17 +134,19 @@ public:
 
     void add(const Entries& entries) override {
         widen_for(bits_in_use(entries, largest_.size()));
-        add_all(one_batch(entries));
+        add_from(*in_batches(one_batch(entries)));
     }
 
-    /// The entries fit the keys as they are.
-    void add_all(Cursor source) {
-        source = rebatched(std::move(source), 1, batch_entries());
-        while (true) {
-            const std::vector<Entries> round = next_batches(*source, batches_per_round);
-            if (round.empty()) return;
+    /// Takes `in_batches` entries, which fit the keys as they are, until `enough` have come.
+    /// Returns whether there may be more.
+    bool add_from(EntryCursor& source, Index enough = std::numeric_limits<Index>::max()) {
+        while (enough > 0) {
+            const std::vector<Entries> round = next_batches(source, batches_at_once());
+            if (round.empty()) return false;
             pack(round);
+            for (const Entries& batch : round) enough -= batch.count();
         }
+        return true;
     }
 
     Cursor finish() override {
@@ -187,9 +180,12 @@ private:
     }
 
     void open_chunk(Index least_count) {
-        const std::size_t bytes =
-            std::max(format_.bytes_for(least_count), std::min(bytes_, least_run_bytes()));
-        if (bytes_ + bytes > least_run_bytes() && !reserve(bytes)) spill();
+        std::size_t bytes =
+            std::max(format_.bytes_for(least_count), std::min(bytes_, full_run_bytes()));
+        if (bytes_ + bytes > least_run_bytes() && !reserve(bytes)) {
+            spill();
+            bytes = format_.bytes_for(least_count);
+        }
         chunks_.push_back({allocate_buffer(bytes), 0});
         room_ = static_cast<Index>(bytes / format_.stride());
         bytes_ += bytes;
@@ -224,12 +220,6 @@ private:
     SpilledRuns runs_;
 };
 
-Cursor sort_stream(Cursor source, DType dtype, const Shape& shape, Repeats repeats, Zeros zeros) {
-    RecordSorter sorter(dtype, shape, repeats, zeros);
-    sorter.add_all(std::move(source));
-    return sorter.finish();
-}
-
 }  // namespace
 
 std::unique_ptr<EntrySorter> EntrySorter::create(DType dtype, std::size_t rank, Zeros zeros) {
@@ -237,11 +227,31 @@ std::unique_ptr<EntrySorter> EntrySorter::create(DType dtype, std::size_t rank, 
 }
 
 Cursor sorted(Cursor source, DType dtype, const Shape& shape) {
-    return sort_stream(std::move(source), dtype, shape, Repeats::none, Zeros::keep);
+    RecordSorter sorter(dtype, shape, Repeats::none, Zeros::keep);
+    sorter.add_from(*in_batches(std::move(source)));
+    return sorter.finish();
 }
 
 Cursor sorted_and_summed(Cursor source, DType dtype, const Shape& shape) {
-    return sort_stream(std::move(source), dtype, shape, Repeats::summed, Zeros::drop);
+    RecordSorter sorter(dtype, shape, Repeats::summed, Zeros::drop);
+    source = in_batches(std::move(source));
+    // Once there are as many terms as cells, a table of the cells is smaller than the terms.
+    const std::optional<Index> table_bytes = try_byte_count(dtype, shape);
+    if (table_bytes > 0 && std::cmp_less_equal(*table_bytes, Reservation::capacity() / 2)) {
+        // The sorter itself may hold the memory until it next spills, so ask after each round.
+        for (Index enough = element_count(shape); sorter.add_from(*source, enough); enough = 1) {
+            std::optional<Reservation> room = Reservation::attempt(*table_bytes);
+            if (!room) continue;
+            std::vector<Cursor> sources;
+            sources.push_back(sorter.finish());
+            sources.push_back(std::move(source));
+            return summed_in_table(sources,
+                                   Array::over(dtype, shape, allocate_buffer(*std::move(room))));
+        }
+        return sorter.finish();
+    }
+    sorter.add_from(*source);
+    return sorter.finish();
 }
 
 }  // namespace eindb::sparse

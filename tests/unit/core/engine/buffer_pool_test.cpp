@@ -40,7 +40,7 @@ TEST_CASE("buffers stay in memory while there is room, and spill past it") {
 }
 
 TEST_CASE("space that is used again does not show the bytes that were cached for it") {
-    const BufferPool pool(0);
+    const BufferPool pool(BufferPool::Residence::never);
     for (int i = 0; i < 3; ++i) {
         const HeldBuffer buffer = pool.keep(pattern(i));
         CHECK_FALSE(buffer.resident());

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/exec/scratch.h"
+#include "core/memory/buffer_pool.h"
 #include "core/ops/assign.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
@@ -72,6 +73,7 @@ TEST_CASE("operands in crossed orders are combined, in memory and out of it") {
 TEST_CASE("patches land, leave earlier states alone, and spill") {
     const SmallEngine engine(std::size_t{64} << 10U, 8192);
     const Shape shape{90, 70};
+    const std::uint64_t spilled_before = spilled_bytes();
     Dice dice;
     const Expr original = offsets(shape);
     Expr x = original;
@@ -85,6 +87,7 @@ TEST_CASE("patches land, leave earlier states alone, and spill") {
         } while (advance(at, shape_of(region)));
     }
     CHECK(streamed(x) == expected);
+    CHECK(spilled_bytes() > spilled_before);
     CHECK(streamed(original) ==
           tabulate(shape, [](const Coordinate& at) { return at[0] * 70 + at[1]; }));
 }

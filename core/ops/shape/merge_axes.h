@@ -7,10 +7,10 @@
 namespace eindb {
 
 /// Three extents: the products of those before `first`, from `first` up to `end`, and of the rest.
-Shape folded_shape(const Shape& shape, std::size_t first, std::size_t end);
+Shape merged_shape(const Shape& shape, std::size_t first, std::size_t end);
 
 /// `x`, dense and in that shape.
-Expr fold_axes(const Expr& x, std::size_t first, std::size_t end);
+Expr merge_axes(const Expr& x, std::size_t first, std::size_t end);
 
 /// `x` as a matrix in its own layout, whose rows run along `axis`.
 Expr to_rows(const Expr& x, std::size_t axis);

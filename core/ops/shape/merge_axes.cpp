@@ -1,11 +1,11 @@
-#include "core/ops/shape/fold.h"
+#include "core/ops/shape/merge_axes.h"
 
 #include "core/base/error.h"
 #include "core/ops/view.h"
 
 namespace eindb {
 
-Shape folded_shape(const Shape& shape, std::size_t first, std::size_t end) {
+Shape merged_shape(const Shape& shape, std::size_t first, std::size_t end) {
     const auto product = [&](std::size_t from, std::size_t to) {
         return element_count(Shape(shape.begin() + static_cast<Index>(from),
                                    shape.begin() + static_cast<Index>(to)));
@@ -13,18 +13,18 @@ Shape folded_shape(const Shape& shape, std::size_t first, std::size_t end) {
     return {product(0, first), product(first, end), product(end, shape.size())};
 }
 
-Expr fold_axes(const Expr& x, std::size_t first, std::size_t end) {
+Expr merge_axes(const Expr& x, std::size_t first, std::size_t end) {
     if (!try_byte_count(x.dtype(), x.shape())) {
         fail(ErrorCode::too_large, "{} has 2^63 bytes or more; slice it first",
              to_string(x.type()));
     }
-    return reshape(with_layout(x, Layout::dense), folded_shape(x.shape(), first, end));
+    return reshape(with_layout(x, Layout::dense), merged_shape(x.shape(), first, end));
 }
 
 Expr to_rows(const Expr& x, std::size_t axis) {
-    const Shape folded = folded_shape(x.shape(), axis, axis + 1);
+    const Shape merged = merged_shape(x.shape(), axis, axis + 1);
     return reshape(move_axis(x, axis, x.rank() - 1),
-                   {checked_multiply(folded[0], folded[2]), folded[1]});
+                   {checked_multiply(merged[0], merged[2]), merged[1]});
 }
 
 Expr from_rows(const Expr& rows, const Shape& shape, std::size_t axis) {
