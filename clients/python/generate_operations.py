@@ -56,12 +56,7 @@ OF_DATABASE = {"append", "drop", "load", "names", "rename", "save"}
 # Python has its own `len`, and `seed` reaches no further than the program that calls it.
 LEFT_OUT = OF_TENSOR | OF_DATABASE | {"len", "seed"}
 
-KINDS = {
-    "Eager": {"allclose", "array_equal", "item", "summary", "to_string"},
-    "Gradient": {"grad"},
-    "Pieces": {"np.split", "split"},
-    "Several": {"histogram", "nonzero", "topk"},
-}
+KINDS = {"tensor": "Lazy", "several": "Several", "pieces": "Pieces", "other": "Eager"}
 
 TENSOR_PARAMETERS = {"x", "x1", "y", "a", "condition", "loss"}
 
@@ -71,7 +66,7 @@ def signature(parameters: Iterable[dict[str, Any]]) -> str:
     for parameter in parameters:
         if parameter["kind"] == "keyword" and not any(word[0] == "*" for word in words):
             words.append("*")
-        star = "*" if parameter["kind"] == "variadic" else ""
+        star = {"variadic": "*", "other_keywords": "**"}.get(parameter["kind"], "")
         default = "" if star or parameter["default"] is None else f"={parameter['default']}"
         words.append(star + "|".join([parameter["name"], *parameter["aliases"]]) + default)
     return ", ".join(words)
@@ -82,7 +77,7 @@ def entries(operation: dict[str, Any]) -> Iterator[tuple[str, str]]:
     main_name, parameters = operation["name"], operation["parameters"]
     if main_name in LEFT_OUT:
         return
-    kind = next((kind for kind, names in KINDS.items() if main_name in names), "Lazy")
+    kind = "Gradient" if main_name == "grad" else KINDS[operation["gives"]]
     kind = "Property" if operation["property"] else kind
     is_method = bool(parameters) and parameters[0]["name"] in TENSOR_PARAMETERS
     for name in [main_name, *operation["aliases"]]:

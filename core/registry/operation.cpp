@@ -6,6 +6,10 @@
 
 namespace eindb {
 
+Value Environment::call_back(const Value& function, std::vector<Value> /*arguments*/) {
+    fail(ErrorCode::type_error, "{} cannot be called", function.describe());
+}
+
 const Value& Call::operator[](std::string_view parameter) const {
     for (const auto& [name, value] : arguments_) {
         if (name == parameter) return value;

@@ -20,6 +20,8 @@ public:
     virtual std::uint64_t next_seed() = 0;
     /// Restarts that sequence, which then follows from `seed` alone.
     virtual void reseed(std::uint64_t seed) = 0;
+    /// Calls a function that was given as an argument. Throws `type_error` for any other value.
+    virtual Value call_back(const Value& function, std::vector<Value> arguments);
 
 protected:
     ~Environment() = default;
@@ -50,6 +52,14 @@ private:
     Environment* environment_;
 };
 
+/// What kind of value an operation gives, which tells a client whether it can stay lazy.
+enum class Gives : std::uint8_t {
+    tensor,
+    several,  ///< A tuple of tensors, named or not; or for some arguments just one.
+    pieces,   ///< A list of tensors.
+    other,    ///< A Python value, such as a number, a string or a shape.
+};
+
 /// One entry of the registry. The interpreter, `/v1/operations`, the reference in the docs and the
 /// generic tests all read it.
 struct Operation {
@@ -59,7 +69,8 @@ struct Operation {
     std::vector<std::string> aliases{};
     /// Python's syntax, with `|` between the names of one parameter:
     /// "x|a, axis|axes=None, *, keepdims=False" or "subscripts, *operands". Defaults are None,
-    /// True, False, numbers, quoted strings, dtypes and `[]`.
+    /// True, False, numbers, quoted strings, dtypes, `[]`, and tuples of those. If the first
+    /// parameter is `x` or `a`, the Python client's tensors have the operation as a method too.
     std::string signature;
     /// One sentence.
     std::string summary;
@@ -67,6 +78,7 @@ struct Operation {
     bool is_property = false;
     /// Whether `grad` passes through it. A test checks each such entry by finite differences.
     bool differentiable = false;
+    Gives gives = Gives::tensor;
     std::function<Value(const Call&)> run;
 };
 

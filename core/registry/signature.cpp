@@ -12,7 +12,11 @@ namespace {
 std::vector<std::string> split_signature(std::string_view text, std::string_view separator) {
     std::vector<std::string> parts;
     while (!text.empty()) {
-        const std::size_t end = std::min(text.find(separator), text.size());
+        std::size_t end = std::min(text.find(separator), text.size());
+        // A tuple has commas of its own.
+        if (text.find('(') < end) {
+            end = std::min(text.find(separator, text.find(')')), text.size());
+        }
         parts.emplace_back(text.substr(0, end));
         text.remove_prefix(std::min(end + separator.size(), text.size()));
     }
@@ -31,7 +35,13 @@ Value parse_default(std::string_view text) {
     if (text == "None") return {};
     if (text == "True" || text == "False") return Scalar::boolean(text == "True");
     if (text == "[]") return Value::list({});
-    if (text == "()") return Value::tuple({});
+    if (text.starts_with('(')) {
+        std::vector<Value> items;
+        for (const std::string& item : split_signature(text.substr(1, text.size() - 2), ", ")) {
+            items.push_back(parse_default(item));
+        }
+        return Value::tuple(std::move(items));
+    }
     if (text.starts_with('\'') || text.starts_with('"')) {
         return std::string(text.substr(1, text.size() - 2));
     }
@@ -69,6 +79,7 @@ Signature::Signature(std::string_view text) {
 std::size_t Signature::position_of(std::string_view keyword) const {
     for (std::size_t position = 0; position < parameters_.size(); ++position) {
         if (parameters_[position].kind == Parameter::Kind::variadic) continue;
+        if (parameters_[position].kind == Parameter::Kind::other_keywords) return position;
         const std::vector<std::string>& names = parameters_[position].names;
         if (std::find(names.begin(), names.end(), keyword) != names.end()) return position;
     }
@@ -89,6 +100,8 @@ std::vector<std::pair<std::string_view, Value>> Signature::bind(Arguments argume
         if (parameters_[i].kind == Parameter::Kind::variadic) {
             given[i] = Value::tuple({std::make_move_iterator(next), std::make_move_iterator(end)});
             next = end;
+        } else if (parameters_[i].kind == Parameter::Kind::other_keywords) {
+            given[i] = Value::dict({});
         } else if (parameters_[i].kind == Parameter::Kind::positional && next != end) {
             given[i] = std::move(*next++);
         }
@@ -98,9 +111,17 @@ std::vector<std::pair<std::string_view, Value>> Signature::bind(Arguments argume
              arguments.positional.size(), to_string());
     }
     for (auto& [keyword, value] : arguments.keywords) {
-        std::optional<Value>& slot = given[position_of(keyword)];
-        if (slot) fail(ErrorCode::type_error, "'{}' is given twice", keyword);
-        slot = std::move(value);
+        const std::size_t position = position_of(keyword);
+        std::optional<Value>& slot = given[position];
+        Dict* rest = parameters_[position].gathers() ? slot->get_mutable<Dict>() : nullptr;
+        if (rest != nullptr ? rest->find(keyword) != nullptr : slot.has_value()) {
+            fail(ErrorCode::type_error, "'{}' is given twice", keyword);
+        }
+        if (rest != nullptr) {
+            rest->exchange(keyword, std::move(value));
+        } else {
+            slot = std::move(value);
+        }
     }
 
     std::vector<std::pair<std::string_view, Value>> bound;
@@ -122,7 +143,9 @@ std::string Signature::to_string() const {
     auto previous = Parameter::Kind::positional;
     for (const Parameter& parameter : parameters_) {
         if (!text.empty()) text += ", ";
-        if (parameter.kind != previous && previous == Parameter::Kind::positional) {
+        if (parameter.kind == Parameter::Kind::other_keywords) {
+            text += "**";
+        } else if (parameter.kind != previous && previous == Parameter::Kind::positional) {
             text += parameter.kind == Parameter::Kind::variadic ? "*" : "*, ";
         }
         text += parameter.names[0];

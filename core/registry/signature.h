@@ -18,7 +18,7 @@ struct Arguments {
 };
 
 struct Parameter {
-    enum class Kind : std::uint8_t { positional, variadic, keyword };
+    enum class Kind : std::uint8_t { positional, variadic, keyword, other_keywords };
 
     /// The first is the one that `Call` knows.
     std::vector<std::string> names;
@@ -26,6 +26,9 @@ struct Parameter {
     /// Python source text; empty if the parameter has no default.
     std::string default_text;
     Value default_value;
+
+    /// Whether it is `*rest` or `**rest`.
+    bool gathers() const { return kind == Kind::variadic || kind == Kind::other_keywords; }
 };
 
 /// The parsed form of `Operation::signature`.
@@ -33,6 +36,7 @@ class Signature {
 public:
     /// Throws `internal` for a malformed one.
     explicit Signature(std::string_view text);
+    explicit Signature(std::vector<Parameter> parameters) : parameters_(std::move(parameters)) {}
 
     const std::vector<Parameter>& parameters() const { return parameters_; }
 
@@ -43,6 +47,7 @@ public:
     std::string to_string() const;
 
 private:
+    /// Of the parameter that takes `keyword`, which may be `**rest`.
     std::size_t position_of(std::string_view keyword) const;
 
     std::vector<Parameter> parameters_;

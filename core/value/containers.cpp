@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/base/error.h"
+#include "core/value/object.h"
 #include "core/value/value.h"
 
 namespace eindb {
@@ -63,6 +64,7 @@ Bulk Value::bulk() const {
     if (const auto* list = get<List>()) return list->bulk;
     if (const auto* dict = get<Dict>()) return dict->bulk;
     if (const auto* text = get<std::string>()) return {.bytes = text->size()};
+    if (const auto* object = get<ObjectPtr>()) return (*object)->contents().bulk();
     return {.has_tensors = get<Expr>() != nullptr};
 }
 
@@ -75,6 +77,18 @@ Value Value::list(std::vector<Value> items) {
 Value Value::tuple(std::vector<Value> items) {
     Value result = list(std::move(items));
     result.get_mutable<List>()->is_tuple = true;
+    return result;
+}
+
+Value Value::named_tuple(std::vector<std::pair<std::string, Value>> members) {
+    auto fields = std::make_shared<std::vector<std::string>>();
+    std::vector<Value> items;
+    for (auto& member : members) {
+        fields->push_back(std::move(member.first));
+        items.push_back(std::move(member.second));
+    }
+    Value result = tuple(std::move(items));
+    result.get_mutable<List>()->fields = std::move(fields);
     return result;
 }
 

@@ -1,5 +1,7 @@
 #include "core/value/tensors_in.h"
 
+#include "core/value/object.h"
+
 namespace eindb {
 
 std::vector<Expr> tensors_in(const Value& value) {
@@ -14,6 +16,8 @@ void collect_tensors(const Value& value, std::vector<Expr>& tensors) {
         tensors.push_back(*x);
     } else if (const auto* dict = value.get<Dict>()) {
         for (const auto& member : *dict->members) collect_tensors(member.second, tensors);
+    } else if (const auto* object = value.get<ObjectPtr>()) {
+        collect_tensors((*object)->contents(), tensors);
     } else {
         for (const Value& item : value.to_list()) collect_tensors(item, tensors);
     }

@@ -8,6 +8,7 @@
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
 #include "core/value/node_memory.h"
+#include "core/value/object.h"
 
 namespace eindb {
 namespace {
@@ -56,6 +57,7 @@ std::string Value::describe() const {
     if (get<Dict>() != nullptr) return "a dict";
     if (get<Slice>() != nullptr) return "a slice";
     if (get<WideInteger>() != nullptr) return "an integer beyond 64 bits";
+    if (const auto* object = get<ObjectPtr>()) return (*object)->describe();
     return is_none() ? "None" : "an ellipsis";
 }
 

@@ -11,7 +11,10 @@
 
 namespace eindb {
 
+class Object;
 class Value;
+
+using ObjectPtr = std::shared_ptr<const Object>;
 
 /// How much a value holds, counting what is shared as often as it appears. Bounding it bounds the
 /// time and the stack that any walk over the value takes.
@@ -31,6 +34,8 @@ struct List {
     std::shared_ptr<const std::vector<Value>> items;
     Bulk bulk;
     bool is_tuple = false;
+    /// Of a named tuple, one for each item; otherwise null.
+    std::shared_ptr<const std::vector<std::string>> fields{};
 
     void insert(std::size_t position, Value item);
     Value erase(std::size_t position);
@@ -65,7 +70,7 @@ struct WideInteger {
 class Value {
 public:
     using Variant = std::variant<std::monostate, Scalar, std::string, DType, Expr, List, Dict,
-                                 Slice, Ellipsis, WideInteger>;
+                                 Slice, Ellipsis, WideInteger, ObjectPtr>;
 
     /// Python's None.
     Value() = default;
@@ -75,6 +80,8 @@ public:
 
     static Value list(std::vector<Value> items);
     static Value tuple(std::vector<Value> items);
+    /// A tuple whose items are also attributes: `named_tuple({{"Q", q}, {"R", r}})`.
+    static Value named_tuple(std::vector<std::pair<std::string, Value>> members);
     static Value dict(std::vector<std::pair<std::string, Value>> members);
     /// A tuple of integers.
     static Value of_shape(const Shape& shape);

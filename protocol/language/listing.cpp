@@ -1,5 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include <array>
+
 #include "protocol/language/program.h"
 #include "protocol/language/runtime/database.h"
 
@@ -7,19 +9,18 @@ namespace eindb::language {
 namespace {
 
 nlohmann::ordered_json parameter_listing(const Parameter& parameter) {
-    using Kind = Parameter::Kind;
+    constexpr std::array kinds{"positional", "variadic", "keyword", "other_keywords"};
     nlohmann::ordered_json entry;
     entry["name"] = parameter.names[0];
     entry["aliases"] = std::vector(parameter.names.begin() + 1, parameter.names.end());
-    entry["kind"] = parameter.kind == Kind::positional ? "positional"
-                    : parameter.kind == Kind::variadic ? "variadic"
-                                                       : "keyword";
+    entry["kind"] = kinds[static_cast<std::size_t>(parameter.kind)];
     entry["default"] = nullptr;
     if (!parameter.default_text.empty()) entry["default"] = parameter.default_text;
     return entry;
 }
 
 nlohmann::ordered_json function_listing(const Function& function) {
+    constexpr std::array results{"tensor", "several", "pieces", "other"};
     nlohmann::ordered_json entry;
     entry["name"] = function.operation.name;
     entry["aliases"] = function.operation.aliases;
@@ -28,6 +29,7 @@ nlohmann::ordered_json function_listing(const Function& function) {
     entry["description"] = function.operation.summary;
     entry["property"] = function.operation.is_property;
     entry["differentiable"] = function.operation.differentiable;
+    entry["gives"] = results[static_cast<std::size_t>(function.operation.gives)];
     entry["parameters"] = nlohmann::ordered_json::array();
     for (const Parameter& parameter : function.signature.parameters()) {
         entry["parameters"].push_back(parameter_listing(parameter));

@@ -64,6 +64,7 @@ Family indexing_family() {
         {.name = "nonzero",
          .signature = "x|a",
          .summary = "For each axis, the indices of the non-zero elements.",
+         .gives = Gives::several,
          .run = run_nonzero},
         {.name = "flatnonzero",
          .signature = "x|a",

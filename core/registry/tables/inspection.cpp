@@ -111,11 +111,13 @@ Family inspection_family() {
              .signature = "x, depth=0, verbose=False, color=False, format='txt'",
              .summary = "One line on shape, range, mean, spread and non-finite values; with "
                         "`format='json'`, a dict of them.",
+             .gives = Gives::other,
              .run = run_summary},
             {.name = "to_string",
              .signature = "x, threshold=1000",
              .summary = "The values as NumPy prints them, without the middle past `threshold` "
                         "elements; None shows them all.",
+             .gives = Gives::other,
              .run = run_to_string},
             {.name = "check",
              .signature = "x, kind|mask, limit=None",
@@ -126,6 +128,7 @@ Family inspection_family() {
             {.name = "histogram",
              .signature = "x|a, bins=10, range=None, density=False, weights=None",
              .summary = "`(counts, edges)` for that many equal bins, or between the given edges.",
+             .gives = Gives::several,
              .run = run_histogram},
         },
     };

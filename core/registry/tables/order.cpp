@@ -78,6 +78,7 @@ Family order_family() {
          .summary = "[values, indices] of the k largest or smallest: best first, ties by lower "
                     "index, NaN last.",
          .differentiable = true,
+         .gives = Gives::several,
          .run = run_topk},
         {.name = "median",
          .signature = "x|a, axis|axes=None, *, keepdims=False",

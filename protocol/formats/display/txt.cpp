@@ -59,6 +59,9 @@ struct ValueText {
     std::string operator()(const std::string& text) const { return json_string(text); }
     std::string operator()(DType dtype) const { return std::string(to_string(dtype)); }
     std::string operator()(const Expr& tensor) const { return array_text(tensor); }
+    std::string operator()(const ObjectPtr& object) const {
+        fail(ErrorCode::type_error, "a reply cannot hold {}", Value(object).describe());
+    }
     std::string operator()(const Slice&) const {
         fail(ErrorCode::type_error, "a reply cannot be a slice");
     }

@@ -106,6 +106,9 @@ struct Outline {
         text += '}';
     }
 
+    void operator()(const ObjectPtr& object) const {
+        fail(ErrorCode::type_error, "a reply cannot hold {}", Value(object).describe());
+    }
     void operator()(const Slice&) const {
         fail(ErrorCode::type_error, "a reply cannot be a slice");
     }

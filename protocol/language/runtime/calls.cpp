@@ -95,6 +95,12 @@ Value Interpreter::evaluate_attribute(const Term& attribute) {
     }
     Value object = evaluate(attribute[0]);
     if (const auto* dtype = object.get<DType>()) return dtype_attribute(*dtype, name);
+    if (const auto* tuple = object.get<List>(); tuple != nullptr && tuple->fields) {
+        const std::vector<std::string>& fields = *tuple->fields;
+        if (name == "_fields") return Value::tuple({fields.begin(), fields.end()});
+        const auto found = std::ranges::find(fields, name);
+        if (found != fields.end()) return (*tuple->items)[found - fields.begin()];
+    }
     if (find_method(object, name) == nullptr) {
         const Function& function = operation_on(object, name);
         if (function.operation.is_property) return call_operation(function, {{std::move(object)}});

@@ -7,6 +7,7 @@ inherits from it says how a lazy result is made.
 from __future__ import annotations
 
 import inspect
+import re
 import secrets
 from collections.abc import Callable
 from functools import cached_property
@@ -93,20 +94,26 @@ class Operation:
         elif (value := amend(named.get(name))) is not None:
             named[name] = value
 
+    @property
+    def _texts(self) -> list[str]:
+        """One for each parameter. The commas in a tuple do not count."""
+        return re.split(r", (?![^(]*\))", self.parameters) if self.parameters else []
+
     @cached_property
     def keywords(self) -> set[str]:
         """All names of all parameters."""
-        texts = self.parameters.split(", ")
-        return {name for text in texts for name in text.partition("=")[0].split("|")}
+        return {name for text in self._texts for name in text.partition("=")[0].split("|")}
 
     @cached_property
     def signature(self) -> inspect.Signature:
         parameters = []
         kind: Any = inspect.Parameter.POSITIONAL_OR_KEYWORD
-        for text in self.parameters.split(", ") if self.parameters else []:
+        for text in self._texts:
             names, _, default = text.partition("=")
             name = names.partition("|")[0]
-            if name.startswith("*"):
+            if name.startswith("**"):
+                parameters.append(inspect.Parameter(name[2:], inspect.Parameter.VAR_KEYWORD))
+            elif name.startswith("*"):
                 kind = inspect.Parameter.KEYWORD_ONLY
                 if name != "*":
                     parameters.append(inspect.Parameter(name[1:], inspect.Parameter.VAR_POSITIONAL))
