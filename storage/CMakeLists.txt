@@ -1,4 +1,5 @@
 eindb_room(eindb_storage)
 target_link_libraries(eindb_storage
   PUBLIC eindb_core RocksDB::rocksdb-shared
-  PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::xxhash)
+  PRIVATE hwy::hwy hwy::hwy_contrib LibArchive::LibArchive nlohmann_json::nlohmann_json
+          OpenSSL::Crypto PkgConfig::xxhash PkgConfig::libzstd)

@@ -14,6 +14,7 @@ foreach(room IN ITEMS core storage protocol server)
 endforeach()
 target_compile_options(eindb_test_main PRIVATE -O0)
 target_link_libraries(test_core PRIVATE hwy::hwy)
+target_link_libraries(test_storage PRIVATE hwy::hwy)
 
 add_test(NAME storage_full COMMAND test_storage "[full]")
 set_tests_properties(storage_full PROPERTIES LABELS full)

@@ -43,7 +43,31 @@ def programs():
     ]
 
 
+def blocks():
+    """The codec's target takes a dtype, flags, a row length and a length to decode first."""
+    steps = np.arange(96)
+    elements = {
+        0: steps % 5 == 0,
+        4: steps * 3000,
+        11: np.sqrt(steps % 7, dtype="f4"),
+        12: steps / 10,
+    }
+    residuals = bytes([2, 0, 0, 1, 3, 0, 0, 0, 0, 1])
+    zeros = bytes([0, 0, 0, 0, 0, 0])
+    stored = [
+        b"\1\1" + residuals,
+        b"\2\1" + residuals,
+        b"\3\1\1\0" + residuals + zeros,
+        b"\4\4\2" + residuals + zeros + b"\0",
+    ]
+    return [
+        *(bytes([dtype, 0, 8, 64]) + x.tobytes() for dtype, x in elements.items()),
+        *(bytes([5, 0, 8, 64]) + block for block in stored),
+    ]
+
+
 SEEDS = {
+    "codec": blocks(),
     "csv": files(
         'Title\n\nid,"x ""y"""\n1,-.5e3\nNA,"1,234.5"\n,\n',
         "sep=;\r\na;b\r\n1,5;1.234,5\r\n#N/A;true\r\n",
