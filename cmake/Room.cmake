@@ -29,3 +29,16 @@ function(eindb_room name)
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
   eindb_sources(${name} "${CMAKE_CURRENT_SOURCE_DIR}")
 endfunction()
+
+# Defines a function, which a header declares, that gives the name and the bytes of each file in a
+# folder.
+function(eindb_embed target folder header function)
+  set(script "${PROJECT_SOURCE_DIR}/cmake/embed_files.cmake")
+  file(GLOB files CONFIGURE_DEPENDS "${folder}/*.*")
+  string(REGEX REPLACE ".*:" "" output "${function}.cpp")
+  add_custom_command(OUTPUT "${output}"
+    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/${folder}" "-DHEADER=${header}"
+            "-DFUNCTION=${function}" "-DOUTPUT=${output}" -P "${script}"
+    DEPENDS "${script}" ${files})
+  target_sources(${target} PRIVATE "${output}")
+endfunction()

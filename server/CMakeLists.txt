@@ -4,11 +4,7 @@ target_link_libraries(eindb_server
   PUBLIC eindb_protocol eindb_storage
   PRIVATE Boost::headers OpenSSL::SSL spdlog::spdlog)
 
-file(GLOB console_files CONFIGURE_DEPENDS console/static/*)
-add_custom_command(OUTPUT console_files.cpp
-  COMMAND "${CMAKE_COMMAND}" -DOUTPUT=console_files.cpp -P "${CMAKE_CURRENT_SOURCE_DIR}/console/embed.cmake"
-  DEPENDS console/embed.cmake ${console_files})
-target_sources(eindb_server PRIVATE console_files.cpp)
+eindb_embed(eindb_server console/static server/console/files.h eindb::server::console_files)
 
 add_executable(eindb main.cpp)
 target_link_libraries(eindb PRIVATE eindb_cli eindb_server)

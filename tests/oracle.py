@@ -14,7 +14,7 @@ DTYPES = [
 ]
 
 # What NumPy raises for operands that it does not take.
-REFUSALS = (TypeError, ValueError, OverflowError, IndexError)
+REFUSALS = (TypeError, ValueError, OverflowError, IndexError, ZeroDivisionError)
 
 
 def _in_float(function):

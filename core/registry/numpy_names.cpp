@@ -91,7 +91,8 @@ constexpr std::string_view numpy_attributes =
 }  // namespace
 
 std::string_view without_numpy_prefix(std::string_view name) {
-    for (const std::string_view prefix : {"np.linalg.", "np.random.", "np.fft.", "np."}) {
+    for (const std::string_view prefix :
+         {"np.linalg.", "np.random.", "np.fft.", "np.lib.stride_tricks.", "np."}) {
         if (name.starts_with(prefix)) return name.substr(prefix.size());
     }
     return name;

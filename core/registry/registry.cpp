@@ -55,19 +55,27 @@ Value Function::operator()(Arguments arguments, Environment& environment) const 
 }
 
 Registry::Registry(std::vector<Family> families) {
+    for (Family& family : families) {
+        for (Operation& operation : family.operations) {
+            Signature signature(operation.signature);
+            add({std::move(operation), std::move(signature), family.title});
+        }
+    }
+}
+
+Registry::Registry(Registry base, std::vector<Function> more) : Registry(std::move(base)) {
+    for (Function& function : more) add(std::move(function));
+}
+
+void Registry::add(Function function) {
     const auto claim = [&](const std::string& name) {
         if (!positions_.emplace(name, functions_.size()).second) {
             fail(ErrorCode::internal, "internal error: two operations are named '{}'", name);
         }
     };
-    for (Family& family : families) {
-        for (Operation& operation : family.operations) {
-            claim(operation.name);
-            for (const std::string& alias : operation.aliases) claim(alias);
-            Signature signature(operation.signature);
-            functions_.push_back({std::move(operation), std::move(signature), family.title});
-        }
-    }
+    claim(function.operation.name);
+    for (const std::string& alias : function.operation.aliases) claim(alias);
+    functions_.push_back(std::move(function));
 }
 
 const Function* Registry::find(std::string_view name) const {

@@ -26,6 +26,7 @@ class Registry {
 public:
     /// Throws `internal` if a name is taken twice.
     explicit Registry(std::vector<Family> families);
+    Registry(Registry base, std::vector<Function> more);
 
     const std::vector<Function>& functions() const { return functions_; }
 
@@ -39,11 +40,13 @@ public:
     std::vector<std::string> names() const;
 
 private:
+    void add(Function function);
+
     std::vector<Function> functions_;
     std::map<std::string, std::size_t, std::less<>> positions_;
 };
 
-/// Every operation on tensors: `registry().at("sum")({.positional = {x}}, environment)`.
+/// The engine's operations on tensors: `registry().at("sum")({.positional = {x}}, environment)`.
 const Registry& registry();
 
 /// Throws `bad_request`, with the advice below.

@@ -56,6 +56,11 @@ Value parse_default(std::string_view text) {
 Signature::Signature(std::string_view text) {
     auto kind = Parameter::Kind::positional;
     for (const std::string& part : split_signature(text, ", ")) {
+        if (part.starts_with("**")) {
+            parameters_.push_back(
+                {.names = {part.substr(2)}, .kind = Parameter::Kind::other_keywords});
+            continue;
+        }
         if (part.starts_with('*')) {
             ensure(kind == Parameter::Kind::positional, "a signature has at most one *");
             if (part.size() > 1) {

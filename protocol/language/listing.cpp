@@ -4,6 +4,7 @@
 
 #include "protocol/language/program.h"
 #include "protocol/language/runtime/database.h"
+#include "protocol/language/runtime/library.h"
 
 namespace eindb::language {
 namespace {
@@ -42,7 +43,7 @@ nlohmann::ordered_json function_listing(const Function& function) {
 const std::string& operations_json() {
     static const std::string text = [] {
         nlohmann::ordered_json listing;
-        for (const Registry* table : {&registry(), &database_functions()}) {
+        for (const Registry* table : {&operations(), &database_functions()}) {
             for (const Function& function : table->functions()) {
                 listing["operations"].push_back(function_listing(function));
             }

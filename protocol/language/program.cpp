@@ -32,6 +32,9 @@ Value as_reply(const Value& value) {
         fail(ErrorCode::too_large, "a reply cannot hold {}; use float() or str()",
              value.describe());
     }
+    if (value.get<ObjectPtr>() != nullptr) {
+        fail(ErrorCode::type_error, "a reply cannot hold {}", value.describe());
+    }
     if (value.get<Ellipsis>() != nullptr) fail(ErrorCode::type_error, "a reply cannot hold '...'");
     return value;
 }
@@ -61,8 +64,9 @@ Program Program::parse(std::string_view text, const Limits& limits) {
     syntax->statements = parser.program();
     syntax->has_comment = parser.saw_comment();
     at_position({}, [&] {
-        analyse_names(*syntax);
-        analyse_grad_targets(*syntax);
+        const Callees callees(*syntax, {});
+        analyse_names(*syntax, callees);
+        analyse_grad_targets(*syntax, callees);
         analyse_lost_changes(*syntax);
     });
     return Program(std::move(syntax));
@@ -81,14 +85,16 @@ bool Program::may_write(const Bindings& parameters) const {
 
 Outcome Program::run(Catalog& catalog, const RunOptions& options) const {
     StoredTensors stored(catalog);
-    Interpreter interpreter(*syntax_, stored, options, Interpreter::Mode::run);
+    Scopes scopes;
+    Interpreter interpreter(*syntax_, scopes, stored, options, Interpreter::Mode::run);
     Value reply = reply_of(interpreter);
     return {std::move(reply), interpreter.position(), stored.writes() > 0, interpreter.warnings()};
 }
 
 Explanation Program::explain(Catalog& catalog, const RunOptions& options) const {
     SimulatedTensors simulated(catalog);
-    Interpreter interpreter(*syntax_, simulated, options, Interpreter::Mode::explain);
+    Scopes scopes;
+    Interpreter interpreter(*syntax_, scopes, simulated, options, Interpreter::Mode::explain);
     const ForbidComputing forbidden;
     Explanation explanation;
     std::vector<Expr> results;

@@ -10,7 +10,7 @@ struct ConsoleFile {
     std::string_view content;
 };
 
-/// The files of server/console/static, which embed.cmake compiles in.
+/// The files of server/console/static, which the build compiles in.
 std::span<const ConsoleFile> console_files();
 
 }  // namespace eindb::server

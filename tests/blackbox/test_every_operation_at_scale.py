@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import pytest
 
+from tests.cases import all_cases
+
 # How x, which is square, is made of the stored tensor a.
 INPUTS = {
     "plain": "a",
@@ -88,6 +90,7 @@ CALLS = {
     "save": "save('saved', x); load('saved')",
     "append": "append('grown', x); load('grown')",
 }
+CALLS |= {case.name: case.at_scale for case in all_cases() if case.at_scale != ""}
 
 # These read no elements of a tensor.
 SMALL = "shape ndim size dtype nbytes layout schema len seed Dense.load load names rename drop"
@@ -106,7 +109,7 @@ def call_of(operation):
 def programs(server, inputs):
     """Each sums its result in double precision, where a change of one last bit shows."""
     for operation in server.request("GET", "/v1/operations").json()["operations"]:
-        if operation["name"] in SMALL.split():
+        if operation["name"] in SMALL.split() or call_of(operation) is None:
             continue
         *effects, value = call_of(operation).split("; ")
         for form in inputs:

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from tests.cases import all_cases
+
 # x is [3, 4], with distinct values in (0.1, 0.9) that lie well away from every kink.
 X = np.random.default_rng(7).permutation(np.linspace(0.11, 0.89, 12)).reshape(3, 4)
 STEP = 1e-6
@@ -83,6 +85,7 @@ CALLS = {
     "array": ["array([x[0], x[1] * x[2]])"],
     "Dense.concatenate": ["Dense.concatenate([x, x * x])"],
 }
+CALLS |= {case.name: case.gradient.split("; ") for case in all_cases() if case.gradient}
 
 
 def usual_calls(operation):

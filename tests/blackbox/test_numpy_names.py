@@ -1,8 +1,12 @@
 """A name of NumPy's means here what it means there, or the error says that it is lacking."""
 
+from types import ModuleType
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+
+from tests.cases import all_cases
 
 MODULES = {"np": np, "np.linalg": np.linalg, "np.random": np.random, "np.fft": np.fft}
 MATRIX = np.array([[2.0, 1.0], [1.0, 3.0]])
@@ -27,9 +31,16 @@ NOT_COMPARABLE = {
     "np.load": "reads from the database",
     "np.dtype": "gives no numbers",
     "np.random": "is a module",
+    "np.fft": "is a module",
     "np.empty": "has no defined values",
     "np.empty_like": "has no defined values",
 }
+for case in all_cases():
+    for prefix in [""] if "." in case.name else [f"{module}." for module in MODULES]:
+        if case.arguments is None:
+            NOT_COMPARABLE[prefix + case.name] = "gives no numbers"
+        elif case.arguments:
+            SPECIAL_ARGUMENTS.setdefault(prefix + case.name, case.arguments)
 # Their values come from streams of our own; test_constructors.py checks the distributions.
 RANDOM = "normal permutation rand randint randn random random_sample seed standard_normal uniform"
 
@@ -55,7 +66,7 @@ def test_every_name_is_numpys_or_is_said_to_be_lacking(db, prefix):
         name = f"{prefix}.{bare}"
         reply = db.query(f"{name}; 0")
         if reply.status == 200:
-            assert db.query(f"str({name})").json() in constant_spellings(eval(name)), name
+            assert db.query(f"str({name})").json() in constant_spellings(name), name
         elif "is an operation" not in reply.text:
             reply.fails("bad_request", name, "NumPy has", "lacks")
             db.query(f"{name}(eye(2), 2)").fails("bad_request", name, "lacks")
@@ -71,9 +82,13 @@ def test_every_name_is_numpys_or_is_said_to_be_lacking(db, prefix):
                 assert_allclose(found, wanted, atol=1e-12, err_msg=call)
 
 
-def constant_spellings(constant):
+def constant_spellings(name):
+    constant = eval(name)
+    if isinstance(constant, ModuleType):
+        return [f"<the module '{name}'>"]
     if isinstance(constant, type):
-        return [np.dtype(constant).name]
+        is_dtype = constant in np.sctypeDict.values()
+        return [np.dtype(constant).name if is_dtype else f"<the type '{constant.__name__}'>"]
     return [str(constant)]
 
 

@@ -16,6 +16,7 @@ class Sparse(Enum):
     IF_ANY = auto()
     IF_FIRST = auto()
     IF_ZEROS_STAY = auto()
+    EITHER = auto()
 
 
 class Rounding(Enum):

@@ -1,6 +1,7 @@
 """Draws random programs, running NumPy alongside so that each step fits the shapes before it."""
 
 import math
+import random
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -54,6 +55,9 @@ class Builder:
     def between(self, low, high):
         return self.draw(st.integers(low, high))
 
+    def shuffled(self, items):
+        return self.draw(st.permutations(items))
+
     def shape(self, ranks=(2, 1, 3, 2, 4, 0)):
         shape = [self.pick(EXTENTS) for _ in range(self.pick(ranks))]
         return tuple(shape if math.prod(shape) <= MOST_ELEMENTS // 4 else shape[:1])
@@ -71,8 +75,8 @@ class Builder:
         self.values[name] = values
         return name
 
-    def add_step(self):
-        form = self.pick(self.pick(GROUPS))
+    def add_step(self, form=None):
+        form = form or self.pick(self.pick(GROUPS))
         steps = self.program.steps
         latest = steps[-1].name if steps else "t0"
         blanks = Blanks(self, self.pick([latest] * 3 * len(self.values) + list(self.values)))
@@ -183,7 +187,7 @@ class Blanks:
         return self.pick([self.any_axis(), some])
 
     def permutation(self):
-        return self.builder.draw(st.permutations(range(self.rank)))
+        return self.builder.shuffled(range(self.rank))
 
     def same_size(self):
         size = math.prod(self.shape)
@@ -229,4 +233,29 @@ def programs(draw):
     builder.store(builder.shape())
     for _ in range(draw(st.integers(2, 8))):
         builder.add_step()
+    return builder.program
+
+
+class SeededBuilder(Builder):
+    """Hypothesis spends its first examples on the simplest, which would waste a short run."""
+
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        super().__init__(None)
+
+    def pick(self, choices):
+        return self.random.choice(choices)
+
+    def between(self, low, high):
+        return self.random.randint(low, high)
+
+    def shuffled(self, items):
+        return self.random.sample(items, len(items))
+
+
+def program_of(form, seed):
+    """One step of this form, unless NumPy refuses what was drawn."""
+    builder = SeededBuilder(seed)
+    builder.store(builder.shape())
+    builder.add_step(form)
     return builder.program

@@ -3,6 +3,7 @@
 import ast
 import re
 
+from tests.cases import all_cases
 from tests.differential.forms import GROUPS
 
 REASONS = {
@@ -21,6 +22,7 @@ REASONS = {
         save append load names rename drop""",
 }
 NOT_DRAWN = {name for names in REASONS.values() for name in names.split()}
+NOT_DRAWN |= {case.name for case in all_cases() if case.not_drawn}
 
 OPERATORS = {
     **{"Add": "add", "Sub": "sub", "Mult": "mul", "Div": "div", "FloorDiv": "floor_divide"},
@@ -48,7 +50,7 @@ def test_each_operation_is_drawn_or_has_a_reason(db):
     main_name = {name: op["name"] for op in operations for name in [op["name"], *op["aliases"]]}
     drawn = {
         main_name.get(spelling) or main_name.get(spelling.rpartition(".")[2])
-        for group in GROUPS
+        for group in [*GROUPS, *(case.forms() for case in all_cases())]
         for form in group
         for spelling in spellings(form.text)
     }

@@ -7,14 +7,16 @@ steps and skip what is not needed, and must come out the same.
 EINDB_SEED picks other programs.
 """
 
+import itertools
 import os
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, note, seed, settings
 
+from tests.cases import all_cases
 from tests.differential.forms import Rounding, Sparse
-from tests.differential.programs import programs
+from tests.differential.programs import program_of, programs
 from tests.harness import Server
 from tests.oracle import Answer, answers, difference, in_numpy
 
@@ -69,6 +71,9 @@ def values_are_open(step, operands, result):
     if "astype" in step.text and arrays[0].dtype.kind in "fc" and result.dtype.kind in "iu":
         wraps = result.dtype.kind == "u" and (arrays[0].real < 0).any()
         return not is_finite or wraps or largest > np.iinfo(result.dtype).max // 2
+    absorbs = step.form.sparse is Sparse.EITHER and any(one.is_sparse for one in operands)
+    if absorbs and not is_finite and step.form.rounding is not Rounding.NONE:
+        return True
     if step.form.rounding is Rounding.NONE or result.dtype.kind not in "fc":
         return False
     is_complex = any(x.dtype.kind == "c" for x in [result, *arrays])
@@ -107,7 +112,8 @@ def check_step(step, known):
     else:
         fault = difference(got.values, expected, *tolerance(step, operands, expected))
         assert fault is None, f"{step.text}: {fault}"
-    assert got.is_sparse == should_be_sparse(step, known), f"the layout of {step.text}"
+    if step.form.sparse is not Sparse.EITHER:
+        assert got.is_sparse == should_be_sparse(step, known), f"the layout of {step.text}"
 
 
 def check_last_alone(server, program, known):
@@ -151,3 +157,22 @@ def test_random_programs_agree_with_numpy(server, examples):
         check_program(server, program)
 
     check()
+
+
+@pytest.mark.parametrize("examples", [6, pytest.param(150, marks=pytest.mark.full)])
+@pytest.mark.parametrize(
+    "case", [one for one in all_cases() if one.drawn], ids=lambda one: one.name
+)
+def test_each_case_agrees_with_numpy(server, case, examples):
+    for form in case.forms():
+        seeds = (f"{os.environ.get('EINDB_SEED', 0)} {form.text} {i}" for i in range(50 * examples))
+        drawn = [program_of(form, next(seeds)) for _ in range(examples)]
+        # Most draws may be of shapes that NumPy refuses; go on until enough are not.
+        accepted = (program for seed in seeds if (program := program_of(form, seed)).steps)
+        drawn += itertools.islice(accepted, sum(not program.steps for program in drawn))
+        assert any(program.steps for program in drawn), f"NumPy always refuses {form.text}"
+        for program in drawn:
+            try:
+                check_program(server, program)
+            except AssertionError as error:
+                raise AssertionError(f"{error}\n{program.describe()}") from None

@@ -6,6 +6,7 @@ replays a finding when given its file.
 
 import io
 import os
+import re
 import subprocess
 
 import numpy as np
@@ -32,9 +33,10 @@ def files(*contents):
 
 
 def programs():
-    """The statements of the query files."""
-    lines = (line for path in (ROOT / "tests/queries").glob("*.test") for line in path.open("rb"))
-    found = [line[6:].strip() for line in lines if line.startswith((b"run ", b"query "))]
+    """Those of the query files."""
+    text = b"".join(path.read_bytes() for path in (ROOT / "tests/queries").glob("*.test"))
+    steps = re.findall(rb"^(?:run|query) +(.*(?:\n {7}.*)*)", text, re.MULTILINE)
+    found = [step.replace(b"\n" + b" " * 7, b"\n") for step in steps]
     slow_to_write = b'["a" * 10] * 10**6'
     return [
         *found,

@@ -6,11 +6,14 @@
 #include <numbers>
 
 #include "core/base/job.h"
+#include "protocol/language/python/items.h"
 #include "protocol/language/python/methods.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/python/operators.h"
 #include "protocol/language/python/sequence.h"
+#include "protocol/language/python/symbols.h"
 #include "protocol/language/python/text.h"
+#include "protocol/language/python/types.h"
 
 namespace eindb::language {
 namespace {
@@ -79,10 +82,41 @@ Value extreme_item(const Call& call, bool greatest) {
         if (call["default"].is_none()) fail(ErrorCode::bad_request, "there are no items");
         return call["default"];
     }
+    const std::vector<Value> keys = sort_keys(items, call);
     const auto less = [&](const Value& a, const Value& b) { return is_less(a, b, context); };
-    return greatest ? *std::max_element(items.begin(), items.end(), less)
-                    : *std::min_element(items.begin(), items.end(), less);
+    const auto found = greatest ? std::max_element(keys.begin(), keys.end(), less)
+                                : std::min_element(keys.begin(), keys.end(), less);
+    return items[static_cast<std::size_t>(found - keys.begin())];
 }
+
+Value builtin_map(const Call& call) {
+    const Arguments sequences{call["sequences"].to_list()};
+    const Value rows = builtins().at("zip")(sequences, call.environment());
+    std::vector<Value> results;
+    for (const Value& row : rows.to_list()) {
+        results.push_back(call.environment().call_back(call["function"], row.to_list()));
+    }
+    return Value::list(std::move(results));
+}
+
+Value builtin_filter(const Call& call) {
+    std::vector<Value> items = items_of(call);
+    const Value& function = call["function"];
+    std::erase_if(items, [&](const Value& item) {
+        return !(function.is_none() ? item : call.environment().call_back(function, {item}))
+                    .to_bool();
+    });
+    return Value::list(std::move(items));
+}
+
+Value builtin_slice(const Call& call) {
+    const std::vector<Value>& bounds = call["bounds"].to_list();
+    if (bounds.size() > 3) fail(ErrorCode::type_error, "it takes at most three bounds");
+    if (bounds.size() == 1) return slice_between({}, bounds[0], {});
+    return slice_between(bounds[0], bounds[1], bounds.size() == 3 ? bounds[2] : Value());
+}
+
+Value builtin_callable(const Call& call) { return Scalar::boolean(is_callable(call["x"])); }
 
 Value builtin_sum(const Call& call) {
     const Context& context = Context::of(call);
@@ -176,17 +210,28 @@ Family builtin_family() {
             builtin("zip", "*sequences, strict=False", builtin_zip),
             builtin("enumerate", "items, start=0", builtin_enumerate),
             builtin("reversed", "items", builtin_reversed),
-            builtin("sorted", "items, *, reverse=False",
-                    [](C call) {
-                        return Value::list(sorted_items(items_of(call), call["reverse"].to_bool(),
-                                                        Context::of(call)));
+            builtin("sorted", "items, *, key=None, reverse=False",
+                    [](C call) { return Value::list(sorted_items(items_of(call), call)); }),
+            builtin("map", "function, *sequences", builtin_map),
+            builtin("filter", "function, items", builtin_filter),
+            builtin("slice", "*bounds", builtin_slice),
+            builtin("callable", "x", builtin_callable),
+            builtin("isinstance", "x, type",
+                    [](C call) -> Value { return Scalar::boolean(is_instance(call[0], call[1])); }),
+            builtin("_is_subdtype", "dtype, type",
+                    [](C call) -> Value {
+                        return Scalar::boolean(is_subdtype(call[0].to_dtype(), call[1]));
                     }),
+            builtin("_as_dtype", "dtype", [](C call) -> Value { return call[0].to_dtype(); }),
+            builtin("_named_tuple", "**members",
+                    [](C call) { return Value::named_tuple(*call[0].get<Dict>()->members); }),
             builtin("list", "items=[]", [](C call) { return Value::list(items_of(call)); }),
             builtin("tuple", "items=[]", [](C call) { return Value::tuple(items_of(call)); }),
             builtin("dict", "items=[]", builtin_dict),
-            builtin("min", "*items, default=None",
+            builtin("min", "*items, key=None, default=None",
                     [](C call) { return extreme_item(call, false); }),
-            builtin("max", "*items, default=None", [](C call) { return extreme_item(call, true); }),
+            builtin("max", "*items, key=None, default=None",
+                    [](C call) { return extreme_item(call, true); }),
             builtin("sum", "items, start=0", builtin_sum),
             builtin("any", "items",
                     [](C call) -> Value { return Scalar::boolean(has_truth(call, true)); }),
@@ -234,37 +279,44 @@ bool reduces_as_python(std::string_view name, const std::vector<Value>& argument
 }  // namespace
 
 const Registry& builtins() {
-    static const Registry instance({builtin_family()});
+    static const Registry instance({builtin_family(), math_family()});
     return instance;
 }
 
-const Function* find_builtin(std::string_view name, const Arguments& arguments) {
-    const Function* function = builtins().find(name);
-    if (function == nullptr || registry().find(name) == nullptr) return function;
+bool means_builtin(std::string_view name, const Arguments& arguments) {
     const std::vector<Value>& given = arguments.positional;
     for (const auto& [keyword, value] : arguments.keywords) {
-        if (keyword != "default" && keyword != "start" && keyword != "ndigits") return nullptr;
+        if (keyword == "key") return true;
+        if (keyword != "default" && keyword != "start" && keyword != "ndigits") return false;
     }
-    if (given.empty()) return nullptr;
-    const bool is_python =
-        name == "min" || name == "max" || name == "sum" || name == "any" || name == "all"
-            ? reduces_as_python(name, given)
-            : std::all_of(given.begin(), given.end(), is_python_number);
-    return is_python ? function : nullptr;
+    if (given.empty()) return false;
+    if (name == "min" || name == "max" || name == "sum" || name == "any" || name == "all") {
+        return reduces_as_python(name, given);
+    }
+    return std::all_of(given.begin(), given.end(), [&](const Value& one) {
+        return is_python_number(one) || (name == "slice" && one.is_none());
+    });
 }
 
 std::optional<Value> find_constant(std::string_view name) {
     if (name == "pi") return Scalar::floating(std::numbers::pi);
     if (name == "e") return Scalar::floating(std::numbers::e);
+    if (name == "euler_gamma") return Scalar::floating(std::numbers::egamma);
     if (name == "inf") return Scalar::floating(std::numeric_limits<double>::infinity());
     if (name == "nan") return Scalar::floating(std::numeric_limits<double>::quiet_NaN());
     if (name == "newaxis") return Value();
+    if (name == "Ellipsis") return Ellipsis{};
     if (name == "bool_") return DType::boolean;
-    if (name == "int" || name == "intp") return DType::int64;
+    if (name == "int" || name == "intp" || name == "int_") return DType::int64;
     if (name == "float" || name == "double") return DType::float64;
-    if (name == "complex") return DType::complex128;
+    if (name == "complex" || name == "cdouble") return DType::complex128;
+    if (name == "uintp") return DType::uint64;
+    if (name == "intc") return DType::int32;
+    if (name == "half") return DType::float16;
+    if (name == "single") return DType::float32;
+    if (name == "csingle") return DType::complex64;
     if (const std::optional<DType> dtype = find_dtype(name)) return *dtype;
-    return std::nullopt;
+    return find_type(name);
 }
 
 std::vector<std::string> constant_names() {

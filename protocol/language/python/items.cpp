@@ -1,8 +1,12 @@
 #include "protocol/language/python/items.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "core/ops/assign.h"
 #include "core/ops/view.h"
 #include "core/registry/registry.h"
+#include "protocol/language/python/numbers.h"
 #include "protocol/language/python/sequence.h"
 
 namespace eindb::language {
@@ -114,6 +118,17 @@ std::size_t position_in(std::size_t length, const Value& index) {
              size);
     }
     return static_cast<std::size_t>(given < 0 ? given + size : given);
+}
+
+Slice slice_between(const Value& start, const Value& stop, const Value& step) {
+    const auto bound = [](const Value& value) -> std::optional<Index> {
+        if (value.is_none()) return std::nullopt;
+        const std::optional<Integer> integer = as_integer(value);
+        if (!integer) return value.to_index();
+        constexpr Integer most = std::numeric_limits<Index>::max();
+        return static_cast<Index>(std::clamp(*integer, -most, most));
+    };
+    return {bound(start), bound(stop), bound(step)};
 }
 
 Value get_item(const Value& object, const Value& key) {

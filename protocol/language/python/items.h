@@ -22,6 +22,9 @@ struct TensorKey {
     std::optional<std::vector<Subscript>> basic() const;
 };
 
+/// `start:stop:step`, where any may be None.
+Slice slice_between(const Value& start, const Value& stop, const Value& step);
+
 /// `object[key]`.
 Value get_item(const Value& object, const Value& key);
 

@@ -41,8 +41,7 @@ Value list_reverse(Value& object, const Call& /*call*/) {
 }
 
 Value list_sort(Value& object, const Call& call) {
-    object =
-        Value::list(sorted_items(object.to_list(), call["reverse"].to_bool(), Context::of(call)));
+    object = Value::list(sorted_items(object.to_list(), call));
     return {};
 }
 
@@ -136,7 +135,7 @@ const std::vector<Method>& all_methods() {
             {"list.pop", Signature("index=-1"), list_pop, changes},
             {"list.remove", Signature("item"), list_remove, changes},
             {"list.reverse", Signature(""), list_reverse, changes},
-            {"list.sort", Signature("*, reverse=False"), list_sort, changes},
+            {"list.sort", Signature("*, key=None, reverse=False"), list_sort, changes},
             {"list.index", Signature("item"), list_index},
             {"list.count", Signature("item"), list_count},
             {"list.copy", Signature(""), same_object},
@@ -175,7 +174,7 @@ Value Method::operator()(Value& object, Arguments arguments, Context& context) c
         if (changes_object) context.check(object);
         return result;
     } catch (const Error& error) {
-        throw Error(error.code(), fmt::format("{}: {}", name, error.what()));
+        throw Error(error.code(), fmt::format("{}: {}", name, error.what()), error.position());
     }
 }
 

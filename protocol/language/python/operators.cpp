@@ -9,6 +9,7 @@
 #include "core/ops/view.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/python/sequence.h"
+#include "protocol/language/python/symbols.h"
 #include "protocol/language/python/unicode.h"
 
 namespace eindb::language {
@@ -188,7 +189,14 @@ bool are_equal(const Value& a, const Value& b, const Context& context) {
     if (a.variant().index() != b.variant().index()) return false;
     if (const auto* text = a.get<std::string>()) return *text == b.to_text();
     if (const auto* dict = a.get<Dict>()) return dicts_equal(*dict, *b.get<Dict>(), context);
-    if (a.get<List>() == nullptr) return a.get<Slice>() == nullptr;
+    if (const auto* slice = a.get<Slice>()) {
+        const Slice& other = *b.get<Slice>();
+        return slice->start == other.start && slice->stop == other.stop &&
+               slice->step == other.step;
+    }
+    if (object_as<Symbol>(a) != nullptr) return a.describe() == b.describe();
+    if (const auto* object = a.get<ObjectPtr>()) return *object == *b.get<ObjectPtr>();
+    if (a.get<List>() == nullptr) return true;
     const auto [left, right] = like_lists(a, b);
     return left != nullptr && left->items->size() == right->items->size() &&
            common_prefix(*left, *right, context) == left->items->size();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "core/base/utf8.h"
 #include "core/ops/view.h"
@@ -76,22 +77,36 @@ void extend_list(List& list, const Value& items, const Context& context) {
     for (Value& item : added) list.insert(list.items->size(), std::move(item));
 }
 
+std::vector<Value> sort_keys(std::vector<Value> items, const Call& call) {
+    if (call["key"].is_none()) return items;
+    for (Value& item : items) item = call.environment().call_back(call["key"], {item});
+    return items;
+}
+
 // NaN breaks the ordering that the standard sorts rely on; merging stays in bounds regardless.
-std::vector<Value> sorted_items(std::vector<Value> items, bool reverse, const Context& context) {
-    const auto precedes = [&](const Value& a, const Value& b) {
-        return reverse ? is_less(b, a, context) : is_less(a, b, context);
+std::vector<Value> sorted_items(const std::vector<Value>& items, const Call& call) {
+    const Context& context = Context::of(call);
+    const std::vector<Value> keys = sort_keys(items, call);
+    const bool reverse = call["reverse"].to_bool();
+    const auto precedes = [&](std::size_t a, std::size_t b) {
+        return reverse ? is_less(keys[b], keys[a], context) : is_less(keys[a], keys[b], context);
     };
     const Index size = std::ssize(items);
-    std::vector<Value> merged(items.size());
+    std::vector<std::size_t> order(items.size());
+    std::vector<std::size_t> merged(items.size());
+    std::iota(order.begin(), order.end(), 0);
     for (Index run = 1; run < size; run *= 2) {
-        const auto at = [&](Index position) { return items.begin() + std::min(position, size); };
+        const auto at = [&](Index position) { return order.begin() + std::min(position, size); };
         for (Index start = 0; start < size; start += 2 * run) {
             std::merge(at(start), at(start + run), at(start + run), at(start + 2 * run),
                        merged.begin() + start, precedes);
         }
-        items.swap(merged);
+        order.swap(merged);
     }
-    return items;
+    std::vector<Value> result;
+    result.reserve(items.size());
+    for (const std::size_t position : order) result.push_back(items[position]);
+    return result;
 }
 
 }  // namespace eindb::language

@@ -41,7 +41,10 @@ Value list_like(const List& model, std::vector<Value> items);
 
 void extend_list(List& list, const Value& items, const Context& context);
 
-/// Python's `sorted`, which is stable.
-std::vector<Value> sorted_items(std::vector<Value> items, bool reverse, const Context& context);
+/// What the call's `key` makes of each item; without one, the items.
+std::vector<Value> sort_keys(std::vector<Value> items, const Call& call);
+
+/// Python's `sorted`, which is stable, by the call's `key` and `reverse`.
+std::vector<Value> sorted_items(const std::vector<Value>& items, const Call& call);
 
 }  // namespace eindb::language

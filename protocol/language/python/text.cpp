@@ -71,6 +71,14 @@ std::string plain_text(const Value& value, Context& context) {
         if (x->rank() == 0) return number_text(value.to_scalar());
         return registry().at("to_string")({.positional = {value}}, context).to_text();
     }
+    if (const auto* slice = value.get<Slice>()) {
+        const auto bound = [](std::optional<Index> one) {
+            return one ? std::to_string(*one) : "None";
+        };
+        return fmt::format("slice({}, {}, {})", bound(slice->start), bound(slice->stop),
+                           bound(slice->step));
+    }
+    if (value.get<ObjectPtr>() != nullptr) return "<" + value.describe() + ">";
     return value.is_none() ? "None" : "Ellipsis";
 }
 

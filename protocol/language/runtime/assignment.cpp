@@ -17,7 +17,8 @@ void Interpreter::assign(const Term& target, Value value) {
     }
     if (target.kind == Term::Kind::name) {
         const std::string& name = target.name();
-        if (locals_.find(name) == nullptr && tensors_->was_used(name)) {
+        if (frame().function == nullptr && locals().find(name) == nullptr &&
+            tensors_->was_used(name)) {
             throw Error(ErrorCode::bad_request,
                         fmt::format("'{0}' is a stored tensor, and '{0} = ...' would only make a "
                                     "local; write '{0}[...] = ...' or save(\"{0}\", ...) to store "
@@ -26,7 +27,7 @@ void Interpreter::assign(const Term& target, Value value) {
                         target.position);
         }
         budget_.add_to_locals(value.bulk().bytes);
-        return locals_.bind(name, std::move(value), position_);
+        return locals().bind(name, std::move(value), position_);
     }
 
     const Place place = place_of(target);
@@ -41,6 +42,15 @@ void Interpreter::assign(const Term& target, Value value) {
     } else {
         change_stored_part(place, [&](const Value& /*old*/) { return value; });
     }
+}
+
+void Interpreter::write_whole(const Term& target, const Value& value) {
+    Place place = place_of(target);
+    if (!place.is_stored) {
+        return change_local(place.name, place.keys, [&](Value& whole) { return whole = value; });
+    }
+    if (place.keys.empty()) place.keys.emplace_back(Ellipsis{});
+    change_stored_part(place, [&](const Value& /*old*/) { return value; });
 }
 
 void Interpreter::unpack(const Term& targets, const Value& value,
@@ -86,8 +96,12 @@ void Interpreter::update(const Term& target, const Term& step) {
 
 Interpreter::Place Interpreter::place_of(const Term& target) {
     if (target.kind == Term::Kind::name) {
-        const bool is_stored = locals_.find(target.name()) == nullptr;
-        if (is_stored && !tensors_->contains(target.name())) fail_unknown(target);
+        const Binding binding = find_binding(target.name());
+        const bool is_stored = binding.local == nullptr;
+        if (is_stored &&
+            (binding.is_unbound || is_in_library() || !tensors_->contains(target.name()))) {
+            fail_unknown(target);
+        }
         return {.name = target.name(), .is_stored = is_stored};
     }
     if (!is_database(target[0])) {
@@ -106,7 +120,14 @@ Interpreter::Place Interpreter::place_of(const Term& target) {
 
 void Interpreter::change_local(const std::string& name, std::span<const Value> path,
                                const std::function<Value(Value&)>& change) {
-    Locals::Local& local = *locals_.find(name);
+    const Binding binding = find_binding(name);
+    if (!binding.is_own) {
+        fail(ErrorCode::bad_request,
+             "a function cannot change '{:.255}', which belongs to the code outside it; return "
+             "the new value",
+             name);
+    }
+    Locals::Local& local = *binding.local;
     const std::size_t bytes_before = local.value.bulk().bytes;
     local.position = position_;
 

@@ -32,14 +32,20 @@ void Budget::add_temporary(std::size_t bytes) {
 
 void Budget::measure_if_due(const Value& newest) {
     if (made_ + temporaries_ <= allowance_) return;
-    std::vector<Expr> roots = locals_->tensors();
+    scopes_->sweep();
+    std::vector<Expr> roots;
+    std::size_t local_bytes = 0;
+    for (const Locals* locals : scopes_->all()) {
+        for (Expr& x : locals->tensors()) roots.push_back(std::move(x));
+        local_bytes += sizeof(Scope) + locals->bytes();
+    }
     collect_tensors(newest, roots);
     const std::size_t nodes = reachable_nodes(roots).size();
     if (nodes > settings().max_graph_nodes) {
         fail(ErrorCode::too_large, "the program keeps more than {} operations on tensors",
              settings().max_graph_nodes);
     }
-    made_ = locals_->bytes() + (nodes + context_->stored().names_seen()) * node_bytes;
+    made_ = local_bytes + (nodes + context_->stored().names_seen()) * node_bytes;
 
     const std::size_t alive = made_ + temporaries_;
     context_->check_memory(alive);

@@ -5,7 +5,7 @@
 
 #include "core/memory/reservation.h"
 #include "protocol/language/runtime/database.h"
-#include "protocol/language/runtime/locals.h"
+#include "protocol/language/runtime/scopes.h"
 
 namespace eindb::language {
 
@@ -29,8 +29,7 @@ public:
         std::size_t mark_;
     };
 
-    Budget(const Locals& locals, const DatabaseContext& context)
-        : locals_(&locals), context_(&context) {}
+    Budget(Scopes& scopes, const DatabaseContext& context) : scopes_(&scopes), context_(&context) {}
 
     /// Taken before evaluating a term, for `keep`.
     std::size_t mark() const { return temporaries_; }
@@ -45,7 +44,7 @@ public:
 private:
     static constexpr std::size_t unreserved_bytes = std::size_t{1} << 20U;
 
-    const Locals* locals_;
+    Scopes* scopes_;
     const DatabaseContext* context_;
     /// Bytes in the values that expressions under way are holding.
     std::size_t temporaries_ = 0;

@@ -1,5 +1,7 @@
 // Finding what a call or an attribute means.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/base/job.h"
@@ -7,22 +9,15 @@
 #include "protocol/language/python/builtins.h"
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/methods.h"
+#include "protocol/language/python/symbols.h"
+#include "protocol/language/python/types.h"
 #include "protocol/language/runtime/interpreter.h"
+#include "protocol/language/runtime/library.h"
+#include "protocol/language/runtime/modules.h"
 #include "protocol/language/syntax/analysis.h"
 
 namespace eindb::language {
 namespace {
-
-[[noreturn]] void fail_no_function(std::string_view name) {
-    if (name == "print") {
-        fail(ErrorCode::bad_request, "there is no 'print'; the last expression is the reply");
-    }
-    std::vector<std::string> known = registry().names();
-    for (const Registry* more : {&database_functions(), &builtins()}) {
-        for (std::string& one : more->names()) known.push_back(std::move(one));
-    }
-    fail_no_operation(name, known);
-}
 
 bool has_tensor_methods(const Value& object) {
     return object.get<Expr>() != nullptr || object.get<List>() != nullptr ||
@@ -31,11 +26,15 @@ bool has_tensor_methods(const Value& object) {
 
 /// The operation that `object.name` stands for.
 const Function& operation_on(const Value& object, const std::string& name) {
-    const Function* function = has_tensor_methods(object) ? registry().find(name) : nullptr;
+    const Function* function = has_tensor_methods(object) ? operations().find(name) : nullptr;
     if (function != nullptr) return *function;
     std::vector<std::string> known = method_names(object);
+    if (const auto* tuple = object.get<List>(); tuple != nullptr && tuple->fields) {
+        fail(ErrorCode::bad_request, "the tuple has no '{:.100}', but only {}", name,
+             fmt::to_string(fmt::join(*tuple->fields, ", ")));
+    }
     if (has_tensor_methods(object)) {
-        for (std::string& one : registry().names()) known.push_back(std::move(one));
+        for (std::string& one : operations().names()) known.push_back(std::move(one));
     }
     std::string advice =
         object.get<Expr>() != nullptr ? operation_advice(name, known) : suggestion(name, known);
@@ -55,11 +54,11 @@ Value run_numpy_append(const Call& call) {
     const bool flattens = call["axis"].is_none();
     const auto part = [&](std::string_view parameter) {
         const Arguments alone{{call[parameter]}};
-        return registry().at(flattens ? "flatten" : "array")(alone, call.environment());
+        return operations().at(flattens ? "flatten" : "array")(alone, call.environment());
     };
     const Arguments joined{
         {Value::list({part("arr"), part("values")}), flattens ? Scalar::integer(0) : call["axis"]}};
-    return registry().at("concatenate")(joined, call.environment());
+    return operations().at("concatenate")(joined, call.environment());
 }
 
 /// What `np.append` means unless it is given the name of a stored tensor.
@@ -69,58 +68,79 @@ const Function& numpy_append() {
     return function;
 }
 
-Value dtype_attribute(DType dtype, const std::string& name) {
-    if (name == "name") return std::string(to_string(dtype));
-    if (name == "itemsize") return Scalar::integer(static_cast<Index>(item_size(dtype)));
-    fail(ErrorCode::bad_request, "a dtype has 'name' and 'itemsize', but no '{:.100}'", name);
-}
-
 }  // namespace
 
-std::string Interpreter::module_member(const Term& attribute) {
-    const std::string name = qualified_name(attribute);
-    const bool is_hidden = locals_.find(name.substr(0, name.find('.'))) != nullptr;
-    return is_hidden ? "" : name;
+Value Interpreter::evaluate_owner(const Term& attribute) {
+    const Term& owner = attribute[0];
+    if (owner.kind == Term::Kind::name && is_module(owner.name()) &&
+        find_value(owner.name()) == nullptr) {
+        // Of the modules, only `math` yields to a stored tensor.
+        return owner.name() == "math" ? evaluate(owner)
+                                      : symbol(Symbol::Kind::module, owner.name());
+    }
+    return evaluate_operand(owner);
 }
 
 Value Interpreter::evaluate_attribute(const Term& attribute) {
     const std::string& name = attribute.name();
-    if (const std::string member = module_member(attribute); !member.empty()) {
-        if (auto constant = find_constant(without_numpy_prefix(member)))
-            return std::move(*constant);
-        if (registry().find(member) == nullptr && database_functions().find(member) == nullptr) {
-            fail_no_function(member);
-        }
-        fail(ErrorCode::type_error, "'{0}' is an operation; call it, as in {0}(...)", member);
+    Value object = evaluate_owner(attribute);
+    if (const std::string* module = symbol_name(object, Symbol::Kind::module)) {
+        return module_member(*module, name);
     }
-    Value object = evaluate(attribute[0]);
-    if (const auto* dtype = object.get<DType>()) return dtype_attribute(*dtype, name);
-    if (const auto* tuple = object.get<List>(); tuple != nullptr && tuple->fields) {
-        const std::vector<std::string>& fields = *tuple->fields;
-        if (name == "_fields") return Value::tuple({fields.begin(), fields.end()});
-        const auto found = std::ranges::find(fields, name);
-        if (found != fields.end()) return (*tuple->items)[found - fields.begin()];
+    if (std::optional<Value> found = plain_attribute(object, name)) return std::move(*found);
+    if (object.get<DType>() != nullptr) {
+        fail(ErrorCode::bad_request, "a dtype has 'name', 'kind' and 'itemsize', but no '{:.100}'",
+             name);
     }
     if (find_method(object, name) == nullptr) {
         const Function& function = operation_on(object, name);
+        frame().call_position = attribute.position;
         if (function.operation.is_property) return call_operation(function, {{std::move(object)}});
     }
     fail(ErrorCode::type_error, "'{0}' is an operation; call it, as in .{0}()", name);
 }
 
+// In `sum(gradient)` the name is far more likely to be a missing tensor's than the operation's.
 Value Interpreter::evaluate_call(const Term& call) {
     check_job();
+    const std::size_t depth = frames_.size();
+    try {
+        return dispatch_call(call);
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::type_error || error.position()) throw;
+        for (const Term& argument : std::span(call.children).subspan(1)) {
+            const bool is_blamed =
+                argument.kind == Term::Kind::name && frames_.size() == depth &&
+                std::string_view(error.what()).ends_with(fmt::format("'{}'", argument.name()));
+            if (is_blamed) evaluate_operand(argument);
+        }
+        throw;
+    }
+}
+
+Value Interpreter::dispatch_call(const Term& call) {
     const Term& callee = call[0];
-    if (callee.kind == Term::Kind::name) return call_function(callee.name(), arguments_of(call));
-    if (const std::string member = module_member(callee); !member.empty()) {
-        return call_function(member, arguments_of(call));
+    if (callee.kind == Term::Kind::attribute) {
+        const Term* changed = changed_by_call(call);
+        const Value* root = changed == nullptr ? nullptr : find_value(root_name(*changed)->name());
+        if (root != nullptr && root->get<ObjectPtr>() == nullptr) {
+            return call_changing_method(call, *changed);
+        }
+        Value object = evaluate_owner(callee);
+        return call_method(std::move(object), callee.name(), arguments_of(call));
     }
-    const Term* changed = changed_by_call(call);
-    if (changed != nullptr && locals_.find(root_name(*changed)->name()) != nullptr) {
-        return call_changing_method(call, *changed);
+    if (callee.kind == Term::Kind::name) {
+        // A local that is not a function hides no operation.
+        const Value* local = find_value(callee.name());
+        if (local == nullptr || (local->get<ObjectPtr>() == nullptr &&
+                                 (is_operation(callee.name()) || find_constant(callee.name())))) {
+            return call_function(callee.name(), arguments_of(call));
+        }
     }
-    Value object = evaluate(callee[0]);
-    return call_method(std::move(object), callee.name(), arguments_of(call));
+    const Value function = evaluate(callee);
+    Arguments arguments = arguments_of(call);
+    if (object_as<Closure>(function) != nullptr) hand_over_targets(call);
+    return call_value(function, std::move(arguments));
 }
 
 Arguments Interpreter::arguments_of(const Term& call) {
@@ -138,42 +158,65 @@ Arguments Interpreter::arguments_of(const Term& call) {
             spread_into(arguments.positional, argument);
         }
     }
+    frame().call_position = call.position;
     return arguments;
+}
+
+Value Interpreter::call_value(const Value& function, Arguments arguments) {
+    if (const auto* closure = object_as<Closure>(function)) {
+        return call_closure(*closure, std::move(arguments));
+    }
+    if (const auto* named = object_as<Symbol>(function)) {
+        return call_function(named->name, std::move(arguments));
+    }
+    const auto* dtype = function.get<DType>();
+    if (dtype == nullptr) fail(ErrorCode::type_error, "{} cannot be called", function.describe());
+    if (arguments.positional.size() != 1 || !arguments.keywords.empty()) {
+        fail(ErrorCode::type_error, "{}: a dtype is called with one value", to_string(*dtype));
+    }
+    // `int` and `float` are dtypes too, as in `map(float, words)`.
+    if (arguments.positional[0].get<std::string>() != nullptr && *dtype != DType::boolean) {
+        arguments.positional[0] = call_function(is_integer(*dtype) ? "int" : "float", arguments);
+    }
+    return distinct(arguments.positional[0].to_tensor(*dtype), arguments.positional);
 }
 
 Value Interpreter::call_function(const std::string& name, Arguments arguments) {
     // `dict(a=1)` is the one call whose keywords no signature can list.
     if (name == "dict" && arguments.positional.empty())
         return Value::dict(std::move(arguments.keywords));
-    // Python's builtins have no NumPy spelling.
-    const bool is_bare = name.find('.') == std::string::npos;
-    const Function* function = is_bare ? find_builtin(name, arguments) : nullptr;
     if (name == "np.append" && !starts_with_name(arguments)) {
         return call_operation(numpy_append(), std::move(arguments));
     }
+    const Function* operation = operations().find(name);
+    const Function* function = name.starts_with("np.") ? nullptr : builtins().find(name);
+    if (function != nullptr && operation != nullptr && !means_builtin(name, arguments)) {
+        function = nullptr;
+    }
     if (function == nullptr) function = database_functions().find(name);
     if (function != nullptr) return (*function)(std::move(arguments), context_);
-    if (const Function* operation = registry().find(name))
-        return call_operation(*operation, std::move(arguments));
+    if (operation != nullptr) return call_operation(*operation, std::move(arguments));
 
     const std::optional<Value> constant = find_constant(without_numpy_prefix(name));
     if (!constant) fail_no_function(name);
     if (constant->get<DType>() == nullptr) {
         fail(ErrorCode::bad_request, "'{}' is a constant, and cannot be called", name);
     }
-    if (arguments.positional.size() != 1 || !arguments.keywords.empty()) {
-        fail(ErrorCode::type_error, "{}: a dtype is called with one value", name);
-    }
-    return distinct(arguments.positional[0].to_tensor(constant->to_dtype()), arguments.positional);
+    return call_value(*constant, std::move(arguments));
 }
 
 Value Interpreter::call_operation(const Function& function, Arguments arguments) {
     const std::vector<Value> operands =
-        grad_targets_.empty() ? std::vector<Value>() : arguments.positional;
+        has_grad_targets() ? arguments.positional : std::vector<Value>();
     return distinct(function(std::move(arguments), context_), operands);
 }
 
 Value Interpreter::call_method(Value object, const std::string& name, Arguments arguments) {
+    if (const std::string* module = symbol_name(object, Symbol::Kind::module)) {
+        return call_function(*module + "." + name, std::move(arguments));
+    }
+    if (name == "type" && object.get<DType>() != nullptr)
+        return call_value(object, std::move(arguments));
     if (const Method* method = find_method(object, name)) {
         return (*method)(object, std::move(arguments), context_);
     }
@@ -186,7 +229,7 @@ Value Interpreter::call_changing_method(const Term& call, const Term& object) {
     const std::string& name = call[0].name();
     const Place place = place_of(object);
     Arguments arguments = arguments_of(call);
-    Value current = locals_.find(place.name)->value;
+    Value current = *find_value(place.name);
     for (const Value& key : place.keys) current = get_item(current, key);
     const Method* method = find_method(current, name);
     if (method == nullptr) return call_method(std::move(current), name, std::move(arguments));

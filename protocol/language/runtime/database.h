@@ -7,7 +7,7 @@
 namespace eindb::language {
 
 /// A context in which the stored tensors can be reached.
-class DatabaseContext final : public Context {
+class DatabaseContext : public Context {
 public:
     DatabaseContext(StoredTensors& stored, const Limits& limits, std::uint64_t seed)
         : Context(limits, seed), tensors_(&stored) {}

@@ -1,16 +1,17 @@
 #include <algorithm>
 #include <array>
-#include <limits>
 
 #include "core/base/job.h"
 #include "core/ops/computed_as.h"
 #include "protocol/language/python/builtins.h"
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/methods.h"
-#include "protocol/language/python/numbers.h"
 #include "protocol/language/python/operators.h"
 #include "protocol/language/python/text.h"
+#include "protocol/language/python/types.h"
 #include "protocol/language/runtime/interpreter.h"
+#include "protocol/language/runtime/library.h"
+#include "protocol/language/runtime/modules.h"
 #include "protocol/language/syntax/analysis.h"
 #include "protocol/language/syntax/stack.h"
 
@@ -51,7 +52,7 @@ Value Interpreter::evaluate_kind(const Term& term) {
         }
         case Term::Kind::comprehension: return evaluate_comprehension(term);
         case Term::Kind::unary: {
-            const Value operand = evaluate(term[0]);
+            const Value operand = evaluate_operand(term[0]);
             return distinct(apply_operator(term.op, operand), {&operand, 1});
         }
         case Term::Kind::arithmetic: return evaluate_arithmetic(term);
@@ -62,35 +63,59 @@ Value Interpreter::evaluate_kind(const Term& term) {
         case Term::Kind::attribute: return evaluate_attribute(term);
         case Term::Kind::call: return evaluate_call(term);
         case Term::Kind::subscript: return evaluate_subscript(term);
-        case Term::Kind::slice: return evaluate_slice(term);
+        case Term::Kind::slice: {
+            const std::array bounds{evaluate(term[0]), evaluate(term[1]), evaluate(term[2])};
+            return slice_between(bounds[0], bounds[1], bounds[2]);
+        }
+        case Term::Kind::function: return make_function(term);
         default: fail(ErrorCode::internal, "internal error: a part of a term stands alone");
     }
 }
 
+Value Interpreter::evaluate_operand(const Term& term) {
+    Value value = evaluate(term);
+    if (value.get<ObjectPtr>() != nullptr && term.kind == Term::Kind::name &&
+        find_value(term.name()) == nullptr) {
+        fail_unknown(term);
+    }
+    return value;
+}
+
 bool Interpreter::test(const Term& condition) {
     const Budget::Frame scope(budget_);
-    return at_position(condition.position, [&] { return evaluate(condition).to_bool(); });
+    return at_position(condition.position, [&] { return evaluate_operand(condition).to_bool(); });
 }
 
 Value Interpreter::look_up(const Term& name) {
-    if (const Locals::Local* local = locals_.find(name.name())) {
+    if (const Value* value = find_value(name.name())) {
         // A string is copied, where everything else is shared.
-        if (const auto* text = local->value.get<std::string>()) budget_.add_temporary(text->size());
-        return local->value;
+        if (const auto* text = value->get<std::string>()) budget_.add_temporary(text->size());
+        return *value;
     }
-    if (tensors_->contains(name.name())) return tensors_->read(name.name());
-    if (std::optional<Value> constant = find_constant(name.name())) return std::move(*constant);
+    if (find_binding(name.name()).is_unbound) fail_unknown(name);
+    if (!is_in_library() && tensors_->contains(name.name())) return tensors_->read(name.name());
+    if (std::optional<Value> global = find_global(name.name())) return std::move(*global);
     fail_unknown(name);
 }
 
 void Interpreter::fail_unknown(const Term& name) {
+    if (find_binding(name.name()).is_unbound) {
+        throw Error(ErrorCode::bad_request,
+                    fmt::format("'{0:.255}' is used before its function binds it; '{0:.255} = ...' "
+                                "anywhere in a function makes the name a local of that function",
+                                name.name()),
+                    name.position);
+    }
     std::string advice;
     if (name.name() == "db") {
         advice = "; write db[\"name\"]";
-    } else if (registry().find(name.name()) != nullptr) {
+    } else if (operations().find(name.name()) != nullptr) {
         advice = fmt::format("; the operation is called as {}(...)", name.name());
-    } else {
-        std::vector<std::string> known = locals_.names();
+    } else if (!is_in_library()) {
+        std::vector<std::string> known = scopes_->top_level().names();
+        for (Scope* scope = frame().scope.get(); scope != nullptr; scope = scope->parent.get()) {
+            for (std::string& local : scope->locals.names()) known.push_back(std::move(local));
+        }
         for (std::string& stored : tensors_->names("")) known.push_back(std::move(stored));
         for (std::string& constant : constant_names()) known.push_back(std::move(constant));
         advice = suggestion(name.name(), known);
@@ -128,29 +153,20 @@ void Interpreter::add_entry(Value& dict, const Term& entry) {
     budget_.add_temporary(dict.bulk().bytes - std::min(bytes_before, dict.bulk().bytes));
 }
 
-// Its targets hide locals of the same names, which come back afterwards.
 Value Interpreter::evaluate_comprehension(const Term& comprehension) {
-    std::vector<std::pair<const std::string*, std::optional<Locals::Local>>> hidden;
     for (const Term& clause : comprehension.children) {
         if (clause.kind != Term::Kind::for_clause) continue;
         for_each_target(clause[0], [&](const Term& target) {
             if (target.kind != Term::Kind::name) {
                 fail(ErrorCode::syntax_error, "the targets of a comprehension must be names");
             }
-            const Locals::Local* local = locals_.find(target.name());
-            hidden.emplace_back(&target.name(),
-                                local != nullptr ? std::optional(*local) : std::nullopt);
         });
     }
+    frame().scope = scopes_->open(frame().scope, nullptr);
     Value result = comprehension[0].kind == Term::Kind::entry ? Value::dict({}) : Value::list({});
     run_clauses(comprehension, 1, result);
-    for (auto& [name, local] : hidden) {
-        if (local) {
-            locals_.bind(*name, std::move(local->value), local->position);
-        } else {
-            locals_.unbind(*name);
-        }
-    }
+    std::shared_ptr<Scope> outer = frame().scope->parent;
+    scopes_->close(std::exchange(frame().scope, std::move(outer)), result);
     return result;
 }
 
@@ -169,7 +185,7 @@ void Interpreter::run_clauses(const Term& comprehension, std::size_t clause, Val
     }
     const std::function<void(const Term&, Value)> bind = [&](const Term& target, Value item) {
         if (target.is_sequence()) return unpack(target, item, bind);
-        locals_.bind(target.name(), std::move(item), target.position);
+        locals().bind(target.name(), std::move(item), target.position);
     };
     const std::size_t mark = budget_.mark();
     const std::size_t bytes_before = result.bulk().bytes;
@@ -187,17 +203,20 @@ void Interpreter::run_clauses(const Term& comprehension, std::size_t clause, Val
 // A range is a list everywhere else, but a loop over one may be longer than any list.
 Sequence Interpreter::sequence_of(const Term& iterable) {
     return at_position(iterable.position, [&] {
-        const bool is_range = iterable.kind == Term::Kind::call && iterable[0].is_name("range");
-        return is_range ? Sequence::range(arguments_of(iterable)) : Sequence(evaluate(iterable));
+        const bool is_range =
+            iterable.kind == Term::Kind::call && iterable[0].is_name("range") &&
+            (find_value("range") == nullptr || !is_callable(*find_value("range")));
+        return is_range ? Sequence::range(arguments_of(iterable))
+                        : Sequence(evaluate_operand(iterable));
     });
 }
 
 Value Interpreter::evaluate_arithmetic(const Term& chain) {
     const std::size_t mark = budget_.mark();
-    Value result = evaluate(chain[0]);
+    Value result = evaluate_operand(chain[0]);
     for (std::size_t i = 1; i < chain.children.size(); ++i) {
         const Term& step = chain[i];
-        const Value operand = evaluate(step[0]);
+        const Value operand = evaluate_operand(step[0]);
         at_position(step.position, [&] {
             check_job();
             const std::array operands{std::move(result), operand};
@@ -210,12 +229,16 @@ Value Interpreter::evaluate_arithmetic(const Term& chain) {
 }
 
 Value Interpreter::evaluate_comparison(const Term& chain) {
-    Value left = evaluate(chain[0]);
+    const auto side = [&](const Term& term, Operator op) {
+        return op == Operator::is || op == Operator::is_not ? evaluate(term)
+                                                            : evaluate_operand(term);
+    };
+    Value left = side(chain[0], chain[1].op);
     for (std::size_t i = 1;; ++i) {
         const Term& step = chain[i];
         const bool asks_database =
             (step.op == Operator::in || step.op == Operator::not_in) && is_database(step[0]);
-        Value right = asks_database ? Value() : evaluate(step[0]);
+        Value right = asks_database ? Value() : side(step[0], step.op);
         Value result;
         const bool is_settled = at_position(step.position, [&] {
             result = asks_database ? Scalar::boolean(tensors_->contains(left.to_text()) ==
@@ -237,13 +260,13 @@ Value Interpreter::evaluate_logical(const Term& chain) {
 }
 
 bool Interpreter::is_database(const Term& term) {
-    return term.is_name("db") && locals_.find(term.name()) == nullptr;
+    return term.is_name("db") && find_value(term.name()) == nullptr;
 }
 
 // An operation with nothing to do, such as a copy, may return its operand. To `grad` the result is
 // still a step of its own, and the analysis of targets relies on that.
 Value Interpreter::distinct(Value result, std::span<const Value> operands) const {
-    if (grad_targets_.empty()) return result;
+    if (!has_grad_targets()) return result;
     if (const auto* parts = result.get<List>(); parts != nullptr && parts->items->size() == 1 &&
                                                 !operands.empty() &&
                                                 operands[0].get<Expr>() != nullptr) {
@@ -262,24 +285,12 @@ Value Interpreter::distinct(Value result, std::span<const Value> operands) const
 
 Value Interpreter::evaluate_subscript(const Term& subscript) {
     if (!is_database(subscript[0])) {
-        const Value object = evaluate(subscript[0]);
+        const Value object = evaluate_operand(subscript[0]);
         return distinct(get_item(object, evaluate(subscript[1])), {&object, 1});
     }
     const Value key = evaluate(subscript[1]);
     if (const auto* name = key.get<std::string>()) return tensors_->read(*name);
     return get_item(evaluate(subscript[0]), key);
-}
-
-Value Interpreter::evaluate_slice(const Term& slice) {
-    const auto bound = [&](const Term& term) -> std::optional<Index> {
-        const Value value = evaluate(term);
-        if (value.is_none()) return std::nullopt;
-        const std::optional<Integer> integer = as_integer(value);
-        if (!integer) return value.to_index();
-        constexpr Integer most = std::numeric_limits<Index>::max();
-        return static_cast<Index>(std::clamp(*integer, -most, most));
-    };
-    return Slice{bound(slice[0]), bound(slice[1]), bound(slice[2])};
 }
 
 }  // namespace eindb::language

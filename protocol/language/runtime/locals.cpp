@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "core/graph/walk.h"
-#include "core/plan/hoist.h"
 #include "core/plan/plan.h"
 #include "core/value/tensors_in.h"
 
@@ -44,6 +43,12 @@ void Locals::bind(const std::string& name, Value value, Position position) {
     locals_[name] = {.value = std::move(value), .position = position};
 }
 
+void Locals::keep_only(std::span<const std::string> names) {
+    std::erase_if(locals_, [&](const auto& local) {
+        return !std::ranges::binary_search(names, local.first);
+    });
+}
+
 std::vector<std::string> Locals::names() const {
     std::vector<std::string> names;
     names.reserve(locals_.size());
@@ -64,19 +69,6 @@ std::vector<Expr> Locals::tensors() const {
     return all;
 }
 
-std::vector<Locals::Pending> Locals::invariants(const Statement& loop, const Value& items) {
-    std::vector<Pending> groups;
-    const auto consider = [&](const Value& value, Position position) {
-        const auto* x = value.get<Expr>();
-        if (x != nullptr && is_worth_hoisting(*x)) groups.push_back({{*x}, position});
-    };
-    consider(items, loop.position);
-    for (const std::string& name : loop.invariant) {
-        if (const Local* local = find(name)) consider(local->value, local->position);
-    }
-    return groups;
-}
-
 std::vector<Expr> Locals::hold_carried(const Statement& loop) {
     std::vector<Pending> groups;
     for (const std::string& name : loop.carried) {
@@ -91,22 +83,9 @@ std::vector<Expr> Locals::hold_carried(const Statement& loop) {
     return hold_pending(groups);
 }
 
-std::vector<Expr> Locals::target_tensors(const GradTarget& target, const StoredTensors& stored) {
-    using Kind = GradTarget::Kind;
-    if (target.kind == Kind::any_stored) return stored.leaves(std::nullopt);
-    if (target.kind == Kind::stored) return stored.leaves(target.name);
-    const Local* local = find(target.name);
-    std::vector<Expr> tensors;
-    if (local == nullptr) return target.kind == Kind::value ? stored.leaves(target.name) : tensors;
-    if (target.kind == Kind::value || local->value.get<Expr>() == nullptr) {
-        collect_tensors(local->value, tensors);
-    }
-    return tensors;
-}
-
-void Locals::forget_history(const std::vector<Expr>& held, const std::vector<GradTarget>& targets,
-                            const std::vector<Value>& loop_targets, const StoredTensors& stored) {
-    if (targets.empty()) {
+void Locals::forget_history(const std::vector<Expr>& held,
+                            const std::function<std::vector<Expr>()>& targets) {
+    if (!targets) {
         for (const Expr& x : held) {
             if (!x.node().inputs().empty()) x.node().sever();
         }
@@ -116,13 +95,7 @@ void Locals::forget_history(const std::vector<Expr>& held, const std::vector<Gra
     for (const Expr& x : held) work_since_walk_ += 32 + std::min(dense_bytes(x) / 1024, last_walk_);
     if (held.empty() || work_since_walk_ < last_walk_) return;
 
-    std::vector<Expr> wanted;
-    for (const Value& items : loop_targets) collect_tensors(items, wanted);
-    for (const GradTarget& target : targets) {
-        const std::vector<Expr> found = target_tensors(target, stored);
-        wanted.insert(wanted.end(), found.begin(), found.end());
-    }
-    last_walk_ = eindb::forget_history(tensors(), wanted) + bytes() / 1024;
+    last_walk_ = eindb::forget_history(tensors(), targets()) + bytes() / 1024;
     work_since_walk_ = 0;
 }
 

@@ -1,16 +1,17 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "protocol/language/runtime/stored_tensors.h"
 #include "protocol/language/syntax/syntax.h"
 
 namespace eindb::language {
 
-/// A program's locals. They are lazy, except that a loop computes what it carries from one
+/// The locals of one scope. They are lazy, except that a loop computes what it carries from one
 /// iteration to the next, and then forgets how, unless `grad` may want to know.
 class Locals {
 public:
@@ -26,7 +27,8 @@ public:
     /// Null if there is none.
     Local* find(const std::string& name);
     void bind(const std::string& name, Value value, Position position);
-    void unbind(const std::string& name) { locals_.erase(name); }
+    /// Unbinds all but these names, which are in order.
+    void keep_only(std::span<const std::string> names);
     std::vector<std::string> names() const;
 
     /// The bytes in their lists and strings, and the tensors that they hold.
@@ -39,9 +41,6 @@ public:
         Position position;
     };
 
-    /// The tensors that are worth computing before `loop`, which runs over `items`.
-    std::vector<Pending> invariants(const Statement& loop, const Value& items);
-
     /// Computes them, and returns them all.
     static std::vector<Expr> hold_pending(const std::vector<Pending>& groups);
 
@@ -50,12 +49,11 @@ public:
 
     /// Forgets what is not needed of the graph, given that these tensors have just been held.
     /// Walking the graph is put off until about as much work has been done as the walk takes.
-    void forget_history(const std::vector<Expr>& held, const std::vector<GradTarget>& targets,
-                        const std::vector<Value>& loop_targets, const StoredTensors& stored);
+    /// `targets` gives the targets of `grad`, and is null if there can be none.
+    void forget_history(const std::vector<Expr>& held,
+                        const std::function<std::vector<Expr>()>& targets);
 
 private:
-    std::vector<Expr> target_tensors(const GradTarget& target, const StoredTensors& stored);
-
     std::unordered_map<std::string, Local> locals_;
     std::size_t work_since_walk_ = 0;
     std::size_t last_walk_ = 0;

@@ -2,15 +2,16 @@
 
 // What can be known of a program before it runs. The analyses err on the safe side.
 
+#include "protocol/language/syntax/callees.h"
 #include "protocol/language/syntax/syntax.h"
 
 namespace eindb::language {
 
-/// Fills in which names each loop carries, and what the program may write.
-void analyse_names(Syntax& syntax);
+/// Fills in which names each loop carries and each function uses, and what the program may write.
+void analyse_names(Syntax& syntax, const Callees& callees);
 
 /// Fills in `grad_targets`.
-void analyse_grad_targets(Syntax& syntax);
+void analyse_grad_targets(Syntax& syntax, const Callees& callees);
 
 /// Fills in each statement's `lost_change`.
 void analyse_lost_changes(Syntax& syntax);
@@ -18,8 +19,8 @@ void analyse_lost_changes(Syntax& syntax);
 /// For a call such as `items.append(x)` or `rows[0].pop()`, what it changes; otherwise null.
 const Term* changed_by_call(const Term& call);
 
-/// The name of the function that `call` calls, less NumPy's prefix; empty for a method.
-std::string called_function(const Term& call);
+/// Whether `call` is of a function, under any prefix, rather than of a method.
+bool calls_function(const Term& call, const Syntax& syntax);
 
 /// Calls `visit` with each name or subscript in a target of an assignment.
 template <class Visitor>

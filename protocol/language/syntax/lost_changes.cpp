@@ -1,7 +1,8 @@
 // In `for p in params: p -= g`, NumPy changes the items of `params`. Here values never alias, so
-// such a change is lost unless something reads `p` afterwards.
+// such a change is lost unless something reads `p` afterwards. So is a change to a parameter.
 
 #include <map>
+#include <set>
 #include <utility>
 
 #include "core/base/job.h"
@@ -12,14 +13,27 @@ namespace {
 
 class LostChanges {
 public:
+    /// A function may read those names at any time.
+    explicit LostChanges(const std::set<std::string_view>& read_by_functions)
+        : read_by_functions_(&read_by_functions) {}
+
     void visit(Block& block) {
         for (Statement& statement : block) visit(statement);
+    }
+
+    void visit(Definition& function) {
+        for (const Parameter& parameter : function.parameters) {
+            variables_[parameter.names[0]].is_parameter = true;
+            enclosing_.push_back(parameter.names[0]);
+        }
+        visit(function.body);
     }
 
 private:
     struct Variable {
         /// Whether the statement being visited is in a loop that binds it.
         bool is_bound_by_loop = false;
+        bool is_parameter = false;
         std::size_t last_read = 0;
         std::vector<Statement*> unread_changes;
     };
@@ -35,6 +49,10 @@ private:
         if (changed != nullptr) {
             for (std::size_t i = 1; i < terms[0].children.size(); ++i) read(terms[0][i]);
             return change(*changed, statement);
+        }
+        if (statement.written_argument != nullptr) {
+            read(terms[0]);
+            return change(*statement.written_argument, statement);
         }
         switch (statement.kind) {
             case Statement::Kind::assignment:
@@ -88,8 +106,11 @@ private:
             read((*part)[1]);
         }
         const std::string& name = root_name(target)->name();
+        if (read_by_functions_->contains(name)) return;
         const auto found = variables_.find(name);
-        if (found == variables_.end() || !found->second.is_bound_by_loop) return;
+        if (found == variables_.end()) return;
+        if (!found->second.is_bound_by_loop && !found->second.is_parameter) return;
+        statement.loses_parameter = found->second.is_parameter;
         statement.lost_change = name;
         found->second.unread_changes.push_back(&statement);
     }
@@ -135,6 +156,7 @@ private:
         }
     }
 
+    const std::set<std::string_view>* read_by_functions_;
     std::map<std::string_view, Variable> variables_;
     /// The variables of the loops around the statement being visited.
     std::vector<std::string_view> enclosing_;
@@ -143,6 +165,13 @@ private:
 
 }  // namespace
 
-void analyse_lost_changes(Syntax& syntax) { LostChanges().visit(syntax.statements); }
+void analyse_lost_changes(Syntax& syntax) {
+    std::set<std::string_view> read_by_functions;
+    for (const Definition& function : syntax.definitions) {
+        read_by_functions.insert(function.outer_names.begin(), function.outer_names.end());
+    }
+    LostChanges(read_by_functions).visit(syntax.statements);
+    for (Definition& function : syntax.definitions) LostChanges(read_by_functions).visit(function);
+}
 
 }  // namespace eindb::language

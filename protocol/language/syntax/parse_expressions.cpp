@@ -42,6 +42,7 @@ Term Parser::item() {
 
 Term Parser::expression() {
     const Nesting nesting(*this);
+    if (token_.is("lambda")) return lambda();
     Term value = logical(Term::Kind::disjunction);
     if (!token_.is("if")) return value;
     Term conditional = wrap(Term::Kind::conditional, advance().position, std::move(value));

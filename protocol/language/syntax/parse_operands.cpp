@@ -96,9 +96,6 @@ Term Parser::comprehension(Position position, Term element) {
 }
 
 Term Parser::call(Term callee) {
-    if (callee.kind != Term::Kind::name && callee.kind != Term::Kind::attribute) {
-        fail_syntax(token_.position, "only the name of an operation can be called");
-    }
     advance();
     const Position position = callee.position;
     Term result = wrap(Term::Kind::call, position, std::move(callee));

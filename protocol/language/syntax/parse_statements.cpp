@@ -39,6 +39,8 @@ Block Parser::block(std::size_t indent) {
             statements.push_back(branch());
         } else if (token_.is("for") || token_.is("while")) {
             statements.push_back(loop());
+        } else if (token_.is("def") || token_.is("@")) {
+            statements.push_back(definition());
         } else {
             simple_statements(statements);
         }
@@ -63,7 +65,13 @@ Block Parser::suite(std::size_t header_indent) {
 
 void Parser::simple_statements(Block& out) {
     do {
-        out.push_back(simple_statement());
+        if (accept("import")) {
+            import_modules(out);
+        } else if (accept("from")) {
+            import_members(out);
+        } else {
+            out.push_back(simple_statement());
+        }
     } while (accept(";") && token_.kind != Token::Kind::newline);
     if (token_.kind != Token::Kind::newline) fail_expecting("an operator or the end of the line");
     advance();
@@ -72,7 +80,7 @@ void Parser::simple_statements(Block& out) {
 Statement Parser::simple_statement() {
     charge(sizeof(Statement));
     Statement statement{.position = token_.position};
-    if (token_.is("if") || token_.is("for") || token_.is("while")) {
+    if (token_.is("if") || token_.is("for") || token_.is("while") || token_.is("def")) {
         fail_syntax(token_.position, fmt::format("'{}' must start a line", token_.text));
     }
     if (accept("pass")) return statement;
@@ -90,7 +98,26 @@ Statement Parser::simple_statement() {
         if (accept(",")) statement.terms.push_back(expression());
         return statement;
     }
-    return assignment(std::move(statement), expression_list());
+    if (accept("raise")) return raising(std::move(statement));
+    if (accept("return")) {
+        if (functions_ == 0) {
+            fail_syntax(statement.position,
+                        "'return' is outside any function; the last expression is the reply");
+        }
+        statement.kind = Statement::Kind::return_value;
+        statement.terms.push_back(starts_expression(token_)
+                                      ? expression_list()
+                                      : make(Term::Kind::constant, statement.position));
+        return statement;
+    }
+    Term first = expression_list();
+    // This is not a keyword, so that it can still name a tensor.
+    if (first.is_name("nonlocal") && is_identifier(token_)) {
+        fail_syntax(first.position,
+                    "the language has no 'nonlocal'; a function changes nothing outside itself, "
+                    "so return the value");
+    }
+    return assignment(std::move(statement), std::move(first));
 }
 
 Statement Parser::assignment(Statement statement, Term first) {
@@ -109,6 +136,12 @@ Statement Parser::assignment(Statement statement, Term first) {
         statement.kind = Statement::Kind::assignment;
         check_target(statement.terms.back());
         statement.terms.push_back(expression_list());
+    }
+    const std::vector<Term>& terms = statement.terms;
+    if (terms.size() == 2 && terms[0].kind == Term::Kind::name && terms[1].function != nullptr) {
+        charge(terms[0].name().size());
+        terms[1].function->name = terms[0].name();
+        terms[1].function->is_bound = true;
     }
     return statement;
 }

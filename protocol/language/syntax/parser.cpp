@@ -10,8 +10,9 @@ namespace eindb::language {
 namespace {
 
 constexpr auto our_keywords = std::to_array<std::string_view>(
-    {"and", "assert", "break", "continue", "elif", "else", "False", "for", "if", "in", "is", "None",
-     "not", "or", "pass", "True", "while"});
+    {"and", "assert", "break", "continue", "def",    "elif", "else",   "False",
+     "for", "from",   "if",    "import",   "in",     "is",   "lambda", "None",
+     "not", "or",     "pass",  "raise",    "return", "True", "while"});
 
 struct MissingKeyword {
     std::string_view word;
@@ -20,14 +21,8 @@ struct MissingKeyword {
 
 constexpr auto missing_keywords = std::to_array<MissingKeyword>({
     {"class", ""},
-    {"def", ""},
     {"del", "; drop(name) removes a stored tensor"},
-    {"from", "; every operation is there already"},
-    {"global", ""},
-    {"import", "; every operation is there already, also as np.name"},
-    {"lambda", ""},
-    {"raise", "; use assert"},
-    {"return", "; the last expression is the reply"},
+    {"global", "; a function changes nothing outside itself, so return the value"},
     {"try", ""},
     {"with", ""},
     {"yield", ""},
@@ -66,8 +61,8 @@ bool starts_expression(const Token& token) {
                token.is("~") || token.is("*") || token.is("...");
     }
     return token.kind == Token::Kind::number || token.kind == Token::Kind::string ||
-           is_identifier(token) || token.is("not") || token.is("None") || token.is("True") ||
-           token.is("False");
+           is_identifier(token) || token.is("not") || token.is("lambda") || token.is("None") ||
+           token.is("True") || token.is("False");
 }
 
 Parser::Nesting::Nesting(Parser& parser) : parser_(&parser) {
@@ -79,7 +74,10 @@ Parser::Nesting::Nesting(Parser& parser) : parser_(&parser) {
 Parser::Parser(Lexer lexer, Syntax& syntax)
     : lexer_(std::move(lexer)), token_(lexer_.next()), syntax_(&syntax) {}
 
-Token Parser::advance() { return std::exchange(token_, lexer_.next()); }
+Token Parser::advance() {
+    end_of_last_token_ = token_.text.data() + token_.text.size();
+    return std::exchange(token_, lexer_.next());
+}
 
 bool Parser::accept(std::string_view text) {
     if (!token_.is(text)) return false;
@@ -130,6 +128,7 @@ void Parser::check_depth(std::size_t depth, Position position) const {
 void Parser::charge(std::size_t bytes) {
     // The first piece is free, so that ordinary programs never wait for the accountant.
     constexpr std::size_t piece = std::size_t{1} << 20U;
+    if (syntax_->is_library) return;
     bytes_ += bytes;
     at_position(token_.position, [&] {
         if (bytes_ > syntax_->limits.memory_bytes) {

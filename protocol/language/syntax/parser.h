@@ -59,6 +59,18 @@ private:
     Statement branch();
     Statement loop();
 
+    // Functions and modules: parse_functions.cpp.
+    Statement binding(const Token& name, Term value);
+    Statement definition();
+    Term lambda();
+    /// These add the defaults to `function`.
+    std::vector<Parameter> parameters(Term& function, std::string_view closer);
+    Parameter parameter(Term& function, Parameter::Kind kind, bool may_be_annotated);
+    Statement raising(Statement statement);
+    std::string dotted_name();
+    void import_modules(Block& out);
+    void import_members(Block& out);
+
     // Operators: parse_expressions.cpp.
     Term expression_list();
     Term target_list();
@@ -88,9 +100,11 @@ private:
 
     Lexer lexer_;
     Token token_;
+    const char* end_of_last_token_ = nullptr;
     Syntax* syntax_;
     std::size_t nesting_ = 0;
     std::size_t loops_ = 0;
+    std::size_t functions_ = 0;
     std::size_t bytes_ = 0;
 };
 

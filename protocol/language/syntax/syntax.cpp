@@ -2,16 +2,9 @@
 
 namespace eindb::language {
 
-std::string qualified_name(const Term& term) {
-    if (term.kind != Term::Kind::attribute) return "";
-    const Term& object = term[0];
-    if (object.is_name("np") || object.is_name("Dense") || object.is_name("Sparse")) {
-        return object.name() + "." + term.name();
-    }
-    const bool in_module =
-        object.kind == Term::Kind::attribute && object[0].is_name("np") &&
-        (object.name() == "linalg" || object.name() == "random" || object.name() == "fft");
-    return in_module ? "np." + object.name() + "." + term.name() : "";
+std::string_view callee_name(const Term& call) {
+    const bool has_name = call[0].kind == Term::Kind::name || call[0].kind == Term::Kind::attribute;
+    return has_name ? std::string_view(call[0].name()) : std::string_view();
 }
 
 const Term* root_name(const Term& term) {

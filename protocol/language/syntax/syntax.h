@@ -3,15 +3,20 @@
 // The tree that the parser builds and the interpreter walks.
 
 #include <cstdint>
+#include <deque>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/memory/reservation.h"
+#include "core/registry/signature.h"
 #include "protocol/language/base/operator.h"
 #include "protocol/language/base/options.h"
 
 namespace eindb::language {
+
+struct Definition;
 
 /// An expression, or a part of one. Runs of operators are flat, so that a long sum is not deep.
 struct Term {
@@ -36,11 +41,12 @@ struct Term {
         disjunction,    ///< The operands of `or`.
         conditional,    ///< The value if true, the condition, and the value if false.
         attribute,      ///< An object; `value` is the attribute's name.
-        call,           ///< A name or an attribute, then arguments.
+        call,           ///< What is called, then arguments.
         keyword,        ///< An argument; `value` is its name.
         starred,        ///< What `*` or, in a dict or for keywords, `**` spreads.
         subscript,      ///< An object and a key.
         slice,          ///< Start, stop and step; None where left out.
+        function,       ///< The defaults of a `def` or a `lambda`.
     };
 
     Kind kind = Kind::constant;
@@ -50,6 +56,7 @@ struct Term {
     std::uint16_t depth = 0;
     /// Of the token that an error should point at: the operator, the name, or the bracket.
     Position position;
+    Definition* function = nullptr;
     Value value;
     std::vector<Term> children;
 
@@ -65,19 +72,23 @@ using Block = std::vector<Statement>;
 struct Statement {
     /// Each comment gives the terms.
     enum class Kind : std::uint8_t {
-        expression,  ///< The expression.
-        assignment,  ///< Targets, then the value.
-        update,      ///< The target, and a step: `w += 1`.
-        assertion,   ///< The condition, and perhaps a message.
-        branch,      ///< A condition for each block, but for a last `else`.
-        for_loop,    ///< A target and an iterable.
-        while_loop,  ///< The condition.
+        expression,    ///< The expression.
+        assignment,    ///< Targets, then the value.
+        update,        ///< The target, and a step: `w += 1`.
+        assertion,     ///< The condition, and perhaps a message.
+        branch,        ///< A condition for each block, but for a last `else`.
+        for_loop,      ///< A target and an iterable.
+        while_loop,    ///< The condition.
+        return_value,  ///< The value.
+        raise_error,   ///< The message.
         break_loop,
         continue_loop,
         pass,
     };
 
     Kind kind = Kind::pass;
+    /// What `raise` raises.
+    ErrorCode error = ErrorCode::bad_request;
     Position position;
     std::vector<Term> terms;
     std::vector<Block> blocks;
@@ -87,8 +98,13 @@ struct Statement {
     std::vector<std::string> carried;
     std::vector<std::string> invariant;
 
-    /// The variable of a loop that this changes in place, if nothing then reads it.
+    /// The variable of a loop, or the parameter, that this changes in place, if nothing then
+    /// reads it.
     std::string lost_change;
+    bool loses_parameter = false;
+
+    /// For a call such as `np.put(x, ...)`, the argument that takes its result.
+    const Term* written_argument = nullptr;
 };
 
 /// A name whose tensors may yet reach `grad` as targets, without any operation on the way.
@@ -102,14 +118,46 @@ struct GradTarget {
 
     Kind kind = Kind::value;
     std::string name;
-    /// The last top-level statement in which that can happen.
+    /// The last statement of the program or the function in which that can happen.
     std::size_t last_statement = 0;
+    /// If only this call of that statement needs it, the function's own targets then take over.
+    const Term* until_call = nullptr;
+    /// Whether a function that is called finds the name outside itself, in a scope not known here.
+    bool is_outer = false;
 };
 
-struct Syntax {
+/// A `def` or a `lambda`.
+struct Definition {
+    std::string name;
+    /// Whether its statement does nothing but bind it to that name.
+    bool is_bound = false;
+    std::vector<Parameter> parameters;
+    Block body;
+
+    /// The names that it binds, those of them that functions inside it use, and the names that it
+    /// uses but does not bind. Each list is in order.
+    std::vector<std::string> locals;
+    std::vector<std::string> captured;
+    std::vector<std::string> outer_names;
+    /// Those of the outer names that it writes in place.
+    std::vector<std::string> written_names;
+
+    /// For its own calls of `grad`; and for those and its caller's, who may use what it returns.
+    std::vector<GradTarget> grad_targets;
+    std::vector<GradTarget> grad_targets_with_result;
+};
+
+struct Syntax : std::enable_shared_from_this<Syntax> {
     Block statements;
+    /// Inner ones come before those around them.
+    std::deque<Definition> definitions;
+    /// The names that `import` binds.
+    std::vector<std::string> imported;
     Limits limits;
     bool has_comment = false;
+    bool is_library = false;
+    /// Whether it may call `grad`.
+    bool differentiates = false;
 
     /// Whether it saves, appends, renames or drops.
     bool writes_by_name = false;
@@ -132,8 +180,8 @@ decltype(auto) at_position(Position position, const Action& action) {
     }
 }
 
-/// "np.linalg.norm" for a chain of attributes from `np`, `Dense` or `Sparse`; otherwise empty.
-std::string qualified_name(const Term& term);
+/// The name, or the last attribute, that `call` calls; otherwise empty.
+std::string_view callee_name(const Term& call);
 
 /// The name that a chain of subscripts starts from, or null.
 const Term* root_name(const Term& term);

@@ -18,7 +18,7 @@ from eindb._expression import Expression
 from eindb._operation import MakeLazy, Operation
 from eindb._reductions import reduce_part
 
-_PREFIXES = {"numpy": "np.", "numpy.linalg": "np.linalg."}
+_PREFIXES = {"numpy": "np.", "numpy.fft": "np.fft.", "numpy.linalg": "np.linalg."}
 _WRITERS = {np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask}
 
 # These read no values of any argument.

@@ -9,8 +9,9 @@ from __future__ import annotations
 import inspect
 import re
 import secrets
+from collections import namedtuple
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from types import MethodType
 from typing import Any, Generic, TypeAlias, TypeVar, overload
 
@@ -26,6 +27,12 @@ MakeLazy: TypeAlias = Callable[[list[Part]], Any]
 # The server lacks these, so `x.sum(where=m)` goes the way of `np.sum(x, where=m)`.
 _NUMPYS_OPTIONS = {"initial", "out", "where"}
 
+# How many parts a result has, and their names.
+_OUTLINE = (
+    "lambda x: [len(x) if isinstance(x, (list, tuple)) else None, "
+    "x._fields if isinstance(x, tuple) else ()]"
+)
+
 
 class Table(Generic[Result]):
     """A class whose attributes are operations. A subclass's `_lazy` makes their `Result`."""
@@ -39,6 +46,11 @@ def _evaluate(parts: list[Part]) -> Any:
 
 def _items(lazy: MakeLazy, whole: Part, count: int) -> list[Any]:
     return [lazy([whole, f"[{i}]"]) for i in range(count)]
+
+
+@cache
+def _named_tuple(fields: tuple[str, ...]) -> Any:
+    return namedtuple("Result", fields)
 
 
 def _fixed_seed(seed: Any) -> Any:
@@ -167,11 +179,15 @@ class Property(Operation):
 
 
 class Several(Operation):
-    """Gives a tuple of lazy tensors, after asking the server how many there are."""
+    """Gives a tuple of lazy tensors, or just one, after asking the server what there will be."""
 
     def _finish(self, lazy: MakeLazy, call: list[Part]) -> Any:
         whole = lazy(call)
-        return tuple(_items(lazy, whole, _evaluate(["len(", whole, ")"])))
+        count, fields = _evaluate([f"({_OUTLINE})(", whole, ")"])
+        if count is None:
+            return whole
+        items = _items(lazy, whole, count)
+        return _named_tuple(tuple(fields))(*items) if fields else tuple(items)
 
 
 class Pieces(Several):

@@ -1,0 +1,82 @@
+"""Statistics."""
+
+import math
+
+import numpy as np
+
+
+def _weights_along(weights, shape, axis):
+    """Weights with the extents of the given axes, made to broadcast against `shape`."""
+    if weights.shape == shape:
+        return weights
+    if axis is None:
+        raise TypeError("the axis is needed when the weights have another shape than the values")
+    axes = _axes(axis, len(shape))
+    if weights.shape != tuple(shape[i] for i in axes):
+        raise ShapeError(f"weights of shape {weights.shape} do not fit axis {axis} of {shape}")
+    in_order = weights.transpose([axes.index(i) for i in sorted(axes)])
+    return in_order.reshape([n if i in axes else 1 for i, n in enumerate(shape)])
+
+
+@differentiable
+@several
+def average(a, axis=None, weights=None, returned=False, *, keepdims=False):
+    """The weighted mean; with `returned`, the sum of the weights too."""
+    a = _tensor(a)
+    if weights is None:
+        mean = a.mean(axis, keepdims=keepdims)
+        total = np.array(math.prod(a.shape[i] for i in _axes(axis, a.ndim)), mean.dtype)
+    else:
+        weights = _weights_along(_tensor(weights), a.shape, axis)
+        dtype = _promoted(a, weights, a if a.dtype.kind in "fc" else np.float64)
+        total = weights.sum(axis, dtype, keepdims=keepdims)
+        if (total == 0).any():
+            raise ZeroDivisionError("the weights sum to zero")
+        mean = (a.astype(dtype) * weights.astype(dtype)).sum(axis, keepdims=keepdims) / total
+    return (mean, np.broadcast_to(total, mean.shape)) if returned else mean
+
+
+def _variables(x, rowvar, dtype):
+    """A matrix with a row for each variable."""
+    if x.ndim > 2:
+        raise ShapeError(f"expected a vector or a matrix, but got the shape {x.shape}")
+    if x.ndim < 2:
+        return x.astype(dtype).reshape(1, x.size)
+    return x.astype(dtype) if rowvar else x.astype(dtype).T
+
+
+def _observation_weights(weights, name, count):
+    weights = np.array(weights, np.float64)
+    if weights.shape != (count,):
+        raise ShapeError(f"{name} has the shape {weights.shape}, for {count} observations")
+    if (weights < 0).any():
+        raise ValueError(f"{name} cannot be negative")
+    if name == "fweights" and (weights != np.rint(weights)).any():
+        raise TypeError("fweights must be whole numbers")
+    return weights
+
+
+@differentiable
+def cov(m, y=None, rowvar=True, bias=False, ddof=None, fweights=None, aweights=None, *, dtype=None):
+    """The covariances of the rows, or without `rowvar` of the columns."""
+    parts = [_tensor(x) for x in (m, y) if x is not None]
+    dtype = _promoted(np.float64, *parts) if dtype is None else dtype
+    rows = [_variables(x, rowvar, dtype) for x in parts]
+    x = rows[0] if y is None else np.concatenate(rows)
+    if len(x) == 0:
+        return np.zeros((0, 0))
+    if ddof is None:
+        ddof = 0 if bias else 1
+    if ddof != int(ddof):
+        raise ValueError("ddof must be a whole number")
+
+    count = x.shape[1]
+    if fweights is None and aweights is None:
+        centred = x - x.mean(1, keepdims=True)
+        return (centred @ centred.T.conj() / max(count - ddof, 0)).squeeze()
+    repeats = 1 if fweights is None else _observation_weights(fweights, "fweights", count)
+    trust = 1 if aweights is None else _observation_weights(aweights, "aweights", count)
+    weights = repeats * trust
+    centred = x - average(x, 1, weights, keepdims=True)
+    freedom = weights.sum() - ddof * (weights * trust).sum() / weights.sum()
+    return (centred @ (centred * weights).T.conj() / np.maximum(freedom, 0)).squeeze()
