@@ -6,7 +6,7 @@
 #include "storage/base/coding.h"
 #include "storage/codec/decimals.h"
 #include "storage/codec/dictionary.h"
-#include "storage/codec/plan.h"
+#include "storage/codec/residuals.h"
 
 namespace eindb::storage {
 namespace codec {
@@ -27,33 +27,32 @@ Words words_of(Bytes raw, DType dtype, const Shape& shape) {
     return words;
 }
 
+/// The most that a compressed block may take.
+std::size_t size_limit(std::size_t raw, Effort effort) {
+    return effort == Effort::max ? raw - 1 : raw * 77 / 100;
+}
+
 /// Tries methods on one block, and keeps the smallest result that is within a limit.
 class Contest {
 public:
-    Contest(Words words, Effort effort)
-        : words_(std::move(words)),
-          effort_(effort),
-          limit_(effort == Effort::max ? words_.bytes.size() - 1 : words_.bytes.size() * 77 / 100) {
-    }
+    Contest(const Words& words, Effort effort, std::size_t limit)
+        : words_(words), effort_(effort), limit_(limit) {}
 
-    void try_alone() {
-        const std::vector<Plan> plans = plan_residuals(words_, {}, effort_);
+    std::optional<std::string> alone() && {
+        const bool thorough = effort_ == Effort::max;
         const std::optional<DecimalFit> fit = fit_decimals(words_);
-        const bool exact = fit && fit->exact;
-        if (exact) try_decimals(fit->digits);
-        if (effort_ == Effort::max || (!best_ && suits_dictionary(words_))) try_dictionary();
-        if (fit && !exact && (effort_ == Effort::max || !best_)) try_decimals(fit->digits);
-        try_residuals(Method::residuals, {}, plans);
-        if (effort_ == Effort::max) try_bytes();
+        if (fit && fit->exact) try_decimals(fit->digits);
+        if (thorough || (!best_ && suits_dictionary(words_))) try_dictionary();
+        if (fit && !fit->exact && (thorough || !best_)) try_decimals(fit->digits);
+        try_residuals(Method::residuals, {});
+        if (thorough) try_bytes();
+        return std::move(best_);
     }
 
-    /// A difference takes two reads and keeps its base alive, so it must be clearly smaller.
-    void try_difference(Bytes base) {
-        if (best_) limit_ = best_->size() * 85 / 100;
-        try_residuals(Method::difference, base, plan_residuals(words_, base, effort_));
+    std::optional<std::string> against(Bytes base) && {
+        try_residuals(Method::difference, base);
+        return std::move(best_);
     }
-
-    std::optional<std::string> best() && { return std::move(best_); }
 
 private:
     static Encoder begin(Method method, std::size_t width) {
@@ -69,11 +68,12 @@ private:
         best_ = std::move(stored);
     }
 
-    void try_residuals(Method method, Bytes base, const std::vector<Plan>& plans) {
+    void try_residuals(Method method, Bytes base) {
+        const std::vector<Plan> plans = plan_residuals(words_, base, effort_);
         // The margin keeps data that only just misses the limit from being compressed in vain.
         if (effort_ == Effort::quick && plans.front().bytes > limit_ - limit_ / 40) return;
         Encoder out = begin(method, words_.width);
-        write_planned(out, words_, base, plans, effort_);
+        write_residuals(out, words_, base, plans, effort_);
         enter(out);
     }
 
@@ -91,15 +91,25 @@ private:
     /// zstd on the bytes as they are, which finds sequences of whole words that come again.
     void try_bytes() {
         Encoder out = begin(Method::residuals, 1);
-        write_residuals(out, {words_.bytes}, {}, {}, effort_);
+        write_residuals(out, {words_.bytes}, {}, Transform(), effort_);
         enter(out);
     }
 
-    Words words_;
+    const Words& words_;
     Effort effort_;
     std::size_t limit_;
     std::optional<std::string> best_;
 };
+
+std::optional<std::string> write_block(const Words& words, Effort effort, Bytes base) {
+    std::size_t limit = size_limit(words.bytes.size(), effort);
+    std::optional<std::string> difference;
+    if (base.size() == words.bytes.size()) difference = Contest(words, effort, limit).against(base);
+    // A difference takes two reads and keeps its base alive, so it must be clearly smaller.
+    if (difference) limit = std::min(limit, difference->size() * 6 / 5);
+    std::optional<std::string> alone = Contest(words, effort, limit).alone();
+    return alone ? std::move(alone) : std::move(difference);
+}
 
 void read_block(Decoder in, std::span<std::byte> raw, Bytes base) {
     const auto method = in.number<Method>();
@@ -124,10 +134,7 @@ void read_block(Decoder in, std::span<std::byte> raw, Bytes base) {
 std::optional<std::string> compress(std::span<const std::byte> raw, DType dtype, const Shape& shape,
                                     Effort effort, std::span<const std::byte> base) {
     if (raw.empty()) return std::nullopt;
-    codec::Contest contest(codec::words_of(raw, dtype, shape), effort);
-    contest.try_alone();
-    if (base.size() == raw.size()) contest.try_difference(base);
-    return std::move(contest).best();
+    return codec::write_block(codec::words_of(raw, dtype, shape), effort, base);
 }
 
 bool is_difference(std::span<const std::byte> stored) {

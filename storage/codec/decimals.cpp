@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "storage/codec/plan.h"
+#include "storage/codec/residuals.h"
 #include "storage/codec/sample.h"
 
 namespace eindb::storage::codec {
@@ -55,13 +55,13 @@ void write_decimals(Encoder& out, const Words& words, std::uint8_t digits, Effor
     const Scratch decimals(words.bytes.size());
     loops.to_decimals(words.bytes.data(), decimals.data(), words.count(), powers_of_ten[digits]);
     out.number(digits);
-    write_words(out, {decimals.bytes(), words.width, false, words.strides}, {}, effort);
+    write_residuals(out, {decimals.bytes(), words.width, false, words.strides}, {}, effort);
 
     loops.from_decimals(decimals.data(), decimals.data(), words.count(), powers_of_ten[digits]);
     const bool corrected =
         std::memcmp(decimals.data(), words.bytes.data(), words.bytes.size()) != 0;
     out.number<std::uint8_t>(corrected ? 1 : 0);
-    if (corrected) write_words(out, words, decimals.bytes(), effort);
+    if (corrected) write_residuals(out, words, decimals.bytes(), effort);
 }
 
 void read_decimals(Decoder& in, std::span<std::byte> words, std::size_t width) {

@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <functional>
 #include <numeric>
 #include <type_traits>
 #include <vector>
 
-#include "storage/codec/plan.h"
+#include "storage/codec/residuals.h"
 #include "storage/codec/sample.h"
 
 namespace eindb::storage::codec {
@@ -47,9 +48,12 @@ public:
         values_.reserve(most + 1);
     }
 
+    /// Gives `UINT16_MAX` if very many words collide, which would take quadratic time.
     std::uint16_t number(T word) {
         const std::size_t mask = (std::size_t{1} << bits_) - 1;
-        for (std::size_t slot = hash(word);; slot = (slot + 1) & mask) {
+        const std::size_t home = hash(word);
+        for (std::size_t probe = 0; probe < most_probes; ++probe) {
+            const std::size_t slot = (home + probe) & mask;
             const auto found = load<std::uint16_t>(slots_.data(), slot);
             if (found == vacant) {
                 store<std::uint16_t>(slots_.data(), slot, values_.size());
@@ -58,16 +62,18 @@ public:
             }
             if (values_[found] == word) return found;
         }
+        return vacant;
     }
 
     const std::vector<T>& values() const { return values_; }
 
 private:
     static constexpr std::uint16_t vacant = UINT16_MAX;
+    /// Enough for any sample.
+    static constexpr std::size_t most_probes = Sample::capacity;
 
     std::size_t hash(std::uint64_t word) const {
-        if (bits_ == 8 * sizeof(T)) return word;
-        return (word ^ word >> 29U) * 0x9E3779B97F4A7C15U >> (64 - bits_);
+        return bits_ == 8 * sizeof(T) ? word : hash_bits(word, bits_);
     }
 
     int bits_;
@@ -114,7 +120,7 @@ bool write_ranked(Encoder& out, const Words& words, Effort effort) {
     Numbering<T> numbering(most + 1);
     for (std::size_t i = 0; i < count; ++i) {
         const std::uint16_t number = numbering.number(load<T>(bytes, i));
-        if (number == most) return false;
+        if (number >= most) return false;
         store(numbers, i, number);
     }
     std::vector<T> values = numbering.values();
@@ -132,8 +138,9 @@ bool write_ranked(Encoder& out, const Words& words, Effort effort) {
     width == 1 ? renumber(std::uint8_t{}) : renumber(std::uint16_t{});
 
     out.number<std::uint16_t>(values.size());
-    write_words(out, {std::as_bytes(std::span(values)), sizeof(T), words.floats}, {}, effort);
-    write_words(out, {ranks.bytes().first(count * width), width, false, words.strides}, {}, effort);
+    write_residuals(out, {std::as_bytes(std::span(values)), sizeof(T), words.floats}, {}, effort);
+    write_residuals(out, {ranks.bytes().first(count * width), width, false, words.strides}, {},
+                    effort);
     return true;
 }
 

@@ -41,7 +41,11 @@ struct WordLoops {
     /// The total of the words' lengths in bits, without their signs.
     std::size_t (*total_length)(In words, std::size_t count);
 
-    // The outputs of these two overlap no input.
+    // The outputs of these four overlap no input.
+    /// A byte for each word: 1 if it equals `word`, or else 0.
+    void (*find)(In words, Out mask, std::size_t count, std::uint64_t word);
+    /// Puts `word` wherever the mask has a 1.
+    void (*fill)(In mask, Out words, std::size_t count, std::uint64_t word);
     void (*take_plane)(In words, Out plane, std::size_t count, std::size_t byte);
     void (*join_planes)(const In* planes, Out words, std::size_t count);
 

@@ -195,10 +195,26 @@ std::size_t total_length(In words, std::size_t count) {
     std::size_t total = 0;
     for (std::size_t i = 0; i < count; ++i) {
         const std::int64_t x = load<std::make_signed_t<T>>(words, i);  // NOLINT(*-char-misuse)
-        const auto magnitude = static_cast<std::uint64_t>(x < 0 ? ~x + (sizeof(T) < 8) : x);
-        total += std::bit_width(2 * magnitude + 1) - 1;
+        const auto magnitude =
+            static_cast<std::uint64_t>(x < 0 ? -static_cast<std::uint64_t>(x) : x);
+        total += std::bit_width(magnitude);
     }
     return total;
+}
+
+template <class T>
+void find(In HWY_RESTRICT words, Out HWY_RESTRICT mask, std::size_t count, std::uint64_t word) {
+    for (std::size_t i = 0; i < count; ++i) {
+        store<std::uint8_t>(mask, i, load<T>(words, i) == static_cast<T>(word) ? 1 : 0);
+    }
+}
+
+template <class T>
+void fill(In HWY_RESTRICT mask, Out HWY_RESTRICT words, std::size_t count, std::uint64_t word) {
+    for (std::size_t i = 0; i < count; ++i) {
+        const T old = load<T>(words, i);
+        store<T>(words, i, load<std::uint8_t>(mask, i) != 0 ? static_cast<T>(word) : old);
+    }
 }
 
 template <class T>
@@ -247,9 +263,9 @@ void from_decimals(In integers, Out out, std::size_t count, double scale) {
 
 template <class T, class F = void>
 constexpr WordLoops loops_of() {
-    WordLoops loops{map<T>,          unmap<T>,      fold<T>,       unfold<T>,
-                    subtract<T>,     add<T>,        accumulate<T>, varying_bits<T>,
-                    total_length<T>, take_plane<T>, join_planes<T>};
+    WordLoops loops{map<T>,  unmap<T>,      fold<T>,         unfold<T>,       subtract<T>,
+                    add<T>,  accumulate<T>, varying_bits<T>, total_length<T>, find<T>,
+                    fill<T>, take_plane<T>, join_planes<T>};
     if constexpr (!std::is_void_v<F>) {
         loops.to_decimals = to_decimals<T, F>;
         loops.from_decimals = from_decimals<T, F>;

@@ -1,29 +1,38 @@
 #pragma once
 
+// Chooses how to turn words into residuals, from a sample of them.
+
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "storage/codec/codec.h"
-#include "storage/codec/residuals.h"
+#include "storage/codec/loops.h"
 #include "storage/codec/words.h"
 
 namespace eindb::storage::codec {
 
+inline constexpr std::size_t max_lags = 4;
+
+/// The steps from words to residuals, in order.
+struct Transform {
+    /// Only for words of several bytes.
+    std::optional<std::uint64_t> hole;
+    /// A base is mapped too, and then subtracted.
+    Mapping mapping;
+    /// For each, every word loses the one that is that many before it.
+    std::vector<std::uint32_t> lags;
+    Folding folding;
+};
+
 struct Plan {
     Transform transform;
-    /// The expected size of the residuals.
+    /// The expected size of the result.
     std::size_t bytes;
 };
 
-/// Transforms that suit a sample of the words, the most promising first. There is at least one.
+/// The plans that are worth trying: at least one, with the most promising first.
 std::vector<Plan> plan_residuals(const Words& words, Bytes base, Effort effort);
-
-/// Writes the words by the first plan, or with `Effort::max` by the one that turns out best.
-void write_planned(Encoder& out, const Words& words, Bytes base, const std::vector<Plan>& plans,
-                   Effort effort);
-
-inline void write_words(Encoder& out, const Words& words, Bytes base, Effort effort) {
-    write_planned(out, words, base, plan_residuals(words, base, effort), effort);
-}
 
 }  // namespace eindb::storage::codec

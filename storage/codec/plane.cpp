@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <new>
+#include <utility>
 #include <vector>
 
 #include "storage/codec/loops.h"
@@ -18,7 +19,7 @@ namespace {
 
 enum class PlaneKind : std::uint8_t { constant = 0, verbatim = 1, zstd = 2 };
 
-/// Lends zstd contexts, so that there are only as many as have been in use at once.
+/// Lends zstd contexts. Far more threads call the codec than run at once, so none has its own.
 template <class Context, Context* (*Create)(), std::size_t (*Free)(Context*)>
 class ContextPool {
 public:
@@ -35,11 +36,13 @@ public:
         Owned context = take();
         const std::size_t result = action(context.get());
         const std::scoped_lock lock(mutex_);
-        idle_.push_back(std::move(context));
+        if (idle_.size() < most_idle) idle_.push_back(std::move(context));
         return result;
     }
 
 private:
+    static constexpr std::size_t most_idle = 32;
+
     Owned take() {
         const std::scoped_lock lock(mutex_);
         if (idle_.empty()) return fresh();
@@ -56,66 +59,80 @@ using Compressors = ContextPool<ZSTD_CCtx, ZSTD_createCCtx, ZSTD_freeCCtx>;
 Compressors compressors;
 ContextPool<ZSTD_DCtx, ZSTD_createDCtx, ZSTD_freeDCtx> decompressors;
 
-/// Short matches in noise cost more than Huffman codes for the same bytes, and are slow both ways.
-/// This level takes long strides, so that it finds only long repeats.
-constexpr int level_for_noise = -200;
+// Short matches cost more than Huffman codes for the same bytes, and are slow both ways. Negative
+// levels search in strides, so they find only long repeats.
+constexpr int level_for_few_values = -200;
+constexpr int level_for_noise = -30;
 constexpr int level_for_runs = 1;
+
 constexpr int level_for_max = 19;
 
-std::string zstd_frame(Bytes bytes, int level) {
-    const Scratch frame(ZSTD_compressBound(bytes.size()));
+/// Returns the start of `room`, which is as large as `ZSTD_compressBound` asks.
+Bytes zstd_frame(Bytes bytes, int level, std::span<std::byte> room) {
     const auto run = [&](ZSTD_CCtx* context) {
         ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
         ZSTD_CCtx_setParameter(context, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
         ZSTD_CCtx_setParameter(context, ZSTD_c_contentSizeFlag, 0);
         ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, level == level_for_max ? 0 : 7);
-        return ZSTD_compress2(context, frame.data(), frame.bytes().size(), bytes.data(),
-                              bytes.size());
+        return ZSTD_compress2(context, room.data(), room.size(), bytes.data(), bytes.size());
     };
     // The highest level's tables are too large to keep.
     const std::size_t size =
         level == level_for_max ? run(Compressors::fresh().get()) : compressors.with(run);
     if (ZSTD_isError(size) != 0) fail(ErrorCode::internal, "zstd: {}", ZSTD_getErrorName(size));
-    return std::string(text_of(frame.bytes().first(size)));
+    return room.first(size);
 }
 
-/// Whether a fair share of the bytes lie in runs of one value, judging by a sample.
-bool has_runs(Bytes bytes) {
+/// Judges from a sample how often a byte repeats, and how often it starts a run.
+int quick_level(Bytes bytes) {
     constexpr std::size_t probes = 256;
-    if (bytes.size() <= 16 * probes) return true;
+    if (bytes.size() <= 16 * probes) return level_for_runs;
     const std::size_t step = (bytes.size() - 16) / probes;
+    std::size_t repeats = 0;
     std::size_t runs = 0;
     for (std::size_t probe = 0; probe < probes; ++probe) {
         const std::byte* at = bytes.data() + probe * step + probe * probe % 7;
-        runs += static_cast<std::size_t>(std::memcmp(at, at + 1, 8) == 0);
+        repeats += at[0] == at[1] ? 1 : 0;
+        runs += load<std::uint64_t>(at, 0) == load<std::uint64_t>(at + 1, 0) ? 1 : 0;
     }
-    return runs >= probes / 16;
+
+    if (runs >= probes / 10) return level_for_runs;
+    return repeats >= probes / 16 ? level_for_few_values : level_for_noise;
 }
 
 std::size_t packed_size(std::size_t count, unsigned bits) { return (count * bits + 7) / 8; }
 
-/// Writes bytes that each hold values of `bits` bits.
-std::string coded_plane(Bytes bytes, unsigned bits, Effort effort) {
-    std::string frame = zstd_frame(bytes, has_runs(bytes) ? level_for_runs : level_for_noise);
-    if (effort == Effort::max) {
-        for (const int level : {level_for_noise, level_for_runs, level_for_max}) {
-            std::string other = zstd_frame(bytes, level);
-            if (other.size() < frame.size()) frame = std::move(other);
-        }
+Bytes smallest_frame(Bytes bytes, std::span<std::byte> room) {
+    std::pair best(SIZE_MAX, 0);
+    Bytes frame;
+    for (const int level : {quick_level(bytes), level_for_few_values, level_for_max}) {
+        frame = zstd_frame(bytes, level, room);
+        best = std::min(best, {frame.size(), level});
     }
-    const bool pays = frame.size() + sizeof(std::uint32_t) < bytes.size();
-    Encoder out;
-    out.number(pays ? PlaneKind::zstd : PlaneKind::verbatim).number<std::uint8_t>(bits);
-    return (pays ? out.text(frame) : out.raw(text_of(bytes))).take();
+    return frame.size() == best.first ? frame : zstd_frame(bytes, best.second, room);
 }
 
-/// Huffman codes take at least a bit each, so values of few bits go several to a byte.
-std::string packed_plane(Bytes bytes, unsigned filled, unsigned bits, Effort effort) {
-    if (filled == 8) return coded_plane(bytes, bits, effort);
+/// Each of the bytes is made of values of `bits` bits.
+void write_coded(Encoder& out, Bytes bytes, unsigned bits, Effort effort) {
+    const Scratch room(ZSTD_compressBound(bytes.size()));
+
+    const Bytes frame = effort == Effort::max ? smallest_frame(bytes, room.bytes())
+                                              : zstd_frame(bytes, quick_level(bytes), room.bytes());
+    if (frame.size() + sizeof(std::uint32_t) < bytes.size()) {
+        out.number(PlaneKind::zstd).number<std::uint8_t>(bits).text(text_of(frame));
+    } else {
+        out.number(PlaneKind::verbatim).number<std::uint8_t>(bits).raw(text_of(bytes));
+    }
+}
+
+/// Huffman codes take at least a bit each, so values of few bits go several to a byte. So far,
+/// `filled` bits of each byte are in use.
+void write_packed(Encoder& out, Bytes bytes, unsigned filled, unsigned bits, Effort effort) {
+    if (filled == 8) return write_coded(out, bytes, bits, effort);
     const Scratch packed(packed_size(bytes.size(), 4));
     packed.bytes().back() = bytes.back();
     pack_pairs(bytes.data(), packed.data(), bytes.size() / 2, filled);
-    return packed_plane(packed.bytes(), 2 * filled, bits, effort);
+    write_packed(out, packed.bytes(), 2 * filled, bits, effort);
 }
 
 void unpack_plane(const std::byte* packed, std::span<std::byte> plane, unsigned bits) {
@@ -151,12 +168,12 @@ void write_constant_plane(Encoder& out, std::byte value) {
 
 void write_plane(Encoder& out, Bytes plane, std::byte used, Effort effort) {
     const unsigned bits = std::bit_ceil<unsigned>(std::bit_width(std::to_integer<unsigned>(used)));
-    std::string coded = packed_plane(plane, bits, bits, effort);
-    if (effort == Effort::max && bits < 8) {
-        std::string unpacked = coded_plane(plane, 8, effort);
-        if (unpacked.size() < coded.size()) coded = std::move(unpacked);
-    }
-    out.raw(coded);
+    if (effort == Effort::quick || bits == 8) return write_packed(out, plane, bits, bits, effort);
+    Encoder packed;
+    Encoder unpacked;
+    write_packed(packed, plane, bits, bits, effort);
+    write_coded(unpacked, plane, 8, effort);
+    out.raw(std::ranges::min(packed.take(), unpacked.take(), {}, &std::string::size));
 }
 
 const std::byte* read_plane(Decoder& in, std::span<std::byte> room) {

@@ -48,6 +48,11 @@ decltype(auto) visit_width(std::size_t width, const Visitor& visitor) {
     }
 }
 
+/// A hash of that many bits.
+inline std::size_t hash_bits(std::uint64_t word, int bits) {
+    return (word ^ word >> 29U) * 0x9E3779B97F4A7C15U >> (64 - bits);
+}
+
 /// Uninitialised memory for the length of one call.
 class Scratch {
 public:

@@ -78,6 +78,8 @@ std::vector<std::uint64_t> special_words(std::size_t width) {
     return words;
 }
 
+constexpr int patterns = 9;
+
 /// Kinds of data that lead to different methods and transforms, with special values among them.
 std::string patterned_block(int pattern, DType dtype, Index count, std::mt19937_64& random) {
     const std::size_t width = item_size(real_dtype(dtype));
@@ -89,14 +91,17 @@ std::string patterned_block(int pattern, DType dtype, Index count, std::mt19937_
         const std::uint64_t decimal =
             width == 8 ? std::bit_cast<std::uint64_t>(tenths)
                        : std::bit_cast<std::uint32_t>(static_cast<float>(tenths));
-        const std::array<std::uint64_t, 8> choices{start,
-                                                   random(),
-                                                   start + i * i + random() % 4,
-                                                   random() % (2U << start % 4),
-                                                   (random() % 7 - 3) * 1000,
-                                                   special[random() % special.size()],
-                                                   decimal,
-                                                   (start + i) << (4 * width)};
+        const std::array<std::uint64_t, patterns> choices{start,
+                                                          random(),
+                                                          start + i * i + random() % 4,
+                                                          random() % (2U << start % 4),
+                                                          (random() % 7 - 3) * 1000,
+                                                          special[random() % special.size()],
+                                                          decimal,
+                                                          (start + i) << (4 * width),
+                                                          i / 11 % 3 == 0 || random() % 9 == 0
+                                                              ? special[start % special.size()]
+                                                              : start + random() % 4096};
         words[i] = choices[pattern];
     }
     if (start % 3 != 0) {
@@ -152,6 +157,16 @@ std::vector<Example> examples(Index rows) {
          {count},
          block_of(count, [&](Index) { return (seconds += 1 + random() % 15) * 1'000'000'000; }),
          5.5},
+        {"noise of which half is NaN",
+         residuals,
+         DType::float32,
+         {count},
+         block_of(count,
+                  [&](Index) {
+                      return random() % 2 == 0 ? NAN
+                                               : 1 + static_cast<float>(random() >> 41U) / 0x1p23F;
+                  }),
+         1 + 23 / 2.0 + 0.3},
         {"sixteen logarithms",
          dictionary,
          DType::float64,
@@ -198,7 +213,7 @@ TEST_CASE("blocks of any dtype, shape and pattern survive compression") {
                                     {301, 5}};
     int compressed = 0;
     for (const DType dtype : all_dtypes) {
-        for (int pattern = 0; pattern < 8; ++pattern) {
+        for (int pattern = 0; pattern < patterns; ++pattern) {
             INFO("pattern " << pattern);
             for (const Shape& shape : shapes) {
                 const Index count = element_count(shape);
@@ -213,7 +228,7 @@ TEST_CASE("blocks of any dtype, shape and pattern survive compression") {
             }
         }
     }
-    CHECK(compressed > std::ssize(all_dtypes) * 8 * std::ssize(shapes) / 2);
+    CHECK(compressed > std::ssize(all_dtypes) * patterns * std::ssize(shapes) / 2);
     CHECK_FALSE(round_trip("", DType::float32, {0, 3}).has_value());
 }
 
@@ -245,6 +260,14 @@ TEST_CASE("any transform gives back any words") {
         const std::string base = trial % 3 == 0 ? words_block(words, width) : "";
         std::ranges::shuffle(words, random);
         for (std::uint64_t& word : words) word <<= transform.mapping.shift;
+        if (width > 1 && random() % 2 == 0) {
+            transform.hole = words.front();
+            const std::size_t run = 1 + random() % 20;
+            for (std::size_t i = 0; i < words.size(); ++i) {
+                if (i / run % 2 == trial / 4 % 2) words[i] = *transform.hole;
+            }
+            words[random() % words.size()] = *transform.hole ^ (1ULL << (8 * width - 1));
+        }
         const std::string raw = words_block(words, width);
         on_each_target([&] {
             storage::Encoder out;
@@ -271,6 +294,37 @@ TEST_CASE("a base that does not help is not needed") {
     const auto stored = round_trip(counts(), DType::uint64, {4096}, Effort::quick, counts());
     CHECK_FALSE(storage::is_difference(bytes_of(stored.value())));
     CHECK_FALSE(storage::is_difference({}));
+}
+
+TEST_CASE("blocks that follow docs/codec.md to the byte give their values") {
+    const auto gives = [](const std::vector<std::uint64_t>& stored, const auto& values,
+                          const std::string& base = {}) {
+        const std::string raw(storage::text_of(std::as_bytes(std::span(values))));
+        return decoded(words_block(stored, 1), raw.size(), base) == raw;
+    };
+    // Residuals 5, -1, 0, 2 at lag 1, zigzagged, and packed in four bits each.
+    CHECK(gives({1, 2, 2, 0, 0, 1, 1, 0, 0, 0, 1, 4, 0x1A, 0x40, 0, 0},
+                std::array<std::int16_t, 4>{5, 4, 4, 6}));
+    // 1 and 2, rotated by one bit, with a factor of 3 and a shift of 2.
+    CHECK(gives({1, 1, 4, 2, 1, 0, 3, 0, 0, 0, 0, 0, 0, 0, 1, 8, 2, 4},
+                std::array<std::uint8_t, 2>{12, 24}));
+    // The second word is the hole 9, and the others are 1 more than the one before.
+    CHECK(gives(
+        {1, 2, 8, 0, 0, 1, 1, 0, 0, 0, 9, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 2, 0, 1, 0, 0},
+        std::array<std::uint16_t, 4>{1, 9, 2, 3}));
+    // One more than the base in the order of floats, where float16's -0 comes just before 0.
+    CHECK(gives({2, 2, 1, 0, 0, 0, 0, 1, 0, 0}, std::array<std::uint16_t, 2>{0, 0xBBFF},
+                words_block({0x8000, 0xBC00}, 2)));
+    // The values 7 and 200, and the ranks 1, 0, 1 in a bit each.
+    CHECK(gives({3, 1, 2, 0, 0, 0, 0, 0, 1, 8, 7, 200, 0, 0, 0, 0, 1, 1, 5},
+                std::array<std::uint8_t, 3>{200, 7, 200}));
+    // 15 and -2 hundredths, with no corrections.
+    CHECK(
+        gives({4, 4, 2, 2, 0, 0, 0, 1, 8, 30, 3, 0, 0, 0, 0, 0, 0, 0}, std::array{0.15F, -0.02F}));
+    // A zstd frame of one block, which repeats the byte 6 three times.
+    CHECK(
+        gives({1, 1, 0, 0, 0, 0, 2, 8, 10, 0, 0, 0, 0x28, 0xB5, 0x2F, 0xFD, 0x20, 3, 0x1B, 0, 0, 6},
+              std::array<std::uint8_t, 3>{6, 6, 6}));
 }
 
 TEST_CASE("a damaged block is refused, or fills exactly its room") {
