@@ -25,20 +25,24 @@ constexpr auto weighted_logs = [] {
     return table;
 }();
 
-std::size_t plane_cost(const std::array<std::uint16_t, 256>& histogram, std::size_t count) {
-    std::uint32_t order = 0;
-    for (const std::uint16_t n : histogram) order += weighted_logs[n];
-    std::uint16_t symbols = 0;
-    std::uint16_t singles = 0;
-    std::int16_t commonest = 0;
-    for (const std::uint16_t n : histogram) {
-        symbols += n != 0 ? 1 : 0;
-        singles += n == 1 ? 1 : 0;
-        commonest = std::max<std::int16_t>(commonest, n);
+/// What a symbol that occurs n times takes from the entropy of a sample. A sample looks more
+/// orderly than its source, and the discounts make up for that on uniform noise.
+constexpr auto savings = [] {
+    std::array<std::int32_t, Sample::capacity + 1> table{};
+    for (std::size_t n = 1; n < table.size(); ++n) {
+        table[n] =
+            static_cast<std::int32_t>(weighted_logs[n] - (n == 1 ? 2 * one_bit : one_bit / 2));
     }
-    // A sample looks more orderly than its source. This makes up for it on uniform noise.
-    const std::size_t unseen = (symbols - 1 + 3 * singles) * one_bit / 2;
-    const std::size_t entropy = weighted_logs[count] - order + unseen;
+    return table;
+}();
+
+std::size_t plane_cost(const std::array<std::int16_t, 256>& histogram, std::size_t count) {
+    std::int32_t saved = 0;
+#pragma GCC unroll 8
+    for (const std::int16_t n : histogram) saved += savings[n];
+    std::int16_t commonest = 0;
+    for (const std::int16_t n : histogram) commonest = std::max(commonest, n);
+    const std::size_t entropy = savings[count] - saved;
     if (2 * static_cast<std::size_t>(commonest) <= count) {
         return std::min(entropy, 8 * one_bit * count);
     }
@@ -59,7 +63,8 @@ std::size_t planes_cost(const Sample& sample, Folding folding) {
     std::size_t cost = 0;
     for (std::size_t byte = 0; byte < width; ++byte) {
         if ((varying >> (8 * byte) & 0xFFU) == 0) continue;
-        std::array<std::uint16_t, 256> histogram{};
+        std::array<std::int16_t, 256> histogram{};
+#pragma GCC unroll 8
         for (std::size_t i = 0; i < count; ++i) {
             ++histogram[load<std::uint8_t>(folded.data(), i * width + byte)];
         }

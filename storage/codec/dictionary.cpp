@@ -49,7 +49,23 @@ public:
     }
 
     /// Gives `UINT16_MAX` if very many words collide, which would take quadratic time.
-    std::uint16_t number(T word) {
+    [[gnu::always_inline]] std::uint16_t number(T word) {
+        const auto found = load<std::uint16_t>(slots_.data(), hash(word));
+        return found != vacant && values_[found] == word ? found : search(word);
+    }
+
+    const std::vector<T>& values() const { return values_; }
+
+private:
+    static constexpr std::uint16_t vacant = UINT16_MAX;
+    /// Enough for any sample.
+    static constexpr std::size_t most_probes = Sample::capacity;
+
+    std::size_t hash(std::uint64_t word) const {
+        return bits_ == 8 * sizeof(T) ? word : hash_bits(word, bits_);
+    }
+
+    std::uint16_t search(T word) {
         const std::size_t mask = (std::size_t{1} << bits_) - 1;
         const std::size_t home = hash(word);
         for (std::size_t probe = 0; probe < most_probes; ++probe) {
@@ -63,17 +79,6 @@ public:
             if (values_[found] == word) return found;
         }
         return vacant;
-    }
-
-    const std::vector<T>& values() const { return values_; }
-
-private:
-    static constexpr std::uint16_t vacant = UINT16_MAX;
-    /// Enough for any sample.
-    static constexpr std::size_t most_probes = Sample::capacity;
-
-    std::size_t hash(std::uint64_t word) const {
-        return bits_ == 8 * sizeof(T) ? word : hash_bits(word, bits_);
     }
 
     int bits_;

@@ -52,7 +52,15 @@ void Holes::bridge(std::byte* words, std::size_t lag) const {
     visit_width(width_, [=]<class T>() {
         for (std::size_t first = 0; first < count; first += group) {
             const std::size_t end = std::min(first + group, count);
-            if (end == first + group && group_at(mask, first) == 0) continue;
+            const bool whole = end == first + group;
+            if (whole && group_at(mask, first) == 0) continue;
+            if (whole && group_at(mask, first) == all_holes && first >= lag &&
+                (lag == 1 || lag >= group)) {
+                auto run = load<std::array<T, group>>(words + (first - lag) * sizeof(T), 0);
+                if (lag == 1) run.fill(T{run[0]});
+                store(words, first / group, run);
+                continue;
+            }
             for (std::size_t i = first; i < end; ++i) {
                 const T earlier = i < lag ? 0 : load<T>(words, i - lag);
                 store<T>(words, i, is_kept(mask, i) != 0 ? load<T>(words, i) : earlier);

@@ -42,7 +42,14 @@ std::int64_t Sample::operator[](std::size_t index) const {
 Sample::Places Sample::places_of(std::uint64_t word) const {
     Places places;
     visit_width(width_, [&]<class T>() {
-        for (std::size_t i = 0; i < count_; ++i) places[i] = load<T>(data(), i) == word;
+        constexpr std::size_t step = 64;
+        for (std::size_t first = 0; first < count_; first += step) {
+            std::uint64_t bits = 0;
+            for (std::size_t i = std::min(first + step, count_); i-- > first;) {
+                bits = 2 * bits + (load<T>(data(), i) == word ? 1 : 0);
+            }
+            places |= Places(bits) << first;
+        }
     });
     return places;
 }
