@@ -91,6 +91,13 @@ def test_xarray_masks_fill_values(client, db):
         assert dataset[dtype].isnull().values.tolist() == [False, True]
 
 
+def test_xarray_masks_a_fill_value_that_the_dtype_rounds(client, db):
+    import xarray
+
+    client.put("a", np.array([1, 1e20], "float32")).annotate({"_FillValue": 1e20})
+    assert xarray.open_zarr(f"{db.url}/zarr").a.isnull().values.tolist() == [False, True]
+
+
 def test_every_name_that_is_listed_gives_its_own_values(db):
     marks = [*string.punctuation.replace("/", ""), " ", "é", "%20", "%2F", "%zz", "::"]
     names = [form.format(mark) for mark in marks for form in ["a{}b", "{}x", "x{}"]]

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <cstring>
 
 #include "core/base/settings.h"
 #include "server/base/text.h"
@@ -29,19 +31,31 @@ std::vector<std::string> dimension_names(const TensorInfo& info) {
 
 constexpr std::size_t encoded_double_bytes = 12;
 
-/// xarray wants a floating `_FillValue` as a double in base64. Null if `value` is no number.
-nlohmann::json encoded_double(const nlohmann::json& value) {
-    std::optional<double> number;
-    if (value.is_number()) number = value.get<double>();
-    if (const auto* text = value.get_ptr<const std::string*>()) {
-        const bool is_encoded =
-            text->size() == encoded_double_bytes && text->find('=') == encoded_double_bytes - 1;
-        if (is_encoded) return value;
-        number = parse_number<double>(*text);
-    }
+/// A number, or text that spells one or has its bytes in base64.
+std::optional<double> number_in(const nlohmann::json& value) {
+    if (value.is_number()) return value.get<double>();
+    const auto* text = value.get_ptr<const std::string*>();
+    if (text == nullptr) return std::nullopt;
+    if (text->size() != encoded_double_bytes || text->find('=') != encoded_double_bytes - 1)
+        return parse_number<double>(*text);
+    std::array<unsigned char, encoded_double_bytes> bytes{};
+    if (EVP_DecodeBlock(bytes.data(), reinterpret_cast<const unsigned char*>(text->data()),
+                        encoded_double_bytes) < 0)
+        return std::nullopt;
+    double number = 0;
+    std::memcpy(&number, bytes.data(), sizeof number);
+    return number;
+}
+
+/// xarray wants a floating `_FillValue` as a double in base64, and compares it with the elements,
+/// which were rounded to `dtype`. Null if `value` is no number, or too large.
+nlohmann::json encoded_double(const nlohmann::json& value, DType dtype) {
+    const std::optional<double> number = number_in(value);
     if (!number) return nullptr;
+    const double rounded = Scalar::floating(*number).cast(dtype).real();
+    if (std::isinf(rounded) && !std::isinf(*number)) return nullptr;
     std::array<unsigned char, encoded_double_bytes + 1> encoded{};
-    EVP_EncodeBlock(encoded.data(), reinterpret_cast<const unsigned char*>(&*number),
+    EVP_EncodeBlock(encoded.data(), reinterpret_cast<const unsigned char*>(&rounded),
                     sizeof(double));
     return std::string(encoded.begin(), encoded.end() - 1);
 }
@@ -52,16 +66,13 @@ nlohmann::json encoded_fill(const nlohmann::json& value, DType dtype) {
     if (value.is_array() && value.size() == 1) return encoded_fill(value[0], dtype);
     if (is_complex(dtype)) {
         const bool is_pair = value.is_array() && value.size() == 2;
-        const nlohmann::json real = encoded_double(is_pair ? value[0] : value);
-        const nlohmann::json imaginary = encoded_double(is_pair ? value[1] : nlohmann::json(0));
+        const nlohmann::json real = encoded_double(is_pair ? value[0] : value, dtype);
+        const nlohmann::json imaginary =
+            encoded_double(is_pair ? value[1] : nlohmann::json(0), dtype);
         if (real.is_null() || imaginary.is_null()) return nullptr;
         return nlohmann::json::array({real, imaginary});
     }
-    if (dtype == DType::bfloat16 && value.is_number()) {
-        // The elements were rounded to this, but are served with more digits.
-        return encoded_double(Scalar::floating(value.get<double>()).cast(dtype).real());
-    }
-    if (is_float(dtype)) return encoded_double(value);
+    if (is_float(dtype)) return encoded_double(value, dtype);
     return value.is_number() || value.is_boolean() ? value : nullptr;
 }
 
