@@ -28,8 +28,8 @@ from eindb._operation import (
 
 NUMPY = """
 
-# Where one of NumPy's prefixes gives a name a meaning of its own.
-NUMPY: dict[str, Operation] = {{
+# Where one of NumPy's prefixes gives a name a meaning of its own; None if the server lacks that.
+NUMPY: dict[str, Operation | None] = {{
 {}}}
 """
 
@@ -90,11 +90,14 @@ def entries(operation: dict[str, Any]) -> Iterator[tuple[str, str]]:
             yield owner or ("Methods" if is_method else "Functions"), f"    {attribute} = {entry}\n"
 
 
-def render(operations: Iterable[dict[str, Any]]) -> str:
+def render(operations: Sequence[dict[str, Any]]) -> str:
     lines: dict[str, list[str]] = {owner: [] for owner in [*CLASSES, "NUMPY"]}
     for operation in operations:
         for owner, line in entries(operation):
             lines[owner].append(line)
+    homonyms = {name for each in operations for name in each["homonyms"]}
+    present = {name for each in operations for name in [each["name"], *each["aliases"]]}
+    lines["NUMPY"] += [f'    "{name}": None,\n' for name in homonyms - present]
     classes = "".join(
         f'\n\nclass {owner}(Table[Result]):\n    """{purpose}"""\n\n'
         + "".join(sorted(lines[owner]))

@@ -98,11 +98,6 @@ std::string_view without_numpy_prefix(std::string_view name) {
     return name;
 }
 
-bool means_something_else(std::string_view name) {
-    // Here these are `broadcast_to`, `where` and `pow`.
-    return name == "np.broadcast" || name == "np.linalg.cond" || name == "np.random.power";
-}
-
 bool numpy_has(std::string_view name) {
     constexpr std::array lists{numpy_top, numpy_linalg, numpy_random, numpy_fft, numpy_attributes};
     const std::string word = " " + std::string(name) + " ";

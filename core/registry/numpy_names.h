@@ -2,6 +2,7 @@
 
 // What is known of NumPy's own names, so that none of them is taken for something else.
 
+#include <array>
 #include <string_view>
 
 namespace eindb {
@@ -9,8 +10,10 @@ namespace eindb {
 /// `name` without "np." or the path of one of its modules, such as "np.linalg.".
 std::string_view without_numpy_prefix(std::string_view name);
 
-/// Whether NumPy gives this name, with its prefix, another meaning than the bare name has here.
-bool means_something_else(std::string_view name);
+/// NumPy's names that mean something else than the bare names do here: `broadcast_to`, `where` and
+/// `pow`.
+inline constexpr std::array<std::string_view, 3> numpy_homonyms{"np.broadcast", "np.linalg.cond",
+                                                                "np.random.power"};
 
 /// Whether `name`, without a prefix, is in NumPy, its linalg, random or fft, or is an attribute of
 /// arrays.

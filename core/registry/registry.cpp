@@ -80,7 +80,7 @@ void Registry::add(Function function) {
 
 const Function* Registry::find(std::string_view name) const {
     auto found = positions_.find(name);
-    if (found == positions_.end() && !means_something_else(name)) {
+    if (found == positions_.end() && std::ranges::count(numpy_homonyms, name) == 0) {
         found = positions_.find(without_numpy_prefix(name));
     }
     return found == positions_.end() ? nullptr : &functions_[found->second];

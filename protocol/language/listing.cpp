@@ -1,7 +1,9 @@
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <array>
 
+#include "core/registry/numpy_names.h"
 #include "protocol/language/program.h"
 #include "protocol/language/runtime/database.h"
 #include "protocol/language/runtime/library.h"
@@ -20,11 +22,22 @@ nlohmann::ordered_json parameter_listing(const Parameter& parameter) {
     return entry;
 }
 
+std::vector<std::string_view> homonyms_of(const Operation& operation) {
+    std::vector<std::string_view> names;
+    for (const std::string_view name : numpy_homonyms) {
+        const std::string_view bare = without_numpy_prefix(name);
+        if (bare == operation.name || std::ranges::count(operation.aliases, bare) > 0)
+            names.push_back(name);
+    }
+    return names;
+}
+
 nlohmann::ordered_json function_listing(const Function& function) {
     constexpr std::array results{"tensor", "several", "pieces", "other"};
     nlohmann::ordered_json entry;
     entry["name"] = function.operation.name;
     entry["aliases"] = function.operation.aliases;
+    entry["homonyms"] = homonyms_of(function.operation);
     entry["family"] = function.family;
     entry["signature"] = function.signature.to_string();
     entry["description"] = function.operation.summary;

@@ -65,11 +65,13 @@ std::vector<Subscript> parse_slice(std::string_view text);
 
 /// Everything that a program can call but for Python's builtins, as JSON text:
 ///
-///     {"operations": [{"name", "aliases", "family", "signature", "description", "property",
-///       "differentiable", "gives", "parameters": [{"name", "aliases", "kind", "default"}]}]}
+///     {"operations": [{"name", "aliases", "homonyms", "family", "signature", "description",
+///       "property", "differentiable", "gives",
+///       "parameters": [{"name", "aliases", "kind", "default"}]}]}
 ///
 /// `kind` is "positional" (which may be named too), "variadic", "keyword" or "other_keywords".
 /// `default` is Python source text, or null for a parameter that is required. `gives` is a `Gives`.
+/// `homonyms` are NumPy's functions that share a name with the operation, but do something else.
 const std::string& operations_json();
 
 }  // namespace eindb::language

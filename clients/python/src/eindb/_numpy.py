@@ -79,10 +79,8 @@ def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
 
 
 def _find_operation(prefix: str, name: str) -> Operation | None:
-    if own := _operations.NUMPY.get(prefix + name):
-        return own
-    if prefix + name == "np.linalg.cond":  # The server's `cond` is `where`.
-        return None
+    if prefix + name in _operations.NUMPY:
+        return _operations.NUMPY[prefix + name]
     found = vars(_operations.Methods).get(name) or vars(_operations.Functions).get(name)
     return found if isinstance(found, Operation) else None
 

@@ -268,10 +268,13 @@ class Sparse(Table[Result]):
     zeros_like = Lazy("Sparse.zeros_like", "x|tensor, dtype=None", "A sparse tensor without entries, in the shape and dtype of x.")
 
 
-# Where one of NumPy's prefixes gives a name a meaning of its own.
-NUMPY: dict[str, Operation] = {
+# Where one of NumPy's prefixes gives a name a meaning of its own; None if the server lacks that.
+NUMPY: dict[str, Operation | None] = {
+    "np.broadcast": None,
+    "np.linalg.cond": None,
     "np.linalg.diagonal": Lazy("np.linalg.diagonal", "x, *, offset=0, axis1=-2, axis2=-1", "A diagonal of the last two axes."),
     "np.linalg.norm": Lazy("np.linalg.norm", "x, ord=None, axis|axes=None, keepdims=False", "NumPy's vector and matrix norms."),
     "np.linalg.trace": Lazy("np.linalg.trace", "x, *, offset=0, axis1=-2, axis2=-1, dtype=None", "The sum along a diagonal of the last two axes."),
+    "np.random.power": None,
     "np.split": Pieces("np.split", "x|ary, indices_or_sections, axis=0", "A list of that many equal parts, or of the parts between those indices."),
 }
