@@ -170,6 +170,7 @@ void add_tensor_commands(CLI::App& app, const std::shared_ptr<CommandContext>& r
         .parameter("--separator", "A table's separator (default: detected)")
         .parameter("--decimal", "A table's decimal mark (default: detected)")
         .parameter("--header", "Whether a table's first row names its columns (default: detected)")
+        .parameter("--units", "Rows to ignore under a table's header (default: detected)")
         .parameter("--missing", "Further spellings of a missing value in a table, such as '?,-999'")
         .parameter("--quote", "The character that quotes a table's cells, or none (default: \")")
         .parameter("--comment", "The character that starts a comment, or none (default: #)")

@@ -191,6 +191,7 @@ void patch_tensor(Request& request) {
         const auto view = database.read();
         check_preconditions(request, *view, name);
         options.target = stored_type(*view, name);
+        options.target_columns = column_names(view->info(name, {}), {});
     }
     // A bad slice is refused before the upload.
     options.patched_shape = IndexMap::subscripted(options.target->shape, subscripts).shape;

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 NAN = np.nan
-TABLE_PARAMETERS = "columns|skip|header|separator|decimal|missing|quote|comment"
+TABLE_PARAMETERS = "columns|skip|header|units|separator|decimal|missing|quote|comment"
 ADVICE = re.compile(rf'\b({TABLE_PARAMETERS})=((?:"[^"]*"|\S)*)')
 
 
@@ -71,18 +71,24 @@ def tables_by_advice(db, text, parameters, depth=0):
         ("Date,101,102\n2024-01-01,1,2\n2024-01-02,3,4\n", {}, [[1, 2], [3, 4]]),
         ("Date,0.5,0.7\n2024-01-01,1,2\n", {"columns": "1:"}, [[1, 2]]),
         ("land,2020,2021\nPeru,1234,5678\n", {"columns": "1:"}, [[1234, 5678]]),
-        ("land,2020\nPeru,1.5\nChad,2.5\n", {"columns": "1"}, [[1.5], [2.5]]),
         (",0,1\nann,5,6\nbob,7,8\n", {"columns": "1:"}, [[5, 6], [7, 8]]),
         (",7,3\n0,5,6\n1,7,8\n", {"columns": "1:"}, [[5, 6], [7, 8]]),
-        ("400,410,420\n1,5,2\n", {}, [[1, 5, 2]]),
-        ("0\n0.25\n1.0\n", {}, [[0.25], [1]]),
+        (",7,3\n1,5,6\n2,7,8\n", {}, [[1, 5, 6], [2, 7, 8]]),
+        (",7,3\n40,5,6\n15,7,8\n", {"columns": "1:"}, [[5, 6], [7, 8]]),
+        (",0,1\n40,5,6\n15,7,8\n", {}, [[40, 5, 6], [15, 7, 8]]),
+        (",7,3\n40,0.5,1.5\n", {}, [[40, 0.5, 1.5]]),
+        ("1990,2000,2010\n1,5,2\n", {}, [[1, 5, 2]]),
+        ("id,101,102\nann,0.5,1.5\n", {"columns": "1:"}, [[0.5, 1.5]]),
         ("sample,Na\nfirst,1\n", {"columns": "1"}, [[1]]),
         ("1,5\n-0,25\n", {}, [[1.5], [-0.25]]),
         # A header that is asked for, but is not the first full row.
         ("# a b\n1,2\n3,4\n", {"header": "true"}, [[3, 4]]),
-        ("x\n1,2\n3,4\n", {"header": "true"}, [[3, 4]]),
         # Lines around the header.
-        ("A,A\nx,y\n1,2\n", {}, [[1, 2]]),
+        ("id,v\nA,m\nB,2\n", {"columns": "v"}, [[NAN], [2]]),
+        ("t,v\n2024-01-01,m\n1/2/2024,2\n", {"columns": "v"}, [[NAN], [2]]),
+        ("a,b\nlow,high\n1,low\n2,3\n4,5\n", {}, [[NAN, NAN], [1, NAN], [2, 3], [4, 5]]),
+        ("a,b\n-,-\n1,2\n", {}, [[1, 2]]),
+        ("depth\nfathoms\n1\n", {}, [[1]]),
         ("Rows,2\n\nwho,x\nann,1\n", {}, [[1]]),
         ("2024\n\na,b\n1,2\n3,4\n", {}, [[1, 2], [3, 4]]),
         ("a,b,c\n1,2\n3,4\n", {}, [[1, 2], [3, 4]]),
@@ -92,8 +98,13 @@ def tables_by_advice(db, text, parameters, depth=0):
         ('1,"up\n2,on\n3,down"\n', {}, [[1], [2], [3]]),
         ('the 1\n" 2\nof 3\n', {}, [[1], [2], [3]]),
         ("the\t1\n#\t2\nof\t3\n", {}, [[1], [2], [3]]),
+        ("a,1,\n##,2,3\n", {"columns": "1:"}, [[1, NAN], [2, 3]]),
         ("#tag 1\nthe 2\nof 3\n", {}, [[1], [2], [3]]),
         ("what,n\nall,1\n# of cats,2\n#dogs,\n", {}, [[1], [2], [NAN]]),
+        ("well,a,b\n1#,3.5,4\n", {}, [[3.5, 4]]),
+        ("1,2\n#3,4\n5,6\n", {}, [[1, 2], [5, 6]]),
+        ("#3,4\n1,2\n5,6\n", {}, [[1, 2], [5, 6]]),
+        ("1,2\n3,4 # low, but sure\n5,6\n", {}, [[1, 2], [3, 4], [5, 6]]),
         # Several columns of text, and names that are numbers.
         ("a,b,c,d\nx,1,$2,3\ny,4,$5,6\n", {}, [[1, 3], [4, 6]]),
         ("1,x,0\nann,5,y\n", {"header": "true"}, [[5]]),
@@ -138,6 +149,7 @@ def test_a_table_that_no_parameter_mends_gets_a_final_explanation(db, text, word
         ("ann,1,2\nbob,3,4\n", {"columns": "1:"}, [[1, 2], [3, 4]]),
         ("id,2020\n1,5\n", {"columns": "id"}, [[1]]),
         ("1,2\n3.5,4.5\n", {}, [[1, 2], [3.5, 4.5]]),
+        ('Rain, daily\n""\n1.5\n2.5\n', {}, [[NAN], [1.5], [2.5]]),
         ("Station,42\na,b,c\n1,2,3\n", {}, [[1, 2, 3]]),
         ("In,,Out,\na,b,c,d\n1,2,3,4\n", {}, [[1, 2, 3, 4]]),
         ("2024,01\n2024,12\n", {}, [[2024, 1], [2024, 12]]),
@@ -150,6 +162,12 @@ def test_a_table_that_no_parameter_mends_gets_a_final_explanation(db, text, word
         ("% note, 1\n1,2\n%3,4\n5,6 % last\n", {"comment": "%"}, [[1, 2], [5, 6]]),
         ("1,2\n#3,4\n", {"comment": "#"}, [[1, 2]]),
         ("1.0D+00,-2.5d-1\n", {}, [[1, -0.25]]),
+        ("1.0-100 -0.25+101\n.5-300 2\n", {}, [[1e-100, -0.25e101], [0.5e-300, 2]]),
+        ("well,a,b\n1#,3.5,4\n2#,5,6\n", {"columns": "a,b"}, [[3.5, 4], [5, 6]]),
+        ("1# 3.5 4\n2# 5 6\n", {"columns": "1:"}, [[3.5, 4], [5, 6]]),
+        ("1 #2 3\n4 #5 6\n", {"columns": "0,2"}, [[1, 3], [4, 6]]),
+        ("1 2 # run 7\n3 4 #the last\n", {}, [[1, 2], [3, 4]]),
+        ("t,v\n2024-01-01,1\n# 2024-01-02,2\n", {"columns": "v"}, [[1]]),
         ("1.5D+03,2\n", {"dtype": "int16"}, [[1500, 2]]),
         ("1 2 # first\n  # between\n3 4#last\n", {}, [[1, 2], [3, 4]]),
         ("1,2 # first\n3,4\n", {}, [[1, 2], [3, 4]]),
@@ -262,12 +280,111 @@ def test_an_append_knows_the_stored_names_though_they_are_numbers(db):
     assert db.get("t").tolist() == [[1, 2], [4, 5]]
 
 
+@pytest.mark.parametrize(("method", "path"), [("PATCH", "t"), ("POST", "t/append")])
+@pytest.mark.parametrize("text", ["# b a\n4 3\n", "# B A\n4,3\n", "# b,a\n4 3\n", "#b\ta\n4\t3\n"])
+def test_names_in_a_comment_cannot_mix_up_columns(db, method, path, text):
+    def write(text, **parameters):
+        return db.request(method, f"/v1/tensors/{path}", text, format="csv", **parameters)
+
+    put(db, "a,b\n0,0\n").ok()
+    write(text).fails("bad_request", "columns=")
+    write(text, columns="a,b").ok()
+    assert db.get("t")[-1].tolist() == [3, 4]
+    write("# b only\n5 6\n").ok()
+
+
+def test_rows_that_happen_to_be_the_stored_names_are_appended(db):
+    put(db, "0,1\n1,1\n", header=True).ok()
+    for text in ("1,0\n", "0,1\n1,0\n"):
+        db.request("POST", "/v1/tensors/t/append", text).ok()
+    assert db.get("t").tolist() == [[1, 1], [1, 0], [0, 1], [1, 0]]
+
+
 def test_a_quote_in_a_title_hides_no_rows(db):
     put(db, '"Notes\n1,2\n3,4"\n5,6\n').fails("bad_request", "line 1,", "quote=none")
 
 
 def warnings_of(reply):
     return unquote(" ".join(reply.ok().headers.get_all("Eindb-Warning", [])))
+
+
+@pytest.mark.parametrize(
+    ("text", "parameters", "is_doubtful"),
+    [
+        ("1,5\n2,6.0\n", {}, False),
+        ("0,20\n0.1,20.5\n0.2,20.7\n", {}, False),
+        ("100,200,300\n400,500,600\n", {}, False),
+        ("2000,2001\n2002,2003\n", {}, False),
+        ("# a,b\n2020,2021\n1,2\n", {}, False),
+        ("# a,b\n1,2\n3.0,4.0\n", {}, False),
+        ("2024-01-01,100\n2024-01-02,100.5\n", {"columns": "1"}, False),
+        ("ann,100\nbob,100.5\n", {"columns": "1"}, False),
+        ("100,200,300\n400,500,650\n", {}, True),
+        ("0\n0.25\n1.0\n", {}, True),
+        ("0,1,2\n7,5,6\n", {}, True),
+        (",2\n3,4\n5,6\n", {}, True),
+        ("land,2020\nPeru,1.5\n", {"columns": "1"}, True),
+        ("control,1\nrun1,2.0\n", {"columns": "1"}, True),
+    ],
+)
+def test_a_first_row_of_numbers_is_data(db, text, parameters, is_doubtful):
+    warnings = warnings_of(put(db, text, **parameters))
+    assert "header=true" in warnings if is_doubtful else warnings == ""
+    expected = np.genfromtxt(io.StringIO(text), delimiter=",", ndmin=2)
+    assert_array_equal(db.get("t"), expected[:, 1:] if parameters else expected)
+    assert warnings_of(put(db, text, header=False, **parameters)) == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "parameters", "skipped", "is_doubtful"),
+    [
+        ("z,chl,salt\nm,mg/m3,PSU\n1,2,3\n", {}, [2], False),
+        ("t,a,b,c\nunits,kg,none,ppt\nann,1,2,3\n", {"columns": "1:"}, [2], False),
+        ("a,b,c\nPSU,NTU,Volts\n1,2,3\n", {}, [2], True),
+        ("t,a,b,c\nTS,V,m,s\n,Avg,Avg,Avg\n2024-01-01,1,2,3\n", {"columns": "1:"}, [2, 3], True),
+        ("a bb ccc\n- -- ---\n1 2 3\n", {}, [2], True),
+        ("=== === ===\na b c\n=== === ===\n1 2 3\n", {}, [1, 3], True),
+        ("a,b,c\n-----\nkg,m,s\n1,2,3\n", {}, [2, 3], True),
+        ("| a | b | c |\n|---|:-:|---|\n| 1 | 2 | 3 |\n", {"columns": "a,b,c"}, [2], True),
+        ("a,b,c\n(provisional)\n1,2,3\n", {}, [2], True),
+        ("a,b,c\nPSU,PSU,PSU\n1,1,1\n1,2,3\n", {"units": 2}, [2, 3], False),
+    ],
+)
+def test_lines_under_the_header_are_skipped_and_told(db, text, parameters, skipped, is_doubtful):
+    reply = put(db, text, **parameters)
+    assert ("units=0" in warnings_of(reply)) == is_doubtful
+    assert reply.json()["read"]["skipped"] == skipped
+    assert len(reply.json()["attrs"]["columns"]) == 3
+    assert db.get("t").tolist() == [[1, 2, 3]]
+
+
+def test_units_can_be_denied_and_must_be_there(db):
+    assert_array_equal(stored(db, "a,b\nm,s\n1,2\n", units=0, missing="m,s"), [[NAN, NAN], [1, 2]])
+    put(db, "a,b\nm,s\n1,2\n", units=0).fails("type_error", "line 2")
+    put(db, "a,b\n1,2\n", units=2).fails("bad_request", "not that many")
+    put(db, "1,2\n3,4\n", units=1).fails("bad_request", "header=true")
+
+
+@pytest.mark.parametrize("above", ["Title", "# by the lab"])
+def test_a_stated_header_of_numbers_under_a_title(db, above):
+    assert "skip=1" in warnings_of(put(db, f"{above}\n7,3\n1,2\n", header=True))
+    assert db.get("t").tolist() == [[1, 2]]
+
+
+def test_last_rows_that_are_taken_for_padding_are_a_warning(db):
+    assert "shape=3,2" in warnings_of(put(db, "a,b\n1.5,2.5\n,\n,\n"))
+    for shape in ("1,2", "3,2"):
+        assert warnings_of(put(db, "a,b\n1.5,2.5\n,\n,\n", shape=shape)) == ""
+
+
+@pytest.mark.parametrize("text", ["1,2\n#3,4\n5,6\n", "ann,1\n# of cats,2\n"])
+def test_advice_spells_the_comment_character_for_a_url(db, text):
+    assert "comment=%23" in put(db, text, columns="1" if "ann" in text else None).text
+
+
+@pytest.mark.parametrize("cell", ["1-100", "10.5-100", "1.5-20", "1.5-999"])
+def test_a_range_is_not_taken_for_fortran(db, cell):
+    put(db, f"a,b\n1,2\n3,{cell}\n").fails("type_error", cell)
 
 
 def test_what_was_probably_not_meant_is_a_warning(db):

@@ -37,6 +37,8 @@ def random_values(rng):
 
 
 def random_labels(rng, count):
+    if rng.random() < 0.15:
+        return rng.sample(range(1, 500), count)
     if rng.random() < 0.4:
         return [f"2024-01-{day + 1:02}" for day in range(count)]
     return rng.choices(LABELS, k=count)

@@ -23,6 +23,8 @@ struct TableOptions {
     std::optional<std::string> decimal;
     /// Whether the first row names the columns.
     std::optional<bool> header;
+    /// Rows to ignore under the header.
+    std::optional<Index> units;
     /// Further spellings of a missing value, with commas between.
     std::optional<std::string> missing;
     /// Each is one character, or "none".
@@ -43,7 +45,7 @@ struct DecodeOptions {
     std::optional<TensorType> target;
     /// The shape of the part of the target that a patch writes.
     std::optional<Shape> patched_shape;
-    /// The names of the columns of a target that is extended.
+    /// The names of the columns of the target.
     std::vector<std::string> target_columns;
     /// Asks for `Upload::entries`. A sparse body that states no shape then has the target's.
     bool keep_zeros = false;

@@ -27,8 +27,8 @@ struct TableReport {
     std::vector<std::string> names;
     /// The other lines that held something.
     LineList skipped;
-    /// The line of the last row, if its label says that it sums up the others.
-    std::optional<Index> totals;
+    /// What was perhaps not read as it was meant.
+    std::vector<std::string> warnings;
 };
 
 /// The member "read" of the reply to an upload, as JSON.

@@ -16,16 +16,30 @@ const char* closing_quote(const char* text, const char* end, char quote) {
     return text;
 }
 
+/// Where a cell ends that has no quotes.
+const char* cell_end(const char* text, const char* end, char separator) {
+    return std::find_if(text, end, [&](char c) {
+        return c == separator || is_line_end(c) || (separator == blanks && c == '\t');
+    });
+}
+
 /// Whether the word at `text` starts a comment, and is not a value such as "#N/A".
 bool opens_comment(const char* text, const char* end, const Notation& notation) {
     if (text == end || *text != notation.comment) return false;
-    const std::string_view word(text, std::find_if(text, end, [&](char c) {
-                                    return c == notation.separator || is_line_end(c) ||
-                                           (c == '\t' && notation.separator == blanks);
-                                }));
-    const std::string_view value = trim_spaces(word);
+    const std::string_view value = trim_spaces({text, cell_end(text, end, notation.separator)});
     const bool is_error = is_spreadsheet_error(value) && value.find(' ') == std::string_view::npos;
     return !is_error && !is_missing(value, notation);
+}
+
+/// Whether what would be a comment after a number could be the rest of a row, as in "1#,3.5,4".
+bool could_hold_cells(const char* mark, const char* end, const Notation& notation) {
+    if (notation.is_comment_stated) return false;
+    const char* next = cell_end(mark, end, notation.separator);
+    if (notation.separator == blanks) {
+        if (is_blank(mark[-1]) && next == mark + 1) return false;
+        next = std::find_if(next, end, [](char c) { return is_digit(c) || is_line_end(c); });
+    }
+    return next != end && !is_line_end(*next);
 }
 
 /// Cuts a comment off an unquoted cell, if one follows its number.
@@ -39,6 +53,7 @@ Cell without_comment(const Cell& cell, const char* end, const Notation& notation
     const std::string_view number = trim_blanks({cell.text.data(), mark});
     // Old C libraries print "1.#INF".
     if (!c_number(number) || mark[-1] == '.') return cell;
+    if (could_hold_cells(mark, end, notation)) return cell;
     return {number, std::find_if(mark, end, is_line_end), true};
 }
 
@@ -73,9 +88,7 @@ Cell scan_cell(const char* text, const char* end, const Notation& notation) {
             return *cell;
         }
     }
-    const char* stop = std::find_if(text, end, [&](char c) {
-        return c == separator || is_line_end(c) || (separator == blanks && c == '\t');
-    });
+    const char* stop = cell_end(text, end, separator);
     return without_comment(*cell_ending_at(trim_spaces({text, stop}), stop, end, separator), end,
                            notation);
 }

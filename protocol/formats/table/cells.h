@@ -27,7 +27,7 @@ const char* skip_padding(const char* text, const char* end, char separator);
 std::optional<Cell> cell_ending_at(std::string_view text, const char* stop, const char* end,
                                    char separator);
 
-/// A comment that follows a number ends its line, as in NumPy's loadtxt.
+/// A comment that follows a number ends its line, as in NumPy's loadtxt, unless it could be cells.
 Cell scan_cell(const char* text, const char* end, const Notation& notation);
 
 /// Removes one record from `text`, with the end of its line, and returns its cells.

@@ -194,6 +194,7 @@ Dialect read_dialect(TextScanner& text, std::string_view separators, const Decod
     dialect.is_text = label_columns(records, dialect.width);
 
     const TableStart start = find_start(text, sample, records, dialect, options);
+    report.warnings = start.warnings;
     if (start.header) {
         for (const Cell& cell : start.header->cells)
             dialect.names.push_back(unguarded_name(cell_name(cell, notation)));

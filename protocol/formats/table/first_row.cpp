@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <set>
 #include <vector>
 
@@ -18,18 +19,18 @@ std::optional<std::int32_t> whole_number(std::string_view cell) {
     return error == std::errc() && stop == end_of(cell) ? std::optional(number) : std::nullopt;
 }
 
-/// The row's values, after an empty corner; none unless all are whole.
-WholeNumbers whole_values(const Record& row, const Dialect& dialect) {
+/// None unless all are whole.
+WholeNumbers whole_numbers(std::span<const std::string_view> cells) {
     WholeNumbers numbers;
-    for (std::size_t column = 0; column < std::min(dialect.width, row.cells.size()); ++column) {
-        if (dialect.is_text[column] || (column == 0 && row.kinds[0] == CellKind::empty)) continue;
-        const auto number = whole_number(row.cells[column].text);
+    for (const std::string_view cell : cells) {
+        const auto number = whole_number(cell);
         if (!number) return {};
         numbers.push_back(*number);
     }
     return numbers;
 }
 
+/// Two numbers are a series only if they are neighbours.
 bool rises_evenly(const WholeNumbers& numbers) {
     if (numbers.size() < 2) return false;
     const auto step_to = [&](std::size_t i) { return Index{numbers[i]} - numbers[i - 1]; };
@@ -39,80 +40,117 @@ bool rises_evenly(const WholeNumbers& numbers) {
     return numbers.size() == 2 ? step_to(1) == 1 : step_to(1) > 0;
 }
 
-bool counts_from_zero(const WholeNumbers& numbers) {
-    return rises_evenly(numbers) && numbers[0] == 0 && numbers[1] == 1;
+bool counts_up(const WholeNumbers& numbers) {
+    return rises_evenly(numbers) && numbers[1] == numbers[0] + 1;
 }
 
-std::vector<std::string_view> column_of(std::span<const Record> rows, std::size_t column) {
+bool is_year(std::int32_t number) { return number >= 1900 && number < 2100; }
+
+/// The cells that are not in columns of text, nor under an empty corner.
+std::vector<std::string_view> values_of(std::span<const Record> rows, const Dialect& dialect,
+                                        bool has_corner) {
     std::vector<std::string_view> cells;
     for (const Record& row : rows) {
-        if (column < row.cells.size()) cells.push_back(row.cells[column].text);
+        const std::size_t width = std::min(dialect.width, row.cells.size());
+        for (std::size_t column = has_corner ? 1 : 0; column < width; ++column) {
+            if (!dialect.is_text[column]) cells.push_back(row.cells[column].text);
+        }
     }
     return cells;
 }
 
-/// "Date" above dates, or an empty corner above labels or row numbers.
-bool has_corner(std::span<const Record> rows, const Dialect& dialect) {
-    const std::string_view corner = rows[0].cells[0].text;
-    const std::vector<std::string_view> labels = column_of(rows.subspan(1), 0);
-    if (dialect.is_text[0] && !has_digit(corner) && std::ranges::all_of(labels, has_digit))
-        return true;
-    return corner.empty() && rows[0].count(CellKind::empty) == 1 &&
-           (dialect.is_text[0] || labels[0] == "0") && std::ranges::count(labels, "") == 0;
-}
-
-std::optional<std::string_view> sign_in_numbers(std::span<const Record> rows,
-                                                const Dialect& dialect) {
-    const WholeNumbers numbers = whole_values(rows[0], dialect);
+std::optional<HeaderSign> sign_in_numbers(std::span<const Record> rows, const Dialect& dialect) {
+    const bool has_corner = rows[0].kinds[0] == CellKind::empty;
+    const auto numbers_of = [&](const Record& row) {
+        return whole_numbers(values_of({&row, 1}, dialect, has_corner));
+    };
+    const WholeNumbers numbers = numbers_of(rows[0]);
     if (numbers.empty() || std::set(numbers.begin(), numbers.end()).size() < numbers.size())
         return std::nullopt;
-    const auto below = rows.subspan(1);
-    bool has_whole_below = false;
-    for (std::size_t column = 0; column < dialect.width; ++column) {
-        if (dialect.is_text[column]) continue;
-        const std::vector<std::string_view> cells = column_of(below, column);
-        if (are_printed_floats(cells, '.') || are_printed_floats(cells, ','))
-            return "has whole numbers, unlike the rows below it";
-        has_whole_below |= std::ranges::any_of(
-            cells, [](std::string_view cell) { return whole_number(cell).has_value(); });
-    }
-    if (counts_from_zero(numbers) && (!has_whole_below || dialect.is_text[0]))
-        return "counts from 0, unlike the rows below it";
 
-    // Small numbers are what people type as data, while years and the like are larger.
-    const auto is_large = [](const WholeNumbers& some) {
-        return !some.empty() && std::ranges::min(some) >= 100;
-    };
-    const auto is_series = [&](const Record& row) {
-        const WholeNumbers values = whole_values(row, dialect);
-        return is_large(values) && rises_evenly(values);
-    };
-    if (is_series(rows[0]) && std::ranges::none_of(below, is_series))
-        return "rises in even steps, unlike the rows below it";
-    if (is_large(numbers) && dialect.is_text[0] && !has_whole_below)
-        return "has whole numbers, unlike the rows below it";
+    const std::vector<std::string_view> below = values_of(rows.subspan(1), dialect, has_corner);
+    bool has_whole_below = false;
+    bool has_year_below = false;
+    for (const std::string_view cell : below) {
+        has_whole_below |= whole_number(cell).has_value();
+        has_year_below |= is_year(whole_number(cell).value_or(0));
+    }
+    const bool is_series =
+        rises_evenly(numbers) && std::ranges::none_of(rows.subspan(1), rises_evenly, numbers_of);
+    const bool counts_from_zero = counts_up(numbers) && numbers[0] == 0;
+    // Small numbers are what people type as data, while wavelengths and the like are larger.
+    const bool is_large = numbers[0] >= 100;
+
+    if (counts_from_zero && !has_whole_below)
+        return HeaderSign{"counts from 0, unlike the rows below it", true};
+    if (std::ranges::all_of(numbers, is_year) && !has_year_below)
+        return HeaderSign{"looks like years, unlike the rows below it", rises_evenly(numbers)};
+    if (counts_from_zero ? has_corner || (is_series && numbers.size() > 2)
+                         : is_series && is_large) {
+        return HeaderSign{"rises in even steps, unlike the rows below it",
+                          dialect.is_text[0] && !has_whole_below && counts_up(numbers)};
+    }
+    if (are_printed_floats(below, '.') || are_printed_floats(below, ',') ||
+        (!has_whole_below && numbers.size() > 1 && (has_corner || is_large))) {
+        return HeaderSign{"has whole numbers, unlike the rows below it"};
+    }
     return std::nullopt;
 }
 
-bool repeats_names(const Record& row, std::span<const std::string> names) {
-    std::set<std::string_view> cells{""};
-    for (const Cell& cell : row.cells) cells.insert(cell.text);
-    return std::ranges::any_of(names, has_digit) &&
-           std::ranges::all_of(names,
-                               [&](const std::string& name) { return cells.contains(name); });
+/// "Date" above dates, or the empty corner that pandas leaves above its index.
+std::optional<HeaderSign> sign_in_corner(const Record& row,
+                                         std::span<const std::string_view> labels,
+                                         const Dialect& dialect, const TableOptions& options) {
+    constexpr std::string_view words = "starts unlike the rows below it";
+    if (!row.cells[0].text.empty()) {
+        if (!dialect.is_text[0] || has_digit(row.cells[0].text) ||
+            !std::ranges::all_of(labels, has_digit))
+            return std::nullopt;
+        return HeaderSign{words, std::ranges::all_of(labels, is_date)};
+    }
+    if (row.count(CellKind::empty) > 1 || std::ranges::count(labels, "") > 0) return std::nullopt;
+    if (dialect.is_text[0]) return HeaderSign{words, true};
+    const WholeNumbers index = whole_numbers(labels);
+    if (index.empty()) return std::nullopt;
+    // Unless they number the rows or are left out, these may be values under a gap.
+    return HeaderSign{words, counts_up(index) || index == WholeNumbers{0} || options.columns};
+}
+
+/// Whether an append or a patch starts with the header of the stored table, which has numbers.
+bool repeats_names(std::span<const Record> rows, std::span<const std::string> names) {
+    const auto is_names = [&](const Record& row) {
+        std::set<std::string_view> cells{""};
+        for (const Cell& cell : row.cells) cells.insert(cell.text);
+        return std::ranges::all_of(names,
+                                   [&](const std::string& name) { return cells.contains(name); });
+    };
+    return std::ranges::any_of(names, has_digit) && is_names(rows[0]) &&
+           std::ranges::none_of(rows.subspan(1), is_names);
 }
 
 }  // namespace
 
-std::optional<std::string_view> sign_of_header(std::span<const Record> rows, const Dialect& dialect,
-                                               std::span<const std::string> stored_names) {
-    if (repeats_names(rows[0], stored_names)) return "has the names of the stored columns";
-    if (rows[0].count(CellKind::number) == 0 &&
-        std::ranges::count(rows[0].cells, "Na", &Cell::text) > 0)
-        return "has Na, which may be sodium";
-    if (rows.size() < 2 || rows[0].cells.size() != dialect.width) return std::nullopt;
-    if (dialect.width > 1 && has_corner(rows, dialect)) return "starts unlike the rows below it";
-    return sign_in_numbers(rows, dialect);
+std::optional<HeaderSign> sign_of_header(std::span<const Record> rows, const Dialect& dialect,
+                                         const DecodeOptions& options) {
+    const Record& row = rows[0];
+    if (repeats_names(rows, options.target_columns))
+        return HeaderSign{"has the names of the stored columns", rows.size() > 1};
+    if (row.count(CellKind::number) == 0 && std::ranges::count(row.cells, "Na", &Cell::text) > 0)
+        return HeaderSign{"has Na, which may be sodium", true};
+    if (rows.size() < 2 || row.cells.size() != dialect.width) return std::nullopt;
+
+    std::vector<std::string_view> labels;
+    for (const Record& other : rows.subspan(1)) labels.push_back(other.cells[0].text);
+    // A row that has a date like the others is one of them.
+    if (dialect.is_text[0] && has_digit(row.cells[0].text) && has_digit(labels[0]))
+        return std::nullopt;
+
+    const std::optional<HeaderSign> in_numbers = sign_in_numbers(rows, dialect);
+    const std::optional<HeaderSign> in_corner =
+        dialect.width > 1 ? sign_in_corner(row, labels, dialect, options.table) : std::nullopt;
+    if (!in_corner || !in_numbers) return in_corner ? in_corner : in_numbers;
+    return HeaderSign{in_corner->words,
+                      in_corner->is_strong || in_numbers->is_strong || row.cells[0].text.empty()};
 }
 
 bool could_be_one_column(std::span<const Record> rows, bool is_under_one_name) {
@@ -128,6 +166,14 @@ bool could_be_one_column(std::span<const Record> rows, bool is_under_one_name) {
                      }));
     }
     return has_sign;
+}
+
+bool has_computed_value(const Record& row) {
+    constexpr std::size_t longest_name = 15;
+    return std::ranges::any_of(row.cells, [](const Cell& cell) {
+        const std::optional<double> number = c_number(cell.text);
+        return number && (!std::isfinite(*number) || cell.text.size() > longest_name);
+    });
 }
 
 bool has_numbered_header(std::span<const Record> rows) {

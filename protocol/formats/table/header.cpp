@@ -1,6 +1,7 @@
 #include "protocol/formats/table/header.h"
 
 #include <algorithm>
+#include <set>
 
 #include "protocol/formats/table/first_row.h"
 #include "protocol/formats/table/refusals.h"
@@ -29,8 +30,11 @@ public:
         for (const Record& record : records_.first(data_))
             check_quotes_above_data(record.text, dialect_);
         const std::optional<bool> has_header = options_.table.header;
-        if (!has_header) return guess();
-        return *has_header ? with_stated_header() : with_stated_data();
+        TableStart start = !has_header   ? guess()
+                           : *has_header ? with_stated_header()
+                                         : with_stated_data();
+        if (options_.table.units) skip_units(start, *options_.table.units);
+        return start;
     }
 
 private:
@@ -46,16 +50,24 @@ private:
         if (has_numbered_header(records_.subspan(first))) return under_header(first);
         check_no_later_header();
         for (std::size_t i = 0; i < first; ++i) check_title(i, first);
-        if (const auto sign = sign_at(first)) refuse_first(first, *sign);
 
         TableStart start = without_header(first);
-        const std::optional<Record> comment = comment_above(first_row(first));
+        const std::optional<Record> names = names_in_comment(first_row(first));
+        const std::optional<HeaderSign> sign = sign_at(first);
+        if (sign && sign->is_strong && (!names || dialect_.is_text[0]))
+            refuse_first(first, sign->words);
         // Words split by blanks are too often a sentence.
-        if (comment && has_header_width(*comment) && roles_.is_names(*comment) &&
-            dialect_.notation.separator != blanks && dialect_.width > 1) {
-            return {comment, start.rows, end_of(comment->text)};
+        if (names && (is_stored_header(*names) ||
+                      (dialect_.notation.separator != blanks && dialect_.width > 1))) {
+            return {names, start.rows, end_of(names->text)};
         }
         check_decimal_column(first);
+        if (sign && !names) {
+            start.warnings.push_back(fmt::format(
+                "line {} was read as a row, though it {}; say header=true if it names the columns, "
+                "or header=false if it is data",
+                lines_above(first) + 1, sign->words));
+        }
         return start;
     }
 
@@ -63,18 +75,24 @@ private:
         const std::size_t first = after_titles(0);
         if (first == records_.size()) return without_header(0);
         if (roles_.is_names(records_[first])) return under_header(first);
-        const bool is_like_data = roles_.is_data(records_[first]) && !sign_at(first);
-        const std::optional<Record> comment = comment_above(first);
+        const std::optional<HeaderSign> sign = sign_at(first);
+        const bool is_like_data = roles_.is_data(records_[first]) && !(sign && sign->is_strong);
+        const std::optional<Record> comment = comment_above(first, dialect_.notation.separator);
         const bool is_under_names = comment && has_header_width(*comment);
         if (is_like_data && is_under_names)
             return {comment, records_.subspan(first), end_of(comment->text)};
-        if (is_under_names || (is_like_data && (comment || follows_closely(first)))) {
-            misread(records_[first].text.data(), ErrorCode::bad_request,
-                    "the header could be this row or the line above it; say skip={} to start here, "
-                    "and also header=false if this row is data",
-                    lines_above(first));
-        }
-        return under_header(first);
+
+        const std::string doubt = fmt::format(
+            "the header could be this row or the line above it; say skip={} to start here, and "
+            "also header=false if this row is data",
+            lines_above(first));
+        if (is_like_data && comment &&
+            (has_computed_value(records_[first]) || (!sign && !comment_splits(first).empty())))
+            misread(records_[first].text.data(), ErrorCode::bad_request, "{}", doubt);
+        TableStart start = under_header(first);
+        if (is_under_names || (is_like_data && (comment || follows_closely(first))))
+            start.warnings.push_back(fmt::format("line {}: {}", lines_above(first) + 1, doubt));
+        return start;
     }
 
     TableStart with_stated_data() const {
@@ -89,6 +107,10 @@ private:
     /// Rows of bare separators are padding under a title, and otherwise rows of NaN.
     std::size_t first_row(std::size_t first) const {
         const auto is_bare = [](const Record& record) { return record.filled() == 0; };
+        // The only way to write a gap in a single column is "".
+        while (dialect_.width == 1 && first > 0 && records_[first - 1].text.starts_with("\"\"") &&
+               is_bare(records_[first - 1]))
+            --first;
         return std::ranges::all_of(records_.first(first), is_bare) ? 0 : first;
     }
 
@@ -101,15 +123,35 @@ private:
     TableStart under_header(std::size_t header) const {
         check_quotes_above_data(records_[header].text, dialect_);
         std::size_t first = header + 1;
-        if (first < data_ && data_ < records_.size()) {
-            if (roles_.is_units(records_[first])) {
-                ++first;
-            } else if (roles_.is_names(records_[first])) {
-                refuse_second_header(records_[first], dialect_, lines_above(first),
-                                     lines_above(data_));
+        std::vector<std::string> warnings;
+        for (; !options_.table.units && first < data_ && data_ < records_.size(); ++first) {
+            const Record& record = records_[first];
+            const bool is_note = is_rule(record) || (roles_.is_title(record) &&
+                                                     record.filled() > 0 && !could_be_row(record));
+            if (!is_note && !roles_.could_be_units(record)) {
+                const bool is_all_signs = record.count(CellKind::placeholder) == dialect_.width;
+                if (!roles_.is_names(record) && !is_all_signs) break;
+                refuse_second_header(record, dialect_, lines_above(first), first - header);
+            }
+            if (warnings.empty() && (is_note || roles_.known_units(record) == 0)) {
+                warnings.push_back(
+                    fmt::format("line {}, under the header, was skipped; say units=0 if it is data",
+                                lines_above(first) + 1));
             }
         }
-        return {records_[header], records_.subspan(first), end_of(records_[first - 1].text)};
+        return {records_[header], records_.subspan(first), end_of(records_[first - 1].text),
+                warnings};
+    }
+
+    static void skip_units(TableStart& start, Index count) {
+        if (count == 0) return;
+        if (!start.header || count < 0 || count > std::ssize(start.rows)) {
+            fail(ErrorCode::bad_request, "units is {}, but {}", count,
+                 start.header ? "there are not that many rows just under the header"
+                              : "no header was found; say header=true if there is one");
+        }
+        start.body = end_of(start.rows[count - 1].text);
+        start.rows = start.rows.subspan(count);
     }
 
     /// Notes of any width may stand above a table, if a gap sets them off from its header and none
@@ -143,7 +185,7 @@ private:
     }
 
     /// NumPy's savetxt puts the header in a comment, on the line above the data.
-    std::optional<Record> comment_above(std::size_t i) const {
+    std::optional<Record> comment_above(std::size_t i, char separator) const {
         const char* start = i == 0 ? sample_.data() : end_of(records_[i - 1].text);
         std::string_view above(start, records_[i].text.data());
         while (!above.empty() && (is_line_end(above.back()) || is_blank(above.back())))
@@ -152,9 +194,39 @@ private:
         const std::string_view line = take_line(rest);
         if (above.empty() || !is_comment(line, dialect_.notation)) return std::nullopt;
         std::string_view words = line.substr(line.find(*dialect_.notation.comment) + 1);
-        Record comment = Record::take(words, dialect_.notation);
+        Notation notation = dialect_.notation;
+        notation.separator = separator;
+        Record comment = Record::take(words, notation);
         comment.text = {line.data(), rest.data()};
         return comment;
+    }
+
+    /// The ways in which that comment has a cell for each column; savetxt leaves its separator to
+    /// the caller.
+    std::vector<Record> comment_splits(std::size_t i) const {
+        std::vector<Record> splits;
+        for (const char separator : {dialect_.notation.separator, blanks, ','}) {
+            const std::optional<Record> comment = comment_above(i, separator);
+            if (comment && has_header_width(*comment)) splits.push_back(*comment);
+        }
+        return splits;
+    }
+
+    std::optional<Record> names_in_comment(std::size_t i) const {
+        for (const Record& comment : comment_splits(i)) {
+            if (is_stored_header(comment)) return comment;
+        }
+        std::optional<Record> comment = comment_above(i, dialect_.notation.separator);
+        if (comment && has_header_width(*comment) && roles_.is_names(*comment)) return comment;
+        return std::nullopt;
+    }
+
+    /// Whether it has only names of the table that is written to, in whatever order.
+    bool is_stored_header(const Record& comment) const {
+        std::set<std::string> names;
+        for (const std::string& name : options_.target_columns) names.insert(lower_case(name));
+        return std::ranges::all_of(
+            comment.cells, [&](const Cell& cell) { return names.contains(lower_case(cell.text)); });
     }
 
     bool has_header_width(const Record& comment) const {
@@ -235,12 +307,13 @@ private:
         std::string_view text = records_[i].text;
         misread(records_[i].text.data(), ErrorCode::bad_request,
                 "the first row, {}, {}; say header=true if it names the columns, header=false if "
-                "it is data, or skip={} to pass it",
-                excerpt(take_line(text)), why, lines_above(i) + 1);
+                "it is data, or skip={} to pass it{}",
+                excerpt(take_line(text)), why, lines_above(i) + 1,
+                comment_advice(records_[i].text, dialect_.notation));
     }
 
-    std::optional<std::string_view> sign_at(std::size_t first) const {
-        return sign_of_header(records_.subspan(first), dialect_, options_.target_columns);
+    std::optional<HeaderSign> sign_at(std::size_t first) const {
+        return sign_of_header(records_.subspan(first), dialect_, options_);
     }
 
     /// Whether there is a record on the line above this one.

@@ -2,7 +2,9 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "protocol/formats/base/options.h"
 #include "protocol/formats/table/dialect.h"
@@ -18,11 +20,13 @@ struct TableStart {
     std::span<const Record> rows;
     /// The end of the titles, the header and the units.
     const char* body;
+    /// About the guesses that could be wrong.
+    std::vector<std::string> warnings{};
 };
 
 /// Tells titles, header and data apart among the `records` of `sample`, which `text` is showing.
-/// A line that could be data is never passed over: it is left in the body, or a `Misread` names
-/// the parameter that settles it.
+/// A line that could be data is left in the body, or else a warning or a `Misread` names the
+/// parameter that settles it.
 TableStart find_start(const TextScanner& text, std::string_view sample,
                       std::span<const Record> records, const Dialect& dialect,
                       const DecodeOptions& options);

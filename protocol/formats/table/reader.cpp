@@ -38,6 +38,7 @@ public:
             });
         if (keeps_last_empty_rows()) write_empty_rows();
         report_.skipped.add(empty_rows_);
+        warn_of_last_rows();
         if (!dialect_.names.empty()) {
             for (const std::size_t column : choice_.columns())
                 report_.names.push_back(dialect_.names[column]);
@@ -57,8 +58,8 @@ private:
         note_lines(empty_rows_, rows.empty_rows_after);
         if (rows.last_row == nullptr) return;
         const Cell label = scan_cell(rows.last_row, end_of(rows.text), dialect_.notation);
-        report_.totals.reset();
-        if (is_total_label(label.text)) report_.totals = text_.line_at(rows.last_row);
+        totals_.reset();
+        if (is_total_label(label.text)) totals_ = text_.line_at(rows.last_row);
     }
 
     void note_lines(LineList& list, const LineStarts& lines) const {
@@ -78,6 +79,19 @@ private:
         };
         return fills(row_count_ + empty_rows_.count) ||
                (!fills(row_count_) && dialect_.has_printed_floats);
+    }
+
+    void warn_of_last_rows() {
+        if (totals_) {
+            report_.warnings.push_back(fmt::format(
+                "line {} of the table looks like totals, and was read as a row", *totals_));
+        }
+        if (empty_rows_.count > 0 && !options_.shape) {
+            report_.warnings.push_back(
+                fmt::format("the rows of empty cells from line {} on were skipped as padding; say "
+                            "shape={},{} if they are rows of NaN",
+                            empty_rows_.first[0], row_count_ + empty_rows_.count, choice_.width()));
+        }
     }
 
     void write_empty_rows() {
@@ -114,6 +128,8 @@ private:
     Index row_count_ = 0;
     /// The rows of bare separators since the last with a value, not yet written.
     LineList empty_rows_;
+    /// The line of the last row, if its label says that it sums up the others.
+    std::optional<Index> totals_;
 };
 
 Upload read_table(Input& input, std::string_view separators, const DecodeOptions& options,

@@ -8,6 +8,14 @@
 namespace eindb::table {
 namespace {
 
+// A URL would end at a "#" that is typed as it is.
+std::string comment_setting(char mark) {
+    return mark == '#' ? "comment=# (comment=%23 in a URL)" : fmt::format("comment={}", mark);
+}
+std::string missing_setting(const std::string& list) {
+    return "missing=" + list + (list.find('#') == std::string::npos ? "" : " (# is %23 in a URL)");
+}
+
 /// What to give `missing=` to admit `cell` as well; empty unless it could stand for a gap.
 std::string missing_list(std::string_view cell, const Notation& notation) {
     constexpr std::size_t longest = 20;
@@ -59,7 +67,7 @@ std::string advice_for_text(std::string_view cell, std::size_t column, const Dia
     const std::string missing = dialect.is_text[column] ? "" : missing_list(cell, dialect.notation);
     if (!missing.empty()) {
         return fmt::format(
-            "if it marks a missing value, say missing={}{}", missing,
+            "if it marks a missing value, say {}{}", missing_setting(missing),
             is_placeholder || others.empty() ? "" : " or else leave the column out with " + list);
     }
     if (!others.empty()) {
@@ -116,13 +124,24 @@ void refuse_text(std::string_view cell, std::size_t column, std::string_view row
     }
     refuse_stray_line(cell, column, row, dialect);
     const bool is_named = !dialect.names.empty() && !dialect.names[column].empty();
-    misread(cell.data(), ErrorCode::type_error, "column {} has the text {}; {}",
+    misread(cell.data(), ErrorCode::type_error, "column {} has the text {}; {}{}",
             is_named ? excerpt(dialect.names[column]) : std::to_string(column), excerpt(cell),
-            advice_for_text(cell, column, dialect, choice));
+            advice_for_text(cell, column, dialect, choice),
+            dialect.is_text[column] ? "" : comment_advice(cell, dialect.notation));
+}
+
+std::string comment_advice(std::string_view line, const Notation& notation) {
+    std::string_view rest = line;
+    line = take_line(rest);
+    if (notation.is_comment_stated || !notation.comment || is_spreadsheet_error(line) ||
+        line.find(*notation.comment) == std::string_view::npos)
+        return "";
+    return fmt::format("; if {} starts a comment, say {}", *notation.comment,
+                       comment_setting(*notation.comment));
 }
 
 void refuse_second_header(const Record& record, const Dialect& dialect, Index lines_above_it,
-                          Index lines_above_data) {
+                          std::size_t rows_under_header) {
     std::size_t column = 0;
     while (column + 1 < std::min(record.cells.size(), dialect.width) &&
            (record.kinds[column] != CellKind::text || dialect.is_text[column])) {
@@ -131,11 +150,13 @@ void refuse_second_header(const Record& record, const Dialect& dialect, Index li
     const std::string_view cell = record.cells[column].text;
     const std::string missing = missing_list(cell, dialect.notation);
     misread(cell.data(), ErrorCode::type_error,
-            "the row under the header has the text {}; say {}skip={} if this row names the "
-            "columns, or skip={} to start at the numbers",
+            "the row under the header has the text {}; say {}units={} to pass it, or skip={} if it "
+            "names the columns",
             excerpt(cell),
-            missing.empty() ? "" : fmt::format("missing={} if it marks a missing value, ", missing),
-            lines_above_it, lines_above_data);
+            missing.empty()
+                ? ""
+                : fmt::format("{} if it marks a missing value, ", missing_setting(missing)),
+            rows_under_header, lines_above_it);
 }
 
 void check_quotes(std::string_view record, const Dialect& dialect) {
@@ -156,15 +177,21 @@ void check_comment(std::string_view line, const Dialect& dialect, const ColumnCh
     Record record = Record::take(line, dialect.notation);
     // Whatever the first cell is, the others decide.
     record.kinds[0] = CellKind::empty;
+    // A row may fill a last column that the others left empty.
+    if (record.cells.size() > dialect.width && dialect.notation.separator != blanks)
+        std::replace(record.kinds.begin() + static_cast<Index>(dialect.width), record.kinds.end(),
+                     CellKind::number, CellKind::empty);
     if (!record.fits(dialect.is_text)) return;
+    // A row that has been commented out.
+    if (is_date(record.cells[0].text) && is_blank(record.cells[0].text[1])) return;
     const bool starts_with_label = dialect.is_text[0] || !choice.contains(0);
     const bool starts_with_gap = record.has_values() && dialect.notation.separator != blanks &&
                                  record.cells[0].text.find(' ') == std::string_view::npos;
     if (!starts_with_label && !starts_with_gap) return;
     misread(start, ErrorCode::bad_request,
-            "this line could be a row or a comment; say comment=none if it is a row, or comment={} "
-            "to pass all such lines",
-            *dialect.notation.comment);
+            "this line could be a row or a comment; say comment=none if it is a row, or {} to pass "
+            "all such lines",
+            comment_setting(*dialect.notation.comment));
 }
 
 }  // namespace eindb::table

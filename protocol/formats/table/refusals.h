@@ -1,6 +1,6 @@
 #pragma once
 
-// Why a table is refused, and what to do about it. Each function throws a `Misread`. Its advice
+// Why a table is refused, and what to do about it. A refusal is a `Misread`. Its advice
 // gives a parameter's whole value, and takes a step that no later advice takes back.
 
 #include <string_view>
@@ -14,9 +14,12 @@ namespace eindb::table {
 [[noreturn]] void refuse_text(std::string_view cell, std::size_t column, std::string_view row,
                               const Dialect& dialect, const ColumnChoice& choice);
 
-/// For a row of words between the header and the data.
+/// A clause to add to a refusal, if the `line` could have a comment that was not taken for one.
+std::string comment_advice(std::string_view line, const Notation& notation);
+
+/// For a row of words or signs between the header and the data.
 [[noreturn]] void refuse_second_header(const Record& record, const Dialect& dialect,
-                                       Index lines_above_it, Index lines_above_data);
+                                       Index lines_above_it, std::size_t rows_under_header);
 
 /// Refuses a record of several lines that would be rows if its quotes were ordinary characters.
 void check_quotes(std::string_view record, const Dialect& dialect);

@@ -24,18 +24,34 @@ bool is_word(const Record& record, std::size_t column) {
 
 bool is_capital(char c) { return std::isupper(static_cast<unsigned char>(c)) != 0; }
 
+/// A capital alone is as often a flag, such as T for a trace of rain, as it is a unit.
+bool is_flag(std::string_view text) { return text.size() == 1 && is_capital(text[0]); }
+
 }  // namespace
 
+bool is_rule(const Record& record) {
+    const auto is_stroke = [](const Cell& cell) {
+        return cell.text.find_first_not_of("-=_+:| ") == std::string_view::npos;
+    };
+    const auto is_long = [](const Cell& cell) { return cell.text.size() > 2; };
+    return !record.has_values() && std::ranges::all_of(record.cells, is_stroke) &&
+           std::ranges::any_of(record.cells, is_long);
+}
+
 RecordRoles::RecordRoles(std::span<const Record> records, const Dialect& dialect)
-    : dialect_(dialect) {
+    : dialect_(dialect), has_word_labels_(dialect.width) {
     for (const Record& record : records) {
         if (record.cells.size() > 1 && record.kinds[1] != CellKind::empty)
             is_second_column_empty_ = false;
-        if (!record.has_values() || !record.fits(dialect.is_text)) continue;
+        if (!record.has_values() || record.cells.size() < dialect.width) continue;
+        const bool fits = record.fits(dialect.is_text);
         for (std::size_t column = 0; column < dialect.width; ++column) {
-            const std::string_view label = record.cells[column].text;
-            if (record.kinds[column] == CellKind::text && has_digit(label))
-                label_forms_.emplace(column, label_form(label));
+            if (record.kinds[column] != CellKind::text) continue;
+            const std::string_view text = record.cells[column].text;
+            if (fits && has_digit(text)) label_forms_.emplace(column, label_form(text));
+            if (fits && !is_date(text)) has_word_labels_[column] = true;
+            if (!dialect.is_text[column] && record.count(CellKind::number) > 0)
+                gap_marks_.insert(text);
         }
     }
 }
@@ -69,25 +85,51 @@ bool RecordRoles::is_names(const Record& record) const {
     return lead > 0;
 }
 
-bool RecordRoles::is_units(const Record& record) const {
-    const auto is_allowed = [](const Cell& cell) {
-        return cell.text.empty() || cell.text == "-" || is_unit(cell.text);
-    };
-    // A capital alone is as often a flag, such as T for a trace of rain.
-    const auto is_certain = [](const Cell& cell) {
-        return is_unit(cell.text) && (cell.text.size() > 1 || !is_capital(cell.text[0]));
-    };
-    return is_wide(record) && !record.has_values() &&
-           std::ranges::all_of(record.cells, is_allowed) &&
-           std::ranges::any_of(record.cells, is_certain);
+bool RecordRoles::could_be_units(const Record& record) const {
+    if (!is_wide(record) || record.count(CellKind::number) > 0 || has_usual_label(record))
+        return false;
+    std::set<std::string_view> words;
+    bool has_label = false;
+    bool lacks_label = false;
+    for (std::size_t column = 0; column < std::min(record.cells.size(), dialect_.width); ++column) {
+        const std::string_view text = record.cells[column].text;
+        if (dialect_.is_text[column]) {
+            const bool is_label =
+                has_word_labels_[column]
+                    ? !text.empty() && text != "-" && !lower_case(text).starts_with("unit")
+                    : is_date(text);
+            has_label |= is_label;
+            lacks_label |= !is_label;
+        } else if (is_decorated_number(text) || gap_marks_.contains(text)) {
+            return false;
+        } else if (is_word(record, column) && !is_flag(text) && !is_digit(text[0])) {
+            words.insert(text);
+        }
+    }
+    if (has_label) return known_units(record) > 1;
+    // One word across a row may well mark its gaps.
+    return known_units(record) > 0 ||
+           (!record.has_values() && words.size() > (lacks_label ? 0 : 1));
+}
+
+std::size_t RecordRoles::known_units(const Record& record) const {
+    std::set<std::string_view> units;
+    for (std::size_t column = 0; column < std::min(record.cells.size(), dialect_.width); ++column) {
+        const std::string_view text = record.cells[column].text;
+        if (!dialect_.is_text[column] && record.kinds[column] != CellKind::missing &&
+            is_unit(text) && !is_flag(text))
+            units.insert(text);
+    }
+    return units.size();
 }
 
 bool RecordRoles::is_title(const Record& record) const {
-    return !is_data(record) && (!is_wide(record) || is_prose(record));
+    return !is_data(record) && (!is_wide(record) || is_prose(record) || is_rule(record));
 }
 
 bool RecordRoles::could_be_row(const Record& title) const {
     if (title.filled() == 0 || is_prose(title)) return false;
+    if (is_rule(title)) return title.fits(dialect_.is_text);
     if (!is_word(title, 0) || title.fits(dialect_.is_text) || has_usual_label(title)) return true;
     return title.has_values() && (dialect_.notation.separator != blanks || dialect_.is_text[0]);
 }

@@ -185,7 +185,7 @@ private:
                 dialect_.width,
                 cells.size() < dialect_.width && hides_separator && !notation_.is_quote_stated
                     ? "; if its quotes are ordinary characters, say quote=none"
-                    : "");
+                    : comment_advice({row, end_}, notation_));
     }
 
     const char* at_;

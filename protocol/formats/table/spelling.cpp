@@ -51,6 +51,16 @@ std::size_t first_letter(std::string_view text) {
     return at;
 }
 
+/// Fortran leaves out the letter of an exponent that has three digits: "1.0-100".
+bool has_bare_exponent(std::string_view number) {
+    if (number.find_first_of("+-") == 0) number.remove_prefix(1);
+    if (take_digits(number).size() > 1 || !remove_start(number, ".") || take_digits(number).empty())
+        return false;
+    if (!remove_start(number, "-") && !remove_start(number, "+")) return false;
+    return number.size() == 3 && std::ranges::all_of(number, is_digit) && number >= "100" &&
+           number <= "324";
+}
+
 }  // namespace
 
 CellKind kind_of(std::string_view cell, const Notation& notation) {
@@ -116,6 +126,7 @@ std::optional<std::string> plain_number(std::string_view cell, char decimal) {
         plain += c == decimal ? '.' : c;
     }
     if (c_number(plain)) return plain;
+    if (has_bare_exponent(plain)) return plain.insert(plain.size() - 4, "e");
     std::string word = lower_case(plain);
     if (word == "true" || word == "false") return word == "true" ? "1" : "0";
     // Without a point or a sign, as in "1d5", it is likelier to be a code.
@@ -173,6 +184,8 @@ bool is_unit(std::string_view cell) {
     }
     return true;
 }
+
+bool is_date(std::string_view label) { return std::ranges::count_if(label, is_digit) >= 4; }
 
 bool is_total_label(std::string_view cell) {
     static constexpr std::array<std::string_view, 6> words{"total", "totals", "grand total",

@@ -34,7 +34,7 @@ bool is_spreadsheet_error(std::string_view cell);
 std::optional<double> c_number(std::string_view cell);
 
 /// The cell as C would spell it, if it is a number where `decimal` is the decimal mark. Thousands
-/// may be grouped, an exponent may have Fortran's D, and true and false are 1 and 0.
+/// may be grouped, an exponent may be Fortran's, and true and false are 1 and 0.
 std::optional<std::string> plain_number(std::string_view cell, char decimal);
 
 /// The two parts of "(1+2j)", "1-2i" or "2j".
@@ -45,6 +45,9 @@ bool is_decorated_number(std::string_view cell);
 
 /// Whether text is a well-known unit of measure: "kg", "[m/s2]", "1/s".
 bool is_unit(std::string_view cell);
+
+/// Whether a label has the digits of a date or a time.
+bool is_date(std::string_view label);
 
 /// "Total", "Sum" and their kin.
 bool is_total_label(std::string_view cell);

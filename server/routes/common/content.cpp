@@ -65,6 +65,7 @@ DecodeOptions decode_options(const UrlArguments& arguments) {
                       .separator = arguments.text(parameter::separator),
                       .decimal = arguments.text(parameter::decimal),
                       .header = arguments.flag(parameter::header),
+                      .units = arguments.natural(parameter::units),
                       .missing = arguments.text(parameter::missing),
                       .quote = arguments.text(parameter::quote),
                       .comment = arguments.text(parameter::comment)}};

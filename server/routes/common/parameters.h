@@ -46,6 +46,8 @@ inline constexpr UrlParameter decimal{"decimal", Kind::word, "A table's decimal 
                                       "point comma"};
 inline constexpr UrlParameter header{"header", Kind::flag,
                                      "Whether a table's first row is a header."};
+inline constexpr UrlParameter units{"units", Kind::natural,
+                                    "Rows to ignore under a table's header, such as its units."};
 inline constexpr UrlParameter missing{
     "missing", Kind::word, "Further spellings of a missing value in a table, with commas between.",
     "?,*** -999"};
@@ -89,8 +91,9 @@ inline UrlParameters writing_parameters() { return {&parameter::message, &parame
 /// What `decode_options` looks at.
 inline UrlParameters decoding_parameters() {
     namespace p = parameter;
-    return {&p::format,    &p::dtype,   &p::shape,  &p::layout,  &p::member, &p::columns, &p::skip,
-            &p::separator, &p::decimal, &p::header, &p::missing, &p::quote,  &p::comment};
+    return {&p::format,  &p::dtype,   &p::shape,     &p::layout,  &p::member,
+            &p::columns, &p::skip,    &p::separator, &p::decimal, &p::header,
+            &p::units,   &p::missing, &p::quote,     &p::comment};
 }
 
 /// What `encode_options` looks at.

@@ -7,10 +7,9 @@
 namespace eindb::server {
 namespace {
 
-void warn_of_totals(Request& request, const Upload& upload) {
-    if (!upload.table || !upload.table->totals) return;
-    request.warn(fmt::format("line {} of the table looks like totals, and was read as a row",
-                             *upload.table->totals));
+void pass_on_warnings(Request& request, const Upload& upload, const std::string& prefix) {
+    if (!upload.table) return;
+    for (const std::string& warning : upload.table->warnings) request.warn(prefix + warning);
 }
 
 }  // namespace
@@ -20,7 +19,7 @@ Upload read_upload(Request& request, const DecodeOptions& options) {
         decode(request.body(), input_format(request), options, request.database().stager());
     if (!upload.table && options.table.says_anything())
         request.warn("the body is not a table, so the parameters for tables had no effect");
-    warn_of_totals(request, upload);
+    pass_on_warnings(request, upload, "");
     return upload;
 }
 
@@ -33,7 +32,7 @@ Upload read_file_parameter(Request& request, const std::string& parameter, ByteS
             fmt::format("the parameter '{}': line {}{} gave no row", parameter, skipped.first[0],
                         skipped.count > 1 ? fmt::format(" and {} more", skipped.count - 1) : ""));
     }
-    warn_of_totals(request, upload);
+    pass_on_warnings(request, upload, fmt::format("the parameter '{}': ", parameter));
     return upload;
 }
 
