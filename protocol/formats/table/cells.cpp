@@ -36,7 +36,7 @@ bool could_hold_cells(const char* mark, const char* end, const Notation& notatio
     if (notation.is_comment_stated) return false;
     const char* next = cell_end(mark, end, notation.separator);
     if (notation.separator == blanks) {
-        if (is_blank(mark[-1]) && next == mark + 1) return false;
+        if (next == mark + 1) return !is_blank(mark[-1]);
         next = std::find_if(next, end, [](char c) { return is_digit(c) || is_line_end(c); });
     }
     return next != end && !is_line_end(*next);

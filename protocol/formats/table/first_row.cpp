@@ -135,8 +135,6 @@ std::optional<HeaderSign> sign_of_header(std::span<const Record> rows, const Dia
     const Record& row = rows[0];
     if (repeats_names(rows, options.target_columns))
         return HeaderSign{"has the names of the stored columns", rows.size() > 1};
-    if (row.count(CellKind::number) == 0 && std::ranges::count(row.cells, "Na", &Cell::text) > 0)
-        return HeaderSign{"has Na, which may be sodium", true};
     if (rows.size() < 2 || row.cells.size() != dialect.width) return std::nullopt;
 
     std::vector<std::string_view> labels;

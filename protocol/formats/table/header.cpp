@@ -77,17 +77,18 @@ private:
         if (roles_.is_names(records_[first])) return under_header(first);
         const std::optional<HeaderSign> sign = sign_at(first);
         const bool is_like_data = roles_.is_data(records_[first]) && !(sign && sign->is_strong);
-        const std::optional<Record> comment = comment_above(first, dialect_.notation.separator);
+        const std::size_t top = first_row(first);
+        const std::optional<Record> comment = comment_above(top, dialect_.notation.separator);
         const bool is_under_names = comment && has_header_width(*comment);
         if (is_like_data && is_under_names)
-            return {comment, records_.subspan(first), end_of(comment->text)};
+            return {comment, records_.subspan(top), end_of(comment->text)};
 
         const std::string doubt = fmt::format(
             "the header could be this row or the line above it; say skip={} to start here, and "
             "also header=false if this row is data",
             lines_above(first));
         if (is_like_data && comment &&
-            (has_computed_value(records_[first]) || (!sign && !comment_splits(first).empty())))
+            (has_computed_value(records_[first]) || (!sign && !comment_splits(top).empty())))
             misread(records_[first].text.data(), ErrorCode::bad_request, "{}", doubt);
         TableStart start = under_header(first);
         if (is_under_names || (is_like_data && (comment || follows_closely(first))))
@@ -133,7 +134,7 @@ private:
                 if (!roles_.is_names(record) && !is_all_signs) break;
                 refuse_second_header(record, dialect_, lines_above(first), first - header);
             }
-            if (warnings.empty() && (is_note || roles_.known_units(record) == 0)) {
+            if (warnings.empty() && !roles_.is_units(record)) {
                 warnings.push_back(
                     fmt::format("line {}, under the header, was skipped; say units=0 if it is data",
                                 lines_above(first) + 1));
@@ -154,8 +155,8 @@ private:
         start.rows = start.rows.subspan(count);
     }
 
-    /// Notes of any width may stand above a table, if a gap sets them off from its header and none
-    /// of them could be the header itself.
+    /// Notes of any width may stand above a table, if a gap sets them off from its header, and
+    /// that could not be a row under one of them.
     std::size_t last_section() const {
         if (data_ == records_.size()) return 0;
         std::size_t start = data_;
@@ -165,7 +166,8 @@ private:
                    roles_.is_names(record) && std::ranges::none_of(record.cells, has_space);
         };
         const bool is_section = start < data_ && roles_.is_names(records_[start]) &&
-                                std::ranges::none_of(records_.first(start), could_be_header);
+                                (has_plain_words(start) ||
+                                 std::ranges::none_of(records_.first(start), could_be_header));
         return is_section ? start : 0;
     }
 
@@ -181,7 +183,15 @@ private:
         const Record& record = records_[i];
         if (record.cells.size() < dialect_.width)
             return i < last_names_ && !record.cells[0].is_quoted;
-        return i + 1 == last_names_ && record.count(CellKind::empty) > 1 && !record.has_values();
+        if (i + 1 != last_names_ || record.has_values()) return false;
+        // Split by blanks, a title has as many words as there are columns by mere chance.
+        return record.count(CellKind::empty) > 1 ||
+               (dialect_.notation.separator == blanks && has_plain_words(last_names_));
+    }
+
+    /// Whether the record is neither a row nor known units, and so likely to be names.
+    bool has_plain_words(std::size_t i) const {
+        return roles_.could_be_units(records_[i]) && !roles_.is_units(records_[i]);
     }
 
     /// NumPy's savetxt puts the header in a comment, on the line above the data.
@@ -252,7 +262,9 @@ private:
     /// With no header under it, a title must be beyond doubt.
     void check_title(std::size_t i, std::size_t first) const {
         const Record& title = records_[i];
-        if (could_be_row(title)) {
+        const bool is_set_off = follows_gap(first) && title.kinds[0] == CellKind::text &&
+                                title.cells.size() != dialect_.width;
+        if (could_be_row(title) && !is_set_off) {
             misread(title.text.data(), ErrorCode::bad_request,
                     "this line could be a title or a row; say skip={} to start at the first full "
                     "row, or header=false if it is data",

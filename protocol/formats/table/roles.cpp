@@ -24,8 +24,15 @@ bool is_word(const Record& record, std::size_t column) {
 
 bool is_capital(char c) { return std::isupper(static_cast<unsigned char>(c)) != 0; }
 
-/// A capital alone is as often a flag, such as T for a trace of rain, as it is a unit.
-bool is_flag(std::string_view text) { return text.size() == 1 && is_capital(text[0]); }
+/// Most capitals are flags when alone, such as T for a trace of rain and F for false.
+bool is_flag(std::string_view text) {
+    return text.size() == 1 && is_capital(text[0]) && text.find_first_of("CJKLVW") != 0;
+}
+
+bool is_bracketed(std::string_view text) {
+    return text.size() > 2 && text.find_first_of("([") == 0 &&
+           text.find_last_of(")]") == text.size() - 1;
+}
 
 }  // namespace
 
@@ -75,7 +82,7 @@ bool RecordRoles::is_wide(const Record& record) const {
 bool RecordRoles::is_names(const Record& record) const {
     if (!is_wide(record) || record.count(CellKind::number) > 0 || has_usual_label(record))
         return false;
-    // A name may look like a missing value, as sodium's does, if other names outweigh it.
+    // A name may look like a missing value, if other names outweigh it.
     const bool is_aligned = record.cells.size() >= dialect_.width;
     Index lead = 0;
     for (std::size_t column = 0; column < std::min(record.cells.size(), dialect_.width); ++column) {
@@ -89,38 +96,43 @@ bool RecordRoles::could_be_units(const Record& record) const {
     if (!is_wide(record) || record.count(CellKind::number) > 0 || has_usual_label(record))
         return false;
     std::set<std::string_view> words;
-    bool has_label = false;
-    bool lacks_label = false;
     for (std::size_t column = 0; column < std::min(record.cells.size(), dialect_.width); ++column) {
         const std::string_view text = record.cells[column].text;
-        if (dialect_.is_text[column]) {
-            const bool is_label =
-                has_word_labels_[column]
-                    ? !text.empty() && text != "-" && !lower_case(text).starts_with("unit")
-                    : is_date(text);
-            has_label |= is_label;
-            lacks_label |= !is_label;
-        } else if (is_decorated_number(text) || gap_marks_.contains(text)) {
-            return false;
-        } else if (is_word(record, column) && !is_flag(text) && !is_digit(text[0])) {
-            words.insert(text);
-        }
+        if (dialect_.is_text[column]) continue;
+        if (is_decorated_number(text) || gap_marks_.contains(text)) return false;
+        if (is_word(record, column) && !is_flag(text) && !is_digit(text[0])) words.insert(text);
     }
-    if (has_label) return known_units(record) > 1;
-    // One word across a row may well mark its gaps.
-    return known_units(record) > 0 ||
-           (!record.has_values() && words.size() > (lacks_label ? 0 : 1));
+    const std::string units = known_units(record);
+    if (has_label(record)) return units.size() > 1;
+    // One word across a row may well mark its gaps, unless the row lacks the label of the others.
+    const bool has_labels = std::ranges::count(dialect_.is_text, true) > 0;
+    return !units.empty() || std::ranges::any_of(words, is_bracketed) ||
+           (!record.has_values() && words.size() > (has_labels ? 0 : 1));
 }
 
-std::size_t RecordRoles::known_units(const Record& record) const {
-    std::set<std::string_view> units;
+bool RecordRoles::is_units(const Record& record) const {
+    return could_be_units(record) && !has_label(record) && !known_units(record).empty();
+}
+
+bool RecordRoles::has_label(const Record& record) const {
     for (std::size_t column = 0; column < std::min(record.cells.size(), dialect_.width); ++column) {
         const std::string_view text = record.cells[column].text;
-        if (!dialect_.is_text[column] && record.kinds[column] != CellKind::missing &&
-            is_unit(text) && !is_flag(text))
-            units.insert(text);
+        if (!dialect_.is_text[column] || text.empty() || text == "-") continue;
+        if (has_word_labels_[column] ? !lower_case(text).starts_with("unit") : is_date(text))
+            return true;
     }
-    return units.size();
+    return false;
+}
+
+/// Those above the columns of numbers, run together.
+std::string RecordRoles::known_units(const Record& record) const {
+    std::string units;
+    for (std::size_t column = 0; column < std::min(record.cells.size(), dialect_.width); ++column) {
+        const std::string_view text = record.cells[column].text;
+        if (dialect_.is_text[column] || record.kinds[column] == CellKind::missing) continue;
+        if (is_unit(text) && !is_flag(text) && text != units) units += text;
+    }
+    return units;
 }
 
 bool RecordRoles::is_title(const Record& record) const {
@@ -147,9 +159,11 @@ bool RecordRoles::has_usual_label(const Record& record) const {
 
 bool RecordRoles::is_prose(const Record& record) const {
     const std::string_view first = record.cells[0].text;
-    return dialect_.notation.separator == blanks && !dialect_.is_text[0] && first.size() > 1 &&
-           is_word(record, 0) && is_capital(first[0]) && !is_capital(first[1]) &&
-           record.count(CellKind::number) == 1 && record.text.find('.') == std::string_view::npos;
+    if (dialect_.notation.separator != blanks) return false;
+    if (first.ends_with(':') && !record.fits(dialect_.is_text)) return true;
+    return !dialect_.is_text[0] && first.size() > 1 && is_word(record, 0) && is_capital(first[0]) &&
+           !is_capital(first[1]) && record.count(CellKind::number) == 1 &&
+           record.text.find('.') == std::string_view::npos;
 }
 
 }  // namespace eindb::table

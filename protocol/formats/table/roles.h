@@ -23,10 +23,10 @@ public:
     bool is_wide(const Record& record) const;
     /// Wide, with words above the columns of numbers.
     bool is_names(const Record& record) const;
-    /// Wide, without a value or a row's label, and with words that do not look like marks for gaps.
+    /// Wide, without a number, and with words that do not look like marks for gaps.
     bool could_be_units(const Record& record) const;
-    /// How many different well-known units it has above the columns of numbers.
-    std::size_t known_units(const Record& record) const;
+    /// The same, with a well-known unit and no label.
+    bool is_units(const Record& record) const;
     /// Neither data nor wide, or else a rule, or prose above columns that blanks split.
     bool is_title(const Record& record) const;
     /// Whether a title could as well be a row that is short, damaged or without values.
@@ -34,6 +34,8 @@ public:
 
 private:
     bool has_usual_label(const Record& record) const;
+    bool has_label(const Record& record) const;
+    std::string known_units(const Record& record) const;
     bool is_prose(const Record& record) const;
 
     const Dialect& dialect_;

@@ -50,6 +50,12 @@ Record Record::take(std::string_view& text, const Notation& notation) {
     Record record{{}, take_record(text, notation), {}};
     record.text = {start, text.data()};
     for (const Cell& cell : record.cells) record.kinds.push_back(kind_of(cell.text, notation));
+    // Once in a row without numbers, this is sodium.
+    if (record.count(CellKind::number) == 0 &&
+        std::ranges::count(record.cells, "Na", &Cell::text) == 1) {
+        record.kinds[std::ranges::find(record.cells, "Na", &Cell::text) - record.cells.begin()] =
+            CellKind::text;
+    }
     return record;
 }
 
