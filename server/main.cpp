@@ -195,6 +195,7 @@ void add_limit_flags(Flags& flags, ServeFlags& given) {
     flags.count("max-queued", config.max_queued, "Requests that wait for their turn", 0);
     flags.count("max-transactions", config.storage.max_transactions, "Open transactions");
     flags.count("max-snapshots", config.storage.max_snapshots, "Open snapshots");
+    flags.count("max-contexts", config.max_contexts, "Open contexts");
     flags.size("max-spill-size", config.storage.max_spill_bytes, "Temporary files, together");
     flags.seconds("idle-timeout", transport.idle_seconds, "The wait for a client or a turn", 0.001);
     flags.seconds("transaction-timeout", given.transaction_idle_seconds,

@@ -220,6 +220,7 @@ void add_program_commands(CLI::App& app, const std::shared_ptr<CommandContext>& 
         .prints_values()
         .parameter("-m,--message", "A note for the history of what it writes")
         .parameter("--isolation", "serializable, or snapshot to check only writes for conflicts")
+        .parameter("--context", "The id of a context whose locals it uses and adds to")
         .flag("--dry-run", "Compute the result, but write nothing")
         .flag("--explain", "Show the plan, and compute nothing")
         .reads_the_past()

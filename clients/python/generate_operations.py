@@ -54,7 +54,9 @@ CLASSES = {
 OF_TENSOR = {"dtype", "layout", "nbytes", "ndim", "nnz", "schema", "shape", "size"}
 OF_DATABASE = {"append", "drop", "load", "names", "rename", "save"}
 # Python has its own `len`, and `seed` reaches no further than the program that calls it.
-LEFT_OUT = OF_TENSOR | OF_DATABASE | {"len", "seed"}
+# The rest take or give what cannot travel, such as a function; NumPy's own serve instead.
+LEFT_OUT = OF_TENSOR | OF_DATABASE | {"len", "seed", "default_rng", "finfo", "iinfo", "shuffle"}
+LEFT_OUT |= {"apply_along_axis", "apply_over_axes", "fromfunction", "piecewise", "vectorize"}
 
 KINDS = {"tensor": "Lazy", "several": "Several", "pieces": "Pieces", "other": "Eager"}
 

@@ -18,7 +18,8 @@ std::vector<const Node*> reachable_nodes(const std::vector<Expr>& roots) {
     return nodes;
 }
 
-std::size_t forget_history(const std::vector<Expr>& roots, const std::vector<Expr>& targets) {
+std::size_t forget_history(const std::vector<Expr>& roots, const std::vector<Expr>& targets,
+                           std::uint64_t spared) {
     std::vector<const Node*> nodes = reachable_nodes(roots);
     // Inputs come first, so severing a node frees only nodes that have been dealt with.
     std::sort(nodes.begin(), nodes.end(),
@@ -34,7 +35,7 @@ std::size_t forget_history(const std::vector<Expr>& roots, const std::vector<Exp
         if (is_inexact(node->type().dtype) &&
             std::any_of(inputs.begin(), inputs.end(), carries_gradient)) {
             on_a_path.insert(node->serial());
-        } else if (node->held() && !inputs.empty()) {
+        } else if (node->held() && !inputs.empty() && node->serial() > spared) {
             node->sever();
         }
     }

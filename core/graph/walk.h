@@ -12,7 +12,8 @@ namespace eindb {
 std::vector<const Node*> reachable_nodes(const std::vector<Expr>& roots);
 
 /// Severs each held node behind `roots` through which no gradient could flow to one of `targets`.
-/// Returns how many nodes it visited.
-std::size_t forget_history(const std::vector<Expr>& roots, const std::vector<Expr>& targets);
+/// Nodes up to the serial `spared` keep their inputs. Returns how many nodes it visited.
+std::size_t forget_history(const std::vector<Expr>& roots, const std::vector<Expr>& targets,
+                           std::uint64_t spared = 0);
 
 }  // namespace eindb

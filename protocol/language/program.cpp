@@ -5,6 +5,7 @@
 #include "core/base/job.h"
 #include "core/plan/plan.h"
 #include "core/value/tensors_in.h"
+#include "protocol/language/namespace.h"
 #include "protocol/language/runtime/interpreter.h"
 #include "protocol/language/runtime/simulated_tensors.h"
 #include "protocol/language/syntax/analysis.h"
@@ -49,6 +50,13 @@ std::string with_line_feeds(std::string_view text) {
     return result;
 }
 
+/// In the scopes of the context if there is one, and otherwise in `own`.
+Interpreter start(const Syntax& syntax, Scopes& own, StoredTensors& stored,
+                  const RunOptions& options, Interpreter::Mode mode) {
+    Scopes& scopes = options.context != nullptr ? options.context->begin(stored) : own;
+    return {syntax, scopes, stored, options, mode};
+}
+
 Value reply_of(Interpreter& interpreter) {
     const Value value = interpreter.run();
     return at_position(interpreter.position(), [&] { return as_reply(value); });
@@ -56,19 +64,27 @@ Value reply_of(Interpreter& interpreter) {
 
 }  // namespace
 
-Program Program::parse(std::string_view text, const Limits& limits) {
-    if (text.find('\r') != std::string_view::npos) return parse(with_line_feeds(text), limits);
+Program Program::parse(std::string_view text, const Limits& limits, const Namespace* context) {
+    if (text.find('\r') != std::string_view::npos)
+        return parse(with_line_feeds(text), limits, context);
     auto syntax = std::make_shared<Syntax>();
     syntax->limits = limits;
     Parser parser(Lexer(text), *syntax);
     syntax->statements = parser.program();
     syntax->has_comment = parser.saw_comment();
     at_position({}, [&] {
-        const Callees callees(*syntax, {});
+        const Callees callees(*syntax,
+                              context != nullptr ? context->describe(*syntax) : Callees::Known{});
         analyse_names(*syntax, callees);
         analyse_grad_targets(*syntax, callees);
         analyse_lost_changes(*syntax);
     });
+    if (context != nullptr) {
+        std::erase_if(syntax->written_unless_local, [&](const std::string& name) {
+            return std::ranges::binary_search(context->locals(), name, {},
+                                              &Bindings::value_type::first);
+        });
+    }
     return Program(std::move(syntax));
 }
 
@@ -85,16 +101,24 @@ bool Program::may_write(const Bindings& parameters) const {
 
 Outcome Program::run(Catalog& catalog, const RunOptions& options) const {
     StoredTensors stored(catalog);
-    Scopes scopes;
-    Interpreter interpreter(*syntax_, scopes, stored, options, Interpreter::Mode::run);
-    Value reply = reply_of(interpreter);
-    return {std::move(reply), interpreter.position(), stored.writes() > 0, interpreter.warnings()};
+    Scopes own;
+    Outcome outcome = [&]() -> Outcome {
+        Interpreter interpreter = start(*syntax_, own, stored, options, Interpreter::Mode::run);
+        Value reply = reply_of(interpreter);
+        return {std::move(reply), interpreter.position(), stored.writes() > 0,
+                interpreter.warnings()};
+    }();
+    // The interpreter has let go of its memory, which the context may now need.
+    if (options.context != nullptr) {
+        at_position(outcome.position, [&] { options.context->propose(stored); });
+    }
+    return outcome;
 }
 
 Explanation Program::explain(Catalog& catalog, const RunOptions& options) const {
     SimulatedTensors simulated(catalog);
-    Scopes scopes;
-    Interpreter interpreter(*syntax_, scopes, simulated, options, Interpreter::Mode::explain);
+    Scopes own;
+    Interpreter interpreter = start(*syntax_, own, simulated, options, Interpreter::Mode::explain);
     const ForbidComputing forbidden;
     Explanation explanation;
     std::vector<Expr> results;

@@ -41,7 +41,8 @@ struct Syntax;
 class Program {
 public:
     /// Throws `syntax_error` or `too_large`.
-    static Program parse(std::string_view text, const Limits& limits = {});
+    static Program parse(std::string_view text, const Limits& limits = {},
+                         const Namespace* context = nullptr);
 
     /// Whether the text has a `#` comment, outside strings.
     bool has_comment() const;

@@ -81,14 +81,19 @@ std::optional<std::string_view> allowed_origin(const AccessOptions& options,
     return origin && std::any_of(allowed.begin(), allowed.end(), matches) ? origin : std::nullopt;
 }
 
+std::string_view offered_token(const AccessOptions& options, const http::Exchange& exchange) {
+    constexpr std::string_view scheme = "Bearer ";
+    const std::string_view credentials = exchange.header("Authorization").value_or("");
+    if (!options.has_tokens() || !starts_with_ignoring_case(credentials, scheme)) return {};
+    return trim(credentials.substr(scheme.size()));
+}
+
 AccessLevel granted_access(const AccessOptions& options, const http::Exchange& exchange) {
     const AccessLevel most = options.read_only ? AccessLevel::read : AccessLevel::write;
     if (!options.has_tokens()) return most;
 
-    constexpr std::string_view scheme = "Bearer ";
-    const std::string_view credentials = exchange.header("Authorization").value_or("");
-    if (!starts_with_ignoring_case(credentials, scheme)) return AccessLevel::open;
-    const std::string_view offered = trim(credentials.substr(scheme.size()));
+    const std::string_view offered = offered_token(options, exchange);
+    if (offered.empty()) return AccessLevel::open;
     if (is_token(offered, options.token)) return most;
     return is_token(offered, options.read_token) ? AccessLevel::read : AccessLevel::open;
 }

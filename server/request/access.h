@@ -22,6 +22,9 @@ void check_origin_and_host(const AccessOptions& options, const http::Exchange& e
 std::optional<std::string_view> allowed_origin(const AccessOptions& options,
                                                const http::Exchange& exchange);
 
+/// The request's bearer token; empty if it has none, or the server takes none.
+std::string_view offered_token(const AccessOptions& options, const http::Exchange& exchange);
+
 /// What the request's token, or its lack of one, is good for.
 AccessLevel granted_access(const AccessOptions& options, const http::Exchange& exchange);
 

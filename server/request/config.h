@@ -37,6 +37,7 @@ struct Config {
     /// 0 derives it from the memory budget.
     std::size_t max_running = 0;
     std::size_t max_queued = 1024;
+    std::size_t max_contexts = 1024;
 
     std::string log_format = "text";
     std::string log_level = "info";

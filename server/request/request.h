@@ -28,6 +28,7 @@ public:
     const Shared& shared() const { return *shared_; }
     const Config& config() const { return shared_->config; }
     storage::Database& database() const { return shared_->database; }
+    Contexts& contexts() const { return shared_->contexts; }
 
     std::string_view method() const { return exchange_->method(); }
     std::optional<std::string_view> header(std::string_view name) const;
@@ -39,6 +40,8 @@ public:
     const UrlArguments& arguments() const { return arguments_; }
     /// At least what the route needs.
     AccessLevel access() const { return access_; }
+    /// The same for all requests with one token.
+    std::string_view caller() const { return offered_token(config().access, *exchange_); }
 
     /// Check what can be checked before these three, which tell the client to send the body.
     bool has_body() { return !body_.is_empty(); }

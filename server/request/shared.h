@@ -5,6 +5,7 @@
 
 #include "server/http/listener.h"
 #include "server/request/config.h"
+#include "server/request/contexts.h"
 #include "server/request/metrics.h"
 #include "server/request/request_queue.h"
 #include "storage/database.h"
@@ -26,6 +27,7 @@ struct Shared {
     /// What the buffers of transfers that are paused for their clients take; see `Turn`.
     std::atomic<std::size_t> paused_bytes = 0;
     RequestMetrics metrics{};
+    Contexts contexts{config.max_contexts};
 };
 
 }  // namespace eindb::server

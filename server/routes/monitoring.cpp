@@ -25,6 +25,7 @@ std::uint64_t resident_bytes() {
 
 void write_load(MetricsPage& page, const Shared& shared) {
     page.gauge("connections", "Open connections.", shared.listener.connection_count());
+    page.gauge("contexts", "Open contexts.", shared.contexts.count());
     const auto by_queue = [&](std::string_view name, std::string_view help, auto count) {
         page.declare(name, "gauge", help);
         page.sample(name, R"({lane="read"})", (shared.read.*count)());

@@ -2,6 +2,7 @@
 #include "core/ops/view.h"
 #include "protocol/formats/json/parameters.h"
 #include "protocol/formats/json/writer.h"
+#include "protocol/language/namespace.h"
 #include "server/base/spool.h"
 #include "server/base/text.h"
 #include "server/routes/common/content.h"
@@ -14,6 +15,9 @@
 namespace eindb::server {
 namespace parameter {
 
+constexpr UrlParameter context{
+    "context", Kind::word,
+    "The id of a context, whose locals the program starts with and adds to."};
 constexpr UrlParameter discard{"discard", Kind::flag,
                                "Computes the reply and sends only its types."};
 constexpr UrlParameter explain{"explain", Kind::flag, "Gives the plan and computes nothing."};
@@ -50,6 +54,13 @@ struct Query {
     language::Program program;
     language::RunOptions options;
     TableHeaders headers{};
+
+    /// Lets the context have the locals of a run that has succeeded.
+    void keep_locals(const Request& request) const {
+        if (options.context != nullptr && !request.arguments().is_on(parameter::dry_run)) {
+            options.context->accept();
+        }
+    }
 };
 
 Value read_part(Request& request, MultipartReader& reader, const MultipartReader::Part& part,
@@ -106,7 +117,8 @@ QueryEnvelope read_multipart(Request& request, std::string_view content_type,
 }
 
 /// `curl -d @file` joins the lines of a file, after which the first comment would swallow the rest.
-language::Program parse_form_program(std::string_view text, const language::Limits& limits) {
+language::Program parse_form_program(std::string_view text, const language::Limits& limits,
+                                     const language::Namespace* context) {
     // As a program, this would bind a local and reply null.
     if (text.starts_with("query=") && !text.starts_with("query==") &&
         text.find_first_of(";\n") == std::string_view::npos) {
@@ -120,7 +132,7 @@ language::Program parse_form_program(std::string_view text, const language::Limi
         text.find('\n') == std::string_view::npos && text.find('#') != std::string_view::npos;
     std::optional<language::Program> program;
     try {
-        program = language::Program::parse(text, limits);
+        program = language::Program::parse(text, limits, context);
     } catch (const Error& error) {
         if (!is_suspect) throw;
         throw Error(error.code(), fmt::format("{} ({})", error.what(), advice), error.position());
@@ -131,11 +143,11 @@ language::Program parse_form_program(std::string_view text, const language::Limi
     return *program;
 }
 
-Query read_query(Request& request, ParameterMemory& memory) {
+Query read_query(Request& request, ParameterMemory& memory, const language::Namespace* context) {
     const language::Limits& limits = request.config().language;
     const std::string_view content_type = request.header("Content-Type").value_or("");
     const auto open = [&](QueryEnvelope envelope) -> Query {
-        return {language::Program::parse(envelope.query, limits),
+        return {language::Program::parse(envelope.query, limits, context),
                 {.parameters = std::move(envelope.parameters)}};
     };
     if (starts_with_ignoring_case(content_type, "multipart/form-data")) {
@@ -149,9 +161,9 @@ Query read_query(Request& request, ParameterMemory& memory) {
     if (trim(text).empty()) fail(ErrorCode::bad_request, "the body is empty; send a program");
     if (auto envelope = decode_envelope(text, memory)) return open(std::move(*envelope));
     if (starts_with_ignoring_case(content_type, "application/x-www-form-urlencoded")) {
-        return {parse_form_program(text, limits), {}};
+        return {parse_form_program(text, limits, context), {}};
     }
-    return {language::Program::parse(text, limits), {}};
+    return {language::Program::parse(text, limits, context), {}};
 }
 
 const Format& format_for(Request& request, const Value& reply) {
@@ -191,6 +203,7 @@ void run_reading(Request& request, const DatabaseHandle& database, const Query& 
             reply_value(request, outcome.reply, format_for(request, outcome.reply), options);
         }
     });
+    query.keep_locals(request);
 }
 
 /// Computes the whole reply before the commit, so that its failure can still change nothing.
@@ -214,6 +227,7 @@ void run_writing(Request& request, const DatabaseHandle& database, const Query& 
             content = spool(*encode(outcome.reply, format, options));
         });
     });
+    query.keep_locals(request);
     for (const std::string& warning : warnings) request.warn(warning);
     for (const TensorInfo& info : written.tensors) {
         for (const auto& names : query.headers) warn_of_header(request, names, info);
@@ -230,9 +244,12 @@ void run_query(Request& request) {
     format_in_url(request);
     transaction_options(arguments);
     const DatabaseHandle database(request);
+    const std::optional<std::string> id = arguments.text(parameter::context);
+    const auto context = id ? request.contexts().borrow(*id, request.caller()) : nullptr;
 
     ParameterMemory memory;
-    Query query = read_query(request, memory);
+    Query query = read_query(request, memory, context.get());
+    query.options.context = context.get();
     query.options.seed = fresh_seed();
 
     // Where writing is not allowed, the program gets a view that refuses it.
@@ -261,9 +278,10 @@ Routes query_routes() {
          .handle = run_query,
          .id = "query",
          .summary = "Run a program as one transaction",
-         .parameters = UrlParameters{&parameter::dry_run, &parameter::discard, &parameter::explain,
-                                     &parameter::message, &parameter::isolation} +
-                       encoding_parameters() + reading_parameters(),
+         .parameters =
+             UrlParameters{&parameter::dry_run, &parameter::discard, &parameter::explain,
+                           &parameter::message, &parameter::isolation, &parameter::context} +
+             encoding_parameters() + reading_parameters(),
          .takes = payload::program,
          .gives = payload::result},
         {.methods = "GET",

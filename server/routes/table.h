@@ -13,6 +13,7 @@ Routes query_routes();
 Routes value_routes();
 Routes metadata_routes();
 Routes transaction_routes();
+Routes context_routes();
 Routes archive_routes();
 Routes zarr_routes();
 Routes tinychain_routes();
@@ -22,8 +23,9 @@ Routes console_routes();
 
 /// A request is matched in this order, so the most frequent come first.
 inline constexpr std::array route_files{
-    query_routes, value_routes,     metadata_routes, transaction_routes, archive_routes,
-    zarr_routes,  tinychain_routes, openapi_routes,  monitoring_routes,  console_routes,
+    query_routes,   value_routes,      metadata_routes, transaction_routes,
+    context_routes, archive_routes,    zarr_routes,     tinychain_routes,
+    openapi_routes, monitoring_routes, console_routes,
 };
 
 /// The rows of all those files.

@@ -4,16 +4,10 @@
 #include "server/routes/common/content.h"
 #include "server/routes/common/database_handle.h"
 #include "server/routes/common/parameters.h"
+#include "server/routes/common/ttl.h"
 #include "server/routes/table.h"
 
 namespace eindb::server {
-namespace parameter {
-
-constexpr UrlParameter ttl{"ttl", Kind::number,
-                           "Seconds that a snapshot lasts without a read; 600 unless set."};
-
-}  // namespace parameter
-
 namespace payload {
 
 constexpr std::string_view transaction_schemas = R"({
@@ -49,14 +43,8 @@ void abort_transaction(Request& request) {
 }
 
 void create_snapshot(Request& request) {
-    constexpr double usual_ttl = 600;
-    constexpr double longest_ttl = 366 * 24 * 3600;
-    const double ttl = request.arguments().number(parameter::ttl).value_or(usual_ttl);
-    if (ttl <= 0 || ttl > longest_ttl) {
-        fail(ErrorCode::bad_request, "ttl must be above 0 seconds and at most a year, not {}", ttl);
-    }
     const storage::SnapshotInfo snapshot =
-        request.database().create_snapshot(storage::Seconds(ttl));
+        request.database().create_snapshot(storage::Seconds(ttl_of(request.arguments())));
     request.reply_json(
         201, fmt::format(R"({{"id":{},"commit":{}}})", json_string(snapshot.id), snapshot.commit));
 }

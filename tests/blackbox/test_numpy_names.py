@@ -71,7 +71,7 @@ def test_every_name_is_numpys_or_is_said_to_be_lacking(db, prefix):
             reply.fails("bad_request", name, "NumPy has", "lacks")
             db.query(f"{name}(eye(2), 2)").fails("bad_request", name, "lacks")
         elif prefix == "np.random":
-            assert bare in RANDOM.split()
+            assert bare in [*RANDOM.split(), "default_rng"]
         elif name not in NOT_COMPARABLE:
             call, expected = numpys_result(name)
             is_several = isinstance(expected, tuple | list)
@@ -89,7 +89,7 @@ def constant_spellings(name):
     if isinstance(constant, type):
         is_dtype = constant in np.sctypeDict.values()
         return [np.dtype(constant).name if is_dtype else f"<the type '{constant.__name__}'>"]
-    return [str(constant)]
+    return [str(constant), f"<the indexer '{name.removeprefix('np.')}'>"]
 
 
 def test_a_lacking_name_gets_no_suggestion_however_it_is_written(db):

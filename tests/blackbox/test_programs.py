@@ -61,6 +61,43 @@ def test_a_loop_keeps_a_bounded_graph(tight, kind):
     assert_allclose(tight.evaluate(program), [2, 2])
 
 
+@pytest.mark.parametrize("kind", LOOPS)
+def test_a_loop_in_a_function_keeps_a_bounded_graph(tight, kind):
+    setup, body, reply = LOOPS[kind]
+    function = f"def run(mask):\n  {setup}\n  for step in range({STEPS}): {body}\n  return {reply}"
+    assert_allclose(tight.evaluate(f"{function}\nrun(ones(2) * 1)"), [2, 2])
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "for i in range(STEPS): x = step(x, data)\nx",
+        "def train(x):\n  for i in range(STEPS): x = step(x, data)\n  return x\ntrain(x)",
+        "def run(f, x):\n  for i in range(STEPS): x = f(x, data)\n  return x\nx = run(step, x); x",
+        "def advanced(): return step(x, data)\nfor i in range(STEPS): x = advanced()\nx",
+    ],
+)
+def test_a_loop_over_calls_keeps_a_bounded_graph(tight, loop):
+    program = f"""
+def loss(x, data): return ((x - data[0]) ** 2).sum()
+def step(x, data): return x - 0.1 * grad(loss(x, data), x)
+STEPS = {STEPS}; data = [ones(2) * 2]; x = zeros(2)
+{loop}"""
+    assert_allclose(tight.evaluate(program), [2, 2])
+
+
+def test_closures_that_die_cost_nothing_and_closures_that_live_do(tight):
+    program = """
+        def total(n):
+            items = [0] * 100
+            def count(k): return 0 if k == 0 else count(k - 1) + len(items)
+            return count(n)
+        sum([total(1) for i in range(1000)])
+    """
+    assert tight.query(program).json() == 100_000
+    tight.query("def wrap(f): return lambda: f\nf = 0\nwhile True: f = wrap(f)").fails("too_large")
+
+
 def test_a_graph_that_grad_needs_is_kept_up_to_the_limit(tight, db):
     program = "x = array(1.0); h = 0\nfor i in range(3000): h = h + x\ngrad(h, x)"
     assert db.query(program).json() == 3000
@@ -130,6 +167,7 @@ NESTINGS = {
     "targets": lambda n: "x = ones(1); x" + "[:]" * n + " = 2",
     "clauses": lambda n: "[1 " + "for i in [1] " * n + "]",
     "formats": lambda n: 'f"' + "{1:" * (n // 2) + "}" * (n // 2) + '"',
+    "lambdas": lambda n: "f = " + "lambda: " * n + "1",
     "blocks": nested_blocks,
 }
 
@@ -142,6 +180,10 @@ def test_nesting_never_overflows_the_stack(serve, subtests):
             # Whether this fits the stack depends on the build.
             assert server.query(nested(990)).status in (200, 413)
             server.query(nested(1500 if kind == "blocks" else 50_000)).fails("too_large", "nested")
+
+
+def test_deep_calls_of_deep_expressions_never_overflow_the_stack(db):
+    db.query(f"def f(): return {'-' * 190}f()\nf()").fails("too_large", "nested")
 
 
 @pytest.mark.parametrize("end", ["\r", "\r\n"])

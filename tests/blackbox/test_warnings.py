@@ -29,6 +29,7 @@ def run(server, program):
         ("for p in ps: p -= 1\nfor p in ps: x = x + p", 2, "'p'"),
         ("for epoch in range(2):\n  for p in ps:\n    x = x + p\n    p -= 1", 5, "'p'"),
         ("for p in ps:\n  for k in range(2): p -= k", 3, "'p'"),
+        ("def clear(v):\n  v[0] = 0\nclear(x)", 3, "own 'v'"),
     ],
 )
 def test_a_statement_without_effect(db, program, line, word):

@@ -330,3 +330,11 @@ def test_pytorch_tensors_make_the_round_trip(client):
         assert (back.dtype, back.layout) == (tensor.dtype, tensor.layout)
         assert torch.equal(back.to_dense(), tensor.to_dense())
     assert (client["t"].astype(torch.int16) + dense).tolist() == (2 * dense).tolist()
+
+
+def test_a_context_keeps_locals_until_its_block_ends(client):
+    with client.context() as context:
+        client.query("t_0 = 5\ndef f(x): return x * k + t_0", {"k": np.arange(2)}, context=context)
+        assert client.query("f(y)", {"y": eindb.ones(2) * 3}, context=context).tolist() == [5, 8]
+    with pytest.raises(errors.NotFoundError, match="context"):
+        client.query("k", context=context)

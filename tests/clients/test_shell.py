@@ -24,15 +24,17 @@ RUNNING = 'eindb_requests_running{lane="work"}'
         ("a = [1,\n     2]  # ( isn't open\nlen(a)", "2"),
         ('a = 7\nf"{a};b = 1"', "7;b = 1"),
         ("a = round(2.26, decimals=1) == 2.3\na", "True"),
+        ("def f(x):\n    y = [x,\n\n 1]\n    return y\n\n# a remark\nsum(f(2))", "3"),
+        ("a = '''x\ny'''\nlen(a) + \\\n 1", "4"),
     ],
 )
 def test_locals_last(cli, lines, printed):
     assert cli("shell", stdin=lines).out == printed + "\n"
 
 
-def test_locals_follow_the_current_data(cli, db):
+def test_locals_keep_their_values(cli, db):
     db.put("n", [1])
-    assert cli("shell", stdin="twice = n * 2\nn += 4\ntwice").out == "[10]\n"
+    assert cli("shell", stdin="twice = n * 2\nn += 4\ntwice\nn").out == "[2]\n[5]\n"
 
 
 @pytest.mark.parametrize(
@@ -55,9 +57,18 @@ def test_a_write_is_never_repeated(cli, db, write):
     assert (db.get("n").tolist(), db.info("n")["version"]) == ([1], 2)
 
 
-def test_a_local_that_a_write_rebinds_does_not_keep_its_old_value(cli):
-    result = cli("shell", stdin='a = 1\na = save("t", zeros(2))\na', status=1)
-    assert "not kept" in result.err and "not_found" in result.err
+def test_a_local_that_a_write_binds_lasts(cli):
+    assert cli("shell", stdin='a = 1\na = save("t", zeros(2))\na["ndim"]').out == "1\n"
+
+
+def test_an_entry_that_never_closes_is_an_error(cli):
+    assert "never closed" in cli("shell", stdin="a = [1,\n2", status=1).err
+
+
+def test_the_shell_ends_its_context(cli, db):
+    before = db.metrics()["eindb_contexts"]
+    cli("shell", stdin="a = 1")
+    assert db.metrics()["eindb_contexts"] <= before
 
 
 def test_a_failed_line_or_a_broken_local_spoils_nothing_else(cli, db):

@@ -129,6 +129,12 @@ std::string parse_member(std::string_view body, const std::string& name) {
     return read_reply(body, [&](const Json& object) { return plain(object.at(name)); });
 }
 
+std::vector<std::string> parse_locals(std::string_view body) {
+    return read_reply(body, [](const Json& context) {
+        return context.at("locals").get<std::vector<std::string>>();
+    });
+}
+
 std::string parse_plan(std::string_view body) {
     return read_reply(body, [](const Json& explanation) {
         std::string lines;

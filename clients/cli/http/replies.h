@@ -66,6 +66,9 @@ Table parse_members(std::string_view body);
 /// One member of an object, as text.
 std::string parse_member(std::string_view body, const std::string& name);
 
+/// The names of a context's locals.
+std::vector<std::string> parse_locals(std::string_view body);
+
 /// The steps in the answer to `explain=true`, a line each.
 std::string parse_plan(std::string_view body);
 

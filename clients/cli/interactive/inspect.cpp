@@ -9,7 +9,6 @@
 #include "clients/cli/actions/actions.h"
 #include "clients/cli/http/api.h"
 #include "clients/cli/interactive/prompt.h"
-#include "clients/cli/interactive/statements.h"
 
 namespace eindb::cli {
 
@@ -57,18 +56,8 @@ public:
     Inspector(HttpClient& server, const std::string& subject, std::string tag)
         : server_(server), snapshot_(server), tag_(std::move(tag)) {
         const std::string program = is_stored(subject) ? "db[" + quote(subject) + "]" : subject;
-        const std::vector<ShellStatement> statements = split_statements(program, {});
-        const auto writes = [](const ShellStatement& statement) { return statement.may_write; };
-        if (statements.empty() || !statements.back().is_expression ||
-            std::any_of(statements.begin(), statements.end(), writes)) {
-            throw Failure("inspect takes a tensor's name, or an expression that writes nothing");
-        }
         while (program.find(local_) != program.npos) local_ += '_';
-        for (const ShellStatement& statement : statements) {
-            const bool is_last = &statement == &statements.back();
-            prelude_ += is_last ? local_ + " = (\n" + statement.text + "\n)" : statement.text;
-            prelude_ += "\n";
-        }
+        bind_last_expression(program);
     }
 
     void print_summary() {
@@ -89,6 +78,25 @@ public:
     }
 
 private:
+    /// The last statement starts at the first place from which the rest is one expression.
+    void bind_last_expression(const std::string& program) {
+        for (std::size_t start = 0; start < program.size();) {
+            prelude_ = fmt::format("{}{} = (\n{}\n)\n", program.substr(0, start), local_,
+                                   trim(std::string_view(program).substr(start)));
+            try {
+                server_.fetch(request("None"));
+                return;
+            } catch (const Refusal& refusal) {
+                if (refusal.status() == 403) break;
+                if (!std::string_view(refusal.what()).starts_with("syntax_error")) {
+                    throw point_into(prelude_, refusal, false);
+                }
+            }
+            start = std::min(program.find_first_of(";\n", start), program.size()) + 1;
+        }
+        throw Failure("inspect takes a tensor's name, or an expression that writes nothing");
+    }
+
     void obey(std::string_view command) {
         if (command == "e") {
             download(server_, request(fmt::format("to_string({}, threshold=None)", local_)), "-");

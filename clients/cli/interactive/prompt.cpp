@@ -4,22 +4,17 @@
 
 #include <optional>
 
-#include "clients/cli/terminal/failure.h"
 #include "clients/cli/terminal/text.h"
 
 namespace eindb::cli {
 
 namespace {
 
-std::optional<std::string> read_entry(LineReader& reader, std::string_view prompt,
-                                      bool (*continues)(std::string_view)) {
-    std::optional<std::string> entry = reader.read(prompt);
-    while (entry && continues != nullptr && continues(*entry)) {
-        const auto line = reader.read(fmt::format("{:>{}}", "... ", prompt.size()));
-        if (!line) break;
-        *entry += "\n" + *line;
-    }
-    return entry;
+/// False at the end of the input.
+bool add_line(std::string& entry, LineReader& reader, std::string_view prompt) {
+    const auto line = reader.read(fmt::format("{:>{}}", "... ", prompt.size()));
+    if (line) entry += "\n" + *line;
+    return line.has_value();
 }
 
 }  // namespace
@@ -29,13 +24,27 @@ void converse(LineReader& reader, std::string_view prompt,
               bool (*continues)(std::string_view)) {
     std::size_t failures = 0;
     while (true) {
-        std::optional<std::string> entry;
+        bool is_responding = false;
+        const auto finish = [&](std::string entry) {
+            while (true) {
+                while (continues != nullptr && continues(entry) &&
+                       add_line(entry, reader, prompt)) {
+                }
+                try {
+                    is_responding = true;
+                    return trim(entry).empty() || respond(entry);
+                } catch (const Unfinished&) {
+                    is_responding = false;
+                    if (!add_line(entry, reader, prompt)) throw;
+                }
+            }
+        };
         try {
-            entry = read_entry(reader, prompt, continues);
-            if (!entry || (!trim(*entry).empty() && !respond(*entry))) break;
+            const std::optional<std::string> line = reader.read(prompt);
+            if (!line || !finish(*line)) break;
         } catch (const Interrupted& interrupted) {
             if (!reader.is_interactive()) throw;
-            if (entry) report(interrupted);
+            if (is_responding) report(interrupted);
         } catch (const Failure& failure) {
             report(failure);
             ++failures;

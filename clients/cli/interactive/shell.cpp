@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -8,7 +9,7 @@
 
 #include "clients/cli/actions/actions.h"
 #include "clients/cli/http/api.h"
-#include "clients/cli/interactive/locals.h"
+#include "clients/cli/http/files.h"
 #include "clients/cli/interactive/prompt.h"
 
 namespace eindb::cli {
@@ -17,7 +18,7 @@ namespace {
 
 constexpr const char* kShellHelp = R"(Type a line of NumPy; a stored tensor is known by its name.
 
-  y = (w - w.mean(0)) / w.std(0)   a local; it lasts, and is computed anew whenever it is used
+  y = (w - w.mean(0)) / w.std(0)   a local; it lasts, as functions do, and keeps its value
   summary(y)                       what is in it
   save("z", y)                     store it
   names()                          the stored tensors
@@ -30,6 +31,28 @@ std::string shell_history_file() {
     if (const char* chosen = std::getenv("EINDB_HISTORY")) return chosen;
     const char* home = std::getenv("HOME");
     return home == nullptr ? "" : std::string(home) + "/.eindb_history";
+}
+
+bool is_name_character(char character) {
+    const auto byte = static_cast<unsigned char>(character);
+    return byte >= 0x80 || byte == '_' || std::isalnum(byte) != 0;
+}
+
+/// Whether the entry ends in a backslash, or has a block that no empty line has ended.
+bool takes_more_lines(std::string_view entry) {
+    if (entry.ends_with('\\')) return true;
+    if (trim(entry.substr(entry.rfind('\n') + 1)).empty()) return false;
+    const std::string_view text = trim(entry);
+    const std::string_view word(text.begin(), std::ranges::find_if_not(text, is_name_character));
+    return text.starts_with('@') || word == "if" || word == "for" || word == "while" ||
+           word == "def";
+}
+
+/// Whether the server found a bracket or a long string still open.
+bool is_left_open(std::string_view message) {
+    return message.starts_with("syntax_error: this ") &&
+           (message.ends_with("' is never closed") || message.ends_with("never closed by '''") ||
+            message.ends_with(R"(never closed by """)"));
 }
 
 std::string_view last_word(std::string_view text) {
@@ -55,8 +78,19 @@ std::size_t open_string_start(std::string_view text) {
 class Shell {
 public:
     explicit Shell(HttpClient& server)
-        : server_(server),
-          operations_(parse_operations(server.fetch({.path = "/v1/operations"}))) {}
+        : server_(server), operations_(parse_operations(server.fetch({.path = "/v1/operations"}))) {
+        open_context();
+    }
+    Shell(const Shell&) = delete;
+    Shell& operator=(const Shell&) = delete;
+
+    ~Shell() {
+        try {
+            server_.fetch({"DELETE", context_path()});
+        } catch (const std::exception&) {
+            return;  // It expires by itself.
+        }
+    }
 
     bool respond(const std::string& entry) {
         const std::string_view command = trim(entry);
@@ -85,22 +119,44 @@ public:
     }
 
 private:
+    void open_context() {
+        constexpr const char* eight_hours = "28800";
+        context_ =
+            parse_member(server_.fetch({"POST", "/v1/contexts", {{"ttl", eight_hours}}}), "id");
+    }
+
+    std::string context_path() const { return "/v1/contexts/" + percent_encode(context_); }
+
     void run(const std::string& entry) {
-        const std::vector<ShellStatement> statements = split_statements(entry, locals_.bound());
-        if (statements.empty()) return;
-        const std::string program = locals_.prelude(statements) + entry;
+        if (trim(entry).starts_with('#') && entry.find('\n') == entry.npos) return;
         try {
-            if (statements.back().is_expression) {
-                download(server_, query_request(program, {}), "-");
-            } else {
-                server_.fetch(query_request(program + "\nNone", {}));
-            }
+            print_reply(query_request(entry, {{"context", context_}, {"format", "txt"}}));
         } catch (const Refusal& refusal) {
-            throw point_into(program, refusal, false);
+            const std::string_view message = refusal.what();
+            if (message.starts_with("not_found: there is no context")) {
+                open_context();
+                throw Failure(
+                    "the locals are gone, since the shell was idle for hours or the "
+                    "server restarted; that line did not run");
+            }
+            if (is_left_open(message)) throw Unfinished(point_into(entry, refusal, false).what());
+            throw point_into(entry, refusal, false);
         }
-        std::string lost;
-        for (const std::string& name : locals_.remember(statements)) lost += " " + name;
-        if (!lost.empty()) fmt::print(stderr, "not kept, as a write is never repeated:{}\n", lost);
+    }
+
+    /// Prints nothing for None, which is what a statement gives.
+    void print_reply(const HttpRequest& request) {
+        constexpr std::string_view none = "None\n";
+        OutputFile output("-");
+        std::string start;
+        bool is_none = true;
+        const auto sink = [&](std::string_view bytes) {
+            if (!is_none) return output.write(bytes);
+            is_none = none.starts_with(start.append(bytes));
+            if (!is_none) output.write(start);
+        };
+        server_.stream(request, sink, HttpClient::Progress::hidden);
+        output.finish();
     }
 
     void describe(std::string_view name) const {
@@ -138,7 +194,7 @@ private:
 
     std::vector<std::string> bare_names(const std::string& stem) {
         std::vector<std::string> names = operation_names("", stem);
-        for (const std::string& local : locals_.bound()) {
+        for (const std::string& local : parse_locals(server_.fetch({.path = context_path()}))) {
             if (local.starts_with(stem)) names.push_back(local);
         }
         for (const std::string& tensor : tensor_names(stem)) {
@@ -159,7 +215,7 @@ private:
 
     HttpClient& server_;
     std::vector<OperationEntry> operations_;
-    ShellLocals locals_;
+    std::string context_;
 };
 
 }  // namespace
@@ -174,7 +230,7 @@ void run_shell(HttpClient& server, const CommandLine& /*arguments*/) {
     }
     converse(
         reader, "eindb> ", [&](const std::string& entry) { return shell.respond(entry); },
-        is_unfinished);
+        takes_more_lines);
 }
 
 }  // namespace eindb::cli

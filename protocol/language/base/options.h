@@ -26,10 +26,14 @@ struct Limits {
 /// Locals that exist when the program starts.
 using Bindings = std::vector<std::pair<std::string, Value>>;
 
+class Namespace;
+
 struct RunOptions {
     Bindings parameters;
     /// Decides every random tensor without a `seed=`. Keep it the same when rerunning a request.
     std::uint64_t seed = 0;
+    /// The one that the program was parsed for, if any. A run proposes its locals to it.
+    Namespace* context = nullptr;
 };
 
 }  // namespace eindb::language

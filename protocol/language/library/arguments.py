@@ -37,3 +37,10 @@ def _promoted(*operands):
     for x in numbers:
         total = total + (x if isinstance(x, bool) else x * 0)
     return total.dtype
+
+
+def _broadcast_shape(operands):
+    total = np.zeros((), bool)
+    for x in operands:
+        total = total | np.zeros(np.shape(x), bool)
+    return total.shape

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "core/base/job.h"
+#include "protocol/language/python/generator.h"
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/methods.h"
 #include "protocol/language/python/numbers.h"
@@ -116,6 +117,13 @@ Value builtin_slice(const Call& call) {
     return slice_between(bounds[0], bounds[1], bounds.size() == 3 ? bounds[2] : Value());
 }
 
+Value builtin_generator(const Call& call) {
+    if (object_as<Generator>(call["seed"]) != nullptr) return call["seed"];
+    const std::uint64_t seed =
+        call["seed"].is_none() ? call.environment().next_seed() : seed_from(call["seed"]);
+    return ObjectPtr(std::make_shared<Generator>(seed));
+}
+
 Value builtin_callable(const Call& call) { return Scalar::boolean(is_callable(call["x"])); }
 
 Value builtin_sum(const Call& call) {
@@ -222,6 +230,7 @@ Family builtin_family() {
                     [](C call) -> Value {
                         return Scalar::boolean(is_subdtype(call[0].to_dtype(), call[1]));
                     }),
+            builtin("_generator", "seed", builtin_generator),
             builtin("_as_dtype", "dtype", [](C call) -> Value { return call[0].to_dtype(); }),
             builtin("_named_tuple", "**members",
                     [](C call) { return Value::named_tuple(*call[0].get<Dict>()->members); }),

@@ -8,7 +8,7 @@
 namespace eindb::language {
 
 std::string Symbol::describe() const {
-    constexpr std::array kinds{"operation", "module", "type"};
+    constexpr std::array kinds{"operation", "module", "type", "indexer"};
     return fmt::format("the {} '{}'", kinds[static_cast<std::size_t>(kind)], name);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// The things that programs reach by name and cannot make: operations, modules and types.
+// The things that programs reach by name and cannot make: operations, modules, types
+// and NumPy's objects that are only subscripted.
 
 #include <cstdint>
 #include <optional>
@@ -16,6 +17,7 @@ struct Symbol final : Object {
         operation,  ///< "sum", "np.linalg.norm", "math.sqrt".
         module,     ///< "np", "np.linalg", "math", "Dense".
         type,       ///< "ndarray", "floating".
+        indexer,    ///< "r_", "mgrid".
     };
 
     Symbol(Kind kind, std::string name) : kind(kind), name(std::move(name)) {}

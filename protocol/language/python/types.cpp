@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/base/error.h"
+#include "protocol/language/python/generator.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/python/symbols.h"
 
@@ -77,7 +78,8 @@ bool is_subdtype(DType dtype, const Value& type) {
 
 bool is_callable(const Value& value) {
     if (const auto* named = object_as<Symbol>(value)) return named->kind == Symbol::Kind::operation;
-    return value.get<DType>() != nullptr || value.get<ObjectPtr>() != nullptr;
+    return value.get<DType>() != nullptr ||
+           (value.get<ObjectPtr>() != nullptr && object_as<Generator>(value) == nullptr);
 }
 
 bool is_instance(const Value& value, const Value& type) {

@@ -78,7 +78,7 @@ Value Interpreter::evaluate_owner(const Term& attribute) {
         return owner.name() == "math" ? evaluate(owner)
                                       : symbol(Symbol::Kind::module, owner.name());
     }
-    return evaluate_operand(owner);
+    return is_ufunc_method(attribute.name()) ? evaluate(owner) : evaluate_operand(owner);
 }
 
 Value Interpreter::evaluate_attribute(const Term& attribute) {
@@ -206,6 +206,7 @@ Value Interpreter::call_function(const std::string& name, Arguments arguments) {
 }
 
 Value Interpreter::call_operation(const Function& function, Arguments arguments) {
+    if (std::optional<Value> result = call_with_options(function, arguments)) return *result;
     const std::vector<Value> operands =
         has_grad_targets() ? arguments.positional : std::vector<Value>();
     return distinct(function(std::move(arguments), context_), operands);
@@ -215,6 +216,13 @@ Value Interpreter::call_method(Value object, const std::string& name, Arguments 
     if (const std::string* module = symbol_name(object, Symbol::Kind::module)) {
         return call_function(*module + "." + name, std::move(arguments));
     }
+    if (const std::string* ufunc = symbol_name(object, Symbol::Kind::operation);
+        ufunc != nullptr && is_ufunc_method(name)) {
+        return call_ufunc_method(*ufunc, name, std::move(arguments));
+    }
+    if (const auto* generator = object_as<Generator>(object)) {
+        return call_generator(*generator, name, std::move(arguments));
+    }
     if (name == "type" && object.get<DType>() != nullptr)
         return call_value(object, std::move(arguments));
     if (const Method* method = find_method(object, name)) {
@@ -222,6 +230,10 @@ Value Interpreter::call_method(Value object, const std::string& name, Arguments 
     }
     const Function& function = operation_on(object, name);
     arguments.positional.insert(arguments.positional.begin(), std::move(object));
+    // This is the one method of NumPy's whose function takes the tensor second.
+    if (name == "compress" && arguments.positional.size() > 1) {
+        std::swap(arguments.positional[0], arguments.positional[1]);
+    }
     return call_operation(function, std::move(arguments));
 }
 

@@ -7,6 +7,7 @@
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/methods.h"
 #include "protocol/language/python/operators.h"
+#include "protocol/language/python/symbols.h"
 #include "protocol/language/python/text.h"
 #include "protocol/language/python/types.h"
 #include "protocol/language/runtime/interpreter.h"
@@ -74,11 +75,15 @@ Value Interpreter::evaluate_kind(const Term& term) {
 
 Value Interpreter::evaluate_operand(const Term& term) {
     Value value = evaluate(term);
+    check_operand(term, value);
+    return value;
+}
+
+void Interpreter::check_operand(const Term& term, const Value& value) {
     if (value.get<ObjectPtr>() != nullptr && term.kind == Term::Kind::name &&
         find_value(term.name()) == nullptr) {
         fail_unknown(term);
     }
-    return value;
 }
 
 bool Interpreter::test(const Term& condition) {
@@ -285,7 +290,11 @@ Value Interpreter::distinct(Value result, std::span<const Value> operands) const
 
 Value Interpreter::evaluate_subscript(const Term& subscript) {
     if (!is_database(subscript[0])) {
-        const Value object = evaluate_operand(subscript[0]);
+        const Value object = evaluate(subscript[0]);
+        if (const std::string* name = symbol_name(object, Symbol::Kind::indexer)) {
+            return evaluate_indexer(*name, subscript);
+        }
+        check_operand(subscript[0], object);
         return distinct(get_item(object, evaluate(subscript[1])), {&object, 1});
     }
     const Value key = evaluate(subscript[1]);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "protocol/language/python/generator.h"
 #include "protocol/language/python/sequence.h"
 #include "protocol/language/runtime/budget.h"
 #include "protocol/language/runtime/database.h"
@@ -146,6 +147,7 @@ private:
     Value evaluate_kind(const Term& term);
     /// For where a function makes no sense, so that a bare name can only be a tensor's.
     Value evaluate_operand(const Term& term);
+    void check_operand(const Term& term, const Value& value);
     bool test(const Term& condition);
     Value look_up(const Term& name);
     [[noreturn]] void fail_unknown(const Term& name);
@@ -174,6 +176,18 @@ private:
     Value call_method(Value object, const std::string& name, Arguments arguments);
     Value call_changing_method(const Term& call, const Term& object);
 
+    // What is not a plain function: numpy_objects.cpp.
+    /// Its errors begin with `shown`.
+    Value call_helper(const std::string& helper, std::string_view shown, Arguments arguments);
+    /// Takes the arguments only if they have `where=` or its kin, which the operation lacks.
+    std::optional<Value> call_with_options(const Function& function, Arguments& arguments);
+    Value call_ufunc_method(const std::string& ufunc, const std::string& method,
+                            Arguments arguments);
+    Value call_generator(const Generator& generator, const std::string& method,
+                         Arguments arguments);
+    Value evaluate_range_key(const Term& key);
+    Value evaluate_indexer(const std::string& name, const Term& subscript);
+
     const Syntax* syntax_;
     Mode mode_;
     StoredTensors* tensors_;
@@ -183,10 +197,15 @@ private:
     Budget budget_;
     Position position_;
     std::size_t loops_ = 0;
+    /// In a context, what loops have carried without forgetting.
+    std::size_t remembered_bytes_ = 0;
     /// The lists that running loops draw targets of `grad` from.
     std::vector<Value> loop_targets_;
     std::vector<std::string> warnings_;
     std::vector<const Statement*> warned_;
 };
+
+/// Whether `name` is `reduce` or one of its kin.
+bool is_ufunc_method(const std::string& name);
 
 }  // namespace eindb::language

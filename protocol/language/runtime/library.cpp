@@ -136,11 +136,18 @@ private:
         std::vector<Value> defaults;
         for (const Term& one : term->children) defaults.push_back(literal_value(one));
         const auto closure = std::make_shared<Closure>(syntax, *term->function, defaults, nullptr);
-        if (name.starts_with('_')) return add_helper(name, ObjectPtr(closure));
+        if (name.starts_with('_')) add_helper(name, ObjectPtr(closure));
+        if (operation.name.starts_with('_')) return;
 
         operation.summary = docstring(term->function->body);
-        operation.run = [closure](const Call& call) {
-            return Interpreter::of(call).run_body(*closure, call);
+        const bool is_seeded =
+            std::ranges::any_of(term->function->parameters, [](const Parameter& one) {
+                return one.names[0] == "seed" && one.kind == Parameter::Kind::keyword;
+            });
+        operation.run = [closure, is_seeded](const Call& call) {
+            const auto run = [&] { return Interpreter::of(call).run_body(*closure, call); };
+            if (!is_seeded || call["seed"].is_none()) return run();
+            return Context::of(call).with_seed(seed_from(call["seed"]), run);
         };
         functions.push_back({std::move(operation), closure->signature, title_});
     }

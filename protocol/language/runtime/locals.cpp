@@ -8,14 +8,11 @@
 #include "core/value/tensors_in.h"
 
 namespace eindb::language {
-namespace {
 
 std::size_t dense_bytes(const Expr& x) {
     const std::optional<Index> bytes = try_byte_count(x.dtype(), x.shape());
     return static_cast<std::size_t>(bytes.value_or(std::numeric_limits<Index>::max()));
 }
-
-}  // namespace
 
 /// Together, so that they share their work. Which of them failed is then found one by one.
 std::vector<Expr> Locals::hold_pending(const std::vector<Pending>& groups) {
@@ -84,10 +81,11 @@ std::vector<Expr> Locals::hold_carried(const Statement& loop) {
 }
 
 void Locals::forget_history(const std::vector<Expr>& held,
-                            const std::function<std::vector<Expr>()>& targets) {
+                            const std::function<std::vector<Expr>()>& targets,
+                            std::uint64_t spared) {
     if (!targets) {
         for (const Expr& x : held) {
-            if (!x.node().inputs().empty()) x.node().sever();
+            if (!x.node().inputs().empty() && x.node().serial() > spared) x.node().sever();
         }
         return;
     }
@@ -95,7 +93,7 @@ void Locals::forget_history(const std::vector<Expr>& held,
     for (const Expr& x : held) work_since_walk_ += 32 + std::min(dense_bytes(x) / 1024, last_walk_);
     if (held.empty() || work_since_walk_ < last_walk_) return;
 
-    last_walk_ = eindb::forget_history(tensors(), targets()) + bytes() / 1024;
+    last_walk_ = eindb::forget_history(tensors(), targets(), spared) + bytes() / 1024;
     work_since_walk_ = 0;
 }
 

@@ -49,14 +49,18 @@ public:
 
     /// Forgets what is not needed of the graph, given that these tensors have just been held.
     /// Walking the graph is put off until about as much work has been done as the walk takes.
-    /// `targets` gives the targets of `grad`, and is null if there can be none.
+    /// `targets` gives the targets of `grad`, and is null if there can be none. Nodes up to the
+    /// serial `spared` are left whole.
     void forget_history(const std::vector<Expr>& held,
-                        const std::function<std::vector<Expr>()>& targets);
+                        const std::function<std::vector<Expr>()>& targets, std::uint64_t spared);
 
 private:
     std::unordered_map<std::string, Local> locals_;
     std::size_t work_since_walk_ = 0;
     std::size_t last_walk_ = 0;
 };
+
+/// What the values of `x` would take if they were dense, or as near as fits an `Index`.
+std::size_t dense_bytes(const Expr& x);
 
 }  // namespace eindb::language

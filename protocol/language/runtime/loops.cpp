@@ -14,6 +14,9 @@ namespace {
 /// The library's loops are mostly over axes, and an operation should compute nothing.
 constexpr Index lazy_iterations_in_library = 64;
 
+/// How much the loops of a program in a context carry before they start to forget.
+constexpr std::size_t history_bytes_in_context = std::size_t{4} << 20U;
+
 void collect_target(const GradTarget& target, const Value& value, std::vector<Expr>& tensors) {
     if (target.kind == GradTarget::Kind::value || value.get<Expr>() == nullptr) {
         collect_tensors(value, tensors);
@@ -147,9 +150,18 @@ Interpreter::Flow Interpreter::run_while(const Statement& loop) {
 void Interpreter::between_iterations(const Statement& loop, std::size_t writes_at_start) {
     reach(loop);
     if (mode_ == Mode::explain && tensors_->writes() > writes_at_start) throw ValueNeeded({});
+    const std::vector<Expr> held = locals().hold_carried(loop);
+    // In a context, a later program may ask for a gradient.
+    if (scopes_->last_old_node > 0 && remembered_bytes_ < history_bytes_in_context) {
+        for (const Expr& x : held) {
+            remembered_bytes_ +=
+                16 * node_bytes + std::min(dense_bytes(x), history_bytes_in_context);
+        }
+        if (remembered_bytes_ < history_bytes_in_context) return;
+    }
     std::function<std::vector<Expr>()> targets;
     if (has_grad_targets()) targets = [this] { return target_tensors(); };
-    locals().forget_history(locals().hold_carried(loop), targets);
+    locals().forget_history(held, targets, scopes_->last_old_node);
 }
 
 }  // namespace eindb::language

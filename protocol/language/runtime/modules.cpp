@@ -17,6 +17,12 @@ std::optional<Value> math_constant(const std::string& name) {
     return is_shared ? find_constant(name) : std::nullopt;
 }
 
+std::optional<Value> numpy_constant(std::string_view name) {
+    if (library_helper(std::string("_subscript_").append(name)) == nullptr)
+        return find_constant(name);
+    return symbol(Symbol::Kind::indexer, name);
+}
+
 }  // namespace
 
 bool is_operation(std::string_view name) {
@@ -26,7 +32,7 @@ bool is_operation(std::string_view name) {
 }
 
 std::optional<Value> find_global(const std::string& name) {
-    if (std::optional<Value> constant = find_constant(name)) return constant;
+    if (std::optional<Value> constant = numpy_constant(name)) return constant;
     if (is_operation(name)) return symbol(Symbol::Kind::operation, name);
     if (is_module(name)) return symbol(Symbol::Kind::module, name);
     return std::nullopt;
@@ -36,7 +42,7 @@ Value module_member(const std::string& module, const std::string& name) {
     const std::string path = module + "." + name;
     if (is_module(path)) return symbol(Symbol::Kind::module, path);
     std::optional<Value> constant =
-        module == "math" ? math_constant(name) : find_constant(without_numpy_prefix(path));
+        module == "math" ? math_constant(name) : numpy_constant(without_numpy_prefix(path));
     if (constant) return std::move(*constant);
     if (!is_operation(path)) fail_no_function(path);
     return symbol(Symbol::Kind::operation, path);

@@ -38,8 +38,14 @@ std::string Closure::describe() const {
     return fmt::format("the function '{:.100}'", definition->name);
 }
 
-Scopes::~Scopes() {
-    for (const auto& scope : scopes_) scope->locals = {};
+Scopes::~Scopes() { keep_only({}); }
+
+void Scopes::keep_only(const std::set<const Scope*>& wanted) {
+    const auto is_unwanted = [&](const auto& scope) { return !wanted.contains(scope.get()); };
+    for (const auto& scope : scopes_) {
+        if (is_unwanted(scope)) scope->locals = {};
+    }
+    std::erase_if(scopes_, is_unwanted);
 }
 
 std::shared_ptr<Scope> Scopes::open(std::shared_ptr<Scope> parent, const Definition* function) {

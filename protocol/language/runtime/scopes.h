@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -51,10 +52,15 @@ public:
     void close(std::shared_ptr<Scope> scope, const Value& result);
     /// Frees the scopes that nothing refers to.
     void sweep();
+    /// Frees all but these, when no program is running.
+    void keep_only(const std::set<const Scope*>& wanted);
 
     /// The locals of the top level, and of every scope.
     Locals& top_level() { return top_level_; }
     std::vector<Locals*> all();
+
+    /// In a context, the serial of the last node from before the running program; otherwise 0.
+    std::uint64_t last_old_node = 0;
 
 private:
     Locals top_level_;

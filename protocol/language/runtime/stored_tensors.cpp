@@ -1,6 +1,7 @@
 #include "protocol/language/runtime/stored_tensors.h"
 
 #include "core/base/error.h"
+#include "core/graph/node.h"
 #include "core/plan/plan.h"
 #include "core/registry/registry.h"
 #include "protocol/formats/format.h"
@@ -10,7 +11,10 @@ namespace eindb::language {
 StoredTensors::Entry& StoredTensors::entry(const std::string& name) {
     if (const auto found = entries_.find(name); found != entries_.end()) return found->second;
     Entry fresh;
-    if (std::optional<TensorInfo> info = catalog_->find(name)) fresh.type = std::move(info->type);
+    if (std::optional<TensorInfo> info = catalog_->find(name)) {
+        fresh.type = std::move(info->type);
+        fresh.commit = info->commit;
+    }
     return entries_.emplace(name, std::move(fresh)).first->second;
 }
 
@@ -28,7 +32,16 @@ TensorType StoredTensors::type(const std::string& name) { return *existing(name)
 
 Expr StoredTensors::read(const std::string& name) {
     Entry& found = existing(name);
-    if (!found.value) found.value = leaf(catalog_->read(name, {}));
+    if (found.value) return *found.value;
+    TensorPtr values = catalog_->read(name, {});
+    if (earlier_ != nullptr && earlier_->contains(name) &&
+        earlier_->at(name).commit == found.commit) {
+        // The same values, but this transaction must hear of what is read.
+        found.value = earlier_->at(name).leaf;
+        found.value->node().hold(std::move(values));
+    } else {
+        found.value = leaf(std::move(values));
+    }
     return *found.value;
 }
 
@@ -60,11 +73,20 @@ std::vector<Expr> StoredTensors::leaves(const std::optional<std::string>& name) 
     return result;
 }
 
+StoredLeaves StoredTensors::committed_leaves() const {
+    StoredLeaves result;
+    for (const auto& [name, one] : entries_) {
+        if (one.commit && one.value) result.emplace(name, StoredLeaf{*one.commit, *one.value});
+    }
+    return result;
+}
+
 void StoredTensors::note_write(const std::string& name, std::optional<TensorType> type,
                                std::optional<Expr> value) {
     Entry& written = entries_[name];
     written.type = std::move(type);
     written.value = std::move(value);
+    written.commit.reset();
     written.past.clear();
     ++writes_;
 }

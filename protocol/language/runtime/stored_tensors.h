@@ -13,6 +13,13 @@
 
 namespace eindb::language {
 
+/// The leaf that stands for a tensor as one commit left it.
+struct StoredLeaf {
+    std::uint64_t commit = 0;
+    Expr leaf;
+};
+using StoredLeaves = std::map<std::string, StoredLeaf>;
+
 /// The stored tensors as a program sees them. One state is one leaf however often it is read,
 /// which is how `grad` knows its target; a write starts a new leaf.
 class StoredTensors {
@@ -31,6 +38,10 @@ public:
     bool was_used(const std::string& name) const;
     /// The leaves that reads of one name, or of any, have given and would give again.
     std::vector<Expr> leaves(const std::optional<std::string>& name) const;
+    /// Carries leaves from one program to the next, for tensors that have not changed between.
+    StoredLeaves committed_leaves() const;
+    void reuse(const StoredLeaves& earlier) { earlier_ = &earlier; }
+
     std::size_t names_seen() const { return entries_.size(); }
     std::size_t writes() const { return writes_; }
 
@@ -56,7 +67,8 @@ private:
                               std::optional<std::int64_t>>;
 
     struct Entry {
-        std::optional<TensorType> type;  ///< Empty if there is no such tensor.
+        std::optional<TensorType> type;       ///< Empty if there is no such tensor.
+        std::optional<std::uint64_t> commit;  ///< Empty once it is written.
         std::optional<Expr> value;
         std::map<Moment, Expr> past;
         bool was_used = false;
@@ -66,6 +78,7 @@ private:
     Entry& existing(const std::string& name);
 
     Catalog* catalog_;
+    const StoredLeaves* earlier_ = nullptr;
     std::map<std::string, Entry, std::less<>> entries_;
     std::size_t writes_ = 0;
 };

@@ -19,6 +19,9 @@ void analyse_lost_changes(Syntax& syntax);
 /// For a call such as `items.append(x)` or `rows[0].pop()`, what it changes; otherwise null.
 const Term* changed_by_call(const Term& call);
 
+/// Whether the operation of this name writes to the database.
+bool writes_database(std::string_view name);
+
 /// Whether `call` is of a function, under any prefix, rather than of a method.
 bool calls_function(const Term& call, const Syntax& syntax);
 

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "core/base/job.h"
+#include "protocol/language/python/builtins.h"
 #include "protocol/language/syntax/analysis.h"
 
 namespace eindb::language {
@@ -119,7 +120,8 @@ private:
             for (const Definition* one : callees_->named(call[0].name())) take_on(*one, true);
         }
         if (!callees_->is_indirect(call)) return;
-        for (const Definition* one : callees_->handed_on()) take_on(*one, false);
+        for (const Definition* one : callees_->handed_on())
+            take_on(*one, callees_->calls_value(call));
     }
 
     /// Follows the arguments that may be bound to `target`, if that is a parameter.
@@ -225,6 +227,10 @@ private:
         const std::string_view name = callee_name(call);
         enter(call, true);
         if (call[0].kind == Term::Kind::name && !callees_->named(name).empty()) return;
+        const bool is_programs_own = callees_->calls_value(call) &&
+                                     !callees_->handed_on().empty() && name != "load" &&
+                                     builtins().find(name) == nullptr;
+        if (is_programs_own) return;
         if (name == "load" && call.children.size() > 1) note_stored(call[1]);
         if (name == "grad") return;
         // Python's functions pick among their arguments, or among the items of those.
@@ -255,8 +261,12 @@ private:
 
 void analyse_grad_targets(Syntax& syntax, const Callees& callees) {
     // Functions may call one another in any order, so go round until none gains a target.
-    for (bool has_grown = true; std::exchange(has_grown, false);) {
-        for (Definition& function : syntax.definitions) {
+    // Going both ways settles a long chain of calls at once.
+    std::vector<Definition*> order;
+    for (Definition& function : syntax.definitions) order.push_back(&function);
+    for (bool has_grown = true; std::exchange(has_grown, false); std::ranges::reverse(order)) {
+        for (Definition* one : order) {
+            Definition& function = *one;
             for (const bool wants_result : {false, true}) {
                 auto& known =
                     wants_result ? function.grad_targets_with_result : function.grad_targets;

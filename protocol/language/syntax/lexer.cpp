@@ -162,7 +162,7 @@ Token Lexer::string(std::size_t prefix) {
         if (rest_[size] == '\n' && !is_triple) break;
         if (rest_[size] == '\\') ++size;
     }
-    fail_syntax(position_, "this string is never closed");
+    fail_syntax(position_, fmt::format("this string is never closed by {}", quote));
 }
 
 Token Lexer::symbol() {

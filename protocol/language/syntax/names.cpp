@@ -29,14 +29,18 @@ bool is_among(std::string_view name, std::span<const std::string_view> names) {
 bool is_module_path(const Term& term, const Syntax& syntax) {
     if (term.kind == Term::Kind::attribute) return is_module_path(term[0], syntax);
     if (term.kind != Term::Kind::name) return term.value.get<ObjectPtr>() != nullptr;
-    return term.name() == "np" ||
-           std::ranges::find(syntax.imported, term.name()) != syntax.imported.end();
+    return term.name() == "np" || syntax.imported.contains(term.name());
 }
 
 const Term* written_by_call(const Term& call, const Syntax& syntax) {
     if (call.kind != Term::Kind::call) return nullptr;
+    for (const Term& argument : call.children) {
+        const bool is_out = argument.kind == Term::Kind::keyword && argument.name() == "out";
+        if (is_out && root_name(argument[0]) != nullptr) return &argument[0];
+    }
     const std::string_view name = callee_name(call);
-    if (!is_among(name, argument_writers)) return nullptr;
+    const bool partitions = name == "partition" && !calls_function(call, syntax);
+    if (!partitions && !is_among(name, argument_writers)) return nullptr;
     const bool is_method = name != "at" && name != "shuffle" && !calls_function(call, syntax);
     if (!is_method && call.children.size() < 2) return nullptr;
     const Term& written = is_method ? call[0][0] : call[1];
@@ -74,7 +78,7 @@ struct NameUses {
 
 class NameAnalysis {
 public:
-    /// With `callees`, to name a function is to read what it reads.
+    /// With `callees`, to name a function in a loop is to read what it reads.
     NameAnalysis(Syntax& syntax, const Callees* callees) : syntax_(&syntax), callees_(callees) {}
 
     /// Fills in the function's lists of names, given those of the functions inside it.
@@ -138,6 +142,7 @@ private:
 
     void visit_loop(Statement& loop, NameUses& uses) {
         NameUses body;
+        ++loops_;
         if (loop.kind == Statement::Kind::for_loop) {
             read(loop.terms[1], uses);
             assign(loop.terms[0], body);
@@ -145,6 +150,7 @@ private:
             read(loop.terms[0], body);
         }
         visit(loop.blocks[0], body);
+        --loops_;
         loop.carried = loop.invariant = {};
         for (const std::string_view name : body.read_first) {
             (body.changed.contains(name) ? loop.carried : loop.invariant).emplace_back(name);
@@ -175,7 +181,7 @@ private:
         }
         if (term.kind == Term::Kind::comprehension) return read_comprehension(term, uses);
         if (term.kind == Term::Kind::function) note_function(*term.function, uses);
-        if (term.kind == Term::Kind::attribute && is_among(term.name(), database_writers) &&
+        if (term.kind == Term::Kind::attribute && writes_database(term.name()) &&
             (term.name() != "append" || is_module_path(term[0], *syntax_))) {
             syntax_->writes_by_name = true;
         }
@@ -189,7 +195,7 @@ private:
 
     /// Reads what the functions of this name read, and those that they call.
     void read_through(std::string_view name, NameUses& uses) const {
-        if (callees_ == nullptr) return;
+        if (callees_ == nullptr || loops_ == 0) return;
         NameSet seen;
         for (std::vector pending{name}; !pending.empty();) {
             const std::vector<const Definition*> functions = callees_->named(pending.back());
@@ -233,11 +239,12 @@ private:
         if (call[0].kind != Term::Kind::name) return;
         called_.insert(call[0].name());
         read_through(call[0].name(), uses);
-        if (is_among(call[0].name(), database_writers)) syntax_->writes_by_name = true;
+        if (writes_database(call[0].name())) syntax_->writes_by_name = true;
     }
 
     Syntax* syntax_;
     const Callees* callees_;
+    std::size_t loops_ = 0;
     /// The names that are bound anywhere, that are called, and that inner functions use.
     NameSet assigned_;
     NameSet called_;
@@ -245,6 +252,8 @@ private:
 };
 
 }  // namespace
+
+bool writes_database(std::string_view name) { return is_among(name, database_writers); }
 
 bool calls_function(const Term& call, const Syntax& syntax) {
     return call[0].kind != Term::Kind::attribute || is_module_path(call[0][0], syntax);

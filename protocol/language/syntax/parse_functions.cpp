@@ -10,6 +10,9 @@
 namespace eindb::language {
 namespace {
 
+/// Binding a call's keywords takes time in the square of this.
+constexpr std::size_t max_parameters = 255;
+
 struct Exception {
     std::string_view name;
     ErrorCode code;
@@ -114,6 +117,11 @@ std::vector<Parameter> Parser::parameters(Term& function, std::string_view close
     Kind next = Kind::positional;
     while (!token_.is(closer)) {
         const Position position = token_.position;
+        if (result.size() == max_parameters) {
+            throw Error(ErrorCode::too_large,
+                        fmt::format("a function may have at most {} parameters", max_parameters),
+                        position);
+        }
         if (next == Kind::other_keywords) fail_syntax(position, "nothing can follow **");
         Kind kind = next;
         if (accept("**")) {
@@ -181,7 +189,7 @@ void Parser::import_modules(Block& out) {
         } else {
             module = imported_module(std::string(name.text), name.position);
         }
-        syntax_->imported.emplace_back(name.text);
+        syntax_->imported.emplace(name.text);
         out.push_back(binding(name, make(Term::Kind::constant, name.position, std::move(module))));
     } while (accept(","));
 }
@@ -202,7 +210,7 @@ void Parser::import_members(Block& out) {
         if (is_enclosed && token_.is(")")) break;
         const Token member = expect_name();
         const Token name = accept("as") ? expect_name() : member;
-        syntax_->imported.emplace_back(name.text);
+        syntax_->imported.emplace(name.text);
         out.push_back(binding(
             name, wrap(Term::Kind::attribute, member.position,
                        make(Term::Kind::constant, position, module), std::string(member.text))));

@@ -130,6 +130,7 @@ void Parser::charge(std::size_t bytes) {
     constexpr std::size_t piece = std::size_t{1} << 20U;
     if (syntax_->is_library) return;
     bytes_ += bytes;
+    syntax_->unreserved_bytes = bytes_ % piece;
     at_position(token_.position, [&] {
         if (bytes_ > syntax_->limits.memory_bytes) {
             fail(ErrorCode::too_large, "the program is too long; send data as a parameter");

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -152,7 +153,7 @@ struct Syntax : std::enable_shared_from_this<Syntax> {
     /// Inner ones come before those around them.
     std::deque<Definition> definitions;
     /// The names that `import` binds.
-    std::vector<std::string> imported;
+    std::set<std::string, std::less<>> imported;
     Limits limits;
     bool has_comment = false;
     bool is_library = false;
@@ -167,6 +168,8 @@ struct Syntax : std::enable_shared_from_this<Syntax> {
     std::vector<GradTarget> grad_targets;
 
     std::vector<Reservation> memory;
+    /// What the tree takes beyond that.
+    std::size_t unreserved_bytes = 0;
 };
 
 /// Runs `action`, and gives its errors this position unless they have one.

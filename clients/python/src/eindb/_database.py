@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator, Mapping, MutableMapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -188,11 +188,12 @@ class Database(MutableMapping[str, Any]):
         message: str | None = None,
         dry_run: bool = False,
         isolation: str | None = None,
+        context: str | None = None,
     ) -> Any:
         """Runs a program, as one transaction, with `params` as its first locals.
 
         In the reply a dense tensor is a NumPy array, a sparse one a SciPy array, and one of rank 0
-        a Python number. `isolation` is as for `transaction`.
+        a Python number. `isolation` is as for `transaction`, and `context` is what `context` gave.
         """
         program = textwrap.dedent(program)
         params = params or {}
@@ -203,10 +204,13 @@ class Database(MutableMapping[str, Any]):
         # A new local may not take the name of a stored tensor that has been read, and the values
         # are read first, through `db`. So the locals are made ahead of them.
         declarations = "".join(f"{name} = None\n" for name in params if name != "db")
-        whole = program_of([*parts, program]).preceded_by(declarations)
+        # A context keeps the locals that carry the parameters too, so they get unlikely names.
+        whole = program_of([*parts, program], "_sent_" if context else "t_").preceded_by(
+            declarations
+        )
         options = {"message": message, "dry_run": dry_run or None, "isolation": isolation}
         try:
-            return self._session.evaluate(whole, writes=not dry_run, **options)
+            return self._session.evaluate(whole, writes=not dry_run, context=context, **options)
         except errors.Error as error:
             if error.line is not None:
                 line = error.line - (whole.text.count("\n") - program.count("\n"))
@@ -226,6 +230,19 @@ class Database(MutableMapping[str, Any]):
         """
         with self._session.transaction(message, isolation):
             yield
+
+    @contextmanager
+    def context(self, ttl: float | None = None) -> Iterator[str]:
+        """An id for `query`, under which programs keep their locals and functions for later ones.
+
+        It ends with the block, or after `ttl` seconds without a query: 600 by default.
+        """
+        context: str = self._session.manage("POST", "/v1/contexts", ttl=ttl)["id"]
+        try:
+            yield context
+        finally:
+            with suppress(errors.Error):  # It expires by itself.
+                self._session.manage("DELETE", f"/v1/contexts/{context}")
 
     def snapshot(self) -> Snapshot:
         """Keeps the present state readable, by `load(name, commit=)` and through Zarr."""

@@ -154,12 +154,11 @@ def _in_order_of_need(parts: Sequence[Part]) -> list[Expression]:
     return ordered
 
 
-def program_of(parts: Sequence[Part]) -> Program:
+def program_of(parts: Sequence[Part], prefix: str = "t_") -> Program:
     """The statement that `parts` spell, after a line for each expression that it needs."""
     expressions = _in_order_of_need(parts)
     all_parts = [*parts, *(part for expression in expressions for part in expression._parts)]
     fixed_text = "".join(part for part in all_parts if isinstance(part, str))
-    prefix = "t_"
     while prefix in fixed_text:  # No local may hide a stored tensor.
         prefix += "_"
 

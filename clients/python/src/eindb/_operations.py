@@ -225,6 +225,7 @@ class Functions(Table[Result]):
     full = Lazy("full", "shape, fill_value|value, dtype=None", "One value everywhere, by default in that value's dtype.")
     hstack = Lazy("hstack", "tensors|tup, *, dtype=None", "Tensors joined along their second axis, or vectors end to end.")
     identity = Lazy("identity", "n, dtype=float64", "The n by n identity matrix.")
+    ix_ = Several("ix_", "*args", "Vectors of indices or bools, shaped so that together they index their cross product.")
     linspace = Lazy("linspace", "start, stop, num=50, endpoint=True, *, dtype=None, axis=0", "num evenly spaced values from start to stop.")
     normal = Lazy("normal", "loc=0.0, scale=1.0, size=None, dtype=float64, seed=None", "Normal random values with mean loc and standard deviation scale.")
     ones = Lazy("ones", "shape, dtype=float64", "A tensor of ones.")
