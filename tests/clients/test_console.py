@@ -86,6 +86,8 @@ def drop_file(page, name, content):
     }"""
     transfer = page.evaluate_handle(script, [name, list(content)])
     page.dispatch_event("main", "drop", {"dataTransfer": transfer})
+    # It opens only once the server has listed its formats.
+    page.locator("#upload-dialog").wait_for()
 
 
 def run(page, program):
