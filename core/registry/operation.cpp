@@ -6,6 +6,7 @@
 
 namespace eindb {
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): those that override it take them over.
 Value Environment::call_back(const Value& function, std::vector<Value> /*arguments*/) {
     fail(ErrorCode::type_error, "{} cannot be called", function.describe());
 }

@@ -49,6 +49,8 @@ Value Function::operator()(Arguments arguments, Environment& environment) const 
     } catch (const Error& error) {
         const std::string_view message = error.what();
         const std::string& name = operation.name;
+        // A private helper's name would mean nothing to the reader.
+        if (name.starts_with('_')) throw;
         if (message.starts_with(name + ":") || message.starts_with(name + "(")) throw;
         throw Error(error.code(), fmt::format("{}: {}", name, message), error.position());
     }

@@ -138,7 +138,7 @@ Value math_prod(const Call& call) {
 
 Value math_log(const Call& call) {
     const auto logarithm = [](double x) { return checked_real(std::log(x), x); };
-    const Value natural = logarithm(call["x"].to_double());
+    Value natural = logarithm(call["x"].to_double());
     if (call["base"].is_none()) return natural;
     return number_arithmetic(Operator::divide, natural, logarithm(call["base"].to_double()));
 }

@@ -92,7 +92,8 @@ Value Interpreter::evaluate_attribute(const Term& attribute) {
         fail(ErrorCode::bad_request, "a dtype has 'name', 'kind' and 'itemsize', but no '{:.100}'",
              name);
     }
-    if (find_method(object, name) == nullptr) {
+    const bool is_of_ufunc = is_ufunc_method(name) && object_as<Symbol>(object) != nullptr;
+    if (find_method(object, name) == nullptr && !is_of_ufunc) {
         const Function& function = operation_on(object, name);
         frame().call_position = attribute.position;
         if (function.operation.is_property) return call_operation(function, {{std::move(object)}});
@@ -159,6 +160,7 @@ Arguments Interpreter::arguments_of(const Term& call) {
         }
     }
     frame().call_position = call.position;
+    frame().called_operation = false;
     return arguments;
 }
 
@@ -188,6 +190,7 @@ Value Interpreter::call_function(const std::string& name, Arguments arguments) {
     if (name == "np.append" && !starts_with_name(arguments)) {
         return call_operation(numpy_append(), std::move(arguments));
     }
+    if (name.starts_with('_') && !is_in_library()) fail_no_function(name);
     const Function* operation = operations().find(name);
     const Function* function = name.starts_with("np.") ? nullptr : builtins().find(name);
     if (function != nullptr && operation != nullptr && !means_builtin(name, arguments)) {
@@ -206,6 +209,7 @@ Value Interpreter::call_function(const std::string& name, Arguments arguments) {
 }
 
 Value Interpreter::call_operation(const Function& function, Arguments arguments) {
+    frame().called_operation = true;
     if (std::optional<Value> result = call_with_options(function, arguments)) return *result;
     const std::vector<Value> operands =
         has_grad_targets() ? arguments.positional : std::vector<Value>();

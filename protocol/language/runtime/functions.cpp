@@ -47,6 +47,7 @@ Locals& Interpreter::locals() {
 
 Value Interpreter::make_function(const Term& function) {
     std::vector<Value> defaults;
+    defaults.reserve(function.children.size());
     for (const Term& one : function.children) defaults.push_back(evaluate(one));
     budget_.add_to_locals(sizeof(Closure) +
                           function.function->parameters.size() * sizeof(Parameter));

@@ -67,6 +67,7 @@ private:
         bool callers_have_targets = false;
         /// Of the latest call that it made.
         Position call_position;
+        bool called_operation = false;
         Value result;
     };
 
@@ -95,8 +96,8 @@ private:
     Flow execute(const Block& block);
     Flow execute(const Statement& statement);
     Flow execute_kind(const Statement& statement);
-    Value evaluate_alone(const Term& term);
-    bool writes_argument(const Statement& statement);
+    /// Its value, or None if that is written to one of its arguments.
+    Value run_expression(const Statement& statement);
     void discard_value(const Statement& statement);
     /// Once for each statement, and for the first few only.
     void warn(const Statement& statement, const std::function<std::string()>& message);

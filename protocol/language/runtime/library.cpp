@@ -134,6 +134,7 @@ private:
         if (term->function == nullptr) return add_helper(name, literal_value(value));
 
         std::vector<Value> defaults;
+        defaults.reserve(term->children.size());
         for (const Term& one : term->children) defaults.push_back(literal_value(one));
         const auto closure = std::make_shared<Closure>(syntax, *term->function, defaults, nullptr);
         if (name.starts_with('_')) add_helper(name, ObjectPtr(closure));

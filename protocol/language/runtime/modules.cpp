@@ -26,6 +26,7 @@ std::optional<Value> numpy_constant(std::string_view name) {
 }  // namespace
 
 bool is_operation(std::string_view name) {
+    if (name.starts_with('_')) return false;
     // Python's builtins have no NumPy spelling.
     return operations().find(name) != nullptr || database_functions().find(name) != nullptr ||
            (!name.starts_with("np.") && builtins().find(name) != nullptr);
@@ -56,6 +57,7 @@ void fail_no_function(std::string_view name) {
     for (const Registry* more : {&database_functions(), &builtins()}) {
         for (std::string& one : more->names()) known.push_back(std::move(one));
     }
+    std::erase_if(known, [](const std::string& one) { return one.starts_with('_'); });
     fail_no_operation(name, known);
 }
 

@@ -66,6 +66,7 @@ Value Interpreter::call_ufunc_method(const std::string& ufunc, const std::string
     if (function == nullptr || function->family != "Elementwise") {
         fail(ErrorCode::type_error, "'{}' is not elementwise, so it has no '{}'", ufunc, method);
     }
+    frame().called_operation = true;
     return call_helper("_ufunc_" + method, ufunc + "." + method,
                        about(*function, std::move(arguments)));
 }

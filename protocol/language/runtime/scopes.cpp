@@ -66,8 +66,8 @@ void Scopes::close(std::shared_ptr<Scope> scope, const Value& result) {
 }
 
 void Scopes::sweep() {
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-        if (scope->use_count() == 1) scope->reset();
+    for (std::size_t i = scopes_.size(); i-- > 0;) {
+        if (scopes_[i].use_count() == 1) scopes_[i].reset();
     }
     std::erase(scopes_, nullptr);
     after_sweep_ = scopes_.size();

@@ -38,10 +38,9 @@ Value Interpreter::run_statements() {
     for (std::size_t i = 0; i < statements.size(); ++i) {
         drop_targets_before(i);
         const Statement& statement = statements[i];
-        if (i + 1 == statements.size() && statement.kind == Statement::Kind::expression &&
-            !writes_argument(statement)) {
+        if (i + 1 == statements.size() && statement.kind == Statement::Kind::expression) {
             reach(statement);
-            return evaluate_alone(statement.terms[0]);
+            return at_position(statement.position, [&] { return run_expression(statement); });
         }
         execute(statement);
     }
@@ -110,7 +109,8 @@ Interpreter::Flow Interpreter::execute_kind(const Statement& statement) {
     return Flow::onward;
 }
 
-Value Interpreter::evaluate_alone(const Term& term) {
+Value Interpreter::run_expression(const Statement& statement) {
+    const Term& term = statement.terms[0];
     Value value = evaluate_operand(term);
     const auto* named = object_as<Symbol>(value);
     if (named != nullptr && is_operation(named->name)) {
@@ -118,20 +118,14 @@ Value Interpreter::evaluate_alone(const Term& term) {
                     fmt::format("'{0}' is an operation; call it, as in {0}(...)", named->name),
                     term.position);
     }
-    return value;
-}
-
-bool Interpreter::writes_argument(const Statement& statement) {
-    if (statement.written_argument == nullptr) return false;
-    const Term& callee = statement.terms[0][0];
-    const Value* own = callee.kind == Term::Kind::name ? find_value(callee.name()) : nullptr;
-    return own == nullptr || object_as<Closure>(*own) == nullptr;
+    if (statement.written_argument == nullptr || !frame().called_operation) return value;
+    write_whole(*statement.written_argument, value);
+    return {};
 }
 
 void Interpreter::discard_value(const Statement& statement) {
     const Term& term = statement.terms[0];
-    const Value value = evaluate_alone(term);
-    if (writes_argument(statement)) return write_whole(*statement.written_argument, value);
+    const Value value = run_expression(statement);
     if (term.kind == Term::Kind::call && callee_name(term) == "sort" &&
         value.get<Expr>() != nullptr) {
         warn(statement, [] {

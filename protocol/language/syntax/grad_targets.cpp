@@ -263,6 +263,7 @@ void analyse_grad_targets(Syntax& syntax, const Callees& callees) {
     // Functions may call one another in any order, so go round until none gains a target.
     // Going both ways settles a long chain of calls at once.
     std::vector<Definition*> order;
+    order.reserve(syntax.definitions.size());
     for (Definition& function : syntax.definitions) order.push_back(&function);
     for (bool has_grown = true; std::exchange(has_grown, false); std::ranges::reverse(order)) {
         for (Definition* one : order) {

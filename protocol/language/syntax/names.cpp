@@ -33,7 +33,7 @@ bool is_module_path(const Term& term, const Syntax& syntax) {
 }
 
 const Term* written_by_call(const Term& call, const Syntax& syntax) {
-    if (call.kind != Term::Kind::call) return nullptr;
+    if (call.kind != Term::Kind::call || call[0].is_name("dict")) return nullptr;
     for (const Term& argument : call.children) {
         const bool is_out = argument.kind == Term::Kind::keyword && argument.name() == "out";
         if (is_out && root_name(argument[0]) != nullptr) return &argument[0];
@@ -109,7 +109,8 @@ private:
                 break;
             case Statement::Kind::expression:
                 read(terms[0], uses);
-                statement.written_argument = written_by_call(terms[0], *syntax_);
+                statement.written_argument =
+                    calls_own(terms[0]) ? nullptr : written_by_call(terms[0], *syntax_);
                 if (statement.written_argument) write_in_place(*statement.written_argument, uses);
                 break;
             case Statement::Kind::update:
@@ -122,6 +123,11 @@ private:
             default:
                 for (const Term& term : terms) read(term, uses);
         }
+    }
+
+    bool calls_own(const Term& term) const {
+        return callees_ != nullptr && term.kind == Term::Kind::call &&
+               term[0].kind == Term::Kind::name && !callees_->named(term[0].name()).empty();
     }
 
     void visit_branch(Statement& branch, NameUses& uses) {

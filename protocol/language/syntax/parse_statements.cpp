@@ -117,6 +117,10 @@ Statement Parser::simple_statement() {
                     "the language has no 'nonlocal'; a function changes nothing outside itself, "
                     "so return the value");
     }
+    if (first.kind == Term::Kind::name && accept(":")) {
+        expression();
+        if (!token_.is("=")) return statement;
+    }
     return assignment(std::move(statement), std::move(first));
 }
 
