@@ -15,6 +15,9 @@ find_package(TBB CONFIG REQUIRED)
 find_package(utf8cpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 
+# Only its C++ template is used, which needs no library.
+find_file(KISSFFT_HEADER kissfft/kissfft.hh REQUIRED)
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(sleef REQUIRED IMPORTED_TARGET sleef)

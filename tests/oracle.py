@@ -8,6 +8,8 @@ import numpy as np
 import scipy.special
 from numpy.testing import assert_allclose, assert_array_equal
 
+from tests.beyond_numpy import BEYOND_NUMPY
+
 DTYPES = [
     *["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"],
     *["float16", "float32", "float64", "complex64", "complex128"],
@@ -118,6 +120,7 @@ NAMES = {
     # `floor` refuses complex numbers, as `relu` does.
     "relu": lambda x: np.maximum(x, np.zeros_like(np.floor(x))),
     "topk": _topk,
+    **BEYOND_NUMPY,
     "nnz": np.count_nonzero,
     "as_dense": np.asarray,
     "as_sparse": lambda x: np.where(x == 0, np.zeros_like(x), x),

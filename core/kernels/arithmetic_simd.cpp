@@ -148,6 +148,8 @@ constexpr std::array table{
 
     row<ordered>("minimum", smaller),
     row<ordered>("maximum", larger),
+    row<floats>("fmin", [](auto a, auto b) { return a <= b || std::isnan(b) ? a : b; }),
+    row<floats>("fmax", [](auto a, auto b) { return a >= b || std::isnan(b) ? a : b; }),
     row<ordered>("clip", clipped),
     make_row<bools | numbers | complexes, Selection>("where"),
     row<floats>("nan_to_num", without_non_finite),

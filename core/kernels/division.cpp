@@ -1,6 +1,9 @@
-// Floor division, remainders and integer powers, for which no instruction set has vector forms.
+// Floor division, remainders, divisors and integer powers, for which no instruction set has vector
+// forms.
 
+#include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "core/base/error.h"
 #include "core/kernels/loops-inl.h"
@@ -45,6 +48,30 @@ Division<T> floor_division(T a, T b) {
     return {quotient - below > T{0.5} ? below + 1 : below, remainder};
 }
 
+/// The remainder has the dividend's sign.
+constexpr auto truncated_remainder = []<class T>(T a, T b) -> T {
+    if constexpr (std::is_floating_point_v<T>) {
+        return std::fmod(a, b);
+    } else {
+        return floor_division(a, b).remainder == 0 ? 0 : a % b;
+    }
+};
+
+/// That of the lowest integer too.
+template <class T>
+std::uint64_t magnitude_of(T x) {
+    const auto bits =
+        static_cast<std::uint64_t>(std::conditional_t<std::is_signed_v<T>, std::int64_t, T>{x});
+    return std::cmp_less(x, 0) ? -bits : bits;
+}
+
+std::uint64_t common_divisor(std::uint64_t a, std::uint64_t b) { return std::gcd(a, b); }
+
+/// It wraps where it does not fit.
+std::uint64_t common_multiple(std::uint64_t a, std::uint64_t b) {
+    return a == 0 ? 0 : a / common_divisor(a, b) * b;
+}
+
 constexpr auto integer_power = []<class T>(T base, T exponent) {
     if (std::cmp_less(exponent, 0)) {
         fail(ErrorCode::type_error,
@@ -75,6 +102,13 @@ KernelTable division_kernels() {
             floats > ("floor_divide", [](auto a, auto b) { return floor_division(a, b).quotient; }),
         row < integers |
             floats > ("mod", [](auto a, auto b) { return floor_division(a, b).remainder; }),
+        row < integers | floats > ("fmod", truncated_remainder),
+        row<integers>(
+            "gcd", [](auto a, auto b) { return common_divisor(magnitude_of(a), magnitude_of(b)); }),
+        row<integers>(
+            "lcm",
+            [](auto a, auto b) { return common_multiple(magnitude_of(a), magnitude_of(b)); }),
+        row<integers>("bitwise_count", [](auto x) { return std::popcount(magnitude_of(x)); }),
         row<integers>("pow", integer_power),
         row<integers>("reciprocal", integer_reciprocal),
     };

@@ -163,6 +163,8 @@ constexpr std::array table{
     vector_row("asinh", asinh),
     vector_row("acosh", acosh),
     vector_row("atanh", [](auto x) HWY_ATTR { return sleef::atanh(x); }),
+    vector_row("cbrt", [](auto x) HWY_ATTR { return sleef::cbrt(x); }),
+    vector_row("erf", [](auto x) HWY_ATTR { return sleef::erf(x); }),
     vector_row("sigmoid", sigmoid),
     vector_row("softplus", [](auto x) HWY_ATTR { return logaddexp(x, splat(x, 0)); }),
     vector_row<2>("logaddexp", logaddexp),

@@ -2,6 +2,7 @@
 
 // Unsigned integers that are ordered as elements are, so that one sort serves every real dtype.
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -28,6 +29,12 @@ OrderKey<T> order_key(T value) {
     } else {
         return static_cast<OrderKey<T>>(value) ^ (std::is_signed_v<T> ? key_sign_bit<T> : 0);
     }
+}
+
+/// NumPy's order: by where the NaNs are, then by real part, then by imaginary part.
+inline std::array<std::uint64_t, 3> complex_order_key(double real, double imag) {
+    const std::uint64_t nans = (std::isnan(real) ? 2 : 0) + (std::isnan(imag) ? 1 : 0);
+    return {nans, order_key(real), order_key(imag)};
 }
 
 template <class T>

@@ -21,10 +21,13 @@ KernelTable arithmetic_kernels();
 KernelTable complex_kernels();
 KernelTable division_kernels();
 KernelTable math_kernels();
+KernelTable representation_kernels();
+KernelTable special_kernels();
 
 /// Searches all the tables. Null if the function is not defined for `operands`; none is
 /// for a half type. The result has the operands' dtype, or is bool for a test, or is real for
-/// `abs`, `real`, `imag` and `angle`.
+/// `abs`, `real`, `imag` and `angle`. A row named as "float16 spacing" takes the place of another
+/// for float32 operands that stand for that half type.
 Kernel find_kernel(std::string_view name, DType operands);
 
 /// The two that products are made of. `dtype` is not a half type.

@@ -10,7 +10,7 @@ namespace eindb {
 class BatchedNode : public Node {
 public:
     Region demand(std::size_t input, const Region& window) const final;
-    TensorPtr lower(const Lowering& plan) const final;
+    TensorPtr lower(const Lowering& plan) const override;
 
 protected:
     using Node::Node;

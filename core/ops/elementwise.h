@@ -17,6 +17,7 @@ extern const ElementwiseOp eq, ne, lt, lte, gt, gte, isnan, isinf, isfinite, log
     logical_or, logical_xor, logical_not, bitwise_and, bitwise_or, bitwise_xor, invert, left_shift,
     right_shift;
 extern const ElementwiseOp abs, sign, relu, floor, rint, minimum, maximum, where, clip, nan_to_num;
+extern const ElementwiseOp ldexp, mantissa, exponent, bitwise_count;
 extern const ElementwiseOp exp, exp_of_entries, log, log2, log10, sigmoid, sin, cos, tan, asin,
     acos, atan, atan2, hypot, sinh, cosh, tanh, asinh, acosh, atanh;
 
@@ -24,6 +25,9 @@ extern const ElementwiseOp exp, exp_of_entries, log, log2, log10, sigmoid, sin, 
 
 /// The dtype that NumPy promotes these to, where weak operands yield.
 DType result_dtype(const std::vector<Expr>& operands);
+
+/// The lowest (`side` -1) or highest (`side` 1) value of `dtype`.
+Expr extreme_of(DType dtype, int side);
 
 /// As `astype`: truncates and wraps. The result is never weak.
 Expr cast(const Expr& x, DType dtype);

@@ -9,9 +9,41 @@
 
 namespace eindb {
 
-/// As NumPy's. Computing either throws `too_large` if one row does not fit in memory.
+/// As NumPy's. A row may exceed memory, but computing one of over 2^36 throws `too_large`.
 Expr sort(const Expr& x, std::size_t axis);
 Expr argsort(const Expr& x, std::size_t axis);
+
+/// The vector that `take` with the permutation `order` turns into `values`.
+Expr unsorted(const Expr& values, const Expr& order);
+
+/// Whether a value goes before or after those that equal it.
+enum class Side : std::uint8_t { left, right };
+
+/// As NumPy's `searchsorted`.
+Expr search_sorted(const Expr& sorted, const Expr& values, Side side);
+
+/// All that NumPy's `unique` can give. How many values there are is found at once; the rest is
+/// lazy.
+struct Distinct {
+    Expr values;
+    /// Where each value first occurs.
+    Expr firsts;
+    /// For each element, the position of its value.
+    Expr inverse;
+    Expr counts;
+};
+
+enum class Nans : std::uint8_t { equal, distinct };
+
+Distinct distinct(const Expr& vector, Nans nans);
+/// Of the slices along axis 0, in lexical order. One with a NaN equals no other.
+Distinct distinct_slices(const Expr& x);
+
+/// Small integers that compare as the elements of a vector sort.
+Expr ranks_of(const Expr& x);
+
+/// The least and the greatest element of a vector that is not empty.
+Expr bounds_of(const Expr& x);
 
 struct Best {
     Expr values;

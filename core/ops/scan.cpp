@@ -11,15 +11,21 @@
 namespace eindb {
 namespace {
 
-class Cumsum final : public Node {
+/// Runs along the middle axis of three.
+class ScanNode : public Node {
 public:
-    explicit Cumsum(const Expr& x) : Node(x.type(), {x}) {}
+    explicit ScanNode(const Expr& x) : Node(x.type(), {x}) {}
 
-    std::string describe() const override { return "cumsum"; }
-
-    Region demand(std::size_t /*input*/, const Region& window) const override {
+    Region demand(std::size_t /*input*/, const Region& window) const final {
         return {window[0], {0, window[1].last() + 1}, window[2]};
     }
+};
+
+class Cumsum final : public ScanNode {
+public:
+    using ScanNode::ScanNode;
+
+    std::string describe() const override { return "cumsum"; }
 
     TensorPtr lower(const Lowering& plan) const override {
         return dense::running_sums(plan.dense(0), plan.window());
@@ -31,12 +37,70 @@ public:
     }
 };
 
+/// The `y` with `y[i] = terms[i] + links[i] * y[i + 1]` along axis 1, which is one shorter in
+/// `links`. Each round doubles the distance that a link spans.
+Expr passed_backward(Expr terms, Expr links) {
+    const Index length = terms.shape()[1];
+    for (Index reach = 1; reach < length; reach *= 2) {
+        const Index linked = length - reach;
+        const Expr passed = links * narrow(terms, 1, reach, linked);
+        terms =
+            concatenate({narrow(terms, 1, 0, linked) + passed, narrow(terms, 1, linked, reach)}, 1);
+        if (linked <= reach) break;
+        links = narrow(links, 1, 0, linked - reach) * narrow(links, 1, reach, linked - reach);
+    }
+    return terms;
+}
+
+class Accumulation final : public ScanNode {
+public:
+    Accumulation(const ElementwiseOp& op, Kernel combine, const Expr& x)
+        : ScanNode(x), op_(&op), combine_(combine) {}
+
+    std::string describe() const override { return fmt::format("accumulate {}", op_->name); }
+
+    TensorPtr lower(const Lowering& plan) const override {
+        return dense::running_results(plan.dense(0), combine_, plan.window());
+    }
+
+    std::optional<Expr> vjp(std::size_t /*input*/, const Expr& self,
+                            const Expr& grad) const override {
+        const Index steps = type().shape[1] - 1;
+        if (steps < 1) return grad;
+        const Expr step = (*op_)(narrow(self, 1, 0, steps), narrow(inputs()[0], 1, 1, steps));
+        const Expr ones = full(step.shape(), Scalar::integer(1).cast(step.dtype()));
+        const std::optional<Expr> links = step.node().vjp(0, step, ones);
+        if (!links) return std::nullopt;
+        const Expr totals = passed_backward(with_layout(grad, Layout::dense), *links);
+        const std::optional<Expr> rest = step.node().vjp(1, step, narrow(totals, 1, 1, steps));
+        return concatenate({narrow(totals, 1, 0, 1), rest.value_or(ones - ones)}, 1);
+    }
+
+private:
+    const ElementwiseOp* op_;
+    Kernel combine_;
+};
+
 }  // namespace
 
 Expr cumsum(const Expr& x, std::size_t axis) {
     const DType working = is_inexact(x.dtype()) ? promote(x.dtype(), DType::float64) : DType::int64;
     const Expr sums = make_node<Cumsum>(cast(merge_axes(x, axis, axis + 1), working));
     return cast(reshape(sums, x.shape()), x.dtype());
+}
+
+Expr accumulate(const ElementwiseOp& op, const Expr& x, std::size_t axis) {
+    if (&op == &op::add) return cumsum(x, axis);
+    const Expr rows = merge_axes(x, axis, axis + 1);
+    const Typing dtypes = op.typing({rows, rows});
+    const Expr operand = cast(rows, compute_dtype(dtypes.result));
+    const Expr step = op(operand, operand);
+    const std::vector<Expr>& operands = step.node().inputs();
+    if (dtypes.operands[0] != dtypes.result || operands.size() != 2 || !operands[0].is(operand)) {
+        fail(ErrorCode::type_error, "{} cannot accumulate {}", op.name, to_string(x.dtype()));
+    }
+    const Expr results = make_node<Accumulation>(op, step.node().kernel(), operand);
+    return cast(reshape(results, x.shape()), dtypes.result);
 }
 
 Expr diff(const Expr& x, Index times, std::size_t axis) {

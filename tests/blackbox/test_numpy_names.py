@@ -93,7 +93,13 @@ def constant_spellings(name):
 
 
 def test_a_lacking_name_gets_no_suggestion_however_it_is_written(db):
-    for program in ["svd(x)", "np.svd(x)", "nanmedian(x)", "x.nanmedian()", "np.linalg.cond(x)"]:
+    for program in [
+        "savetxt(x)",
+        "np.savetxt(x)",
+        "nanmedian(x)",
+        "x.nanmedian()",
+        "np.linalg.cond(x)",
+    ]:
         error = db.query(program, {"x": MATRIX}).fails("bad_request", "lacks")
         assert "did you mean" not in error["message"]
     for attribute in dir(np.ndarray):

@@ -30,6 +30,27 @@ def test_nan_comes_last_and_zeros_keep_their_order(db, dtype, length):
     assert_same(np.signbit(ours[ours == 0]), np.signbit(theirs[theirs == 0]))
 
 
+@pytest.mark.parametrize("dtype", ["int16", "uint64", "float32", "float64", "complex64"])
+def test_long_rows_sort_alike_through_spills_and_on_many_threads(serve, dtype):
+    x = sample((2, 150_000), dtype)
+    if x.dtype.kind in "fc":
+        x[0, 5000:5700] = SPECIAL
+    for flags in [["--memory", "2MiB"], ["--threads", 7]]:
+        server = serve(*flags, "--block-size", "4KiB")
+        check(server, "np.argsort(x, kind='stable')", x=x)
+        ours, theirs = server.evaluate("sort(x)"), np.sort(x, kind="stable")
+        assert_same(ours, theirs)
+        assert_same(np.signbit(ours[ours == 0].real), np.signbit(theirs[theirs == 0].real))
+
+
+@pytest.mark.parametrize("op", ["multiply", "subtract", "fmax", "minimum", "logaddexp"])
+def test_any_function_accumulates_across_blocks(db, op):
+    x = 1 + np.random.default_rng(0).standard_normal((600, 3)) / 50
+    x[[0, 500], 1] = np.nan
+    for call in [f"accumulate(x, '{op}')[7::40]", f"accumulate(x.T, '{op}', 1)"]:
+        check(db, call, 1e-12, x=x)
+
+
 def test_complex_nans_sort_as_in_numpy(db):
     parts = [np.nan, 1.0, -1.0]
     x = np.array([complex(a, b) for a in parts for b in parts])

@@ -1,4 +1,4 @@
-"""Gathers, scatters, scans and selections on tensors of several times the memory budget."""
+"""Gathers, scatters, scans, sorts and groups on tensors of several times the memory budget."""
 
 import pytest
 
@@ -18,6 +18,14 @@ CLAIMS = [
     "(topk(x, 3, axis=0)[0] == x[:-4:-1]).all()",
     "topk(x.flatten(), 2, largest=False)[1].sum() == 1",
     "(sort(-x) == -x[:, ::-1]).all()",
+    "(sort(x[i], None) == x.flatten()).all()",
+    "(i[argsort(i.astype(float32))] == x[:, 0] // 8).all()",
+    "median(x[i]) == (x.size - 1) / 2",
+    "(sort(permutation(2 * len(x))) == arange(2 * len(x))).all()",
+    "values, counts = unique(x[i] // 2 * 0.5, return_counts=True); (counts == 2).all()",
+    "(searchsorted(x.flatten(), i * 8 + 0.5) == i * 8 + 1).all()",
+    "(bincount(x[i].flatten() // 2) == 2).all()",
+    "(rolling(x, 1000, 'min')[999:] == x[:-999]).all()",
 ]
 
 
@@ -26,7 +34,6 @@ def check_claims(server, rows):
     for claim in CLAIMS:
         assert server.query(claim).json() is True, claim
     assert server.metrics()["eindb_disk_spilled_bytes_total"] > 0
-    server.query("median(x)").fails("too_large", "sort")
 
 
 @pytest.mark.full

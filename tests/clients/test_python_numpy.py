@@ -184,7 +184,7 @@ def test_a_write_that_would_be_lost_is_refused(x, write):
 
 @pytest.mark.parametrize(
     "fetch",
-    [np.asarray, np.fft.fft, np.add.accumulate, lambda x: scipy.sparse.eye_array(2) @ x],
+    [np.asarray, np.array2string, np.add.accumulate, lambda x: scipy.sparse.eye_array(2) @ x],
 )
 def test_a_large_implicit_download_warns_at_the_users_line(x, fetch, monkeypatch):
     monkeypatch.setattr(eindb.settings, "quiet_download_bytes", X.nbytes - 1)
@@ -198,5 +198,5 @@ def test_a_large_implicit_download_warns_at_the_users_line(x, fetch, monkeypatch
 
 def test_the_warning_comes_before_the_download(client, downloads):
     with warnings.catch_warnings(action="error"), pytest.raises(errors.DownloadWarning, match="8,"):
-        np.unique(eindb.zeros(2**30))
+        np.array2string(eindb.zeros(2**30))
     assert downloads == [] and client.query("1") == 1

@@ -104,7 +104,7 @@ def test_building_an_expression_makes_no_request(x, sent):
 
 
 def test_what_the_server_lacks_is_left_to_numpy(x):
-    assert_allclose(np.fft.fft(x), np.fft.fft(X))
+    assert np.array2string(x) == np.array2string(X)
     assert_allclose(np.add.accumulate(x), X.cumsum(0))
     total = np.zeros_like(X)
     total += x

@@ -76,7 +76,7 @@ def values_are_open(step, operands, result):
         return True
     if step.form.rounding is Rounding.NONE or result.dtype.kind not in "fc":
         return False
-    is_complex = any(x.dtype.kind == "c" for x in [result, *arrays])
+    is_complex = "fft" in step.text or any(x.dtype.kind == "c" for x in [result, *arrays])
     is_large_power = "power" in step.text and largest > 20
     if is_complex and (not is_finite or "inf" in step.text or is_large_power):
         return True

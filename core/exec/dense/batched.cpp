@@ -5,6 +5,7 @@
 #include "core/base/parallel.h"
 #include "core/base/settings.h"
 #include "core/exec/dense/scratch.h"
+#include "core/memory/buffer_pool.h"
 #include "core/tensor/retile.h"
 #include "core/tensor/traverse.h"
 
@@ -53,18 +54,31 @@ DensePtr compute_items(const TensorType& type, const std::vector<DensePtr>& oper
     const Reservation memory = reserve_items(batch, item_bytes, purpose);
     group = std::min(group, batch);
 
-    const auto writer = scratch_writer(dtype, shape_for(window.count));
-    for (Index first = 0; first < window.count; first += batch) {
-        const Index count = std::min(batch, window.count - first);
-        const Array out = Array::allocate(dtype, shape_for(count));
+    const auto compute_batch = [&](Index first, const Array& out) {
+        const Index count = out.shape()[0];
         parallel_for(ceil_div(count, group), [&](Index number) {
             const Range part{number * group, std::min(group, count - number * group)};
             work.compute(operands, {window.at(first + part.start), part.count, window.step},
                          out.slice(item_region(out.shape(), part)));
         });
+    };
+    const Region wanted = item_region(type.shape, window);
+    const Shape shape = shape_of(wanted);
+    if (const Buffer room = allocate_if_room(byte_count(dtype, shape))) {
+        const Array all = Array::over(dtype, shape, room);
+        for (Index first = 0; first < window.count; first += batch) {
+            compute_batch(first, all.slice(item_region(
+                                     shape, {first, std::min(batch, window.count - first)})));
+        }
+        return only_window(type.shape, wanted, array_tensor(all));
+    }
+    const auto writer = scratch_writer(dtype, shape);
+    for (Index first = 0; first < window.count; first += batch) {
+        const Array out = Array::allocate(dtype, shape_for(std::min(batch, window.count - first)));
+        compute_batch(first, out);
         writer->write({out.data(), out.size_bytes()});
     }
-    return only_window(type.shape, item_region(type.shape, window), writer->finish());
+    return only_window(type.shape, wanted, writer->finish());
 }
 
 }  // namespace eindb::dense

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/kernels/fourier.h"
 #include "core/kernels/kernel.h"
 #include "core/tensor/tensor.h"
 
@@ -42,12 +43,7 @@ ItemWork argsort_rows(DType dtype, Index length);
 ItemWork top_of_rows(DType dtype, Index length, Index count, bool largest);
 Kernel unpack_kernel(DType dtype);
 
-// Work on matrices of float64 or complex128, which are the first operand.
-
-/// Solves x a = b, where a is n by n.
-ItemWork solve_from_right(DType dtype, Index n);
-ItemWork pseudo_invert(DType dtype, Index rows, Index columns, double cutoff);
-/// For each singular value: the value, its left vector, and the conjugate of its right one.
-ItemWork decompose(DType dtype, Index rows, Index columns);
+/// On rows of the dtype and length that the transform takes.
+ItemWork fourier_rows(const Fourier& fourier);
 
 }  // namespace eindb::dense

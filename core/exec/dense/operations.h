@@ -3,6 +3,7 @@
 // What nodes lower to when their inputs are dense; larger topics have headers of their own. Where a
 // function takes a `window`, nothing else of its result may be read.
 
+#include "core/kernels/kernel.h"
 #include "core/tensor/catalog.h"
 #include "core/tensor/tensor.h"
 
@@ -29,6 +30,14 @@ DensePtr patched(const DensePtr& base, const Region& region, const DensePtr& val
 
 /// Along the middle axis of three, for int64, float64 or complex128.
 DensePtr running_sums(const DensePtr& x, const Region& window);
+/// The same for any dtype and any function of the result so far and the next element.
+DensePtr running_results(const DensePtr& x, Kernel combine, const Region& window);
+
+/// How many elements of the vector `sorted`, which is not empty, come before each of `values`. Both
+/// have one `keyed_dtype`.
+DensePtr insertion_points(DensePtr sorted, DensePtr values, bool after_equals);
+/// The same for one number in an int64 vector, reading only a few elements.
+Index first_at_least(const DenseTensor& ascending, Index number);
 
 /// `x[:, numbers, :]`, of which `count` rows will be read. If `x` `exceeds_cache`, it is best read
 /// only once.

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <cstring>
 
 #include "core/base/job.h"
 #include "core/base/parallel.h"
@@ -28,14 +30,41 @@ void accumulate_rows(T* values, T* totals, Index outer, Index rows, Index width)
     }
 }
 
-/// Running sums along the middle axis of three. One pass notes the totals at evenly spaced rows;
-/// a read then starts from the checkpoint before it. The spacing changes no bit of the result.
-class RunningSums final : public DenseTensor {
+/// The running results of `combine` over contiguous [outer, rows, width] `values`. Unless they
+/// `begin` the axis they go on from the [outer, 1, width] `totals`, where they leave the last row.
+Array combine_rows(Kernel combine, const Array& values, const Array& totals, bool begin) {
+    Array results = Array::allocate(values.dtype(), values.shape());
+    const auto width = static_cast<std::size_t>(values.shape()[2]);
+    const std::size_t row_bytes = width * item_size(values.dtype());
+    const Index rows = values.shape()[1];
+    const std::byte* in = values.data();
+    std::byte* out = results.mutable_data();
+    for (Index plane = 0; plane < values.shape()[0]; ++plane) {
+        std::byte* total = totals.mutable_data() + plane * row_bytes;
+        for (Index row = 0; row < rows; ++row, in += row_bytes, out += row_bytes) {
+            if (row == 0 && begin) {
+                std::memcpy(out, in, row_bytes);
+                continue;
+            }
+            const std::array<const void*, 2> operands{row == 0 ? total : out - row_bytes, in};
+            combine(operands.data(), out, width);
+        }
+        std::memcpy(total, out - row_bytes, row_bytes);
+    }
+    return results;
+}
+
+/// Running results along the middle axis of three. One pass notes the totals at evenly spaced
+/// rows; a read then starts from the checkpoint before it. The spacing changes no bit of the
+/// result.
+class ScanTensor final : public DenseTensor {
 public:
     /// `x` must suit row-major order, or its grain and the spacing would span a vast box.
-    RunningSums(DensePtr x, const Region& window)
+    /// Without a kernel to `combine` with, it adds.
+    ScanTensor(DensePtr x, Kernel combine, const Region& window)
         : DenseTensor(x->dtype(), x->shape()),
           x_(std::move(x)),
+          combine_(combine),
           window_(window),
           spacing_(std::max<Index>(box_elements(dtype()) / shape()[2], least_spacing)),
           checkpoint_count_(window[1].last() / spacing_),
@@ -94,6 +123,10 @@ private:
 
     Array advance_over(const Region& region, const Array& totals) const {
         check_job();
+        if (combine_ != nullptr) {
+            return combine_rows(combine_, x_->read(region).contiguous(), totals,
+                                region[1].start == 0);
+        }
         Array sums = Array::allocate(dtype(), shape_of(region));
         x_->read_into(region, sums);
         const Index width = region[2].count * (is_complex(dtype()) ? 2 : 1);
@@ -155,6 +188,7 @@ private:
     }
 
     DensePtr x_;
+    Kernel combine_;
     Region window_;
     Index spacing_;
     Index checkpoint_count_;
@@ -164,9 +198,13 @@ private:
 }  // namespace
 
 DensePtr running_sums(const DensePtr& x, const Region& window) {
+    return running_results(x, nullptr, window);
+}
+
+DensePtr running_results(const DensePtr& x, Kernel combine, const Region& window) {
     const Region needed{window[0], {0, window[1].last() + 1}, window[2]};
     check_dense_extent(shape_of(needed));
-    return std::make_shared<RunningSums>(in_row_major(x, needed), window);
+    return std::make_shared<ScanTensor>(in_row_major(x, needed), combine, window);
 }
 
 }  // namespace eindb::dense

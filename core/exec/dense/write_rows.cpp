@@ -33,8 +33,8 @@ public:
           op_(op) {}
 
     Array read(const Region& region) const override {
-        const Index begin = first_at_least(region[1].start);
-        const Index end = first_at_least(region[1].last() + 1);
+        const Index begin = first_at_least(*numbers_, region[1].start);
+        const Index end = first_at_least(*numbers_, region[1].last() + 1);
         if (begin == end) return base_->read(region);
 
         Array out = Array::allocate(dtype(), shape_of(region));
@@ -51,20 +51,6 @@ public:
     Shape grain() const override { return base_->grain(); }
 
 private:
-    Index first_at_least(Index row) const {
-        Index low = 0;
-        Index high = numbers_->shape()[0];
-        while (low < high) {
-            const Index middle = low + (high - low) / 2;
-            if (*numbers_->read({{middle, 1}}).data<Index>() < row) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        return low;
-    }
-
     void apply(const Range& writes, const Region& region, const Array& out) const {
         const Array numbers = numbers_->read({writes}).contiguous();
         const Range& rows = region[1];

@@ -24,7 +24,7 @@ public:
     virtual std::unique_ptr<EntryCursor> finish() = 0;
 };
 
-/// Orders the entries of `source`, which lie within `shape` and do not repeat.
+/// Orders the entries of `source`, which lie within `shape`. Any that repeat keep their order.
 std::unique_ptr<EntryCursor> sorted(std::unique_ptr<EntryCursor> source, DType dtype,
                                     const Shape& shape);
 /// The same for entries that may repeat: it sums them, and drops zeros.

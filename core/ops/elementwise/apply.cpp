@@ -46,6 +46,10 @@ private:
 Kernel choose_kernel(const ElementwiseOp& op, const Operands& operands, const Typing& typing) {
     const DType first = typing.operands.front();
     const DType last = typing.operands.back();
+    if (is_half(last)) {
+        const std::string name = fmt::format("{} {}", to_string(last), op.name);
+        if (const Kernel own = find_kernel(name, compute_dtype(last))) return own;
+    }
     const Kernel kernel = is_integer(first) && first != last
                               ? find_kernel(std::string("mixed ").append(op.name), first)
                               : op.kernel_for(compute_dtype(last));

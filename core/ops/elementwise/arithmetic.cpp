@@ -105,6 +105,34 @@ constexpr ElementwiseOp floor_divide{
     .cost = transcendental_cost,
 };
 
+constexpr ElementwiseOp fmod{
+    .name = "fmod",
+    .signature = "x, y|other",
+    .summary = "The remainder of x / y, with the sign of x.",
+    .typing = typing::numeric,
+    .gradients = {same_gradient,
+                  [](const Backward& at) {
+                      return at.grad * op::rint((at.result - at.x()) / at.y());
+                  }},
+    .cost = transcendental_cost,
+};
+
+constexpr ElementwiseOp gcd{
+    .name = "gcd",
+    .signature = "x, y|other",
+    .summary = "The greatest common divisor of integers.",
+    .typing = typing::promoted,
+    .cost = transcendental_cost,
+};
+
+constexpr ElementwiseOp lcm{
+    .name = "lcm",
+    .signature = "x, y|other",
+    .summary = "The least common multiple of integers.",
+    .typing = typing::promoted,
+    .cost = transcendental_cost,
+};
+
 constexpr ElementwiseOp mod{
     .name = "mod",
     .aliases = {"remainder"},
@@ -217,10 +245,11 @@ constexpr ElementwiseOp angle{
 }  // namespace op
 
 ElementwiseTable arithmetic_ops() {
-    static constexpr std::array table{
-        &op::add,  &op::sub,      &op::mul,      &op::div,     &op::floor_divide, &op::mod,
-        &op::pow,  &op::negative, &op::positive, &op::square,  &op::sqrt,         &op::reciprocal,
-        &op::real, &op::imag,     &op::conj,     &op::complex, &op::angle};
+    static constexpr std::array table{&op::add,          &op::sub,  &op::mul,        &op::div,
+                                      &op::floor_divide, &op::mod,  &op::fmod,       &op::gcd,
+                                      &op::lcm,          &op::pow,  &op::negative,   &op::positive,
+                                      &op::square,       &op::sqrt, &op::reciprocal, &op::real,
+                                      &op::imag,         &op::conj, &op::complex,    &op::angle};
     return table;
 }
 

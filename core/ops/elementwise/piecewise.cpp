@@ -28,6 +28,21 @@ Expr unless_below(const Backward& at, const Expr& a, const Expr& b) {
 Expr unless_x_is_below(const Backward& at) { return unless_below(at, at.x(), at.y()); }
 Expr unless_y_is_below(const Backward& at) { return unless_below(at, at.y(), at.x()); }
 
+/// Only real floats have kernels that pass over NaN.
+template <const ElementwiseOp& plain>
+std::optional<Expr> unless_real_floats(const Operands& operands) {
+    const DType dtype = result_dtype(operands);
+    if (is_float(dtype)) return std::nullopt;
+    const Expr& x = operands[0];
+    const Expr& y = operands[1];
+    if (is_exact(dtype)) return plain(x, y);
+    return where(op::isnan(y), x, where(op::isnan(x), y, plain(x, y)));
+}
+
+/// A tie goes to x.
+Expr if_x_is_chosen(const Backward& at) { return gated(op::eq(at.x(), at.result), at.grad); }
+Expr unless_x_is_chosen(const Backward& at) { return gated(op::ne(at.x(), at.result), at.grad); }
+
 Expr clipped_gradient(const Backward& at) {
     return gated(is_at_most(at.operands[1], at.x()) * is_at_most(at.x(), at.operands[2]), at.grad);
 }
@@ -117,6 +132,24 @@ constexpr ElementwiseOp maximum{
     .gradients = {unless_x_is_below, unless_y_is_below},
 };
 
+constexpr ElementwiseOp fmin{
+    .name = "fmin",
+    .signature = "x, y|other",
+    .summary = "The smaller of each pair; NaN only if both are.",
+    .typing = typing::promoted,
+    .special_case = unless_real_floats<minimum>,
+    .gradients = {if_x_is_chosen, unless_x_is_chosen},
+};
+
+constexpr ElementwiseOp fmax{
+    .name = "fmax",
+    .signature = "x, y|other",
+    .summary = "The larger of each pair; NaN only if both are.",
+    .typing = typing::promoted,
+    .special_case = unless_real_floats<maximum>,
+    .gradients = {if_x_is_chosen, unless_x_is_chosen},
+};
+
 constexpr ElementwiseOp where{
     .name = "where",
     .signature = "condition, then, or_else",
@@ -147,9 +180,9 @@ constexpr ElementwiseOp nan_to_num{
 }  // namespace op
 
 ElementwiseTable piecewise_ops() {
-    static constexpr std::array table{&op::abs,     &op::sign,  &op::relu, &op::floor,
-                                      &op::ceil,    &op::trunc, &op::rint, &op::minimum,
-                                      &op::maximum, &op::where, &op::clip, &op::nan_to_num};
+    static constexpr std::array table{
+        &op::abs,     &op::sign,    &op::relu, &op::floor, &op::ceil,  &op::trunc, &op::rint,
+        &op::minimum, &op::maximum, &op::fmin, &op::fmax,  &op::where, &op::clip,  &op::nan_to_num};
     return table;
 }
 

@@ -3,6 +3,7 @@
 // The tables of elementwise functions. To add one, define it in a table's file, list it at the end
 // of that file, and give it a row of kernels in core/kernels.
 
+#include <array>
 #include <span>
 
 #include "core/ops/elementwise.h"
@@ -14,7 +15,13 @@ using ElementwiseTable = std::span<const ElementwiseOp* const>;
 ElementwiseTable arithmetic_ops();
 ElementwiseTable logical_ops();
 ElementwiseTable piecewise_ops();
+ElementwiseTable representation_ops();
+ElementwiseTable special_ops();
 ElementwiseTable transcendental_ops();
+
+inline constexpr std::array elementwise_tables{arithmetic_ops,     logical_ops,
+                                               piecewise_ops,      representation_ops,
+                                               transcendental_ops, special_ops};
 
 // The vocabulary of the tables.
 

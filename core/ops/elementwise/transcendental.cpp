@@ -112,6 +112,12 @@ Expr share_of_exponential(const Expr& a, const Expr& b) {
     return op::sigmoid(where(op::isinf(a) * op::eq(a, b), number(0.0), a - b));
 }
 
+/// The same for powers of 2.
+Expr share_of_power(const Expr& a, const Expr& b) {
+    const Expr scale = number(std::numbers::ln2);
+    return share_of_exponential(a * scale, b * scale);
+}
+
 }  // namespace
 
 namespace op {
@@ -151,6 +157,15 @@ constexpr ElementwiseOp logaddexp = smooth(
     "logaddexp", {}, "log(exp(x) + exp(y)), without overflow.",
     [](At at) { return at.grad * share_of_exponential(at.x(), at.y()); },
     [](At at) { return at.grad * share_of_exponential(at.y(), at.x()); });
+
+constexpr ElementwiseOp logaddexp2 = smooth(
+    "logaddexp2", {}, "log2(2 ** x + 2 ** y), without overflow.",
+    [](At at) { return at.grad * share_of_power(at.x(), at.y()); },
+    [](At at) { return at.grad * share_of_power(at.y(), at.x()); });
+
+constexpr ElementwiseOp cbrt = smooth("cbrt", {}, "The real cube root.", [](At at) {
+    return at.grad / (number(3.0) * op::square(at.result));
+});
 
 constexpr ElementwiseOp sigmoid = smooth("sigmoid", {}, "1 / (1 + exp(-x)), without overflow.",
                                          [](At at) { return at.grad * sigmoid_slope(at.x()); });
@@ -206,10 +221,12 @@ constexpr ElementwiseOp atanh =
 
 ElementwiseTable transcendental_ops() {
     static constexpr std::array table{
-        &op::exp,   &op::exp_of_entries, &op::expm1,   &op::log,      &op::log1p, &op::log2,
-        &op::log10, &op::logaddexp,      &op::sigmoid, &op::softplus, &op::sin,   &op::cos,
-        &op::tan,   &op::asin,           &op::acos,    &op::atan,     &op::atan2, &op::hypot,
-        &op::sinh,  &op::cosh,           &op::tanh,    &op::asinh,    &op::acosh, &op::atanh};
+        &op::exp,     &op::exp_of_entries, &op::expm1,     &op::log,        &op::log1p,
+        &op::log2,    &op::log10,          &op::logaddexp, &op::logaddexp2, &op::cbrt,
+        &op::sigmoid, &op::softplus,       &op::sin,       &op::cos,        &op::tan,
+        &op::asin,    &op::acos,           &op::atan,      &op::atan2,      &op::hypot,
+        &op::sinh,    &op::cosh,           &op::tanh,      &op::asinh,      &op::acosh,
+        &op::atanh};
     return table;
 }
 

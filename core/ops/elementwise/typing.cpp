@@ -1,6 +1,7 @@
 #include "core/ops/elementwise/typing.h"
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 
 #include "core/base/error.h"
@@ -51,6 +52,15 @@ DType result_dtype(const std::vector<Expr>& operands) {
     if (!weak || kind_rank(*weak) <= kind_rank(*strong)) return *strong;
     if (is_float(*strong)) return promote(*strong, DType::complex64);
     return is_integer(*weak) ? DType::int64 : *weak;
+}
+
+Expr extreme_of(DType dtype, int side) {
+    const double infinity = side * std::numeric_limits<double>::infinity();
+    if (is_inexact(dtype)) return full({}, Scalar::complex(infinity, infinity).cast(dtype));
+    if (dtype == DType::boolean) return full({}, Scalar::boolean(side > 0));
+    const std::uint64_t sign_bit = std::uint64_t{1} << (8 * item_size(dtype) - 1);
+    const std::uint64_t lowest = is_signed(dtype) ? sign_bit : 0;
+    return full({}, Scalar::unsigned_integer(side < 0 ? lowest : ~lowest).cast(dtype));
 }
 
 namespace typing {

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
+#include "core/exec/long_sort.h"
 #include "core/kernels/order_key.h"
 #include "core/ops/batched_node.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/gather.h"
+#include "core/ops/index/rows.h"
 #include "core/ops/order.h"
 #include "core/ops/shape/merge_axes.h"
 #include "core/ops/view.h"
@@ -11,9 +13,30 @@
 namespace eindb {
 namespace {
 
-class ArgsortRows final : public BatchedNode {
+/// Sorts each row in memory if it fits there with room to spare, and otherwise through spills.
+class OrderedRows : public BatchedNode {
 public:
-    explicit ArgsortRows(const Expr& rows) : BatchedNode({DType::int64, rows.shape()}, {rows}) {}
+    OrderedRows(const Expr& rows, SortResult result)
+        : BatchedNode({result == SortResult::values ? rows.dtype() : DType::int64, rows.shape()},
+                      {rows}),
+          result_(result) {}
+
+    TensorPtr lower(const Lowering& plan) const final {
+        const Index length = type().shape[1];
+        const auto room = static_cast<Index>(Reservation::capacity() / 2);
+        if (length <= room && work().working_bytes + byte_count(type().dtype, {length}) <= room) {
+            return BatchedNode::lower(plan);
+        }
+        return sort_long_rows(plan.dense(0), plan.window()[0], result_);
+    }
+
+private:
+    SortResult result_;
+};
+
+class ArgsortRows final : public OrderedRows {
+public:
+    explicit ArgsortRows(const Expr& rows) : OrderedRows(rows, SortResult::positions) {}
 
     std::string describe() const override {
         return fmt::format("argsort of rows of {}", type().shape[1]);
@@ -25,9 +48,9 @@ private:
     }
 };
 
-class SortRows final : public BatchedNode {
+class SortRows final : public OrderedRows {
 public:
-    explicit SortRows(const Expr& rows) : BatchedNode(rows.type(), {rows}) {}
+    explicit SortRows(const Expr& rows) : OrderedRows(rows, SortResult::values) {}
 
     std::string describe() const override {
         return fmt::format("sort of rows of {}", type().shape[1]);
@@ -60,6 +83,11 @@ Expr sort(const Expr& x, std::size_t axis) {
 Expr argsort(const Expr& x, std::size_t axis) {
     const DType working = is_complex(x.dtype()) ? DType::complex128 : keyed_dtype(x.dtype());
     return from_rows(make_node<ArgsortRows>(dense_rows(x, axis, working)), x.shape(), axis);
+}
+
+Expr unsorted(const Expr& values, const Expr& order) {
+    const Expr rows = merge_axes(values, 0, 1);
+    return flatten(put_rows(full(rows.shape(), Scalar::zero(rows.dtype())), order, rows));
 }
 
 }  // namespace eindb

@@ -161,6 +161,13 @@ Expr softmax(const Expr& x, const Axes& axes) {
     return cast(weights() / sum(weights(), axes, true), inexact_dtype(x));
 }
 
+Expr log_softmax(const Expr& x, const Axes& axes) {
+    const Expr wide = widened(with_layout(x, Layout::dense));
+    const Expr highest = exponent_shift(wide, axes);
+    const Expr shift = where(op::isfinite(highest), highest, number(0.0));
+    return cast(wide - shift - op::log(sum_of_exponentials(wide, shift, axes)), inexact_dtype(x));
+}
+
 Expr reduce_ignoring_nan(const Reduction& reduce, const Expr& x, const Axes& axes, bool keepdims) {
     if (!is_inexact(x.dtype())) return with_layout(reduce(x, axes, keepdims), Layout::dense);
     if (&reduce == &reduction::mean) {

@@ -15,6 +15,7 @@ Expr vector_norm(const Expr& x, const Axes& axes, bool keepdims, double order = 
 
 Expr logsumexp(const Expr& x, const Axes& axes, bool keepdims);
 Expr softmax(const Expr& x, const Axes& axes);
+Expr log_softmax(const Expr& x, const Axes& axes);
 
 /// `sum`, `mean`, `min` or `max` of the elements that are not NaN. The result is dense.
 Expr reduce_ignoring_nan(const Reduction& reduce, const Expr& x, const Axes& axes, bool keepdims);

@@ -1,11 +1,12 @@
 // Most entries come from the tables in core/ops/elementwise. Those here take options as well.
 
 #include <cmath>
-#include <limits>
 #include <numbers>
 
+#include "core/base/error.h"
 #include "core/ops/elementwise/float_limits.h"
 #include "core/ops/elementwise/round.h"
+#include "core/ops/elementwise/special.h"
 #include "core/ops/elementwise/tables.h"
 #include "core/registry/families.h"
 #include "core/registry/registry.h"
@@ -71,15 +72,6 @@ Value run_round(const Call& call) {
     return round_to_decimals(call.tensor("x"), call["decimals"].to_index());
 }
 
-/// The lowest (`side` -1) or highest (`side` 1) value of `dtype`.
-Expr extreme_of(DType dtype, int side) {
-    const double infinity = side * std::numeric_limits<double>::infinity();
-    if (is_inexact(dtype)) return full({}, Scalar::complex(infinity, infinity).cast(dtype));
-    const std::uint64_t sign_bit = std::uint64_t{1} << (8 * item_size(dtype) - 1);
-    const std::uint64_t lowest = is_signed(dtype) ? sign_bit : 0;
-    return full({}, Scalar::unsigned_integer(side < 0 ? lowest : ~lowest).cast(dtype));
-}
-
 /// Empty for None, and for a Python integer so far out that no element of `x` could reach it.
 std::optional<Expr> clip_bound(const Expr& x, const Value& value, int side) {
     if (value.is_none()) return std::nullopt;
@@ -118,11 +110,23 @@ Value run_angle(const Call& call) {
     return call["deg"].to_bool() ? radians * number(180 / std::numbers::pi) : radians;
 }
 
+Value run_frexp(const Call& call) {
+    const Expr x = call.tensor("x");
+    return Value::tuple({op::mantissa(x), cast(op::exponent(x), DType::int32)});
+}
+
+Value run_gelu(const Call& call) {
+    const std::string& form = call["approximate"].to_text();
+    if (form == "none") return gelu(call.tensor("x"));
+    if (form == "tanh") return gelu_by_tanh(call.tensor("x"));
+    fail(ErrorCode::bad_request, "approximate is 'none' or 'tanh', not '{:.100}'", form);
+}
+
 }  // namespace
 
 Family elementwise_family() {
     Family family{"Elementwise", {}};
-    for (const auto table : {arithmetic_ops, logical_ops, piecewise_ops, transcendental_ops}) {
+    for (const auto table : elementwise_tables) {
         for (const ElementwiseOp* op : table()) {
             if (op->offer == ElementwiseOp::Offer::internal) continue;
             family.operations.push_back(registered(*op));
@@ -183,6 +187,36 @@ Family elementwise_family() {
                 .summary = "The angle of a complex number, in radians or degrees.",
                 .differentiable = true,
                 .run = run_angle,
+            },
+            {
+                .name = "frexp",
+                .signature = "x",
+                .summary = "(m, e) such that x is m * 2 ** e, and abs(m) is from 0.5 up to 1.",
+                .differentiable = true,
+                .gives = Gives::several,
+                .run = run_frexp,
+            },
+            {
+                .name = "bitwise_count",
+                .signature = "x",
+                .summary = "How many bits are set in the magnitude of an integer.",
+                .run = [](const Call& call) -> Value {
+                    return cast(op::bitwise_count(call.tensor("x")), DType::uint8);
+                },
+            },
+            {
+                .name = "gelu",
+                .signature = "x, approximate='none'",
+                .summary = "x times the normal distribution function of x, or its 'tanh' form.",
+                .differentiable = true,
+                .run = run_gelu,
+            },
+            {
+                .name = "silu",
+                .signature = "x",
+                .summary = "x * sigmoid(x).",
+                .differentiable = true,
+                .run = [](const Call& call) -> Value { return silu(call.tensor("x")); },
             },
             {
                 .name = "astype",

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/gather.h"
 #include "core/registry/families.h"
 #include "core/registry/tables/along_axis.h"
 
@@ -31,6 +32,39 @@ Value run_topk(const Call& call) {
     const auto [x, axis] = along_axis(call);
     const Best best = top_elements(x, call["k"].to_index(), axis, call["largest"].to_bool());
     return Value::list({best.values, best.indices});
+}
+
+Value run_searchsorted(const Call& call) {
+    const std::string& side = call["side"].to_text();
+    if (side != "left" && side != "right") {
+        fail(ErrorCode::bad_request, "the side is 'left' or 'right', not '{:.100}'", side);
+    }
+    Expr sorted = call.tensor("a");
+    if (!call["sorter"].is_none()) sorted = take_along_axis(sorted, call.tensor("sorter"), 0);
+    return search_sorted(sorted, call.tensor("v"), side == "left" ? Side::left : Side::right);
+}
+
+Distinct distinct_of(const Call& call) {
+    const Expr x = call.tensor("x");
+    const std::size_t axis = call["axis"].is_none() ? 0 : call.axis("axis", x.rank());
+    if (call["axis"].is_none() || x.rank() == 1) {
+        Distinct found =
+            distinct(flatten(x), call["equal_nan"].to_bool() ? Nans::equal : Nans::distinct);
+        found.inverse = reshape(found.inverse, x.shape());
+        return found;
+    }
+    Distinct found = distinct_slices(move_axis(x, axis, 0));
+    found.values = move_axis(found.values, 0, axis);
+    return found;
+}
+
+Value run_unique(const Call& call) {
+    const Distinct found = distinct_of(call);
+    std::vector<Value> results{found.values};
+    if (call["return_index"].to_bool()) results.emplace_back(found.firsts);
+    if (call["return_inverse"].to_bool()) results.emplace_back(found.inverse);
+    if (call["return_counts"].to_bool()) results.emplace_back(found.counts);
+    return results.size() == 1 ? results[0] : Value::tuple(std::move(results));
 }
 
 Interpolation parse_interpolation(std::string_view name) {
@@ -73,6 +107,17 @@ Family order_family() {
          .summary = "The indices that sort each row, or with coords the [size, ndim] coordinates "
                     "that sort all of x.",
          .run = run_argsort},
+        {.name = "searchsorted",
+         .signature = "a, v, side='left', sorter=None",
+         .summary = "Where each of v would go in the sorted vector a, before or after its equals.",
+         .run = run_searchsorted},
+        {.name = "unique",
+         .signature = "x|ar, return_index=False, return_inverse=False, return_counts=False, "
+                      "axis=None, *, equal_nan=True, sorted=True",
+         .summary = "The sorted distinct elements or slices; if asked, with where each first is, "
+                    "which each one is, and their counts.",
+         .gives = Gives::several,
+         .run = run_unique},
         {.name = "topk",
          .signature = "x, k, axis=-1, largest=True",
          .summary = "[values, indices] of the k largest or smallest: best first, ties by lower "

@@ -5,8 +5,8 @@
 
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/linalg.h"
 #include "core/ops/reduce/statistics.h"
-#include "core/ops/solvers.h"
 #include "core/ops/view.h"
 #include "core/registry/families.h"
 
@@ -102,7 +102,7 @@ Expr spectral_norm(const Reducing& given, double order) {
         std::erase(matrices_last, axis);
         matrices_last.push_back(axis);
     }
-    const Expr values = singular_values(transpose(given.x, matrices_last));
+    const Expr values = svd(transpose(given.x, matrices_last), Basis::none)[0];
     const Expr norms = vector_norm(values, {values.rank() - 1}, false, order);
     return given.keepdims ? expand_dims(norms, given.axes) : norms;
 }
@@ -157,6 +157,11 @@ Value run_softmax(const Call& call) {
     return softmax(x, Reducing::reduced_axes(call, x));
 }
 
+Value run_log_softmax(const Call& call) {
+    const Expr x = call.tensor("x");
+    return log_softmax(x, Reducing::reduced_axes(call, x));
+}
+
 }  // namespace
 
 Family reduction_family() {
@@ -203,6 +208,13 @@ Family reduction_family() {
                 .summary = "exp(x) / sum(exp(x)) along the axes, or over all, without overflow.",
                 .differentiable = true,
                 .run = run_softmax,
+            },
+            {
+                .name = "log_softmax",
+                .signature = "x, axis|axes=None",
+                .summary = "log(softmax(x)), accurate where the softmax underflows.",
+                .differentiable = true,
+                .run = run_log_softmax,
             },
             ignoring_nan(reduction::sum, "The sum, ignoring NaN."),
             ignoring_nan(reduction::mean, "The mean, ignoring NaN."),

@@ -1,15 +1,33 @@
-#include "core/ops/elementwise.h"
+#include "core/base/error.h"
+#include "core/ops/elementwise/tables.h"
 #include "core/ops/scan.h"
 #include "core/registry/families.h"
+#include "core/registry/registry.h"
 #include "core/registry/tables/along_axis.h"
 
 namespace eindb {
 namespace {
 
-Value run_cumsum(const Call& call) {
+Value running(const ElementwiseOp& op, const Call& call) {
     const auto [x, axis] = along_axis(call);
     const DType widest = is_unsigned(x.dtype()) ? DType::uint64 : DType::int64;
-    return cumsum(cast(x, call.dtype().value_or(is_inexact(x.dtype()) ? x.dtype() : widest)), axis);
+    const DType dtype = call.dtype().value_or(is_inexact(x.dtype()) ? x.dtype() : widest);
+    return accumulate(op, cast(x, dtype), axis);
+}
+
+const ElementwiseOp& binary_op(std::string_view name) {
+    const std::string& main_name = registry().at(name).operation.name;
+    for (const auto table : elementwise_tables) {
+        for (const ElementwiseOp* op : table()) {
+            if (op->name == main_name && op->arity() == 2) return *op;
+        }
+    }
+    fail(ErrorCode::bad_request, "'{}' is not an elementwise function of two operands", name);
+}
+
+Value run_accumulate(const Call& call) {
+    const Expr x = call.tensor("x");
+    return accumulate(binary_op(call["op"].to_text()), x, call.axis("axis", x.rank()));
 }
 
 Value run_diff(const Call& call) {
@@ -39,7 +57,17 @@ Family scan_family() {
          .signature = "x|a, axis|axes=None, dtype=None",
          .summary = "Running sums along an axis, or over x flattened.",
          .differentiable = true,
-         .run = run_cumsum},
+         .run = [](const Call& call) { return running(op::add, call); }},
+        {.name = "cumprod",
+         .signature = "x|a, axis|axes=None, dtype=None",
+         .summary = "Running products along an axis, or over x flattened.",
+         .differentiable = true,
+         .run = [](const Call& call) { return running(op::mul, call); }},
+        {.name = "accumulate",
+         .signature = "x, op, axis=0",
+         .summary = "Running results of the elementwise function named op, such as 'maximum'.",
+         .differentiable = true,
+         .run = run_accumulate},
         {.name = "diff",
          .signature = "x|a, n=1, axis|axes=-1, prepend=None, append=None",
          .summary = "The differences between neighbours along an axis, taken n times.",

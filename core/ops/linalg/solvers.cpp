@@ -1,25 +1,17 @@
-#include "core/ops/solvers.h"
-
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/base/error.h"
+#include "core/exec/dense/linalg.h"
 #include "core/ops/batched_node.h"
-#include "core/ops/computed_as.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/generate/sequence.h"
-#include "core/ops/grad.h"
+#include "core/ops/linalg.h"
+#include "core/ops/linalg/matrices.h"
 #include "core/ops/products.h"
-#include "core/ops/products/product.h"
 #include "core/ops/view.h"
 
 namespace eindb {
 namespace {
-
-Expr transposed_matrices(const Expr& x) { return swap_axes(x, x.rank() - 2, x.rank() - 1); }
-
-Expr adjoint_matrices(const Expr& x) { return adjoint(x, x.rank() - 2, 1); }
 
 /// Solves x a = b for stacks of matrices.
 class SolveFromRight final : public BatchedNode {
@@ -73,63 +65,6 @@ private:
     double cutoff_;
 };
 
-/// For each matrix and each of its singular values: the value, then its left vector, then the
-/// conjugate of its right one.
-class Decomposition final : public BatchedNode {
-public:
-    Decomposition(const Expr& a, Index rows, Index columns)
-        : BatchedNode(
-              {a.dtype(),
-               {a.shape()[0], std::min(rows, columns), checked_add(checked_add(rows, columns), 1)}},
-              {a}),
-          rows_(rows),
-          columns_(columns) {}
-
-    std::string describe() const override {
-        return fmt::format("SVD of {} by {}", rows_, columns_);
-    }
-
-private:
-    dense::ItemWork work() const override {
-        return dense::decompose(type().dtype, rows_, columns_);
-    }
-
-    Index rows_;
-    Index columns_;
-};
-
-DType solver_dtype(DType dtype) { return is_inexact(dtype) ? dtype : DType::float64; }
-
-Shape stack_shape(const Expr& x) { return {x.shape().begin(), x.shape().end() - 2}; }
-
-Shape with_matrix(Shape stack, const Expr& x) {
-    stack.insert(stack.end(), x.shape().end() - 2, x.shape().end());
-    return stack;
-}
-
-/// `x`, broadcast to the `stack`, as one row of matrices in double precision.
-Expr precise_matrices(const Expr& x, const Shape& stack, DType dtype) {
-    const Expr precise = cast(with_layout(x, Layout::dense), promote(dtype, DType::float64));
-    return reshape(broadcast_to(precise, with_matrix(stack, x)),
-                   with_matrix({element_count(stack)}, x));
-}
-
-void check_matrices(const Expr& x) {
-    if (x.rank() < 2) {
-        fail(ErrorCode::shape_mismatch, "{} is not a matrix or a stack of them",
-             to_string(x.type()));
-    }
-}
-
-Index square_order(const Expr& x) {
-    check_matrices(x);
-    if (x.shape()[x.rank() - 2] != x.shape().back()) {
-        fail(ErrorCode::shape_mismatch, "{} is not square; pinv takes any matrix",
-             to_string(x.type()));
-    }
-    return x.shape().back();
-}
-
 }  // namespace
 
 Expr solve(const Expr& a, const Expr& b) {
@@ -145,7 +80,7 @@ Expr solve(const Expr& a, const Expr& b) {
     const Expr x =
         make_node<SolveFromRight>(precise_matrices(transposed_matrices(a), stack, dtype),
                                   precise_matrices(transposed_matrices(b), stack, dtype));
-    return cast(transposed_matrices(reshape(x, with_matrix(stack, x))), dtype);
+    return transposed_matrices(restacked(x, stack, dtype));
 }
 
 Expr inv(const Expr& a) {
@@ -162,26 +97,8 @@ Expr pinv(const Expr& a, double cutoff) {
     if (a.shape()[a.rank() - 2] < a.shape().back()) {
         return transposed_matrices(pinv(transposed_matrices(a), cutoff));
     }
-    const DType dtype = solver_dtype(a.dtype());
-    const Expr x = make_node<PseudoInverse>(precise_matrices(a, stack_shape(a), dtype), cutoff);
-    return cast(reshape(x, with_matrix(stack_shape(a), x)), dtype);
-}
-
-Expr singular_values(const Expr& a) {
-    check_matrices(a);
-    const DType dtype = solver_dtype(a.dtype());
-    const Expr matrices = precise_matrices(a, stack_shape(a), dtype);
-    const Index rows = matrices.shape()[1];
-    const Index columns = matrices.shape()[2];
-    const Expr parts = detach(make_node<Decomposition>(matrices, rows, columns));
-    // To first order, a singular value moves as u^H a v does with its vectors held still.
-    const Expr vectors = op::conj(parts);
-    const Expr projected = einsum("ljr,lrc,ljc->lj", {narrow(vectors, 2, 1, rows), matrices,
-                                                      narrow(vectors, 2, 1 + rows, columns)});
-    const Expr values = computed_as(projected, squeeze(narrow(parts, 2, 0, 1), {2}));
-    Shape shape = stack_shape(a);
-    shape.push_back(values.shape()[1]);
-    return cast(reshape(op::real(values), shape), real_dtype(dtype));
+    const Expr x = make_node<PseudoInverse>(precise_matrices(a), cutoff);
+    return restacked(x, stack_shape(a), solver_dtype(a.dtype()));
 }
 
 }  // namespace eindb

@@ -1,0 +1,113 @@
+#include "core/ops/groups/scatter_node.h"
+
+#include <fmt/core.h>
+
+#include "core/exec/dense/unit_step.h"
+#include "core/exec/scatter_reduce.h"
+#include "core/graph/node.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/gather.h"
+#include "core/ops/shape/merge_axes.h"
+#include "core/ops/view.h"
+
+namespace eindb {
+namespace {
+
+TensorType slotted_type(TensorType type, const Slots& slots) {
+    type.shape[slots.axis] = slots.size;
+    return type;
+}
+
+/// Without dividing by a zero.
+Expr product_of_others_in_slot(const Slots& slots, const Expr& x) {
+    const Expr is_zero = cast(op::logical_not(x), DType::int64);
+    const Expr factors = where(is_zero, number(1.0), x);
+    const Expr other_zeros = slots.spread(slots.fold(Fold::sum, is_zero)) - is_zero;
+    return where(other_zeros, number(0.0),
+                 slots.spread(slots.fold(Fold::product, factors)) / factors);
+}
+
+/// A dense operand has three axes, of which the slots take the middle one.
+class ScatterNode final : public Node {
+public:
+    ScatterNode(Fold fold, const Expr& x, const Slots& slots)
+        : Node(slotted_type(x.type(), slots), {x, slots.numbers}), fold_(fold), axis_(slots.axis) {}
+
+    std::string describe() const override { return fmt::format("reduce into {} slots", size()); }
+
+    bool rereads(std::size_t input) const override {
+        return input == 1 && cell_count(type().shape) > static_cast<double>(size());
+    }
+
+    Region demand(std::size_t input, const Region& window) const override {
+        if (input == 1) return Node::demand(input, window);
+        Region region = dense::without_steps(window);
+        region[1] = {0, inputs()[0].shape()[1]};
+        return region;
+    }
+
+    TensorPtr lower(const Lowering& plan) const override {
+        if (inputs()[0].is_sparse()) {
+            return scatter_reduce(*plan.sparse(0), axis_, *plan.dense(1), size(), fold_);
+        }
+        return scatter_reduce(plan.dense(0), plan.dense(1), size(), fold_, plan.window(),
+                              plan.exceeds_cache(0));
+    }
+
+    std::optional<Expr> vjp(std::size_t /*input*/, const Expr& self,
+                            const Expr& any_grad) const override {
+        const Slots slots{inputs()[1], size(), axis_};
+        const Expr x = with_layout(inputs()[0], Layout::dense);
+        const Expr grad = with_layout(any_grad, Layout::dense);
+        const auto unless_nan = [&](const Expr& y) { return where(op::isnan(x), number(0.0), y); };
+        switch (fold_) {
+            case Fold::sum: return slots.spread(grad);
+            case Fold::product:
+                return slots.spread(grad) * op::conj(product_of_others_in_slot(slots, x));
+            case Fold::nanmean: return unless_nan(slots.spread(grad / slots.counts(x)));
+            case Fold::variance:
+            case Fold::nanvariance: {
+                const Expr deviation = x - slots.spread(slots.fold(Fold::nanmean, x));
+                const Expr flow = deviation * slots.spread(number(2.0) * grad / slots.counts(x));
+                return fold_ == Fold::variance ? flow : unless_nan(flow);
+            }
+            default: {
+                // Ties share it equally.
+                const Expr is_chosen = op::eq(x, slots.spread(with_layout(self, Layout::dense)));
+                const Expr ties = slots.fold(Fold::sum, cast(is_chosen, DType::int64));
+                return where(is_chosen, slots.spread(grad / ties), number(0.0));
+            }
+        }
+    }
+
+private:
+    Index size() const { return type().shape[axis_]; }
+
+    Fold fold_;
+    std::size_t axis_;
+};
+
+}  // namespace
+
+Expr Slots::fold(Fold fold, const Expr& x) const {
+    if (x.is_sparse()) return make_node<ScatterNode>(fold, x, *this);
+    const Expr rows = merge_axes(x, axis, axis + 1);
+    return reshape(make_node<ScatterNode>(fold, rows, Slots{numbers, size, 1}),
+                   slotted_type(x.type(), *this).shape);
+}
+
+Expr Slots::sizes(std::size_t rank) const {
+    Shape shape(rank, 1);
+    shape[axis] = size;
+    const Expr ones = full(numbers.shape(), Scalar::integer(1));
+    return reshape(Slots{numbers, size, 0}.fold(Fold::sum, ones), shape);
+}
+
+Expr Slots::counts(const Expr& x) const {
+    if (!is_inexact(x.dtype())) return sizes(x.rank());
+    return sizes(x.rank()) - fold(Fold::sum, cast(op::isnan(x), DType::int64));
+}
+
+Expr Slots::spread(const Expr& results) const { return take(results, numbers, axis); }
+
+}  // namespace eindb
