@@ -1,8 +1,11 @@
 """The docs say what the product does."""
 
 import re
+import sys
 
+import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
 from tests import reference
 from tests.examples import check_shell_examples, code_blocks, run_script
@@ -34,6 +37,28 @@ def test_javascript_example(db, tmp_path):
         ["node", "--no-warnings", "--input-type=module", "-e"], script, db, tmp_path
     )
     assert shown and output.splitlines() == shown
+
+
+@pytest.mark.full
+def test_the_sentence_embeddings_are_pytorchs(serve, tmp_path, monkeypatch):
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "clients/python/src"))
+    (script,) = code_blocks(DOCS / "examples.md", "python")
+    ending = "\nimport numpy; numpy.savez('result', vectors=vectors, sentences=sentences)"
+    output = run_script([sys.executable, "-c"], script + ending, serve(), tmp_path)
+    assert output.splitlines() == re.findall(r"^# → (.*)$", script, re.MULTILINE)
+
+    result = np.load(tmp_path / "result.npz")
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    tokenizer, model = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
+    # One at a time, so that PyTorch's answer owes nothing to a mask.
+    for sentence, vector in zip(result["sentences"].tolist(), result["vectors"], strict=True):
+        with torch.no_grad():
+            states = model(**tokenizer(sentence, return_tensors="pt")).last_hidden_state
+        expected = torch.nn.functional.normalize(states.mean(1))[0].numpy()
+        assert_allclose(vector, expected, rtol=0, atol=1e-5, strict=True)
 
 
 def test_the_reference_is_current(db):

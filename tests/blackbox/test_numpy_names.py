@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.cases import all_cases
+from tests.cases.sampling import AT_SCALE
 
 MODULES = {"np": np, "np.linalg": np.linalg, "np.random": np.random, "np.fft": np.fft}
 MATRIX = np.array([[2.0, 1.0], [1.0, 3.0]])
@@ -71,7 +72,7 @@ def test_every_name_is_numpys_or_is_said_to_be_lacking(db, prefix):
             reply.fails("bad_request", name, "NumPy has", "lacks")
             db.query(f"{name}(eye(2), 2)").fails("bad_request", name, "lacks")
         elif prefix == "np.random":
-            assert bare in [*RANDOM.split(), "default_rng"]
+            assert bare in RANDOM.split() or {name, bare} & AT_SCALE.keys()
         elif name not in NOT_COMPARABLE:
             call, expected = numpys_result(name)
             is_several = isinstance(expected, tuple | list)

@@ -6,8 +6,8 @@ import pytest
 from tests.oracle import assert_like_numpy, check, sample
 
 DTYPES = ["float64", "float32", "int8", "uint16", "bool"]
-BINARY = """add subtract multiply divide minimum maximum logical_and logical_or
-    logical_xor bitwise_and bitwise_or bitwise_xor hypot logaddexp"""
+BINARY = """add subtract multiply divide minimum maximum fmin fmax logical_and logical_or
+    logical_xor bitwise_and bitwise_or bitwise_xor hypot logaddexp gcd"""
 
 
 def variables(dtype):
@@ -93,7 +93,8 @@ def test_indexers(db):
         np.mgrid[0:2, 1:4]; np.mgrid[-1:1:5j]; np.mgrid[0:1:3j, 0:2]; np.mgrid[0:1:0.5, 5:1:-2]
         np.ogrid[0:2, 1:4][0]; np.ogrid[0:2, 0:1:3j][0]; np.ogrid[0:3]
         m[np.s_[::-1, 1]]; x[np.s_[1:]]; m[np.index_exp[1:]]; m[np.ix_([1, 0], x > 1)]
-        np.ix_([], x)[0]; np.ix_(m)[0]"""
+        np.ix_([], x)[0]; np.ix_(m)[0]
+        np.lib.stride_tricks.sliding_window_view(x, 2)"""
     given = {"x": np.arange(1, 4), "m": np.arange(6).reshape(2, 3), "f": np.ones(2, np.float32)}
     assert_like_numpy(db, [text.strip() for text in texts.replace("\n", ";").split(";")], given)
 
@@ -128,3 +129,9 @@ def test_functions_that_take_functions(db):
         "np.vectorize(abs, otypes=[np.float32])(x[:0])",
     ]
     assert_like_numpy(db, texts, {"x": np.arange(24).reshape(2, 3, 4)[:, ::-1]})
+
+
+def test_ufuncs_whose_operands_have_an_order(db):
+    names = ["floor_divide", "mod", "power", "lcm", "left_shift", "copysign"]
+    texts = [f"np.{name}.{method}(x, 1)" for name in names for method in ["reduce", "accumulate"]]
+    assert_like_numpy(db, texts, {"x": np.array([[7, 3, 2], [5, 2, 1]])}, ulps=4)

@@ -7,6 +7,18 @@ import math
 
 import numpy as np
 
+_REDUCTION_OF_UFUNC = {
+    "add": "sum",
+    "mul": "prod",
+    "minimum": "min",
+    "maximum": "max",
+    "fmin": "nanmin",
+    "fmax": "nanmax",
+    "bitwise_and": "bitwise_and",
+    "bitwise_or": "bitwise_or",
+    "bitwise_xor": "bitwise_xor",
+}
+
 # The functions whose operands may come in any order, each with its identity or None.
 _IDENTITIES = {
     "add": 0,
@@ -26,6 +38,9 @@ _IDENTITIES = {
     "logaddexp": -np.inf,
     "logaddexp2": -np.inf,
 }
+
+# The engine accumulates those and these.
+_ORDERED_IN_ENGINE = ("sub", "div", "floor_divide", "mod", "pow", "lcm")
 
 _KIND_ORDER = ("b", "u", "i", "f", "c")
 
@@ -179,6 +194,8 @@ def _ufunc_accumulate(function, name, array, axis=0, dtype=None, out=None):
     x = _folded_operand(function, name, array, dtype)
     if x.ndim == 0:
         raise TypeError("it needs at least one axis")
+    if name in _IDENTITIES or name in _ORDERED_IN_ENGINE:
+        return _into(out, accumulate(x, name, axis))
     rows = list(np.moveaxis(x, axis, 0))
     for i in range(1, len(rows)):
         rows[i] = function(rows[i - 1], rows[i]).astype(x.dtype)
@@ -200,6 +217,12 @@ def _ufunc_reduceat(function, name, array, indices, axis=0, dtype=None, out=None
         raise IndexError(f"an index is out of range for an axis of {extent}")
 
     before = (slice(None),) * axis
+    if name in _REDUCTION_OF_UFUNC and (starts[1:] > starts[:-1]).all():
+        first = starts[0].item()
+        slots = np.searchsorted(starts, np.arange(first, extent), side="right") - 1
+        tail = x[(*before, slice(first, None))]
+        result = scatter_reduce(tail, slots, _REDUCTION_OF_UFUNC[name], len(starts), axis)
+        return _into(out, result.astype(x.dtype))
     bounds = [*starts.tolist(), extent]
     parts = [
         _ufunc_reduce(function, name, x[(*before, slice(low, high))], axis, x.dtype)
@@ -220,6 +243,13 @@ def _ufunc_at(function, name, a, indices, b=None):
     places = np.arange(a.size).reshape(a.shape)[indices]
     flat = a.flatten()
     values = None if b is None else np.broadcast_to(b, places.shape).flatten()
+    reduction = "sum" if name == "sub" else _REDUCTION_OF_UFUNC.get(name)
+    # An integer is rounded after each step, which one reduction would not do.
+    if reduction is not None and b is not None:
+        dtype = _promoted(a, b)
+        if dtype.kind in "biu" or a.dtype.kind in "fc":
+            steps = scatter_reduce(values.astype(dtype), places.flatten(), reduction, a.size)
+            return function(flat, steps.astype(dtype)).astype(a.dtype).reshape(a.shape)
     for i, place in enumerate(places.flatten().tolist()):
         step = function(flat[place]) if b is None else function(flat[place], values[i])
         flat[place] = step.astype(a.dtype)

@@ -68,6 +68,7 @@ class Methods(Table[Result]):
     cbrt = Lazy("cbrt", "x", "The real cube root.")
     ceil = Lazy("ceil", "x", "Rounds up.")
     check = Lazy("check", "x, kind|mask, limit=None", "The [n, ndim] coordinates of the values of a kind, such as 'nan', or where a mask holds.")
+    choice = Lazy("choice", "a, size=None, replace=True, p=None, axis=0, shuffle=True, *, seed=None", "Random slices of a, or integers below it, with equal chances or those of p.")
     cholesky = Lazy("cholesky", "a, *, upper=False", "The lower triangular L with L @ L.conj().mT == a, or its upper adjoint.")
     clip = Lazy("clip", "x|a, min|a_min=None, max|a_max=None", "Limits x to the range from min to max; either may be None.")
     cond = Lazy("cond", "condition, then|x=None, or_else|y=None", "`then` where the condition holds, else `or_else`; without both, `nonzero`.")
@@ -321,6 +322,34 @@ NUMPY: dict[str, Operation | None] = {
     "np.linalg.diagonal": Lazy("np.linalg.diagonal", "x, *, offset=0, axis1=-2, axis2=-1", "A diagonal of the last two axes."),
     "np.linalg.norm": Lazy("np.linalg.norm", "x, ord=None, axis|axes=None, keepdims=False", "NumPy's vector and matrix norms."),
     "np.linalg.trace": Lazy("np.linalg.trace", "x, *, offset=0, axis1=-2, axis2=-1, dtype=None", "The sum along a diagonal of the last two axes."),
-    "np.random.power": None,
+    "np.random.beta": Lazy("np.random.beta", "a, b, size=None, *, seed=None", "Beta values, between 0 and 1."),
+    "np.random.binomial": Lazy("np.random.binomial", "n, p, size=None, *, seed=None", "Counts of successes in n trials, each with the chance p."),
+    "np.random.chisquare": Lazy("np.random.chisquare", "df, size=None, *, seed=None", "Chi-squared values with df degrees of freedom."),
+    "np.random.dirichlet": Lazy("np.random.dirichlet", "alpha, size=None, *, seed=None", "Vectors of shares that sum to 1."),
+    "np.random.exponential": Lazy("np.random.exponential", "scale=1.0, size=None, *, seed=None", "Exponential values with mean scale."),
+    "np.random.f": Lazy("np.random.f", "dfnum, dfden, size=None, *, seed=None", "Values of the F distribution."),
+    "np.random.gamma": Lazy("np.random.gamma", "shape, scale=1.0, size=None, *, seed=None", "Gamma values of that shape and scale."),
+    "np.random.geometric": Lazy("np.random.geometric", "p, size=None, *, seed=None", "Counts of trials up to and with the first success."),
+    "np.random.gumbel": Lazy("np.random.gumbel", "loc=0.0, scale=1.0, size=None, *, seed=None", "Gumbel values, as of maxima."),
+    "np.random.integers": Lazy("np.random.integers", "low, high=None, size=None, dtype=np.int64, endpoint=False, *, seed=None", "Random integers from low up to high, or with `endpoint` up to and with it."),
+    "np.random.laplace": Lazy("np.random.laplace", "loc=0.0, scale=1.0, size=None, *, seed=None", "Laplace, or double exponential, values."),
+    "np.random.logistic": Lazy("np.random.logistic", "loc=0.0, scale=1.0, size=None, *, seed=None", "Logistic values."),
+    "np.random.lognormal": Lazy("np.random.lognormal", "mean=0.0, sigma=1.0, size=None, *, seed=None", "Values whose logarithm is normal."),
+    "np.random.multinomial": Lazy("np.random.multinomial", "n, pvals, size=None, *, seed=None", "How n trials fall among outcomes with these chances; the last takes what is left."),
+    "np.random.multivariate_normal": Lazy("np.random.multivariate_normal", "mean, cov, size=None, *, seed=None", "Normal vectors with that mean and that matrix of covariances."),
+    "np.random.negative_binomial": Lazy("np.random.negative_binomial", "n, p, size=None, *, seed=None", "Counts of failures before n successes."),
+    "np.random.pareto": Lazy("np.random.pareto", "a, size=None, *, seed=None", "Lomax values: Pareto's, less 1."),
+    "np.random.permutation": Lazy("np.random.permutation", "x, axis=0, *, seed=None", "The slices of x along an axis, or the integers below x, in random order."),
+    "np.random.permuted": Lazy("np.random.permuted", "x, *, axis=None, seed=None", "Each vector along an axis in a random order of its own; by default, all the elements."),
+    "np.random.poisson": Lazy("np.random.poisson", "lam=1.0, size=None, *, seed=None", "Counts of events that come at random, lam of them on average."),
+    "np.random.power": Lazy("np.random.power", "a, size=None, *, seed=None", "Values from 0 to 1 with the density a * x ** (a - 1)."),
+    "np.random.rayleigh": Lazy("np.random.rayleigh", "scale=1.0, size=None, *, seed=None", "Rayleigh values, whose mode is scale."),
+    "np.random.standard_cauchy": Lazy("np.random.standard_cauchy", "size=None, *, seed=None", "Cauchy values about 0, with scale 1."),
+    "np.random.standard_exponential": Lazy("np.random.standard_exponential", "size=None, dtype=np.float64, *, seed=None", "Exponential values with mean 1."),
+    "np.random.standard_gamma": Lazy("np.random.standard_gamma", "shape, size=None, *, seed=None", "Gamma values of that shape, with scale 1."),
+    "np.random.standard_t": Lazy("np.random.standard_t", "df, size=None, *, seed=None", "Student's t with df degrees of freedom."),
+    "np.random.triangular": Lazy("np.random.triangular", "left, mode, right, size=None, *, seed=None", "Values whose density rises from left to mode and falls to right."),
+    "np.random.wald": Lazy("np.random.wald", "mean, scale, size=None, *, seed=None", "Inverse Gaussian values."),
+    "np.random.weibull": Lazy("np.random.weibull", "a, size=None, *, seed=None", "Weibull values of the shape a."),
     "np.split": Pieces("np.split", "x|ary, indices_or_sections, axis=0", "A list of that many equal parts, or of the parts between those indices."),
 }
