@@ -43,16 +43,17 @@ private:
 
 StreamPtr spool(ByteStream& stream) {
     std::string text;
-    auto spooled = std::make_unique<SpooledStream>();
+    std::unique_ptr<SpooledStream> spooled;
     for (Chunks chunks = stream.next(); !chunks.empty(); chunks = stream.next()) {
         for (const Chunk& chunk : chunks) {
             text += chunk.bytes;
             if (text.size() <= held_back_bytes) continue;
+            if (!spooled) spooled = std::make_unique<SpooledStream>();
             spooled->append(text);
             text.clear();
         }
     }
-    if (spooled->length() == 0) return text_stream(std::move(text));
+    if (!spooled) return text_stream(std::move(text));
     spooled->append(text);
     return spooled;
 }

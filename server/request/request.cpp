@@ -28,6 +28,23 @@ std::string joined(const Chunks& chunks) {
     return text;
 }
 
+class ArrivingText final : public ByteStream {
+public:
+    ArrivingText(ByteSource& source, std::function<void(std::size_t bytes)> count)
+        : source_(source), count_(std::move(count)) {}
+
+    /// A chunk is valid only until the next call, which is enough for `spool`.
+    Chunks next() override {
+        const std::string_view bytes = source_.next();
+        count_(bytes.size());
+        return bytes.empty() ? Chunks() : Chunks{{bytes, nullptr}};
+    }
+
+private:
+    ByteSource& source_;
+    std::function<void(std::size_t)> count_;
+};
+
 }  // namespace
 
 Request::Request(Shared& shared, http::Exchange& exchange)
@@ -67,16 +84,16 @@ std::string Request::read_text(ByteSource& source) {
              "send large tensors as files",
              limit);
     };
+    if (const auto size = body_.declared_size(); size && &source == &body()) check_size(*size);
+
+    // A long text waits on disk until all of it has come, so that a slow sender holds no memory.
+    ArrivingText arriving(source, [&](std::size_t bytes) { check_size(text_bytes_ += bytes); });
+    const StreamPtr whole = spool(arriving);
+    hold_memory(*whole->length(), "the request's text");
     std::string text;
-    if (const auto size = body_.declared_size(); size && &source == &body()) {
-        check_size(*size);
-        text.reserve(*size);
-    }
-    for (std::string_view more = source.next(); !more.empty(); more = source.next()) {
-        text_bytes_ += more.size();
-        check_size(text_bytes_);
-        hold_memory(more.size(), "the request's text");
-        text += more;
+    text.reserve(*whole->length());
+    for (Chunks chunks = whole->next(); !chunks.empty(); chunks = whole->next()) {
+        for (const Chunk& chunk : chunks) text += chunk.bytes;
     }
     return text;
 }
