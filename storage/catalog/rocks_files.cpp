@@ -129,8 +129,8 @@ private:
 /// and seldom grows, so each sync replaces it whole.
 class ManifestWriter final : public rocksdb::FSWritableFile {
 public:
-    ManifestWriter(storage::FileSystem& files, std::string path, SyncFailures& failed_syncs)
-        : files_(files), path_(std::move(path)), failed_syncs_(failed_syncs) {}
+    ManifestWriter(storage::FileSystem& files, std::string path, RocksActivity& activity)
+        : files_(files), path_(std::move(path)), activity_(activity) {}
 
     using rocksdb::FSWritableFile::Append;
     IOStatus Append(const rocksdb::Slice& data, const IOOptions&, IODebugContext*) override {
@@ -147,7 +147,9 @@ public:
             files_.rename(draft, path_);
         });
         if (!replaced.ok()) return replaced;
-        return counting_failure(status_of([&] { files_.sync_folder(folder); }), failed_syncs_);
+        activity_.note_manifest(path_, contents_);
+        return counting_failure(status_of([&] { files_.sync_folder(folder); }),
+                                activity_.failed_syncs);
     }
     IOStatus Flush(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
     IOStatus Close(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
@@ -158,7 +160,7 @@ public:
 private:
     storage::FileSystem& files_;
     std::string path_;
-    SyncFailures& failed_syncs_;
+    RocksActivity& activity_;
     std::string contents_;
 };
 
@@ -180,8 +182,8 @@ private:
 
 class RocksFiles final : public rocksdb::FileSystem {
 public:
-    RocksFiles(storage::FileSystem& files, SyncFailures& failed_syncs)
-        : files_(files), failed_syncs_(failed_syncs) {}
+    RocksFiles(storage::FileSystem& files, RocksActivity& activity)
+        : files_(files), activity_(activity) {}
 
     const char* Name() const override { return "eindb"; }
 
@@ -199,18 +201,18 @@ public:
                              std::unique_ptr<rocksdb::FSWritableFile>* result,
                              IODebugContext*) override {
         if (path.substr(path.rfind('/') + 1).starts_with("MANIFEST-")) {
-            *result = std::make_unique<ManifestWriter>(files_, path, failed_syncs_);
+            *result = std::make_unique<ManifestWriter>(files_, path, activity_);
             return IOStatus::OK();
         }
         return status_of([&] {
             *result = path.ends_with(".sst")
-                          ? std::make_unique<TableAppender>(files_, path, failed_syncs_)
-                          : std::make_unique<Appender>(files_.create(path), failed_syncs_);
+                          ? std::make_unique<TableAppender>(files_, path, activity_.failed_syncs)
+                          : std::make_unique<Appender>(files_.create(path), activity_.failed_syncs);
         });
     }
     IOStatus NewDirectory(const std::string& path, const IOOptions&,
                           std::unique_ptr<rocksdb::FSDirectory>* result, IODebugContext*) override {
-        *result = std::make_unique<FolderHandle>(files_, path, failed_syncs_);
+        *result = std::make_unique<FolderHandle>(files_, path, activity_.failed_syncs);
         return IOStatus::OK();
     }
 
@@ -290,14 +292,14 @@ private:
     }
 
     storage::FileSystem& files_;
-    SyncFailures& failed_syncs_;
+    RocksActivity& activity_;
     rocksdb::FileLock lock_;
 };
 
 }  // namespace
 
-std::shared_ptr<rocksdb::FileSystem> rocks_files(FileSystem& files, SyncFailures& failed_syncs) {
-    return std::make_shared<RocksFiles>(files, failed_syncs);
+std::shared_ptr<rocksdb::FileSystem> rocks_files(FileSystem& files, RocksActivity& activity) {
+    return std::make_shared<RocksFiles>(files, activity);
 }
 
 }  // namespace eindb::storage

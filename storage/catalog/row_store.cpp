@@ -35,7 +35,7 @@ struct RowStore::Engine {
     explicit Engine(Folder& folder)
         : path(folder.path(Folder::catalog_folder)),
           table_bytes(table_bytes_for(folder.space())),
-          env(rocksdb::NewCompositeEnv(rocks_files(folder.files(), failed_syncs))) {}
+          env(rocksdb::NewCompositeEnv(rocks_files(folder.files(), activity))) {}
     ~Engine() { close(); }
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
@@ -94,7 +94,7 @@ struct RowStore::Engine {
     std::string path;
     std::size_t table_bytes;
     std::shared_ptr<TableBytes> all_tables = std::make_shared<TableBytes>();
-    std::atomic<std::uint64_t> failed_syncs = 0;
+    RocksActivity activity;
     std::unique_ptr<rocksdb::Env> env;
 
     std::shared_mutex mutex;
@@ -163,13 +163,13 @@ void RowStore::write(const WriteBatch& batch, Durability durability) {
     }
     rocksdb::WriteOptions options;
     options.sync = durability == Durability::synced;
-    const std::uint64_t failed_before = engine_->failed_syncs;
+    const std::uint64_t failed_before = engine_->activity.failed_syncs;
     const rocksdb::Status status = engine_->db->Write(options, &rows);
     logged_bytes_ += batch.bytes();
     if (status.ok()) return;
 
     writable_ = false;
-    if (options.sync && engine_->failed_syncs != failed_before) {
+    if (options.sync && engine_->activity.failed_syncs != failed_before) {
         fail(ErrorCode::commit_unknown,
              "the disk failed to sync, so the write may or may not have been stored: {}",
              status.ToString());
@@ -182,14 +182,14 @@ void RowStore::reopen() {
     const std::unique_lock lock(engine_->mutex);
     rocksdb::Status status = engine_->open(Engine::Mode::flush_log);
     // Keeping the log takes no room, but only flushing it repairs what a failed sync left.
-    if (status.IsNoSpace() && engine_->failed_syncs == 0) {
+    if (status.IsNoSpace() && engine_->activity.failed_syncs == 0) {
         status = engine_->open(Engine::Mode::keep_log);
     }
     if (!status.ok()) {
         engine_->open(Engine::Mode::read_only);
         fail_to_write(status);
     }
-    engine_->failed_syncs = 0;
+    engine_->activity.failed_syncs = 0;
     writable_ = true;
 }
 
@@ -276,6 +276,8 @@ std::vector<LiveFile> RowStore::live_files() const {
         copy.name = fmt::format("{}/{}", Folder::catalog_folder, info.relative_filename);
         copy.size = info.size;
         copy.text = info.replacement_contents;
+        if (paused && copy.text.empty())
+            copy.text = engine_->activity.manifest_at(folder_.path(copy.name), copy.size);
         if (!copy.text.empty()) continue;
         copy.file = files.open(folder_.path(copy.name));
         if (!copy.file) throw Corruption(copy.name + " is missing");

@@ -94,8 +94,7 @@ public:
     std::uint64_t file_bytes() const;
 
     /// Reads the tables from disk, and throws `Corruption` unless they match their checksums. It
-    /// skips
-    /// the pages in them, which have checksums of their own and may be dead.
+    /// skips the pages in them, which have checksums of their own and may be dead.
     void verify_tables() const;
     /// The files that hold every row written so far.
     std::vector<LiveFile> live_files() const;
