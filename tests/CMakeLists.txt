@@ -13,6 +13,7 @@ foreach(room IN ITEMS core storage protocol server)
   add_test(NAME ${room} COMMAND test_${room})
 endforeach()
 target_compile_options(eindb_test_main PRIVATE -O0)
+target_compile_definitions(test_storage PRIVATE EINDB_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_link_libraries(test_core PRIVATE hwy::hwy)
 target_link_libraries(test_storage PRIVATE hwy::hwy)
 

@@ -19,7 +19,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
 
 import numpy as np
@@ -229,6 +229,11 @@ def _is_readable(source: Any, seconds: float = 0) -> bool:
     return bool(watch.poll(seconds * 1000))
 
 
+class Traffic(NamedTuple):
+    read: int
+    written: int
+
+
 class Server(Client):
     """A running `eindb serve` on a free port, with its data and its log under `folder`."""
 
@@ -321,6 +326,12 @@ class Server(Client):
     def disk_bytes(self) -> int:
         usage = subprocess.run(["du", "-sB1", self.data], capture_output=True, text=True)
         return int(usage.stdout.split()[0])
+
+    def file_traffic(self) -> Traffic:
+        """The bytes read from files and written to them since the start, cached or not."""
+        counters = Path(f"/proc/{self.process.pid}/io").read_text()
+        read, written = re.findall(r"^[rw]char: (\d+)", counters, re.MULTILINE)
+        return Traffic(int(read), int(written))
 
     def _status_bytes(self, field: str) -> int:
         status = Path(f"/proc/{self.process.pid}/status").read_text()

@@ -113,6 +113,13 @@ public:
 
     Command& writes_a_version() {
         return parameter("--chain", "sync keeps the current state; block keeps every version")
+            .packs_blocks();
+    }
+
+    Command& packs_blocks() {
+        return parameter("--chunks",
+                         "The shape of the blocks: rows, auto, or extents such as 64,32,32")
+            .parameter("--compression", "auto, none or max")
             .parameter("-m,--message", "A note for the history");
     }
 
@@ -199,6 +206,12 @@ void add_tensor_commands(CLI::App& app, const std::shared_ptr<CommandContext>& r
         .reads_the_past()
         .examples({"eindb info w"});
 
+    Command(app, run, "rechunk", "Store a tensor in other tiles, or with other compression",
+            run_rechunk)
+        .required("name", &CommandLine::name, "The tensor")
+        .packs_blocks()
+        .examples({"eindb rechunk sst --chunks auto", "eindb rechunk sst --chunks=-1,8,8"});
+
     Command(app, run, "rm", "Delete tensors", run_rm)
         .required("names", &CommandLine::names, "The tensors to delete")
         .flag("-f,--force", "Delete block tensors too, with their history")
@@ -222,6 +235,7 @@ void add_program_commands(CLI::App& app, const std::shared_ptr<CommandContext>& 
         .parameter("--isolation", "serializable, or snapshot to check only writes for conflicts")
         .parameter("--context", "The id of a context whose locals it uses and adds to")
         .flag("--dry-run", "Compute the result, but write nothing")
+        .flag("--scan", "Read every value, ignoring stored statistics")
         .flag("--explain", "Show the plan, and compute nothing")
         .reads_the_past()
         .examples({"eindb query '(a @ a.T).sum()'", "eindb query -f train.py -m 'epoch 1'",

@@ -52,7 +52,7 @@ CLASSES = {
 
 # These are written by hand, as members of Tensor and of Database.
 OF_TENSOR = {"dtype", "layout", "nbytes", "ndim", "nnz", "schema", "shape", "size"}
-OF_DATABASE = {"append", "drop", "load", "names", "rename", "save"}
+OF_DATABASE = {"append", "drop", "load", "names", "rechunk", "rename", "save"}
 # Python has its own `len`, and `seed` reaches no further than the program that calls it.
 # The rest take or give what cannot travel, such as a function; NumPy's own serve instead.
 LEFT_OUT = OF_TENSOR | OF_DATABASE | {"len", "seed", "default_rng", "finfo", "iinfo", "shuffle"}

@@ -61,6 +61,30 @@ Grid Grid::with_grain(const Shape& shape, const Shape& grain, Index elements) {
     return {shape, grown_cell(shape, grain, elements)};
 }
 
+bool Grid::is_sequential() const {
+    bool spanning = false;
+    for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+        if (spanning && counts_[axis] > 1) return false;
+        spanning |= cell_[axis] > 1 && (axis == 0 || shape_[axis] > 1);
+    }
+    return true;
+}
+
+Index Grid::cells_within(const Region& region) const {
+    Index cells = 1;
+    for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+        const Range& range = region[axis];
+        if (range.step > 1 && range.count > 1) {
+            cells *= cell_[axis] == 1 ? range.count : 0;
+            continue;
+        }
+        const Index end = range.start + range.count;
+        const Index last = end == shape_[axis] ? counts_[axis] : end / cell_[axis];
+        cells *= std::max<Index>(last - ceil_div(range.start, cell_[axis]), 0);
+    }
+    return cells;
+}
+
 Region Grid::region(Index number) const {
     Region region(shape_.size());
     for (std::size_t axis = shape_.size(); axis-- > 0;) {

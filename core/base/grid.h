@@ -29,6 +29,10 @@ public:
     /// The number of cells: 0 for an empty shape, 1 for rank 0.
     Index size() const { return size_; }
 
+    /// Whether each cell is one row-major run, however many rows there come to be. Otherwise the
+    /// cells are called tiles.
+    bool is_sequential() const;
+
     Region region(Index number) const;
     Index cell_of(const Coordinate& coordinate) const;
 
@@ -42,6 +46,9 @@ public:
     /// Visits, in order, each cell that holds an element of `region`.
     void for_each_overlap(const Region& region,
                           const std::function<void(const Overlap&)>& visit) const;
+
+    /// How many cells lie wholly in `region`.
+    Index cells_within(const Region& region) const;
 
 private:
     Shape shape_;

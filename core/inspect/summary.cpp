@@ -90,7 +90,7 @@ private:
             add(fmt::format("x∈[{}, {}]", brief_number(*found.min), brief_number(*found.max)));
         if (found.count >= 2) {
             const int ddof = is_floating && found.non_finite() == 0 ? 1 : 0;
-            add(fmt::format("μ={} σ={}", brief_float(static_cast<double>(found.mean)),
+            add(fmt::format("μ={} σ={}", brief_float(static_cast<double>(found.mean())),
                             brief_float(found.standard_deviation(ddof))));
         }
         if (found.positive_infinities > 0) add("+Inf!", red);
@@ -149,7 +149,7 @@ Value summary_value(const Expr& x) {
                         {"count", count_value(found.count)},
                         {"min", found.min ? Value(python_number(*found.min)) : Value()},
                         {"max", found.max ? Value(python_number(*found.max)) : Value()},
-                        {"mean", if_any(Scalar::floating(static_cast<double>(found.mean)))},
+                        {"mean", if_any(Scalar::floating(static_cast<double>(found.mean())))},
                         {"std", if_any(Scalar::floating(found.standard_deviation(0)))},
                         {"nan", Scalar::integer(found.nan)},
                         {"posinf", Scalar::integer(found.positive_infinities)},

@@ -53,7 +53,7 @@ struct Reduction {
 /// The reductions that other code builds on, as in `reduction::max(x, {0})`.
 namespace reduction {
 
-extern const Reduction sum, prod, mean, min, max, any, all, nanmean, sum_of_squares;
+extern const Reduction sum, prod, mean, min, max, argmin, argmax, any, all, nanmean, sum_of_squares;
 /// These take no complex numbers; core/ops/reduce/statistics.h adds those.
 extern const Reduction real_norm, real_var, real_std, real_nanvar, real_nanstd;
 

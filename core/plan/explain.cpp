@@ -1,11 +1,26 @@
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "core/graph/node.h"
 #include "core/plan/plan.h"
 #include "core/plan/schedule.h"
+#include "core/tensor/chunking.h"
+#include "core/tensor/stored_blocks.h"
 
 namespace eindb {
 namespace {
+
+/// About the bytes of the tiles that `window` meets.
+double bytes_in_tiles(DType dtype, const Shape& tile, const Region& window) {
+    auto bytes = static_cast<double>(item_size(dtype));
+    for (std::size_t axis = 0; axis < tile.size(); ++axis) {
+        const Range& range = window[axis];
+        const Index tiles =
+            std::min(range.count, ceil_div(range.last() - range.start + 1, tile[axis]));
+        bytes *= static_cast<double>(tiles) * static_cast<double>(tile[axis]);
+    }
+    return bytes;
+}
 
 /// Writes a schedule as numbered lines, such as "%2 = fused t0 = mul(%0, %1); tanh(t0) -> ...".
 class Explainer {
@@ -25,8 +40,12 @@ public:
             labels_[index] = fmt::format("%{}", lines.size());
             lines.push_back(fmt::format("{} = {} -> {}{}", labels_[index], action(index),
                                         to_string(step.expr.type()), remarks(step)));
+            add_storage_cost(step, labels_[index]);
         }
         lines.push_back(fmt::format("{} bytes of dense values to read", bytes_read_));
+        if (stored_bytes_)
+            lines.push_back(fmt::format("up to {} bytes to read from storage", *stored_bytes_));
+        lines.insert(lines.end(), advice_.begin(), advice_.end());
         return lines;
     }
 
@@ -66,9 +85,34 @@ private:
         return text;
     }
 
+    void add_storage_cost(const Step& step, const std::string& label) {
+        constexpr Index least_waste = Index{4} << 20U;
+        constexpr Index tolerable_factor = 32;
+        const auto* stored = dynamic_cast<const StoredBlocks*>(step.expr.node().held().get());
+        if (stored == nullptr) return;
+        const StoredBlocks::Cost cost =
+            stored->cost_of_reading(*step.window, [](Index) { return false; });
+        stored_bytes_ = stored_bytes_.value_or(0) + cost.stored_bytes;
+
+        const Shape tile =
+            tile_for_window(stored->dtype(), stored->shape(), shape_of(*step.window));
+        const bool would_help = 4 * bytes_in_tiles(stored->dtype(), tile, *step.window) <
+                                static_cast<double>(cost.value_bytes);
+        if (cost.value_bytes < least_waste ||
+            cost.value_bytes / tolerable_factor < step.footprint || !would_help)
+            return;
+        advice_.push_back(
+            fmt::format("{} needs {} bytes, but its blocks hold {}; tiles would help: rechunk it "
+                        "with chunks={} "
+                        "for reads like this one, or with chunks=auto for reads in every direction",
+                        label, step.footprint, cost.value_bytes, fmt::join(tile, ",")));
+    }
+
     Schedule schedule_;
     std::vector<std::string> labels_;
     std::uint64_t bytes_read_ = 0;
+    std::optional<Index> stored_bytes_;
+    std::vector<std::string> advice_;
 };
 
 }  // namespace

@@ -28,8 +28,7 @@ std::size_t BlockCutter::largest_block_bytes() const {
 
 std::size_t BlockCutter::next_block_bytes() const {
     ensure(band_.size() > 0, "an empty tensor is given no bytes");
-    const Region block = band_.region(blocks_cut_ % band_.size());
-    return static_cast<std::size_t>(byte_count(dtype_, shape_of(block)));
+    return static_cast<std::size_t>(byte_count(dtype_, full_extents(blocks_cut_)));
 }
 
 void BlockCutter::write(std::span<const std::byte> bytes) {

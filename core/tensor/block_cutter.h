@@ -23,6 +23,8 @@ protected:
 
     DType dtype() const { return dtype_; }
     std::size_t largest_block_bytes() const;
+    /// The shape of block `number`, unless the rows end within it.
+    Shape full_extents(Index number) const { return shape_of(band_.region(number % band_.size())); }
 
     /// Takes the next blocks, in order. They may be unaligned, and are valid only during the call.
     virtual void store(const Blocks& blocks) = 0;

@@ -16,7 +16,7 @@ Array BlockedTensor::read(const Region& region) const {
         const Index cell = region[axis].start / extent;
         if (region[axis].last() / extent != cell) {
             Array out = Array::allocate(dtype(), shape_of(region));
-            BlockedTensor::read_into(region, out);
+            read_into(region, out);
             return out;
         }
         number = number * grid_.counts()[axis] + cell;
@@ -32,7 +32,8 @@ void BlockedTensor::read_into(const Region& region, const Array& out) const {
 }
 
 Shape BlockedTensor::grain() const {
-    if (stays_cached(byte_count(dtype(), shape()))) return row_major_grain(shape());
+    if (grid_.is_sequential() && stays_cached(byte_count(dtype(), shape())))
+        return row_major_grain(shape());
     return grown_cell(shape(), grid_.cell(), 1);
 }
 

@@ -17,7 +17,7 @@ public:
 
     Array read(const Region& region) const override;
     void read_into(const Region& region, const Array& out) const override;
-    /// Whole blocks, if the tensor is too large to stay in the cache.
+    /// Whole blocks, if they are tiles or the tensor is too large to stay in the cache.
     Shape grain() const override;
     bool is_materialized() const final { return true; }
 

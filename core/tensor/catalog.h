@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/tensor/chunking.h"
 #include "core/tensor/tensor.h"
 
 namespace eindb {
@@ -34,6 +35,8 @@ struct TensorInfo {
     std::optional<std::vector<std::string>> dims;
     /// Whether this is an old version that never had this name, and so keeps its own commit.
     bool predates_name = false;
+    std::optional<Shape> chunks;  ///< The shape of its blocks, if dense.
+    Compression compression = Compression::automatic;
 };
 
 /// A point in the past; at most one member is set, and none means now.
@@ -49,6 +52,10 @@ struct PutOptions {
     /// A JSON object whose members replace the attrs of the same names, or as null remove them. A
     /// replaced tensor's `columns` are dropped first.
     std::optional<std::string> attrs;
+    /// Each that is empty stays as the replaced tensor has it, where the rank allows. A new copy of
+    /// a stored tensor gets that one's.
+    std::optional<Chunking> chunks;
+    std::optional<Compression> compression;
 };
 
 enum class WriteOp : std::uint8_t { set, add };
@@ -85,6 +92,9 @@ public:
     /// created from them.
     virtual TensorInfo append(std::string_view name, const TensorPtr& rows,
                               const PutOptions& options) = 0;
+
+    /// Makes the next version from the same values, all written again as `options` says.
+    virtual TensorInfo rechunk(std::string_view name, const PutOptions& options) = 0;
 
     /// Throws `conflict` if `to` is taken.
     virtual void rename(std::string_view from, std::string_view to) = 0;

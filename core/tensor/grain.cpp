@@ -1,6 +1,7 @@
 #include "core/tensor/grain.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/settings.h"
 #include "core/tensor/retile.h"
@@ -19,6 +20,21 @@ void widen(Shape& grain, const Shape& other, const Region& window) {
         grain[axis] = std::max(grain[axis], std::min(other[axis], window[axis].count));
     }
 }
+
+/// A tensor that is cheap to read in any order.
+class Unordered final : public DenseTensor {
+public:
+    explicit Unordered(DensePtr tensor)
+        : DenseTensor(tensor->dtype(), tensor->shape()), tensor_(std::move(tensor)) {}
+
+    Array read(const Region& region) const override { return tensor_->read(region); }
+    void read_into(const Region& region, const Array& out) const override {
+        tensor_->read_into(region, out);
+    }
+
+private:
+    DensePtr tensor_;
+};
 
 }  // namespace
 
@@ -43,12 +59,29 @@ Shape band_cell(const Shape& shape, const Shape& grain) {
     return cell;
 }
 
+Index revisited_bytes(const BlockedTensor& tensor, const Shape& cell) {
+    const Shape& shape = tensor.shape();
+    Shape span(shape.size());
+    bool spanning = false;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        const Index block = std::min(tensor.grid().cell()[axis], shape[axis]);
+        span[axis] = spanning ? shape[axis] : std::min(std::max(block, cell[axis]), shape[axis]);
+        spanning |= block > cell[axis];
+    }
+    return byte_count(tensor.dtype(), span);
+}
+
 bool suits_row_major(const DenseTensor& tensor, const Region& window) {
     return within_boxes(band_cell(shape_of(window), tensor.grain()), 4);
 }
 
 DensePtr in_row_major(const DensePtr& tensor, const Region& window) {
-    return suits_row_major(*tensor, window) ? tensor : retile(tensor, window, std::nullopt);
+    if (suits_row_major(*tensor, window)) return tensor;
+    // Stored tiles need no copy if those of one band stay in the cache.
+    const auto* blocked = dynamic_cast<const BlockedTensor*>(tensor.get());
+    if (blocked != nullptr && stays_cached(revisited_bytes(*blocked, Shape(tensor->rank(), 1))))
+        return std::make_shared<Unordered>(tensor);
+    return retile(tensor, window, std::nullopt);
 }
 
 Shape common_grain(std::vector<DensePtr>& operands, const Region& window) {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "core/tensor/tensor.h"
+#include "core/tensor/blocked.h"
 
 namespace eindb {
 
@@ -16,6 +16,10 @@ Shape row_major_grain(const Shape& shape);
 
 /// The smallest cell that is a row-major run and spans `grain`.
 Shape band_cell(const Shape& shape, const Shape& grain);
+
+/// What must stay in the cache for each block to be loaded once, when the tensor is read in boxes
+/// of the shape `cell`, in their row-major order.
+Index revisited_bytes(const BlockedTensor& tensor, const Shape& cell);
 
 /// Whether a row-major scan of `window`, box by box, respects the tensor's grain.
 bool suits_row_major(const DenseTensor& tensor, const Region& window);

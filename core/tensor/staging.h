@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "core/tensor/tensor.h"
 
@@ -33,6 +34,9 @@ public:
     /// `shape[0]` is only a hint and may be 0: the rows written decide the extent.
     virtual std::unique_ptr<DenseWriter> dense_writer(DType dtype, const Shape& shape) = 0;
     virtual std::unique_ptr<SparseWriter> sparse_writer(DType dtype, const Shape& shape) = 0;
+
+    /// Where to put the tensor of that name in a file of many. It is valid until the next call.
+    virtual Stager& for_member(std::string_view /*name*/) { return *this; }
 };
 
 }  // namespace eindb

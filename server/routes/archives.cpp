@@ -53,19 +53,65 @@ void prepare_download(Request& request, std::string_view file_name) {
                        fmt::format("attachment; filename=\"{}\"", file_name));
 }
 
+/// Stages each member of a file for the tensor that it will be.
+class ImportStager final : public Stager {
+public:
+    ImportStager(Request& request, const DatabaseHandle& database, std::string prefix,
+                 PutOptions options)
+        : unnamed_(request.database().stager()),
+          database_(database),
+          prefix_(std::move(prefix)),
+          options_(std::move(options)) {}
+
+    std::unique_ptr<DenseWriter> dense_writer(DType dtype, const Shape& shape) override {
+        return unnamed_.dense_writer(dtype, shape);
+    }
+    std::unique_ptr<SparseWriter> sparse_writer(DType dtype, const Shape& shape) override {
+        return unnamed_.sparse_writer(dtype, shape);
+    }
+    Stager& for_member(std::string_view name) override {
+        member_ = database_.read()->stager_for(prefix_ + std::string(name), options_,
+                                               storage::UploadKind::replacement);
+        return *member_;
+    }
+
+private:
+    Stager& unnamed_;
+    const DatabaseHandle& database_;
+    std::string prefix_;
+    PutOptions options_;
+    std::shared_ptr<Stager> member_;
+};
+
+/// A file's tensors may have any ranks and layouts, so `chunks` is for those that it suits.
+bool takes_chunks(const NamedTensor& member, const Chunking& chunks) {
+    return !member.values.is_sparse() && chunks.suits_rank(member.values.rank());
+}
+
 void import_tensors(Request& request) {
     const std::string prefix = request.arguments().text(parameter::prefix).value_or("");
-    const auto chain = request.arguments().parsed(parameter::chain, parse_chain);
+    const PutOptions options = put_options(request.arguments());
     const DatabaseHandle database(request);
 
-    std::vector<NamedTensor> members =
-        decode_many(request.body(), input_format(request), request.database().stager());
+    ImportStager stager(request, database, prefix, options);
+    std::vector<NamedTensor> members = decode_many(request.body(), input_format(request), stager);
     for (NamedTensor& member : members) validate_addressable_name(member.name.insert(0, prefix));
+    if (options.chunks && options.chunks->kind == Chunking::Kind::extents &&
+        std::ranges::none_of(members, [&](const NamedTensor& member) {
+            return takes_chunks(member, *options.chunks);
+        })) {
+        fail(ErrorCode::bad_request,
+             "chunks has {0} extents, but no dense tensor of the file has {0} axes",
+             options.chunks->extents.size());
+    }
 
     reply_outcome(request, database.write([&](storage::Transaction& transaction) {
         for (const NamedTensor& member : members) {
             check_preconditions(request, transaction, member.name);
-            transaction.put(member.name, plan(member.values), {chain, member.attrs});
+            PutOptions own = options;
+            own.attrs = member.attrs;
+            if (own.chunks && !takes_chunks(member, *own.chunks)) own.chunks.reset();
+            transaction.put(member.name, plan(member.values), own);
         }
     }));
 }
@@ -129,8 +175,8 @@ Routes archive_routes() {
          .handle = import_tensors,
          .id = "import",
          .summary = "Store a file's tensors in one commit",
-         .parameters = UrlParameters{&parameter::prefix, &parameter::chain, &parameter::format} +
-                       writing_parameters(),
+         .parameters = UrlParameters{&parameter::prefix, &parameter::format} +
+                       storing_parameters() + writing_parameters(),
          .takes = payload::archive,
          .gives = payload::commit},
         {.methods = "GET",

@@ -66,6 +66,8 @@ void write_storage(MetricsPage& page, const storage::DatabaseStats& stored) {
     page.gauge("disk_spill_bytes", "Temporary files.", stored.spill_bytes);
     page.counter("disk_spilled_bytes_total", "Written to temporary files.", spilled_bytes());
     page.gauge("disk_free_bytes", "Free space on the data folder's disk.", stored.free_disk_bytes);
+    page.counter("catalog_rows_read_total", "Rows read from the catalog.",
+                 stored.catalog_rows_read);
     page.counter("disk_reclaimed_bytes_total", "Space given back.", stored.reclaimed_bytes);
 }
 

@@ -278,10 +278,10 @@ Routes query_routes() {
          .handle = run_query,
          .id = "query",
          .summary = "Run a program as one transaction",
-         .parameters =
-             UrlParameters{&parameter::dry_run, &parameter::discard, &parameter::explain,
-                           &parameter::message, &parameter::isolation, &parameter::context} +
-             encoding_parameters() + reading_parameters(),
+         .parameters = UrlParameters{&parameter::dry_run, &parameter::discard, &parameter::explain,
+                                     &parameter::message, &parameter::isolation,
+                                     &parameter::context, &parameter::scan} +
+                       encoding_parameters() + reading_parameters(),
          .takes = payload::program,
          .gives = payload::result},
         {.methods = "GET",

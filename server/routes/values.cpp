@@ -150,14 +150,16 @@ void get_summary(Request& request) {
 void put_tensor(Request& request) {
     const std::string name = tensor_name(request);
     const DecodeOptions options = decode_options(request.arguments());
-    PutOptions put{.chain = request.arguments().parsed(parameter::chain, parse_chain)};
+    PutOptions put = put_options(request.arguments());
     const DatabaseHandle database(request);
     check_preconditions(request, *database.read(), name);
 
     // With a format named, no bytes are an empty file, which must not pass for a wish for zeros.
     std::optional<Upload> upload;
     if (format_in_url(request) != nullptr || request.has_body()) {
-        upload = read_upload(request, options);
+        const auto stager =
+            database.read()->stager_for(name, put, storage::UploadKind::replacement);
+        upload = read_upload(request, options, *stager);
         put.attrs = upload->attrs;
     } else if (!options.shape) {
         fail(ErrorCode::bad_request, "the body is empty; send values, or shape= to create zeros");
@@ -195,7 +197,8 @@ void patch_tensor(Request& request) {
     }
     // A bad slice is refused before the upload.
     options.patched_shape = IndexMap::subscripted(options.target->shape, subscripts).shape;
-    const Upload upload = read_upload(request, options);
+    const auto stager = database.read()->stager_for(name, {}, storage::UploadKind::part);
+    const Upload upload = read_upload(request, options, *stager);
 
     const TensorInfo info = database.write_tensor(name, [&](storage::Transaction& transaction) {
         if (upload.entries) return write_entries(transaction, name, *upload.entries, op);
@@ -211,7 +214,7 @@ void append_to_tensor(Request& request) {
     const std::string name = tensor_name(request);
     const DatabaseHandle database(request);
     DecodeOptions options = decode_options(request.arguments());
-    PutOptions put{.chain = request.arguments().parsed(parameter::chain, parse_chain)};
+    PutOptions put = put_options(request.arguments());
     {
         const auto view = database.read();
         check_preconditions(request, *view, name);
@@ -220,7 +223,8 @@ void append_to_tensor(Request& request) {
             options.target_columns = column_names(*stored, {});
         }
     }
-    const Upload upload = read_upload(request, options);
+    const auto stager = database.read()->stager_for(name, put, storage::UploadKind::part);
+    const Upload upload = read_upload(request, options, *stager);
     put.attrs = upload.attrs;
 
     Index row_count = 0;
@@ -240,6 +244,16 @@ void append_to_tensor(Request& request) {
     document.insert(document.size() - 1,
                     fmt::format(",\"start\":{}", info.type.shape[0] - row_count));
     request.reply_json(200, std::move(document));
+}
+
+void rechunk_tensor(Request& request) {
+    const std::string name = tensor_name(request);
+    const PutOptions options = put_options(request.arguments());
+    // It costs as much as an upload of the tensor, which has no time limit either.
+    request.lift_time_limit();
+    const TensorInfo info = DatabaseHandle(request).write_tensor(
+        name, [&](storage::Transaction& transaction) { transaction.rechunk(name, options); });
+    request.reply_json(200, info_text(info));
 }
 
 void delete_tensor(Request& request) {
@@ -272,8 +286,7 @@ Routes value_routes() {
          .handle = put_tensor,
          .id = "put_tensor",
          .summary = "Create or replace a tensor; without a body, create zeros",
-         .parameters =
-             UrlParameters{&parameter::chain} + decoding_parameters() + writing_parameters(),
+         .parameters = storing_parameters() + decoding_parameters() + writing_parameters(),
          .takes = payload::tensor,
          .gives = payload::uploaded,
          .statuses = {200, 201}},
@@ -302,10 +315,18 @@ Routes value_routes() {
          .handle = append_to_tensor,
          .id = "append",
          .summary = "Append rows along axis 0",
-         .parameters =
-             UrlParameters{&parameter::chain} + decoding_parameters() + writing_parameters(),
+         .parameters = storing_parameters() + decoding_parameters() + writing_parameters(),
          .takes = payload::tensor,
          .gives = payload::appended},
+        {.methods = "POST",
+         .path = "/v1/tensors/{name}/rechunk",
+         .access = AccessLevel::write,
+         .handle = rechunk_tensor,
+         .id = "rechunk",
+         .summary = "Store the same values in other tiles, or with other compression",
+         .parameters =
+             UrlParameters{&parameter::chunks, &parameter::compression} + writing_parameters(),
+         .gives = payload::info},
         {.methods = "GET",
          .path = "/v1/tensors/{name}/summary",
          .access = AccessLevel::read,
@@ -313,7 +334,7 @@ Routes value_routes() {
          .id = "get_summary",
          .summary = "Summarise a tensor's values",
          .parameters = UrlParameters{&parameter::slice, &parameter::depth, &parameter::verbose,
-                                     &parameter::color, &parameter::format} +
+                                     &parameter::color, &parameter::format, &parameter::scan} +
                        version_parameters(),
          .gives = payload::summary,
          .statuses = {200, 304}},

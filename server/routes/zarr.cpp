@@ -136,7 +136,7 @@ Expr chunk_values(const ZarrView& view, const ChunkKey& key) {
     if (!info || info->type.layout != Layout::dense) {
         fail(ErrorCode::version_gone, "there is no dense tensor '{}', or no longer", key.name);
     }
-    const Grid grid = zarr_chunks(info->type, view.growth);
+    const Grid grid = zarr_chunks(*info, view.growth);
     const Shape& counts = grid.counts();
     if (!std::equal(key.position.begin(), key.position.end(), counts.begin(), counts.end(),
                     std::less{})) {

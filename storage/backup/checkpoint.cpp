@@ -62,7 +62,7 @@ Checkpoint Checkpoint::take(Store& store) {
         });
     }
     // This comes last, so that what a broken download unpacks to is refused.
-    files.push_back(text_file(Folder::format_file, Folder::format_text()));
+    files.push_back(text_file(Folder::format_file, Folder::format_text(store.folder.format())));
 
     try {
         find_damaged_tensors(store, pin.commit(), checkpoint.damage);

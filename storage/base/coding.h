@@ -38,6 +38,11 @@ public:
     Encoder& text(std::string_view text) {
         return number(static_cast<std::uint32_t>(text.size())).raw(text);
     }
+    /// An optional part of a row; see `for_each_field`.
+    template <PlainNumber Tag>
+    Encoder& field(Tag tag, std::string_view bytes) {
+        return number(tag).text(bytes);
+    }
     Encoder& raw(std::string_view bytes) {
         bytes_.append(bytes);
         return *this;
@@ -73,6 +78,21 @@ public:
 private:
     std::string_view rest_;
 };
+
+/// A reader may pass over a field that it does not know, unless its tag is at least this.
+inline constexpr std::uint8_t first_vital_tag = 128;
+
+/// Gives `read` each field's tag and a decoder of its bytes. It returns whether it knows the tag.
+template <class Tag, class Reader>
+void for_each_field(std::string_view fields, Reader read) {
+    for (Decoder in(fields); !in.rest().empty();) {
+        const auto tag = in.number<std::uint8_t>();
+        if (!read(Tag{tag}, Decoder(in.text())) && tag >= first_vital_tag) {
+            fail(ErrorCode::bad_request,
+                 "a newer eindb stored this tensor (it has field {}); upgrade", tag);
+        }
+    }
+}
 
 /// Numbers in keys are big-endian, so that keys sort as their numbers do.
 inline std::string big_endian(std::uint64_t value) {

@@ -106,7 +106,7 @@ RowStore::RowStore(Folder& folder) : folder_(folder), engine_(std::make_unique<E
     if (folder.is_new()) {
         const rocksdb::Status status = engine_->open(Engine::Mode::create);
         if (!status.ok()) fail_to_write(status);
-        folder.mark_created();
+        folder.mark_current();
         writable_ = true;
     } else if (const rocksdb::Status status = engine_->open(Engine::Mode::read_only);
                !status.ok()) {

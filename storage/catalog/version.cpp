@@ -27,6 +27,41 @@ void decode_description(Decoder& in, Version& version) {
     if (decode_flag(in)) version.message = in.text();
 }
 
+/// The numbers are stored on disk and never change.
+enum class VersionField : std::uint8_t { chunks = 1, compression = 2, tail = first_vital_tag };
+
+void encode_fields(Encoder& out, const Packing& packing) {
+    if (packing.chunks != Chunking()) {
+        Encoder field;
+        encode_shape(field.number(packing.chunks.kind), packing.chunks.extents);
+        out.field(VersionField::chunks, field.take());
+    }
+    if (packing.compression != Compression::automatic)
+        out.field(VersionField::compression, Encoder().number(packing.compression).take());
+    if (packing.tail) {
+        Encoder field;
+        encode_shape(field.number(packing.tail->first_row), packing.tail->cell);
+        out.field(VersionField::tail, field.take());
+    }
+}
+
+void decode_fields(std::string_view fields, Packing& packing) {
+    for_each_field<VersionField>(fields, [&](VersionField tag, Decoder in) {
+        switch (tag) {
+            case VersionField::chunks:
+                packing.chunks = {in.number<Chunking::Kind>(), decode_shape(in)};
+                return true;
+            case VersionField::compression:
+                packing.compression = in.number<Compression>();
+                return true;
+            case VersionField::tail:
+                packing.tail = {in.number<Index>(), decode_shape(in)};
+                return true;
+        }
+        return false;
+    });
+}
+
 }  // namespace
 
 std::string encode_description(const Version& version) {
@@ -51,9 +86,10 @@ std::string VersionRow::encode(const Version& version) {
     out.number(version.generation).number(version.edition);
     out.number(version.type.layout).number(version.type.dtype).number(version.chain);
     out.number(version.entries).number(version.stored_bytes);
-    encode_shape(out, version.cell);
+    encode_shape(out, version.packing.cell);
     out.raw(encode_description(version));
     out.number(version.whole).text(version.changes).text(version.previous).text(version.hash);
+    encode_fields(out, version.packing);
     return out.take();
 }
 
@@ -75,12 +111,13 @@ VersionRow VersionRow::decode(std::string_view key, std::string_view value) {
     version.chain = in.number<Chain>();
     version.entries = in.number<Index>();
     version.stored_bytes = in.number<std::uint64_t>();
-    version.cell = decode_shape(in);
+    version.packing.cell = decode_shape(in);
     decode_description(in, version);
     version.whole = decode_flag(in);
     version.changes = in.text();
     version.previous = in.text();
     version.hash = in.text();
+    decode_fields(in.rest(), version.packing);
     return row;
 }
 

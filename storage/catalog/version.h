@@ -8,6 +8,7 @@
 
 #include "core/tensor/catalog.h"
 #include "storage/base/coding.h"
+#include "storage/catalog/packing.h"
 
 namespace eindb::storage {
 
@@ -28,8 +29,7 @@ struct Version {
     std::uint64_t edition = 0;
 
     TensorType type;
-    /// The shape of a dense tensor's blocks; empty if sparse.
-    Shape cell;
+    Packing packing;
     Index entries = 0;
     std::uint64_t stored_bytes = 0;
 

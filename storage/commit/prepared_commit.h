@@ -25,7 +25,7 @@ struct PreparedCommit {
     std::vector<std::pair<std::string, std::shared_ptr<Version>>> rebound;
     SweepTasks tasks;
     /// Held if the edit is so large that memory has room for only one such.
-    std::unique_lock<std::mutex> large_commit_turn;
+    std::unique_lock<std::timed_mutex> large_commit_turn;
 
     /// Completes the versions and the edit.
     void stamp(std::uint64_t commit, std::int64_t time);

@@ -21,7 +21,7 @@ struct Store {
     SweepQueue sweeps;
     Committer committer{folder, rows, segments, blobs, timeline, sweeps};
     NameLocks locks;
-    std::mutex large_commit_mutex;
+    std::timed_mutex large_commit_mutex;
     SpillArea spills{folder, options.max_spill_bytes};
 };
 

@@ -8,7 +8,6 @@
 namespace eindb::storage {
 namespace {
 
-constexpr int current_format = 1;
 constexpr std::string_view format_heading = "eindb format ";
 constexpr std::string_view reserve_file = "RESERVE";
 
@@ -47,7 +46,6 @@ void Folder::check_format() {
             fail(ErrorCode::corrupt_data, "the data folder {} has segments but no {} file", root_,
                  format_file);
         }
-        is_new_ = true;
         return;
     }
     const std::string text = read_start(*file, 64);
@@ -61,21 +59,25 @@ void Folder::check_format() {
              "upgrade eindb",
              root_, format, current_format);
     }
-    if (format != current_format) {
+    if (format < 1) {
         fail(ErrorCode::corrupt_data, "{} does not name a format of eindb", path(format_file));
     }
+    format_ = format;
 }
 
-std::string Folder::format_text() { return fmt::format("{}{}\n", format_heading, current_format); }
+std::string Folder::format_text(int format) {
+    return fmt::format("{}{}\n", format_heading, format);
+}
 
-void Folder::mark_created() {
+void Folder::mark_current() {
+    if (format_ == current_format) return;
     const std::string draft = path(format_file) + ".new";
     const auto file = files_->create(draft);
-    file->write(0, bytes_of(format_text()));
+    file->write(0, bytes_of(format_text(current_format)));
     file->sync();
     files_->rename(draft, path(format_file));
     files_->sync_folder(root_);
-    is_new_ = false;
+    format_ = current_format;
 }
 
 std::string Folder::witness_text(std::uint64_t commit) {

@@ -15,6 +15,7 @@ namespace eindb::storage {
 /// The data folder: its lock, its format, and its free space. docs/disk-format.md has the layout.
 class Folder {
 public:
+    static constexpr int current_format = 2;
     static constexpr std::string_view format_file = "FORMAT";
     static constexpr std::string_view witness_file = "WITNESS";
     static constexpr std::string_view catalog_folder = "catalog";
@@ -28,10 +29,13 @@ public:
     const std::string& root() const { return root_; }
     std::string path(std::string_view name) const { return root_ + "/" + std::string(name); }
 
-    /// Whether the folder has yet to be given its catalog, and then `mark_created`.
-    bool is_new() const { return is_new_; }
-    void mark_created();
-    static std::string format_text();
+    /// Whether the folder has yet to be given its catalog, and then `mark_current`.
+    bool is_new() const { return format_ == 0; }
+    int format() const { return format_; }
+    /// Durably gives the folder the current format, after which older servers refuse it. Rows of an
+    /// older format are valid in the current one, so nothing else changes. One thread at a time.
+    void mark_current();
+    static std::string format_text(int format);
 
     /// A commit that is known to have been durable. It is noted after the fact and never synced,
     /// so it may lag; a catalog that lags behind it has lost more than a torn tail.
@@ -56,7 +60,7 @@ private:
     std::shared_ptr<FileSystem> files_;
     std::string root_;
     std::unique_ptr<File> lock_;
-    bool is_new_ = false;
+    std::atomic<int> format_ = 0;
     std::unique_ptr<File> witness_;
 
     std::uint64_t reserve_bytes_;

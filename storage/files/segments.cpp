@@ -69,7 +69,9 @@ Extent Segments::append(std::span<const std::byte> bytes) {
         segment = active_;
         file = segment->file;
         // Starting on a fresh page of the disk leaves committed pages untouched.
-        const std::uint64_t alignment = bytes.size() < disk_page_bytes ? 1 : disk_page_bytes;
+        const bool is_aligned = bytes.size() >= disk_page_bytes &&
+                                (bytes.size() % disk_page_bytes == 0 || !segment->unsynced);
+        const std::uint64_t alignment = is_aligned ? disk_page_bytes : 1;
         extent.segment = segment->id;
         extent.offset =
             static_cast<std::uint32_t>((segment->size + alignment - 1) / alignment * alignment);

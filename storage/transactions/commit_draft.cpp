@@ -1,10 +1,12 @@
 #include "storage/transactions/commit_draft.h"
 
 #include <algorithm>
+#include <chrono>
 #include <set>
 #include <utility>
 
 #include "core/base/job.h"
+#include "core/base/parallel.h"
 #include "core/base/settings.h"
 #include "storage/catalog/keys.h"
 #include "storage/values/block.h"
@@ -35,6 +37,12 @@ public:
     }
 
 private:
+    struct Difference {
+        std::string key;
+        SlotPtr old;
+        SlotPtr slot;
+    };
+
     void drop(const VersionPtr& version) {
         prepared_.dropped.push_back(version);
         prepared_.tasks[version->tensor].everywhere = true;
@@ -70,15 +78,15 @@ private:
         std::set<std::string> superseded;
         version->edition = state.table ? store_.blobs.new_id() : origin->edition;
         const SlotTable table =
-            state.table ? store_slots(*version, base, *state.table, superseded) : base;
+            state.table ? store_slots(*version, base, content, superseded) : base;
         version->entries = version->is_sparse() ? table.total_size() : 0;
         version->stored_bytes = table.stored_bytes();
 
         if (version->chain == Chain::block) {
             version->previous = origin ? origin->hash : "";
             version->whole = !continues || version->previous.empty();
-            version->changes = digest_changes(
-                store_.blobs, content.with(version->whole ? SlotTable() : base), content);
+            const Content before = version->whole ? content.with({}) : Content::of(*origin, base);
+            version->changes = digest_changes(store_.blobs, before, content);
         }
         if (origin && origin->chain == Chain::sync) {
             prepared_.tasks[version->tensor].merge({std::move(superseded), !continues});
@@ -88,19 +96,20 @@ private:
         return version;
     }
 
-    /// Adds a row for each slot in which `table` differs from `base`, and returns the table as a
+    /// Adds a row for each slot in which `content` differs from `base`, and returns the table as a
     /// reader will find it.
-    SlotTable store_slots(const Version& version, const SlotTable& base, const SlotTable& table,
+    SlotTable store_slots(const Version& version, const SlotTable& base, const Content& content,
                           std::set<std::string>& superseded) {
         const std::string generation = keys::slots(version.tensor, version.generation);
-        const std::function admit = [this](std::size_t bytes) { return admit_patch(bytes); };
         SlotTable::Changes changes;
-        base.for_each_difference(table, [&](const std::string& key, auto& old, auto& slot) {
+        std::vector<Difference> differences;
+        base.for_each_difference(content.table, [&](const std::string& key, auto& old, auto& slot) {
+            differences.push_back({key, old, slot});
+        });
+        make_storable(content, differences);
+        for (const auto& [key, old, storable] : differences) {
             check_job();
-            const SlotPtr storable = version.is_sparse()
-                                         ? storable_page(slot)
-                                         : storable_block(store_.blobs, slot, old, admit);
-            if (!storable && !old) return;
+            if ((!storable && !old) || same_place(storable, old)) continue;
             const SlotRow row = row_for(storable, old);
             const std::string row_key = generation + key + keys::newest_first(version.edition);
             prepared_.edit.rows.put(row_key, row.encode());
@@ -108,10 +117,44 @@ private:
 
             if (old && row.kind != SlotRow::Kind::patch) superseded.insert(generation + key);
             if (old && old->stamp != 0) store_.blobs.retire(old->stamp, old->size);
-        });
+        }
         SlotTable stored = base.with(std::move(changes));
         stored.remember(store_.blobs, version.edition);
         return stored;
+    }
+
+    void make_storable(const Content& content, std::vector<Difference>& differences) {
+        if (content.is_sparse()) return write_waiting_pages(content, differences);
+        const Zones zones = content.zones();
+        const auto convert = [&](Difference& each, const std::function<bool(std::size_t)>& admit) {
+            const Zone& zone = zones.of_key(each.key);
+            each.slot = storable_block(store_.blobs, each.slot,
+                                       content.form(zone, zone.number(each.key)), each.old, admit);
+        };
+        // Whole blocks are compressed in parallel, and patches are admitted in order.
+        std::vector<Difference*> whole_blocks;
+        for (Difference& each : differences) {
+            check_job();
+            if (!each.slot || each.slot->is_plain()) continue;
+            if (each.slot->memory.data) {
+                whole_blocks.push_back(&each);
+            } else {
+                convert(each, [this](std::size_t bytes) { return admit_patch(bytes); });
+            }
+        }
+        parallel_for(std::ssize(whole_blocks), [&](Index i) { convert(*whole_blocks[i], {}); });
+    }
+
+    void write_waiting_pages(const Content& content, std::vector<Difference>& differences) {
+        for (auto& [key, old, page] : differences) {
+            check_job();
+            if (!page || page->blob) continue;
+            const PageBytes bytes{page->memory, content.type.dtype, content.type.shape.size(),
+                                  page->size};
+            page =
+                Slot::over(store_.blobs.write_pages({bytes}, content.packing.compression).front(),
+                           page->size, page->last_key);
+        }
     }
 
     /// A commit's rows are in memory about three times over while they are written. So its patches
@@ -120,15 +163,14 @@ private:
         if (patch_bytes_ + bytes > settings().memory_bytes / 8) return false;
         patch_bytes_ += bytes;
         if (patch_bytes_ > settings().memory_bytes / 256 && !prepared_.large_commit_turn) {
-            prepared_.large_commit_turn = std::unique_lock(store_.large_commit_mutex);
+            std::unique_lock turn(store_.large_commit_mutex, std::try_to_lock);
+            if (!turn) {
+                const Job::Wait wait;
+                while (!turn.try_lock_for(std::chrono::milliseconds(50))) check_job();
+            }
+            prepared_.large_commit_turn = std::move(turn);
         }
         return true;
-    }
-
-    SlotPtr storable_page(const SlotPtr& page) {
-        if (!page || page->blob) return page;
-        return Slot::over(store_.blobs.write_pages({page->memory}).front(), page->size,
-                          page->last_key);
     }
 
     /// The result borrows from `slot`.
@@ -145,6 +187,8 @@ private:
         if (holder == nullptr || row.kind == SlotRow::Kind::patch) return row;
 
         row.blob = holder->blob;
+        row.notes = holder == slot.get() ? holder->notes : holder->notes.patched();
+        if (row.notes.base) prepared_.edit.retained.push_back({row.notes.base, nullptr});
         prepared_.edit.retained.push_back({holder->blob, holder->lease});
         if (holder->lease && holder->blob.kind == BlobRef::Kind::extent) {
             segments_.insert(holder->blob.extent().segment);

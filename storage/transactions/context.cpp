@@ -14,10 +14,10 @@ struct Tracker {
     void note_all() const { note(whole(stored->shape())); }
 };
 
-class TrackedDense final : public BlockedTensor, public Tracker {
+class TrackedDense final : public StoredBlocks, public Tracker {
 public:
-    TrackedDense(const BlockedTensor& source, Tracker tracker)
-        : BlockedTensor(source.dtype(), source.grid()),
+    TrackedDense(const StoredBlocks& source, Tracker tracker)
+        : StoredBlocks(source.dtype(), source.grid()),
           Tracker(std::move(tracker)),
           source_(source) {}
 
@@ -33,9 +33,16 @@ public:
         note(region);
         source_.read_into(region, out);
     }
+    std::optional<Statistics> statistics(Index number) const override {
+        return source_.statistics(number);
+    }
+    void count_as_read(const Region& region) const override { note(region); }
+    Cost cost_of_reading(const Region& region, const BlockFilter& skipped) const override {
+        return source_.cost_of_reading(region, skipped);
+    }
 
 private:
-    const BlockedTensor& source_;
+    const StoredBlocks& source_;
 };
 
 class TrackedSparse final : public SparseTensor, public Tracker {
@@ -101,7 +108,7 @@ TensorPtr tracked(const TensorPtr& tensor, std::shared_ptr<TransactionContext> c
         return std::make_shared<TrackedSparse>(dynamic_cast<const SparseTensor&>(*tensor),
                                                std::move(tracker));
     }
-    return std::make_shared<TrackedDense>(dynamic_cast<const BlockedTensor&>(*tensor),
+    return std::make_shared<TrackedDense>(dynamic_cast<const StoredBlocks&>(*tensor),
                                           std::move(tracker));
 }
 

@@ -77,29 +77,31 @@ bool Footprint::meets(const Entries& entries) const {
 
 bool Footprint::differs_in_blocks(const Blobs& blobs, const Content& before,
                                   const Content& after) const {
-    std::vector<Index> changed;
-    before.table.for_each_difference(after.table, [&](const std::string& key, auto&, auto&) {
-        changed.push_back(block_number(key));
-    });
+    const std::vector<Region> changed = changed_regions(before, after);
     if (changed.empty()) return false;
+    const DensePtr old_values = dense_values(blobs, before, after.type.shape);
+    const DensePtr new_values = dense_values(blobs, after, after.type.shape);
+    const auto differs_within = [&](const Region& touched, const Region& block) {
+        check_job();
+        const std::optional<Region> part = intersection(touched, block);
+        return part && !same_bytes(old_values->read(*part), new_values->read(*part));
+    };
 
-    const Grid grid = after.grid();
-    const DensePtr old_values = dense_view(StoredTensor::tensor(blobs, before, "", nullptr));
-    const DensePtr new_values = dense_view(StoredTensor::tensor(blobs, after, "", nullptr));
-    for (const Region& touched : regions_) {
-        // The transaction may have appended rows, which these states lack.
-        const std::optional<Region> region = intersection(touched, whole(grid.shape()));
-        if (!region) continue;
-        const Index last = grid.cell_of(sparse::last_corner(*region));
-        auto block = std::lower_bound(changed.begin(), changed.end(),
-                                      grid.cell_of(sparse::first_corner(*region)));
-        for (; block != changed.end() && *block <= last; ++block) {
-            check_job();
-            const std::optional<Region> part = intersection(*region, grid.region(*block));
-            if (part && !same_bytes(old_values->read(*part), new_values->read(*part))) return true;
-        }
+    // A block that holds an element starts at most this far before it on each axis.
+    Shape reach(after.type.shape.size());
+    for (const Region& block : changed) {
+        for (std::size_t axis = 0; axis < reach.size(); ++axis)
+            reach[axis] = std::max(reach[axis], block[axis].count - 1);
     }
-    return false;
+    return std::ranges::any_of(regions_, [&](const Region& touched) {
+        Coordinate earliest = sparse::first_corner(touched);
+        for (std::size_t axis = 0; axis < reach.size(); ++axis) earliest[axis] -= reach[axis];
+        const auto first = std::ranges::lower_bound(changed, earliest, {}, sparse::first_corner);
+        const auto last = std::ranges::upper_bound(changed, sparse::last_corner(touched), {},
+                                                   sparse::first_corner);
+        return std::any_of(first, last,
+                           [&](const Region& block) { return differs_within(touched, block); });
+    });
 }
 
 }  // namespace eindb::storage

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "storage/values/dense_write.h"
+#include "storage/values/element_write.h"
 #include "storage/values/sparse_read.h"
 #include "storage/values/sparse_write.h"
 
@@ -61,21 +61,27 @@ const char* conflict_over(const Draft& draft, const std::string& name, const The
                : nullptr;
 }
 
+/// The table of `mine`, whose values `now` has changed too, though in other elements.
 SlotTable merged_values(Blobs& blobs, const WorkingState& mine, const ThenAndNow& states) {
     const Content before = states.then.content(blobs);
     const Content after = mine.content(blobs);
-    const Content target = after.with(states.now.content(blobs).table);
-    if (!target.is_sparse()) return write_block_differences(blobs, target, before, after);
-    return write_page_entries(blobs, target, *entry_differences(blobs, before, after),
-                              WriteOp::set);
+    const Content theirs = states.now.content(blobs);
+    if (after.is_sparse()) {
+        return write_page_entries(blobs, after.with(theirs.table),
+                                  *entry_differences(blobs, before, after), WriteOp::set);
+    }
+    // Only one side can have appended, and the result is packed as that side is.
+    if (after.type.shape != before.type.shape)
+        return write_block_differences(blobs, after, before, theirs);
+    return write_block_differences(blobs, theirs, before, after);
 }
 
 void follow(Blobs& blobs, WorkingState& mine, const ThenAndNow& states) {
     const auto& [then, now] = states;
-    if (same_description(*mine.version, *then.version)) mine.version = now.version;
     if (same_generation(mine, then) && !same_table(then, now)) {
         mine.table = same_table(mine, then) ? now.table : merged_values(blobs, mine, states);
     }
+    if (same_description(*mine.version, *then.version)) mine.version = now.version;
     mine.origin = now.origin;
     mine.written = mine.written || now.written;
     mine.prune_before = std::max(mine.prune_before, now.prune_before);

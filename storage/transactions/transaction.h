@@ -24,6 +24,8 @@ struct InfoPatch {
     std::optional<Chain> chain;
 };
 
+enum class UploadKind : std::uint8_t { replacement, part };
+
 struct TensorPage {
     std::vector<TensorInfo> tensors;
     std::optional<std::string> next;  ///< The `after` of the next page.
@@ -88,6 +90,13 @@ public:
 
     /// The same as `Database::stager`.
     virtual Stager& stager() = 0;
+    /// As `stager`, for values that will be written to `name` with these options. The result may
+    /// outlive the transaction, and holds no more than that tensor's present version.
+    virtual std::shared_ptr<Stager> stager_for(std::string_view name, const PutOptions& options,
+                                               UploadKind kind) = 0;
+
+    /// Tensors that are read from now on offer no stored statistics, so that all is computed.
+    virtual void ignore_statistics() = 0;
 
     /// Documents are texts under keys of their own, which commit and back up as tensors do. A key
     /// is up to 1,024 bytes other than 0.

@@ -20,7 +20,7 @@ struct ChainLink {
     Version version;
     SlotTable table;
 
-    Content content() const { return {version.type, version.cell, table}; }
+    Content content() const { return Content::of(version, table); }
 };
 
 /// A pin on each version of the chain that ends with `newest`, newest first.
@@ -88,11 +88,13 @@ std::uint64_t Verifier::read_new_blobs(const SlotTable& before, const SlotTable&
     std::vector<BlobRef> unseen;
     before.for_each_difference(after, [&](const std::string&, auto& old, auto& slot) {
         if (!slot || !slot->blob || (old && old->blob == slot->blob)) return;
-        if (!sound_.contains({slot->blob.kind, slot->blob.address})) unseen.push_back(slot->blob);
+        for (const BlobRef& blob : {slot->blob, slot->notes.base}) {
+            if (blob && !sound_.contains({blob.kind, blob.address})) unseen.push_back(blob);
+        }
     });
     parallel_for(std::ssize(unseen), [&](Index i) {
         const Buffer buffer = allocate_buffer(unseen[i].length);
-        store_.blobs.read_into(unseen[i], {buffer.get(), unseen[i].length});
+        store_.blobs.read_stored(unseen[i], {buffer.get(), unseen[i].length});
     });
 
     std::uint64_t bytes = 0;

@@ -6,7 +6,7 @@
 
 #include "storage/commit/store.h"
 #include "storage/transactions/transaction.h"
-#include "storage/values/slot.h"
+#include "storage/values/slot_table.h"
 
 namespace eindb::storage {
 

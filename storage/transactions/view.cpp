@@ -8,7 +8,7 @@
 namespace eindb::storage {
 
 Content WorkingState::content(const Blobs& blobs) const {
-    return {version->type, version->cell, table ? *table : SlotTable::of(blobs, *origin)};
+    return Content::of(*version, table ? *table : SlotTable::of(blobs, *origin));
 }
 
 TensorInfo WorkingState::info(std::string_view name) const {
@@ -17,7 +17,9 @@ TensorInfo WorkingState::info(std::string_view name) const {
                     .chain = version->chain,
                     .version = number(),
                     .attrs = version->attrs,
-                    .dims = version->dims};
+                    .dims = version->dims,
+                    .compression = version->packing.compression};
+    if (!version->is_sparse()) info.chunks = version->packing.cell;
     if (!written) {
         if (!renamed) info.commit = std::max(origin->commit, origin->named_at);
         info.stored_bytes = origin->stored_bytes;

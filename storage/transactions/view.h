@@ -18,7 +18,7 @@ inline constexpr char document_mark = '\1';
 
 /// What a name stands for in a transaction: nothing, a committed version, or changes to one.
 struct WorkingState {
-    /// The id, generation, type, cell, chain, attrs and dims. Null if there is no tensor.
+    /// The id, generation, type, packing, chain, attrs and dims. Null if there is no tensor.
     VersionPtr version;
     /// The committed version that this follows. Null for a new tensor.
     VersionPtr origin;

@@ -34,6 +34,7 @@ public:
     Verification verify(std::string_view name) override;
     std::optional<std::string> document(std::string_view key) override;
     std::vector<std::string> document_keys(std::string_view prefix) override;
+    void ignore_statistics() override { offers_statistics_ = false; }
 
     // In workspace_writes.cpp.
     TensorInfo put(std::string_view name, const TensorPtr& values,
@@ -45,6 +46,7 @@ public:
     void write_entries(std::string_view name, EntryCursor& entries, WriteOp op) override;
     TensorInfo append(std::string_view name, const TensorPtr& rows,
                       const PutOptions& options) override;
+    TensorInfo rechunk(std::string_view name, const PutOptions& options) override;
     void rename(std::string_view from, std::string_view to) override;
     void drop(std::string_view name, bool force) override;
     TensorInfo update_info(std::string_view name, const InfoPatch& patch) override;
@@ -52,6 +54,8 @@ public:
     std::vector<TensorInfo> revert(std::string_view prefix, const When& when) override;
     void put_document(std::string_view key, std::optional<std::string_view> text) override;
     Stager& stager() override { return store_.stager; }
+    std::shared_ptr<Stager> stager_for(std::string_view name, const PutOptions& options,
+                                       UploadKind kind) override;
 
 private:
     /// Both make the transaction depend on the name; the first also sees documents.
@@ -72,9 +76,13 @@ private:
     void require_write_access() const;
     /// `old`, which may be empty, as a new generation of that type and without values yet.
     WorkingState replacement(std::string_view name, const WorkingState& old, const TensorType& type,
-                             const PutOptions& options);
-    SlotTable written_values(std::string_view name, const WorkingState& state, const Region& region,
-                             const TensorPtr& values, WriteOp op, RegionAge age);
+                             const PutOptions& options, Rows rows = Rows::fixed);
+    /// Gives a `replacement` its values.
+    void fill(std::string_view name, WorkingState& state, const TensorPtr& values,
+              const Predecessor& predecessor, Reuse reuse);
+    Predecessor predecessor_in(const WorkingState& old, std::shared_ptr<const void> keeper) const;
+    /// Holds the values of `state`, and if they are committed, nothing else.
+    std::shared_ptr<const void> keeper_of(const WorkingState& state) const;
     void set(std::string_view name, WorkingState state);
     /// `set`, for a new version whose info is reported.
     TensorInfo set_and_report(std::string_view name, WorkingState state);
@@ -86,6 +94,7 @@ private:
     Permission permission_;
     std::uint64_t first_own_id_;
     LockSet::Names changed_;
+    bool offers_statistics_ = true;
 };
 
 }  // namespace eindb::storage

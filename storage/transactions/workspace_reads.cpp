@@ -9,10 +9,6 @@ namespace {
 
 bool is_now(const When& when) { return !when.version && !when.commit && !when.unix_microseconds; }
 
-Content past_content(const Blobs& blobs, const Version& version) {
-    return {version.type, version.cell, SlotTable::outline_of(blobs, version)};
-}
-
 }  // namespace
 
 Workspace::Workspace(View view, std::shared_ptr<TransactionContext> context, Permission permission)
@@ -103,20 +99,24 @@ TensorInfo Workspace::info(std::string_view name, const When& when) {
     return info;
 }
 
+std::shared_ptr<const void> Workspace::keeper_of(const WorkingState& state) const {
+    if (state.table) return context_;
+    // A transfer may outlast its transaction by hours, so it holds one version and no more.
+    return std::make_shared<Timeline::Pin>(
+        store_.timeline.pin(state.origin->commit, state.origin->tensor));
+}
+
 TensorPtr Workspace::read(std::string_view name, const When& when) {
     return with_tensor_name(name, [&] {
         const WorkingState state = state_at(name, when);
         const bool is_past = !is_now(when) || !view_.own_commit();
-        const Content content = is_past && !state.table ? past_content(store_.blobs, *state.origin)
-                                                        : state.content(store_.blobs);
-        // A download may outlast its transaction by hours, so it holds one version and no more.
-        std::shared_ptr<const void> keeper = context_;
-        if (!state.table) {
-            keeper = std::make_shared<Timeline::Pin>(
-                store_.timeline.pin(state.origin->commit, state.origin->tensor));
-        }
+        const StoredTensor::Options options{std::string(name), keeper_of(state),
+                                            offers_statistics_};
         const TensorPtr tensor =
-            StoredTensor::tensor(store_.blobs, content, std::string(name), std::move(keeper));
+            state.table ? StoredTensor::tensor(store_.blobs, state.content(store_.blobs), options)
+                        : StoredTensor::committed(
+                              store_.blobs, state.origin,
+                              is_past ? TableDetail::outline : TableDetail::full, options);
         const bool may_change = context_->tracks_reads() && is_now(when) && is_shared(state);
         return may_change ? tracked(tensor, context_, state.version->generation) : tensor;
     });

@@ -1,9 +1,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/exec/scratch.h"
 #include "storage/transactions/attrs.h"
 #include "storage/transactions/workspace.h"
+#include "storage/values/append.h"
 #include "storage/values/dense_write.h"
+#include "storage/values/element_write.h"
 #include "storage/values/sparse_write.h"
 
 namespace eindb::storage {
@@ -39,8 +42,20 @@ void check_storable(const TensorType& type) {
     if (type.layout == Layout::dense) byte_count(type.dtype, type.shape);
 }
 
+void check_chunks(std::string_view name, const TensorType& type, const PutOptions& options) {
+    if (!options.chunks || *options.chunks == Chunking()) return;
+    if (type.layout == Layout::sparse)
+        fail(ErrorCode::bad_request, "'{}' is sparse, and only dense tensors take chunks", name);
+    options.chunks->check(type.dtype, type.shape);
+}
+
+void check_values(const WorkingState& state, const Region& region, const Tensor& values) {
+    ensure(values.dtype() == state.version->type.dtype && values.shape() == shape_of(region),
+           "values have the stored dtype and the region's shape");
+}
+
 void adopt(WorkingState& state, const Content& content) {
-    redescribe(state).cell = content.cell;
+    redescribe(state).packing = content.packing;
     state.table = content.table;
 }
 
@@ -86,8 +101,9 @@ TensorInfo Workspace::set_and_report(std::string_view name, WorkingState state) 
 }
 
 WorkingState Workspace::replacement(std::string_view name, const WorkingState& old,
-                                    const TensorType& type, const PutOptions& options) {
+                                    const TensorType& type, const PutOptions& options, Rows rows) {
     check_storable(type);
+    check_chunks(name, type, options);
     WorkingState state = old;
     if (!old)
         state.version = std::make_shared<const Version>(Version{.tensor = store_.blobs.new_id()});
@@ -101,21 +117,48 @@ WorkingState Workspace::replacement(std::string_view name, const WorkingState& o
         version.attrs = patched_attrs(version.attrs, R"({"columns":null})");
     }
     if (options.attrs) version.attrs = replaced_attrs(version.attrs, *options.attrs);
-    adopt(state, Content::zeros(type));
+    version.packing = Packing::of(type, version.packing.under(options), rows);
+    state.table = SlotTable();
     return state;
 }
 
-SlotTable Workspace::written_values(std::string_view name, const WorkingState& state,
-                                    const Region& region, const TensorPtr& values, WriteOp op,
-                                    RegionAge age) {
-    ensure(values->dtype() == state.version->type.dtype && values->shape() == shape_of(region),
-           "values have the stored dtype and the region's shape");
-    return with_tensor_name(name, [&] {
-        const Content target = state.content(store_.blobs);
-        const TensorPtr source = untracked(values);
+Predecessor Workspace::predecessor_in(const WorkingState& old,
+                                      std::shared_ptr<const void> keeper) const {
+    try {
+        return old ? Predecessor(old.content(store_.blobs), std::move(keeper)) : Predecessor();
+    } catch (const Corruption&) {
+        // Replacing a damaged tensor is how it is mended.
+        return {};
+    }
+}
+
+std::shared_ptr<Stager> Workspace::stager_for(std::string_view name, const PutOptions& options,
+                                              UploadKind kind) {
+    store_.committer.ensure_writable();
+    const WorkingState old = view_.find(name);
+    if (!old) return std::make_shared<BlobStager>(store_.blobs, options);
+    const Packing& packing = old.version->packing;
+    if (kind == UploadKind::part) {
+        // Only the write knows which blocks a part replaces, and so could store it as differences.
+        if (old.version->chain == Chain::block && !old.version->is_sparse())
+            return {std::shared_ptr<void>(), &scratch()};
+        return std::make_shared<BlobStager>(store_.blobs, packing.under({}));
+    }
+    PutOptions settings = packing.under(options);
+    settings.chain = old.version->chain;
+    return std::make_shared<BlobStager>(store_.blobs, settings,
+                                        predecessor_in(old, keeper_of(old)));
+}
+
+void Workspace::fill(std::string_view name, WorkingState& state, const TensorPtr& values,
+                     const Predecessor& predecessor, Reuse reuse) {
+    const Content target = state.content(store_.blobs);
+    const Region all = whole(values->shape());
+    state.table = with_tensor_name(name, [&] {
         return target.is_sparse()
-                   ? write_pages(store_.blobs, target, region, sparse_view(source), op)
-                   : write_blocks(store_.blobs, target, region, dense_view(source), op, age);
+                   ? write_pages(store_.blobs, target, all, sparse_view(values), WriteOp::set,
+                                 predecessor)
+                   : fill_blocks(store_.blobs, target, all, dense_view(values), predecessor, reuse);
     });
 }
 
@@ -123,14 +166,28 @@ TensorInfo Workspace::put(std::string_view name, const TensorPtr& values,
                           const PutOptions& options) {
     require_write_access();
     validate_name(name);
-    WorkingState state = replacement(name, look_up(name), values->type(), options);
+    const WorkingState old = look_up(name);
     const TensorPtr source = untracked(values);
-    if (const StoredTensor* stored = StoredTensor::behind(*source, store_.blobs)) {
-        adopt(state, stored->content());
+    const StoredTensor* stored = StoredTensor::behind(*source, store_.blobs);
+    const std::optional<Content> copied =
+        stored != nullptr ? std::optional(stored->content()) : std::nullopt;
+
+    WorkingState state = replacement(name, old, values->type(),
+                                     copied && !old ? copied->packing.under(options) : options);
+    if (copied && copied->packing.has_settings_of(state.version->packing)) {
+        adopt(state, *copied);
     } else {
-        state.table = written_values(name, state, whole(source->shape()), source, WriteOp::set,
-                                     RegionAge::fresh);
+        fill(name, state, source, predecessor_in(old, nullptr), Reuse::aligned_blocks);
     }
+    return set_and_report(name, std::move(state));
+}
+
+TensorInfo Workspace::rechunk(std::string_view name, const PutOptions& options) {
+    require_write_access();
+    const WorkingState old = existing(name);
+    WorkingState state = replacement(name, old, old.version->type, options);
+    redescribe(state).attrs = old.version->attrs;
+    fill(name, state, untracked(read(name, {})), {}, Reuse::nothing);
     return set_and_report(name, std::move(state));
 }
 
@@ -151,7 +208,14 @@ void Workspace::write(std::string_view name, const Region& region, const TensorP
     require_write_access();
     WorkingState state = existing(name);
     if (is_shared(state)) context_->note_write(state.version->generation, region);
-    state.table = written_values(name, state, region, values, op, RegionAge::existing);
+    check_values(state, region, *values);
+    state.table = with_tensor_name(name, [&] {
+        const Content target = state.content(store_.blobs);
+        const TensorPtr source = untracked(values);
+        return target.is_sparse()
+                   ? write_pages(store_.blobs, target, region, sparse_view(source), op)
+                   : write_blocks(store_.blobs, target, region, dense_view(source), op);
+    });
     state.written = true;
     set(name, std::move(state));
 }
@@ -161,9 +225,11 @@ void Workspace::write_entries(std::string_view name, EntryCursor& entries, Write
     WorkingState state = existing(name);
     TrackedEntries noted(entries, *context_, state.version->generation);
     EntryCursor& source = is_shared(state) ? noted : entries;
-    const auto write_any = state.version->is_sparse() ? write_page_entries : write_elements;
-    state.table = with_tensor_name(
-        name, [&] { return write_any(store_.blobs, state.content(store_.blobs), source, op); });
+    state.table = with_tensor_name(name, [&] {
+        const Content target = state.content(store_.blobs);
+        return target.is_sparse() ? write_page_entries(store_.blobs, target, source, op)
+                                  : write_elements(store_.blobs, target, source, op);
+    });
     state.written = true;
     set(name, std::move(state));
 }
@@ -172,7 +238,14 @@ TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
                              const PutOptions& options) {
     require_write_access();
     WorkingState state = find_tensor(name);
-    if (!state) return put(name, rows, options);
+    if (!state && (rows->rank() == 0 || options.chunks.value_or(Chunking()) == Chunking()))
+        return put(name, rows, options);
+    if (!state) {
+        validate_name(name);
+        state = replacement(name, {}, rows->type(), options, Rows::growing);
+        redescribe(state).type.shape[0] = 0;
+    }
+    const Content before = with_tensor_name(name, [&] { return state.content(store_.blobs); });
 
     Version& version = redescribe(state);
     set_chain(name, version, options.chain);
@@ -186,7 +259,14 @@ TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
     region[0].start = shape[0];
     shape[0] = checked_add(shape[0], rows->shape()[0]);
     check_storable(version.type);
-    state.table = written_values(name, state, region, rows, WriteOp::set, RegionAge::fresh);
+    check_values(state, region, *rows);
+    with_tensor_name(name, [&] {
+        const TensorPtr source = untracked(rows);
+        if (!before.is_sparse())
+            return adopt(state, append_blocks(store_.blobs, before, dense_view(source)));
+        state.table = write_pages(store_.blobs, Content::of(version, before.table), region,
+                                  sparse_view(source), WriteOp::set);
+    });
     return set_and_report(name, std::move(state));
 }
 

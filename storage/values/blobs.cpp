@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/parallel.h"
 #include "core/base/settings.h"
 #include "core/memory/reservation.h"
 #include "storage/catalog/keys.h"
@@ -24,23 +25,33 @@ void Blobs::reserve_ids_below(std::uint64_t id) {
     }
 }
 
-LeasePtr Blobs::write_block(std::span<const std::byte> bytes) {
-    rows_.require_space(bytes.size());
-    const Extent extent = segments_.append(bytes);
+LeasePtr Blobs::write_block(std::span<const std::byte> stored, std::uint64_t sum,
+                            std::uint32_t original_length) {
+    rows_.require_space(stored.size());
+    const Extent extent = segments_.append(stored);
     const std::uint64_t address = std::uint64_t{extent.segment} << 32U | extent.offset;
     return std::make_shared<Lease>(
-        *this, BlobRef{BlobRef::Kind::extent, address, extent.length, checksum(bytes)});
+        *this, BlobRef{BlobRef::Kind::extent, address, extent.length, sum, original_length});
 }
 
-std::vector<LeasePtr> Blobs::write_pages(const std::vector<Bytes>& pages) {
+std::vector<LeasePtr> Blobs::write_pages(const std::vector<PageBytes>& pages,
+                                         Compression compression) {
     std::vector<LeasePtr> leases;
     if (pages.empty()) return leases;
+    std::vector<std::optional<std::string>> compressed(pages.size());
+    parallel_for(std::ssize(pages),
+                 [&](Index i) { compressed[i] = compress_page(pages[i], compression); });
+
     WriteBatch batch;
-    for (const Bytes& page : pages) {
-        const BlobRef blob{BlobRef::Kind::page, new_id(), static_cast<std::uint32_t>(page.size),
-                           checksum(page.span())};
+    for (std::size_t i = 0; i < pages.size(); ++i) {
+        const Bytes& page = pages[i].bytes;
+        const auto original_length = static_cast<std::uint32_t>(compressed[i] ? page.size : 0);
+        std::string stored =
+            compressed[i] ? std::move(*compressed[i]) : std::string(text_of(page.span()));
+        const BlobRef blob{BlobRef::Kind::page, new_id(), static_cast<std::uint32_t>(stored.size()),
+                           checksum(bytes_of(stored)), original_length};
         leases.push_back(std::make_shared<Lease>(*this, blob));
-        batch.put(keys::page(blob.address), std::string(text_of(page.span())));
+        batch.put(keys::page(blob.address), std::move(stored));
         batch.put(keys::staged_page(blob.address), Encoder().number(blob.length).take());
     }
     // Once in the log, and once more in a table.
@@ -49,12 +60,33 @@ std::vector<LeasePtr> Blobs::write_pages(const std::vector<Bytes>& pages) {
     return leases;
 }
 
-Bytes Blobs::read(const BlobRef& blob) const {
-    return cached_bytes(key_of(blob), blob.length,
-                        [&](std::span<std::byte> bytes) { read_into(blob, bytes); });
+Bytes Blobs::read(const BlobRef& blob, const BlobRef& base) const {
+    return cached_bytes(key_of(blob), blob.decoded_length(), [&](std::span<std::byte> bytes) {
+        decode(blob, (base ? read(base) : Bytes()).span(), bytes);
+    });
 }
 
-void Blobs::read_into(const BlobRef& blob, std::span<std::byte> bytes) const {
+void Blobs::read_into(const BlobRef& blob, const BlobRef& base, std::span<std::byte> bytes) const {
+    if (!base) return decode(blob, {}, bytes);
+    const Buffer buffer = allocate_buffer(base.decoded_length());
+    const std::span<std::byte> base_bytes(buffer.get(), base.decoded_length());
+    decode(base, {}, base_bytes);
+    decode(blob, base_bytes, bytes);
+}
+
+void Blobs::decode(const BlobRef& blob, std::span<const std::byte> base,
+                   std::span<std::byte> bytes) const {
+    if (!blob.is_compressed()) return read_stored(blob, bytes);
+    // One size for all, so that the buffer is recycled.
+    const Buffer buffer = allocate_buffer(std::max<std::size_t>(blob.length, bytes.size()));
+    const std::span<std::byte> stored(buffer.get(), blob.length);
+    read_stored(blob, stored);
+    const bool is_page = blob.kind == BlobRef::Kind::page;
+    if (is_page ? decompress_page(stored, bytes) : decompress(stored, bytes, base)) return;
+    throw Corruption(fmt::format("a {} cannot be decompressed", is_page ? "page" : "block"));
+}
+
+void Blobs::read_stored(const BlobRef& blob, std::span<std::byte> bytes) const {
     if (blob.kind == BlobRef::Kind::extent) {
         segments_.read(blob.extent(), bytes);
         if (checksum(bytes) == blob.checksum) return;

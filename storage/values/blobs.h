@@ -12,18 +12,13 @@
 #include <vector>
 
 #include "core/memory/cache.h"
+#include "storage/base/coding.h"
 #include "storage/catalog/row_store.h"
 #include "storage/files/segments.h"
+#include "storage/values/bytes.h"
+#include "storage/values/page_codec.h"
 
 namespace eindb::storage {
-
-/// Immutable bytes in memory, and their owner.
-struct Bytes {
-    std::shared_ptr<const std::byte> data;
-    std::size_t size = 0;
-
-    std::span<const std::byte> span() const { return {data.get(), size}; }
-};
 
 /// Immutable bytes on disk: a dense block in a segment, or a sparse page in the catalog.
 struct BlobRef {
@@ -35,6 +30,11 @@ struct BlobRef {
     std::uint64_t address = 0;
     std::uint32_t length = 0;
     std::uint64_t checksum = 0;
+    /// If the bytes are compressed, their length before that; otherwise 0.
+    std::uint32_t original_length = 0;
+
+    bool is_compressed() const { return original_length != 0; }
+    std::uint32_t decoded_length() const { return is_compressed() ? original_length : length; }
 
     explicit operator bool() const { return kind != Kind::none; }
     bool operator==(const BlobRef&) const = default;
@@ -79,12 +79,20 @@ public:
     std::uint64_t next_id() const { return next_id_; }
     void reserve_ids_below(std::uint64_t id);
 
-    LeasePtr write_block(std::span<const std::byte> bytes);
-    std::vector<LeasePtr> write_pages(const std::vector<Bytes>& pages);
+    /// `stored` has that `sum` as its checksum; and an `original_length` if it is compressed.
+    LeasePtr write_block(std::span<const std::byte> stored, std::uint64_t sum,
+                         std::uint32_t original_length);
+    LeasePtr write_block(std::span<const std::byte> bytes) {
+        return write_block(bytes, checksum(bytes), 0);
+    }
+    std::vector<LeasePtr> write_pages(const std::vector<PageBytes>& pages, Compression compression);
 
-    /// Both check the checksum and throw `Corruption`. The second bypasses the cache.
-    Bytes read(const BlobRef& blob) const;
-    void read_into(const BlobRef& blob, std::span<std::byte> bytes) const;
+    /// These give a blob's bytes decompressed, for which a difference needs its `base`. They check
+    /// the checksum first, and throw `Corruption`. The second bypasses the cache.
+    Bytes read(const BlobRef& blob, const BlobRef& base = {}) const;
+    void read_into(const BlobRef& blob, const BlobRef& base, std::span<std::byte> bytes) const;
+    /// The bytes as they are stored, checked likewise.
+    void read_stored(const BlobRef& blob, std::span<std::byte> bytes) const;
     void forget(const BlobRef& blob) const { cache::erase(key_of(blob)); }
 
     cache::Key key_of(const BlobRef& blob) const {
@@ -92,6 +100,8 @@ public:
     }
     /// Where patched blocks are cached by their stamp, and tables by their edition.
     cache::Key derived_key(std::uint64_t id) const { return {derived_space_, id}; }
+    /// Where the count of single lookups in a table is cached, by its edition.
+    cache::Key lookups_key(std::uint64_t edition) const { return {lookups_space_, edition}; }
     /// Where the outlines of tables are cached, by their edition.
     cache::Key outline_key(std::uint64_t edition) const { return {outline_space_, edition}; }
     /// Drops a patched block or a table from the cache soon, leaving time for readers that are a
@@ -109,12 +119,16 @@ public:
 private:
     friend class Lease;
 
+    void decode(const BlobRef& blob, std::span<const std::byte> base,
+                std::span<std::byte> bytes) const;
+
     RowStore& rows_;
     Segments& segments_;
     std::uint64_t extent_space_ = cache::new_space();
     std::uint64_t page_space_ = cache::new_space();
     std::uint64_t derived_space_ = cache::new_space();
     std::uint64_t outline_space_ = cache::new_space();
+    std::uint64_t lookups_space_ = cache::new_space();
     std::atomic<std::uint64_t> next_id_ = 1;
     std::atomic<std::size_t> uncommitted_bytes_ = 0;
 

@@ -7,6 +7,7 @@
 
 #include "core/base/settings.h"
 #include "storage/catalog/keys.h"
+#include "storage/values/block_blob.h"
 
 namespace eindb::storage {
 namespace {
@@ -17,14 +18,6 @@ constexpr std::size_t tiny_patch_bytes = 256;
 
 /// The most that a whole block may take in a row of the catalog.
 std::size_t max_inline_bytes() { return max_patch_bytes() / 4; }
-
-template <class Visitor>
-void for_each_run(std::string_view runs, Visitor visit) {
-    for (Decoder in(runs); !in.rest().empty();) {
-        const auto offset = in.number<std::uint32_t>();
-        visit(offset, bytes_of(in.text()));
-    }
-}
 
 void apply_runs(std::string_view runs, std::span<std::byte> block) {
     for_each_run(runs, [&](std::size_t offset, std::span<const std::byte> bytes) {
@@ -74,8 +67,8 @@ void replay_patch_rows(const Blobs& blobs, const Slot& slot, std::span<std::byte
         }
         patches.emplace_back(row.tail);
         if (row.kind == SlotRow::Kind::patch) return true;
-        const std::span<std::byte> start = start_with(row.blob.length);
-        if (row.blob) blobs.read_into(row.blob, start);
+        const std::span<std::byte> start = start_with(row.blob.decoded_length());
+        if (row.blob) blobs.read_into(row.blob, row.notes.base, start);
         return false;
     });
     for (; !patches.empty(); patches.pop_back()) apply_runs(patches.back(), block);
@@ -84,7 +77,7 @@ void replay_patch_rows(const Blobs& blobs, const Slot& slot, std::span<std::byte
 /// The bytes of a slot that has nothing pending.
 Bytes settled_bytes(const Blobs& blobs, const Slot& slot) {
     if (slot.memory.data) return slot.memory;
-    if (slot.is_plain()) return blobs.read(slot.blob);
+    if (slot.is_plain()) return blobs.read(slot.blob, slot.notes.base);
     return cached_bytes(blobs.derived_key(slot.stamp), slot.size,
                         [&](std::span<std::byte> block) { replay_patch_rows(blobs, slot, block); });
 }
@@ -101,15 +94,15 @@ Slot pending_slot(SlotPtr under, std::size_t length, std::string runs) {
 std::string pending_runs(const Blobs& blobs, const Slot& slot) {
     if (!slot.spilled_pending) return slot.pending;
     std::string runs(slot.spilled_pending->blob().length, '\0');
-    blobs.read_into(slot.spilled_pending->blob(), std::as_writable_bytes(std::span(runs)));
+    blobs.read_stored(slot.spilled_pending->blob(), std::as_writable_bytes(std::span(runs)));
     return runs;
 }
 
 /// Keeps the runs of `slot` in working memory if there is some, and otherwise on disk.
 SlotPtr held_patch(Blobs& blobs, Slot slot) {
     if (slot.pending.size() > tiny_patch_bytes) {
-        slot.reservation = blobs.reserve_memory(slot.pending.size());
-        if (!slot.reservation) {
+        slot.hold = blobs.reserve_memory(slot.pending.size());
+        if (!slot.hold) {
             slot.spilled_pending = blobs.write_block(bytes_of(slot.pending));
             std::string().swap(slot.pending);
         }
@@ -128,16 +121,24 @@ std::optional<Slot> as_one_patch(const Blobs& blobs, const SlotPtr& slot, const 
 
     // The patches are rows of another tensor or version, so they are copied, and the blob shared.
     const std::size_t limit = std::min<std::size_t>(max_patch_bytes(), slot->size / 2);
-    BlobRef blob;
+    Slot plain;
     for_each_row(blobs, *settled, [&](const SlotRow& row) {
         runs.insert(0, row.tail);
-        blob = row.blob;
+        plain = {.blob = row.blob,
+                 .notes = row.notes,
+                 .size = row.blob.decoded_length(),
+                 .stored_bytes = row.blob.length};
         return runs.size() <= limit;
     });
     if (runs.size() > limit) return std::nullopt;
-    const Slot plain{.blob = blob, .size = blob.length, .stored_bytes = blob.length};
-    return pending_slot(blob ? std::make_shared<const Slot>(plain) : nullptr, slot->size,
+    return pending_slot(plain.blob ? std::make_shared<const Slot>(plain) : nullptr, slot->size,
                         std::move(runs));
+}
+
+/// The slot with a blob that stood here before the writes that wait in `slot`, if there was one.
+SlotPtr last_on_disk(const SlotPtr& slot) {
+    const SlotPtr& settled = slot && slot->has_pending() ? slot->under : slot;
+    return settled && settled->memory.data ? settled->replaced : settled;
 }
 
 }  // namespace
@@ -151,16 +152,6 @@ bool all_zero(std::span<const std::byte> bytes) {
                              std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0);
 }
 
-BlockSpan block_span(const Grid& grid, std::size_t item, Index number) {
-    const Region region = grid.region(number);
-    BlockSpan span{0, item};
-    for (std::size_t axis = 0; axis < region.size(); ++axis) {
-        span.start = span.start * grid.shape()[axis] + region[axis].start * item;
-        span.length *= region[axis].count;
-    }
-    return span;
-}
-
 void RunList::add(std::size_t offset, std::span<const std::byte> bytes) {
     if (offset != last_end_) {
         last_header_ = runs_.size();
@@ -170,6 +161,12 @@ void RunList::add(std::size_t offset, std::span<const std::byte> bytes) {
     last_end_ = offset + bytes.size();
     const auto length = static_cast<std::uint32_t>(runs_.size() - last_header_ - run_header_bytes);
     std::memcpy(&runs_[last_header_ + run_header_bytes - sizeof length], &length, sizeof length);
+}
+
+Array array_of(const Bytes& bytes, DType dtype, const Shape& extents) {
+    if (!bytes.data) return Array::filled(Scalar::zero(dtype), extents);
+    return {dtype, extents, row_major_strides(extents, static_cast<Index>(item_size(dtype))),
+            bytes.data.get(), bytes.data};
 }
 
 Bytes block_bytes(const Blobs& blobs, const SlotPtr& slot, std::size_t length) {
@@ -195,22 +192,27 @@ std::optional<Bytes> block_at_hand(const Blobs& blobs, const SlotPtr& slot, std:
         if (slot->memory.data || slot->has_pending()) return std::nullopt;
         const cache::Key key =
             slot->is_plain() ? blobs.key_of(slot->blob) : blobs.derived_key(slot->stamp);
-        if (!cache::find(key)) return std::nullopt;
+        cache::Item item = cache::find(key);
+        if (!item) return std::nullopt;
+        if (slot->size >= length)
+            return Bytes{std::static_pointer_cast<const std::byte>(std::move(item)), slot->size};
     }
     return block_bytes(blobs, slot, length);
 }
 
-SlotPtr new_block(Blobs& blobs, const Bytes& bytes, Staging staging) {
+SlotPtr new_block(Blobs& blobs, const Bytes& bytes, const BlockForm& form, const SlotPtr& replaced,
+                  Staging staging) {
     if (all_zero(bytes.span())) return nullptr;
     const auto length = static_cast<std::uint32_t>(bytes.size);
     std::shared_ptr<void> reservation;
-    if (staging == Staging::in_memory || length <= max_inline_bytes()) {
+    if (staging == Staging::in_memory || (form.may_be_inline && length <= max_inline_bytes())) {
         reservation = blobs.reserve_memory(length + sizeof(Slot));
     }
-    if (!reservation) return Slot::over(blobs.write_block(bytes.span()), length, {});
+    if (!reservation) return stored_block(blobs, bytes.span(), form, last_on_disk(replaced));
 
     Slot slot{.memory = bytes,
-              .reservation = std::move(reservation),
+              .hold = std::move(reservation),
+              .replaced = last_on_disk(replaced),
               .size = length,
               .stored_bytes = length};
     if (bytes.data.use_count() == 0) {
@@ -221,9 +223,10 @@ SlotPtr new_block(Blobs& blobs, const Bytes& bytes, Staging staging) {
     return std::make_shared<const Slot>(std::move(slot));
 }
 
-SlotPtr patched_block(Blobs& blobs, const SlotPtr& slot, std::size_t length, std::string_view runs,
-                      Staging staging) {
+SlotPtr patched_block(Blobs& blobs, const SlotPtr& slot, const BlockForm& form,
+                      std::string_view runs, Staging staging) {
     if (runs.empty() || (!slot && writes_only_zeros(runs))) return slot;
+    const std::size_t length = form.length();
 
     // Each write in a loop pays for the runs before it, so a loop over elements folds sooner.
     const std::size_t limit =
@@ -240,11 +243,33 @@ SlotPtr patched_block(Blobs& blobs, const SlotPtr& slot, std::size_t length, std
     }
     const Buffer folded = copy_of_block(blobs, slot, length);
     apply_runs(runs, {folded.get(), length});
-    return new_block(blobs, {folded, length}, staging);
+    return new_block(blobs, {folded, length}, form, slot, staging);
 }
 
-SlotPtr storable_block(Blobs& blobs, const SlotPtr& slot, const SlotPtr& base,
-                       const std::function<bool(std::size_t bytes)>& admit) {
+std::string differing_runs(const Bytes& before, const Bytes& after, std::size_t item) {
+    const auto differs = [&](std::size_t offset) {
+        return std::memcmp(before.data.get() + offset, after.data.get() + offset, item) != 0;
+    };
+    constexpr std::size_t stretch = 16 * max_item_size;
+    RunList runs;
+    for (std::size_t start = 0; start < after.size;) {
+        if (start + stretch <= after.size &&
+            std::memcmp(before.data.get() + start, after.data.get() + start, stretch) == 0) {
+            start += stretch;
+            continue;
+        }
+        const std::size_t limit = std::min(start + stretch, after.size);
+        while (start < limit && !differs(start)) start += item;
+        std::size_t end = start;
+        while (end < after.size && differs(end)) end += item;
+        if (end > start) runs.add(start, after.span().subspan(start, end - start));
+        start = end;
+    }
+    return runs.bytes();
+}
+
+SlotPtr storable_block(Blobs& blobs, const SlotPtr& slot, const BlockForm& form,
+                       const SlotPtr& base, const std::function<bool(std::size_t bytes)>& admit) {
     if (!slot || slot->is_plain()) return slot;
     if (std::optional<Slot> patch = as_one_patch(blobs, slot, base)) {
         const std::size_t bytes = patch->pending.size();
@@ -253,8 +278,8 @@ SlotPtr storable_block(Blobs& blobs, const SlotPtr& slot, const SlotPtr& base,
     }
     const Bytes bytes = block_bytes(blobs, slot, 0);
     if (all_zero(bytes.span())) return nullptr;
-    if (bytes.size > max_inline_bytes()) {
-        return Slot::over(blobs.write_block(bytes.span()), slot->size, {});
+    if (!form.may_be_inline || bytes.size > max_inline_bytes()) {
+        return stored_block(blobs, bytes.span(), form.cut_to(bytes.size), last_on_disk(slot));
     }
     RunList runs;
     runs.add(0, bytes.span());

@@ -3,11 +3,12 @@
 #include <cstring>
 #include <utility>
 
-#include "core/base/job.h"
 #include "core/base/parallel.h"
 #include "core/base/settings.h"
 #include "core/exec/scratch.h"
 #include "core/tensor/entries.h"
+#include "core/tensor/grain.h"
+#include "core/tensor/retile.h"
 #include "storage/values/add.h"
 #include "storage/values/block.h"
 #include "storage/values/stager.h"
@@ -15,8 +16,6 @@
 namespace eindb::storage {
 namespace {
 
-/// Writes of more blocks than this go straight to disk, while the next are computed.
-constexpr Index most_blocks_in_memory = 32;
 constexpr std::size_t blocks_per_round = 256;
 
 /// The elements in each contiguous stretch of `region` within a block of shape `extents`.
@@ -46,35 +45,45 @@ std::string runs_of(const Region& region, const Shape& extents, const Array& val
     return runs.bytes();
 }
 
-/// Whether reading `values` one block of `target` at a time would go against its grain.
-bool cuts_across_grain(const DenseTensor& values, const Content& target) {
+/// Whether reading `values` in boxes of the shape `cell` would go against its grain.
+bool cuts_across_grain(const DenseTensor& values, const Shape& cell) {
     const Shape grain = values.grain();
     for (std::size_t axis = 0; axis < grain.size(); ++axis) {
-        if (std::min(grain[axis], values.shape()[axis]) > target.cell[axis]) return true;
+        if (std::min(grain[axis], values.shape()[axis]) > cell[axis]) return true;
     }
     return false;
 }
 
-std::string differing_runs(const Bytes& before, const Bytes& after, std::size_t item) {
-    const auto differs = [&](std::size_t offset) {
-        return std::memcmp(before.data.get() + offset, after.data.get() + offset, item) != 0;
-    };
-    constexpr std::size_t stretch = 16 * max_item_size;
-    RunList runs;
-    for (std::size_t start = 0; start < after.size;) {
-        if (start + stretch <= after.size &&
-            std::memcmp(before.data.get() + start, after.data.get() + start, stretch) == 0) {
-            start += stretch;
-            continue;
-        }
-        const std::size_t limit = std::min(start + stretch, after.size);
-        while (start < limit && !differs(start)) start += item;
-        std::size_t end = start;
-        while (end < after.size && differs(end)) end += item;
-        if (end > start) runs.add(start, after.span().subspan(start, end - start));
-        start = end;
+/// Whether `values` is cheap to read one block of `grid` after another.
+bool suits_blocks(const DenseTensor& values, const Grid& grid) {
+    if (const auto* blocked = dynamic_cast<const BlockedTensor*>(&values)) {
+        if (stays_cached(revisited_bytes(*blocked, grid.cell()))) return true;
     }
-    return runs.bytes();
+    const bool cuts = cuts_across_grain(values, grid.cell());
+    if (grid.is_sequential()) return !cuts;
+    // Whatever computes row-major runs may have to go through whole rows for each tile.
+    return values.array() != nullptr || (!cuts && !suits_row_major(values, whole(values.shape())));
+}
+
+/// Each block takes some memory until its commit, and tiny tiles would be too many.
+void check_tile_count(const Content& target, const Region& region) {
+    constexpr Index bytes_per_slot = 1024;
+    const Shape& cell = target.packing.cell;
+    if (target.packing.chunks == Chunking() ||
+        byte_count(target.type.dtype, cell) >= settings().block_bytes / 8)
+        return;
+    double tiles = 1;
+    for (std::size_t axis = 0; axis < cell.size(); ++axis) {
+        const Range& range = region[axis];
+        tiles *= static_cast<double>(
+            std::min(range.count, range.last() / cell[axis] - range.start / cell[axis] + 1));
+    }
+    const std::size_t most = settings().memory_bytes / 4 / bytes_per_slot;
+    if (tiles <= static_cast<double>(most)) return;
+    fail(ErrorCode::too_large,
+         "this writes {:.0f} tiles of {}{}, and --memory allows {} so small in one write; use "
+         "larger chunks",
+         tiles, to_string(target.type.dtype), to_string(cell), most);
 }
 
 /// Judges by a sample, so that a block that is new throughout costs no comparison.
@@ -90,77 +99,87 @@ bool seems_mostly_unchanged(const Bytes& before, const Bytes& after, std::size_t
     return changed <= samples / 2;
 }
 
+/// What a write does with the blocks that it meets.
+struct WriteMode {
+    WriteOp op = WriteOp::set;
+    /// Null if the region had values before, rather than being made by the write.
+    const Predecessor* predecessor = nullptr;
+    Reuse reuse = Reuse::aligned_blocks;
+};
+
 class RegionWriter {
 public:
-    RegionWriter(Blobs& blobs, const Content& target, DensePtr values, WriteOp op, RegionAge age,
+    RegionWriter(Blobs& blobs, const Content& target, DensePtr values, WriteMode mode,
                  Staging staging)
         : blobs_(blobs),
           target_(target),
-          grid_(target.grid()),
           values_(std::move(values)),
-          op_(op),
-          age_(age),
+          mode_(mode),
           staging_(staging) {
         const StoredTensor* stored = StoredTensor::behind(*values_, blobs);
-        if (stored != nullptr && op == WriteOp::set) {
-            source_.emplace(&stored->content().table, stored->content().grid());
-        }
+        if (stored == nullptr || mode.op != WriteOp::set || mode.reuse == Reuse::nothing) return;
+        const Content source = stored->content();
+        if (source.packing.compression == target.packing.compression && !source.packing.tail)
+            source_.emplace(source.table, source.zones().front());
     }
 
-    SlotPtr written(const Grid::Overlap& overlap) const {
-        const DType dtype = target_.type.dtype;
-        const Shape extents = shape_of(grid_.region(overlap.number));
-        const auto length = static_cast<std::size_t>(byte_count(dtype, extents));
-        const bool covers_block = shape_of(overlap.in_cell) == extents;
+    SlotPtr written(const Zone& zone, const Grid::Overlap& overlap) const {
+        const BlockForm form = target_.form(zone, overlap.number);
+        const bool covers_block = shape_of(overlap.in_cell) == form.extents;
         if (covers_block) {
             if (const SlotPtr* shared = aligned_source(overlap.in_region)) return *shared;
         }
 
-        const SlotPtr& old = target_.table.slots()[block_key(overlap.number)];
+        const std::string key = zone.key(overlap.number);
+        const SlotPtr& old = target_.table.slots()[key];
+        const std::size_t length = form.length();
         Array values = values_->read(overlap.in_region);
-        if (!covers_block && is_small(overlap.in_cell, extents)) {
-            if (op_ == WriteOp::add) {
-                values =
-                    sum(view_of(block_bytes(blobs_, old, length), extents).slice(overlap.in_cell),
-                        values);
+        if (!covers_block && is_small(overlap.in_cell, form.extents)) {
+            if (mode_.op == WriteOp::add) {
+                const Array block =
+                    array_of(block_bytes(blobs_, old, length), form.dtype, form.extents);
+                values = sum(block.slice(overlap.in_cell), values);
             }
-            const std::string runs = runs_of(overlap.in_cell, extents, values.contiguous());
-            return patched_block(blobs_, old, length, runs, staging_);
+            const std::string runs = runs_of(overlap.in_cell, form.extents, values.contiguous());
+            return patched_block(blobs_, old, form, runs, staging_);
         }
-        if (covers_block && op_ == WriteOp::set) {
+        if (covers_block && mode_.op == WriteOp::set) {
             // The array may be a small part of a large one, so it is lent rather than given.
             values = values.contiguous();
-            return rewritten(old, lent({values.data(), length}));
+            return rewritten(key, form, lent({values.data(), length}));
         }
         const Buffer block = copy_of_block(blobs_, old, length);
-        const Array part = Array::over(dtype, extents, block).slice(overlap.in_cell);
-        copy_elements(op_ == WriteOp::add ? sum(part, values) : values, part);
-        return rewritten(old, {block, length});
+        const Array part = Array::over(form.dtype, form.extents, block).slice(overlap.in_cell);
+        copy_elements(mode_.op == WriteOp::add ? sum(part, values) : values, part);
+        return rewritten(key, form, {block, length});
     }
 
 private:
     /// A scattered write may arrive as the whole region around it, so this looks for what changed.
-    SlotPtr rewritten(const SlotPtr& old, const Bytes& bytes) const {
-        const std::size_t item = item_size(target_.type.dtype);
-        const std::optional<Bytes> before =
-            age_ == RegionAge::existing ? block_at_hand(blobs_, old, bytes.size) : std::nullopt;
+    SlotPtr rewritten(const std::string& key, const BlockForm& form, const Bytes& bytes) const {
+        if (mode_.predecessor != nullptr)
+            return new_block(blobs_, bytes, form, mode_.predecessor->slot_for(target_, key),
+                             staging_);
+        const SlotPtr& old = target_.table.slots()[key];
+        const std::size_t item = item_size(form.dtype);
+        const std::optional<Bytes> before = block_at_hand(blobs_, old, bytes.size);
         if (before && seems_mostly_unchanged(*before, bytes, item) && !all_zero(bytes.span())) {
             const std::string runs = differing_runs(*before, bytes, item);
             if (runs.size() <= max_patch_bytes())
-                return patched_block(blobs_, old, bytes.size, runs, staging_);
+                return patched_block(blobs_, old, form, runs, staging_);
         }
-        return new_block(blobs_, bytes, staging_);
+        return new_block(blobs_, bytes, form, old, staging_);
     }
 
     /// The slot of the values that holds exactly `region`, if there is one.
     const SlotPtr* aligned_source(const Region& region) const {
         if (!source_) return nullptr;
-        const auto& [table, grid] = *source_;
-        const Index number = grid.cell_of(sparse::first_corner(region));
-        const Region cell = grid.region(number);
+        const auto& [table, zone] = *source_;
+        const Index number = zone.grid.cell_of(sparse::first_corner(region));
+        const Region cell = zone.grid.region(number);
         const bool aligned = sparse::first_corner(cell) == sparse::first_corner(region) &&
                              shape_of(cell) == shape_of(region);
-        return aligned ? &table->slots()[block_key(number)] : nullptr;
+        return aligned ? &table.slots()[zone.key(number)] : nullptr;
     }
 
     bool is_small(const Region& region, const Shape& extents) const {
@@ -168,12 +187,6 @@ private:
         const std::size_t runs = elements / static_cast<std::size_t>(run_elements(region, extents));
         return elements * item_size(target_.type.dtype) + runs * run_header_bytes <=
                max_patch_bytes();
-    }
-
-    Array view_of(const Bytes& bytes, const Shape& extents) const {
-        const DType dtype = target_.type.dtype;
-        return {dtype, extents, row_major_strides(extents, static_cast<Index>(item_size(dtype))),
-                bytes.data.get(), bytes.data};
     }
 
     static Array sum(const Array& a, const Array& b) {
@@ -185,107 +198,65 @@ private:
 
     Blobs& blobs_;
     const Content& target_;
-    Grid grid_;
     DensePtr values_;
-    WriteOp op_;
-    RegionAge age_;
+    WriteMode mode_;
     Staging staging_;
-    std::optional<std::pair<const SlotTable*, Grid>> source_;
+    std::optional<std::pair<SlotTable, Zone>> source_;
 };
 
-Staging staging_after(const SlotTable::Changes& changes) {
-    return std::ssize(changes) < most_blocks_in_memory ? Staging::in_memory : Staging::on_disk;
+SlotTable write_region(Blobs& blobs, const Content& target, const Region& region, DensePtr values,
+                       WriteMode mode) {
+    if (is_empty(region)) return target.table.with({});
+    check_dense_extent(values->shape());
+    const Zones zones = target.zones();
+    const Zone& first_zone = zones.of_row(region.empty() ? 0 : region[0].start);
+    if (first_zone.first_key == 0) check_tile_count(target, region);
+    const bool is_large = byte_count(values->dtype(), values->shape()) >
+                          most_blocks_in_memory * settings().block_bytes;
+    if (const Grid& grid = first_zone.grid; !suits_blocks(*values, grid)) {
+        BlobStager on_disk(blobs,
+                           {.chain = target.chain, .compression = target.packing.compression},
+                           mode.predecessor != nullptr ? *mode.predecessor : Predecessor());
+        values = grid.is_sequential() ? dense_view(stage(values, is_large ? on_disk : scratch()))
+                                      : retile(values, whole(values->shape()), grid.cell());
+        mode.reuse = Reuse::aligned_blocks;
+    }
+    const RegionWriter writer(blobs, target, std::move(values), mode,
+                              is_large ? Staging::on_disk : Staging::in_memory);
+
+    SlotTable::Changes changes;
+    for (const Zone& zone : zones) {
+        std::vector<Grid::Overlap> round;
+        const auto write_round = [&] {
+            std::vector<SlotPtr> slots(round.size());
+            parallel_for(std::ssize(round),
+                         [&](Index i) { slots[i] = writer.written(zone, round[i]); });
+            for (std::size_t i = 0; i < round.size(); ++i) {
+                std::string key = zone.key(round[i].number);
+                if (slots[i] == target.table.slots()[key]) continue;
+                changes.emplace_back(std::move(key), std::move(slots[i]));
+            }
+            round.clear();
+        };
+        zone.for_each_overlap(region, [&](const Grid::Overlap& overlap) {
+            round.push_back(overlap);
+            if (round.size() == blocks_per_round) write_round();
+        });
+        write_round();
+    }
+    return target.table.with(std::move(changes));
 }
 
 }  // namespace
 
-SlotTable write_blocks(Blobs& blobs, const Content& target, const Region& region, DensePtr values,
-                       WriteOp op, RegionAge age) {
-    if (is_empty(region)) return target.table.with({});
-    check_dense_extent(values->shape());
-    const bool large = byte_count(values->dtype(), values->shape()) >
-                       most_blocks_in_memory * settings().block_bytes;
-    if (StoredTensor::behind(*values, blobs) == nullptr && cuts_across_grain(*values, target)) {
-        BlobStager on_disk(blobs);
-        values = dense_view(stage(values, large ? on_disk : scratch()));
-    }
-    const RegionWriter writer(blobs, target, std::move(values), op, age,
-                              large ? Staging::on_disk : Staging::in_memory);
-
-    SlotTable::Changes changes;
-    std::vector<Grid::Overlap> round;
-    const auto write_round = [&] {
-        std::vector<SlotPtr> slots(round.size());
-        parallel_for(std::ssize(round), [&](Index i) { slots[i] = writer.written(round[i]); });
-        for (std::size_t i = 0; i < round.size(); ++i) {
-            std::string key = block_key(round[i].number);
-            if (slots[i] == target.table.slots()[key]) continue;
-            changes.emplace_back(std::move(key), std::move(slots[i]));
-        }
-        round.clear();
-    };
-    target.grid().for_each_overlap(region, [&](const Grid::Overlap& overlap) {
-        round.push_back(overlap);
-        if (round.size() == blocks_per_round) write_round();
-    });
-    write_round();
-    return target.table.with(std::move(changes));
+SlotTable write_blocks(Blobs& blobs, const Content& target, const Region& region,
+                       const DensePtr& values, WriteOp op) {
+    return write_region(blobs, target, region, values, {op});
 }
 
-SlotTable write_elements(Blobs& blobs, const Content& target, EntryCursor& entries, WriteOp op) {
-    const DType dtype = target.type.dtype;
-    const std::size_t item = item_size(dtype);
-    const Grid grid = target.grid();
-    SlotTable::Changes changes;
-
-    while (const std::optional<Entries> batch = entries.next()) {
-        const std::vector<Index> offsets =
-            sparse::offsets_of(*batch, row_major_strides(target.type.shape));
-        for (Index i = 0; i < batch->count();) {
-            check_job();
-            const Index number = grid.cell_of(sparse::coordinate_at(*batch, i));
-            const auto [start, length] = block_span(grid, item, number);
-            const std::string key = block_key(number);
-            if (changes.empty() || changes.back().first != key) {
-                changes.emplace_back(key, target.table.slots()[key]);
-            }
-            SlotPtr& slot = changes.back().second;
-            const Bytes old = op == WriteOp::add ? block_bytes(blobs, slot, length) : Bytes{};
-
-            RunList runs;
-            for (; i < batch->count() && offsets[i] * item < start + length; ++i) {
-                const std::size_t offset = offsets[i] * item - start;
-                alignas(8) std::array<std::byte, max_item_size> value{};
-                std::memcpy(value.data(), batch->values.data() + i * item, item);
-                if (old.data) add_elements(dtype, value.data(), old.data.get() + offset, 1);
-                runs.add(offset, {value.data(), item});
-            }
-            slot = patched_block(blobs, slot, length, runs.bytes(), staging_after(changes));
-        }
-    }
-    return target.table.with(std::move(changes));
-}
-
-SlotTable write_block_differences(Blobs& blobs, const Content& target, const Content& before,
-                                  const Content& after) {
-    const std::size_t item = item_size(after.type.dtype);
-    const Grid grid = after.grid();
-    SlotTable::Changes changes;
-    before.table.for_each_difference(
-        after.table, [&](const std::string& key, const SlotPtr& old, const SlotPtr& changed) {
-            check_job();
-            const SlotPtr& current = target.table.slots()[key];
-            if (same_place(current, old)) {
-                changes.emplace_back(key, changed);
-                return;
-            }
-            const std::size_t length = block_span(grid, item, block_number(key)).length;
-            const std::string runs = differing_runs(block_bytes(blobs, old, length),
-                                                    block_bytes(blobs, changed, length), item);
-            changes.emplace_back(
-                key, patched_block(blobs, current, length, runs, staging_after(changes)));
-        });
-    return target.table.with(std::move(changes));
+SlotTable fill_blocks(Blobs& blobs, const Content& target, const Region& region,
+                      const DensePtr& values, const Predecessor& predecessor, Reuse reuse) {
+    return write_region(blobs, target, region, values, {WriteOp::set, &predecessor, reuse});
 }
 
 }  // namespace eindb::storage

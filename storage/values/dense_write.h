@@ -7,18 +7,16 @@
 
 namespace eindb::storage {
 
-/// Whether a region had values before, or is made by the write, as a new tensor or appended rows.
-enum class RegionAge : std::uint8_t { existing, fresh };
+/// Writes over existing values. Here and below, the blocks of stored or staged `values` are shared
+/// where they line up with the target's.
+SlotTable write_blocks(Blobs& blobs, const Content& target, const Region& region,
+                       const DensePtr& values, WriteOp op);
 
-/// Shares the blocks of stored or staged `values` that line up with the target's.
-SlotTable write_blocks(Blobs& blobs, const Content& target, const Region& region, DensePtr values,
-                       WriteOp op, RegionAge age);
+enum class Reuse : std::uint8_t { aligned_blocks, nothing };
 
-SlotTable write_elements(Blobs& blobs, const Content& target, EntryCursor& entries, WriteOp op);
-
-/// Writes the elements in which `after` differs from `before`. All three have the same blocks, and
-/// `after` the most rows.
-SlotTable write_block_differences(Blobs& blobs, const Content& target, const Content& before,
-                                  const Content& after);
+/// Fills a region that the write makes, in a new tensor or below the rows of an old one.
+SlotTable fill_blocks(Blobs& blobs, const Content& target, const Region& region,
+                      const DensePtr& values, const Predecessor& predecessor = {},
+                      Reuse reuse = Reuse::aligned_blocks);
 
 }  // namespace eindb::storage

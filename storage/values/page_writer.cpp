@@ -5,6 +5,7 @@
 
 #include "core/base/job.h"
 #include "core/tensor/entries.h"
+#include "storage/values/block_blob.h"
 #include "storage/values/page.h"
 
 namespace eindb::storage {
@@ -16,8 +17,12 @@ constexpr std::size_t pages_per_write = 64;
 }  // namespace
 
 // A page is cut only once half of the next has come, so that a split leaves no sliver.
-PageWriter::PageWriter(Blobs& blobs, DType dtype, std::size_t rank)
-    : blobs_(blobs), buffer_(Entries::allocate(dtype, rank, page_entries() * 3 / 2)) {}
+PageWriter::PageWriter(Blobs& blobs, const Content& target, Predecessor predecessor)
+    : blobs_(blobs),
+      target_(target),
+      predecessor_(std::move(predecessor)),
+      buffer_(
+          Entries::allocate(target.type.dtype, target.type.shape.size(), page_entries() * 3 / 2)) {}
 
 void PageWriter::add(const Entries& entries) {
     for (Index first = 0; first < entries.count();) {
@@ -42,6 +47,12 @@ void PageWriter::emit(Index count) {
     waiting_ -= count;
     copy_entries(buffer_, count, waiting_, buffer_, 0);
 
+    SlotPtr same = predecessor_.slot_for(target_, bounds.first_key);
+    if (same && same->size == bounds.count && same->last_key == bounds.last_key &&
+        holds_bytes(blobs_, *same, page.span())) {
+        changes_[bounds.first_key] = std::move(same);
+        return;
+    }
     std::shared_ptr<void> reservation;
     if (emitted_++ < most_pages_in_memory)
         reservation = blobs_.reserve_memory(page.size + sizeof(Slot));
@@ -49,19 +60,19 @@ void PageWriter::emit(Index count) {
         const auto length = static_cast<std::uint32_t>(page.size);
         changes_[bounds.first_key] =
             std::make_shared<const Slot>(Slot{.memory = std::move(page),
-                                              .reservation = std::move(reservation),
+                                              .hold = std::move(reservation),
                                               .size = bounds.count,
                                               .stored_bytes = length,
                                               .last_key = std::move(bounds.last_key)});
         return;
     }
-    queued_.push_back(std::move(page));
+    queued_.push_back({std::move(page), target_.type.dtype, target_.type.shape.size(), count});
     queued_bounds_.push_back(std::move(bounds));
     if (queued_.size() == pages_per_write) write_queued();
 }
 
 void PageWriter::write_queued() {
-    std::vector<LeasePtr> leases = blobs_.write_pages(queued_);
+    std::vector<LeasePtr> leases = blobs_.write_pages(queued_, target_.packing.compression);
     for (std::size_t i = 0; i < leases.size(); ++i) {
         Bounds& bounds = queued_bounds_[i];
         changes_[bounds.first_key] =

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/tensor/tensor.h"
-#include "storage/values/slot.h"
+#include "storage/values/content.h"
 
 namespace eindb::storage {
 
@@ -13,7 +13,8 @@ namespace eindb::storage {
 /// of the commit, in bounded batches.
 class PageWriter {
 public:
-    PageWriter(Blobs& blobs, DType dtype, std::size_t rank);
+    /// `target` must outlive it.
+    PageWriter(Blobs& blobs, const Content& target, Predecessor predecessor);
 
     /// The entries follow those before, and hold no zeros.
     void add(const Entries& entries);
@@ -38,11 +39,13 @@ private:
     void write_queued();
 
     Blobs& blobs_;
+    const Content& target_;
+    Predecessor predecessor_;
     Entries buffer_;
     Index waiting_ = 0;
     Index emitted_ = 0;
 
-    std::vector<Bytes> queued_;
+    std::vector<PageBytes> queued_;
     std::vector<Bounds> queued_bounds_;
     std::map<std::string, SlotPtr> changes_;
 };

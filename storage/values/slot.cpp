@@ -1,74 +1,76 @@
 #include "storage/values/slot.h"
 
+#include <algorithm>
 #include <utility>
-
-#include "core/base/grid.h"
-#include "core/base/job.h"
-#include "storage/catalog/keys.h"
 
 namespace eindb::storage {
 namespace {
 
-/// Reads the slot whose newest visible row is `newest`, and as many older rows as that rests on.
-SlotPtr read_slot(const Row& newest, RowCursor& older) {
-    const SlotRow top = SlotRow::decode(newest.value);
-    if (top.kind != SlotRow::Kind::patch) return top.applied_to(nullptr, newest.key);
+/// Added to a row's kind if the row has fields. Format 1 has none.
+constexpr std::uint8_t has_fields = 128;
+/// No block is longer, so a row that says otherwise is damaged.
+constexpr std::uint32_t max_block_bytes = 64U << 20U;
 
-    std::vector<Row> patches{newest};
-    const std::string prefix(keys::without_stamp(newest.key));
-    while (true) {
-        const Row* row = older.next();
-        if (row == nullptr || !row->key.starts_with(prefix))
-            throw Corruption("a patch has no base");
-        patches.push_back(*row);
-        if (SlotRow::decode(row->value).kind != SlotRow::Kind::patch) break;
-    }
-    SlotPtr slot;
-    for (; !patches.empty(); patches.pop_back()) {
-        slot = SlotRow::decode(patches.back().value).applied_to(slot, patches.back().key);
-    }
-    return slot;
+/// The numbers are stored on disk and never change.
+enum class SlotField : std::uint8_t {
+    statistics = 1,
+    compressed = first_vital_tag,
+    base = first_vital_tag + 1
+};
+
+void encode_blob(Encoder& out, const BlobRef& blob) {
+    out.number(blob.kind);
+    if (blob) out.number(blob.address).number(blob.length).number(blob.checksum);
 }
 
-SlotPtr outline_slot(const Row& newest, RowCursor&) {
-    const SlotRow top = SlotRow::decode(newest.value);
-    if (top.kind != SlotRow::Kind::patch) return top.applied_to(nullptr, newest.key);
-    return std::make_shared<const Slot>(
-        Slot{.size = top.size, .patch_row = newest.key, .stamp = top.stamp});
+BlobRef decode_blob(Decoder& in) {
+    BlobRef blob{.kind = in.number<BlobRef::Kind>()};
+    if (!blob) return blob;
+    return {blob.kind, in.number<std::uint64_t>(), in.number<std::uint32_t>(),
+            in.number<std::uint64_t>()};
 }
 
-SlotTable read_table(const Blobs& blobs, const Version& version, decltype(read_slot) slot_from) {
-    const std::string generation = keys::slots(version.tensor, version.generation);
-    // Blocks past the last were appended later.
-    const std::string end =
-        version.is_sparse()
-            ? past_prefix(generation)
-            : generation + big_endian(Grid(version.type.shape, version.cell).size());
-    SlotTable::Changes slots;
-    RowCursor cursor(blobs.rows(), generation, end);
-    while (const Row* row = cursor.next()) {
-        check_job();
-        const std::string prefix(keys::without_stamp(row->key));
-        if (keys::final_stamp(row->key) > version.edition) {
-            cursor.skip_to(prefix + keys::newest_first(version.edition));
-            continue;
+std::string encode_fields(const SlotRow& row) {
+    Encoder out;
+    if (row.blob.is_compressed()) {
+        out.field(
+            SlotField::compressed,
+            Encoder().number(row.blob.original_length).number(row.notes.values_checksum).take());
+    }
+    if (row.notes.base) {
+        Encoder field;
+        encode_blob(field, row.notes.base);
+        out.field(SlotField::base, field.number(row.notes.base.original_length).take());
+    }
+    if (!row.notes.statistics.empty()) out.field(SlotField::statistics, row.notes.statistics);
+    return out.take();
+}
+
+void decode_fields(std::string_view fields, SlotRow& row) {
+    for_each_field<SlotField>(fields, [&](SlotField tag, Decoder in) {
+        switch (tag) {
+            case SlotField::statistics: row.notes.statistics = in.rest(); return true;
+            case SlotField::compressed:
+                row.blob.original_length = in.number<std::uint32_t>();
+                row.notes.values_checksum = in.number<std::uint64_t>();
+                return true;
+            case SlotField::base:
+                row.notes.base = decode_blob(in);
+                row.notes.base.original_length = in.number<std::uint32_t>();
+                return true;
         }
-        slots.emplace_back(prefix.substr(generation.size()), slot_from(*row, cursor));
-        cursor.skip_to(past_prefix(prefix));
-    }
-    return SlotTable().with(std::move(slots));
-}
-
-std::optional<SlotTable> cached_table(cache::Key key) {
-    const cache::Item item = cache::find(key);
-    return item ? std::optional(*static_cast<const SlotTable*>(item.get())) : std::nullopt;
+        return false;
+    });
+    if (std::max(row.blob.original_length, row.notes.base.original_length) > max_block_bytes)
+        throw Corruption("a compressed block has an impossible length");
 }
 
 }  // namespace
 
-SlotPtr Slot::over(LeasePtr lease, std::uint32_t size, std::string last_key) {
+SlotPtr Slot::over(LeasePtr lease, std::uint32_t size, std::string last_key, BlobNotes notes) {
     const BlobRef blob = lease->blob();
     return std::make_shared<const Slot>(Slot{.blob = blob,
+                                             .notes = std::move(notes),
                                              .lease = std::move(lease),
                                              .size = size,
                                              .stored_bytes = blob.length,
@@ -83,25 +85,24 @@ bool same_place(const SlotPtr& a, const SlotPtr& b) {
 
 std::string SlotRow::encode() const {
     Encoder out;
-    out.number(kind);
-    if (kind == Kind::empty) return out.take();
-    out.number(blob.kind);
-    if (blob) out.number(blob.address).number(blob.length).number(blob.checksum);
-    return out.number(size).number(stamp).raw(tail).take();
+    if (kind == Kind::empty) return out.number(kind).take();
+    const std::string fields = encode_fields(*this);
+    out.number<std::uint8_t>(static_cast<std::uint8_t>(kind) | (fields.empty() ? 0U : has_fields));
+    encode_blob(out, blob);
+    out.number(size).number(stamp);
+    if (!fields.empty()) out.text(fields);
+    return out.raw(tail).take();
 }
 
 SlotRow SlotRow::decode(std::string_view bytes) {
     Decoder in(bytes);
-    SlotRow row{.kind = in.number<Kind>()};
+    const auto first = in.number<std::uint8_t>();
+    SlotRow row{.kind = static_cast<Kind>(first % has_fields)};
     if (row.kind == Kind::empty) return row;
-    row.blob.kind = in.number<BlobRef::Kind>();
-    if (row.blob) {
-        row.blob.address = in.number<std::uint64_t>();
-        row.blob.length = in.number<std::uint32_t>();
-        row.blob.checksum = in.number<std::uint64_t>();
-    }
+    row.blob = decode_blob(in);
     row.size = in.number<std::uint32_t>();
     row.stamp = in.number<std::uint64_t>();
+    if (first >= has_fields) decode_fields(in.text(), row);
     row.tail = in.rest();
     return row;
 }
@@ -109,7 +110,11 @@ SlotRow SlotRow::decode(std::string_view bytes) {
 SlotPtr SlotRow::applied_to(const SlotPtr& below, const std::string& key) const {
     if (kind == Kind::empty) return nullptr;
     const auto tail_bytes = static_cast<std::uint32_t>(tail.size());
-    Slot slot{.blob = blob, .size = size, .stored_bytes = blob.length + tail_bytes, .stamp = stamp};
+    Slot slot{.blob = blob,
+              .notes = notes,
+              .size = size,
+              .stored_bytes = blob.length + tail_bytes,
+              .stamp = stamp};
     if (blob.kind == BlobRef::Kind::page) {
         slot.last_key = tail;
     } else if (!tail.empty()) {
@@ -118,76 +123,11 @@ SlotPtr SlotRow::applied_to(const SlotPtr& below, const std::string& key) const 
     if (kind == Kind::patch) {
         if (!below) throw Corruption("a patch has no base");
         slot.blob = below->blob;
+        slot.notes = below->notes.patched();
         slot.stored_bytes += below->stored_bytes;
         slot.patch_weight = below->patch_weight + tail_bytes + patch_overhead;
     }
     return std::make_shared<const Slot>(std::move(slot));
-}
-
-SlotTable SlotTable::of(const Blobs& blobs, const Version& version) {
-    if (auto table = cached_table(blobs.derived_key(version.edition))) return std::move(*table);
-    SlotTable table = load(blobs, version);
-    table.remember(blobs, version.edition);
-    return table;
-}
-
-SlotTable SlotTable::outline_of(const Blobs& blobs, const Version& version) {
-    if (version.is_sparse()) return of(blobs, version);
-    const cache::Key key = blobs.outline_key(version.edition);
-    if (auto table = cached_table(blobs.derived_key(version.edition))) return std::move(*table);
-    if (auto table = cached_table(key)) return std::move(*table);
-    SlotTable table = read_table(blobs, version, outline_slot);
-    bool is_exact = true;
-    for (const auto& [number, slot] : table.slots()) is_exact = is_exact && slot->stored_bytes > 0;
-    if (is_exact) table.check_complete(version);
-    cache::insert(key, std::make_shared<const SlotTable>(table), table.memory_bytes());
-    return table;
-}
-
-SlotTable SlotTable::load(const Blobs& blobs, const Version& version) {
-    SlotTable table = read_table(blobs, version, read_slot);
-    table.check_complete(version);
-    return table;
-}
-
-void SlotTable::check_complete(const Version& version) const {
-    if (stored_bytes() == version.stored_bytes) return;
-    throw Corruption(fmt::format("the catalog lacks part of version {}", version.number));
-}
-
-void SlotTable::remember(const Blobs& blobs, std::uint64_t edition) const {
-    cache::insert(blobs.derived_key(edition), std::make_shared<const SlotTable>(*this),
-                  memory_bytes());
-}
-
-SlotTable SlotTable::with(Changes changes) const {
-    SlotTable table = *this;
-    for (const auto& [key, slot] : changes) {
-        table.count(slots_[key], -1);
-        table.count(slot, 1);
-    }
-    table.slots_ = slots_.with(std::move(changes));
-    table.identity_ = cache::new_space();
-    return table;
-}
-
-void SlotTable::count(const SlotPtr& slot, int sign) {
-    if (!slot) return;
-    slot_count_ += sign;
-    total_size_ += sign * Index{slot->size};
-    stored_bytes_ += sign * std::int64_t{slot->stored_bytes};
-}
-
-std::size_t SlotTable::memory_bytes() const {
-    return static_cast<std::size_t>(slot_count_ + 1) * (sizeof(Slot) + sizeof(Map::Entry) + 64);
-}
-
-void SlotTable::for_each_difference(
-    const SlotTable& other,
-    const std::function<void(const std::string&, const SlotPtr&, const SlotPtr&)>& visit) const {
-    slots_.compare(other.slots_, [&](const std::string& key, const SlotPtr& a, const SlotPtr& b) {
-        if (!same_place(a, b)) visit(key, a, b);
-    });
 }
 
 }  // namespace eindb::storage

@@ -4,25 +4,38 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "core/base/shape.h"
-#include "storage/catalog/version.h"
 #include "storage/values/blobs.h"
-#include "storage/values/persistent_map.h"
 
 namespace eindb::storage {
 
 struct Slot;
 using SlotPtr = std::shared_ptr<const Slot>;
 
+/// What a row says of a block's blob, beside where it is.
+struct BlobNotes {
+    /// If the blob is a difference: the blob that it differs from, which is not one itself.
+    BlobRef base{};
+    /// If the blob is compressed: the checksum of its values.
+    std::uint64_t values_checksum = 0;
+    /// As `encode_statistics` gives them; empty if they are not known.
+    std::string statistics{};
+
+    /// The same, once runs lie over the blob.
+    BlobNotes patched() const { return {base, values_checksum}; }
+};
+
 /// One dense block or one sparse page of a tensor's state. A block of zeros has none.
 struct Slot {
     /// The bytes are in `memory` or in `blob`; without either, a block starts as zeros.
     Bytes memory;
     BlobRef blob;
+    BlobNotes notes;
     LeasePtr lease;
-    std::shared_ptr<void> reservation;
+    /// Keeps the memory that it waits in, or the older version whose blob it uses.
+    std::shared_ptr<const void> hold;
+    /// While the bytes are in memory: the slot that they replace, whose blob may be of use.
+    SlotPtr replaced;
 
     /// A block's length in bytes, or the number of entries in a page.
     std::uint32_t size = 0;
@@ -46,7 +59,8 @@ struct Slot {
     /// Whether the bytes are just those of `blob`.
     bool is_plain() const { return blob && patch_row.empty(); }
 
-    static SlotPtr over(LeasePtr lease, std::uint32_t size, std::string last_key);
+    static SlotPtr over(LeasePtr lease, std::uint32_t size, std::string last_key,
+                        BlobNotes notes = {});
 };
 
 /// Whether both are sure to hold the same values, judging by where they are. Either may be null.
@@ -62,6 +76,7 @@ struct SlotRow {
 
     Kind kind = Kind::empty;
     BlobRef blob;
+    BlobNotes notes;
     std::uint32_t size = 0;
     std::uint64_t stamp = 0;
     /// A block's runs, or a page's last key.
@@ -73,49 +88,6 @@ struct SlotRow {
 
     /// The slot that this row makes, under `key`, of the one `below` it.
     SlotPtr applied_to(const SlotPtr& below, const std::string& key) const;
-};
-
-/// The slots of one state, by block number or by first coordinate, both big-endian.
-class SlotTable {
-public:
-    using Map = PersistentMap<SlotPtr>;
-    /// In key order; a null slot removes.
-    using Changes = std::vector<Map::Entry>;
-
-    /// The table of a committed version, which the caller keeps from being freed.
-    static SlotTable of(const Blobs& blobs, const Version& version);
-    /// As `of`, but a patched block may be known only by its newest row, so that the cost does not
-    /// follow the number of patches. Such a slot lacks its blob, its weight and its stored bytes.
-    static SlotTable outline_of(const Blobs& blobs, const Version& version);
-    /// As `of`, bypassing the cache.
-    static SlotTable load(const Blobs& blobs, const Version& version);
-    /// Throws `Corruption` unless the slots add up to what `version` says.
-    void check_complete(const Version& version) const;
-    void remember(const Blobs& blobs, std::uint64_t edition) const;
-
-    SlotTable with(Changes changes) const;
-
-    const Map& slots() const { return slots_; }
-    /// The sum of the slots' sizes: a sparse tensor's entries.
-    Index total_size() const { return total_size_; }
-    std::uint64_t stored_bytes() const { return stored_bytes_; }
-    std::size_t memory_bytes() const;
-    /// A cache space that only copies of this table have.
-    std::uint64_t identity() const { return identity_; }
-
-    /// Visits, in order, the keys at which `other` may hold other values.
-    void for_each_difference(
-        const SlotTable& other,
-        const std::function<void(const std::string&, const SlotPtr&, const SlotPtr&)>& visit) const;
-
-private:
-    void count(const SlotPtr& slot, int sign);
-
-    Map slots_;
-    Index slot_count_ = 0;
-    Index total_size_ = 0;
-    std::int64_t stored_bytes_ = 0;
-    std::uint64_t identity_ = cache::new_space();
 };
 
 }  // namespace eindb::storage

@@ -11,12 +11,12 @@ namespace {
 /// Merges ordered edits into the pages that they fall in, one open page at a time.
 class PageEditor {
 public:
-    PageEditor(Blobs& blobs, const Content& target, WriteOp op)
+    PageEditor(Blobs& blobs, const Content& target, WriteOp op, const Predecessor& predecessor)
         : blobs_(blobs),
           type_(target.type),
           pages_(target.table.slots()),
           op_(op),
-          out_(blobs, type_.dtype, type_.shape.size()),
+          out_(blobs, target, predecessor),
           open_(pages_.end()),
           rest_(Entries::allocate(type_.dtype, type_.shape.size(), 0)) {}
 
@@ -110,15 +110,15 @@ Content cleared(Blobs& blobs, const Content& target, const Region& region) {
 
 }  // namespace
 
-SlotTable write_page_entries(Blobs& blobs, const Content& target, EntryCursor& entries,
-                             WriteOp op) {
-    PageEditor editor(blobs, target, op);
+SlotTable write_page_entries(Blobs& blobs, const Content& target, EntryCursor& entries, WriteOp op,
+                             const Predecessor& predecessor) {
+    PageEditor editor(blobs, target, op, predecessor);
     while (std::optional<Entries> batch = entries.next()) editor.apply(std::move(*batch));
     return target.table.with(editor.finish());
 }
 
 SlotTable write_pages(Blobs& blobs, const Content& target, const Region& region,
-                      const SparsePtr& values, WriteOp op) {
+                      const SparsePtr& values, WriteOp op, const Predecessor& predecessor) {
     if (is_empty(region)) return target.table.with({});
     sparse::Cursor entries = sparse::scan_all(*values);
     if (region != whole(target.type.shape)) {
@@ -127,7 +127,7 @@ SlotTable write_pages(Blobs& blobs, const Content& target, const Region& region,
         });
     }
     return write_page_entries(blobs, op == WriteOp::set ? cleared(blobs, target, region) : target,
-                              *entries, op);
+                              *entries, op, predecessor);
 }
 
 }  // namespace eindb::storage

@@ -9,9 +9,10 @@
 namespace eindb::storage {
 
 /// An entry that ends up zero is removed.
-SlotTable write_page_entries(Blobs& blobs, const Content& target, EntryCursor& entries, WriteOp op);
+SlotTable write_page_entries(Blobs& blobs, const Content& target, EntryCursor& entries, WriteOp op,
+                             const Predecessor& predecessor = {});
 
 SlotTable write_pages(Blobs& blobs, const Content& target, const Region& region,
-                      const SparsePtr& values, WriteOp op);
+                      const SparsePtr& values, WriteOp op, const Predecessor& predecessor = {});
 
 }  // namespace eindb::storage

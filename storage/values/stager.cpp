@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/parallel.h"
+#include "core/exec/scratch.h"
 #include "core/tensor/block_cutter.h"
 #include "storage/values/block.h"
 #include "storage/values/page_writer.h"
@@ -11,50 +12,62 @@
 namespace eindb::storage {
 namespace {
 
-constexpr std::string_view staged_name = "(being written)";
+TensorPtr staged_tensor(const Blobs& blobs, Content content) {
+    return StoredTensor::tensor(blobs, std::move(content), {.name = "(being written)"});
+}
 
 class BlockStager final : public BlockCutter {
 public:
-    BlockStager(Blobs& blobs, DType dtype, const Shape& shape)
-        : BlockCutter(dtype, shape), blobs_(blobs) {}
+    BlockStager(Blobs& blobs, Content zeros, Predecessor predecessor)
+        : BlockCutter(zeros.type.dtype, zeros.type.shape),
+          blobs_(blobs),
+          content_(std::move(zeros)),
+          predecessor_(std::move(predecessor)) {}
 
 private:
     void store(const Blocks& blocks) override {
+        const auto key = [&](Index i) {
+            return big_endian(static_cast<std::uint64_t>(next_block_ + i));
+        };
         std::vector<SlotPtr> slots(blocks.size());
         parallel_for(std::ssize(blocks), [&](Index i) {
-            slots[i] = new_block(blobs_, lent(blocks[i]), Staging::on_disk);
+            const BlockForm form{dtype(), full_extents(next_block_ + i),
+                                 content_.packing.compression, content_.chain == Chain::block};
+            slots[i] = new_block(blobs_, lent(blocks[i]), form.cut_to(blocks[i].size()),
+                                 predecessor_.slot_for(content_, key(i)), Staging::on_disk);
         });
-        for (SlotPtr& slot : slots) {
-            if (slot) changes_.emplace_back(block_key(next_block_), std::move(slot));
-            ++next_block_;
+        for (Index i = 0; i < std::ssize(slots); ++i) {
+            if (slots[i]) changes_.emplace_back(key(i), std::move(slots[i]));
         }
+        next_block_ += std::ssize(slots);
     }
 
     DensePtr assemble(Grid grid) override {
-        Content staged{{dtype(), grid.shape(), Layout::dense},
-                       grid.cell(),
-                       SlotTable().with(std::move(changes_))};
+        content_.type.shape = grid.shape();
+        content_.packing.cell = grid.cell();
         return dense_view(
-            StoredTensor::tensor(blobs_, std::move(staged), std::string(staged_name), nullptr));
+            staged_tensor(blobs_, content_.with(SlotTable().with(std::move(changes_)))));
     }
 
     Blobs& blobs_;
+    Content content_;
+    Predecessor predecessor_;
     SlotTable::Changes changes_;
     Index next_block_ = 0;
 };
 
 class PageStager final : public SparseWriter {
 public:
-    PageStager(Blobs& blobs, DType dtype, const Shape& shape)
+    PageStager(Blobs& blobs, Content zeros, Predecessor predecessor)
         : blobs_(blobs),
-          content_(Content::zeros({dtype, shape, Layout::sparse})),
-          pages_(blobs, dtype, shape.size()) {}
+          content_(std::move(zeros)),
+          pages_(blobs, content_, std::move(predecessor)) {}
 
     void write(const Entries& entries) override { pages_.add(entries); }
 
     SparsePtr finish() override {
-        const Content staged = content_.with(content_.table.with(pages_.finish()));
-        return sparse_view(StoredTensor::tensor(blobs_, staged, std::string(staged_name), nullptr));
+        return sparse_view(
+            staged_tensor(blobs_, content_.with(content_.table.with(pages_.finish()))));
     }
 
 private:
@@ -65,12 +78,19 @@ private:
 
 }  // namespace
 
+Content BlobStager::zeros(const TensorType& type) const {
+    return {type, Packing::of(type, options_), {}, options_.chain.value_or(Chain::sync)};
+}
+
 std::unique_ptr<DenseWriter> BlobStager::dense_writer(DType dtype, const Shape& shape) {
-    return std::make_unique<BlockStager>(blobs_, dtype, shape);
+    Content content = zeros({dtype, shape});
+    if (content.packing.chunks != Chunking()) return scratch().dense_writer(dtype, shape);
+    return std::make_unique<BlockStager>(blobs_, std::move(content), predecessor_);
 }
 
 std::unique_ptr<SparseWriter> BlobStager::sparse_writer(DType dtype, const Shape& shape) {
-    return std::make_unique<PageStager>(blobs_, dtype, shape);
+    return std::make_unique<PageStager>(blobs_, zeros({dtype, shape, Layout::sparse}),
+                                        predecessor_);
 }
 
 }  // namespace eindb::storage

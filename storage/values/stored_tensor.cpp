@@ -1,67 +1,171 @@
 #include "storage/values/stored_tensor.h"
 
+#include <utility>
+#include <vector>
+
+#include "core/base/job.h"
+#include "core/base/parallel.h"
 #include "storage/values/block.h"
+#include "storage/values/block_blob.h"
 #include "storage/values/sparse_read.h"
 
 namespace eindb::storage {
 namespace {
 
-class StoredDense final : public BlockedTensor, public StoredTensor {
+class StoredDense final : public StoredBlocks, public StoredTensor {
 public:
-    StoredDense(const Blobs& blobs, Content content, std::string name,
-                std::shared_ptr<const void> keeper)
-        : BlockedTensor(content.type.dtype, content.grid()),
-          StoredTensor(blobs, std::move(content), std::move(name), std::move(keeper)) {}
+    /// `described` lacks its table, which is made from the `source` that follows.
+    template <class... Source>
+    StoredDense(const Blobs& blobs, Content described, Options options, Source&&... source)
+        : StoredBlocks(described.type.dtype, described.grid()),
+          StoredTensor(blobs, std::move(options)),
+          described_(std::move(described)),
+          zones_(described_.zones()),
+          table_(blobs, std::forward<Source>(source)...) {}
+
+    Content content() const override { return described_.with(table_.whole()); }
 
     Array block(Index number) const override {
-        Shape extents = shape_of(grid().region(number));
-        const SlotPtr& slot = content_.table.slots()[block_key(number)];
-        if (!slot) return Array::filled(Scalar::zero(dtype()), std::move(extents));
-
-        const auto length = static_cast<std::size_t>(byte_count(dtype(), extents));
-        Bytes bytes = with_tensor_name(name_, [&] { return block_bytes(blobs_, slot, length); });
-        Shape strides = row_major_strides(extents, static_cast<Index>(item_size(dtype())));
-        const std::byte* data = bytes.data.get();
-        return {dtype(), std::move(extents), std::move(strides), data, std::move(bytes.data)};
+        const Region region = grid().region(number);
+        return is_tiled(region) ? block_of(zones_.front(), number) : read(region);
     }
+
+    Array read(const Region& region) const override {
+        if (is_tiled(region)) return BlockedTensor::read(region);
+        Array out = Array::allocate(dtype(), shape_of(region));
+        read_into(region, out);
+        return out;
+    }
+
+    void read_into(const Region& region, const Array& out) const override {
+        // Even a small region may cross many blocks, which are then loaded in parallel.
+        std::vector<std::pair<const Zone*, Grid::Overlap>> missing;
+        const auto copy = [&](const Array& block, const Grid::Overlap& overlap) {
+            copy_elements(block.slice(overlap.in_cell), out.slice(overlap.in_region));
+        };
+        for (const Zone& zone : zones_) {
+            zone.for_each_overlap(region, [&](const Grid::Overlap& overlap) {
+                const SlotPtr slot = find(zone, overlap.number);
+                const Shape extents = shape_of(zone.grid.region(overlap.number));
+                const std::optional<Bytes> bytes =
+                    slot ? block_at_hand(blobs_, slot, byte_count(dtype(), extents)) : Bytes();
+                if (bytes) {
+                    copy(array_of(*bytes, dtype(), extents), overlap);
+                } else {
+                    missing.emplace_back(&zone, overlap);
+                }
+            });
+        }
+        parallel_for(std::ssize(missing), [&](Index i) {
+            const auto& [zone, overlap] = missing[i];
+            copy(block_of(*zone, overlap.number), overlap);
+        });
+    }
+
+    std::optional<Statistics> statistics(Index number) const override {
+        const Region region = grid().region(number);
+        if (!options_.offers_statistics || !is_tiled(region)) return std::nullopt;
+        const Index elements = element_count(shape_of(region));
+        const SlotPtr slot = find(zones_.front(), number);
+        if (!slot) {
+            Statistics zeros = Statistics::of_zeros(dtype(), elements);
+            zeros.listed = elements;
+            return zeros;
+        }
+        // Appending zeros makes a block longer than its blob.
+        if (!slot->is_plain() || slot->size != byte_count(dtype(), {elements})) return std::nullopt;
+        return with_tensor_name(options_.name,
+                                [&] { return noted_statistics(slot->notes, dtype(), elements); });
+    }
+
+    Cost cost_of_reading(const Region& region, const BlockFilter& skipped) const override {
+        Cost cost;
+        const Content all = with_tensor_name(options_.name, [&] { return content(); });
+        for (const auto& [key, slot] : all.table.slots()) {
+            check_job();
+            if (!intersection(zones_.region(key), region)) continue;
+            if (!is_in_tail(key) && skipped(zones_.front().number(key))) continue;
+            // An outline does not know what a patched block takes.
+            cost.stored_bytes += (slot->stored_bytes > 0 ? slot->stored_bytes : slot->size) +
+                                 slot->notes.base.length;
+            cost.value_bytes += slot->size;
+        }
+        return cost;
+    }
+
+private:
+    /// Whether the tiles that `region` meets hold no row of the tail.
+    bool is_tiled(const Region& region) const {
+        const std::optional<Tail>& tail = described_.packing.tail;
+        return !tail || region[0].last() / grid().cell()[0] < tail->first_row / grid().cell()[0];
+    }
+
+    SlotPtr find(const Zone& zone, Index number) const {
+        return with_tensor_name(options_.name, [&] { return table_.find(zone.key(number)); });
+    }
+
+    Array block_of(const Zone& zone, Index number) const {
+        const Shape extents = shape_of(zone.grid.region(number));
+        const SlotPtr slot = find(zone, number);
+        const auto length = static_cast<std::size_t>(byte_count(dtype(), extents));
+        const Bytes bytes =
+            slot
+                ? with_tensor_name(options_.name, [&] { return block_bytes(blobs_, slot, length); })
+                : Bytes();
+        return array_of(bytes, dtype(), extents);
+    }
+
+    Content described_;
+    Zones zones_;
+    LazyTable table_;
 };
 
 class StoredSparse final : public SparseTensor, public StoredTensor {
 public:
-    StoredSparse(const Blobs& blobs, Content content, std::string name,
-                 std::shared_ptr<const void> keeper)
+    StoredSparse(const Blobs& blobs, Content content, Options options)
         : SparseTensor(content.type.dtype, content.type.shape),
-          StoredTensor(blobs, std::move(content), std::move(name), std::move(keeper)) {}
+          StoredTensor(blobs, std::move(options)),
+          content_(std::move(content)) {}
+
+    Content content() const override { return content_; }
 
     std::unique_ptr<EntryCursor> scan(const Region& region) const override {
-        return scan_pages(blobs_, {shared_from_this(), &content_}, region, name_);
+        return scan_pages(blobs_, {shared_from_this(), &content_}, region, options_.name);
     }
     std::unique_ptr<EntryCursor> scan_column(std::size_t column) const override {
-        return scan_pages(blobs_, {shared_from_this(), &content_}, whole(shape()), name_, column);
+        return scan_pages(blobs_, {shared_from_this(), &content_}, whole(shape()), options_.name,
+                          column);
     }
     std::optional<Index> known_count() const override { return content_.table.total_size(); }
     std::optional<std::uint64_t> content_space() const override {
         return content_.table.identity();
     }
+
+private:
+    Content content_;
 };
 
 }  // namespace
 
-Content Content::zeros(TensorType type) {
-    Content content{.type = std::move(type)};
-    if (!content.is_sparse())
-        content.cell = block_grid(content.type.dtype, content.type.shape).cell();
-    return content;
+TensorPtr StoredTensor::tensor(const Blobs& blobs, Content content, Options options) {
+    if (content.is_sparse())
+        return std::make_shared<StoredSparse>(blobs, std::move(content), std::move(options));
+    return std::make_shared<StoredDense>(blobs, content.with({}), std::move(options),
+                                         content.table);
 }
 
-TensorPtr StoredTensor::tensor(const Blobs& blobs, Content content, std::string name,
-                               std::shared_ptr<const void> keeper) {
-    if (content.is_sparse()) {
-        return std::make_shared<StoredSparse>(blobs, std::move(content), std::move(name),
-                                              std::move(keeper));
-    }
-    return std::make_shared<StoredDense>(blobs, std::move(content), std::move(name),
-                                         std::move(keeper));
+TensorPtr StoredTensor::committed(const Blobs& blobs, const VersionPtr& version, TableDetail detail,
+                                  Options options) {
+    if (version->is_sparse())
+        return tensor(blobs, Content::of(*version, SlotTable::of(blobs, *version)),
+                      std::move(options));
+    return std::make_shared<StoredDense>(blobs, Content::of(*version, {}), std::move(options),
+                                         version, detail);
+}
+
+DensePtr dense_values(const Blobs& blobs, Content content, const Shape& shape) {
+    content.type.shape = shape;
+    return dense_view(StoredTensor::tensor(blobs, std::move(content), {}));
 }
 
 const StoredTensor* StoredTensor::behind(const Tensor& tensor, const Blobs& blobs) {

@@ -2,58 +2,44 @@
 
 #include <memory>
 #include <string>
-#include <utility>
 
-#include "core/tensor/blocked.h"
-#include "storage/values/slot.h"
+#include "core/tensor/stored_blocks.h"
+#include "storage/values/content.h"
+#include "storage/values/lazy_table.h"
 
 namespace eindb::storage {
-
-/// One state of a tensor's values, committed or not.
-struct Content {
-    TensorType type;
-    /// The shape of a dense tensor's blocks; empty if sparse.
-    Shape cell;
-    SlotTable table;
-
-    /// All zeros, with the blocks that new tensors get.
-    static Content zeros(TensorType type);
-
-    bool is_sparse() const { return type.layout == Layout::sparse; }
-    Grid grid() const { return {type.shape, cell}; }
-    Content with(SlotTable other) const { return {type, cell, std::move(other)}; }
-};
 
 /// What stored tensors of both layouts are made of.
 class StoredTensor {
 public:
-    /// `keeper` holds whatever stops the content from being freed; `name` is for messages.
-    static TensorPtr tensor(const Blobs& blobs, Content content, std::string name,
-                            std::shared_ptr<const void> keeper);
+    struct Options {
+        /// For messages.
+        std::string name{};
+        /// Holds whatever stops the content from being freed.
+        std::shared_ptr<const void> keeper{};
+        bool offers_statistics = true;
+    };
+
+    static TensorPtr tensor(const Blobs& blobs, Content content, Options options);
+    /// A dense one reads only as much of its table as it needs.
+    static TensorPtr committed(const Blobs& blobs, const VersionPtr& version, TableDetail detail,
+                               Options options);
 
     /// Null unless `tensor` is a stored or staged tensor over `blobs`.
     static const StoredTensor* behind(const Tensor& tensor, const Blobs& blobs);
 
-    const Content& content() const { return content_; }
+    virtual Content content() const = 0;
 
 protected:
-    StoredTensor(const Blobs& blobs, Content content, std::string name,
-                 std::shared_ptr<const void> keeper)
-        : blobs_(blobs),
-          content_(std::move(content)),
-          name_(std::move(name)),
-          keeper_(std::move(keeper)) {}
+    StoredTensor(const Blobs& blobs, Options options)
+        : blobs_(blobs), options_(std::move(options)) {}
     ~StoredTensor() = default;
 
     const Blobs& blobs_;
-    Content content_;
-    std::string name_;
-    std::shared_ptr<const void> keeper_;
+    Options options_;
 };
 
-inline std::string block_key(Index number) {
-    return big_endian(static_cast<std::uint64_t>(number));
-}
-inline Index block_number(std::string_view key) { return static_cast<Index>(from_big_endian(key)); }
+/// The values of a dense `content`, which the caller keeps, with zeros below them up to `shape`.
+DensePtr dense_values(const Blobs& blobs, Content content, const Shape& shape);
 
 }  // namespace eindb::storage

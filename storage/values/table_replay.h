@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "storage/values/slot.h"
+#include "storage/values/slot_table.h"
 
 namespace eindb::storage {
 

@@ -163,7 +163,7 @@ def test_a_reader_outlives_pruning_and_deleting(serve, layout):
     server.request("DELETE", f"{A}/history", before=2).ok()
     server.request("DELETE", A, force=True).ok()
     # Space that the reader has no claim on comes back, so the reclaimer has had its chance.
-    server.put("later", np.ones(4_000_000))
+    server.put("later", np.ones(4_000_000), compression="none")
     stored = server.disk_bytes()
     server.request("DELETE", "/v1/tensors/later").ok()
     wait_until(lambda: server.disk_bytes() < stored - 24_000_000)

@@ -167,7 +167,7 @@ def test_a_second_server_is_refused(serve):
 @pytest.mark.parametrize(
     ("pattern", "contents", "words"),
     [
-        ("FORMAT", b"eindb format 2\n", "newer"),
+        ("FORMAT", b"eindb format 3\n", "newer"),
         ("FORMAT", None, "no FORMAT file"),
         ("catalog/CURRENT", None, "missing or damaged"),
         ("catalog/MANIFEST-*", b"nonsense" * 100, "damaged"),

@@ -88,6 +88,7 @@ CALLS = {
     "to_string": "len(to_string(x))",
     "histogram": "histogram(x)[0]",
     "save": "save('saved', x); load('saved')",
+    "rechunk": "rechunk('a', (100, 100)); load('a')",
     "append": "append('grown', x); load('grown')",
 }
 CALLS |= {case.name: case.at_scale for case in all_cases() if case.at_scale != ""}
@@ -124,12 +125,18 @@ class Scale:
     block_size: str
     inputs: list[str]
     threads: list[int]
+    chunks: str = "rows"
 
 
 SCALES = [
     pytest.param(Scale(1200, 2 << 20, "4KiB", ["transposed"], [1, 8]), id="small"),
     pytest.param(
         Scale(7000, 64 << 20, "64KiB", list(INPUTS), [1, 2, 8]), id="full", marks=pytest.mark.full
+    ),
+    pytest.param(
+        Scale(7000, 64 << 20, "64KiB", ["plain"], [1, 2], "1000,30"),
+        id="tiles",
+        marks=pytest.mark.full,
     ),
 ]
 
@@ -138,7 +145,8 @@ SCALES = [
 def test_memory_stays_bounded_and_threads_change_no_bit(serve, scale):
     flags = ["--memory", scale.memory, "--block-size", scale.block_size]
     server = serve(*flags)
-    server.query(f"save('a', rand({scale.side}, {scale.side}, dtype=float32, seed=0))").ok()
+    values = f"rand({scale.side}, {scale.side}, dtype=float32, seed=0)"
+    server.query(f"save('a', {values}, chunks='{scale.chunks}')").ok()
     # The program's own code and libraries do not shrink with a tiny budget.
     bound = max(2 * scale.memory, 96 << 20)
     first_replies = {}

@@ -58,3 +58,27 @@ def test_format_1_verifies_and_takes_writes(format_1):
     assert_array_equal(format_1.get("dense/sync"), 2 * RAMP)
     assert check_chain(format_1.url + tensor_path("dense/block")) == 5
     assert check_chain(format_1.url + tensor_path("sparse/block")) == 3
+
+
+def test_format_1_is_marked_only_by_its_first_new_version(format_1):
+    def state():
+        hashes = format_1.request("GET", tensor_path("dense/block", "/history")).json()
+        return (format_1.data / "FORMAT").read_text(), hashes
+
+    mark, hashes = state()
+    assert format_1.query("db['dense/sync'].sum()").json() == RAMP.sum()
+    format_1.restart()
+    assert state() == ("eindb format 1\n", hashes) and mark == "eindb format 1\n"
+    format_1.put("new", [1])
+    assert state() == ("eindb format 2\n", hashes)
+
+
+def test_format_1_gets_tiles_and_compression_from_rechunk(format_1):
+    before = format_1.info("dense/block")
+    assert (before["chunks"], before["compression"]) == ([4, 40], "auto")
+    values = format_1.get("dense/block")
+    format_1.query("rechunk('dense/block', (16, 16))").ok()
+    assert format_1.info("dense/block")["stored_bytes"] < values.nbytes / 2
+    format_1.restart()
+    assert_array_equal(format_1.get("dense/block"), values)
+    assert check_chain(format_1.url + tensor_path("dense/block")) == 5

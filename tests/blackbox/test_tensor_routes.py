@@ -21,7 +21,7 @@ def test_put_creates_then_replaces(db):
     assert info | {"commit": 0, "stored_bytes": 0} == {
         **{"name": "a", "layout": "dense", "dtype": "int64", "shape": [2, 3], "ndim": 2},
         **{"size": 6, "nbytes": 48, "stored_bytes": 0, "chain": "block", "version": 1},
-        **{"commit": 0, "attrs": {}, "dims": None},
+        **{"commit": 0, "attrs": {}, "dims": None, "chunks": [32, 3], "compression": "auto"},
     }
 
     new = db.request("PUT", A, [1.5], dtype="f32").ok(200).json()

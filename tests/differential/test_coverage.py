@@ -19,7 +19,7 @@ REASONS = {
     "NumPy has nothing like these, or needs finite values; see test_inspection.py.": """
         summary to_string check histogram""",
     "These act on the database; stored_names.test checks them.": """
-        save append load names rename drop""",
+        save append load names rechunk rename drop""",
 }
 NOT_DRAWN = {name for names in REASONS.values() for name in names.split()}
 NOT_DRAWN |= {case.name for case in all_cases() if case.not_drawn}

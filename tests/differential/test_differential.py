@@ -9,6 +9,7 @@ EINDB_SEED picks other programs.
 
 import itertools
 import os
+import zlib
 
 import numpy as np
 import pytest
@@ -127,10 +128,18 @@ def check_last_alone(server, program, known):
     assert alone.is_sparse == known[last].is_sparse
 
 
+def chunks_for(values, layout):
+    """Row-major blocks or tiles, picked by the values so that a failure repeats."""
+    random = np.random.default_rng(zlib.crc32(values.tobytes()))
+    if layout == "sparse" or values.ndim == 0 or random.random() < 0.5:
+        return "rows"
+    return ",".join(map(str, random.choice([-1, 1, 2, 3, 5, 16], values.ndim)))
+
+
 def check_program(server, program):
     known = {}
     for name, (values, layout) in program.tensors.items():
-        server.put(name, values, layout=layout)
+        server.put(name, values, layout=layout, chunks=chunks_for(values, layout))
         known[name] = Answer(values, layout == "sparse")
     for text in program.refused:
         # What NumPy refuses, eindb may refuse or define, but it must not break.

@@ -98,6 +98,11 @@ void run_info(HttpClient& server, const CommandLine& arguments) {
     print_table(parse_members(info));
 }
 
+void run_rechunk(HttpClient& server, const CommandLine& arguments) {
+    const std::string path = tensor_path(server, arguments.name, "/rechunk");
+    print_stored(parse_tensor(server.fetch({"POST", path, arguments.parameters})));
+}
+
 void run_rm(HttpClient& server, const CommandLine& arguments) {
     for_each_name(arguments.names, [&](const std::string& name) {
         server.fetch({"DELETE", tensor_path(server, name), arguments.parameters});

@@ -28,6 +28,7 @@ void run_put(HttpClient& server, const CommandLine& arguments);
 void run_get(HttpClient& server, const CommandLine& arguments);
 void run_ls(HttpClient& server, const CommandLine& arguments);
 void run_info(HttpClient& server, const CommandLine& arguments);
+void run_rechunk(HttpClient& server, const CommandLine& arguments);
 void run_rm(HttpClient& server, const CommandLine& arguments);
 void run_log(HttpClient& server, const CommandLine& arguments);
 void run_import(HttpClient& server, const CommandLine& arguments);

@@ -10,17 +10,22 @@
 #include "core/tensor/blocked.h"
 #include "core/tensor/grain.h"
 #include "core/tensor/retile.h"
+#include "core/tensor/stored_blocks.h"
 
 namespace eindb::dense {
 namespace {
+
+Grid grid_over(const DenseTensor& base) {
+    const auto* stored = dynamic_cast<const StoredBlocks*>(&base);
+    return stored != nullptr ? stored->grid() : block_grid(base.dtype(), base.shape());
+}
 
 /// A base tensor with some of its blocks replaced. Patching one again gives another over the same
 /// base, which shares the blocks that did not change.
 class PatchedTensor final : public BlockedTensor {
 public:
     explicit PatchedTensor(DensePtr base)
-        : BlockedTensor(base->dtype(), block_grid(base->dtype(), base->shape())),
-          base_(std::move(base)) {}
+        : BlockedTensor(base->dtype(), grid_over(*base)), base_(std::move(base)) {}
 
     PatchedTensor(const PatchedTensor& earlier, const Region& region, const DenseTensor& values)
         : BlockedTensor(earlier.dtype(), earlier.grid()),

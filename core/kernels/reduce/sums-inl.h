@@ -131,6 +131,11 @@ struct Sum {
     }
 };
 
+/// A sum of floats that stays in double precision.
+struct UnroundedSum : Sum<float> {
+    static HWY_INLINE double result(double sum, double /*divisor*/) { return sum; }
+};
+
 /// Sums the squares of the elements.
 template <class T>
 struct SquareTerms : Sum<T> {
@@ -181,6 +186,9 @@ struct Product {
 template <class T>
 const Reducer* sum_reducers(std::string_view name) {
     if (name == "sum") return &Kernels<Sum<T>, Summands::elements>::reducer;
+    if constexpr (std::is_same_v<T, float>) {
+        if (name == "unrounded sum") return &Kernels<UnroundedSum, Summands::elements>::reducer;
+    }
     if constexpr (!std::is_integral_v<T> || sizeof(T) == 8) {
         using Factor = std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>;
         if (name == "prod") return &Kernels<Plain<Product<Factor>>>::reducer;

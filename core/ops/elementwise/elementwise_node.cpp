@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/exec/sparse/operations.h"
+#include "core/ops/rewrite/rules.h"
 #include "core/ops/shape/view_node.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
@@ -73,6 +74,11 @@ ElementwiseNode::ElementwiseNode(Kernel kernel, DType dtype, Unfilled unfilled,
     : Node({dtype, inputs[0].shape(), elementwise_layout(kernel, dtype, unfilled, inputs)}, inputs),
       kernel_(kernel),
       unfilled_(unfilled) {}
+
+std::span<const Rule> ElementwiseNode::rules() const {
+    // Only tests are ever replaced, and asking costs each node of each plan some time.
+    return type().dtype == DType::boolean ? rewrite_rules() : std::span<const Rule>();
+}
 
 TensorPtr ElementwiseNode::lower(const Lowering& plan) const {
     std::vector<TensorPtr> operands;

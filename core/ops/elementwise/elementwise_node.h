@@ -12,6 +12,7 @@ class ElementwiseNode : public Node {
 public:
     Kernel kernel() const final { return kernel_; }
     Region demand(std::size_t /*input*/, const Region& window) const final { return window; }
+    std::span<const Rule> rules() const final;
     /// Called only for a sparse result.
     TensorPtr lower(const Lowering& plan) const final;
 

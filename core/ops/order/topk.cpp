@@ -3,35 +3,17 @@
 #include "core/base/error.h"
 #include "core/exec/sparse/operations.h"
 #include "core/kernels/order_key.h"
-#include "core/ops/batched_node.h"
 #include "core/ops/computed_as.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/elementwise/elementwise_node.h"
 #include "core/ops/gather.h"
 #include "core/ops/order.h"
+#include "core/ops/order/top_of_rows.h"
 #include "core/ops/shape/merge_axes.h"
 #include "core/ops/view.h"
 
 namespace eindb {
 namespace {
-
-class TopOfRows final : public BatchedNode {
-public:
-    TopOfRows(const Expr& rows, Index count, bool largest)
-        : BatchedNode({DType::int64, {rows.shape()[0], 2, count}}, {rows}), largest_(largest) {}
-
-    std::string describe() const override { return fmt::format("top {} of each row", count()); }
-
-private:
-    Index count() const { return type().shape[2]; }
-
-    dense::ItemWork work() const override {
-        const Expr& rows = inputs()[0];
-        return dense::top_of_rows(rows.dtype(), rows.shape()[1], count(), largest_);
-    }
-
-    bool largest_;
-};
 
 class UnpackedElements final : public ElementwiseNode {
 public:

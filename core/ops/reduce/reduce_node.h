@@ -13,6 +13,7 @@ public:
 
     const Reduction& reduction() const { return *reduction_; }
     const Axes& axes() const { return axes_; }
+    double divisor() const { return divisor_; }
 
     std::string describe() const override;
     TensorPtr lower(const Lowering& plan) const override;

@@ -7,6 +7,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/products.h"
 #include "core/ops/reduce/reduce_node.h"
+#include "core/ops/rewrite/from_statistics.h"
 #include "core/ops/shape/concatenate_node.h"
 #include "core/ops/shape/reshape_node.h"
 #include "core/ops/shape/view_node.h"
@@ -89,6 +90,10 @@ std::span<const Rule> rewrite_rules() {
         Rule{"merge concatenations", merge_concatenations},
         Rule{"sum of squares", square_while_summing},
         Rule{"sum of products", contract_products},
+        Rule{"reduce by blocks", reduce_from_statistics},
+        Rule{"count by blocks", count_from_statistics},
+        Rule{"skip settled blocks", skip_settled_blocks},
+        Rule{"skip losing blocks", skip_losing_blocks},
         Rule{"cheaper form", cheaper_form},
     };
     return table;

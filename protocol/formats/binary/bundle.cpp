@@ -60,13 +60,13 @@ void read_tensors(Bundle& bundle, const std::vector<ArrayRole>& roles, const std
         if (only != nullptr && name != *only) continue;
         try {
             if (field.empty()) {
-                use(name, Upload{bundle.read(i, options, stager)});
+                use(name, Upload{bundle.read(i, options, stager.for_member(name))});
                 continue;
             }
             SparseArrays& arrays = unfinished[name];
             arrays.emplace(field, bundle.read(i, {}, scratch()));
             if (arrays.size() < sparse_fields.size()) continue;
-            use(name, assemble_sparse(arrays, "coo", options, stager));
+            use(name, assemble_sparse(arrays, "coo", options, stager.for_member(name)));
             unfinished.erase(name);
         } catch (const Error& error) {
             fail(error.code(), "{}: {}", excerpt(name), error.what());

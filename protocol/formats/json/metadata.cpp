@@ -49,6 +49,8 @@ nlohmann::ordered_json info_json(const TensorInfo& info) {
     json["size"] = or_null(try_element_count(shape));
     json["nbytes"] = or_null(try_byte_count(dtype, shape));
     json["stored_bytes"] = or_null(info.stored_bytes);
+    json["chunks"] = or_null(info.chunks);
+    json["compression"] = to_string(info.compression);
     json["chain"] = to_string(info.chain);
     json["version"] = info.version;
     json["commit"] = or_null(info.commit);

@@ -18,9 +18,23 @@ const std::string& name_argument(const Call& call, std::string_view parameter = 
          call[parameter].describe());
 }
 
+Chunking chunking_of(const Value& chunks) {
+    const auto* text = chunks.get<std::string>();
+    return text != nullptr ? Chunking::parse(*text) : Chunking::of_extents(chunks.to_indices());
+}
+
+PutOptions packing_options(const Call& call) {
+    PutOptions options;
+    if (!call["chunks"].is_none()) options.chunks = chunking_of(call["chunks"]);
+    if (!call["compression"].is_none())
+        options.compression = parse_compression(call["compression"].to_text());
+    return options;
+}
+
 PutOptions put_options(const Call& call) {
-    if (call["chain"].is_none()) return {};
-    return {.chain = parse_chain(call["chain"].to_text())};
+    PutOptions options = packing_options(call);
+    if (!call["chain"].is_none()) options.chain = parse_chain(call["chain"].to_text());
+    return options;
 }
 
 Value run_save(const Call& call) {
@@ -68,6 +82,10 @@ Value run_names(const Call& call) {
     return Value::list({names.begin(), names.end()});
 }
 
+Value run_rechunk(const Call& call) {
+    return info_value(tensors_of(call).rechunk(name_argument(call), packing_options(call)));
+}
+
 Value run_rename(const Call& call) {
     tensors_of(call).rename(name_argument(call, "old"), name_argument(call, "new"));
     return {};
@@ -83,11 +101,11 @@ Family database_family() {
         "Stored tensors",
         {
             {.name = "save",
-             .signature = "name, x, chain=None",
+             .signature = "name, x, chain=None, *, chunks=None, compression=None",
              .summary = "Creates or replaces a stored tensor, and gives its info.",
              .run = run_save},
             {.name = "append",
-             .signature = "name, x, chain=None",
+             .signature = "name, x, chain=None, *, chunks=None, compression=None",
              .summary = "Adds rows to a stored tensor, creating it if need be, and gives its info "
                         "with `start`, the first new row.",
              .run = run_append},
@@ -100,6 +118,11 @@ Family database_family() {
              .signature = "prefix=''",
              .summary = "The names of the stored tensors that start with a prefix, in order.",
              .run = run_names},
+            {.name = "rechunk",
+             .signature = "name, chunks=None, compression=None",
+             .summary = "Stores a tensor's values again, in other tiles or with other compression, "
+                        "and gives its info.",
+             .run = run_rechunk},
             {.name = "rename",
              .signature = "old, new",
              .summary = "Gives a stored tensor, with its history, a name that is free.",

@@ -81,6 +81,11 @@ void SimulatedTensors::scatter(const std::string& name,
     pretend(name, type(name));
 }
 
+TensorInfo SimulatedTensors::rechunk(const std::string& name, const PutOptions& /*options*/) {
+    add_steps(fmt::format("rechunk '{}':", name), {read(name)});
+    return pretend(name, type(name));
+}
+
 void SimulatedTensors::rename(const std::string& from, const std::string& to) {
     const TensorType moved = type(from);
     add_steps(fmt::format("rename '{}' to '{}'", from, to), {});

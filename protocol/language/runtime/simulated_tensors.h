@@ -26,6 +26,7 @@ public:
     void write(const std::string& name, const RegionWrite& write, WriteOp op) override;
     void scatter(const std::string& name, const std::vector<AdvancedSubscript>& subscripts,
                  const Expr& values) override;
+    TensorInfo rechunk(const std::string& name, const PutOptions& options) override;
     void rename(const std::string& from, const std::string& to) override;
     void drop(const std::string& name, bool force) override;
     void add_to_plan(const std::string& remark) override { plan_.push_back(remark); }

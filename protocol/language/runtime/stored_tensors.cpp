@@ -118,6 +118,13 @@ void StoredTensors::scatter(const std::string& name,
     note_write(name, type(name));
 }
 
+TensorInfo StoredTensors::rechunk(const std::string& name, const PutOptions& options) {
+    existing(name);
+    TensorInfo info = catalog_->rechunk(name, options);
+    note_write(name, info.type);
+    return info;
+}
+
 void StoredTensors::rename(const std::string& from, const std::string& to) {
     const Entry moved = existing(from);
     validate_addressable_name(to);

@@ -51,6 +51,7 @@ public:
     virtual void write(const std::string& name, const RegionWrite& write, WriteOp op);
     virtual void scatter(const std::string& name, const std::vector<AdvancedSubscript>& subscripts,
                          const Expr& values);
+    virtual TensorInfo rechunk(const std::string& name, const PutOptions& options);
     virtual void rename(const std::string& from, const std::string& to);
     virtual void drop(const std::string& name, bool force);
 

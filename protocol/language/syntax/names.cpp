@@ -14,7 +14,7 @@ namespace {
 using NameSet = std::set<std::string_view>;
 
 constexpr auto database_writers =
-    std::to_array<std::string_view>({"save", "append", "rename", "drop"});
+    std::to_array<std::string_view>({"save", "append", "rechunk", "rename", "drop"});
 
 /// NumPy's functions that change their first argument. Ours give the changed value.
 constexpr auto argument_writers =

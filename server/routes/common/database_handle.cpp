@@ -17,17 +17,19 @@ DatabaseHandle::DatabaseHandle(Request& request)
 }
 
 std::shared_ptr<storage::Transaction> DatabaseHandle::read() const {
-    return session_->read(past_of(request_->arguments()));
+    auto view = session_->read(past_of(request_->arguments()));
+    if (request_->arguments().is_on(parameter::scan)) view->ignore_statistics();
+    return view;
 }
 
 storage::WriteResult DatabaseHandle::write(const storage::Session::Body& body) const {
     bool is_rerun = false;
-    storage::WriteResult outcome = session_->write(transaction_options(request_->arguments()),
-                                                   [&](storage::Transaction& transaction) {
-                                                       if (std::exchange(is_rerun, true))
-                                                           request_->restart_clock();
-                                                       body(transaction);
-                                                   });
+    const auto run = [&](storage::Transaction& transaction) {
+        if (std::exchange(is_rerun, true)) request_->restart_clock();
+        if (request_->arguments().is_on(parameter::scan)) transaction.ignore_statistics();
+        body(transaction);
+    };
+    storage::WriteResult outcome = session_->write(transaction_options(request_->arguments()), run);
     if (outcome.commit || !outcome.tensors.empty()) request_->note_commit();
     return outcome;
 }
@@ -60,6 +62,12 @@ storage::TransactionOptions transaction_options(const UrlArguments& arguments) {
              *isolation);
     }
     return options;
+}
+
+PutOptions put_options(const UrlArguments& arguments) {
+    return {.chain = arguments.parsed(parameter::chain, parse_chain),
+            .chunks = arguments.parsed(parameter::chunks, Chunking::parse),
+            .compression = arguments.parsed(parameter::compression, parse_compression)};
 }
 
 std::uint64_t fresh_seed() {

@@ -20,8 +20,7 @@ public:
     std::shared_ptr<storage::Transaction> read() const;
 
     /// As `storage::Session::write`, under the request's `transaction_options`. Read the body
-    /// first.
-    /// A run after a conflict has the whole time limit again.
+    /// first. A run after a conflict has the whole time limit again.
     storage::WriteResult write(const storage::Session::Body& body) const;
 
     /// The same for one tensor, under the request's preconditions. Sets the `ETag`, and returns the
@@ -36,6 +35,9 @@ private:
 
 /// What `message=`, `dry_run=` and `isolation=` ask for.
 storage::TransactionOptions transaction_options(const UrlArguments& arguments);
+
+/// What `chain=`, `chunks=` and `compression=` ask for.
+PutOptions put_options(const UrlArguments& arguments);
 
 /// For a request's random tensors. Draw it before `write`, so that a rerun makes the same ones.
 std::uint64_t fresh_seed();

@@ -22,6 +22,8 @@ inline constexpr UrlParameter isolation{
     "serializable snapshot"};
 inline constexpr UrlParameter dry_run{"dry_run", Kind::flag,
                                       "Computes the reply and commits nothing."};
+inline constexpr UrlParameter scan{"scan", Kind::flag,
+                                   "Reads every value, ignoring stored statistics."};
 
 // What a tensor is, or which part of it is meant.
 inline constexpr UrlParameter dtype{"dtype", Kind::word, "The type of the elements.",
@@ -31,6 +33,12 @@ inline constexpr UrlParameter layout{"layout", Kind::word, "`dense` or `sparse`.
 inline constexpr UrlParameter chain{"chain", Kind::word,
                                     "`sync` keeps the current state, and `block` every version.",
                                     "sync block"};
+inline constexpr UrlParameter chunks{
+    "chunks", Kind::word,
+    "The shape of the stored blocks: `rows`, `auto`, or extents with -1 for a whole axis.",
+    "rows auto 2,2"};
+inline constexpr UrlParameter compression{
+    "compression", Kind::word, "`auto`, `none` or `max`; always lossless.", "auto none max"};
 inline constexpr UrlParameter slice{"slice", Kind::word, "NumPy's basic subscripts.", "0:2,::2 0"};
 
 // How a body is read.
@@ -87,6 +95,11 @@ inline UrlParameters version_parameters() {
 }
 
 inline UrlParameters writing_parameters() { return {&parameter::message, &parameter::txn}; }
+
+/// What `put_options` looks at.
+inline UrlParameters storing_parameters() {
+    return {&parameter::chain, &parameter::chunks, &parameter::compression};
+}
 
 /// What `decode_options` looks at.
 inline UrlParameters decoding_parameters() {

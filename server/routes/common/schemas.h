@@ -48,7 +48,7 @@ inline constexpr std::string_view openapi_frame = R"json({
     "Info": {
       "type": "object",
       "required": ["name", "layout", "dtype", "shape", "ndim", "size", "nbytes", "stored_bytes",
-                   "chain", "version", "commit", "attrs", "dims"],
+                   "chunks", "compression", "chain", "version", "commit", "attrs", "dims"],
       "properties": {
         "name": {"type": "string"},
         "layout": {"$ref": "#/components/schemas/Layout"},
@@ -58,6 +58,8 @@ inline constexpr std::string_view openapi_frame = R"json({
         "size": {"type": ["integer", "null"]},
         "nbytes": {"type": ["integer", "null"]},
         "stored_bytes": {"type": ["integer", "null"]},
+        "chunks": {"type": ["array", "null"], "items": {"type": "integer"}},
+        "compression": {"enum": ["auto", "none", "max"]},
         "nnz": {"type": "integer"},
         "chain": {"$ref": "#/components/schemas/Chain"},
         "version": {"type": "integer"},

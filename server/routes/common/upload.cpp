@@ -14,9 +14,8 @@ void pass_on_warnings(Request& request, const Upload& upload, const std::string&
 
 }  // namespace
 
-Upload read_upload(Request& request, const DecodeOptions& options) {
-    Upload upload =
-        decode(request.body(), input_format(request), options, request.database().stager());
+Upload read_upload(Request& request, const DecodeOptions& options, Stager& stager) {
+    Upload upload = decode(request.body(), input_format(request), options, stager);
     if (!upload.table && options.table.says_anything())
         request.warn("the body is not a table, so the parameters for tables had no effect");
     pass_on_warnings(request, upload, "");

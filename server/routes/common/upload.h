@@ -11,7 +11,7 @@
 namespace eindb::server {
 
 /// Reads the whole body as one tensor.
-Upload read_upload(Request& request, const DecodeOptions& options);
+Upload read_upload(Request& request, const DecodeOptions& options, Stager& stager);
 
 /// Reads the file that a program gets as `parameter`. A program's reply has no room for a table's
 /// report, so lines that gave no row are a warning.

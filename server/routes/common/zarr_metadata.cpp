@@ -87,13 +87,28 @@ std::string attributes_of(const TensorInfo& info) {
     return attrs.dump();
 }
 
+/// A tile or, where tiles are small, enough of them to be worth a request.
+Shape whole_tiles(const TensorType& type, Shape cell) {
+    for (std::size_t axis = cell.size(); axis-- > 0;) {
+        while (cell[axis] < type.shape[axis] &&
+               2 * byte_count(type.dtype, cell) <= settings().block_bytes)
+            cell[axis] *= 2;
+        cell[axis] = std::clamp<Index>(type.shape[axis], 1, cell[axis]);
+    }
+    return cell;
+}
+
 }  // namespace
 
 DType zarr_dtype(DType dtype) { return dtype == DType::bfloat16 ? DType::float32 : dtype; }
 
 // A reader keeps the chunk shape that it first saw, so an append must not change it. It is the same
 // for every dtype, so that a replacement with wider or narrower elements is an error to the reader.
-Grid zarr_chunks(const TensorType& type, Growth growth) {
+// Only at a given commit can it follow the tiles, which `rechunk` may change.
+Grid zarr_chunks(const TensorInfo& info, Growth growth) {
+    const TensorType& type = info.type;
+    if (growth == Growth::impossible && !Grid(type.shape, *info.chunks).is_sequential())
+        return {type.shape, whole_tiles(type, *info.chunks)};
     Shape cell = Grid::sequential(type.shape, 2 * settings().block_bytes).cell();
     if (growth == Growth::impossible && !cell.empty()) {
         cell[0] = std::clamp<Index>(type.shape[0], 1, cell[0]);
@@ -110,7 +125,7 @@ std::string zarr_array_metadata(const TensorInfo& info, Growth growth) {
         R"("fill_value":{},"codecs":[{{"name":"bytes","configuration":{{"endian":"little"}}}}],)"
         R"("attributes":{},"dimension_names":{}}})",
         json_text(type.shape), to_string(zarr_dtype(type.dtype)),
-        json_text(zarr_chunks(type, growth).cell()), json_text(fill_value(type.dtype)),
+        json_text(zarr_chunks(info, growth).cell()), json_text(fill_value(type.dtype)),
         attributes_of(info), json_text(dimension_names(info)));
 }
 

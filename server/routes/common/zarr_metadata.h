@@ -16,7 +16,7 @@ enum class Growth : std::uint8_t { possible, impossible };
 /// Zarr has no bfloat16, and one such array would make its readers refuse the whole group.
 DType zarr_dtype(DType dtype);
 
-Grid zarr_chunks(const TensorType& type, Growth growth);
+Grid zarr_chunks(const TensorInfo& info, Growth growth);
 
 /// The array's `zarr.json`.
 std::string zarr_array_metadata(const TensorInfo& info, Growth growth);

@@ -1,7 +1,8 @@
 // test_queries [--once] FILE...
 //
 // Runs query files on the real storage, with default and with tiny blocks, on each instruction set
-// that this machine has. --once takes only default blocks and the best instruction set.
+// that this machine has; and then in tiles. --once takes only default blocks and the best
+// instruction set.
 
 #include <hwy/targets.h>
 
@@ -19,6 +20,7 @@
 #include "protocol/language/program.h"
 #include "storage/database.h"
 #include "tests/queries/runner/expectation.h"
+#include "tests/queries/runner/tiling_catalog.h"
 
 namespace eindb::test {
 namespace {
@@ -43,9 +45,13 @@ std::vector<InstructionSet> instruction_sets() {
     return sets;
 }
 
+enum class Blocks : std::uint8_t { rows, tiles };
+
 class ScratchDatabase {
 public:
-    ScratchDatabase() : folder_(std::filesystem::temp_directory_path() / "eindb-queries-XXXXXX") {
+    explicit ScratchDatabase(Blocks blocks)
+        : blocks_(blocks),
+          folder_(std::filesystem::temp_directory_path() / "eindb-queries-XXXXXX") {
         ensure(mkdtemp(folder_.data()) != nullptr, "a temporary folder can be made");
         restart();
     }
@@ -71,7 +77,9 @@ public:
         const language::Program program = language::Program::parse(text);
         const language::RunOptions options{.seed = ++runs_};
         const auto body = [&](storage::Transaction& transaction) {
-            const language::Outcome outcome = program.run(transaction, options);
+            TilingCatalog tiling(transaction);
+            const language::Outcome outcome = program.run(
+                blocks_ == Blocks::tiles ? static_cast<Catalog&>(tiling) : transaction, options);
             try {
                 use_reply(outcome.reply);
             } catch (Error& error) {
@@ -87,6 +95,7 @@ public:
     }
 
 private:
+    Blocks blocks_;
     std::string folder_;
     std::unique_ptr<storage::Database> database_;
     std::uint64_t runs_ = 0;
@@ -113,8 +122,9 @@ std::optional<std::string> run_step(ScratchDatabase& database, const Step& step,
 }
 
 /// Returns the number of steps that failed.
-int run_steps(const std::string& path, const std::vector<Step>& steps, const std::string& setup) {
-    ScratchDatabase database;
+int run_steps(const std::string& path, const std::vector<Step>& steps, const std::string& setup,
+              Blocks blocks) {
+    ScratchDatabase database(blocks);
     int failures = 0;
     for (std::size_t i = 0; i < steps.size(); ++i) {
         const Step& step = steps[i];
@@ -137,20 +147,22 @@ bool run_file(const std::string& path, const std::vector<InstructionSet>& sets, 
     for (const Step& step : steps) {
         if (step.word == "blocks") tiny = std::stoll(step.text);
     }
-    for (const InstructionSet& set : sets) {
+    const auto passes = [&](const InstructionSet& set, Index block_bytes, Blocks blocks) {
         hwy::SetSupportedTargetsForTest(set.targets);
         hwy::GetChosenTarget().DeInit();
-        for (const Index block_bytes : {Settings{}.block_bytes, tiny}) {
-            configure({.memory_bytes = std::size_t{1} << 30U, .block_bytes = block_bytes});
-            const std::string setup = fmt::format("{}, blocks of {}", set.name, block_bytes);
-            if (const int failures = run_steps(path, steps, setup); failures > 0) {
-                fmt::print("{}: {} failed\n", path, failures);
-                return false;
-            }
-            if (once) return true;
-        }
+        configure({.memory_bytes = std::size_t{1} << 30U, .block_bytes = block_bytes});
+        const std::string setup = fmt::format("{}, blocks of {}{}", set.name, block_bytes,
+                                              blocks == Blocks::tiles ? ", tiles" : "");
+        const int failures = run_steps(path, steps, setup, blocks);
+        if (failures > 0) fmt::print("{}: {} failed\n", path, failures);
+        return failures == 0;
+    };
+    for (const InstructionSet& set : sets) {
+        if (!passes(set, Settings{}.block_bytes, Blocks::rows)) return false;
+        if (once) return true;
+        if (!passes(set, tiny, Blocks::rows)) return false;
     }
-    return true;
+    return passes(sets.front(), tiny, Blocks::tiles);
 }
 
 int run_files(std::vector<std::string> arguments) {

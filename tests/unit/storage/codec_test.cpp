@@ -264,7 +264,8 @@ TEST_CASE("any transform gives back any words") {
             transform.hole = words.front();
             const std::size_t run = 1 + random() % 20;
             for (std::size_t i = 0; i < words.size(); ++i) {
-                if (i / run % 2 == trial / 4 % 2) words[i] = *transform.hole;
+                if (i / run % 2 == static_cast<std::size_t>(trial / 4 % 2))
+                    words[i] = *transform.hole;
             }
             words[random() % words.size()] = *transform.hole ^ (1ULL << (8 * width - 1));
         }

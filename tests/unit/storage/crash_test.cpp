@@ -1,6 +1,7 @@
 // Faults of the disk: every acknowledged commit stays whole, and every other is whole or absent.
 
 #include "core/exec/scratch.h"
+#include "core/tensor/traverse.h"
 #include "tests/support/catch.h"
 #include "tests/unit/storage/model.h"
 
@@ -41,9 +42,9 @@ public:
 private:
     /// The upload's blocks are moved, and have holes punched beside them, while they are staged.
     void reclaim_during_upload() {
-        const TensorPtr upload = stage(vector_of(counting(1024)), rig_.db->stager());
+        const TensorPtr upload = stage(vector_of(noise(1024)), rig_.db->stager());
         rig_.db->reclaim();
-        REQUIRE(numbers_in(upload) == counting(1024));
+        REQUIRE(numbers_in(upload) == noise(1024));
     }
 
     bool survives(const std::function<void()>& action) {
@@ -109,8 +110,8 @@ void sweep_cleaning(Fault fault, std::uint64_t stride) {
     for (std::uint64_t call = 0, calls = 1; call <= calls; call += stride) {
         CAPTURE(fault, call);
         Rig rig(Rig::tiny_blocks);
-        rig.open().put("dead", vector_of(counting(2048)));
-        TensorPtr upload = stage(vector_of(counting(1024, 7)), rig.db->stager());
+        rig.open().put("dead", vector_of(noise(2048)));
+        TensorPtr upload = stage(vector_of(noise(1024, 7)), rig.db->stager());
         rig.put("dead", vector_of({1}));
         rig.disk->become_tight();
 
@@ -124,7 +125,7 @@ void sweep_cleaning(Fault fault, std::uint64_t stride) {
         }
         upload.reset();
         rig.cut_power_and_open(call);
-        if (is_stored || rig.db->read({})->find("x")) CHECK(rig.get("x") == counting(1024, 7));
+        if (is_stored || rig.db->read({})->find("x")) CHECK(rig.get("x") == noise(1024, 7));
     }
 }
 
@@ -161,22 +162,22 @@ TEST_CASE("a failed sync of the log is commit_unknown, and writes resume") {
 
 TEST_CASE("a failed sync of a segment fails every commit with blocks in it") {
     Rig rig(Rig::tiny_blocks);
-    TensorPtr first = stage(vector_of(counting(600)), rig.open().db->stager());
-    TensorPtr second = stage(vector_of(counting(600)), rig.db->stager());
+    TensorPtr first = stage(vector_of(noise(600)), rig.open().db->stager());
+    TensorPtr second = stage(vector_of(noise(600)), rig.db->stager());
     rig.disk->fail_at(rig.disk->calls(), Fault::io_error);
     CHECK(failure_of([&] { rig.put("a", first); }).starts_with("internal"));
     CHECK(failure_of([&] { rig.put("b", second); }).starts_with("internal"));
 
     first = second = nullptr;
-    rig.put("c", vector_of(counting(600)));
+    rig.put("c", vector_of(noise(600)));
     rig.cut_power_and_open(1);
     CHECK(rig.db->read({})->names("") == std::vector<std::string>{"c"});
-    CHECK(rig.get("c") == counting(600));
+    CHECK(rig.get("c") == noise(600));
 }
 
 TEST_CASE("a power cut at any point of a restart loses nothing") {
     Rig rig(Rig::tiny_blocks);
-    rig.open().put("a", vector_of(counting(600)));
+    rig.open().put("a", vector_of(noise(600)));
     rig.db.reset();
     const std::shared_ptr<FragileDisk> stopped = rig.disk;
     for (std::uint64_t call = 0; call < 30; ++call) {
@@ -185,15 +186,50 @@ TEST_CASE("a power cut at any point of a restart loses nothing") {
         rig.disk->fail_at(call, Fault::power_cut);
         failure_of([&] { rig.open(); });
         rig.cut_power_and_open(call);
-        CHECK(rig.get("a") == counting(600));
+        CHECK(rig.get("a") == noise(600));
         rig.db.reset();
+    }
+}
+
+TEST_CASE("a folder of format 1 survives a power cut at any point of its first write") {
+    const auto contents = [](Rig& rig) {
+        std::map<std::string, std::string> found;
+        const auto transaction = rig.db->read({});
+        for (const std::string name : {"dense/block", "dense/sync", "scalar", "sparse/block"}) {
+            const Array values = read_all(*dense_view(transaction->read(name, {})));
+            found[name].assign(values.data<char>(), values.size_bytes());
+            for (const auto& version : transaction->history(name, {}, 100).versions)
+                found[name] += version.hash.value_or("");
+            transaction->verify(name);
+        }
+        return found;
+    };
+    Rig intact(Rig::tiny_blocks);
+    const auto expected = contents(intact.copy_folder(EINDB_TEST_DATA "/format-1").open());
+    intact.db.reset();
+
+    bool is_stored = false;
+    for (std::uint64_t call = 0; !is_stored; ++call) {
+        CAPTURE(call);
+        Rig rig(Rig::tiny_blocks);
+        rig.copy_folder(EINDB_TEST_DATA "/format-1");
+        rig.disk->fail_at(rig.disk->calls() + call, Fault::power_cut);
+        is_stored =
+            failure_of([&] { rig.open().put("new", vector_of(noise(2000))); }) == "no error";
+        rig.cut_power_and_open(call);
+        REQUIRE(contents(rig) == expected);
+        if (!is_stored && !rig.db->read({})->find("new")) continue;
+        std::string mark(14, ' ');
+        rig.disk->open("/data/FORMAT")->read(0, std::as_writable_bytes(std::span(mark)));
+        REQUIRE(mark == "eindb format 2");
+        REQUIRE(rig.get("new") == noise(2000));
     }
 }
 
 TEST_CASE("a log that has lost more than its tail is refused, and nothing is deleted") {
     Rig rig(Rig::tiny_blocks);
     rig.open();
-    for (const char* name : {"a", "b", "c"}) rig.put(name, vector_of(counting(600)));
+    for (const char* name : {"a", "b", "c"}) rig.put(name, vector_of(noise(600)));
     rig.db.reset();
 
     const std::string log = log_file(rig);
@@ -204,7 +240,7 @@ TEST_CASE("a log that has lost more than its tail is refused, and nothing is del
     CHECK(rig.disk->bytes() == bytes);
 
     rig.disk->remove("/data/WITNESS");
-    CHECK(rig.open().get("a") == counting(600));
+    CHECK(rig.open().get("a") == noise(600));
 }
 
 TEST_CASE("an upload whose segment is cleaned under it survives a sample of faults") {

@@ -25,6 +25,7 @@ public:
             case 1: return drop(name);
             case 2: return model_.contains(other) ? copy(name, other) : rename(name, other);
             case 3: return prune(name);
+            case 9: return rechunk(name);
             case 4:
             case 5: return append(name);
             case 6:
@@ -43,11 +44,23 @@ private:
     Layout any_layout() { return below(2) == 0 ? Layout::dense : Layout::sparse; }
     WriteOp any_op() { return below(3) == 0 ? WriteOp::add : WriteOp::set; }
 
+    PutOptions any_packing(Layout layout) {
+        PutOptions options;
+        if (below(4) == 0) options.compression = static_cast<Compression>(below(3));
+        if (layout == Layout::dense && below(2) == 0)
+            options.chunks =
+                below(4) == 0 ? Chunking() : Chunking::of_extents({20 + below(200), 1 + below(4)});
+        return options;
+    }
+
     /// Small numbers, so that sums cancel; and at times only zeros, so that blocks and pages empty.
     Numbers any_numbers(Index count) {
         Numbers numbers(count);
         if (below(5) == 0) return numbers;
-        for (std::int64_t& number : numbers) number = below(5) - 2;
+        // Noise does not compress.
+        const bool is_noise = below(3) == 0;
+        for (std::int64_t& number : numbers)
+            number = is_noise ? below(Index{1} << 56U) : below(5) - 2;
         return numbers;
     }
 
@@ -67,12 +80,27 @@ private:
         ModelTensor& tensor = written(name);
         tensor.layout = any_layout();
         if (below(3) == 0) tensor.chain = Chain::block;
-        tensor.values = any_numbers(below(400) * columns);
-        return [name, tensor, staged = below(2) == 0](Transaction& transaction) {
+        if (below(2) == 0 || tensor.values.empty()) {
+            tensor.values = any_numbers(below(400) * columns);
+        } else {
+            // Most blocks are then shared with the old version, or are differences from it.
+            const Index last = below(std::ssize(tensor.values));
+            for (Index i = below(2) == 0 ? 0 : last; i <= last; i += 3) ++tensor.values[i];
+        }
+        PutOptions options = any_packing(tensor.layout);
+        options.chain = tensor.chain;
+        return [name, tensor, options, staged = below(2) == 0](Transaction& transaction) {
             const TensorPtr values =
                 tensor_of(tensor.values, {tensor.rows(), columns}, tensor.layout);
-            transaction.put(name, staged ? stage(values, transaction.stager()) : values,
-                            {tensor.chain});
+            const auto stager =
+                transaction.stager_for(name, options, storage::UploadKind::replacement);
+            transaction.put(name, staged ? stage(values, *stager) : values, options);
+        };
+    }
+
+    storage::Session::Body rechunk(const std::string& name) {
+        return [name, options = any_packing(written(name).layout)](Transaction& transaction) {
+            transaction.rechunk(name, options);
         };
     }
 

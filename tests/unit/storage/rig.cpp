@@ -1,6 +1,9 @@
 #include "tests/unit/storage/rig.h"
 
+#include <algorithm>
+#include <filesystem>
 #include <numeric>
+#include <random>
 #include <utility>
 
 #include "core/tensor/traverse.h"
@@ -18,6 +21,20 @@ Rig::Rig(Index block_bytes) {
 Rig::~Rig() {
     db.reset();
     configure({});
+}
+
+Rig& Rig::copy_folder(const std::string& path) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(path)) {
+        if (entry.is_directory()) continue;
+        std::vector<std::byte> bytes(entry.file_size());
+        storage::FileSystem::real()->open(entry.path())->read(0, bytes);
+        const std::filesystem::path copy = options.folder / entry.path().lexically_relative(path);
+        const auto file = disk->create(copy);
+        file->write(0, bytes);
+        file->sync();
+        disk->sync_folder(copy.parent_path());
+    }
+    return *this;
 }
 
 Rig& Rig::open() {
@@ -59,6 +76,12 @@ Numbers numbers_in(const TensorPtr& tensor) {
 Numbers counting(Index count, std::int64_t first) {
     Numbers numbers(count);
     std::iota(numbers.begin(), numbers.end(), first);
+    return numbers;
+}
+
+Numbers noise(Index count, std::uint64_t seed) {
+    Numbers numbers(count);
+    std::ranges::generate(numbers, std::mt19937_64(seed));
     return numbers;
 }
 

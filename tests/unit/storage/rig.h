@@ -24,6 +24,8 @@ struct Rig {
     Rig(const Rig&) = delete;
     Rig& operator=(const Rig&) = delete;
 
+    /// Puts a real data folder on the disk, durably.
+    Rig& copy_folder(const std::string& path);
     /// Closes the database first, if it is open.
     Rig& open();
     void cut_power_and_open(std::uint64_t seed);
@@ -50,6 +52,9 @@ inline bool mentions(const std::string& text, std::string_view words) {
 
 /// `first`, `first + 1`, and so on.
 Numbers counting(Index count, std::int64_t first = 1);
+
+/// The same numbers for each seed, which do not compress.
+Numbers noise(Index count, std::uint64_t seed = 1);
 
 /// One element of a vector.
 std::int64_t element(Transaction& transaction, const std::string& name, Index index);

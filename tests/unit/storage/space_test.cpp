@@ -11,9 +11,8 @@ constexpr std::uint64_t mebibyte = 1024 * kibibyte;
 /// An empty catalog's files, and a log that is too short to be worth compacting.
 constexpr std::uint64_t slack = 100 * kibibyte;
 
-TensorPtr mebibytes_of(Index count, std::int64_t value, Layout layout = Layout::dense) {
-    TensorPtr dense = array_tensor(Array::filled(Scalar::integer(value), {count << 17U}));
-    return layout == Layout::dense ? dense : sparse_view(dense);
+TensorPtr mebibytes_of(Index count, std::uint64_t seed, Layout layout = Layout::dense) {
+    return vector_of(noise(count << 17U, seed), layout);
 }
 
 std::uint64_t bytes_after_reclaiming(Rig& rig) {
@@ -57,7 +56,7 @@ TEST_CASE("space comes back") {
     SECTION("after overwriting with zeros") {
         rig.put("x", mebibytes_of(2, 1, layout));
         rig.write([](Transaction& transaction) {
-            transaction.write("x", {{0, 2 << 17}}, mebibytes_of(2, 0), WriteOp::set);
+            transaction.write("x", {{0, 2 << 17}}, vector_of(Numbers(2 << 17)), WriteOp::set);
         });
     }
     SECTION("after pruning") {
@@ -85,7 +84,7 @@ TEST_CASE("space comes back") {
         rig.write([](Transaction& transaction) { transaction.drop("x", false); });
         // Only the reader's version stays, not those that came after it.
         CHECK(bytes_after_reclaiming(rig) < level + 3 * mebibyte);
-        CHECK(numbers_in(reader) == Numbers(2 << 17, 1));
+        CHECK(numbers_in(reader) == noise(2 << 17, 1));
     }
     SECTION("while another tensor is being read") {
         rig.put("x", mebibytes_of(2, 1, layout));
@@ -94,7 +93,7 @@ TEST_CASE("space comes back") {
         CHECK(bytes_after_reclaiming(rig) < level);
     }
     CHECK(bytes_after_reclaiming(rig) < level);
-    CHECK(rig.open().get("kept") == Numbers(1 << 17, 7));
+    CHECK(rig.open().get("kept") == noise(1 << 17, 7));
 }
 
 TEST_CASE("writing [1], then [2], then reclaiming and restarting reads [2]") {
@@ -118,7 +117,10 @@ TEST_CASE("a staged upload is adopted, and a copy shares its blocks") {
     });
     CHECK(rig.disk->bytes_written() - written < 8 * kibibyte);
     rig.db->reclaim();
-    CHECK(rig.get("b") == Numbers(4 << 17, 5));
+    Numbers twice = noise(2 << 17, 5);
+    twice.resize(4 << 17);
+    std::copy_n(twice.begin(), 2 << 17, twice.begin() + (2 << 17));
+    CHECK(rig.get("b") == twice);
 }
 
 TEST_CASE("a warm read touches no file") {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import uuid
+from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -82,7 +83,13 @@ def to_dask(session: Session, program: Program, chunks: Any) -> Any:
 
 
 def from_dask(
-    session: Session, name: str, array: Any, *, layout: str, chain: str | None, message: str | None
+    session: Session,
+    name: str,
+    array: Any,
+    *,
+    layout: str,
+    settings: Mapping[str, object],
+    message: str | None,
 ) -> None:
     constructors = {"dense": "Dense.zeros", "sparse": "Sparse.zeros"}
     if layout not in constructors:
@@ -93,7 +100,5 @@ def from_dask(
     zeros = Expression(spell_call(constructors[layout], [array.shape, dtype_name(array.dtype)], {}))
     joined = session.open_transaction
     with nullcontext(joined) if joined else session.transaction(message) as txn:
-        session.evaluate(
-            program_of(spell_call("save", [name, zeros], {"chain": chain})), writes=True
-        )
+        session.evaluate(program_of(spell_call("save", [name, zeros], settings)), writes=True)
         _dask_array.store(array, _Target(session, txn, name), lock=False)

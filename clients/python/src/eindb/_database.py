@@ -17,7 +17,7 @@ from eindb._http import Request
 from eindb._names import tensor_path
 from eindb._session import Session, Snapshot
 from eindb._stored import StoredTensor, Version
-from eindb._storing import body_of, saving
+from eindb._storing import Chunks, body_of, saving, settings_of
 from eindb._tensor import Tensor
 
 _NOTHING: Any = object()
@@ -142,6 +142,8 @@ class Database(MutableMapping[str, Any]):
         dtype: Any = None,
         layout: str | None = None,
         chain: str | None = None,
+        chunks: Chunks = None,
+        compression: str | None = None,
         message: str | None = None,
     ) -> StoredTensor:
         """Creates or replaces a tensor.
@@ -149,21 +151,42 @@ class Database(MutableMapping[str, Any]):
         `value` is an array of NumPy, SciPy or PyTorch, nested lists, a number, or a `Tensor`. A
         tensor of this database is stored without being fetched, and one of another is streamed
         through. `dtype` converts, refusing what would overflow or lose a fraction. `chain="block"`
-        keeps every version, each with its `message`.
+        keeps every version, each with its `message`. `chunks` is "rows", "auto" or the extents of
+        a tile, and `compression` is "auto", "none" or "max".
         """
         path = tensor_path(name)
+        settings = settings_of(chain, chunks, compression)
         if isinstance(value, Tensor) and (value._session or self._session).url == self.url:
-            self._run(saving(name, value, dtype, layout, chain), message)
+            self._run(saving(name, value, dtype, layout, settings), message)
         else:
             with body_of(value) as (body, own_dtype):
                 wanted = own_dtype if dtype is None else dtype_name(dtype)
-                options = {"dtype": wanted, "layout": layout, "chain": chain, "message": message}
+                options = {"dtype": wanted, "layout": layout, "message": message, **settings}
                 self._session.call("PUT", path, body, **options)
         return StoredTensor(self._session, name)
 
-    def append(self, name: str, rows: Any) -> int:
-        """Appends along axis 0, creating the tensor if need be. Returns the first new row."""
-        return int(self._run(spell_call("append", [name, rows], {}))["start"])
+    def append(
+        self, name: str, rows: Any, *, chunks: Chunks = None, compression: str | None = None
+    ) -> int:
+        """Appends along axis 0, and returns the first new row.
+
+        A missing tensor is created, with `chunks` and `compression` as for `put`.
+        """
+        settings = settings_of(None, chunks, compression)
+        return int(self._run(spell_call("append", [name, rows], settings))["start"])
+
+    def rechunk(
+        self,
+        name: str,
+        chunks: Chunks = None,
+        compression: str | None = None,
+        *,
+        message: str | None = None,
+    ) -> StoredTensor:
+        """Makes the next version from the same values, in other tiles or with other compression."""
+        settings = settings_of(None, chunks, compression)
+        self._session.call("POST", tensor_path(name, "/rechunk"), None, message=message, **settings)
+        return StoredTensor(self._session, name)
 
     def rename(self, old: str, new: str) -> None:
         """The history follows the tensor."""
@@ -189,11 +212,13 @@ class Database(MutableMapping[str, Any]):
         dry_run: bool = False,
         isolation: str | None = None,
         context: str | None = None,
+        scan: bool = False,
     ) -> Any:
         """Runs a program, as one transaction, with `params` as its first locals.
 
         In the reply a dense tensor is a NumPy array, a sparse one a SciPy array, and one of rank 0
         a Python number. `isolation` is as for `transaction`, and `context` is what `context` gave.
+        `scan` reads every value, ignoring stored statistics.
         """
         program = textwrap.dedent(program)
         params = params or {}
@@ -208,7 +233,12 @@ class Database(MutableMapping[str, Any]):
         whole = program_of([*parts, program], "_sent_" if context else "t_").preceded_by(
             declarations
         )
-        options = {"message": message, "dry_run": dry_run or None, "isolation": isolation}
+        options = {
+            "message": message,
+            "dry_run": dry_run or None,
+            "isolation": isolation,
+            "scan": scan or None,
+        }
         try:
             return self._session.evaluate(whole, writes=not dry_run, context=context, **options)
         except errors.Error as error:
@@ -255,12 +285,17 @@ class Database(MutableMapping[str, Any]):
         *,
         layout: str = "dense",
         chain: str | None = None,
+        chunks: Chunks = None,
+        compression: str | None = None,
         message: str | None = None,
     ) -> StoredTensor:
         """Stores a Dask array. The workers upload their chunks, and all appear in one commit."""
         from eindb import _dask
 
-        _dask.from_dask(self._session, name, array, layout=layout, chain=chain, message=message)
+        settings = settings_of(chain, chunks, compression)
+        _dask.from_dask(
+            self._session, name, array, layout=layout, settings=settings, message=message
+        )
         return StoredTensor(self._session, name)
 
     # Files, which the server reads and writes.
@@ -286,10 +321,16 @@ class Database(MutableMapping[str, Any]):
         *,
         prefix: str = "",
         chain: str | None = None,
+        chunks: Chunks = None,
+        compression: str | None = None,
         message: str | None = None,
     ) -> list[str]:
         """Stores the tensors of an .npz or .safetensors file in one commit. Returns their names."""
-        options = {"prefix": prefix or None, "chain": chain, "message": message}
+        options = {
+            "prefix": prefix or None,
+            "message": message,
+            **settings_of(chain, chunks, compression),
+        }
         reply = _files.upload(self._session, "POST", "/v1/import", path, options)
         return [info["name"] for info in reply["tensors"]]
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 from eindb import errors
 from eindb._arrays import Values
@@ -13,9 +14,20 @@ from eindb._functions import Dense, Sparse
 from eindb._http import Body
 from eindb._tensor import Tensor
 
+Chunks: TypeAlias = str | int | Sequence[int] | None
+
+
+def settings_of(chain: str | None, chunks: Chunks, compression: str | None) -> dict[str, object]:
+    """How a tensor is to be stored, as both routes and programs take it."""
+    if chunks is not None and not isinstance(chunks, str):
+        extents = chunks if isinstance(chunks, Iterable) else [chunks]
+        chunks = ",".join(str(operator.index(extent)) for extent in extents)
+    given = {"chain": chain, "chunks": chunks, "compression": compression}
+    return {name: value for name, value in given.items() if value is not None}
+
 
 def saving(
-    name: str, value: Tensor, dtype: Any, layout: str | None, chain: str | None
+    name: str, value: Tensor, dtype: Any, layout: str | None, settings: Mapping[str, object]
 ) -> list[Part]:
     """The statements that store a tensor which the server can compute."""
     if layout not in (None, "dense", "sparse"):
@@ -23,12 +35,12 @@ def saving(
     if layout is not None:
         value = Tensor(spell_call(f"as_{layout}", [value], {}))
     if dtype is None:
-        return spell_call("save", [name, value], {"chain": chain})
+        return spell_call("save", [name, value], settings)
 
     # `astype` would truncate, whereas a write into a stored dtype refuses to lose anything.
     dense, sparse = Dense.zeros_like(value, dtype), Sparse.zeros_like(value, dtype)
     zeros = Tensor([sparse, " if ", value, '.layout == "sparse" else ', dense])
-    save = spell_call("save", [name, zeros], {"chain": chain})
+    save = spell_call("save", [name, zeros], settings)
     return [*save, f"\ndb[{quote(name)}][...] = ", value]
 
 

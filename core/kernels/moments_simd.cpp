@@ -1,10 +1,11 @@
 #include <algorithm>
+#include <cmath>
 
-#include "core/inspect/moments.h"
+#include "core/kernels/moments.h"
 #include "core/kernels/targets.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/inspect/moments_simd.cpp"
+#define HWY_TARGET_INCLUDE "core/kernels/moments_simd.cpp"
 #include <hwy/foreach_target.h>
 // This must follow foreach_target.h.
 #include <hwy/highway.h>
@@ -14,7 +15,8 @@ namespace eindb::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
-using Doubles = hn::ScalableTag<double>;
+// Wider vectors would round differently, and these sums are stored.
+using Doubles = hn::CappedTag<double, 4>;
 
 HWY_INLINE hn::Vec<Doubles> load_doubles(const double* values) {
     return hn::LoadU(Doubles(), values);
@@ -25,12 +27,12 @@ HWY_INLINE hn::Vec<Doubles> load_doubles(const float* values) {
 }
 
 template <class T>
-ShiftedSums sum_about_first(const T* values, std::size_t count) {
+ShiftedSums sum_about(const T* values, std::size_t count, double centre) {
     const Doubles wide;
-    const hn::ScalableTag<T> narrow;
+    const hn::CappedTag<T, 32 / sizeof(T)> narrow;
     const hn::RebindToSigned<decltype(narrow)> counter;
     const std::size_t lanes = hn::Lanes(wide);
-    const auto shift = hn::Set(wide, values[0]);
+    const auto shift = hn::Set(wide, centre);
     auto low = hn::Set(narrow, values[0]);
     auto high = low;
     auto zeros = hn::Zero(counter);
@@ -64,7 +66,7 @@ ShiftedSums sum_about_first(const T* values, std::size_t count) {
                      static_cast<std::size_t>(hn::GetLane(hn::SumOfLanes(counter, zeros)))};
     for (; i < count; ++i) {
         const double value = values[i];
-        const double offset = value - values[0];
+        const double offset = value - centre;
         sums.sum += offset;
         sums.squares += offset * offset;
         sums.min = std::min(sums.min, value);
@@ -74,13 +76,36 @@ ShiftedSums sum_about_first(const T* values, std::size_t count) {
     return sums;
 }
 
+template <class T>
+FiniteCounts compress_finite(const T* values, std::size_t count, T* finite) {
+    const hn::ScalableTag<T> tag;
+    FiniteCounts counts;
+    std::size_t i = 0;
+    for (; i + hn::Lanes(tag) <= count; i += hn::Lanes(tag)) {
+        const auto x = hn::LoadU(tag, values + i);
+        counts.nan += hn::CountTrue(tag, hn::IsNaN(x));
+        counts.finite += hn::CompressStore(x, hn::IsFinite(x), tag, finite + counts.finite);
+    }
+    for (; i < count; ++i) {
+        counts.nan += std::isnan(values[i]) ? 1 : 0;
+        if (std::isfinite(values[i])) finite[counts.finite++] = values[i];
+    }
+    return counts;
+}
+
 }  // namespace
 
-ShiftedSums sum_floats(const float* values, std::size_t count) {
-    return sum_about_first(values, count);
+ShiftedSums sum_floats(const float* values, std::size_t count, double centre) {
+    return sum_about(values, count, centre);
 }
-ShiftedSums sum_doubles(const double* values, std::size_t count) {
-    return sum_about_first(values, count);
+ShiftedSums sum_doubles(const double* values, std::size_t count, double centre) {
+    return sum_about(values, count, centre);
+}
+FiniteCounts finite_floats(const float* values, std::size_t count, float* finite) {
+    return compress_finite(values, count, finite);
+}
+FiniteCounts finite_doubles(const double* values, std::size_t count, double* finite) {
+    return compress_finite(values, count, finite);
 }
 
 }  // namespace eindb::HWY_NAMESPACE
@@ -91,13 +116,23 @@ namespace eindb {
 
 HWY_EXPORT(sum_floats);
 HWY_EXPORT(sum_doubles);
+HWY_EXPORT(finite_floats);
+HWY_EXPORT(finite_doubles);
 
-ShiftedSums shifted_sums(const float* values, std::size_t count) {
-    return HWY_DYNAMIC_DISPATCH(sum_floats)(values, count);
+ShiftedSums shifted_sums(const float* values, std::size_t count, double centre) {
+    return HWY_DYNAMIC_DISPATCH(sum_floats)(values, count, centre);
 }
 
-ShiftedSums shifted_sums(const double* values, std::size_t count) {
-    return HWY_DYNAMIC_DISPATCH(sum_doubles)(values, count);
+ShiftedSums shifted_sums(const double* values, std::size_t count, double centre) {
+    return HWY_DYNAMIC_DISPATCH(sum_doubles)(values, count, centre);
+}
+
+FiniteCounts keep_finite(const float* values, std::size_t count, float* finite) {
+    return HWY_DYNAMIC_DISPATCH(finite_floats)(values, count, finite);
+}
+
+FiniteCounts keep_finite(const double* values, std::size_t count, double* finite) {
+    return HWY_DYNAMIC_DISPATCH(finite_doubles)(values, count, finite);
 }
 
 }  // namespace eindb

@@ -1,0 +1,213 @@
+#include "core/exec/dense/block_statistics.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <queue>
+#include <utility>
+#include <vector>
+
+#include "core/base/job.h"
+#include "core/base/parallel.h"
+
+namespace eindb::dense {
+namespace {
+
+constexpr std::size_t blocks_per_merge = 1024;
+
+bool covers_block(const Grid& grid, const Grid::Overlap& overlap) {
+    return shape_of(overlap.in_cell) == shape_of(grid.region(overlap.number));
+}
+
+/// Merges a part for each block of `region`: what `recall` knows, or else what `compute` finds in
+/// the block's part of the region.
+Statistics merge_blocks(
+    const Grid& grid, const Region& region,
+    const std::function<std::optional<Statistics>(const Grid::Overlap&)>& recall,
+    const std::function<Statistics(const Region&)>& compute) {
+    Statistics all;
+    std::vector<Statistics> parts;
+    std::vector<std::pair<std::size_t, Region>> unknown;
+    const auto merge_parts = [&] {
+        check_job();
+        parallel_for(std::ssize(unknown),
+                     [&](Index i) { parts[unknown[i].first] = compute(unknown[i].second); });
+        for (const Statistics& part : parts) all.add(part);
+        parts.clear();
+        unknown.clear();
+    };
+    grid.for_each_overlap(region, [&](const Grid::Overlap& overlap) {
+        const std::optional<Statistics> known = recall(overlap);
+        if (!known) unknown.emplace_back(parts.size(), subregion(region, overlap.in_region));
+        parts.push_back(known.value_or(Statistics()));
+        if (parts.size() == blocks_per_merge) merge_parts();
+    });
+    merge_parts();
+    return all;
+}
+
+bool apply_test(const ElementTest& test, Kernel kernel, const Scalar& value) {
+    const Scalar element = value.cast(test.dtype);
+    std::array<const void*, 2> operands{element.bytes(),
+                                        test.constant ? test.constant->bytes() : nullptr};
+    if (test.constant_is_first) std::swap(operands[0], operands[1]);
+    bool passes = false;
+    kernel(operands.data(), &passes, 1);
+    return passes;
+}
+
+Scalar any_element(const Statistics& found, DType dtype) {
+    if (found.min) return *found.min;
+    const double infinity = found.positive_infinities > 0 ? HUGE_VAL : -HUGE_VAL;
+    return Scalar::floating(found.nan > 0 ? NAN : infinity).cast(dtype);
+}
+
+class SkippingBlocks final : public StoredBlocks {
+public:
+    SkippingBlocks(StoredBlocksPtr stored, Skippable is_skippable)
+        : StoredBlocks(stored->dtype(), stored->grid()),
+          stored_(std::move(stored)),
+          is_skippable_(std::move(is_skippable)) {}
+
+    Array block(Index number) const override { return read(grid().region(number)); }
+
+    Array read(const Region& region) const override {
+        Index blocks = 0;
+        bool skips_any = false;
+        std::optional<Scalar> value;
+        grid().for_each_overlap(region, [&](const Grid::Overlap& overlap) {
+            ++blocks;
+            value = stand_in_for(overlap.number);
+            skips_any |= value.has_value();
+        });
+        if (!skips_any) return stored_->read(region);
+        stored_->count_as_read(region);
+        if (blocks == 1) return Array::filled(*value, shape_of(region));
+        Array out = Array::allocate(dtype(), shape_of(region));
+        read_into(region, out);
+        return out;
+    }
+
+    void read_into(const Region& region, const Array& out) const override {
+        grid().for_each_overlap(region, [&](const Grid::Overlap& overlap) {
+            copy_elements(read(subregion(region, overlap.in_region)), out.slice(overlap.in_region));
+        });
+    }
+
+    std::optional<Statistics> statistics(Index /*number*/) const override { return std::nullopt; }
+
+    Cost cost_of_reading(const Region& region, const BlockFilter& skipped) const override {
+        return stored_->cost_of_reading(
+            region, [&](Index number) { return skipped(number) || stand_in_for(number); });
+    }
+
+private:
+    std::optional<Scalar> stand_in_for(Index number) const {
+        const std::optional<Statistics> known = stored_->statistics(number);
+        if (!known || !is_skippable_(number, *known)) return std::nullopt;
+        return any_element(*known, dtype());
+    }
+
+    StoredBlocksPtr stored_;
+    Skippable is_skippable_;
+};
+
+/// How good a block's best element is, or nothing if it has only NaN. A long double tells all
+/// elements apart.
+std::optional<long double> best_score(const Statistics& found, bool largest) {
+    constexpr long double infinite = HUGE_VALL;
+    if ((largest ? found.positive_infinities : found.negative_infinities) > 0) return infinite;
+    if (found.count == 0)
+        return found.nan == found.listed ? std::nullopt : std::optional(-infinite);
+    const Scalar& best = largest ? *found.max : *found.min;
+    long double score = best.real();
+    if (best.dtype() == DType::int64) score = best.to_int64();
+    if (best.dtype() == DType::uint64) score = best.to_uint64();
+    return largest ? score : -score;
+}
+
+}  // namespace
+
+Statistics region_statistics(const StoredBlocks& tensor, const Region& region, Wanted wanted) {
+    tensor.count_as_read(region);
+    return merge_blocks(
+        tensor.grid(), region,
+        [&](const Grid::Overlap& overlap) {
+            return covers_block(tensor.grid(), overlap) ? tensor.statistics(overlap.number)
+                                                        : std::nullopt;
+        },
+        [&](const Region& part) { return statistics_of(tensor.read(part), wanted); });
+}
+
+std::optional<Index> ElementTest::count(const Statistics& found) const {
+    const auto if_passing = [&](const Scalar& value, Index elements) {
+        return elements > 0 && apply_test(*this, kernel, value) ? elements : 0;
+    };
+    const Index not_finite = if_passing(Scalar::floating(NAN), found.nan) +
+                             if_passing(Scalar::floating(HUGE_VAL), found.positive_infinities) +
+                             if_passing(Scalar::floating(-HUGE_VAL), found.negative_infinities);
+    const auto finite = static_cast<Index>(found.count);
+    if (finite == 0) return not_finite;
+
+    if (side != nullptr && !constant->to_bool()) {
+        const auto zeros = static_cast<Index>(found.zeros);
+        return not_finite + if_passing(Scalar::integer(0), zeros) +
+               if_passing(Scalar::integer(1), finite - zeros);
+    }
+    const auto ends_agree = [&](Kernel which) {
+        return which == nullptr ||
+               apply_test(*this, which, *found.min) == apply_test(*this, which, *found.max);
+    };
+    if (!ends_agree(kernel) || !ends_agree(side)) return std::nullopt;
+    return not_finite + if_passing(*found.min, finite);
+}
+
+bool ElementTest::is_settled(const Statistics& found) const {
+    const std::optional<Index> passing = count(found);
+    return passing == 0 || passing == found.listed;
+}
+
+Index count_passing(const StoredBlocks& tensor, const Region& region, const ElementTest& test,
+                    const DenseTensor& mask) {
+    const auto recall = [&](const Grid::Overlap& overlap) -> std::optional<Statistics> {
+        const std::optional<Statistics> known = tensor.statistics(overlap.number);
+        const std::optional<Index> passing = known ? test.count(*known) : std::nullopt;
+        const Index elements = element_count(shape_of(overlap.in_cell));
+        if (!passing || (elements < known->listed && !test.is_settled(*known))) return std::nullopt;
+        return Statistics{.wrapped_total =
+                              static_cast<std::uint64_t>(std::min(*passing, elements))};
+    };
+    tensor.count_as_read(region);
+    const Statistics found = merge_blocks(tensor.grid(), region, recall, [&](const Region& part) {
+        return statistics_of(mask.read(part), Wanted::totals);
+    });
+    return static_cast<Index>(found.wrapped_total);
+}
+
+StoredBlocksPtr skipping(StoredBlocksPtr tensor, Skippable is_skippable) {
+    return std::make_shared<SkippingBlocks>(std::move(tensor), std::move(is_skippable));
+}
+
+Skippable outside_top(const StoredBlocks& tensor, const Region& region, Index count, bool largest,
+                      NanRank nan_rank) {
+    // The best elements of `count` whole blocks are so many that nothing below them all can win.
+    std::priority_queue<long double, std::vector<long double>, std::greater<>> best;
+    bool has_nan = false;
+    tensor.count_as_read(region);
+    tensor.grid().for_each_overlap(region, [&](const Grid::Overlap& overlap) {
+        check_job();
+        const std::optional<Statistics> known = tensor.statistics(overlap.number);
+        if (!known || !covers_block(tensor.grid(), overlap)) return;
+        has_nan |= known->nan > 0;
+        if (const auto score = best_score(*known, largest)) best.push(*score);
+        if (std::ssize(best) > count) best.pop();
+    });
+    const long double bar = std::ssize(best) == count ? best.top() : -HUGE_VALL;
+
+    return [=](Index /*number*/, const Statistics& found) {
+        const bool loses = best_score(found, largest).value_or(-HUGE_VALL) < bar;
+        return nan_rank == NanRank::best ? found.nan == 0 && (has_nan || loses) : loses;
+    };
+}
+
+}  // namespace eindb::dense
