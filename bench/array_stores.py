@@ -1,8 +1,9 @@
-"""The peers that keep arrays in files: uncompressed, in square chunks, and in this process."""
+"""The peers that keep arrays in files, in this process."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,23 +16,48 @@ Opener = Callable[[], Any]
 """Opens the stored array, which NumPy's indexing and `np.asarray` then read."""
 
 
-def in_tensorstore(folder: Path, values: NDArray[Any], chunk: int) -> Opener:
+Codecs = Sequence[dict[str, Any]]
+"""Compressors, as Zarr 3's metadata names them."""
+
+ZSTD: Codecs = [{"name": "zstd", "configuration": {"level": 1, "checksum": False}}]
+
+
+def blosc(compressor: str) -> Codecs:
+    """At its quickest, with a shuffle for elements of four bytes."""
+    settings = {"clevel": 1, "shuffle": "shuffle", "typesize": 4, "blocksize": 0}
+    return [{"name": "blosc", "configuration": {"cname": compressor, **settings}}]
+
+
+def write_tensorstore(
+    path: Path, values: NDArray[Any], chunks: Sequence[int], codecs: Codecs = ()
+) -> Opener:
     """As Zarr. Its writes are synced."""
-    grid = {"name": "regular", "configuration": {"chunk_shape": [chunk, chunk]}}
+    grid = {"name": "regular", "configuration": {"chunk_shape": list(chunks)}}
     spec = {
         "driver": "zarr3",
-        "kvstore": {"driver": "file", "path": str(folder / f"tensorstore-{chunk}")},
-        "metadata": {"chunk_grid": grid, "codecs": [{"name": "bytes"}]},
+        "kvstore": {"driver": "file", "path": str(path)},
+        "metadata": {"chunk_grid": grid, "codecs": [{"name": "bytes"}, *codecs]},
     }
     store = tensorstore.open(spec, create=True, dtype=values.dtype, shape=values.shape).result()
-    store.write(values).result()
+    store.write(values, can_reference_source_data_indefinitely=True).result()
     return lambda: tensorstore.open(spec).result()
 
 
-def in_zarr(folder: Path, values: NDArray[Any], chunk: int) -> Opener:
-    path = folder / f"zarr-{chunk}"
-    zarr.create_array(path, data=values, chunks=(chunk, chunk), compressors=None)
+def write_zarr(
+    path: Path, values: NDArray[Any], chunks: Sequence[int], codecs: Codecs = ()
+) -> Opener:
+    """Zarr itself syncs nothing, so this does."""
+    zarr.create_array(path, data=values, chunks=tuple(chunks), compressors=list(codecs))
+    os.sync()
     return lambda: zarr.open_array(path, mode="r")
+
+
+def in_tensorstore(folder: Path, values: NDArray[Any], chunk: int) -> Opener:
+    return write_tensorstore(folder / f"tensorstore-{chunk}", values, (chunk, chunk))
+
+
+def in_zarr(folder: Path, values: NDArray[Any], chunk: int) -> Opener:
+    return write_zarr(folder / f"zarr-{chunk}", values, (chunk, chunk))
 
 
 def in_tiledb(folder: Path, values: NDArray[Any], chunk: int) -> Opener:
@@ -53,7 +79,7 @@ def tiledb_schema(shape: tuple[int, ...], dtype: Any, chunk: int, *, sparse: boo
 
 
 def in_each_store(folder: Path, values: NDArray[Any]) -> dict[str, Opener]:
-    """With small chunks and with large ones, so that each row meets the layout that suits it."""
+    """Uncompressed, in small and in large squares, so that each row meets a layout to suit it."""
     stores = {"TensorStore": in_tensorstore, "Zarr": in_zarr, "TileDB": in_tiledb}
     return {
         f"{name}, {chunk}² chunks": store(folder, values, chunk)

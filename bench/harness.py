@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from tests.harness import Server
+from tests.harness import Server, tensor_path
 
 Work = Callable[[], Any]
 
@@ -21,15 +21,17 @@ HEADING = "| work | eindb, ms | peer | peer, ms | ratio | target |\n" + "| --- "
 
 @dataclass
 class Row:
+    """What some work costs eindb and a peer, in seconds."""
+
     work: str
-    seconds: float
+    cost: float
     peer: str
-    peer_seconds: float
+    peer_cost: float
     target: float | None
 
     @property
     def ratio(self) -> float:
-        return self.peer_seconds / self.seconds
+        return self.peer_cost / self.cost
 
     @property
     def falls_short(self) -> bool:
@@ -39,17 +41,23 @@ class Row:
         target = "" if self.target is None else f"{self.target:g}×"
         cells = [
             self.work,
-            _milliseconds(self.seconds),
+            self.cell(self.cost),
             self.peer,
-            _milliseconds(self.peer_seconds),
+            self.cell(self.peer_cost),
             f"{self.ratio:.2f}×",
             target + (", missed" if self.falls_short else ""),
         ]
         return f"| {' | '.join(cells)} |"
 
+    def cell(self, cost: float) -> str:
+        return f"{cost * 1000:.3g}" if cost < 1 else f"{cost * 1000:,.0f}"
 
-def _milliseconds(seconds: float) -> str:
-    return f"{seconds * 1000:.3g}" if seconds < 1 else f"{seconds * 1000:,.0f}"
+
+class BytesRow(Row):
+    """A row whose costs are bytes."""
+
+    def cell(self, cost: float) -> str:
+        return f"{cost / 2**10:,.0f} KiB" if cost < 10 * 2**20 else f"{cost / 2**20:,.0f} MiB"
 
 
 def agree(ours: Any, theirs: Any, tolerance: float = 1e-3) -> None:
@@ -58,6 +66,11 @@ def agree(ours: Any, theirs: Any, tolerance: float = 1e-3) -> None:
     assert ours.shape == theirs.shape, f"shapes differ: {ours.shape} and {theirs.shape}"
     allowed = tolerance * float(np.abs(theirs).max(initial=0))
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=allowed)
+
+
+def dropping(server: Server, name: str) -> Work:
+    """Run this before an upload, which would otherwise share the blocks of the last one."""
+    return lambda: server.request("DELETE", tensor_path(name)).ok()
 
 
 class Bench:
@@ -133,7 +146,8 @@ class Bench:
     ) -> None:
         """Checks a program's dense result against each peer's, and times it as `compare` does.
 
-        A large result is computed but not sent, since the peers do not send theirs either.
+        A large result is computed but not sent, since the peers do not send theirs either. Nor do
+        they have stored statistics, so eindb is told to scan.
         """
         work = work or f"`{program}`"
         if not self.wants(work):
@@ -143,7 +157,11 @@ class Bench:
             agree(result, peer(), tolerance)
         reply = {"discard": "true"} if result.nbytes > 2**20 else {"format": "npy"}
         self.compare(
-            work, lambda: server.query(program, None, **reply).ok(), peers, target, **timing
+            work,
+            lambda: server.query(program, None, scan=True, **reply).ok(),
+            peers,
+            target,
+            **timing,
         )
 
     def report(self, row: Row) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 import scipy.io
 import scipy.sparse
 
-from bench.harness import Bench, agree
+from bench.harness import Bench, agree, dropping
 from tests.harness import Server
 
 
@@ -74,7 +74,7 @@ def json_both_ways(bench: Bench, server: Server) -> None:
     upload(server, "y", path)
     agree(server.get("y"), orjson.loads(text), 0)
     peers = {"orjson, into an array": lambda: np.array(orjson.loads(text))}
-    bench.compare(into, lambda: upload(server, "y", path), peers, 2)
+    bench.compare(into, lambda: upload(server, "y", path), peers, 2, before=dropping(server, "y"))
 
 
 def matrix_market_upload(bench: Bench, server: Server) -> None:
@@ -98,7 +98,14 @@ def matrix_market_upload(bench: Bench, server: Server) -> None:
     upload(server, "m", path)
     peer()
     agree(server.evaluate("m.sum(0)"), scipy.sparse.load_npz(bench.folder / "m.npz").sum(0), 1e-12)
-    bench.compare(work, lambda: upload(server, "m", path), {"SciPy": peer}, 1, rounds=3)
+    bench.compare(
+        work,
+        lambda: upload(server, "m", path),
+        {"SciPy": peer},
+        1,
+        rounds=3,
+        before=dropping(server, "m"),
+    )
 
 
 def csv_upload(bench: Bench, server: Server) -> None:
@@ -116,7 +123,14 @@ def csv_upload(bench: Bench, server: Server) -> None:
 
     upload(server, "c", path)
     agree(server.get("c"), frame.to_numpy(), 0)
-    bench.compare(work, lambda: upload(server, "c", path), {"pandas": peer}, 1.5, rounds=5)
+    bench.compare(
+        work,
+        lambda: upload(server, "c", path),
+        {"pandas": peer},
+        1.5,
+        rounds=5,
+        before=dropping(server, "c"),
+    )
 
 
 def summary(bench: Bench, server: Server) -> None:
@@ -128,5 +142,5 @@ def summary(bench: Bench, server: Server) -> None:
     server.put("a", a)
     found = server.query("summary(a, format='json')").json()
     agree([found["min"], found["max"], found["std"]], [a.min(), a.max(), a.std(dtype=float)], 1e-9)
-    peers = {"eindb's `a.sum()`": lambda: server.query("a.sum()").ok()}
-    bench.compare(work, lambda: server.query("summary(a)").ok(), peers, 0.5)
+    peers = {"eindb's `a.sum()`": lambda: server.query("a.sum()", scan=True).ok()}
+    bench.compare(work, lambda: server.query("summary(a)", scan=True).ok(), peers, 0.5)

@@ -52,4 +52,6 @@ def run(bench: Bench) -> None:
             agree(found, expected, 0)
     bench.compare("sparse full read", our_read, {"TileDB": their_read}, 2)
     work = f"sparse ingest, {side:,}², {len(places):,} entries"
-    bench.compare(work, our_ingest, {"TileDB": their_ingest}, 3, rounds=3)
+    bench.compare(
+        work, our_ingest, {"TileDB": their_ingest}, 3, rounds=3, before=lambda: db.drop("A")
+    )

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.harness import Bench, Row, agree
+from bench.harness import Bench, Row, agree, dropping
 from tests.harness import clean_environment, wait_until
 
 NGINX_SETTINGS = """
@@ -77,7 +77,9 @@ def run(bench: Bench) -> None:
     curl("-T", file, tensor)
     agree(server.get("a"), a, 0)
     peers = {"`np.save` and fsync": save_durably}
-    bench.compare("durable upload", lambda: curl("-T", file, tensor), peers, 0.8)
+    bench.compare(
+        "durable upload", lambda: curl("-T", file, tensor), peers, 0.8, before=dropping(server, "a")
+    )
 
     with nginx(bench.folder) as files:
         bench.compare(
