@@ -70,6 +70,23 @@ def test_square_matrices(db, shape, dtype):
         check(db, f"np.linalg.{call}", tolerance, a=hermitian)
 
 
+@pytest.mark.parametrize("scale", [1, 1e-200])
+def test_large_matrices_have_the_same_factors_on_any_number_of_threads(serve, scale):
+    a = matrices((300, 300))
+    a = (a + a.T) * scale
+    results = []
+    for threads in [1, 3]:
+        server = serve("--threads", threads)
+        results.append([*factors(server, "svd(a)", a), *factors(server, "eigh(a)", a)])
+    for alone, shared in zip(*results, strict=True):
+        assert_same(alone, shared)
+    u, s, vh, values, vectors = results[0]
+    for product in [u * s @ vh, vectors * values @ vectors.T]:
+        assert_allclose(product / scale, a / scale, atol=1e-11)
+    for basis in [u, vh, vectors]:
+        assert_orthonormal_columns(basis, 1e-13)
+
+
 def test_singular_matrices_have_no_sign(db):
     for call in ["det(a)", "slogdet(a)[0]", "slogdet(a)[1]"]:
         check(db, f"np.linalg.{call}", a=[[1.0, 2], [2, 4]])

@@ -59,6 +59,20 @@ void dgeev_(Flag left_job, Flag right_job, In n, double* a, In lda, double* real
 void zgeev_(Flag left_job, Flag right_job, In n, Complex* a, In lda, Complex* values, Complex* left,
             In ldl, Complex* right, In ldr, Complex* work, In work_size, double* real_work,
             Out info, Length, Length);
+
+void dgebrd_(In m, In n, double* a, In lda, double* diagonal, double* above, double* left_tau,
+             double* right_tau, double* work, In work_size, Out info);
+void dbdsdc_(Flag triangle, Flag job, In n, double* diagonal, double* above, double* u, In ldu,
+             double* vt, In ldvt, double* compact, blasint* compact_indices, double* work,
+             blasint* integer_work, Out info, Length, Length);
+void dorgbr_(Flag side, In m, In n, In k, double* a, In lda, const double* tau, double* work,
+             In work_size, Out info, Length);
+void dsytrd_(Flag triangle, In n, double* a, In lda, double* diagonal, double* beside, double* tau,
+             double* work, In work_size, Out info, Length);
+void dstedc_(Flag job, In n, double* diagonal, double* beside, double* vectors, In ldv,
+             double* work, In work_size, blasint* integer_work, In integer_size, Out info, Length);
+void dorgtr_(Flag triangle, In n, double* a, In lda, const double* tau, double* work, In work_size,
+             Out info, Length);
 }
 
 template <class T>

@@ -4,6 +4,7 @@
 
 #include "core/kernels/lapack.h"
 #include "core/kernels/lapack/routines.h"
+#include "core/kernels/lapack/staged.h"
 
 namespace eindb::lapack {
 namespace {
@@ -35,6 +36,10 @@ bool svd(Index rows, Index columns, Vectors vectors, T* a, T* out) {
     const Index longer = std::max(rows, columns);
     const bool is_full = vectors == Vectors::full;
     check_countable(svd_workspace(rows, columns) + (is_full ? longer * longer : 0));
+    if constexpr (is_real<T>) {
+        if (vectors != Vectors::none && rows == columns && suits_stages(k, a))
+            return staged_svd(k, a, out);
+    }
     const Index vt_rows = is_full ? columns : k;
     T* u = out + k;
     T* vt = vectors == Vectors::none ? u : u + rows * (is_full ? rows : k);
@@ -87,6 +92,9 @@ template <class T>
 bool eigh(Index n, bool with_vectors, T* a, T* out) {
     const Index real_size = with_vectors ? 2 * n * n + 6 * n + 1 : n;
     check_countable(std::max(real_size, n * n));
+    if constexpr (is_real<T>) {
+        if (with_vectors && suits_stages(n, a)) return staged_eigh(n, a, out);
+    }
     const char job = with_vectors ? 'V' : 'N';
     std::vector<double> values(n);
     std::vector<blasint> integer_work(5 * n + 3);
