@@ -45,15 +45,15 @@ def _aggregate(slices, op):
 
 def scatter_reduce(x, indices, op, size, axis=0):
     slices = np.moveaxis(x, axis, 0)
-    slots = np.arange(size)[indices]
+    bins = np.arange(size)[indices]
     like = _aggregate(np.zeros((1, *slices.shape[1:]), x.dtype), op)
-    results = [_aggregate(slices[slots == slot], op) for slot in range(size)]
+    results = [_aggregate(slices[bins == bin], op) for bin in range(size)]
     return np.moveaxis(np.array(results, like.dtype).reshape(size, *like.shape), 0, axis)
 
 
 def groupby(x, labels, op, axis=0):
-    keys, slots = np.unique(labels, return_inverse=True)
-    return keys, scatter_reduce(x, slots, op, len(keys), axis)
+    keys, bins = np.unique(labels, return_inverse=True)
+    return keys, scatter_reduce(x, bins, op, len(keys), axis)
 
 
 def rolling(x, window, op, axis=0, center=False, min_periods=None):

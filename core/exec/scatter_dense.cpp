@@ -14,10 +14,10 @@
 namespace eindb {
 namespace {
 
-/// The rows of `x`, and the slot that each goes to.
-struct SlottedRows {
+/// The rows of `x`, and the bin that each goes to.
+struct BinnedRows {
     DensePtr x;
-    DensePtr slots;
+    DensePtr bins;
     ScatterKernel kernel;
 
     /// Fills `out` with `region` of the result, given the `rows` that go there. It reads `ahead`
@@ -35,7 +35,7 @@ struct SlottedRows {
             std::vector<std::pair<Array, Array>> read(std::min(ahead, batches.size() - first));
             parallel_for(std::ssize(read), [&](Index i) {
                 const Region part = subregion({rows}, batches.region(first + i));
-                read[i] = {slots->read(part).contiguous(),
+                read[i] = {bins->read(part).contiguous(),
                            x->read({region[0], part[0], region[2]}).contiguous()};
             });
             for (const auto& [numbers, values] : read) {
@@ -53,11 +53,13 @@ struct SlottedRows {
     }
 };
 
-/// Any row may go to any slot, so a tile of columns keeps a state for every slot.
-class SlotsInTables final : public dense::UnitStepTensor {
+/// Any row may go to any bin, so a tile of columns keeps a state for every bin.
+class BinsInTables final : public dense::UnitStepTensor {
 public:
-    SlotsInTables(SlottedRows rows, const Shape& shape, Shape tile)
-        : UnitStepTensor(rows.x->dtype(), shape), rows_(std::move(rows)), tile_(std::move(tile)) {}
+    BinsInTables(BinnedRows rows, const Shape& shape, Shape tile)
+        : UnitStepTensor(folded_dtype(rows.x->dtype()), shape),
+          rows_(std::move(rows)),
+          tile_(std::move(tile)) {}
 
     Shape grain() const override { return tile_; }
 
@@ -75,32 +77,32 @@ private:
         return out.slice(relative_to(all, region));
     }
 
-    SlottedRows rows_;
+    BinnedRows rows_;
     Shape tile_;
 };
 
-/// The rows are in the order of their slots, so a region finds its own by bisection.
-class SlotsInOrder final : public dense::UnitStepTensor {
+/// The rows are in the order of their bins, so a region finds its own by bisection.
+class BinsInOrder final : public dense::UnitStepTensor {
 public:
-    SlotsInOrder(SlottedRows rows, const Shape& shape)
-        : UnitStepTensor(rows.x->dtype(), shape), rows_(std::move(rows)) {}
+    BinsInOrder(BinnedRows rows, const Shape& shape)
+        : UnitStepTensor(folded_dtype(rows.x->dtype()), shape), rows_(std::move(rows)) {}
 
 private:
     Array compute(const Region& region) const override {
-        const Index begin = dense::first_at_least(*rows_.slots, region[1].start);
-        const Index end = dense::first_at_least(*rows_.slots, region[1].last() + 1);
+        const Index begin = dense::first_at_least(*rows_.bins, region[1].start);
+        const Index end = dense::first_at_least(*rows_.bins, region[1].last() + 1);
         Array out = Array::allocate(dtype(), shape_of(region));
         rows_.fold({begin, end - begin}, region, 1, out);
         return out;
     }
 
-    SlottedRows rows_;
+    BinnedRows rows_;
 };
 
-SlottedRows in_slot_order(const SlottedRows& rows, bool exceeds_cache) {
-    const Index count = rows.slots->shape()[0];
+BinnedRows in_bin_order(const BinnedRows& rows, bool exceeds_cache) {
+    const Index count = rows.bins->shape()[0];
     if (count == 0) return rows;
-    const DensePtr pairs = numbers_in_order(rows.slots);
+    const DensePtr pairs = numbers_in_order(rows.bins);
     const auto column = [&](Index number) {
         return strided_view(pairs, IndexMap::subscripted(pairs->shape(), {Slice{}, number}));
     };
@@ -121,28 +123,29 @@ Shape table_tile(const DenseTensor& x, const Shape& wanted, Index column_bytes) 
 
 }  // namespace
 
-DensePtr scatter_reduce(const DensePtr& x, const DensePtr& slots, Index size, Fold fold,
+DensePtr scatter_reduce(const DensePtr& x, const DensePtr& bins, Index size, Fold fold,
                         const Region& window, bool exceeds_cache) {
-    const SlottedRows rows{x, slots, scatter_kernel(fold, x->dtype())};
+    const BinnedRows rows{x, bins, scatter_kernel(fold, x->dtype())};
     const Shape shape{x->shape()[0], size, x->shape()[2]};
     Region wanted = dense::without_steps(window);
     check_dense_extent({wanted[0].count, x->shape()[1], wanted[2].count});
     wanted[1] = {0, size};
 
-    const auto slot_bytes = static_cast<Index>(rows.kernel.state_bytes + 2 * item_size(x->dtype()));
+    const auto bin_bytes =
+        static_cast<Index>(rows.kernel.state_bytes + 2 * item_size(folded_dtype(x->dtype())));
     const auto budget = static_cast<Index>(Reservation::capacity() / 2);
-    if (size <= budget / slot_bytes) {
+    if (size <= budget / bin_bytes) {
         const Shape tile = table_tile(*x, shape_of(wanted), size * rows.kernel.state_bytes);
         const Index tiles = std::min(Grid(shape_of(wanted), tile).size(), thread_count());
-        if (tile[0] * tile[2] * tiles <= budget / slot_bytes / size) {
-            const Index bytes = element_count(tile) * tiles * slot_bytes;
+        if (tile[0] * tile[2] * tiles <= budget / bin_bytes / size) {
+            const Index bytes = element_count(tile) * tiles * bin_bytes;
             const Reservation memory = bytes > settings().block_bytes
                                            ? Reservation::require(bytes, "the groups")
                                            : Reservation();
-            return retile(std::make_shared<SlotsInTables>(rows, shape, tile), wanted, std::nullopt);
+            return retile(std::make_shared<BinsInTables>(rows, shape, tile), wanted, std::nullopt);
         }
     }
-    return std::make_shared<SlotsInOrder>(in_slot_order(rows, exceeds_cache), shape);
+    return std::make_shared<BinsInOrder>(in_bin_order(rows, exceeds_cache), shape);
 }
 
 }  // namespace eindb

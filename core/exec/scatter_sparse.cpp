@@ -13,7 +13,7 @@ namespace {
 /// Folds each run of ordered entries that have one coordinate, with the zeros that it lacks.
 class RunFolder {
 public:
-    /// `sizes` says how many slices each slot along `axis` has.
+    /// `sizes` says how many slices each bin along `axis` has.
     RunFolder(ScatterKernel kernel, std::size_t axis, const std::vector<Index>& sizes,
               SparseWriter& out)
         : kernel_(kernel), axis_(axis), sizes_(sizes), out_(out) {}
@@ -27,16 +27,16 @@ public:
         const Buffer states = allocate_buffer(runs * kernel_.state_bytes);
         kernel_.start(states.get(), runs);
 
-        std::vector<Index> slots(entries.count());
+        std::vector<Index> bins(entries.count());
         std::vector<Index> zeros(runs);
         for (Index run = 0; run < runs; ++run) {
-            std::fill(slots.begin() + starts[run], slots.begin() + starts[run + 1], run);
+            std::fill(bins.begin() + starts[run], bins.begin() + starts[run + 1], run);
             const Index unseen =
                 run == 0 && open_ ? open_zeros_ : sizes_[entries.axis(axis_)[starts[run]]];
             zeros[run] = unseen - (starts[run + 1] - starts[run]);
         }
         if (open_) std::memcpy(states.get(), open_state_.get(), kernel_.state_bytes);
-        kernel_.add(states.get(), slots.data(), 0, entries.values.data(), entries.count(), 1);
+        kernel_.add(states.get(), bins.data(), 0, entries.values.data(), entries.count(), 1);
 
         starts.pop_back();
         const Entries results = sparse::take(entries, starts);
@@ -54,7 +54,7 @@ public:
 private:
     void write(const Entries& places, const std::byte* states, const Index* zeros) const {
         if (places.count() == 0) return;
-        const Array values = Array::allocate(places.values.dtype(), {places.count()});
+        const Array values = Array::allocate(folded_dtype(places.values.dtype()), {places.count()});
         kernel_.finish(states, zeros, values.mutable_data(), places.count());
         const Entries filled = sparse::without_zeros({places.coordinates, values});
         if (filled.count() > 0) out_.write(filled);
@@ -71,14 +71,14 @@ private:
 
 }  // namespace
 
-SparsePtr scatter_reduce(const SparseTensor& x, std::size_t axis, const DenseTensor& slots,
+SparsePtr scatter_reduce(const SparseTensor& x, std::size_t axis, const DenseTensor& bins,
                          Index size, Fold fold) {
-    const Array numbers = read_all(slots);
+    const Array numbers = read_all(bins);
     const Reservation memory = Reservation::require(size * sizeof(Index), "the groups");
     std::vector<Index> sizes(size);
-    for (const Index slot : std::span(numbers.data<Index>(), numbers.size())) ++sizes[slot];
+    for (const Index bin : std::span(numbers.data<Index>(), numbers.size())) ++sizes[bin];
 
-    const auto to_slots = [&](const Entries& entries) {
+    const auto to_bins = [&](const Entries& entries) {
         const Index count = entries.count();
         Entries moved{Array::allocate(DType::int64, entries.coordinates.shape()), entries.values};
         copy_elements(entries.coordinates, moved.coordinates);
@@ -90,9 +90,9 @@ SparsePtr scatter_reduce(const SparseTensor& x, std::size_t axis, const DenseTen
     Shape shape = x.shape();
     shape[axis] = size;
     const sparse::Cursor sorted =
-        sparse::sorted(sparse::transformed(sparse::scan_all(x), to_slots), x.dtype(), shape);
+        sparse::sorted(sparse::transformed(sparse::scan_all(x), to_bins), x.dtype(), shape);
 
-    const auto writer = sparse::scratch_writer(x.dtype(), shape);
+    const auto writer = sparse::scratch_writer(folded_dtype(x.dtype()), shape);
     RunFolder folder(scatter_kernel(fold, x.dtype()), axis, sizes, *writer);
     while (const std::optional<Entries> entries = sorted->next()) {
         check_job();

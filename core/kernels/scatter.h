@@ -12,7 +12,7 @@ enum class Fold : std::uint8_t {
     product,
     min,
     max,
-    // These take only float64.
+    // These take only floats.
     nanmin,
     nanmax,
     nanmean,
@@ -24,18 +24,21 @@ enum class Fold : std::uint8_t {
     bitwise_xor,
 };
 
-/// Folds rows of elements into rows of states, one after another. Results have the elements' dtype.
+/// Folds rows of elements into rows of states, one after another.
 struct ScatterKernel {
     std::size_t state_bytes = 0;
     void (*start)(void* states, Index count) = nullptr;
-    /// Row i of the contiguous [rows, width] `values` goes to row `slots[i] - first_slot`.
-    void (*add)(void* states, const Index* slots, Index first_slot, const void* values, Index rows,
+    /// Row i of the contiguous [rows, width] `values` goes to row `bins[i] - first_bin`.
+    void (*add)(void* states, const Index* bins, Index first_bin, const void* values, Index rows,
                 Index width) = nullptr;
     /// Unless `zeros` is null, each state first takes as many zeros as that says.
     void (*finish)(const void* states, const Index* zeros, void* out, Index count) = nullptr;
 };
 
-/// For int64, uint64 or float64; sums and products also take complex128.
+/// For int64, uint64, float32 or float64; sums and products also take complex128.
 ScatterKernel scatter_kernel(Fold fold, DType dtype);
+
+/// The dtype of that kernel's results.
+constexpr DType folded_dtype(DType dtype) { return is_float(dtype) ? DType::float64 : dtype; }
 
 }  // namespace eindb

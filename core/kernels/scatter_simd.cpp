@@ -23,7 +23,7 @@ struct Bitwise : Operator {
     static constexpr Bits identity = start;
 };
 
-template <class State>
+template <class State, class In = typename State::Element>
 struct Scatter {
     using T = typename State::Element;
 
@@ -31,16 +31,16 @@ struct Scatter {
         std::uninitialized_value_construct_n(static_cast<State*>(states), count);
     }
 
-    static void add(void* states, const Index* slots, Index first_slot, const void* values,
+    static void add(void* states, const Index* bins, Index first_bin, const void* values,
                     Index rows, Index width) {
         auto* HWY_RESTRICT table = static_cast<State*>(states);
-        const auto* HWY_RESTRICT in = static_cast<const T*>(values);
+        const auto* HWY_RESTRICT in = static_cast<const In*>(values);
         if (width == 1) {
-            for (Index row = 0; row < rows; ++row) table[slots[row] - first_slot].add(in[row]);
+            for (Index row = 0; row < rows; ++row) table[bins[row] - first_bin].add(in[row]);
             return;
         }
         for (Index row = 0; row < rows; ++row, in += width) {
-            const Index first = (slots[row] - first_slot) * width;
+            const Index first = (bins[row] - first_bin) * width;
             for (Index i = 0; i < width; ++i) table[first + i].add(in[i]);
         }
     }
@@ -59,15 +59,20 @@ struct Scatter {
 template <class Combine>
 constexpr ScatterKernel simple = Scatter<fold::Simple<Combine>>::kernel;
 
+template <class State>
+ScatterKernel of_floats(DType dtype) {
+    return dtype == DType::float32 ? Scatter<State, float>::kernel : Scatter<State>::kernel;
+}
+
 template <template <class> class Combine>
 ScatterKernel arithmetic(DType dtype) {
-    if (is_complex(dtype)) return simple<Combine<Complex128>>;
-    return is_float(dtype) ? simple<Combine<double>> : simple<Combine<Bits>>;
+    if (is_float(dtype)) return of_floats<fold::Simple<Combine<double>>>(dtype);
+    return is_complex(dtype) ? simple<Combine<Complex128>> : simple<Combine<Bits>>;
 }
 
 template <bool larger>
 ScatterKernel extreme(DType dtype) {
-    if (is_float(dtype)) return simple<fold::Extreme<double, larger>>;
+    if (is_float(dtype)) return of_floats<fold::Simple<fold::Extreme<double, larger>>>(dtype);
     return is_signed(dtype) ? simple<fold::Extreme<Index, larger>>
                             : simple<fold::Extreme<Bits, larger>>;
 }
@@ -80,11 +85,11 @@ ScatterKernel find_scatter_kernel(Fold fold, DType dtype) {
         case Fold::product: return arithmetic<fold::Times>(dtype);
         case Fold::min: return extreme<false>(dtype);
         case Fold::max: return extreme<true>(dtype);
-        case Fold::nanmin: return simple<fold::PresentExtreme<false>>;
-        case Fold::nanmax: return simple<fold::PresentExtreme<true>>;
-        case Fold::nanmean: return Scatter<fold::PresentMean>::kernel;
-        case Fold::variance: return Scatter<fold::Variance<false>>::kernel;
-        case Fold::nanvariance: return Scatter<fold::Variance<true>>::kernel;
+        case Fold::nanmin: return of_floats<fold::Simple<fold::PresentExtreme<false>>>(dtype);
+        case Fold::nanmax: return of_floats<fold::Simple<fold::PresentExtreme<true>>>(dtype);
+        case Fold::nanmean: return of_floats<fold::PresentMean>(dtype);
+        case Fold::variance: return of_floats<fold::Variance<false>>(dtype);
+        case Fold::nanvariance: return of_floats<fold::Variance<true>>(dtype);
         case Fold::bitwise_and: return simple<Bitwise<std::bit_and<>, ~Bits{0}>>;
         case Fold::bitwise_or: return simple<Bitwise<std::bit_or<>, 0>>;
         case Fold::bitwise_xor: break;

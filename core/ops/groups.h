@@ -28,10 +28,10 @@ struct Aggregate {
     bool skips_nan = false;
 };
 
-/// `x` with `size` slots along `axis`, each the aggregate of the slices that have its number in the
-/// int64 vector `slots`, which are in bounds. The result is dense, with the dtype of the reduction
-/// of that name. An empty slot has the identity, or NaN where there is none.
-Expr scatter_reduce(const Expr& x, const Expr& slots, Aggregate aggregate, Index size,
+/// `x` with `size` bins along `axis`, each the aggregate of the slices that have its number in the
+/// int64 vector `bins`, which are in bounds. The result is dense, with the dtype of the reduction
+/// of that name. An empty bin has the identity, or NaN where there is none.
+Expr scatter_reduce(const Expr& x, const Expr& bins, Aggregate aggregate, Index size,
                     std::size_t axis);
 
 struct Groups {

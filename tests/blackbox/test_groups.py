@@ -66,13 +66,13 @@ def test_groups_have_the_same_bits_when_their_states_do_not_fit(db, serve):
     assert_same(tight.evaluate(program), db.evaluate(program))
 
 
-def test_empty_slots(db):
-    def slot(op, dtype):
+def test_empty_bins(db):
+    def bin(op, dtype):
         return db.evaluate(f"scatter_reduce(ones(1, {dtype}), [1], '{op}', 2)")[0]
 
-    assert (slot("min", "int8"), slot("max", "uint16"), slot("max", "bool")) == (127, 0, False)
-    assert (slot("min", "float32"), slot("prod", "float32")) == (np.inf, 1)
-    assert np.isnan([slot("nanmax", "float32"), slot("mean", "int8"), slot("var", "int8")]).all()
+    assert (bin("min", "int8"), bin("max", "uint16"), bin("max", "bool")) == (127, 0, False)
+    assert (bin("min", "float32"), bin("prod", "float32")) == (np.inf, 1)
+    assert np.isnan([bin("nanmax", "float32"), bin("mean", "int8"), bin("var", "int8")]).all()
 
 
 @pytest.mark.parametrize("op", ["count", *STATISTICS])

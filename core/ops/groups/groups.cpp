@@ -14,75 +14,75 @@ namespace eindb {
 namespace {
 
 /// The dtype that the kernels take for `dtype`.
-DType widest_of_kind(DType dtype) {
-    if (is_inexact(dtype)) return promote(dtype, DType::float64);
+DType scattered_dtype(DType dtype) {
+    if (is_inexact(dtype)) return is_complex(dtype) ? DType::complex128 : compute_dtype(dtype);
     return is_unsigned(dtype) ? DType::uint64 : DType::int64;
 }
 
 Expr nan_as(const Expr& x, double filler) { return where(op::isnan(x), number(filler), x); }
 
-Expr slot_totals(const Slots& slots, const Expr& x, Fold fold, bool skips_nan) {
-    const Expr wide = cast(x, widest_of_kind(x.dtype()));
-    return slots.fold(fold, skips_nan ? nan_as(wide, fold == Fold::sum ? 0 : 1) : wide);
+Expr bin_totals(const Bins& bins, const Expr& x, Fold fold, bool skips_nan) {
+    const Expr wide = cast(x, scattered_dtype(x.dtype()));
+    return bins.fold(fold, skips_nan ? nan_as(wide, fold == Fold::sum ? 0 : 1) : wide);
 }
 
-Expr slot_extremes(const Slots& slots, const Expr& x, Fold fold) {
+Expr bin_extremes(const Bins& bins, const Expr& x, Fold fold) {
     const DType dtype = x.dtype();
     if (is_complex(dtype)) fail(ErrorCode::type_error, "complex values have no order; take abs()");
-    const Expr found = slots.fold(fold, cast(x, widest_of_kind(dtype)));
+    const Expr found = bins.fold(fold, cast(x, scattered_dtype(dtype)));
     if (is_float(dtype)) return cast(found, dtype);
-    // An empty slot has the extreme of the wide dtype.
+    // An empty bin has the extreme of the wide dtype.
     return cast(op::clip(found, extreme_of(dtype, -1), extreme_of(dtype, 1)), dtype);
 }
 
-/// Of float64 or complex128.
-Expr slot_means(const Slots& slots, const Expr& x, bool skips_nan) {
-    if (skips_nan && !is_complex(x.dtype())) return slots.fold(Fold::nanmean, x);
-    return slot_totals(slots, x, Fold::sum, skips_nan) /
-           (skips_nan ? slots.counts(x) : slots.sizes(x.rank()));
+/// Of a floating or complex dtype that the kernels take.
+Expr bin_means(const Bins& bins, const Expr& x, bool skips_nan) {
+    if (skips_nan && !is_complex(x.dtype())) return bins.fold(Fold::nanmean, x);
+    return bin_totals(bins, x, Fold::sum, skips_nan) /
+           (skips_nan ? bins.counts(x) : bins.sizes(x.rank()));
 }
 
 /// The same. A complex number is missing from both parts if either is NaN.
-Expr slot_variances(const Slots& slots, const Expr& x, bool skips_nan) {
+Expr bin_variances(const Bins& bins, const Expr& x, bool skips_nan) {
     const Fold fold = skips_nan ? Fold::nanvariance : Fold::variance;
-    if (!is_complex(x.dtype())) return slots.fold(fold, x);
+    if (!is_complex(x.dtype())) return bins.fold(fold, x);
     const auto of_part = [&](const Expr& part) {
         const Expr missing = number(std::numeric_limits<double>::quiet_NaN());
-        return slots.fold(fold, where(op::isnan(x), missing, part));
+        return bins.fold(fold, where(op::isnan(x), missing, part));
     };
     return of_part(op::real(x)) + of_part(op::imag(x));
 }
 
-Expr slot_bits(const Slots& slots, const Expr& x, Fold fold) {
+Expr bin_bits(const Bins& bins, const Expr& x, Fold fold) {
     if (is_inexact(x.dtype())) {
         fail(ErrorCode::type_error, "a bitwise reduction takes integers, not {}",
              to_string(x.dtype()));
     }
-    return cast(slots.fold(fold, cast(x, DType::int64)), x.dtype());
+    return cast(bins.fold(fold, cast(x, DType::int64)), x.dtype());
 }
 
-Expr aggregated(const Expr& x, const Slots& slots, Aggregate aggregate) {
+Expr aggregated(const Expr& x, const Bins& bins, Aggregate aggregate) {
     const bool skips = aggregate.skips_nan && is_inexact(x.dtype());
     const DType inexact = is_inexact(x.dtype()) ? x.dtype() : DType::float64;
-    const DType total = is_inexact(x.dtype()) ? x.dtype() : widest_of_kind(x.dtype());
-    const Expr precise = cast(x, widest_of_kind(inexact));
+    const DType total = is_inexact(x.dtype()) ? x.dtype() : scattered_dtype(x.dtype());
+    const Expr precise = cast(x, scattered_dtype(inexact));
     Shape shape = x.shape();
-    shape[slots.axis] = slots.size;
+    shape[bins.axis] = bins.size;
     switch (aggregate.statistic) {
         using enum Statistic;
-        case count: return broadcast_to(slots.counts(x), shape);
-        case sum: return cast(slot_totals(slots, x, Fold::sum, skips), total);
-        case prod: return cast(slot_totals(slots, x, Fold::product, skips), total);
-        case min: return slot_extremes(slots, x, skips ? Fold::nanmin : Fold::min);
-        case max: return slot_extremes(slots, x, skips ? Fold::nanmax : Fold::max);
-        case mean: return cast(slot_means(slots, precise, skips), inexact);
-        case var: return cast(slot_variances(slots, precise, skips), real_dtype(inexact));
-        case std: return cast(op::sqrt(slot_variances(slots, precise, skips)), real_dtype(inexact));
-        case bitwise_and: return slot_bits(slots, x, Fold::bitwise_and);
-        case bitwise_or: return slot_bits(slots, x, Fold::bitwise_or);
+        case count: return broadcast_to(bins.counts(x), shape);
+        case sum: return cast(bin_totals(bins, x, Fold::sum, skips), total);
+        case prod: return cast(bin_totals(bins, x, Fold::product, skips), total);
+        case min: return bin_extremes(bins, x, skips ? Fold::nanmin : Fold::min);
+        case max: return bin_extremes(bins, x, skips ? Fold::nanmax : Fold::max);
+        case mean: return cast(bin_means(bins, precise, skips), inexact);
+        case var: return cast(bin_variances(bins, precise, skips), real_dtype(inexact));
+        case std: return cast(op::sqrt(bin_variances(bins, precise, skips)), real_dtype(inexact));
+        case bitwise_and: return bin_bits(bins, x, Fold::bitwise_and);
+        case bitwise_or: return bin_bits(bins, x, Fold::bitwise_or);
         case bitwise_xor: break;
     }
-    return slot_bits(slots, x, Fold::bitwise_xor);
+    return bin_bits(bins, x, Fold::bitwise_xor);
 }
 
 void check_one_for_each_slice(const Expr& x, const Expr& labels, std::size_t axis) {
@@ -93,10 +93,10 @@ void check_one_for_each_slice(const Expr& x, const Expr& labels, std::size_t axi
 
 }  // namespace
 
-Expr scatter_reduce(const Expr& x, const Expr& slots, Aggregate aggregate, Index size,
+Expr scatter_reduce(const Expr& x, const Expr& bins, Aggregate aggregate, Index size,
                     std::size_t axis) {
-    check_one_for_each_slice(x, slots, axis);
-    return aggregated(with_layout(x, Layout::dense), {slots, size, axis}, aggregate);
+    check_one_for_each_slice(x, bins, axis);
+    return aggregated(with_layout(x, Layout::dense), {bins, size, axis}, aggregate);
 }
 
 Groups group_by(const Expr& x, const Expr& labels, Aggregate aggregate, std::size_t axis) {
@@ -122,7 +122,7 @@ Expr bincount(const Expr& x, const std::optional<Expr>& weights, Index least_siz
         }
         size = std::max(size, checked_add(ends.data<Index>()[1], 1));
     }
-    if (!weights) return Slots{numbers, size, 0}.sizes(1);
+    if (!weights) return Bins{numbers, size, 0}.sizes(1);
     if (weights->shape() != x.shape() || is_complex(weights->dtype())) {
         fail(weights->shape() != x.shape() ? ErrorCode::shape_mismatch : ErrorCode::type_error,
              "{} needs as many real weights, not {}", to_string(x.type()),

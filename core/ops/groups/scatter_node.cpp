@@ -13,27 +13,28 @@
 namespace eindb {
 namespace {
 
-TensorType slotted_type(TensorType type, const Slots& slots) {
-    type.shape[slots.axis] = slots.size;
+TensorType binned_type(TensorType type, const Bins& bins) {
+    type.dtype = folded_dtype(type.dtype);
+    type.shape[bins.axis] = bins.size;
     return type;
 }
 
 /// Without dividing by a zero.
-Expr product_of_others_in_slot(const Slots& slots, const Expr& x) {
+Expr product_of_others_in_bin(const Bins& bins, const Expr& x) {
     const Expr is_zero = cast(op::logical_not(x), DType::int64);
     const Expr factors = where(is_zero, number(1.0), x);
-    const Expr other_zeros = slots.spread(slots.fold(Fold::sum, is_zero)) - is_zero;
+    const Expr other_zeros = bins.spread(bins.fold(Fold::sum, is_zero)) - is_zero;
     return where(other_zeros, number(0.0),
-                 slots.spread(slots.fold(Fold::product, factors)) / factors);
+                 bins.spread(bins.fold(Fold::product, factors)) / factors);
 }
 
-/// A dense operand has three axes, of which the slots take the middle one.
+/// A dense operand has three axes, of which the bins take the middle one.
 class ScatterNode final : public Node {
 public:
-    ScatterNode(Fold fold, const Expr& x, const Slots& slots)
-        : Node(slotted_type(x.type(), slots), {x, slots.numbers}), fold_(fold), axis_(slots.axis) {}
+    ScatterNode(Fold fold, const Expr& x, const Bins& bins)
+        : Node(binned_type(x.type(), bins), {x, bins.numbers}), fold_(fold), axis_(bins.axis) {}
 
-    std::string describe() const override { return fmt::format("reduce into {} slots", size()); }
+    std::string describe() const override { return fmt::format("reduce into {} bins", size()); }
 
     bool rereads(std::size_t input) const override {
         return input == 1 && cell_count(type().shape) > static_cast<double>(size());
@@ -56,26 +57,26 @@ public:
 
     std::optional<Expr> vjp(std::size_t /*input*/, const Expr& self,
                             const Expr& any_grad) const override {
-        const Slots slots{inputs()[1], size(), axis_};
-        const Expr x = with_layout(inputs()[0], Layout::dense);
+        const Bins bins{inputs()[1], size(), axis_};
+        const Expr x = cast(with_layout(inputs()[0], Layout::dense), self.dtype());
         const Expr grad = with_layout(any_grad, Layout::dense);
         const auto unless_nan = [&](const Expr& y) { return where(op::isnan(x), number(0.0), y); };
         switch (fold_) {
-            case Fold::sum: return slots.spread(grad);
+            case Fold::sum: return bins.spread(grad);
             case Fold::product:
-                return slots.spread(grad) * op::conj(product_of_others_in_slot(slots, x));
-            case Fold::nanmean: return unless_nan(slots.spread(grad / slots.counts(x)));
+                return bins.spread(grad) * op::conj(product_of_others_in_bin(bins, x));
+            case Fold::nanmean: return unless_nan(bins.spread(grad / bins.counts(x)));
             case Fold::variance:
             case Fold::nanvariance: {
-                const Expr deviation = x - slots.spread(slots.fold(Fold::nanmean, x));
-                const Expr flow = deviation * slots.spread(number(2.0) * grad / slots.counts(x));
+                const Expr deviation = x - bins.spread(bins.fold(Fold::nanmean, x));
+                const Expr flow = deviation * bins.spread(number(2.0) * grad / bins.counts(x));
                 return fold_ == Fold::variance ? flow : unless_nan(flow);
             }
             default: {
                 // Ties share it equally.
-                const Expr is_chosen = op::eq(x, slots.spread(with_layout(self, Layout::dense)));
-                const Expr ties = slots.fold(Fold::sum, cast(is_chosen, DType::int64));
-                return where(is_chosen, slots.spread(grad / ties), number(0.0));
+                const Expr is_chosen = op::eq(x, bins.spread(with_layout(self, Layout::dense)));
+                const Expr ties = bins.fold(Fold::sum, cast(is_chosen, DType::int64));
+                return where(is_chosen, bins.spread(grad / ties), number(0.0));
             }
         }
     }
@@ -89,25 +90,25 @@ private:
 
 }  // namespace
 
-Expr Slots::fold(Fold fold, const Expr& x) const {
+Expr Bins::fold(Fold fold, const Expr& x) const {
     if (x.is_sparse()) return make_node<ScatterNode>(fold, x, *this);
     const Expr rows = merge_axes(x, axis, axis + 1);
-    return reshape(make_node<ScatterNode>(fold, rows, Slots{numbers, size, 1}),
-                   slotted_type(x.type(), *this).shape);
+    return reshape(make_node<ScatterNode>(fold, rows, Bins{numbers, size, 1}),
+                   binned_type(x.type(), *this).shape);
 }
 
-Expr Slots::sizes(std::size_t rank) const {
+Expr Bins::sizes(std::size_t rank) const {
     Shape shape(rank, 1);
     shape[axis] = size;
     const Expr ones = full(numbers.shape(), Scalar::integer(1));
-    return reshape(Slots{numbers, size, 0}.fold(Fold::sum, ones), shape);
+    return reshape(Bins{numbers, size, 0}.fold(Fold::sum, ones), shape);
 }
 
-Expr Slots::counts(const Expr& x) const {
+Expr Bins::counts(const Expr& x) const {
     if (!is_inexact(x.dtype())) return sizes(x.rank());
     return sizes(x.rank()) - fold(Fold::sum, cast(op::isnan(x), DType::int64));
 }
 
-Expr Slots::spread(const Expr& results) const { return take(results, numbers, axis); }
+Expr Bins::spread(const Expr& results) const { return take(results, numbers, axis); }
 
 }  // namespace eindb

@@ -50,16 +50,16 @@ std::optional<Distinct> by_counting(const Expr& x) {
         return std::nullopt;
     }
     const auto size = static_cast<Index>(span) + 1;
-    const Expr slots = numbers - integer(least);
-    const Expr counts = scatter_reduce(slots, slots, {Statistic::count}, size, 0);
+    const Expr bins = numbers - integer(least);
+    const Expr counts = scatter_reduce(bins, bins, {Statistic::count}, size, 0);
     hold({counts});
     const Expr used = true_positions(counts);
-    const Expr firsts = scatter_reduce(iota(x.shape()), slots, {Statistic::min}, size, 0);
+    const Expr firsts = scatter_reduce(iota(x.shape()), bins, {Statistic::min}, size, 0);
     return Distinct{.values = cast(used + integer(least), x.dtype()),
                     .firsts = take(firsts, used, 0),
                     .inverse = used.shape()[0] == size
-                                   ? slots
-                                   : take(true_ranks(cast(counts, DType::boolean)), slots, 0),
+                                   ? bins
+                                   : take(true_ranks(cast(counts, DType::boolean)), bins, 0),
                     .counts = take(counts, used, 0)};
 }
 

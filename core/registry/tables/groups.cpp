@@ -46,9 +46,9 @@ Value run_scatter_reduce(const Call& call) {
         fail(ErrorCode::index_error, "the indices must be a vector of integers, not {}",
              to_string(indices.type()));
     }
-    const Expr slots = indices.shape()[0] == 0 ? full({0}, Scalar::integer(0))
-                                               : select({size}, {indices}).points.indices[0];
-    return scatter_reduce(x, slots, aggregate_of(call), size, call.axis("axis", x.rank()));
+    const Expr bins = indices.shape()[0] == 0 ? full({0}, Scalar::integer(0))
+                                              : select({size}, {indices}).points.indices[0];
+    return scatter_reduce(x, bins, aggregate_of(call), size, call.axis("axis", x.rank()));
 }
 
 Value run_bincount(const Call& call) {
