@@ -5,6 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from tests.beyond_numpy import groupby
+from tests.examples import code_blocks
+from tests.harness import ROOT
 from tests.oracle import DTYPES, answers, assert_same, check, sample
 
 STATISTICS = ["sum", "mean", "min", "max", "var", "std"]
@@ -64,6 +66,11 @@ def test_groups_have_the_same_bits_when_their_states_do_not_fit(db, serve):
     program = "x = rand(60000, 2, seed=0); groupby(x, randint(0, 40000, 60000, seed=1), 'var')[1]"
     tight = serve("--memory", "2MiB", "--block-size", "4KiB")
     assert_same(tight.evaluate(program), db.evaluate(program))
+
+
+def test_the_example_in_the_docs(db):
+    (program,) = code_blocks(ROOT / "docs" / "analysis.md", "python")
+    db.query(program).ok()
 
 
 def test_empty_bins(db):
