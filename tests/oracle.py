@@ -93,6 +93,17 @@ def _beside_infinities(quantile):
     return exact
 
 
+def _on_a_copy(write):
+    """Makes a function that writes in place give the changed copy."""
+
+    def changed(x, *args, **options):
+        copy = np.array(x, order="C")
+        write(copy, *args, **options)
+        return copy
+
+    return changed
+
+
 class _NumPy:
     """NumPy, with true values where an intermediate of its own is not finite."""
 
@@ -104,6 +115,7 @@ class _NumPy:
         return getattr(np, name)
 
 
+_WRITERS = "copyto fill_diagonal place put put_along_axis putmask"
 _STATISTICS = "sum prod mean var std nansum nanmean nanvar nanstd quantile"
 
 NAMES = {
@@ -112,6 +124,8 @@ NAMES = {
     "nan": np.nan,
     **{dtype: np.dtype(dtype) for dtype in DTYPES},
     **{name: _statistic(getattr(_NumPy(), name)) for name in _STATISTICS.split()},
+    **{name: _on_a_copy(getattr(np, name)) for name in _WRITERS.split()},
+    "fill": _on_a_copy(np.ndarray.fill),
     "norm": _statistic(_norm),
     "logsumexp": _statistic(_logsumexp),
     "softmax": _statistic(lambda x, **options: scipy.special.softmax(_inexact(x), **options)),

@@ -22,6 +22,7 @@ from eindb._operation import (
     Property,
     Result,
     Several,
+    Spaced,
     Table,
 )
 '''
@@ -51,16 +52,22 @@ CLASSES = {
 }
 
 # These are written by hand, as members of Tensor and of Database.
-OF_TENSOR = {"dtype", "layout", "nbytes", "ndim", "nnz", "schema", "shape", "size"}
+OF_TENSOR = {"dtype", "itemsize", "layout", "nbytes", "ndim", "nnz", "schema", "shape", "size"}
 OF_DATABASE = {"append", "drop", "load", "names", "rechunk", "rename", "save"}
 # Python has its own `len`, and `seed` reaches no further than the program that calls it.
 # The rest take or give what cannot travel, such as a function; NumPy's own serve instead.
 LEFT_OUT = OF_TENSOR | OF_DATABASE | {"len", "seed", "default_rng", "finfo", "iinfo", "shuffle"}
 LEFT_OUT |= {"apply_along_axis", "apply_over_axes", "fromfunction", "piecewise", "vectorize"}
+LEFT_OUT |= {"mask_indices"}
+# These write in place, which here is done by assignment.
+LEFT_OUT |= {"copyto", "fill", "fill_diagonal", "place", "put", "put_along_axis", "putmask"}
 
 KINDS = {"tensor": "Lazy", "several": "Several", "pieces": "Pieces", "other": "Eager"}
+OWN_KINDS = {"grad": "Gradient", "linspace": "Spaced"}
 
 TENSOR_PARAMETERS = {"x", "x1", "y", "a", "condition", "loss"}
+# As methods, these would take the tensor for their condition.
+NO_METHODS = {"compress", "extract"}
 
 
 def signature(parameters: Iterable[dict[str, Any]]) -> str:
@@ -79,9 +86,10 @@ def entries(operation: dict[str, Any]) -> Iterator[tuple[str, str]]:
     main_name, parameters = operation["name"], operation["parameters"]
     if main_name in LEFT_OUT:
         return
-    kind = "Gradient" if main_name == "grad" else KINDS[operation["gives"]]
+    kind = OWN_KINDS.get(main_name, KINDS[operation["gives"]])
     kind = "Property" if operation["property"] else kind
     is_method = bool(parameters) and parameters[0]["name"] in TENSOR_PARAMETERS
+    is_method &= main_name not in NO_METHODS
     for name in [main_name, *operation["aliases"]]:
         owner, _, attribute = name.rpartition(".")
         texts = (name, signature(parameters), operation["description"])

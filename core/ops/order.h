@@ -3,6 +3,8 @@
 // Sorting and order statistics. Every sort is stable, and puts NaN last.
 
 #include <cstdint>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "core/graph/expr.h"
@@ -54,12 +56,17 @@ struct Best {
 /// NaN last. A row may exceed memory.
 Best top_elements(const Expr& x, Index count, std::size_t axis, bool largest);
 
-/// What to take when a quantile falls between two elements.
-enum class Interpolation : std::uint8_t { linear, lower, higher, nearest, midpoint };
+struct QuantileOptions {
+    /// One of NumPy's.
+    std::string_view method = "linear";
+    bool ignores_nan = false;
+    /// In the shape of the values, or with the extents of the axes.
+    std::optional<Expr> weights{};
+};
 
 /// As NumPy's; `fractions`, whose values lie in [0, 1], gives the leading axes of the result.
 Expr quantile(const Expr& x, const Expr& fractions, const Axes& axes, bool keepdims,
-              Interpolation interpolation);
-Expr median(const Expr& x, const Axes& axes, bool keepdims);
+              const QuantileOptions& options);
+Expr median(const Expr& x, const Axes& axes, bool keepdims, bool ignores_nan);
 
 }  // namespace eindb

@@ -97,8 +97,8 @@ def test_a_lacking_name_gets_no_suggestion_however_it_is_written(db):
     for program in [
         "savetxt(x)",
         "np.savetxt(x)",
-        "nanmedian(x)",
-        "x.nanmedian()",
+        "tobytes(x)",
+        "x.tobytes()",
         "np.linalg.cond(x)",
     ]:
         error = db.query(program, {"x": MATRIX}).fails("bad_request", "lacks")

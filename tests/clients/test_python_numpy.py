@@ -200,3 +200,31 @@ def test_the_warning_comes_before_the_download(client, downloads):
     with warnings.catch_warnings(action="error"), pytest.raises(errors.DownloadWarning, match="8,"):
         np.array2string(eindb.zeros(2**30))
     assert downloads == [] and client.query("1") == 1
+
+
+@pytest.mark.parametrize(
+    "compute",
+    [
+        lambda x: np.roll(np.pad(x, {1: 2}, "reflect"), 1, axis=1),
+        lambda x: np.delete(x, np.s_[np.int64(0) :: 2], 1),
+        lambda x: np.compress([False, True], x, axis=0),
+        lambda x: np.gradient(x)[1],
+        lambda x: np.modf(x / 7)[0],
+        lambda x: np.vecdot(x, x, axis=0),
+        lambda x: np.meshgrid(x[0], [1, 2])[0],
+        lambda x: np.nanpercentile(x, 30, 1, method="hazen"),
+        lambda x: np.linspace(x[0], 9, 5, retstep=True)[1],
+        lambda x: np.histogramdd(x.T, 2)[1][::-1][0],
+        lambda x: np.unique_counts(x).counts,
+    ],
+)
+def test_the_functions_of_the_library_stay_lazy(x, compute):
+    assert isinstance(lazy := compute(x), eindb.Tensor)
+    assert_allclose(lazy.numpy(), compute(X), rtol=1e-5, strict=True)
+
+
+def test_a_function_as_an_option_is_left_to_numpy(x):
+    def with_sevens(row, widths, axis, options):
+        row[: widths[0]] = 7
+
+    assert_array_equal(np.pad(x, 1, with_sevens), np.pad(X, 1, with_sevens))

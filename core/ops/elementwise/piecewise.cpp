@@ -103,6 +103,7 @@ constexpr ElementwiseOp ceil{
 
 constexpr ElementwiseOp trunc{
     .name = "trunc",
+    .aliases = {"fix"},
     .summary = "Rounds toward zero.",
     .typing = typing::promoted,
     .special_case = unchanged_if<is_exact>,

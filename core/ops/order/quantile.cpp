@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <limits>
 #include <span>
 
@@ -7,7 +7,9 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/gather.h"
 #include "core/ops/order.h"
+#include "core/ops/order/quantile_methods.h"
 #include "core/ops/reduce.h"
+#include "core/ops/scan.h"
 #include "core/ops/shape/merge_axes.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
@@ -15,22 +17,13 @@
 namespace eindb {
 namespace {
 
-/// The elements behind each result of a reduction, sorted.
+/// The elements behind each result of a reduction.
 struct Samples {
-    Expr sorted;  ///< [results, length].
+    Expr rows;    ///< [results, length].
     Shape shape;  ///< Of the results.
-
-    Index length() const { return sorted.shape()[1]; }
-
-    /// [results, k] `statistics`, with NaN for each sample that has one.
-    Expr spoiled_by_nan(const Expr& statistics) const {
-        if (!is_inexact(sorted.dtype())) return statistics;
-        const Expr last = cast(narrow(sorted, 1, length() - 1, 1), statistics.dtype());
-        return where(op::isnan(last), last, statistics);
-    }
 };
 
-Samples sorted_samples(const Expr& x, const Axes& axes, bool keepdims) {
+Samples samples_of(const Expr& x, const Axes& axes, bool keepdims) {
     Axes order;
     Shape shape;
     for (std::size_t axis = 0; axis < x.rank(); ++axis) {
@@ -40,48 +33,88 @@ Samples sorted_samples(const Expr& x, const Axes& axes, bool keepdims) {
     }
     const std::size_t kept = order.size();
     order.insert(order.end(), axes.begin(), axes.end());
-    const Expr rows = squeeze(merge_axes(transpose(x, order), kept, x.rank()), {2});
-    return {sort(rows, 1), shape};
+    return {squeeze(merge_axes(transpose(x, order), kept, x.rank()), {2}), shape};
 }
+
+/// Rows that are not empty, sorted.
+class SortedRows {
+public:
+    SortedRows(const Expr& rows, bool ignores_nan)
+        : sorted_(sort(rows, 1)), ignores_nan_(ignores_nan && is_inexact(rows.dtype())) {}
+
+    /// How many elements count, in float64: one number, or [rows, 1]. A row of nothing but NaN
+    /// counts one of them.
+    Expr counts() const {
+        if (!ignores_nan_) return full({}, Scalar::floating(static_cast<double>(length())));
+        const Expr numbers = sum(op::eq(sorted_, sorted_), {1}, true);
+        return op::maximum(cast(numbers, DType::float64), number(1.0));
+    }
+
+    /// [rows, k] elements, from [k] or [rows, k] whole positions.
+    Expr at(const Expr& positions) const {
+        const Expr indices = cast(positions, DType::int64);
+        return indices.rank() == 1 ? take(sorted_, indices, 1)
+                                   : take_along_axis(sorted_, indices, 1);
+    }
+
+    /// [rows, k] `statistics`, with NaN for each row that has one that counts.
+    Expr spoiled_by_nan(const Expr& statistics) const {
+        if (!is_inexact(sorted_.dtype()) || ignores_nan_) return statistics;
+        const Expr last = cast(narrow(sorted_, 1, length() - 1, 1), statistics.dtype());
+        return where(op::isnan(last), last, statistics);
+    }
+
+private:
+    Index length() const { return sorted_.shape()[1]; }
+
+    Expr sorted_;
+    bool ignores_nan_;
+};
 
 Expr not_a_number(const Shape& shape, DType dtype) {
     return full(shape, Scalar::floating(std::numeric_limits<double>::quiet_NaN()).cast(dtype));
 }
 
-/// Where the quantiles fall in a sorted sample: between two positions, `weights` of the way.
-struct Brackets {
-    std::vector<Index> below;
-    std::vector<Index> above;
-    std::vector<double> weights;
-};
-
-Brackets bracket(const Expr& fractions, Index length, Interpolation interpolation) {
-    const Array values = evaluate(cast(fractions, DType::float64));
-    const Reservation memory = Reservation::require(3 * values.size_bytes(), "the quantiles");
-    Brackets brackets;
+/// As a float64 vector, through which no gradient flows.
+Expr checked_fractions(const Expr& fractions) {
+    const Array values = evaluate(flatten(cast(fractions, DType::float64)));
     for (const double fraction : std::span(values.data<double>(), values.size())) {
         if (!(fraction >= 0 && fraction <= 1)) {
             fail(ErrorCode::bad_request, "a quantile lies from 0 to 1 (0% to 100%), not at {}",
                  fraction);
         }
-        double position = fraction * static_cast<double>(std::max<Index>(length - 1, 0));
-        if (interpolation == Interpolation::lower) position = std::floor(position);
-        if (interpolation == Interpolation::higher) position = std::ceil(position);
-        if (interpolation == Interpolation::nearest) position = std::nearbyint(position);
-        if (interpolation == Interpolation::midpoint) {
-            position = (std::floor(position) + std::ceil(position)) / 2;
-        }
-        const Index below = std::min(static_cast<Index>(std::min(position, 0x1p62)), length - 1);
-        brackets.below.push_back(below);
-        brackets.above.push_back(std::min(below + 1, length - 1));
-        brackets.weights.push_back(position - std::floor(position));
     }
-    return brackets;
+    return leaf(values);
 }
 
-template <class T>
-Expr listed(DType dtype, const std::vector<T>& values) {
-    return leaf(Array::copy_of(dtype, {static_cast<Index>(values.size())}, values.data()));
+/// In float64, to broadcast against the rows of the samples.
+Expr checked_weights(const Expr& weights, const Expr& x, const Axes& axes) {
+    Shape along;
+    for (const std::size_t axis : axes) along.push_back(x.shape()[axis]);
+    if (weights.shape() != x.shape() && weights.shape() != along) {
+        fail(ErrorCode::shape_mismatch, "the weights have the shape {}, not {} or {}",
+             to_string(weights.shape()), to_string(x.shape()), to_string(along));
+    }
+    const Expr wide = cast(weights, DType::float64);
+    const Expr rows = weights.shape() == x.shape() ? samples_of(wide, axes, false).rows
+                                                   : expand_dims(flatten(wide), {0});
+    const Expr totals = sum(rows, {1}, true);
+    const Expr is_sound =
+        op::gte(rows, number(0.0)) * op::gt(totals, number(0.0)) * op::isfinite(totals);
+    if (!*evaluate(reduction::all(is_sound, {0, 1})).data<bool>()) {
+        fail(ErrorCode::bad_request, "the weights must be finite, not negative, and not all zero");
+    }
+    return rows;
+}
+
+/// [rows, k]: how many elements come before the one at which the weights reach each fraction.
+Expr weighted_positions(const Expr& rows, Expr weights, const Expr& fractions, bool ignores_nan) {
+    if (ignores_nan) weights = where(op::isnan(rows), number(0.0), weights);
+    const Expr running = cumsum(take_along_axis(weights, argsort(rows, 1), 1), 1);
+    const Expr shares = expand_dims(running / narrow(running, 1, rows.shape()[1] - 1, 1), {1});
+    const Expr is_before =
+        op::lt(shares, expand_dims(fractions, {1})) + op::eq(shares, number(0.0));
+    return cast(sum(is_before, {2}), DType::float64);
 }
 
 Expr interpolate(const Expr& low, const Expr& high, const Expr& weights) {
@@ -98,39 +131,53 @@ Expr interpolate(const Expr& low, const Expr& high, const Expr& weights) {
 }  // namespace
 
 Expr quantile(const Expr& x, const Expr& fractions, const Axes& axes, bool keepdims,
-              Interpolation interpolation) {
+              const QuantileOptions& options) {
     if (is_complex(x.dtype()) || is_complex(fractions.dtype())) {
         fail(ErrorCode::type_error, "complex values have no quantiles");
     }
-    const Samples samples = sorted_samples(x, axes, keepdims);
-    const Brackets brackets = bracket(fractions, samples.length(), interpolation);
+    const QuantileMethod& method = quantile_method(options.method);
+    if (options.weights && method.name != "inverted_cdf") {
+        fail(ErrorCode::bad_request, "only the method 'inverted_cdf' takes weights");
+    }
+    const Samples samples = samples_of(x, axes, keepdims);
+    const Expr q = checked_fractions(fractions);
     Shape shape = fractions.shape();
     shape.insert(shape.end(), samples.shape.begin(), samples.shape.end());
 
-    const bool blends = interpolation == Interpolation::midpoint ||
-                        (interpolation == Interpolation::linear && is_float(fractions.dtype()));
     const DType blended = is_float(x.dtype()) ? result_dtype({x, fractions}) : DType::float64;
-    if (samples.length() == 0) return not_a_number(shape, blended);
+    if (samples.rows.shape()[1] == 0) return not_a_number(shape, blended);
 
-    Expr values = take(samples.sorted, listed(DType::int64, brackets.below), 1);
-    if (blends) {
-        const Expr above = take(samples.sorted, listed(DType::int64, brackets.above), 1);
+    const SortedRows rows(samples.rows, options.ignores_nan);
+    const Expr counts = rows.counts();
+    const Expr last = counts - number(1.0);
+    const Expr wanted =
+        options.weights
+            ? weighted_positions(samples.rows, checked_weights(*options.weights, x, axes), q,
+                                 options.ignores_nan)
+            : method.position(q, counts);
+    const Expr positions = op::minimum(op::maximum(wanted, number(0.0)), last);
+    const Expr below = op::floor(positions);
+    Expr values = rows.at(below);
+    if (method.interpolates && (method.name != "linear" || is_float(fractions.dtype()))) {
+        const Expr above = rows.at(op::minimum(below + number(1.0), last));
         const DType working = compute_dtype(blended);
-        values = cast(interpolate(cast(values, working), cast(above, working),
-                                  listed(DType::float64, brackets.weights)),
+        values = cast(interpolate(cast(values, working), cast(above, working), positions - below),
                       blended);
     }
-    return reshape(swap_axes(samples.spoiled_by_nan(values), 0, 1), shape);
+    return reshape(swap_axes(rows.spoiled_by_nan(values), 0, 1), shape);
 }
 
-Expr median(const Expr& x, const Axes& axes, bool keepdims) {
-    const Samples samples = sorted_samples(x, axes, keepdims);
-    const Index length = samples.length();
-    if (length == 0) {
+Expr median(const Expr& x, const Axes& axes, bool keepdims, bool ignores_nan) {
+    const Samples samples = samples_of(x, axes, keepdims);
+    if (samples.rows.shape()[1] == 0) {
         return not_a_number(samples.shape, is_inexact(x.dtype()) ? x.dtype() : DType::float64);
     }
-    const Expr middle = narrow(samples.sorted, 1, (length - 1) / 2, 2 - length % 2);
-    return reshape(samples.spoiled_by_nan(reduction::mean(middle, {1}, true)), samples.shape);
+    const SortedRows rows(samples.rows, ignores_nan);
+    const std::array offsets{-1.0, 0.0};
+    const Expr either_side =
+        rows.counts() + leaf(Array::copy_of(DType::float64, {2}, offsets.data()));
+    const Expr middle = rows.at(op::floor(either_side * number(0.5)));
+    return reshape(rows.spoiled_by_nan(reduction::mean(middle, {1}, true)), samples.shape);
 }
 
 }  // namespace eindb

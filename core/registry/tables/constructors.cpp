@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/generate/sequence.h"
@@ -11,6 +13,17 @@ namespace {
 Expr dense_array(const Value& value, std::optional<DType> dtype) {
     const Expr x = dtype ? value.to_tensor(*dtype) : value.to_tensor();
     return with_layout(x.is_weak() ? cast(x, x.dtype()) : x, Layout::dense);
+}
+
+Value run_array(const Call& call) {
+    const Expr x = dense_array(call["data"], call.dtype());
+    const Index rank = call["ndmin"].to_index();
+    if (rank <= std::ssize(x.shape())) return x;
+    if (rank > static_cast<Index>(max_rank)) {
+        fail(ErrorCode::bad_request, "ndmin is {}, but a tensor has at most {} axes", rank,
+             max_rank);
+    }
+    return expand_dims(x, all_axes(static_cast<std::size_t>(rank) - x.rank()));
 }
 
 Expr filled_with(const Shape& shape, const Value& value, std::optional<DType> dtype) {
@@ -61,7 +74,14 @@ Value run_linspace(const Call& call) {
     const DType dtype = call.dtype().value_or(samples.dtype());
     const Expr values =
         is_integer(dtype) ? whole_samples(samples, {stop, start}, dtype) : cast(samples, dtype);
-    return move_axis(values, 0, call.axis("axis", values.rank()));
+    const Expr moved = move_axis(values, 0, call.axis("axis", values.rank()));
+    if (!call["retstep"].to_bool()) return moved;
+    const Index steps = samples.shape()[0] - (call["endpoint"].to_bool() ? 1 : 0);
+    if (steps <= 0) return Value::tuple({moved, full({}, Scalar::floating(NAN))});
+    // Halving first keeps the distance between the ends in range.
+    const auto half = [&](const Expr& end) { return cast(end, samples.dtype()) * number(0.5); };
+    return Value::tuple(
+        {moved, (half(stop) - half(start)) / number(0.5 * static_cast<double>(steps))});
 }
 
 Value run_eye(const Call& call) {
@@ -98,23 +118,23 @@ Value run_dense_concatenate(const Call& call) {
 Family constructor_family() {
     std::vector<Operation> operations{
         {.name = "array",
-         .aliases = {"tensor", "asarray"},
-         .signature = "data|object|a, dtype=None",
+         .aliases = {"tensor", "asarray", "asanyarray"},
+         .signature = "data|object|a, dtype=None, *, copy=True, order=None, ndmin=0",
          .summary = "A dense tensor from a number, nested lists or another tensor.",
          .differentiable = true,
-         .run = [](const Call& call) { return dense_array(call["data"], call.dtype()); }},
+         .run = run_array},
         {.name = "zeros",
          .aliases = {"empty"},
-         .signature = "shape, dtype=float64",
+         .signature = "shape, dtype=float64, order='C'",
          .summary = "A tensor of zeros.",
          .run = constant_of_shape(0, DType::float64)},
         {.name = "ones",
-         .signature = "shape, dtype=float64",
+         .signature = "shape, dtype=float64, order='C'",
          .summary = "A tensor of ones.",
          .run = constant_of_shape(1, DType::float64)},
         {.name = "full",
          .aliases = {"Dense.constant"},
-         .signature = "shape, fill_value|value, dtype=None",
+         .signature = "shape, fill_value|value, dtype=None, order='C'",
          .summary = "One value everywhere, by default in that value's dtype.",
          .run =
              [](const Call& call) {
@@ -122,16 +142,16 @@ Family constructor_family() {
              }},
         {.name = "zeros_like",
          .aliases = {"empty_like", "Dense.zeros_like"},
-         .signature = "x|a|tensor, dtype=None, *, shape=None",
+         .signature = "x|a|tensor, dtype=None, order='K', *, shape=None",
          .summary = "Dense zeros in the shape and dtype of x.",
          .run = [](const Call& call) { return filled_like(call, Scalar::integer(0)); }},
         {.name = "ones_like",
          .aliases = {"Dense.ones_like"},
-         .signature = "x|a|tensor, dtype=None, *, shape=None",
+         .signature = "x|a|tensor, dtype=None, order='K', *, shape=None",
          .summary = "Ones in the shape and dtype of x.",
          .run = [](const Call& call) { return filled_like(call, Scalar::integer(1)); }},
         {.name = "full_like",
-         .signature = "x|a, fill_value, dtype=None, *, shape=None",
+         .signature = "x|a, fill_value, dtype=None, order='K', *, shape=None",
          .summary = "One value everywhere, in the shape and dtype of x.",
          .run = [](const Call& call) { return filled_like(call, call["fill_value"]); }},
         {.name = "arange",
@@ -139,11 +159,11 @@ Family constructor_family() {
          .summary = "The values from start up to stop, a step apart; a lone argument is the stop.",
          .run = run_arange},
         {.name = "linspace",
-         .signature = "start, stop, num=50, endpoint=True, *, dtype=None, axis=0",
-         .summary = "num evenly spaced values from start to stop.",
+         .signature = "start, stop, num=50, endpoint=True, retstep=False, dtype=None, axis=0",
+         .summary = "num evenly spaced values from start to stop; with retstep, their spacing too.",
          .run = run_linspace},
         {.name = "eye",
-         .signature = "N, M=None, k=0, dtype=float64",
+         .signature = "N, M=None, k=0, dtype=float64, order='C'",
          .summary = "An N by M matrix with ones on the k-th diagonal.",
          .run = run_eye},
         {.name = "identity",

@@ -221,7 +221,7 @@ Family elementwise_family() {
             {
                 .name = "astype",
                 .aliases = {"cast"},
-                .signature = "x, dtype, *, copy=True",
+                .signature = "x, dtype, order='K', *, copy=True",
                 .summary = "The values in another dtype; integers truncate and wrap.",
                 .differentiable = true,
                 .run = [](const Call& call) -> Value {

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/inspect/array_text.h"
+#include "core/inspect/bin_rules.h"
 #include "core/inspect/histogram.h"
 #include "core/inspect/summary.h"
 #include "core/ops/elementwise.h"
@@ -64,11 +65,11 @@ Value run_check(const Call& call) {
 }
 
 Array histogram_edges(const Call& call) {
-    if (call["bins"].get<std::string>() != nullptr) {
-        fail(ErrorCode::type_error,
-             "bins must be a number or a vector of edges, not the name of a rule");
+    const auto* rule = call["bins"].get<std::string>();
+    if (rule == nullptr && call.tensor("bins").rank() > 0) return evaluate(call.tensor("bins"));
+    if (rule != nullptr && !call["weights"].is_none()) {
+        fail(ErrorCode::type_error, "no rule gives the bins for weighted values");
     }
-    if (const Expr bins = call.tensor("bins"); bins.rank() > 0) return evaluate(bins);
     std::optional<std::pair<double, double>> range;
     if (!call["range"].is_none()) {
         const std::vector<Expr> ends = call["range"].to_tensors();
@@ -77,7 +78,9 @@ Array histogram_edges(const Call& call) {
                  ends.size());
         range = {Value(ends[0]).to_double(), Value(ends[1]).to_double()};
     }
-    return equal_bin_edges(call.tensor("x"), call["bins"].to_index(), range);
+    const Expr x = call.tensor("x");
+    const Index bins = rule != nullptr ? bins_by_rule(*rule, x, range) : call["bins"].to_index();
+    return equal_bin_edges(x, bins, range);
 }
 
 Expr density(const Expr& counts, const Expr& edges) {
@@ -127,9 +130,14 @@ Family inspection_family() {
              .run = run_check},
             {.name = "histogram",
              .signature = "x|a, bins=10, range=None, density=False, weights=None",
-             .summary = "`(counts, edges)` for that many equal bins, or between the given edges.",
+             .summary = "`(counts, edges)` for that many equal bins, for as many as a rule such as "
+                        "'auto' gives, or between the given edges.",
              .gives = Gives::several,
              .run = run_histogram},
+            {.name = "histogram_bin_edges",
+             .signature = "x|a, bins=10, range=None, weights=None",
+             .summary = "The edges that `histogram` would use.",
+             .run = [](const Call& call) { return leaf(histogram_edges(call)); }},
         },
     };
 }

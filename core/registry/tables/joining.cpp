@@ -174,6 +174,7 @@ Family joining_family() {
              .differentiable = true,
              .run = run_stack},
             {.name = "vstack",
+             .aliases = {"row_stack"},
              .signature = "tensors|tup, *, dtype=None",
              .summary = "Tensors joined as rows.",
              .differentiable = true,

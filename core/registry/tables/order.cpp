@@ -1,7 +1,5 @@
 #include "core/ops/order.h"
 
-#include <array>
-
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/gather.h"
@@ -67,26 +65,40 @@ Value run_unique(const Call& call) {
     return results.size() == 1 ? results[0] : Value::tuple(std::move(results));
 }
 
-Interpolation parse_interpolation(std::string_view name) {
-    constexpr std::array<std::string_view, 5> names{"linear", "lower", "higher", "nearest",
-                                                    "midpoint"};
-    for (std::size_t i = 0; i < names.size(); ++i) {
-        if (names[i] == name) return static_cast<Interpolation>(i);
-    }
-    fail(ErrorCode::bad_request,
-         "the method is 'linear', 'lower', 'higher', 'nearest' or 'midpoint', not '{}'", name);
+Operation median_entry(std::string name, std::string summary) {
+    const bool ignores_nan = name.starts_with("nan");
+    return {.name = std::move(name),
+            .signature = "x|a, axis|axes=None, *, overwrite_input=False, keepdims=False",
+            .summary = std::move(summary),
+            .differentiable = true,
+            .run = [=](const Call& call) {
+                const Expr x = call.tensor("x");
+                return median(x, call.axes("axis", x.rank()), call["keepdims"].to_bool(),
+                              ignores_nan);
+            }};
 }
 
-Expr quantile_at(const Call& call, const Expr& fractions) {
-    const Expr x = call.tensor("x");
-    return quantile(x, fractions, call.axes("axis", x.rank()), call["keepdims"].to_bool(),
-                    parse_interpolation(call["method"].to_text()));
+Expr as_fractions(const Value& percent) {
+    const bool is_number = percent.get<Scalar>() != nullptr;
+    return is_number ? number(percent.to_double() / 100) : percent.to_tensor() / number(100.0);
 }
 
-Value run_percentile(const Call& call) {
-    const bool is_number = call["q"].get<Scalar>() != nullptr;
-    return quantile_at(
-        call, is_number ? number(call["q"].to_double() / 100) : call.tensor("q") / number(100.0));
+Operation quantile_entry(std::string name, std::string summary) {
+    const bool ignores_nan = name.starts_with("nan");
+    const bool in_percent = name.ends_with("percentile");
+    return {.name = std::move(name),
+            .signature =
+                "x|a, q, axis|axes=None, *, overwrite_input=False, method='linear', "
+                "keepdims=False, weights=None",
+            .summary = std::move(summary),
+            .differentiable = true,
+            .run = [=](const Call& call) {
+                const Expr x = call.tensor("x");
+                QuantileOptions options{call["method"].to_text(), ignores_nan};
+                if (!call["weights"].is_none()) options.weights = call.tensor("weights");
+                return quantile(x, in_percent ? as_fractions(call["q"]) : call.tensor("q"),
+                                call.axes("axis", x.rank()), call["keepdims"].to_bool(), options);
+            }};
 }
 
 }  // namespace
@@ -125,25 +137,14 @@ Family order_family() {
          .differentiable = true,
          .gives = Gives::several,
          .run = run_topk},
-        {.name = "median",
-         .signature = "x|a, axis|axes=None, *, keepdims=False",
-         .summary = "The middle value, or the mean of the middle two.",
-         .differentiable = true,
-         .run =
-             [](const Call& call) {
-                 const Expr x = call.tensor("x");
-                 return median(x, call.axes("axis", x.rank()), call["keepdims"].to_bool());
-             }},
-        {.name = "quantile",
-         .signature = "x|a, q, axis|axes=None, *, method='linear', keepdims=False",
-         .summary = "The value below which a fraction q of the elements lie; q may be a list.",
-         .differentiable = true,
-         .run = [](const Call& call) { return quantile_at(call, call.tensor("q")); }},
-        {.name = "percentile",
-         .signature = "x|a, q, axis|axes=None, *, method='linear', keepdims=False",
-         .summary = "As quantile, with q from 0 to 100.",
-         .differentiable = true,
-         .run = run_percentile},
+        median_entry("median", "The middle value, or the mean of the middle two."),
+        quantile_entry("quantile",
+                       "The value below which a fraction q of the elements lie, by any of NumPy's "
+                       "methods; q may be a list."),
+        quantile_entry("percentile", "As quantile, with q from 0 to 100."),
+        median_entry("nanmedian", "The median, ignoring NaN."),
+        quantile_entry("nanquantile", "As quantile, ignoring NaN."),
+        quantile_entry("nanpercentile", "As percentile, ignoring NaN."),
     };
     return {"Order", std::move(operations)};
 }

@@ -14,6 +14,13 @@ Value count_or_none(std::optional<Index> count) {
     return count ? Value(Scalar::integer(*count)) : Value();
 }
 
+Value run_size(const Call& call) {
+    const Expr x = call.tensor("x");
+    Shape extents;
+    for (const std::size_t axis : call.axes("axis", x.rank())) extents.push_back(x.shape()[axis]);
+    return count_or_none(try_element_count(extents));
+}
+
 Value run_len(const Call& call) {
     const Value& x = call["x"];
     if (const auto* list = x.get<List>()) return Scalar::integer(std::ssize(*list->items));
@@ -103,8 +110,11 @@ Family property_family() {
                      [](Type type) { return Value::of_shape(type.shape); }),
             property("ndim", "The number of axes.",
                      [](Type type) -> Value { return Scalar::integer(std::ssize(type.shape)); }),
-            property("size", "The number of elements, or None from 2^63 up.",
-                     [](Type type) { return count_or_none(try_element_count(type.shape)); }),
+            {.name = "size",
+             .signature = "x|a, axis=None",
+             .summary = "The number of elements, in all or along some axes; None from 2^63 up.",
+             .is_property = true,
+             .run = run_size},
             property("dtype", "The type of the elements.",
                      [](Type type) -> Value { return type.dtype; }),
             property(

@@ -247,7 +247,7 @@ Family shape_family() {
              .differentiable = true,
              .run = run_trace},
             {.name = "copy",
-             .signature = "x|a",
+             .signature = "x|a, order='K'",
              .summary = "The same values; no copy is ever needed, since values never alias.",
              .differentiable = true,
              .run = [](const Call& call) { return call.tensor("x"); }},

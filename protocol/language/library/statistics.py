@@ -80,3 +80,29 @@ def cov(m, y=None, rowvar=True, bias=False, ddof=None, fweights=None, aweights=N
     centred = x - average(x, 1, weights, keepdims=True)
     freedom = weights.sum() - ddof * (weights * trust).sum() / weights.sum()
     return (centred @ (centred * weights).T.conj() / np.maximum(freedom, 0)).squeeze()
+
+
+def _binary_scale(x, axis):
+    """Powers of two near the largest magnitudes. Dividing by one rounds nothing."""
+    if x.size == 0:
+        return np.array(1.0)
+    largest = np.abs(np.detach(x)).max(axis, keepdims=axis is not None).astype(np.float64)
+    exponent = np.where(np.isfinite(largest), np.frexp(largest)[1], 1)
+    return np.ldexp(1.0, exponent - 1)
+
+
+@differentiable
+def corrcoef(x, y=None, rowvar=True, *, dtype=None):
+    """Pearson's correlations of the rows, or without `rowvar` of the columns."""
+    parts = [_tensor(one) for one in (x, y) if one is not None]
+    dtype = _promoted(np.float64, *parts) if dtype is None else dtype
+    rows = [_variables(one, rowvar, dtype) for one in parts]
+    rows = rows[0] if y is None else np.concatenate(rows)
+    # Scaling changes no correlation, and keeps the squares in range.
+    scaled = rows.as_dense() / _binary_scale(rows, 1).astype(rows.real.dtype)
+    c = np.cov(scaled, dtype=dtype).reshape(len(rows), len(rows))
+    spread = np.sqrt(c.diagonal().real)
+    c = (c / spread[:, None] / spread).squeeze()
+    if c.dtype.kind == "c":
+        return np.clip(c.real, -1, 1) + 1j * np.clip(c.imag, -1, 1)
+    return np.clip(c, -1, 1)

@@ -100,6 +100,9 @@ def spell(value: Any) -> list[Part]:
         return ["[", *_joined(map(spell, value)), "]"]
     if isinstance(value, tuple):
         return ["(", *_joined(map(spell, value)), ",)" if value else ")"]
+    if isinstance(value, slice):
+        bounds = (value.start, value.stop, value.step)
+        return ["slice(", *_joined(map(_spell_subscript, bounds)), ")"]
     if isinstance(value, Mapping):
         members = ([*spell(key), ": ", *spell(item)] for key, item in value.items())
         return ["{", *_joined(members), "}"]

@@ -107,8 +107,8 @@ def call_ufunc(
 
     operation = _find_operation("np.", ufunc.__name__)
     is_numpys = getattr(np, ufunc.__name__, None) is ufunc
-    if operation and is_numpys and method == "__call__" and not keywords:
-        return operation.call(lazy, operation.name, inputs, {})
+    if operation and is_numpys and method == "__call__" and keywords.keys() <= operation.keywords:
+        return operation.call(lazy, operation.name, inputs, keywords)
     return call.run(np.asarray)
 
 
@@ -167,6 +167,8 @@ def _call_on_server(lazy: MakeLazy, call: _Call) -> Any | None:
     prefix, name = _PREFIXES.get(call.function.__module__), call.function.__name__
     if prefix is None or (operation := _find_operation(prefix, name)) is None:
         return None
+    if any(inspect.isroutine(value) for value in call.keywords.values()):
+        return None
     if lacking := call.keywords.keys() - operation.keywords:
         if lacking <= {"where", "initial"} and isinstance(call.arguments[0], Expression):
             return reduce_part(lazy, call.function, *call.arguments, **call.keywords)
@@ -177,7 +179,7 @@ def _call_on_server(lazy: MakeLazy, call: _Call) -> Any | None:
         # The prefix asks for NumPy's meaning of `split` and `norm`.
         result = operation.call(lazy, prefix + name, call.arguments, call.keywords)
         if has_choice and isinstance(result, Expression):
-            # Only the server knows which it has, of choices such as `method="hazen"`.
+            # Only the server knows which it has, of choices such as `order="K"`.
             np.ndim(result)  # type: ignore[arg-type]
     except errors.BadRequestError as error:
         if has_choice and error.code in ("bad_request", "type_error"):

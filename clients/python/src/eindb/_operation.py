@@ -27,10 +27,10 @@ MakeLazy: TypeAlias = Callable[[list[Part]], Any]
 # The server lacks these, so `x.sum(where=m)` goes the way of `np.sum(x, where=m)`.
 _NUMPYS_OPTIONS = {"initial", "out", "where"}
 
-# How many parts a result has, and their names.
+# For each part of a result, its length if it is a list; and the names of the parts.
 _OUTLINE = (
-    "lambda x: [len(x) if isinstance(x, (list, tuple)) else None, "
-    "x._fields if isinstance(x, tuple) else ()]"
+    "lambda x: [[len(y) if isinstance(y, list) else None for y in x] "
+    "if isinstance(x, (list, tuple)) else None, x._fields if isinstance(x, tuple) else ()]"
 )
 
 
@@ -183,10 +183,11 @@ class Several(Operation):
 
     def _finish(self, lazy: MakeLazy, call: list[Part]) -> Any:
         whole = lazy(call)
-        count, fields = _evaluate([f"({_OUTLINE})(", whole, ")"])
-        if count is None:
+        lengths, fields = _evaluate([f"({_OUTLINE})(", whole, ")"])
+        if lengths is None:
             return whole
-        items = _items(lazy, whole, count)
+        parts = zip(_items(lazy, whole, len(lengths)), lengths, strict=True)
+        items = [part if length is None else _items(lazy, part, length) for part, length in parts]
         return _named_tuple(tuple(fields))(*items) if fields else tuple(items)
 
 
@@ -208,6 +209,17 @@ class Gradient(Operation):
             each for each in (*arguments, *keywords.values()) if isinstance(each, list | tuple)
         ]
         return _items(lazy, whole, len(lists[0])) if lists else whole
+
+
+class Spaced(Lazy):
+    """Gives a tensor, and with `retstep` its spacing too."""
+
+    def call(
+        self, lazy: MakeLazy, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> Any:
+        whole = super().call(lazy, name, arguments, keywords)
+        by_name = dict(zip(self.signature.parameters, arguments, strict=False)) | keywords
+        return tuple(_items(lazy, whole, 2)) if by_name.get("retstep") else whole
 
 
 class Eager(Operation):
