@@ -1,7 +1,8 @@
 """A large compressible cube of maps over time: storing it, scanning it, and reading across it.
 
 A cold read comes just after a restart, or just after the peer has opened its files. Those of both
-are in the system's cache.
+are in the system's cache. The peer's process has run such a read before, so the server first
+answers one of another, small tensor.
 """
 
 import os
@@ -23,6 +24,8 @@ CUBE = "/v1/tensors/cube"
 MEBIBYTE = 2**20
 
 CODECS = {"zstd": ZSTD, "Blosc zstd": blosc("zstd"), "Blosc LZ4": blosc("lz4")}
+# LZ4 is quicker and saves less, so it has rows of its own.
+RIVALS = [["zstd", "Blosc zstd"], ["Blosc LZ4"]]
 WRITERS = {"TensorStore": write_tensorstore, "Zarr": write_zarr}
 PEER_CHUNKS = (4, *MAP_SHAPE)
 
@@ -43,6 +46,14 @@ def discard(server: Server) -> None:
     if server.names():
         server.request("DELETE", CUBE).ok()
     wait_until(lambda: server.metrics()["eindb_disk_segment_bytes"] < 64 * MEBIBYTE)
+
+
+def restart(server: Server) -> None:
+    """Leaves the cube cold, and the program's own code and threads warm."""
+    server.restart()
+    server.query(
+        "save('other', arange(2**21) % 99); [other.max(), other[::9999]]", dry_run=True
+    ).ok()
 
 
 def sum_in_slabs(opener: Opener) -> float:
@@ -74,8 +85,7 @@ def upload_and_scan(bench: Bench, cube: NDArray[Any]) -> None:
         os.sync()
 
     ours = partial(upload, server, "cube", cube)
-    # LZ4 is quicker and saves less, so it has rows of its own.
-    for codecs in [["zstd", "Blosc zstd"], ["Blosc LZ4"]]:
+    for codecs in RIVALS:
         openers.clear()
         writes: dict[str, Work] = {
             f"{library}, {codec}": partial(write, library, codec)
@@ -94,7 +104,7 @@ def upload_and_scan(bench: Bench, cube: NDArray[Any]) -> None:
             total = partial(server.evaluate, "cube.sum()", scan="true")
             for peer in sums.values():
                 agree(total(), peer())
-            bench.compare(scanning, total, sums, 1.4, rounds=3, before=server.restart)
+            bench.compare(scanning, total, sums, 1.4, rounds=3, before=partial(restart, server))
         sizes = {
             name: sum(file.stat().st_size for file in (folder / name).rglob("*"))
             for name in openers
@@ -132,10 +142,11 @@ def cold_read(bench: Bench, cube: NDArray[Any], chunks: str, what: str, allowed:
     agree(ours(), cube[index], 0)
     read = server.file_traffic()[0] - before
     bench.report(BytesRow(f"bytes read for {work}", read, "the limit", allowed, 1))
-    peers = {f"TensorStore, {name}": peer(name, codecs) for name, codecs in CODECS.items()}
-    for theirs in peers.values():
-        agree(theirs(), cube[index], 0)
-    bench.compare(work, ours, peers, 1, before=server.restart)
+    for names in RIVALS:
+        peers = {f"TensorStore, {name}": peer(name, CODECS[name]) for name in names}
+        for theirs in peers.values():
+            agree(theirs(), cube[index], 0)
+        bench.compare(work, ours, peers, 1, before=partial(restart, server))
     discard(server)
     shutil.rmtree(folder)
 
@@ -175,4 +186,4 @@ def statistics(bench: Bench, cube: NDArray[Any]) -> None:
         assert ours() == scanned(), f"statistics and a scan differ on {what}"
         # Our turn comes first and reads no block, so the scan is cold too.
         peers = {"eindb, `scan=true`": scanned}
-        bench.compare(work, ours, peers, 50, rounds=3, before=server.restart)
+        bench.compare(work, ours, peers, 50, rounds=3, before=partial(restart, server))

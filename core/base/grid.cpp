@@ -95,6 +95,13 @@ Region Grid::region(Index number) const {
     return region;
 }
 
+Index Grid::cell_size(Index number) const {
+    Index size = 1;
+    for (std::size_t axis = shape_.size(); axis-- > 0; number /= counts_[axis])
+        size *= std::min(cell_[axis], shape_[axis] - number % counts_[axis] * cell_[axis]);
+    return size;
+}
+
 Index Grid::cell_of(const Coordinate& coordinate) const {
     Index number = 0;
     for (std::size_t axis = 0; axis < shape_.size(); ++axis) {

@@ -34,6 +34,8 @@ public:
     bool is_sequential() const;
 
     Region region(Index number) const;
+    /// The number of elements in that region.
+    Index cell_size(Index number) const;
     Index cell_of(const Coordinate& coordinate) const;
 
     /// The part of a region that falls in one cell.

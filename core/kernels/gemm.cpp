@@ -84,6 +84,18 @@ auto blas_factor(const T& value) {
     }
 }
 
+/// BLAS reads several short rows at once, which the processor fails to fetch ahead from memory.
+/// Reading them once in order is quicker.
+void prefetch_short_rows(const BlasMatrix& shape, const std::byte* elements, Index item) {
+    constexpr Index line = 64;
+    const Index bytes = Index{shape.rows} * shape.stride * item;
+    if (shape.stride != shape.columns || shape.stride * item > 8192 || bytes < (64 << 10) ||
+        bytes > (512 << 10))
+        return;
+    for (Index offset = 0; offset < bytes; offset += line)
+        static_cast<void>(*static_cast<const volatile std::byte*>(elements + offset));
+}
+
 template <class T, auto Gemv>
 void blas_vector_product(const Matrix& a, const Matrix& vector, const Matrix& out, bool overwrite) {
     const T one = 1;
@@ -92,6 +104,7 @@ void blas_vector_product(const Matrix& a, const Matrix& vector, const Matrix& ou
     // Some builds scale by a zero factor instead of overwriting, and would keep a stray NaN.
     for (Index i = 0; overwrite && i < out.rows; ++i) sums[i * step] = 0;
     const BlasMatrix left(a);
+    prefetch_short_rows(left, a.data, sizeof(T));
     Gemv(CblasRowMajor, left.transpose, left.rows, left.columns, blas_factor(one),
          elements_of<T>(a), left.stride, elements_of<T>(vector),
          static_cast<int>(vector.rows > 1 ? vector.row_stride : 1), blas_factor(one), sums, step);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace eindb {
 
@@ -17,6 +18,9 @@ struct ShiftedSums {
 /// `count` is at least 1.
 ShiftedSums shifted_sums(const float* values, std::size_t count, double centre);
 ShiftedSums shifted_sums(const double* values, std::size_t count, double centre);
+/// `count` is at most 32,768, and `centre` one of the values.
+ShiftedSums shifted_sums(const std::uint8_t* values, std::size_t count, double centre);
+ShiftedSums shifted_sums(const std::int8_t* values, std::size_t count, double centre);
 
 struct FiniteCounts {
     std::size_t finite = 0;

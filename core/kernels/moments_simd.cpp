@@ -76,6 +76,29 @@ ShiftedSums sum_about(const T* values, std::size_t count, double centre) {
     return sums;
 }
 
+/// Plain loops, in which the compiler finds the widest instructions for each sum.
+template <class T>
+ShiftedSums sum_bytes_about(const T* values, std::size_t count, double centre) {
+    const auto shift = static_cast<std::int16_t>(centre);
+    std::int32_t sum = 0;
+    std::int32_t squares = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+        const auto offset = static_cast<std::int16_t>(values[i] - shift);
+        sum += offset;
+        squares += offset * offset;
+    }
+    T low = values[0];
+    T high = low;
+    std::uint16_t zeros = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+        low = std::min(low, values[i]);
+        high = std::max(high, values[i]);
+        zeros += values[i] == 0 ? 1 : 0;
+    }
+    return {static_cast<double>(sum), static_cast<double>(squares), static_cast<double>(low),
+            static_cast<double>(high), zeros};
+}
+
 template <class T>
 FiniteCounts compress_finite(const T* values, std::size_t count, T* finite) {
     const hn::ScalableTag<T> tag;
@@ -101,6 +124,12 @@ ShiftedSums sum_floats(const float* values, std::size_t count, double centre) {
 ShiftedSums sum_doubles(const double* values, std::size_t count, double centre) {
     return sum_about(values, count, centre);
 }
+ShiftedSums sum_unsigned_bytes(const std::uint8_t* values, std::size_t count, double centre) {
+    return sum_bytes_about(values, count, centre);
+}
+ShiftedSums sum_signed_bytes(const std::int8_t* values, std::size_t count, double centre) {
+    return sum_bytes_about(values, count, centre);
+}
 FiniteCounts finite_floats(const float* values, std::size_t count, float* finite) {
     return compress_finite(values, count, finite);
 }
@@ -116,6 +145,8 @@ namespace eindb {
 
 HWY_EXPORT(sum_floats);
 HWY_EXPORT(sum_doubles);
+HWY_EXPORT(sum_unsigned_bytes);
+HWY_EXPORT(sum_signed_bytes);
 HWY_EXPORT(finite_floats);
 HWY_EXPORT(finite_doubles);
 
@@ -125,6 +156,14 @@ ShiftedSums shifted_sums(const float* values, std::size_t count, double centre) 
 
 ShiftedSums shifted_sums(const double* values, std::size_t count, double centre) {
     return HWY_DYNAMIC_DISPATCH(sum_doubles)(values, count, centre);
+}
+
+ShiftedSums shifted_sums(const std::uint8_t* values, std::size_t count, double centre) {
+    return HWY_DYNAMIC_DISPATCH(sum_unsigned_bytes)(values, count, centre);
+}
+
+ShiftedSums shifted_sums(const std::int8_t* values, std::size_t count, double centre) {
+    return HWY_DYNAMIC_DISPATCH(sum_signed_bytes)(values, count, centre);
 }
 
 FiniteCounts keep_finite(const float* values, std::size_t count, float* finite) {

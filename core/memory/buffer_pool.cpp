@@ -114,7 +114,7 @@ private:
 
 void HeldBuffer::write(std::size_t offset, std::span<const std::byte> bytes) const {
     if (spilled_) return spilled_->write(offset, bytes);
-    std::ranges::copy(bytes, resident_.get() + offset);
+    std::copy(bytes.begin(), bytes.end(), resident_.get() + offset);
 }
 
 void HeldBuffer::fill(const std::function<void(std::byte*)>& produce) const {

@@ -13,7 +13,7 @@ public:
     void write(std::uint64_t offset, std::span<const std::byte> bytes) override {
         const std::scoped_lock lock(mutex_);
         contents_.resize(std::max<std::size_t>(contents_.size(), offset + bytes.size()));
-        std::ranges::copy(bytes, contents_.data() + offset);
+        std::copy(bytes.begin(), bytes.end(), contents_.data() + offset);
     }
 
     void read(std::uint64_t offset, std::span<std::byte> bytes) const override {

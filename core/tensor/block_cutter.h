@@ -19,10 +19,10 @@ protected:
     using Blocks = std::vector<std::span<const std::byte>>;
 
     /// The rows written decide the first extent; `shape[0]` does only if rows have no elements.
-    BlockCutter(DType dtype, const Shape& shape);
+    /// Bytes wait until they make `blocks_at_once` blocks, which a subclass can store in parallel.
+    BlockCutter(DType dtype, const Shape& shape, Index blocks_at_once = 1);
 
     DType dtype() const { return dtype_; }
-    std::size_t largest_block_bytes() const;
     /// The shape of block `number`, unless the rows end within it.
     Shape full_extents(Index number) const { return shape_of(band_.region(number % band_.size())); }
 
@@ -32,7 +32,9 @@ protected:
     virtual DensePtr assemble(Grid grid) = 0;
 
 private:
-    std::size_t next_block_bytes() const;
+    std::size_t block_bytes(Index number) const;
+    /// Stores the whole blocks that `bytes` start with, and returns the rest.
+    std::span<const std::byte> cut(std::span<const std::byte> bytes);
 
     DType dtype_;
     Index stated_rows_;
@@ -40,9 +42,11 @@ private:
     Grid band_;
     Index blocks_cut_ = 0;
     Index total_bytes_ = 0;
-    /// The start of a block whose end has yet to come.
-    Buffer partial_;
-    std::size_t partial_bytes_ = 0;
+    Index blocks_at_once_;
+    /// The start of the next blocks, and how long they will be together.
+    Buffer waiting_;
+    std::size_t waiting_bytes_ = 0;
+    std::size_t awaited_bytes_ = 0;
 };
 
 }  // namespace eindb

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <concepts>
 #include <span>
 
 #include "core/kernels/kernel.h"
@@ -69,7 +70,7 @@ void describe_finite(std::span<const T> values, ShiftedSums sums, Statistics& fo
     found.squared_deviations = std::max(squares - sum * found.offset, 0.0L);
 }
 
-template <class T>
+template <std::floating_point T>
 Statistics chunk_statistics(std::span<const T> values) {
     Statistics found;
     const ShiftedSums sums = shifted_sums(values.data(), values.size(), values[0]);
@@ -89,7 +90,15 @@ Statistics chunk_statistics(std::span<const T> values) {
     return found;
 }
 
-/// `T` is float or double, and the values are cast to it if they have another dtype.
+template <std::integral T>
+Statistics chunk_statistics(std::span<const T> values) {
+    Statistics found;
+    describe_finite(values, shifted_sums(values.data(), values.size(), values[0]), found);
+    return found;
+}
+
+/// `T` is a type that `shifted_sums` takes, and the values are cast to it if they have another
+/// dtype.
 template <class T>
 Statistics moments(const Array& values, DType as) {
     const Kernel cast = values.dtype() == as ? nullptr : cast_kernel(values.dtype(), as);
@@ -159,7 +168,9 @@ void mend_total(const Array& values, Statistics& found) {
 
 Statistics all_but_totals(const Array& values) {
     const DType dtype = values.dtype();
-    Statistics found = dtype == DType::float32 || item_size(dtype) <= 2
+    if (dtype == DType::int8) return moments<std::int8_t>(values, dtype);
+    if (item_size(dtype) == 1) return moments<std::uint8_t>(values, dtype);
+    Statistics found = dtype == DType::float32 || item_size(dtype) == 2
                            ? moments<float>(values, DType::float32)
                            : moments<double>(values, DType::float64);
     // A double cannot tell large integers apart.

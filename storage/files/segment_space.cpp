@@ -35,7 +35,7 @@ Segments::Parts Segments::uncommitted(std::uint32_t id) const {
 bool Segments::seal(std::uint32_t id) {
     const std::lock_guard lock(mutex_);
     const std::shared_ptr<Segment> segment = find(id);
-    if (active_ == segment) active_.reset();
+    deactivate(segment);
     return segment->unfinished_appends == 0;
 }
 
@@ -51,7 +51,7 @@ std::vector<Segments::HeldFile> Segments::hold_files(bool records_match) {
                                   name == file_name(known->first, known->second->record.revision);
         if (records_match && !is_committed) continue;
         // What is written from now on must not be held along with it.
-        if (is_committed && active_ == known->second) active_.reset();
+        if (is_committed) deactivate(known->second);
         const auto entry = held_files_.insert(name);
         lock.unlock();
         const auto release = [this, entry](void*) {
@@ -121,7 +121,9 @@ std::vector<std::string> Segments::take_unneeded() {
     const auto is_empty = [](const Segment& segment) {
         return segment.staged.empty() && segment.record.live_bytes == 0;
     };
-    if (active_ && is_empty(*active_)) active_.reset();
+    for (std::shared_ptr<Segment>& active : active_) {
+        if (active && is_empty(*active)) active.reset();
+    }
     has_strays_ |= std::erase_if(segments_, [&](auto& item) { return is_empty(*item.second); }) > 0;
     if (!has_strays_) return {};
 

@@ -59,14 +59,15 @@ SegmentRecord Segments::record(std::uint32_t id) const {
     return find(id)->record;
 }
 
-Extent Segments::append(std::span<const std::byte> bytes) {
+Extent Segments::append(std::span<const std::byte> bytes, Lifetime lifetime) {
     std::shared_ptr<Segment> segment;
     std::shared_ptr<File> file;
     Extent extent{.length = static_cast<std::uint32_t>(bytes.size())};
     {
         const std::lock_guard lock(mutex_);
-        if (!active_ || active_->size >= segment_bytes_) start_segment();
-        segment = active_;
+        std::shared_ptr<Segment>& active = active_[static_cast<std::size_t>(lifetime)];
+        if (!active || active->size >= segment_bytes_) active = start_segment();
+        segment = active;
         file = segment->file;
         // Starting on a fresh page of the disk leaves committed pages untouched.
         const bool is_aligned = bytes.size() >= disk_page_bytes &&
@@ -95,13 +96,19 @@ Extent Segments::append(std::span<const std::byte> bytes) {
     return extent;
 }
 
-void Segments::start_segment() {
+std::shared_ptr<Segments::Segment> Segments::start_segment() {
     auto segment = std::make_shared<Segment>();
     segment->id = next_segment_++;
     std::shared_ptr<File> file = folder_.files().create(path_of(segment->id, 0));
     segments_[segment->id] = segment;
-    active_ = segment;
     keep_open(segment, std::move(file));
+    return segment;
+}
+
+void Segments::deactivate(const std::shared_ptr<Segment>& segment) {
+    for (std::shared_ptr<Segment>& active : active_) {
+        if (active == segment) active.reset();
+    }
 }
 
 void Segments::unstage(const Extent& extent) {
@@ -131,7 +138,7 @@ void Segments::sync(std::uint32_t id) {
     } catch (...) {
         segment->sync_failed = true;
         lock.lock();
-        if (active_ == segment) active_.reset();
+        deactivate(segment);
         throw;
     }
 }
@@ -199,7 +206,7 @@ void Segments::keep_open(const std::shared_ptr<Segment>& segment, std::shared_pt
     while (open_order_.size() >= max_open_segments) {
         const std::shared_ptr<Segment> oldest = open_order_.front().lock();
         open_order_.pop_front();
-        if (oldest && oldest == active_) {
+        if (oldest && std::ranges::count(active_, oldest) > 0) {
             open_order_.push_back(oldest);
         } else if (oldest) {
             oldest->file.reset();

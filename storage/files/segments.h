@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <deque>
@@ -16,6 +17,9 @@
 #include "storage/files/segment_record.h"
 
 namespace eindb::storage {
+
+/// Blocks that are sure to die soon get files of their own, which then need no compacting.
+enum class Lifetime : std::uint8_t { lasting, brief };
 
 /// The append-only files that hold dense blocks. Safe to call from any thread.
 class Segments {
@@ -51,7 +55,7 @@ public:
     void load(std::map<std::uint32_t, SegmentRecord> records);
 
     /// The extent is staged, which keeps it, until `unstage`.
-    Extent append(std::span<const std::byte> bytes);
+    Extent append(std::span<const std::byte> bytes, Lifetime lifetime);
     void unstage(const Extent& extent);
     /// Makes a segment's staged extents durable. Concurrent callers share one sync.
     void sync(std::uint32_t segment);
@@ -115,7 +119,9 @@ private:
     std::shared_ptr<Segment> find(std::uint32_t segment) const;
     std::shared_ptr<File> opened(const std::shared_ptr<Segment>& segment);
     void keep_open(const std::shared_ptr<Segment>& segment, std::shared_ptr<File> file);
-    void start_segment();
+    std::shared_ptr<Segment> start_segment();
+    /// Ends appends to it.
+    void deactivate(const std::shared_ptr<Segment>& segment);
 
     Folder& folder_;
     std::uint64_t segment_bytes_;
@@ -123,7 +129,8 @@ private:
     std::mutex files_mutex_;
     mutable std::mutex mutex_;
     std::map<std::uint32_t, std::shared_ptr<Segment>> segments_;
-    std::shared_ptr<Segment> active_;
+    /// Where appends go, for each `Lifetime`.
+    std::array<std::shared_ptr<Segment>, 2> active_;
     std::deque<std::weak_ptr<Segment>> open_order_;
     std::multiset<std::string> held_files_;
     std::uint32_t next_segment_ = 1;

@@ -26,9 +26,9 @@ void Blobs::reserve_ids_below(std::uint64_t id) {
 }
 
 LeasePtr Blobs::write_block(std::span<const std::byte> stored, std::uint64_t sum,
-                            std::uint32_t original_length) {
+                            std::uint32_t original_length, Lifetime lifetime) {
     rows_.require_space(stored.size());
-    const Extent extent = segments_.append(stored);
+    const Extent extent = segments_.append(stored, lifetime);
     const std::uint64_t address = std::uint64_t{extent.segment} << 32U | extent.offset;
     return std::make_shared<Lease>(
         *this, BlobRef{BlobRef::Kind::extent, address, extent.length, sum, original_length});

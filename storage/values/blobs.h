@@ -81,10 +81,7 @@ public:
 
     /// `stored` has that `sum` as its checksum; and an `original_length` if it is compressed.
     LeasePtr write_block(std::span<const std::byte> stored, std::uint64_t sum,
-                         std::uint32_t original_length);
-    LeasePtr write_block(std::span<const std::byte> bytes) {
-        return write_block(bytes, checksum(bytes), 0);
-    }
+                         std::uint32_t original_length, Lifetime lifetime);
     std::vector<LeasePtr> write_pages(const std::vector<PageBytes>& pages, Compression compression);
 
     /// These give a blob's bytes decompressed, for which a difference needs its `base`. They check

@@ -103,7 +103,8 @@ SlotPtr held_patch(Blobs& blobs, Slot slot) {
     if (slot.pending.size() > tiny_patch_bytes) {
         slot.hold = blobs.reserve_memory(slot.pending.size());
         if (!slot.hold) {
-            slot.spilled_pending = blobs.write_block(bytes_of(slot.pending));
+            const std::span<const std::byte> runs = bytes_of(slot.pending);
+            slot.spilled_pending = blobs.write_block(runs, checksum(runs), 0, Lifetime::brief);
             std::string().swap(slot.pending);
         }
     }
@@ -163,10 +164,10 @@ void RunList::add(std::size_t offset, std::span<const std::byte> bytes) {
     std::memcpy(&runs_[last_header_ + run_header_bytes - sizeof length], &length, sizeof length);
 }
 
-Array array_of(const Bytes& bytes, DType dtype, const Shape& extents) {
-    if (!bytes.data) return Array::filled(Scalar::zero(dtype), extents);
-    return {dtype, extents, row_major_strides(extents, static_cast<Index>(item_size(dtype))),
-            bytes.data.get(), bytes.data};
+Array array_of(const Bytes& bytes, DType dtype, Shape extents) {
+    if (!bytes.data) return Array::filled(Scalar::zero(dtype), std::move(extents));
+    Shape strides = row_major_strides(extents, static_cast<Index>(item_size(dtype)));
+    return {dtype, std::move(extents), std::move(strides), bytes.data.get(), bytes.data};
 }
 
 Bytes block_bytes(const Blobs& blobs, const SlotPtr& slot, std::size_t length) {

@@ -50,7 +50,7 @@ void for_each_run(std::string_view runs, Visitor visit) {
 }
 
 /// A block's bytes as an array; without any, zeros.
-Array array_of(const Bytes& bytes, DType dtype, const Shape& extents);
+Array array_of(const Bytes& bytes, DType dtype, Shape extents);
 
 /// A block's bytes, filled up with zeros to at least `length`.
 Bytes block_bytes(const Blobs& blobs, const SlotPtr& slot, std::size_t length);

@@ -82,12 +82,13 @@ SlotPtr stored_block(Blobs& blobs, std::span<const std::byte> bytes, const Block
         if (compressed && is_difference(bytes_of(*compressed))) notes.base = base;
     }
     if (!compressed)
-        return Slot::over(blobs.write_block(bytes, sum, 0), length, {}, std::move(notes));
+        return Slot::over(blobs.write_block(bytes, sum, 0, form.lifetime), length, {},
+                          std::move(notes));
 
     notes.values_checksum = sum;
     const std::span<const std::byte> stored = bytes_of(*compressed);
-    Slot slot = *Slot::over(blobs.write_block(stored, checksum(stored), length), length, {},
-                            std::move(notes));
+    Slot slot = *Slot::over(blobs.write_block(stored, checksum(stored), length, form.lifetime),
+                            length, {}, std::move(notes));
     if (slot.notes.base) slot.hold = replaced->hold;
     return std::make_shared<const Slot>(std::move(slot));
 }

@@ -52,9 +52,13 @@ Region Zones::region(std::string_view key) const {
 bool is_in_tail(std::string_view key) { return from_big_endian(key) >= first_tail_key; }
 
 BlockForm Content::form(const Zone& zone, Index number) const {
-    return {type.dtype, shape_of(zone.grid.region(number)), packing.compression,
-            chain == Chain::block,
-            packing.chunks == Chunking() || zone.grid.size() == 1 || zone.first_key != 0};
+    const bool is_tail = zone.first_key != 0;
+    return {.dtype = type.dtype,
+            .extents = shape_of(zone.grid.region(number)),
+            .compression = packing.compression,
+            .may_be_difference = chain == Chain::block,
+            .may_be_inline = packing.chunks == Chunking() || zone.grid.size() == 1 || is_tail,
+            .lifetime = is_tail && chain == Chain::sync ? Lifetime::brief : Lifetime::lasting};
 }
 
 std::vector<Region> changed_regions(const Content& before, const Content& after) {

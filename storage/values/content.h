@@ -21,6 +21,7 @@ struct BlockForm {
     bool may_be_difference = false;
     /// Whether a block so short may lie in its row of the catalog. Not so among many small tiles.
     bool may_be_inline = true;
+    Lifetime lifetime = Lifetime::lasting;
 
     std::size_t length() const { return static_cast<std::size_t>(byte_count(dtype, extents)); }
     /// The same block, with only the rows that make `length` bytes.

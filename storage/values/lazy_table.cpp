@@ -9,7 +9,7 @@ namespace eindb::storage {
 namespace {
 
 /// A lookup costs as much as several rows of a scan, so this wastes a small share of a scan's time.
-constexpr Index slots_per_lookup = 32;
+constexpr Index slots_per_lookup = 48;
 
 std::shared_ptr<std::atomic<Index>> shared_lookups(const Blobs& blobs, const Version& version) {
     const cache::Item item = cache::find_or_load(blobs.lookups_key(version.edition), 0, [&] {

@@ -26,8 +26,8 @@ bool decompress_page(std::span<const std::byte> stored, std::span<std::byte> pag
     const std::span<const std::byte> axes = bytes_of(in.text());
     const std::span<const std::byte> bases = bytes_of(in.text());
     if (axes.size() + bases.size() > page.size()) return false;
-    std::ranges::copy(axes, page.begin());
-    std::ranges::copy(bases, page.last(bases.size()).begin());
+    std::copy(axes.begin(), axes.end(), page.begin());
+    std::copy(bases.begin(), bases.end(), page.last(bases.size()).begin());
     return decompress(bytes_of(in.rest()),
                       page.subspan(axes.size(), page.size() - axes.size() - bases.size()));
 }

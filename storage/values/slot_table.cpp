@@ -48,15 +48,16 @@ SlotTable read_table(const Blobs& blobs, const Version& version, TableDetail det
     RowCursor cursor(blobs.rows(), generation, end);
     while (const Row* row = cursor.next()) {
         check_job();
-        const std::string prefix(keys::without_stamp(row->key));
+        const std::string_view prefix = keys::without_stamp(row->key);
         if (keys::final_stamp(row->key) > version.edition) {
-            cursor.skip_to(prefix + keys::newest_first(version.edition));
-            continue;
+            cursor.skip_to(std::string(prefix) + keys::newest_first(version.edition));
+        } else if (std::string key(prefix.substr(generation.size()));
+                   slots.empty() || slots.back().first != key) {
+            slots.emplace_back(std::move(key), detail == TableDetail::full ? read_slot(*row, cursor)
+                                                                           : outline_slot(*row));
+        } else {
+            cursor.skip_to(past_prefix(std::string(prefix)));
         }
-        slots.emplace_back(prefix.substr(generation.size()), detail == TableDetail::full
-                                                                 ? read_slot(*row, cursor)
-                                                                 : outline_slot(*row));
-        cursor.skip_to(past_prefix(prefix));
     }
     return SlotTable().with(std::move(slots));
 }

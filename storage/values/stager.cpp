@@ -1,5 +1,6 @@
 #include "storage/values/stager.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/parallel.h"
@@ -19,7 +20,7 @@ TensorPtr staged_tensor(const Blobs& blobs, Content content) {
 class BlockStager final : public BlockCutter {
 public:
     BlockStager(Blobs& blobs, Content zeros, Predecessor predecessor)
-        : BlockCutter(zeros.type.dtype, zeros.type.shape),
+        : BlockCutter(zeros.type.dtype, zeros.type.shape, std::min<Index>(4 * thread_count(), 16)),
           blobs_(blobs),
           content_(std::move(zeros)),
           predecessor_(std::move(predecessor)) {}

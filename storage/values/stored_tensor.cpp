@@ -26,8 +26,7 @@ public:
     Content content() const override { return described_.with(table_.whole()); }
 
     Array block(Index number) const override {
-        const Region region = grid().region(number);
-        return is_tiled(region) ? block_of(zones_.front(), number) : read(region);
+        return is_tiled(number) ? block_of(zones_.front(), number) : read(grid().region(number));
     }
 
     Array read(const Region& region) const override {
@@ -46,11 +45,11 @@ public:
         for (const Zone& zone : zones_) {
             zone.for_each_overlap(region, [&](const Grid::Overlap& overlap) {
                 const SlotPtr slot = find(zone, overlap.number);
-                const Shape extents = shape_of(zone.grid.region(overlap.number));
-                const std::optional<Bytes> bytes =
-                    slot ? block_at_hand(blobs_, slot, byte_count(dtype(), extents)) : Bytes();
-                if (bytes) {
-                    copy(array_of(*bytes, dtype(), extents), overlap);
+                const std::size_t length = zone.grid.cell_size(overlap.number) * item_size(dtype());
+                if (const std::optional<Bytes> bytes =
+                        slot ? block_at_hand(blobs_, slot, length) : Bytes()) {
+                    copy(array_of(*bytes, dtype(), shape_of(zone.grid.region(overlap.number))),
+                         overlap);
                 } else {
                     missing.emplace_back(&zone, overlap);
                 }
@@ -63,9 +62,8 @@ public:
     }
 
     std::optional<Statistics> statistics(Index number) const override {
-        const Region region = grid().region(number);
-        if (!options_.offers_statistics || !is_tiled(region)) return std::nullopt;
-        const Index elements = element_count(shape_of(region));
+        if (!options_.offers_statistics || !is_tiled(number)) return std::nullopt;
+        const Index elements = grid().cell_size(number);
         const SlotPtr slot = find(zones_.front(), number);
         if (!slot) {
             Statistics zeros = Statistics::of_zeros(dtype(), elements);
@@ -73,7 +71,7 @@ public:
             return zeros;
         }
         // Appending zeros makes a block longer than its blob.
-        if (!slot->is_plain() || slot->size != byte_count(dtype(), {elements})) return std::nullopt;
+        if (!slot->is_plain() || slot->size != elements * item_size(dtype())) return std::nullopt;
         return with_tensor_name(options_.name,
                                 [&] { return noted_statistics(slot->notes, dtype(), elements); });
     }
@@ -100,19 +98,23 @@ private:
         return !tail || region[0].last() / grid().cell()[0] < tail->first_row / grid().cell()[0];
     }
 
+    bool is_tiled(Index number) const {
+        return !described_.packing.tail || is_tiled(grid().region(number));
+    }
+
     SlotPtr find(const Zone& zone, Index number) const {
         return with_tensor_name(options_.name, [&] { return table_.find(zone.key(number)); });
     }
 
     Array block_of(const Zone& zone, Index number) const {
-        const Shape extents = shape_of(zone.grid.region(number));
+        Shape extents = shape_of(zone.grid.region(number));
         const SlotPtr slot = find(zone, number);
-        const auto length = static_cast<std::size_t>(byte_count(dtype(), extents));
+        const std::size_t length = element_count(extents) * item_size(dtype());
         const Bytes bytes =
             slot
                 ? with_tensor_name(options_.name, [&] { return block_bytes(blobs_, slot, length); })
                 : Bytes();
-        return array_of(bytes, dtype(), extents);
+        return array_of(bytes, dtype(), std::move(extents));
     }
 
     Content described_;

@@ -13,10 +13,15 @@
 namespace eindb::dense {
 namespace {
 
-constexpr std::size_t blocks_per_merge = 1024;
+/// Blocks merge in spans, and then the spans do. That sets the last bits, so it follows from the
+/// region alone.
+constexpr Index blocks_per_span = 4;
+constexpr Index spans_per_round = 512;
 
 bool covers_block(const Grid& grid, const Grid::Overlap& overlap) {
-    return shape_of(overlap.in_cell) == shape_of(grid.region(overlap.number));
+    Index elements = 1;
+    for (const Range& range : overlap.in_cell) elements *= range.count;
+    return elements == grid.cell_size(overlap.number);
 }
 
 /// Merges a part for each block of `region`: what `recall` knows, or else what `compute` finds in
@@ -26,23 +31,24 @@ Statistics merge_blocks(
     const std::function<std::optional<Statistics>(const Grid::Overlap&)>& recall,
     const std::function<Statistics(const Region&)>& compute) {
     Statistics all;
-    std::vector<Statistics> parts;
-    std::vector<std::pair<std::size_t, Region>> unknown;
-    const auto merge_parts = [&] {
-        check_job();
-        parallel_for(std::ssize(unknown),
-                     [&](Index i) { parts[unknown[i].first] = compute(unknown[i].second); });
-        for (const Statistics& part : parts) all.add(part);
-        parts.clear();
-        unknown.clear();
+    std::vector<Grid::Overlap> round;
+    const auto merge_round = [&] {
+        std::vector<Statistics> spans(ceil_div(std::ssize(round), blocks_per_span));
+        parallel_for(std::ssize(spans), [&](Index span) {
+            const Index end = std::min((span + 1) * blocks_per_span, std::ssize(round));
+            for (Index i = span * blocks_per_span; i < end; ++i) {
+                const std::optional<Statistics> known = recall(round[i]);
+                spans[span].add(known ? *known : compute(subregion(region, round[i].in_region)));
+            }
+        });
+        for (const Statistics& span : spans) all.add(span);
+        round.clear();
     };
     grid.for_each_overlap(region, [&](const Grid::Overlap& overlap) {
-        const std::optional<Statistics> known = recall(overlap);
-        if (!known) unknown.emplace_back(parts.size(), subregion(region, overlap.in_region));
-        parts.push_back(known.value_or(Statistics()));
-        if (parts.size() == blocks_per_merge) merge_parts();
+        round.push_back(overlap);
+        if (std::ssize(round) == spans_per_round * blocks_per_span) merge_round();
     });
-    merge_parts();
+    merge_round();
     return all;
 }
 

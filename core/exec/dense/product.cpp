@@ -94,18 +94,22 @@ Extents skinny_panels(const Extents& extents, const DenseTensor& a, const DenseT
 /// keep every thread busy allow.
 Extents square_panels(const Extents& extents, DType dtype) {
     const auto smallest = static_cast<Index>(std::sqrt(box_elements(DType::float32)));
-    const auto tiles_at = [&](Index side) {
-        return element_count(extents.batch) * ceil_div(element_count(extents.left), side) *
-               ceil_div(element_count(extents.right), side);
+    const auto tiles_at = [&](Index height, Index width) {
+        return element_count(extents.batch) * ceil_div(element_count(extents.left), height) *
+               ceil_div(element_count(extents.right), width);
     };
     Index depth = 4 * smallest;
     const Index room = Reservation::capacity() / (4 * least_pieces * item_size(dtype));
     while (depth > smallest && depth * depth > room) depth /= 2;
-    Index side = depth;
-    while (side > smallest && tiles_at(side) < least_pieces) side /= 2;
+    Index height = depth;
+    Index width = depth;
+    while (width > smallest && tiles_at(height, width) < least_pieces)
+        (height == width ? height : width) /= 2;
 
-    Extents panels{
-        {}, run_of(extents.left, side), run_of(extents.inner, depth), run_of(extents.right, side)};
+    Extents panels{{},
+                   run_of(extents.left, height),
+                   run_of(extents.inner, depth),
+                   run_of(extents.right, width)};
     const Index largest = std::max(
         {element_count(panels.a()), element_count(panels.b()), element_count(panels.result())});
     panels.batch = run_of(extents.batch, box_elements(dtype) / largest);
