@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "core/base/job.h"
@@ -50,13 +51,20 @@ private:
     void bisect(std::span<const Sought> sought, Index begin, Index count) const {
         const Array part = sorted_.read({{begin, count}}).contiguous();
         const T* elements = part.data<T>();
-        for (const Sought& one : sought) {
-            // Without a branch to mispredict.
-            Index place = 0;
-            for (Index left = count; left > 1; left -= left / 2) {
-                place += left / 2 * Index{precedes(elements[place + left / 2 - 1], one.key)};
+        // Several searches step together and never branch, so that their loads overlap.
+        constexpr std::size_t together = 16;
+        for (std::size_t first = 0; first < sought.size(); first += together) {
+            const auto some = sought.subspan(first, std::min(together, sought.size() - first));
+            std::array<Index, together> places{};
+            for (Index left = count; left > 0; left -= ceil_div(left, 2)) {
+                const Index step = ceil_div(left, 2);
+                for (std::size_t i = 0; i < some.size(); ++i) {
+                    places[i] +=
+                        step * Index{precedes(elements[places[i] + step - 1], some[i].key)};
+                }
             }
-            places_[one.position] = begin + place + Index{precedes(elements[place], one.key)};
+            for (std::size_t i = 0; i < some.size(); ++i)
+                places_[some[i].position] = begin + places[i];
         }
     }
 
