@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import scipy.ndimage
 import scipy.special
 
 
@@ -74,7 +75,29 @@ def correlate_valid(x, kernel):
     return np.sum(windows * kernel.astype(wide), tuple(range(x.ndim, 2 * x.ndim))).astype(dtype)
 
 
+def _filter(function):
+    """SciPy refuses shapes by a RuntimeError."""
+
+    def checked(x, *args, **options):
+        try:
+            return function(x, *args, **options)
+        except RuntimeError as error:
+            raise ValueError(error) from None
+
+    return checked
+
+
+def svds(x, k):
+    u, s, vt = np.linalg.svd(x, False)
+    if x.ndim != 2 or k > len(s):
+        raise ValueError("there are not so many singular values")
+    return u[:, :k], s[:k], vt[:k]
+
+
 BEYOND_NUMPY = {
+    "svds": svds,
+    "gaussian_filter": _filter(scipy.ndimage.gaussian_filter),
+    "convolve_nd": _filter(scipy.ndimage.convolve),
     "erf": _real_function(scipy.special.erf),
     "erfc": _real_function(scipy.special.erfc),
     # SciPy's own gives -inf for -inf, where the C standard says inf.

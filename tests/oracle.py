@@ -139,6 +139,8 @@ NAMES = {
     "as_dense": np.asarray,
     "as_sparse": lambda x: np.where(x == 0, np.zeros_like(x), x),
     "detach": np.asarray,
+    "pinv": np.linalg.pinv,
+    "persist": lambda x: x,
 }
 
 

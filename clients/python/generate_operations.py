@@ -54,9 +54,10 @@ CLASSES = {
 # These are written by hand, as members of Tensor and of Database.
 OF_TENSOR = {"dtype", "itemsize", "layout", "nbytes", "ndim", "nnz", "schema", "shape", "size"}
 OF_DATABASE = {"append", "drop", "load", "names", "rechunk", "rename", "save"}
-# Python has its own `len`, and `seed` reaches no further than the program that calls it.
+# Python has its own `len`; `seed` and `persist` reach no further than the program that calls them.
 # The rest take or give what cannot travel, such as a function; NumPy's own serve instead.
-LEFT_OUT = OF_TENSOR | OF_DATABASE | {"len", "seed", "default_rng", "finfo", "iinfo", "shuffle"}
+LEFT_OUT = OF_TENSOR | OF_DATABASE | {"len", "persist", "seed"}
+LEFT_OUT |= {"default_rng", "finfo", "iinfo", "shuffle"}
 LEFT_OUT |= {"apply_along_axis", "apply_over_axes", "fromfunction", "piecewise", "vectorize"}
 LEFT_OUT |= {"mask_indices"}
 # These write in place, which here is done by assignment.

@@ -89,7 +89,8 @@ std::complex<T> complex_sign(std::complex<T> z) {
 template <class T>
 std::complex<T> complex_expm1(std::complex<T> z) {
     // The exponential of the real part may overflow before that of the whole does.
-    if (z.real() > 64) return std::exp(z) - T{1};
+    // Zeros, infinities and NaN are exact that way too.
+    if (z.real() > 64 || z == T{0} || !std::isfinite(z.real())) return std::exp(z) - T{1};
     const T half_sine = std::sin(z.imag() / 2);
     return {std::expm1(z.real()) * std::cos(z.imag()) - 2 * half_sine * half_sine,
             std::exp(z.real()) * std::sin(z.imag())};

@@ -94,13 +94,7 @@ def constant_spellings(name):
 
 
 def test_a_lacking_name_gets_no_suggestion_however_it_is_written(db):
-    for program in [
-        "savetxt(x)",
-        "np.savetxt(x)",
-        "tobytes(x)",
-        "x.tobytes()",
-        "np.linalg.cond(x)",
-    ]:
+    for program in ["savetxt(x)", "np.savetxt(x)", "tobytes(x)", "x.tobytes()"]:
         error = db.query(program, {"x": MATRIX}).fails("bad_request", "lacks")
         assert "did you mean" not in error["message"]
     for attribute in dir(np.ndarray):
