@@ -20,6 +20,8 @@ constexpr UrlParameter context{
     "The id of a context, whose locals the program starts with and adds to."};
 constexpr UrlParameter discard{"discard", Kind::flag,
                                "Computes the reply and sends only its types."};
+constexpr UrlParameter discard_locals{"discard_locals", Kind::flag,
+                                      "Leaves the locals of the context as they were."};
 constexpr UrlParameter explain{"explain", Kind::flag, "Gives the plan and computes nothing."};
 
 }  // namespace parameter
@@ -57,7 +59,9 @@ struct Query {
 
     /// Lets the context have the locals of a run that has succeeded.
     void keep_locals(const Request& request) const {
-        if (options.context != nullptr && !request.arguments().is_on(parameter::dry_run)) {
+        const UrlArguments& arguments = request.arguments();
+        if (options.context != nullptr && !arguments.is_on(parameter::dry_run) &&
+            !arguments.is_on(parameter::discard_locals)) {
             options.context->accept();
         }
     }
@@ -278,10 +282,11 @@ Routes query_routes() {
          .handle = run_query,
          .id = "query",
          .summary = "Run a program as one transaction",
-         .parameters = UrlParameters{&parameter::dry_run, &parameter::discard, &parameter::explain,
-                                     &parameter::message, &parameter::isolation,
-                                     &parameter::context, &parameter::scan} +
-                       encoding_parameters() + reading_parameters(),
+         .parameters =
+             UrlParameters{&parameter::dry_run, &parameter::discard, &parameter::explain,
+                           &parameter::message, &parameter::isolation, &parameter::context,
+                           &parameter::discard_locals, &parameter::scan} +
+             encoding_parameters() + reading_parameters(),
          .takes = payload::program,
          .gives = payload::result},
         {.methods = "GET",

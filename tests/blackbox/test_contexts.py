@@ -48,6 +48,7 @@ def test_a_local_keeps_the_value_that_it_was_bound_to(db, run):
         ("def g(): raise ValueError('no')\ng()", {}),
         ("0", {"dry_run": True}),
         ("0", {"explain": True}),
+        ("0", {"discard_locals": True}),
     ],
 )
 def test_a_query_that_fails_or_is_only_tried_changes_nothing(db, run, ending, options):
@@ -80,6 +81,13 @@ def test_gradients_reach_back_to_earlier_queries(db, run):
     assert run("[grad(loss, w), grad(power, x)]").json() == [6, 80]
     db.put("w", 4.0)
     run("grad(loss, w)").fails("type_error", "does not depend")
+
+
+def test_what_is_persisted_is_computed_at_once_and_is_a_constant(run):
+    run("persist(arange(2) // 0)").fails("division_by_zero")
+    run("x = array(2.0); square, cube = persist([x ** 2, x ** 3])").ok()
+    assert run("[cube, grad(square * x, x)]").json() == [8, 4]
+    run("persist([x, 'x'])").fails("type_error", "must be a tensor")
 
 
 def test_a_long_loop_leaves_no_history_rather_than_a_part(run):

@@ -1,6 +1,7 @@
 """Fixtures for the clients. `db` is the harness's own view of the same server, as a witness."""
 
 import subprocess
+from types import SimpleNamespace
 
 import eindb
 import pytest
@@ -54,3 +55,31 @@ def downloads(monkeypatch):
 
     monkeypatch.setattr(eindb._arrays, "read_npy", spy)
     return sizes
+
+
+@pytest.fixture
+def traffic(monkeypatch):
+    """The bytes of the bodies that the Python client sends and receives from now on."""
+    counts = SimpleNamespace(sent=0, received=0, requests=[])
+    real_advance, real_send = eindb._progress.Progress.advance, eindb._http.Transport._send
+    sending = []
+
+    def advance(progress, count):
+        if sending:
+            counts.sent += count
+            counts.requests[-1] += count
+        else:
+            counts.received += count
+        real_advance(progress, count)
+
+    def send(*arguments):
+        counts.requests.append(0)
+        sending.append(True)
+        try:
+            return real_send(*arguments)
+        finally:
+            sending.pop()
+
+    monkeypatch.setattr(eindb._progress.Progress, "advance", advance)
+    monkeypatch.setattr(eindb._http.Transport, "_send", send)
+    return counts

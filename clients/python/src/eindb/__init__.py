@@ -9,7 +9,7 @@ Every operation of the query language is a function of this module, and most are
 
 from typing import Any
 
-from eindb import errors
+from eindb import array_api, errors
 from eindb._database import Database, connect
 from eindb._functions import Dense, Functions, Sparse
 from eindb._operation import Function
@@ -36,6 +36,7 @@ __all__ = [
     "StoredTensor",
     "Tensor",
     "Version",
+    "array_api",
     "connect",
     "einsum",
     "errors",

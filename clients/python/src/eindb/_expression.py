@@ -16,10 +16,10 @@ import numpy as np
 
 from eindb._arrays import Values
 from eindb._dtypes import dtype_name, is_dtype
-from eindb._program import Program
+from eindb._program import Program, Slot
 from eindb._session import Session
 
-Part: TypeAlias = "str | Expression | Values"
+Part: TypeAlias = "str | Expression | Values | Slot"
 
 
 class Expression:
@@ -169,6 +169,8 @@ def program_of(parts: Sequence[Part], prefix: str = "t_") -> Program:
     parameters: dict[str, Values] = {}
 
     def text_of(part: Part) -> str:
+        if isinstance(part, Slot):
+            return part.text
         if isinstance(part, Values):
             name = f"{prefix}p{len(parameters)}"
             parameters[name] = part
@@ -176,4 +178,6 @@ def program_of(parts: Sequence[Part], prefix: str = "t_") -> Program:
         return part if isinstance(part, str) else names[part._identity]
 
     lines = [[each, " = ", *each._parts] for each in expressions] + [list(parts)]
-    return Program("\n".join("".join(map(text_of, line)) for line in lines), parameters)
+    text = "\n".join("".join(map(text_of, line)) for line in lines)
+    slots = tuple(part for part in all_parts if isinstance(part, Slot))
+    return Program(text, parameters, slots, (*names.values(), *parameters))

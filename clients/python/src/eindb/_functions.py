@@ -7,16 +7,16 @@ from eindb._tensor import Tensor
 class Functions(_operations.Functions[Tensor], _operations.Methods[Tensor]):
     """The functions of the module `eindb`."""
 
-    _lazy = Tensor
+    _lazy = staticmethod(Tensor._lazy)
 
 
 class Dense(_operations.Dense[Tensor]):
     """Constructors of dense tensors."""
 
-    _lazy = Tensor
+    _lazy = staticmethod(Tensor._lazy)
 
 
 class Sparse(_operations.Sparse[Tensor]):
     """Constructors of sparse tensors."""
 
-    _lazy = Tensor
+    _lazy = staticmethod(Tensor._lazy)

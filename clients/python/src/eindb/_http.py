@@ -152,6 +152,10 @@ class Transport:
     def __reduce__(self) -> tuple[Any, ...]:
         return Transport, (self.url, self._token, self._ca_file)
 
+    @property
+    def account(self) -> tuple[str, str | None]:
+        return self.url, self._token
+
     def close(self) -> None:
         _close_all(self._idle)
 

@@ -18,11 +18,11 @@ from eindb._libraries import is_dask
 _SCALARS = (int, float, complex, str, np.generic)
 
 
-def unmasked_array(source: Any) -> NDArray[Any]:
+def unmasked_array(source: Any, dtype: Any = None) -> NDArray[Any]:
     """Refuses a masked array, and anything else in which an element is masked."""
     if isinstance(source, np.ma.MaskedArray):
         raise TypeError("a tensor has no mask; fill the array first, as in a.filled(np.nan)")
-    return np.asarray(_unmasked(source))
+    return np.asarray(_unmasked(source), dtype)
 
 
 def _unmasked(source: Any) -> Any:

@@ -78,7 +78,7 @@ def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
         return None
 
 
-def _find_operation(prefix: str, name: str) -> Operation | None:
+def find_operation(prefix: str, name: str) -> Operation | None:
     if prefix + name in _operations.NUMPY:
         return _operations.NUMPY[prefix + name]
     found = vars(_operations.Methods).get(name) or vars(_operations.Functions).get(name)
@@ -105,7 +105,7 @@ def call_ufunc(
         has_dims = any(isinstance(x, Expression) and hasattr(type(x), "dims") for x in inputs)
         return call.run(lambda tensor: tensor[...]) if has_dims else NotImplemented
 
-    operation = _find_operation("np.", ufunc.__name__)
+    operation = find_operation("np.", ufunc.__name__)
     is_numpys = getattr(np, ufunc.__name__, None) is ufunc
     if operation and is_numpys and method == "__call__" and keywords.keys() <= operation.keywords:
         return operation.call(lazy, operation.name, inputs, keywords)
@@ -165,7 +165,7 @@ def _answer_without_values(call: _Call) -> Any | None:
 def _call_on_server(lazy: MakeLazy, call: _Call) -> Any | None:
     """None if the server lacks the function, or one of the options."""
     prefix, name = _PREFIXES.get(call.function.__module__), call.function.__name__
-    if prefix is None or (operation := _find_operation(prefix, name)) is None:
+    if prefix is None or (operation := find_operation(prefix, name)) is None:
         return None
     if any(inspect.isroutine(value) for value in call.keywords.values()):
         return None

@@ -204,6 +204,8 @@ class Gradient(Operation):
     def call(
         self, lazy: MakeLazy, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> Any:
+        if program_of(spell_call(name, arguments, keywords)).slots:
+            raise TypeError("an Array forgets how it was computed, so grad needs lazy tensors")
         whole = super().call(lazy, name, arguments, keywords)
         lists = [
             each for each in (*arguments, *keywords.values()) if isinstance(each, list | tuple)

@@ -4,22 +4,40 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from eindb._arrays import Values
 from eindb._http import Body, Chunk
+
+# The local of a context that holds the slots.
+ARRAYS = "_arrays_"
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """A value that a context of the server keeps while this object lives."""
+
+    context: str
+    key: str
+
+    @property
+    def text(self) -> str:
+        return f'{ARRAYS}["{self.key}"]'
 
 
 @dataclass(frozen=True)
 class Program:
     text: str
     parameters: Mapping[str, Values]
+    slots: tuple[Slot, ...] = ()
+    temporaries: tuple[str, ...] = ()
+    """The locals that stand for its expressions and parameters."""
 
     def preceded_by(self, text: str) -> Program:
-        return Program(text + self.text, self.parameters)
+        return replace(self, text=text + self.text)
 
     def followed_by(self, text: str) -> Program:
-        return Program(self.text + text, self.parameters)
+        return replace(self, text=self.text + text)
 
     def body(self) -> Body:
         if not self.parameters:

@@ -70,7 +70,7 @@ class Session:
 
     def stream(self, program: Program, **parameters: object) -> AbstractContextManager[Response]:
         """The reply of a program that writes nothing."""
-        return self.open(Request("POST", "/v1/query", parameters, program.body()))
+        return self.open(_query(program, parameters))
 
     def fetch(self, program: Program, **parameters: object) -> _arrays.Array:
         with self.stream(program, format="npy", **parameters) as response:
@@ -80,7 +80,7 @@ class Session:
         """Any reply, as Python's and NumPy's values."""
         parameters |= {"nonfinite": "string", "scalar": "object"}
         accept = "application/x-npy, application/json"
-        request = Request("POST", "/v1/query", parameters, program.body(), accept, writes)
+        request = replace(_query(program, parameters), accept=accept, writes=writes)
         with self.open(request) as response:
             if response.content_type != "application/json":
                 return _arrays.unwrap(_arrays.read_npy(response))
@@ -107,6 +107,16 @@ class Session:
             lease.release()
             _transactions.reset(entry)
         self.manage("POST", f"/v1/transactions/{txn}/commit", writes=True, message=message)
+
+
+def _query(program: Program, parameters: Mapping[str, object]) -> Request:
+    """A program that reads slots runs in their context, and leaves nothing there."""
+    if program.slots:
+        contexts = {slot.context for slot in program.slots} | {parameters.get("context")}
+        if len(contexts - {None}) > 1:
+            raise ValueError("an array cannot be used in another context; store it, or fetch it")
+        parameters = {**parameters, "context": program.slots[0].context, "discard_locals": True}
+    return Request("POST", "/v1/query", parameters, program.body())
 
 
 def _json(answer: AbstractContextManager[Response]) -> Any:

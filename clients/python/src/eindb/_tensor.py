@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, ClassVar
 
 import numpy as np
 
 from eindb import _arrays, _numpy, errors
 from eindb._deferring import OPERATORS, conversion_for, overrides
+from eindb._device import Device, session_at
 from eindb._dtypes import item_size
 from eindb._expression import Expression, Part, program_of, spell, spell_index
 from eindb._operations import Methods
@@ -23,6 +25,7 @@ from eindb._settings import settings
 from eindb._warnings import warn_if_large
 
 _DLPACK_CPU = (1, 0)
+_API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Picture:
 
 
 def _unary(symbol: str) -> Callable[[Tensor], Tensor]:
-    return lambda tensor: Tensor([symbol, tensor])
+    return lambda tensor: Tensor._lazy([symbol, tensor])
 
 
 def _binary(symbol: str) -> Callable[[Tensor, Any], Tensor]:
@@ -48,7 +51,7 @@ def _binary(symbol: str) -> Callable[[Tensor, Any], Tensor]:
             return OPERATORS[symbol](convert(left), right)
         if overrides(type(right), "__array_ufunc__"):
             return NotImplemented
-        return Tensor([left, f" {symbol} ", *spell(right)])
+        return Tensor._lazy([left, f" {symbol} ", *spell(right)])
 
     return apply
 
@@ -57,7 +60,7 @@ def _reflected(symbol: str) -> Callable[[Tensor, Any], Tensor]:
     def apply(right: Tensor, left: Any) -> Any:
         if convert := conversion_for([left]):
             return OPERATORS[symbol](left, convert(right))
-        return Tensor([*spell(left), f" {symbol} ", right])
+        return Tensor._lazy([*spell(left), f" {symbol} ", right])
 
     return apply
 
@@ -86,9 +89,13 @@ class Tensor(Expression, Methods["Tensor"]):
     __lt__, __le__, __gt__, __ge__ = _binary("<"), _binary("<="), _binary(">"), _binary(">=")
     __eq__, __ne__ = _binary("=="), _binary("!=")  # type: ignore[assignment]
 
+    _has_value: ClassVar[bool] = False
+    """Whether it is an `Array`, as all that is computed from one must be."""
+
     @staticmethod
     def _lazy(parts: list[Part]) -> Tensor:
-        return Tensor(parts)
+        kinds = (type(part) for part in parts if isinstance(part, Tensor) and part._has_value)
+        return next(kinds, Tensor)(parts)
 
     def __abs__(self) -> Tensor:
         return self.abs()
@@ -103,7 +110,7 @@ class Tensor(Expression, Methods["Tensor"]):
         return other // self, other % self
 
     def __getitem__(self, key: Any) -> Tensor:
-        return Tensor([self, *spell_index(key)])
+        return self._lazy([self, *spell_index(key)])
 
     def __setitem__(self, key: Any, value: Any) -> None:
         raise TypeError(
@@ -124,6 +131,27 @@ class Tensor(Expression, Methods["Tensor"]):
         self, function: Any, types: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> Any:
         return _numpy.call_function(self._lazy, function, types, arguments, keywords)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        from eindb import array_api
+
+        if api_version is not None and api_version not in _API_VERSIONS:
+            raise ValueError(f"the array API's versions are {_API_VERSIONS}, not {api_version!r}")
+        return array_api
+
+    @property
+    def device(self) -> Device:
+        """The server that computes it."""
+        return Device(self._server)
+
+    def to_device(self, device: Device, /, *, stream: None = None) -> Tensor:
+        """The tensor itself, or its values as an array of another server."""
+        if session_at(device) is None or stream is not None:
+            raise ValueError("to_device takes a device, and no stream")
+        if device == self.device:
+            return self
+        moved: Tensor = self.__array_namespace__().asarray(self, device=device)
+        return moved
 
     @property
     def __pandas_priority__(self) -> int:
@@ -205,10 +233,23 @@ class Tensor(Expression, Methods["Tensor"]):
         with self._server.stream(program_of([self]), format="npy") as response:
             return np.asarray(_arrays.read_npy(response, warn_if_large), dtype)
 
-    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
         if copy is False:
             raise BufferError("the values are on the server, so an array of them is a copy")
-        return self.numpy().__dlpack__(**options)
+        options: dict[str, Any] = {
+            "stream": stream,
+            "max_version": max_version,
+            "dl_device": dl_device,
+        }
+        # NumPy 1 lacks some of them.
+        return self.numpy().__dlpack__(**{k: v for k, v in options.items() if v is not None})
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _DLPACK_CPU
