@@ -50,6 +50,7 @@ public:
         }
         ~Pin();
 
+        std::uint64_t tensor() const { return entry_->first.first; }
         std::uint64_t commit() const { return entry_->first.second; }
 
     private:

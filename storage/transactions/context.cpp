@@ -36,6 +36,7 @@ public:
     std::optional<Statistics> statistics(Index number) const override {
         return source_.statistics(number);
     }
+    std::vector<Stretch> stretches() const override { return source_.stretches(); }
     void count_as_read(const Region& region) const override { note(region); }
     Cost cost_of_reading(const Region& region, const BlockFilter& skipped) const override {
         return source_.cost_of_reading(region, skipped);
@@ -76,10 +77,8 @@ private:
 }  // namespace
 
 std::uint64_t TransactionContext::keep(Timeline::Pin pin) {
-    if (parent_) return parent_->keep(std::move(pin));
     const std::uint64_t commit = pin.commit();
-    const std::lock_guard lock(mutex_);
-    pins_.try_emplace(commit, std::move(pin));
+    pins_->add(std::move(pin));
     return commit;
 }
 

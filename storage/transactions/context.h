@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "storage/catalog/timeline.h"
+#include "storage/catalog/pin_set.h"
 #include "storage/commit/name_locks.h"
 #include "storage/transactions/footprint.h"
 #include "storage/transactions/session.h"
@@ -38,13 +38,14 @@ public:
     explicit TransactionContext(Isolation isolation) : isolation_(isolation) {}
     /// For one request in an open transaction, which is told of everything too.
     explicit TransactionContext(std::shared_ptr<TransactionContext> parent)
-        : isolation_(Isolation::serializable), parent_(std::move(parent)) {}
+        : isolation_(Isolation::serializable), parent_(std::move(parent)), pins_(parent_->pins_) {}
 
     bool tracks_reads() const { return isolation_ == Isolation::serializable; }
     bool is_nested() const { return parent_ != nullptr; }
 
     /// Returns the pin's commit.
     std::uint64_t keep(Timeline::Pin pin);
+    const std::shared_ptr<PinSet>& pins() const { return pins_; }
 
     void depend_on_name(std::string_view name) { note(&ReadSet::names, name); }
     void depend_on_version(std::string_view name) { note(&ReadSet::versions, name); }
@@ -75,9 +76,9 @@ private:
 
     const std::optional<Isolation> isolation_ = std::nullopt;
     const std::shared_ptr<TransactionContext> parent_;
+    const std::shared_ptr<PinSet> pins_ = std::make_shared<PinSet>();
 
     std::mutex mutex_;
-    std::map<std::uint64_t, Timeline::Pin> pins_;
     ReadSet reads_;
     bool closed_ = false;
 };

@@ -82,7 +82,9 @@ private:
               const Predecessor& predecessor, Reuse reuse);
     Predecessor predecessor_in(const WorkingState& old, std::shared_ptr<const void> keeper) const;
     /// Holds the values of `state`, and if they are committed, nothing else.
-    std::shared_ptr<const void> keeper_of(const WorkingState& state) const;
+    std::shared_ptr<const PinSet> keeper_of(const WorkingState& state) const;
+    /// `values` as a write takes them. It may share their blocks, so the transaction keeps those.
+    TensorPtr source_of(const TensorPtr& values);
     void set(std::string_view name, WorkingState state);
     /// `set`, for a new version whose info is reported.
     TensorInfo set_and_report(std::string_view name, WorkingState state);

@@ -99,11 +99,12 @@ TensorInfo Workspace::info(std::string_view name, const When& when) {
     return info;
 }
 
-std::shared_ptr<const void> Workspace::keeper_of(const WorkingState& state) const {
-    if (state.table) return context_;
+std::shared_ptr<const PinSet> Workspace::keeper_of(const WorkingState& state) const {
+    if (state.table) return context_->pins();
     // A transfer may outlast its transaction by hours, so it holds one version and no more.
-    return std::make_shared<Timeline::Pin>(
-        store_.timeline.pin(state.origin->commit, state.origin->tensor));
+    auto pins = std::make_shared<PinSet>();
+    pins->add(store_.timeline.pin(state.origin->commit, state.origin->tensor));
+    return pins;
 }
 
 TensorPtr Workspace::read(std::string_view name, const When& when) {

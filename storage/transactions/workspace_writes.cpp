@@ -49,6 +49,19 @@ void check_chunks(std::string_view name, const TensorType& type, const PutOption
     options.chunks->check(type.dtype, type.shape);
 }
 
+/// Whether the old tiles suit the new tensor about as well as any, so that blocks can be shared.
+bool keeps_tiles(const Version& old, const Version& next) {
+    const Chunking& chunks = next.packing.chunks;
+    if (chunks == Chunking() || chunks != old.packing.chunks || next.type.shape.empty())
+        return false;
+    TensorType resized = old.type;
+    if (chunks.kind == Chunking::Kind::automatic && !resized.shape.empty()) {
+        const Index rows = next.type.shape[0];
+        if (rows / 2 <= resized.shape[0] && resized.shape[0] / 2 <= rows) resized.shape[0] = rows;
+    }
+    return resized == next.type;
+}
+
 void check_values(const WorkingState& state, const Region& region, const Tensor& values) {
     ensure(values.dtype() == state.version->type.dtype && values.shape() == shape_of(region),
            "values have the stored dtype and the region's shape");
@@ -122,6 +135,13 @@ WorkingState Workspace::replacement(std::string_view name, const WorkingState& o
     return state;
 }
 
+TensorPtr Workspace::source_of(const TensorPtr& values) {
+    TensorPtr source = untracked(values);
+    const StoredTensor* stored = StoredTensor::behind(*source, store_.blobs);
+    if (stored != nullptr && stored->pins()) context_->pins()->add_all(*stored->pins());
+    return source;
+}
+
 Predecessor Workspace::predecessor_in(const WorkingState& old,
                                       std::shared_ptr<const void> keeper) const {
     try {
@@ -167,13 +187,15 @@ TensorInfo Workspace::put(std::string_view name, const TensorPtr& values,
     require_write_access();
     validate_name(name);
     const WorkingState old = look_up(name);
-    const TensorPtr source = untracked(values);
+    const TensorPtr source = source_of(values);
     const StoredTensor* stored = StoredTensor::behind(*source, store_.blobs);
     const std::optional<Content> copied =
         stored != nullptr ? std::optional(stored->content()) : std::nullopt;
 
     WorkingState state = replacement(name, old, values->type(),
                                      copied && !old ? copied->packing.under(options) : options);
+    if (old && keeps_tiles(*old.version, *state.version))
+        redescribe(state).packing.cell = old.version->packing.cell;
     if (copied && copied->packing.has_settings_of(state.version->packing)) {
         adopt(state, *copied);
     } else {
@@ -187,7 +209,7 @@ TensorInfo Workspace::rechunk(std::string_view name, const PutOptions& options) 
     const WorkingState old = existing(name);
     WorkingState state = replacement(name, old, old.version->type, options);
     redescribe(state).attrs = old.version->attrs;
-    fill(name, state, untracked(read(name, {})), {}, Reuse::nothing);
+    fill(name, state, source_of(read(name, {})), {}, Reuse::nothing);
     return set_and_report(name, std::move(state));
 }
 
@@ -211,7 +233,7 @@ void Workspace::write(std::string_view name, const Region& region, const TensorP
     check_values(state, region, *values);
     state.table = with_tensor_name(name, [&] {
         const Content target = state.content(store_.blobs);
-        const TensorPtr source = untracked(values);
+        const TensorPtr source = source_of(values);
         return target.is_sparse()
                    ? write_pages(store_.blobs, target, region, sparse_view(source), op)
                    : write_blocks(store_.blobs, target, region, dense_view(source), op);
@@ -261,7 +283,7 @@ TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
     check_storable(version.type);
     check_values(state, region, *rows);
     with_tensor_name(name, [&] {
-        const TensorPtr source = untracked(rows);
+        const TensorPtr source = source_of(rows);
         if (!before.is_sparse())
             return adopt(state, append_blocks(store_.blobs, before, dense_view(source)));
         state.table = write_pages(store_.blobs, Content::of(version, before.table), region,

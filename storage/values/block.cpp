@@ -136,10 +136,45 @@ std::optional<Slot> as_one_patch(const Blobs& blobs, const SlotPtr& slot, const 
                         std::move(runs));
 }
 
+/// Whether `slot` is a blob with committed patches, which come to `bytes`.
+bool is_patched_into(const Blobs& blobs, const Slot& slot, const Bytes& bytes) {
+    if (slot.patch_row.empty() || !slot.blob || slot.size != bytes.size) return false;
+    const Buffer block = allocate_buffer(bytes.size);
+    try {
+        replay_patch_rows(blobs, slot, {block.get(), bytes.size});
+    } catch (const Corruption&) {
+        return false;
+    }
+    return std::memcmp(block.get(), bytes.data.get(), bytes.size) == 0;
+}
+
 /// The slot with a blob that stood here before the writes that wait in `slot`, if there was one.
 SlotPtr last_on_disk(const SlotPtr& slot) {
     const SlotPtr& settled = slot && slot->has_pending() ? slot->under : slot;
     return settled && settled->memory.data ? settled->replaced : settled;
+}
+
+SlotPtr changed_block(Blobs& blobs, const Bytes& bytes, const BlockForm& form,
+                      const SlotPtr& replaced, Staging staging) {
+    if (all_zero(bytes.span())) return nullptr;
+    const auto length = static_cast<std::uint32_t>(bytes.size);
+    std::shared_ptr<void> reservation;
+    if (staging == Staging::in_memory || (form.may_be_inline && length <= max_inline_bytes())) {
+        reservation = blobs.reserve_memory(length + sizeof(Slot));
+    }
+    if (!reservation) return stored_block(blobs, bytes.span(), form, last_on_disk(replaced));
+
+    Slot slot{.memory = bytes,
+              .hold = std::move(reservation),
+              .replaced = last_on_disk(replaced),
+              .size = length,
+              .stored_bytes = length};
+    if (bytes.data.use_count() == 0) {
+        Buffer copy = allocate_buffer(length);
+        std::memcpy(copy.get(), bytes.data.get(), length);
+        slot.memory.data = std::move(copy);
+    }
+    return std::make_shared<const Slot>(std::move(slot));
 }
 
 }  // namespace
@@ -203,25 +238,8 @@ std::optional<Bytes> block_at_hand(const Blobs& blobs, const SlotPtr& slot, std:
 
 SlotPtr new_block(Blobs& blobs, const Bytes& bytes, const BlockForm& form, const SlotPtr& replaced,
                   Staging staging) {
-    if (all_zero(bytes.span())) return nullptr;
-    const auto length = static_cast<std::uint32_t>(bytes.size);
-    std::shared_ptr<void> reservation;
-    if (staging == Staging::in_memory || (form.may_be_inline && length <= max_inline_bytes())) {
-        reservation = blobs.reserve_memory(length + sizeof(Slot));
-    }
-    if (!reservation) return stored_block(blobs, bytes.span(), form, last_on_disk(replaced));
-
-    Slot slot{.memory = bytes,
-              .hold = std::move(reservation),
-              .replaced = last_on_disk(replaced),
-              .size = length,
-              .stored_bytes = length};
-    if (bytes.data.use_count() == 0) {
-        Buffer copy = allocate_buffer(length);
-        std::memcpy(copy.get(), bytes.data.get(), length);
-        slot.memory.data = std::move(copy);
-    }
-    return std::make_shared<const Slot>(std::move(slot));
+    if (replaced && is_patched_into(blobs, *replaced, bytes)) return replaced;
+    return changed_block(blobs, bytes, form, replaced, staging);
 }
 
 SlotPtr patched_block(Blobs& blobs, const SlotPtr& slot, const BlockForm& form,
@@ -244,7 +262,7 @@ SlotPtr patched_block(Blobs& blobs, const SlotPtr& slot, const BlockForm& form,
     }
     const Buffer folded = copy_of_block(blobs, slot, length);
     apply_runs(runs, {folded.get(), length});
-    return new_block(blobs, {folded, length}, form, slot, staging);
+    return changed_block(blobs, {folded, length}, form, slot, staging);
 }
 
 std::string differing_runs(const Bytes& before, const Bytes& after, std::size_t item) {

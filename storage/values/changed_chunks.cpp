@@ -52,6 +52,7 @@ public:
     /// Regions come in the order of their first elements.
     void compare(const Region& region) {
         if (offset_of(sparse::first_corner(region)) > reach_) flush();
+        changed_ = marks_.empty() ? region : hull(changed_, region);
         reach_ = std::max(reach_, offset_of(sparse::last_corner(region)));
 
         const Array old_part = old_values_->read(region).contiguous();
@@ -107,9 +108,20 @@ private:
         }
     }
 
+    /// About the bytes of the tiles that the marked chunks cross.
+    Index bytes_around_changes() const {
+        Shape around = shape_of(changed_);
+        for (std::size_t axis = 0; axis < around.size(); ++axis) {
+            const Index margin =
+                ceil_div(chunk_ / strides_[axis], grid_.cell()[axis]) * grid_.cell()[axis];
+            around[axis] = std::min(around[axis] + 2 * margin, grid_.shape()[axis]);
+        }
+        return element_count(around) * item_;
+    }
+
     /// The new values, of which the marked chunks are cheap to read in order.
     DensePtr in_reading_order() const {
-        if (grid_.is_sequential()) return new_values_;
+        if (grid_.is_sequential() || stays_cached(bytes_around_changes())) return new_values_;
         const Index first = marks_.begin()->first * word_bits * chunk_;
         const Index end = (marks_.rbegin()->first + 1) * word_bits * chunk_;
         Region rows = whole(grid_.shape());
@@ -147,6 +159,8 @@ private:
 
     /// A bit for each chunk that differs and has not been visited.
     std::map<Index, std::uint64_t> marks_;
+    /// A box around the regions that they were found in.
+    Region changed_;
     /// The last element of any region so far.
     Index reach_ = -1;
     Index next_chunk_ = 0;

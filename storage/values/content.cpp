@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/job.h"
+#include "core/base/settings.h"
 #include "core/tensor/entries.h"
 
 namespace eindb::storage {
@@ -59,6 +60,20 @@ BlockForm Content::form(const Zone& zone, Index number) const {
             .may_be_difference = chain == Chain::block,
             .may_be_inline = packing.chunks == Chunking() || zone.grid.size() == 1 || is_tail,
             .lifetime = is_tail && chain == Chain::sync ? Lifetime::brief : Lifetime::lasting};
+}
+
+void Content::check_room_for_tiles(Index written) const {
+    constexpr std::size_t bytes_per_slot = 1024;
+    if (packing.chunks == Chunking() ||
+        byte_count(type.dtype, packing.cell) >= settings().block_bytes / 8)
+        return;
+    const auto most = static_cast<Index>(settings().memory_bytes / 4 / bytes_per_slot);
+    const Index tiles = std::min(table.slot_count() + written, grid().size());
+    if (tiles <= most) return;
+    fail(ErrorCode::too_large,
+         "the tensor would have {} tiles of {}{}, and --memory allows {} so small; use larger "
+         "chunks",
+         tiles, to_string(type.dtype), to_string(packing.cell), most);
 }
 
 std::vector<Region> changed_regions(const Content& before, const Content& after) {

@@ -88,6 +88,8 @@ struct Content {
     Zones zones() const { return {type.shape, packing}; }
     Content with(SlotTable other) const { return {type, packing, std::move(other), chain}; }
     BlockForm form(const Zone& zone, Index number) const;
+    /// Each block takes some memory, so this throws `too_large` if tiny tiles would be too many.
+    void check_room_for_tiles(Index written) const;
 };
 
 /// The regions outside which two states of one generation are sure to agree, in the row-major order

@@ -65,25 +65,14 @@ bool suits_blocks(const DenseTensor& values, const Grid& grid) {
     return values.array() != nullptr || (!cuts && !suits_row_major(values, whole(values.shape())));
 }
 
-/// Each block takes some memory until its commit, and tiny tiles would be too many.
-void check_tile_count(const Content& target, const Region& region) {
-    constexpr Index bytes_per_slot = 1024;
-    const Shape& cell = target.packing.cell;
-    if (target.packing.chunks == Chunking() ||
-        byte_count(target.type.dtype, cell) >= settings().block_bytes / 8)
-        return;
-    double tiles = 1;
+/// At most how many cells of that shape `region` meets.
+Index cells_met(const Region& region, const Shape& cell) {
+    Index cells = 1;
     for (std::size_t axis = 0; axis < cell.size(); ++axis) {
         const Range& range = region[axis];
-        tiles *= static_cast<double>(
-            std::min(range.count, range.last() / cell[axis] - range.start / cell[axis] + 1));
+        cells *= std::min(range.count, range.last() / cell[axis] - range.start / cell[axis] + 1);
     }
-    const std::size_t most = settings().memory_bytes / 4 / bytes_per_slot;
-    if (tiles <= static_cast<double>(most)) return;
-    fail(ErrorCode::too_large,
-         "this writes {:.0f} tiles of {}{}, and --memory allows {} so small in one write; use "
-         "larger chunks",
-         tiles, to_string(target.type.dtype), to_string(cell), most);
+    return cells;
 }
 
 /// Judges by a sample, so that a block that is new throughout costs no comparison.
@@ -210,7 +199,8 @@ SlotTable write_region(Blobs& blobs, const Content& target, const Region& region
     check_dense_extent(values->shape());
     const Zones zones = target.zones();
     const Zone& first_zone = zones.of_row(region.empty() ? 0 : region[0].start);
-    if (first_zone.first_key == 0) check_tile_count(target, region);
+    if (first_zone.first_key == 0)
+        target.check_room_for_tiles(cells_met(region, target.packing.cell));
     const bool is_large = byte_count(values->dtype(), values->shape()) >
                           most_blocks_in_memory * settings().block_bytes;
     if (const Grid& grid = first_zone.grid; !suits_blocks(*values, grid)) {

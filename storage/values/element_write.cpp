@@ -24,6 +24,7 @@ public:
         return changes_.try_emplace(key, target_.table.slots()[key]).first->second;
     }
     void patch(const std::string& key, const BlockForm& form, std::string_view runs) {
+        target_.check_room_for_tiles(std::ssize(changes_));
         const bool are_few = std::ssize(changes_) < most_blocks_in_memory;
         slot(key) = patched_block(blobs_, slot(key), form, runs,
                                   are_few ? Staging::in_memory : Staging::on_disk);

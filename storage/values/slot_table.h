@@ -40,6 +40,7 @@ public:
     SlotTable with(Changes changes) const;
 
     const Map& slots() const { return slots_; }
+    Index slot_count() const { return slot_count_; }
     /// The sum of the slots' sizes: a sparse tensor's entries.
     Index total_size() const { return total_size_; }
     std::uint64_t stored_bytes() const { return stored_bytes_; }

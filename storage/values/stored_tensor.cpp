@@ -62,18 +62,15 @@ public:
     }
 
     std::optional<Statistics> statistics(Index number) const override {
-        if (!options_.offers_statistics || !is_tiled(number)) return std::nullopt;
-        const Index elements = grid().cell_size(number);
-        const SlotPtr slot = find(zones_.front(), number);
-        if (!slot) {
-            Statistics zeros = Statistics::of_zeros(dtype(), elements);
-            zeros.listed = elements;
-            return zeros;
-        }
-        // Appending zeros makes a block longer than its blob.
-        if (!slot->is_plain() || slot->size != elements * item_size(dtype())) return std::nullopt;
-        return with_tensor_name(options_.name,
-                                [&] { return noted_statistics(slot->notes, dtype(), elements); });
+        return is_tiled(number) ? statistics_in(zones_.front(), number) : std::nullopt;
+    }
+
+    std::vector<Stretch> stretches() const override {
+        std::vector<Stretch> found;
+        if (!described_.packing.tail) return found;
+        for (const Zone& zone : zones_)
+            found.push_back({std::make_shared<ZoneBlocks>(*this, zone), zone.first_row});
+        return found;
     }
 
     Cost cost_of_reading(const Region& region, const BlockFilter& skipped) const override {
@@ -92,6 +89,41 @@ public:
     }
 
 private:
+    class ZoneBlocks final : public StoredBlocks {
+    public:
+        ZoneBlocks(const StoredDense& whole, const Zone& zone)
+            : StoredBlocks(whole.dtype(), zone.grid),
+              whole_(whole.shared_from_this(), &whole),
+              zone_(zone) {}
+
+        Array block(Index number) const override { return whole_->block_of(zone_, number); }
+        std::optional<Statistics> statistics(Index number) const override {
+            return whole_->statistics_in(zone_, number);
+        }
+        Cost cost_of_reading(const Region& region, const BlockFilter& /*skipped*/) const override {
+            return whole_->cost_of_reading(region, [](Index) { return false; });
+        }
+
+    private:
+        std::shared_ptr<const StoredDense> whole_;
+        const Zone& zone_;
+    };
+
+    std::optional<Statistics> statistics_in(const Zone& zone, Index number) const {
+        if (!options_.offers_statistics) return std::nullopt;
+        const Index elements = zone.grid.cell_size(number);
+        const SlotPtr slot = find(zone, number);
+        if (!slot) {
+            Statistics zeros = Statistics::of_zeros(dtype(), elements);
+            zeros.listed = elements;
+            return zeros;
+        }
+        // Appending zeros makes a block longer than its blob.
+        if (!slot->is_plain() || slot->size != elements * item_size(dtype())) return std::nullopt;
+        return with_tensor_name(options_.name,
+                                [&] { return noted_statistics(slot->notes, dtype(), elements); });
+    }
+
     /// Whether the tiles that `region` meets hold no row of the tail.
     bool is_tiled(const Region& region) const {
         const std::optional<Tail>& tail = described_.packing.tail;

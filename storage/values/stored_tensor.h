@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/tensor/stored_blocks.h"
+#include "storage/catalog/pin_set.h"
 #include "storage/values/content.h"
 #include "storage/values/lazy_table.h"
 
@@ -15,8 +16,8 @@ public:
     struct Options {
         /// For messages.
         std::string name{};
-        /// Holds whatever stops the content from being freed.
-        std::shared_ptr<const void> keeper{};
+        /// What stops the content from being freed, unless it is only staged.
+        std::shared_ptr<const PinSet> pins{};
         bool offers_statistics = true;
     };
 
@@ -29,6 +30,7 @@ public:
     static const StoredTensor* behind(const Tensor& tensor, const Blobs& blobs);
 
     virtual Content content() const = 0;
+    const std::shared_ptr<const PinSet>& pins() const { return options_.pins; }
 
 protected:
     StoredTensor(const Blobs& blobs, Options options)

@@ -198,3 +198,45 @@ def test_a_block_chain_stores_differences_that_outlive_pruning(serve, route):
     assert_array_equal(server.get("copy"), versions[-1])
     server.request("DELETE", tensor_path("copy")).ok()
     wait_until(lambda: not any((server.data / "segments").iterdir()))
+
+
+def test_a_patched_block_is_kept_when_it_is_sent_again(serve):
+    server = serve()
+    values = noise(10)
+    server.put("a", values)
+    server.query("a[::50, ::100] = 1").ok()
+    values[::50, ::100] = 1
+    before = server.file_traffic().written
+    server.put("a", values)
+    assert server.file_traffic().written - before < MEBIBYTE / 4
+    server.restart()
+    assert_array_equal(server.get("a"), values)
+
+
+def test_automatic_tiles_stay_when_a_tensor_is_replaced_by_a_similar_one(serve):
+    server = serve()
+    values = noise(16)
+    tile = server.request("POST", f"{A}/append", values[:1], chunks="auto").json()["chunks"]
+    server.request("POST", f"{A}/append", values[1:]).ok()
+    before = server.file_traffic().written
+    assert server.query("save('a', a[:-1])").json()["chunks"] == tile
+    assert server.file_traffic().written - before < values.nbytes / 8
+    assert_array_equal(server.get("a"), values[:-1])
+
+
+@pytest.mark.parametrize("write", ["save('b', old)", "append('c', old)", "b[:] = old"])
+def test_a_transaction_keeps_the_blocks_that_it_took_from_a_context(serve, write):
+    server = serve()
+    server.put("a", noise(1))
+    server.put("b", noise(1, seed=1))
+    context = server.request("POST", "/v1/contexts").json()["id"]
+    server.query("old = a", context=context).ok()
+    server.request("DELETE", A).ok()
+    txn = server.request("POST", "/v1/transactions").json()["id"]
+    server.query(write, context=context, txn=txn).ok()
+    server.request("DELETE", f"/v1/contexts/{context}").ok()
+    server.put("other", noise(1, seed=2))
+    server.request("DELETE", tensor_path("other")).ok()
+    wait_until(lambda: server.metrics()["eindb_disk_reclaimed_bytes_total"] > 0)
+    [written] = server.request("POST", f"/v1/transactions/{txn}/commit").json()["tensors"]
+    assert_array_equal(server.get(written["name"]), noise(1))

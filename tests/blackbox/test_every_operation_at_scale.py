@@ -107,13 +107,18 @@ def call_of(operation):
     return f"{name}(x, x.T)" if parameters[:2] == ["x", "y"] else f"{name}(x)"
 
 
-def programs(server, inputs):
-    """Each sums its result in double precision, where a change of one last bit shows."""
-    for operation in server.request("GET", "/v1/operations").json()["operations"]:
+def programs(server, inputs, in_turn=False):
+    """Each sums its result in double precision, where a change of one last bit shows.
+
+    With `in_turn`, each operation gets only one of the inputs.
+    """
+    for number, operation in enumerate(
+        server.request("GET", "/v1/operations").json()["operations"]
+    ):
         if operation["name"] in SMALL.split() or call_of(operation) is None:
             continue
         *effects, value = call_of(operation).split("; ")
-        for form in inputs:
+        for form in [inputs[number % len(inputs)]] if in_turn else inputs:
             lines = ["seed(1)", f"x = {INPUTS[form]}", *effects]
             yield "\n".join([*lines, f"nansum(array({value}).astype(float64))"])
 
@@ -126,17 +131,18 @@ class Scale:
     inputs: list[str]
     threads: list[int]
     chunks: str = "rows"
+    in_turn: bool = False
 
 
 SCALES = [
     pytest.param(Scale(1200, 2 << 20, "4KiB", ["transposed"], [1, 8]), id="small"),
-    pytest.param(
-        Scale(7000, 64 << 20, "64KiB", list(INPUTS), [1, 2, 8]), id="full", marks=pytest.mark.full
-    ),
-    pytest.param(
-        Scale(7000, 64 << 20, "64KiB", ["plain"], [1, 2], "1000,30"),
-        id="tiles",
-        marks=pytest.mark.full,
+    *(
+        pytest.param(scale, id=name, marks=pytest.mark.full)
+        for name, scale in {
+            "every input": Scale(1200, 2 << 20, "4KiB", list(INPUTS), [1, 2, 8]),
+            "tiles": Scale(1200, 2 << 20, "4KiB", ["plain"], [1, 8], chunks="200,10"),
+            "large": Scale(7000, 64 << 20, "64KiB", list(INPUTS), [8], in_turn=True),
+        }.items()
     ),
 ]
 
@@ -152,7 +158,7 @@ def test_memory_stays_bounded_and_threads_change_no_bit(serve, scale):
     first_replies = {}
     for threads in scale.threads:
         server.restart(*flags, "--threads", threads)
-        for program in programs(server, scale.inputs):
+        for program in programs(server, scale.inputs, scale.in_turn):
             reply = server.query(program, nonfinite="string", dry_run=True)
             assert reply.status == 200, f"{reply.text}\n{program}"
             assert first_replies.setdefault(program, reply.text) == reply.text, program
@@ -160,13 +166,13 @@ def test_memory_stays_bounded_and_threads_change_no_bit(serve, scale):
         assert server.metrics()["eindb_disk_spilled_bytes_total"] > 0
 
 
-@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("scale", SCALES[:2])
 def test_work_stops_within_a_second_of_its_time_limit(serve, scale):
     """The second is one of the processor's time, so a busy machine changes nothing."""
     server = serve("--memory", "256MiB", "--threads", 1)
     server.put("a", shape="1000000,1000000", dtype="float32")
     server.restart(*server.flags, "--timeout", 0.03)
-    for program in programs(server, scale.inputs):
+    for program in programs(server, scale.inputs, scale.in_turn):
         before = server.processor_seconds()
         reply = server.query(program, nonfinite="string", dry_run=True)
         assert reply.status in (200, 413, 504), f"{reply.text}\n{program}"

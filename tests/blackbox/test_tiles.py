@@ -193,6 +193,11 @@ def test_bad_settings_are_refused_and_change_nothing(db, parameters, words):
 def test_countless_tiny_tiles_are_refused(serve):
     server = serve("--memory", "64MiB")
     server.request("PUT", A, noise(500, 500), chunks="1,2").fails("too_large", "larger chunks")
+    server.put("a", shape="2000,2000", chunks="1,1")
+    server.query("for i in range(25): a[i] = 1").fails("too_large", "larger chunks")
+    server.query("a[arange(50000) // 50, arange(50000) % 50 * 9] = 1").fails(
+        "too_large", "larger chunks"
+    )
 
 
 def test_rechunk_makes_a_version_with_the_same_values_and_description(db):
@@ -284,3 +289,23 @@ def test_zarr_chunks_follow_the_tiles_only_at_a_commit(db):
     )
     assert (chunk_shape("/zarr"), chunk_shape(root)) == (live, [10, 8, 8])
     assert db.request("GET", f"{root}/a/c/0/1/2").ok().body == values[:, 8:16, 16:24].tobytes()
+
+
+def test_rows_that_wait_to_be_tiled_have_statistics(serve):
+    server = serve()
+    values = noise(100, 240, 360)
+    server.request("POST", f"{A}/append", values, chunks="-1,1,1").ok()
+    server.restart()
+    before = server.file_traffic().read
+    assert server.query("[a.sum(), a[1:].max()]").json() == [values.sum(), values[1:].max()]
+    assert server.file_traffic().read - before < MEBIBYTE
+    assert server.query("a.sum()", scan=True).json() == values.sum()
+
+
+def test_hashing_a_series_reads_only_the_tiles_around_it(serve):
+    server = serve("--memory", "64MiB")
+    server.put("a", noise(200, 240, 360), chunks="-1,8,8", chain="block")
+    before = server.file_traffic()
+    server.request("PATCH", A, 1, slice=":,5,5").ok()
+    assert sum(server.file_traffic()) - sum(before) < 10 * MEBIBYTE
+    assert check_chain(server.url + A) == 2

@@ -18,33 +18,42 @@ namespace {
 constexpr Index blocks_per_span = 4;
 constexpr Index spans_per_round = 512;
 
-bool covers_block(const Grid& grid, const Grid::Overlap& overlap) {
+/// What a block's statistics, and how many of its elements are wanted, come to; if that is enough.
+using Recall = std::function<std::optional<Statistics>(const Statistics& block, Index elements)>;
+using Compute = std::function<Statistics(const StoredBlocks& blocks, const Region& part)>;
+
+Index elements_in(const Region& region) {
     Index elements = 1;
-    for (const Range& range : overlap.in_cell) elements *= range.count;
-    return elements == grid.cell_size(overlap.number);
+    for (const Range& range : region) elements *= range.count;
+    return elements;
 }
 
-/// Merges a part for each block of `region`: what `recall` knows, or else what `compute` finds in
-/// the block's part of the region.
-Statistics merge_blocks(
-    const Grid& grid, const Region& region,
-    const std::function<std::optional<Statistics>(const Grid::Overlap&)>& recall,
-    const std::function<Statistics(const Region&)>& compute) {
+/// Merges a part for each block of `region`: what `recall` knows, or else what `compute` finds.
+Statistics merge_blocks(const StoredBlocks& tensor, const Region& region, const Recall& recall,
+                        const Compute& compute) {
+    if (const auto stretches = tensor.stretches(); !stretches.empty()) {
+        Statistics all;
+        for (const StoredBlocks::Stretch& stretch : stretches)
+            all.add(merge_blocks(*stretch.blocks, stretch.part_of(region), recall, compute));
+        return all;
+    }
+    const auto part_of = [&](const Grid::Overlap& overlap) {
+        std::optional<Statistics> known = tensor.statistics(overlap.number);
+        if (known) known = recall(*known, elements_in(overlap.in_cell));
+        return known ? *known : compute(tensor, subregion(region, overlap.in_region));
+    };
     Statistics all;
     std::vector<Grid::Overlap> round;
     const auto merge_round = [&] {
         std::vector<Statistics> spans(ceil_div(std::ssize(round), blocks_per_span));
         parallel_for(std::ssize(spans), [&](Index span) {
             const Index end = std::min((span + 1) * blocks_per_span, std::ssize(round));
-            for (Index i = span * blocks_per_span; i < end; ++i) {
-                const std::optional<Statistics> known = recall(round[i]);
-                spans[span].add(known ? *known : compute(subregion(region, round[i].in_region)));
-            }
+            for (Index i = span * blocks_per_span; i < end; ++i) spans[span].add(part_of(round[i]));
         });
         for (const Statistics& span : spans) all.add(span);
         round.clear();
     };
-    grid.for_each_overlap(region, [&](const Grid::Overlap& overlap) {
+    tensor.grid().for_each_overlap(region, [&](const Grid::Overlap& overlap) {
         round.push_back(overlap);
         if (std::ssize(round) == spans_per_round * blocks_per_span) merge_round();
     });
@@ -137,12 +146,13 @@ std::optional<long double> best_score(const Statistics& found, bool largest) {
 Statistics region_statistics(const StoredBlocks& tensor, const Region& region, Wanted wanted) {
     tensor.count_as_read(region);
     return merge_blocks(
-        tensor.grid(), region,
-        [&](const Grid::Overlap& overlap) {
-            return covers_block(tensor.grid(), overlap) ? tensor.statistics(overlap.number)
-                                                        : std::nullopt;
+        tensor, region,
+        [](const Statistics& block, Index elements) {
+            return elements == block.listed ? std::optional(block) : std::nullopt;
         },
-        [&](const Region& part) { return statistics_of(tensor.read(part), wanted); });
+        [&](const StoredBlocks& blocks, const Region& part) {
+            return statistics_of(blocks.read(part), wanted);
+        });
 }
 
 std::optional<Index> ElementTest::count(const Statistics& found) const {
@@ -175,18 +185,17 @@ bool ElementTest::is_settled(const Statistics& found) const {
 
 Index count_passing(const StoredBlocks& tensor, const Region& region, const ElementTest& test,
                     const DenseTensor& mask) {
-    const auto recall = [&](const Grid::Overlap& overlap) -> std::optional<Statistics> {
-        const std::optional<Statistics> known = tensor.statistics(overlap.number);
-        const std::optional<Index> passing = known ? test.count(*known) : std::nullopt;
-        const Index elements = element_count(shape_of(overlap.in_cell));
-        if (!passing || (elements < known->listed && !test.is_settled(*known))) return std::nullopt;
+    const auto recall = [&](const Statistics& block, Index elements) -> std::optional<Statistics> {
+        const std::optional<Index> passing = test.count(block);
+        if (!passing || (elements < block.listed && !test.is_settled(block))) return std::nullopt;
         return Statistics{.wrapped_total =
                               static_cast<std::uint64_t>(std::min(*passing, elements))};
     };
     tensor.count_as_read(region);
-    const Statistics found = merge_blocks(tensor.grid(), region, recall, [&](const Region& part) {
-        return statistics_of(mask.read(part), Wanted::totals);
-    });
+    const Statistics found = merge_blocks(tensor, region, recall,
+                                          [&](const StoredBlocks& /*blocks*/, const Region& part) {
+                                              return statistics_of(mask.read(part), Wanted::totals);
+                                          });
     return static_cast<Index>(found.wrapped_total);
 }
 
@@ -203,7 +212,7 @@ Skippable outside_top(const StoredBlocks& tensor, const Region& region, Index co
     tensor.grid().for_each_overlap(region, [&](const Grid::Overlap& overlap) {
         check_job();
         const std::optional<Statistics> known = tensor.statistics(overlap.number);
-        if (!known || !covers_block(tensor.grid(), overlap)) return;
+        if (!known || elements_in(overlap.in_cell) < known->listed) return;
         has_nan |= known->nan > 0;
         if (const auto score = best_score(*known, largest)) best.push(*score);
         if (std::ssize(best) > count) best.pop();

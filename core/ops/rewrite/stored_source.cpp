@@ -40,7 +40,11 @@ std::optional<StoredSource> StoredSource::of(const Expr& x) {
 }
 
 bool StoredSource::has_whole_blocks() const {
-    return region && tensor->grid().cells_within(*region) >= least_blocks;
+    if (!region) return false;
+    Index blocks = tensor->grid().cells_within(*region);
+    if (const auto stretches = tensor->stretches(); !stretches.empty())
+        blocks += stretches.back().blocks->grid().cells_within(stretches.back().part_of(*region));
+    return blocks >= least_blocks;
 }
 
 bool StoredSource::holds_block(Index number) const {
@@ -53,12 +57,17 @@ bool StoredSource::has_statistics(const std::function<bool(const Statistics&)>& 
     constexpr Index samples = 16;
     const Region sampled = region.value_or(whole(tensor->shape()));
     const Shape shape = shape_of(sampled);
+    const std::vector<StoredBlocks::Stretch> stretches = tensor->stretches();
     // An odd step keeps the samples from lining up with the rows.
     const Index step = element_count(shape) / samples | 1;
     for (Index offset = step / 2; offset < element_count(shape); offset += step) {
         Coordinate at = unravel(offset, shape);
         for (std::size_t axis = 0; axis < at.size(); ++axis) at[axis] = sampled[axis].at(at[axis]);
-        const std::optional<Statistics> known = tensor->statistics(tensor->grid().cell_of(at));
+        const StoredBlocks* blocks = tensor.get();
+        for (const StoredBlocks::Stretch& stretch : stretches) {
+            if (at[0] >= stretch.first_row) blocks = stretch.blocks.get();
+        }
+        const std::optional<Statistics> known = blocks->statistics(blocks->grid().cell_of(at));
         if (known && (!useful || useful(*known))) return true;
     }
     return false;

@@ -10,7 +10,10 @@ constexpr Index block_elements = Rig::real_blocks / 8;
 
 /// Version `n + 1` sets an element of block `n % blocks` to `-n`.
 void write_versions(Rig& rig, Index blocks, Index versions) {
-    rig.open().put("x", vector_of(noise(blocks * block_elements)), Chain::block);
+    rig.open().write([&](Transaction& transaction) {
+        transaction.put("x", vector_of(counting(blocks * block_elements)),
+                        {.chain = Chain::block, .compression = Compression::none});
+    });
     for (Index n = 1; n < versions; ++n) {
         rig.write([&](Transaction& transaction) {
             set_element(transaction, "x", n % blocks * block_elements + n, -n);
