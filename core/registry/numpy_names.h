@@ -3,6 +3,7 @@
 // What is known of NumPy's own names, so that none of them is taken for something else.
 
 #include <array>
+#include <optional>
 #include <string_view>
 
 namespace eindb {
@@ -15,8 +16,8 @@ std::string_view without_numpy_prefix(std::string_view name);
 inline constexpr std::array<std::string_view, 3> numpy_homonyms{"np.broadcast", "np.linalg.cond",
                                                                 "np.random.power"};
 
-/// Whether `name`, without a prefix, is in NumPy, its linalg, random or fft, or is an attribute of
-/// arrays.
-bool numpy_has(std::string_view name);
+/// The reason, if we lack `name`, without a prefix, though it is in NumPy, its linalg, random or
+/// fft, or is an attribute of arrays.
+std::optional<std::string_view> why_lacking(std::string_view name);
 
 }  // namespace eindb

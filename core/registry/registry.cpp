@@ -112,8 +112,9 @@ void fail_no_operation(std::string_view name, const std::vector<std::string>& ca
 
 std::string operation_advice(std::string_view name, const std::vector<std::string>& candidates) {
     const std::string_view bare = without_numpy_prefix(name);
-    return numpy_has(bare) ? "; NumPy has that name, but eindb lacks it"
-                           : suggestion(bare, candidates);
+    const std::optional<std::string_view> reason = why_lacking(bare);
+    return reason ? fmt::format("; NumPy has that name, but eindb lacks it: {}", *reason)
+                  : suggestion(bare, candidates);
 }
 
 std::string suggestion(std::string_view name, const std::vector<std::string>& candidates) {

@@ -151,7 +151,10 @@ CALLS = {
         np.vecdot(v, v[:1]); np.vdot(v, k); np.inner(m, v)""",
     ],
     "polynomials": [
-        """np.polyval([], v)
+        """np.polyfit(t, v, 3); np.polyfit(t[:4], m, 1, w=t[1:5]); np.polyfit(t, v, 2, cov=True)[1]
+        np.polyfit(t[:4], m, 1, cov='unscaled')[1]; np.polyfit(t[:4], m, 1, cov=True)[1]
+        np.polyfit(t, v, 2, full=True)[1]; np.polyfit(t, v, 2, full=True)[3]; np.polyfit(t, k, 1)
+        np.polyfit(t, v, -1); np.polyfit(t[:2], v[:2], 1, cov=True); np.polyval([], v)
         np.polyval(m, v[:5]); np.polyval(k, 2); np.sort(np.roots(v[:5])); np.roots([0, 0])
         np.roots([3, 0, 0]); np.roots(m); np.poly(m[:, :4]); np.poly([1j, -1j, 2]); np.poly([])
         np.poly(m); np.polydiv(v, t[1:4])[1]; np.polydiv([1, 3, 2], [1, 1])[1]
@@ -202,6 +205,7 @@ def test_dtypes_relate_as_in_numpy(db):
         ("gradient(array([9, 5, 1], uint8))", [-4] * 3),
         ("interp([0, 1e308], [-1.5e308, 1.5e308], [-1.5e308, 1.5e308])", [0, 1e308]),
         ("interp(0.25, [0, 0.5], [-1e308, 1.5e308])", 0.25e308),
+        ("polyfit(arange(1, 5) * 1e200, arange(1, 5) ** 2 * 1e300, 2)[0]", 1e-100),
         ("nanmedian([1e308, nan, 1.5e308])", 1.25e308),
         ("linspace(-1e308, 1e308, 5, retstep=True)[1]", 0.5e308),
         ("sinc(1e308)", 0),

@@ -1,5 +1,6 @@
 """A name of NumPy's means here what it means there, or the error says that it is lacking."""
 
+import re
 from types import ModuleType
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.cases import all_cases
 from tests.cases.sampling import AT_SCALE
+from tests.harness import ROOT
 
 MODULES = {"np": np, "np.linalg": np.linalg, "np.random": np.random, "np.fft": np.fft}
 MATRIX = np.array([[2.0, 1.0], [1.0, 3.0]])
@@ -114,3 +116,36 @@ def test_append_is_the_databases_only_with_a_name(db):
     assert db.names() == []
     db.query("np.append('log', 1); np.append(name='log', x=2)").ok()
     assert db.get("log").tolist() == [1, 2]
+
+
+def lacking_names(db):
+    """The reason that the server gives for each, by its whole name."""
+    names = [
+        f"{prefix}.{bare}" for prefix, module in MODULES.items() for bare in public_names(module)
+    ]
+    names += [f"eye(2).{bare}" for bare in dir(np.ndarray) if not bare.startswith("_")]
+    replies = {name: db.query(f"{name}; 0") for name in names}
+    return {
+        name: reply.fails("bad_request")["message"].partition("lacks it: ")[2]
+        for name, reply in replies.items()
+        if "no operation" in reply.text or "no attribute" in reply.text
+    }
+
+
+def test_the_docs_count_what_there_is_and_give_the_servers_reasons_for_the_rest(db):
+    page = (ROOT / "docs" / "numpy.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| `(.*)` \| (.*) \|$", page, re.MULTILINE)
+    listed = {name: reason for names, reason in rows for name in names.split()}
+    lacking = lacking_names(db)
+    assert listed == {name.rpartition(".")[2]: reason for name, reason in lacking.items()}
+
+    functions = {
+        f"{prefix}.{bare}"
+        for prefix in ["np", "np.linalg", "np.fft"]
+        for bare in public_names(MODULES[prefix])
+        if callable(member := getattr(MODULES[prefix], bare)) and not isinstance(member, type)
+    } - {"np.test"}
+    present = functions - lacking.keys() - {"np.save", "np.load"}
+    assert len(present) >= 350
+    assert f"Of the {len(functions)} public functions" in page
+    assert f"{len(present)} exist here" in page

@@ -99,4 +99,11 @@ CASES = [
         at_scale=None,
         arguments="[0, 2, -1, 0]",
     ),
+    Case(
+        "polyfit",
+        "np.polyfit([-2, -1, 0.5, 3], {x}.flatten()[:4], {count})",
+        PRODUCTS,
+        at_scale="polyfit(x.flatten(), x.flatten() ** 2, 2)",
+        arguments="v, m, 1",
+    ),
 ]

@@ -129,3 +129,36 @@ def roots(p):
         return np.zeros(at_zero)
     below = np.eye(len(p) - 2, len(p) - 1, dtype=p.dtype)
     return np.pad(np.linalg.eigvals(np.vstack([-p[1:] / p[0], below])), (0, at_zero))
+
+
+@several
+def polyfit(x, y, deg, rcond=None, full=False, w=None, cov=False):
+    """The polynomial of this degree that fits the points, or each column of y, by least squares."""
+    x, y, count = _of_rank(x, 1, 1) + 0.0, _of_rank(y, 1, 2) + 0.0, _order_of(deg) + 1
+    if len(x) == 0 or len(x) != len(y) or (w is not None and np.shape(w) != x.shape):
+        raise TypeError("x, y and any weights must have one length, which is not zero")
+    rcond = len(x) * np.finfo(x.dtype).eps if rcond is None else rcond
+
+    # A power of two brings x near 1 without rounding, so that no power of it overflows.
+    powers = np.vander(x.astype(_promoted(x, np.float64)) / _binary_scale(x, None), count)
+    if w is not None:
+        powers, y = powers * _tensor(w)[:, None], y * _on_axis(_tensor(w), 0, y.ndim)
+    lengths = np.linalg.norm(powers, axis=0)
+    columns = powers / lengths
+    solution, residuals, rank, singular_values = np.linalg.lstsq(columns, y, rcond)
+    exponents = -np.log2(_binary_scale(x, None)).round().astype(int) * np.arange(count)[::-1]
+
+    def unscaled(values, axis):
+        # In two halves, either of which fits even where the whole factor does not.
+        halves = [_on_axis(2.0**e, axis, values.ndim) for e in (exponents // 2, -(-exponents // 2))]
+        return values / _on_axis(lengths, axis, values.ndim) * halves[0] * halves[1]
+
+    if full:
+        return unscaled(solution, 0), residuals, rank, singular_values, rcond
+    if not cov:
+        return unscaled(solution, 0)
+    spread = unscaled(unscaled(np.linalg.inv(columns.T @ columns), 0), 1)
+    if cov != "unscaled" and len(x) <= count:
+        raise ValueError("scaling the covariances needs more points than coefficients")
+    factor = 1 if cov == "unscaled" else residuals / (len(x) - count)
+    return unscaled(solution, 0), (spread if y.ndim == 1 else spread[:, :, None]) * factor

@@ -249,6 +249,7 @@ class Methods(Table[Result]):
     permutation = Lazy("permutation", "x, *, seed=None", "The rows of x, or the integers below x, in random order.")
     permute_dims = Lazy("permute_dims", "x|a, permutation|axes=None, *more", "The axes in the given order, or reversed.")
     pinv = Lazy("pinv", "a, rcond|rtol=None", "The pseudo-inverse, without singular values up to rcond (1e-15) of the largest.")
+    polyfit = Several("polyfit", "x, y, deg, rcond=None, full=False, w=None, cov=False", "The polynomial of this degree that fits the points, or each column of y, by least squares.")
     positive = Lazy("positive", "x", "+x.")
     pow = Lazy("pow", "x, y|other", "x ** y.")
     power = Lazy("power", "x, y|other", "x ** y.")
