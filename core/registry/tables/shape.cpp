@@ -142,6 +142,12 @@ Value run_trace(const Call& call) {
     return dtype ? cast(sum(cast(elements, *dtype), last), *dtype) : sum(elements, last);
 }
 
+/// The order of a tensor's memory never shows, so it is only checked.
+Value run_copy(const Call& call) {
+    if (!call["order"].is_none()) call["order"].to_text();
+    return call.tensor("x");
+}
+
 }  // namespace
 
 Family shape_family() {
@@ -250,7 +256,7 @@ Family shape_family() {
              .signature = "x|a, order='K'",
              .summary = "The same values; no copy is ever needed, since values never alias.",
              .differentiable = true,
-             .run = [](const Call& call) { return call.tensor("x"); }},
+             .run = run_copy},
         },
     };
 }
