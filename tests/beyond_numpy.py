@@ -75,6 +75,18 @@ def correlate_valid(x, kernel):
     return np.sum(windows * kernel.astype(wide), tuple(range(x.ndim, 2 * x.ndim))).astype(dtype)
 
 
+def _convolve(x, kernel, mode="reflect", **options):
+    """SciPy overlooks a kernel's empty axes, and gives garbage if it must reflect many times."""
+    x, kernel = np.asarray(x), np.asarray(kernel)
+    if kernel.size == 0:
+        raise ValueError("the kernel is empty")
+    if mode != "reflect" or x.size == 0 or x.ndim == 0 or x.ndim != kernel.ndim:
+        return scipy.ndimage.convolve(x, kernel, mode=mode, **options)
+    padded = np.pad(x, [(n // 2, n // 2) for n in kernel.shape], "symmetric")
+    inside = tuple(slice(n // 2, n // 2 + m) for n, m in zip(kernel.shape, x.shape, strict=True))
+    return scipy.ndimage.convolve(padded, kernel, mode="constant", **options)[inside]
+
+
 def _filter(function):
     """SciPy refuses shapes by a RuntimeError."""
 
@@ -97,7 +109,7 @@ def svds(x, k):
 BEYOND_NUMPY = {
     "svds": svds,
     "gaussian_filter": _filter(scipy.ndimage.gaussian_filter),
-    "convolve_nd": _filter(scipy.ndimage.convolve),
+    "convolve_nd": _filter(_convolve),
     "erf": _real_function(scipy.special.erf),
     "erfc": _real_function(scipy.special.erfc),
     # SciPy's own gives -inf for -inf, where the C standard says inf.

@@ -41,6 +41,7 @@ def test_every_mode_also_far_beyond_the_edge(db, mode):
         "convolve_nd(x, k[0], origin=(1, 0), axes=(0, 2))",
         "convolve_nd(x, k[0], origin=(0, 1), axes=(2, 0))",
         "convolve_nd(x, k * 1j)",
+        "convolve_nd(x > 0, np.ones((1, 1, 3)) / 2)",
         "convolve_nd((40 * x).astype(np.int16), np.round(8 * k) / 4)",
         f"convolve_nd(np.where(x[0] > 1.5, np.nan, x[0]), {CROSS})",
         f"convolve_nd(x[0], {CROSS}, mode='constant', cval=np.inf)",

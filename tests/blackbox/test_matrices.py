@@ -10,6 +10,7 @@ VALUES = {
     "tall": TALL,
     "low": TALL[:, :2] @ RNG.normal(size=(2, 5)),
     "y": RNG.normal(size=(300, 2)),
+    "many": np.random.default_rng(1).normal(size=(300, 40)),
     "stack": np.array([np.eye(3), np.ones((3, 3)), np.zeros((3, 3)), TALL[:3, :3]]),
     "symmetric": np.diag([3.0, -2, 1e-20]),
 }
@@ -29,11 +30,22 @@ def assert_as_numpy(db, call, part=""):
         *["tall, y", "tall, y[:, 0]", "low, y", "tall.T, y[:5]", "tall[:6], y[:6]", "tall, y, 0.9"],
         *["tall[:0], y[:0]", "tall[:, :0], y", "tall * 0, y", "tall, y, -1", "tall + 1j * low, y"],
         *["tall.astype(np.float32), y.astype(np.float32)", "(9 * tall).astype(np.int8), y"],
+        *["tall, many", "low, many"],
     ],
 )
 def test_least_squares(db, arguments):
     for part in range(4):
         assert_as_numpy(db, f"lstsq({arguments})", f"[{part}]")
+
+
+@pytest.mark.parametrize("name", ["y", "many"])
+def test_a_gap_spoils_only_the_fit_of_its_own_column(db, name):
+    b = VALUES[name].copy()
+    b[7, 0] = np.nan
+    for part in range(2):
+        found = db.evaluate(f"lstsq(a, b)[{part}]", {"a": TALL, "b": b})
+        assert np.isnan(found[..., 0]).all()
+        assert_allclose(found[..., 1:], np.linalg.lstsq(TALL, b[:, 1:])[part])
 
 
 def test_least_squares_do_not_square_the_condition_number(db):

@@ -42,7 +42,7 @@ CALLS = {
         np.pad(m, [[1], [2]]); np.pad(m[:0], 1); np.pad(m[:0], {1: 2}, 'edge'); np.pad(m[0, 0], 1)
         np.pad(m, 1, 'empty')[1:-1, 1:-1]; np.pad(m[:0], 1, 'edge'); np.pad(m, -1); np.pad(m, 1.5)
         np.pad(m, 1, 'mirror'); np.pad(m, 1, 'edge', stat_length=1); np.pad(m, [1, 2, 3])
-        np.pad(m, 1, 'minimum', stat_length=0)""",
+        np.pad(m, 1, 'minimum', stat_length=0); np.pad(k, 1, constant_values=nan)""",
     ],
     "joining": [
         """np.insert(m, 1, v[:4], 1); np.insert(m, [1], m[:, :2], 1); np.insert(v, 2, [7, 8])
@@ -141,7 +141,9 @@ CALLS = {
         np.gradient(v, k); np.gradient(v, edge_order=3); np.gradient(v[:2], edge_order=2)
         np.trapezoid(m, t[:4], axis=0); np.trapezoid(k, dx=2); np.trapezoid(v[:0])
         np.interp(t, t, v); np.interp(gaps, t, v, -1, 5); np.interp(v, [0], [3], 1)
-        np.interp(2, t, v)
+        np.interp(2, t, v); np.interp(v * 3, [-inf, 0, 1, inf], [7, 2, 3, 9])
+        np.convolve(v, gaps[0]); np.convolve([1, 2, inf], v, 'same'); np.convolve(k, gaps[2])
+        np.correlate(gaps[2], gaps[2], 'full'); np.correlate(gaps[0], v, 'same')
         np.interp(t, [0, 2, 2, 5], [1, inf, 3, 4]); np.interp(v, t, k); np.interp(v, [], [])
         np.interp(v, t, v, period=0); np.convolve(v, []); np.convolve(m, v); np.convolve(2, k)
         np.convolve(v, k, 'circular'); np.correlate(v[:4] * 1j, v + 1j, 'same'); np.hanning(4.5)
@@ -177,6 +179,20 @@ CALLS = {
 def test_calls_mean_what_they_mean_in_numpy(db, topic):
     calls = [call.strip() for call in ";".join(CALLS[topic]).replace("\n", ";").split(";")]
     assert_like_numpy(db, calls, VALUES, ulps=256, scale=1)
+
+
+def test_one_sparse_observation_has_no_covariance(db):
+    assert np.isnan(db.evaluate("cov(m[:, :1].as_sparse()).as_dense()", VALUES)).all()
+
+
+def test_reduceat_takes_many_runs_of_which_some_are_empty(db):
+    x = RANDOM.integers(-2, 9, (2, 90_000))
+    starts = np.sort(RANDOM.integers(3, 90_000, 60_000))
+    calls = [
+        *(f"np.{name}.reduceat(x, starts, -1)" for name in ["add", "minimum", "logical_and"]),
+        *(f"np.logical_{name}.reduceat(x[0] < 1, starts)" for name in ["or", "xor"]),
+    ]
+    assert_like_numpy(db, calls, {"x": x, "starts": starts})
 
 
 def test_dtypes_relate_as_in_numpy(db):

@@ -110,6 +110,11 @@ def test_the_edges_of_parameters(db):
         "choice(3, 2, False, [1, 0, 0])",
         "multinomial(3, [0.7, 0.7, 0.1])",
         "integers([3], 3)",
+        "integers([0, 0], [9, 257], dtype=np.uint8)",
+        "integers([0, -1], 9, dtype=np.uint8)",
+        "poisson([1, np.nan])",
+        "poisson(1e30)",
+        "negative_binomial(1, 1e-30)",
     ],
 )
 def test_what_numpy_refuses(db, call):

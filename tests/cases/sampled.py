@@ -29,7 +29,8 @@ CASES = [
     Case(
         "interp",
         "np.interp({x}, [-3, 0, 0.5, 9], [1, -2, 4, 0], {offset});"
-        "np.interp({x}, [5, 1, -4], [1, 2j, 0], period=7)",
+        # With a period, NumPy drops the imaginary parts that it otherwise refuses.
+        "np.interp({x}.real, [5, 1, -4], [1, 2j, 0], period=7)",
         PRODUCTS,
         gradient="interp(x, x[0].cumsum() - 0.3, x[1])",
         at_scale="interp(x, linspace(0, 1, len(x)), x[0])",

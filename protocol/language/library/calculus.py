@@ -104,7 +104,7 @@ def interp(x, xp, fp, left=None, right=None, period=None):
     x0, x1, f0, f1 = xp[low], xp[high], fp[low], fp[high]
     run, width = _half_step(x0, x), np.where(x0 == x1, 1, _half_step(x0, x1))
     along_slope = f0 + 2 * (_half_step(f0, f1) / width * run)
-    weighed = f0 * (1 - run / width) + f1 * (run / width)
+    weighed = np.where(x0 == -np.inf, f1, f0 * (1 - run / width) + f1 * (run / width))
     inside = np.where(np.isfinite(along_slope), along_slope, np.where(x == x0, f0, weighed))
     inside = np.where(x > xp[-1], fp[-1] if right is None else right, inside)
     return np.where(x < xp[0], fp[0] if left is None else left, inside)
@@ -115,7 +115,12 @@ def _sliding_products(a, v, mode):
     _check_choice(mode, "the mode", ("full", "same", "valid"))
     overhang = len(v) - 1
     margins = {"full": overhang, "same": (len(v) // 2, overhang // 2), "valid": 0}[mode]
-    return correlate_valid(np.pad(a, margins), v)
+    if margins == 0 or np.isfinite(v).all():
+        return correlate_valid(np.pad(a, margins), v)
+    # A NaN or an infinity that hangs over an end of a must not meet the padding.
+    is_inside = sliding_window_view(np.pad(np.ones(len(a), bool), margins), len(v))
+    products = sliding_window_view(np.pad(a.as_dense(), margins), len(v)) * v.as_dense()
+    return np.where(is_inside, products, 0).sum(-1)
 
 
 def _signal(x):

@@ -11,6 +11,14 @@ import numpy as np
 _SMALL_MEAN = 10
 
 
+def _countable(value, name):
+    """A parameter that is about as large as the counts, which must fit in int64."""
+    x = _parameter(value, name, "not negative")
+    if not (x < 9.2e18).all():
+        raise ValueError(f"{name} is NaN, or too large for counts in int64")
+    return x
+
+
 def _by_summing(first, ratio, shape):
     """`first` is the probability of 0, and `ratio(k)` that of k over that of k - 1."""
     left = _open_uniforms(shape)
@@ -88,14 +96,14 @@ def _binomials(n, chance, shape):
 @named("np.random.poisson")
 def _random_poisson(lam=1.0, size=None, *, seed=None):
     """Counts of events that come at random, lam of them on average."""
-    lam = _parameter(lam, "lam", "not negative")
+    lam = _countable(lam, "lam")
     return _poissons(lam, _sample_shape(size, lam))
 
 
 @named("np.random.binomial")
 def _random_binomial(n, p, size=None, *, seed=None):
     """Counts of successes in n trials, each with the chance p."""
-    n = _parameter(n, "n", "not negative")
+    n = _countable(n, "n")
     p = _parameter(p, "p", "a probability")
     return _binomials(np.floor(n), p, _sample_shape(size, n, p))
 
@@ -118,13 +126,14 @@ def _random_negative_binomial(n, p, size=None, *, seed=None):
     extents = _sample_shape(size, n, p)
     if (p == 0).any():
         raise ValueError("p must be positive")
+    _countable((n + 10 * np.sqrt(n)) * (1 - p) / p, "n / p")
     return _poissons(_gammas(n, extents) * (1 - p) / p, extents)
 
 
 @named("np.random.multinomial")
 def _random_multinomial(n, pvals, size=None, *, seed=None):
     """How n trials fall among outcomes with these chances; the last takes what is left."""
-    n, pvals = _parameter(n, "n", "not negative"), _parameter(pvals, "pvals", "a probability")
+    n, pvals = _countable(n, "n"), _parameter(pvals, "pvals", "a probability")
     if pvals.ndim == 0 or pvals.shape[-1] == 0:
         raise ShapeError("there must be at least one outcome")
     if (pvals[..., :-1].sum(-1) > 1 + 1e-12).any():

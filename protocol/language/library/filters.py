@@ -25,6 +25,11 @@ def _for_each_axis(value, count, name):
     return value
 
 
+def _truncated(x, dtype):
+    """SciPy drops the fraction for bools, as it does for integers."""
+    return (np.trunc(x) if dtype.kind == "b" else x).astype(dtype)
+
+
 def _correlated(x, kernel, before, mode, cval, skip_zeros=False):
     """In the shape of x. On each axis, `before` elements of the kernel precede its centre.
 
@@ -39,12 +44,12 @@ def _correlated(x, kernel, before, mode, cval, skip_zeros=False):
     padded = np.pad(x.as_dense().astype(dtype), widths, _BORDER_MODES[mode], **options)
     kernel = kernel.as_dense().astype(dtype)
     if not skip_zeros:
-        return correlate_valid(padded, kernel).astype(kept)
+        return _truncated(correlate_valid(padded, kernel), kept)
     total = np.zeros(x.shape, dtype)
     for corner in np.argwhere(kernel).tolist():
         window = tuple(slice(i, i + n) for i, n in zip(corner, x.shape, strict=True))
         total = total + kernel[tuple(corner)] * padded[window]
-    return total.astype(kept)
+    return _truncated(total, kept)
 
 
 @differentiable

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+_FEW_TARGETS = 32
+
 
 def _matrices(a, square=False):
     a = _of_rank(a, 2)
@@ -210,8 +212,8 @@ def _pseudo_inverse(a, rcond=None, hermitian=False, *, rtol=1e-15):
 @differentiable
 @several
 def lstsq(a, b, rcond=None):
-    """`(x, residuals, rank, s)` for the shortest x that minimises `norm(a @ x - b)`. It reads a
-    tall matrix once, and holds only a square of its width.
+    """`(x, residuals, rank, s)` for the shortest x that minimises `norm(a @ x - b)`. It streams
+    a tall matrix, and holds only a square of its width.
     """
     a, b = _of_rank(a, 2, 2), _of_rank(b, 1, 2)
     if len(a) != len(b):
@@ -220,9 +222,13 @@ def lstsq(a, b, rcond=None):
     dtype = _factored_dtype(a, b)
     real, wide = np.finfo(dtype).dtype, _promoted(dtype, np.float64)
     left, right = a.astype(wide), (b if b.ndim == 2 else b[:, None]).astype(wide)
+    # A gap in one column of b spoils only the solution for that column.
+    is_finite = np.isfinite(right)
+    right, is_whole = np.where(is_finite, right, 0), is_finite.all(0)
 
-    # The triangle of a QR factorisation of both poses the same problem in few rows.
-    if m > n + right.shape[1]:
+    # The triangle of a QR factorisation of both poses the same problem in few rows. It costs the
+    # square of their joint width, which does not pay for many columns of b.
+    if m > n + right.shape[1] and right.shape[1] <= max(n, _FEW_TARGETS):
         triangle = np.linalg.qr(np.concatenate([left, right], 1), "r")
         left, right = triangle[:, :n], triangle[:, n:]
     u, values, vh = np.linalg.svd(left, False)
@@ -232,9 +238,10 @@ def lstsq(a, b, rcond=None):
     rank = np.count_nonzero(values > cutoff).astype(np.int32)
     projected = _adjoint(u) @ right
     x = _adjoint(vh) @ (_reciprocals_above(values, cutoff)[:, None] * projected)
+    x = np.where(is_whole, x, np.nan)
 
     residuals = np.zeros(0)
     if m > n and rank == n:
-        residuals = (abs(right - u @ projected) ** 2).sum(0)
+        residuals = np.where(is_whole, (abs(right - u @ projected) ** 2).sum(0), np.nan)
     x = x if b.ndim == 2 else x[:, 0]
     return x.astype(dtype), residuals.astype(real), rank, values.astype(real)

@@ -97,6 +97,8 @@ def pad(array, pad_width, mode="constant", **kwargs):
     value = default if keyword is None else kwargs.get(keyword, default)
     if keyword == "reflect_type":
         _check_choice(value, keyword, ("even", "odd"))
+    if mode == "constant" and x.dtype.kind in "iu" and not np.isfinite(value).all():
+        raise ValueError(f"{x.dtype} cannot hold NaN or an infinity; convert it to floats first")
     settings = _pad_settings(keyword, value, x.ndim)
 
     for axis, (before, after) in enumerate(_pad_widths(pad_width, x.ndim)):

@@ -33,6 +33,9 @@ def _random_integers(low, high=None, size=None, dtype=np.int64, endpoint=False, 
     span = _tensor(high).astype(np.int64) - _tensor(low).astype(np.int64) + int(endpoint)
     if (span <= 0).any():
         raise ValueError("low is not below high")
+    last = _tensor(high).astype(np.int64) - int(not endpoint)
+    if any((end.astype(dtype) != end).any() for end in (_tensor(low), last)):
+        raise ValueError(f"low or high is out of range for {_as_dtype(dtype)}")
     offsets = np.random.randint(0, 2**63 - 1, _sample_shape(size, span)) % span
     return (_tensor(low).astype(np.int64) + offsets).astype(dtype)
 

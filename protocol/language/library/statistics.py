@@ -37,12 +37,13 @@ def average(a, axis=None, weights=None, returned=False, *, keepdims=False):
 
 
 def _variables(x, rowvar, dtype):
-    """A matrix with a row for each variable."""
+    """A dense matrix with a row for each variable."""
     if x.ndim > 2:
         raise ShapeError(f"expected a vector or a matrix, but got the shape {x.shape}")
+    x = x.as_dense().astype(dtype)
     if x.ndim < 2:
-        return x.astype(dtype).reshape(1, x.size)
-    return x.astype(dtype) if rowvar else x.astype(dtype).T
+        return x.reshape(1, x.size)
+    return x if rowvar else x.T
 
 
 def _observation_weights(weights, name, count):
@@ -99,7 +100,7 @@ def corrcoef(x, y=None, rowvar=True, *, dtype=None):
     rows = [_variables(one, rowvar, dtype) for one in parts]
     rows = rows[0] if y is None else np.concatenate(rows)
     # Scaling changes no correlation, and keeps the squares in range.
-    scaled = rows.as_dense() / _binary_scale(rows, 1).astype(rows.real.dtype)
+    scaled = rows / _binary_scale(rows, 1).astype(rows.real.dtype)
     c = np.cov(scaled, dtype=dtype).reshape(len(rows), len(rows))
     spread = np.sqrt(c.diagonal().real)
     c = (c / spread[:, None] / spread).squeeze()

@@ -216,18 +216,23 @@ def _ufunc_reduceat(function, name, array, indices, axis=0, dtype=None, out=None
     if ((starts < 0) | (starts >= extent)).any():
         raise IndexError(f"an index is out of range for an axis of {extent}")
 
-    before = (slice(None),) * axis
-    if name in _REDUCTION_OF_UFUNC and (starts[1:] > starts[:-1]).all():
+    reduction = _REDUCTION_OF_UFUNC.get(
+        name.replace("logical", "bitwise") if x.dtype == bool else name
+    )
+    if reduction is not None and (starts[1:] >= starts[:-1]).all():
         first = starts[0].item()
         slots = np.searchsorted(starts, np.arange(first, extent), side="right") - 1
-        tail = x[(*before, slice(first, None))]
-        result = scatter_reduce(tail, slots, _REDUCTION_OF_UFUNC[name], len(starts), axis)
+        result = scatter_reduce(_between(x, axis, first, None), slots, reduction, len(starts), axis)
+        # As in NumPy, an empty run gives the slice at which it starts.
+        is_empty = _on_axis(np.pad(starts[1:] == starts[:-1], (0, 1)), axis, x.ndim)
+        if is_empty.any():
+            result = np.where(is_empty, x.take(starts, axis), result)
         return _into(out, result.astype(x.dtype))
     bounds = [*starts.tolist(), extent]
     parts = [
-        _ufunc_reduce(function, name, x[(*before, slice(low, high))], axis, x.dtype)
+        _ufunc_reduce(function, name, _between(x, axis, low, high), axis, x.dtype)
         if high > low + 1
-        else x[(*before, low)]
+        else _at(x, axis, low)
         for low, high in zip(bounds[:-1], bounds[1:], strict=True)
     ]
     return _into(out, np.stack(parts, axis))

@@ -198,7 +198,7 @@ class Methods(Table[Result]):
     logical_or = Lazy("logical_or", "x, y|other", "Whether either is not zero.")
     logical_xor = Lazy("logical_xor", "x, y|other", "Whether just one is not zero.")
     logsumexp = Lazy("logsumexp", "x|a, axis|axes=None, *, keepdims=False", "log(sum(exp(x))), without overflow.")
-    lstsq = Several("lstsq", "a, b, rcond=None", "`(x, residuals, rank, s)` for the shortest x that minimises `norm(a @ x - b)`. It reads a tall matrix once, and holds only a square of its width.")
+    lstsq = Several("lstsq", "a, b, rcond=None", "`(x, residuals, rank, s)` for the shortest x that minimises `norm(a @ x - b)`. It streams a tall matrix, and holds only a square of its width.")
     lt = Lazy("lt", "x, y|other", "x < y.")
     lte = Lazy("lte", "x, y|other", "x <= y.")
     mT = Property("mT", "x", "The last two axes swapped.")
