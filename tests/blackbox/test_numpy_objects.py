@@ -66,6 +66,8 @@ def test_where_and_initial_on_reductions(db, dtype):
         "np.add(x, 200, dtype=np.float32)",
         "np.sqrt(x, dtype=np.float32)",
         "np.multiply(x, y, out=x)\nx",
+        "np.multiply(x, y, out=(x,), where=y != 0)\nx",
+        "np.add(1, 2, out=x)\nx",
         "z = x * 1.0\nnp.exp(y * 0, out=z, where=y > 0)\nz",
         "z = np.zeros(2)\nnp.sum(x.reshape(2, 2), 0, out=z)\nz",
     ],
@@ -74,11 +76,21 @@ def test_where_out_and_dtype_on_ufuncs(db, program):
     check(db, program, x=[4, 9, 16, 25], y=[2, 0, -3, 0])
 
 
+@pytest.mark.parametrize(
+    "call",
+    ["np.copyto(src=7, dst=x)", "np.put(a=x, ind=[1], v=7)", "np.place(arr=x, mask=x > 4, vals=7)"],
+)
+def test_the_argument_that_is_written_may_be_given_by_name(db, call):
+    check(db, f"{call}\nx", x=[4, 9, 16])
+
+
 def test_ufuncs_refuse_what_numpy_does(db):
     texts = [
         "np.add(x, 1.5, dtype=np.int64)",
         "np.add(x, 1.5, out=x + 0)",
         "np.add(x, 1, where=x)",
+        "np.sum(x, out=x + 0)",
+        "np.add.reduce(x, out=x + 0)",
         "np.argmax(x, where=x > 0)",
         "np.sin.reduce(x)",
     ]

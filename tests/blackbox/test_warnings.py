@@ -19,6 +19,8 @@ def run(server, program):
     [
         ("x.sort(); x", 2, "sort"),
         ("np.sort(x)\nx", 2, "sort"),
+        ("x.resize(3)\nx", 2, "resize"),
+        ("np.nan_to_num(x, copy=False)\nx", 2, "nan_to_num"),
         ("save('w', x)\nw.sort(0)\nw", 3, "sort"),
         ("for i in range(50):\n  ps[0].sort()", 3, "sort"),
         ("for p in ps: p -= 1\nps", 2, "'p'"),

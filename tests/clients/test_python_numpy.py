@@ -2,6 +2,7 @@
 
 import itertools
 import warnings
+from fractions import Fraction
 
 import eindb
 import numpy as np
@@ -228,3 +229,20 @@ def test_a_function_as_an_option_is_left_to_numpy(x):
         row[: widths[0]] = 7
 
     assert_array_equal(np.pad(x, 1, with_sevens), np.pad(X, 1, with_sevens))
+
+
+@pytest.mark.parametrize(
+    "compute",
+    [
+        lambda x: np.compress(x[0] > 0, np.array(["a", "b", "c"])),
+        lambda x: np.lexsort((np.array(["b", "a", "c"]), x[0] > 0)),
+        lambda x: np.choose(x > 5, ["low", "high"]),
+        lambda x: np.column_stack([x[0], ["a", "b", "c"]]),
+        lambda x: np.isin(x, [None, 3]),
+        lambda x: np.isin(x, {3, 4}),
+        lambda x: np.searchsorted(x[1, :2], Fraction(9, 2)),
+        lambda x: np.polyadd(np.poly1d([1, 2]), x[0]).coeffs,
+    ],
+)
+def test_an_argument_that_no_tensor_can_hold_is_left_to_numpy(x, compute):
+    assert_array_equal(compute(x), compute(X), strict=True)

@@ -51,11 +51,18 @@ def _cast_within_kind(x, dtype):
     return x.astype(dtype)
 
 
+def _only_output(out):
+    return out[0] if isinstance(out, tuple) and len(out) == 1 else out
+
+
 def _into(out, result):
     """The result as it would be in `out`. A statement then writes it there."""
+    out = _only_output(out)
     if out is None:
         return result
-    return np.broadcast_to(_cast_within_kind(result, _tensor(out).dtype), np.shape(out))
+    if np.shape(out) != result.shape:
+        raise ShapeError(f"out= has the shape {np.shape(out)}, but the result {result.shape}")
+    return _cast_within_kind(result, _tensor(out).dtype)
 
 
 def _mask(where):
@@ -76,7 +83,9 @@ def _ufunc_with_options(function, name, *operands, where=True, out=None, dtype=N
     result = function(*operands, **options)
     if dtype is not None:
         result = _cast_within_kind(result, _as_dtype(dtype))
-    result = _into(out, result)
+    out = _only_output(out)
+    if out is not None:
+        result = _into(out, np.broadcast_to(result, np.shape(out)))
     return result if where is True else np.where(where, result, False if out is None else out)
 
 

@@ -126,10 +126,16 @@ Value Interpreter::run_expression(const Statement& statement) {
 void Interpreter::discard_value(const Statement& statement) {
     const Term& term = statement.terms[0];
     const Value value = run_expression(statement);
-    if (term.kind == Term::Kind::call && callee_name(term) == "sort" &&
-        value.get<Expr>() != nullptr) {
+    if (term.kind != Term::Kind::call || value.get<Expr>() == nullptr) return;
+    // NumPy can do these in place.
+    const std::string_view name = callee_name(term);
+    if (name == "sort") {
         warn(statement, [] {
             return "sort gives a sorted copy, which is dropped here; write x[...] = x.sort()";
+        });
+    } else if (name == "nan_to_num" || name == "resize") {
+        warn(statement, [&] {
+            return fmt::format("{} gives a changed copy, which is dropped here; assign it", name);
         });
     }
 }

@@ -32,19 +32,32 @@ bool is_module_path(const Term& term, const Syntax& syntax) {
     return term.name() == "np" || syntax.imported.contains(term.name());
 }
 
+/// The argument that is given by one of these names, or null.
+const Term* keyword_argument(const Term& call, std::initializer_list<std::string_view> names) {
+    for (const Term& argument : call.children) {
+        if (argument.kind == Term::Kind::keyword && is_among(argument.name(), names)) {
+            return &argument[0];
+        }
+    }
+    return nullptr;
+}
+
 const Term* written_by_call(const Term& call, const Syntax& syntax) {
     if (call.kind != Term::Kind::call || call[0].is_name("dict")) return nullptr;
-    for (const Term& argument : call.children) {
-        const bool is_out = argument.kind == Term::Kind::keyword && argument.name() == "out";
-        if (is_out && root_name(argument[0]) != nullptr) return &argument[0];
+    if (const Term* out = keyword_argument(call, {"out"})) {
+        if (out->kind == Term::Kind::tuple && out->children.size() == 1) out = &(*out)[0];
+        if (root_name(*out) != nullptr) return out;
     }
     const std::string_view name = callee_name(call);
     const bool partitions = name == "partition" && !calls_function(call, syntax);
     if (!partitions && !is_among(name, argument_writers)) return nullptr;
     const bool is_method = name != "at" && name != "shuffle" && !calls_function(call, syntax);
     if (!is_method && call.children.size() < 2) return nullptr;
-    const Term& written = is_method ? call[0][0] : call[1];
-    return root_name(written) != nullptr ? &written : nullptr;
+    const Term* written = is_method ? &call[0][0] : &call[1];
+    if (written->kind == Term::Kind::keyword) {
+        written = keyword_argument(call, {"a", "arr", "dst", "x"});
+    }
+    return written != nullptr && root_name(*written) != nullptr ? written : nullptr;
 }
 
 std::vector<std::string> names_outside(const NameSet& names, const NameSet& scope) {

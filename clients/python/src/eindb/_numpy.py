@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Set
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -162,12 +164,24 @@ def _answer_without_values(call: _Call) -> Any | None:
     return call.run(_of_same_shape) if function in _OF_SHAPE else None
 
 
+def _is_foreign(value: Any) -> bool:
+    """Whether NumPy takes it, but no tensor can hold it, as with an array of strings."""
+    if isinstance(value, Expression):
+        return False
+    if isinstance(value, list | tuple):
+        return any(item is None or isinstance(item, str) or _is_foreign(item) for item in value)
+    dtype = getattr(value, "dtype", None)
+    if isinstance(dtype, np.dtype):
+        return dtype.kind in "MOSTUm" and not isinstance(value, str)
+    return inspect.isroutine(value) or isinstance(value, Decimal | Fraction | Set | np.poly1d)
+
+
 def _call_on_server(lazy: MakeLazy, call: _Call) -> Any | None:
-    """None if the server lacks the function, or one of the options."""
+    """None if the server lacks the function, one of the options, or the kind of an argument."""
     prefix, name = _PREFIXES.get(call.function.__module__), call.function.__name__
     if prefix is None or (operation := find_operation(prefix, name)) is None:
         return None
-    if any(inspect.isroutine(value) for value in call.keywords.values()):
+    if any(map(_is_foreign, (*call.arguments, *call.keywords.values()))):
         return None
     if lacking := call.keywords.keys() - operation.keywords:
         if lacking <= {"where", "initial"} and isinstance(call.arguments[0], Expression):
