@@ -1,5 +1,6 @@
 """Groups, windows, counts and sorts."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -24,12 +25,13 @@ def run(bench: Bench) -> None:
         peers = {"pandas": partial(rolling_mean, series, window)}
         work = f"`rolling` mean of {size:,} float64, window of {window:,}"
         bench.query(server, f"rolling(x, {window}, 'mean')[{window}:]", peers, 2, work=work)
-    for function, name, values in [
+    cases: list[tuple[Callable[..., Any], str, Any]] = [
         (np.bincount, "numbers", numbers),
         (np.unique, "numbers", numbers),
         (np.unique, "x", x),
         (np.sort, "x", x),
-    ]:
+    ]
+    for function, name, values in cases:
         kind = "float64" if values is x else "int64 below 1,000"
         work = f"`{function.__name__}` of {size:,} {kind}"
         program = f"{function.__name__}({name})"
