@@ -73,7 +73,9 @@ public:
         if (!links) return std::nullopt;
         const Expr totals = passed_backward(with_layout(grad, Layout::dense), *links);
         const std::optional<Expr> rest = step.node().vjp(1, step, narrow(totals, 1, 1, steps));
-        return concatenate({narrow(totals, 1, 0, 1), rest.value_or(ones - ones)}, 1);
+        return concatenate({narrow(totals, 1, 0, 1),
+                            rest.value_or(full(ones.shape(), Scalar::zero(ones.dtype())))},
+                           1);
     }
 
 private:

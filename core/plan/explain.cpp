@@ -120,6 +120,7 @@ private:
 std::vector<std::string> explain(const std::vector<Expr>& results) {
     RewrittenGraph graph = rewrite(results);
     std::vector<std::string> lines;
+    lines.reserve(graph.rules_applied.size());
     for (const auto& [name, times] : graph.rules_applied) {
         lines.push_back(fmt::format("rule '{}' applied{}", name,
                                     times > 1 ? fmt::format(" {} times", times) : ""));

@@ -5,6 +5,7 @@
 
 #include "core/base/settings.h"
 #include "core/graph/node.h"
+#include "core/tensor/grain.h"
 
 namespace eindb {
 namespace {
@@ -135,6 +136,7 @@ private:
             const Notes& own = notes_[index];
             const bool is_reused = (own.read_twice || own.read_many_times) && node.cost() > 0;
             const bool is_deep = own.depth > max_read_depth * (node.cost() > 0 ? 1 : 2);
+            step.held |= own.read_many_times && is_thin_view(step.expr);
             step.held |=
                 is_deep || (is_reused && own.work >= work_worth_holding(step, own.read_many_times));
         }
@@ -168,6 +170,14 @@ private:
 };
 
 }  // namespace
+
+bool is_thin_view(const Expr& x) {
+    const Node& node = x.node();
+    if (node.cost() != 0 || node.inputs().size() != 1 || node.inputs()[0].is_sparse()) return false;
+    constexpr Index vast = std::numeric_limits<Index>::max();
+    return try_byte_count(x.dtype(), x.shape()).value_or(vast) <= 4 * settings().block_bytes &&
+           !stays_cached(try_byte_count(x.dtype(), node.inputs()[0].shape()).value_or(vast));
+}
 
 Schedule make_schedule(RewrittenGraph graph, bool hold_results) {
     return Scheduler(std::move(graph), hold_results).take();

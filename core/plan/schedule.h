@@ -32,6 +32,10 @@ struct Schedule {
     std::vector<std::size_t> results;
 };
 
+/// Whether `x` is a small view of a dense tensor that is too large for the cache. A column, say,
+/// costs all of that tensor each time it is read, so it is worth holding under a broadcast.
+bool is_thin_view(const Expr& x);
+
 Schedule make_schedule(RewrittenGraph graph, bool hold_results);
 
 }  // namespace eindb

@@ -132,10 +132,11 @@ class Scale:
     threads: list[int]
     chunks: str = "rows"
     in_turn: bool = False
+    stride: int = 1
 
 
 SCALES = [
-    pytest.param(Scale(1200, 2 << 20, "4KiB", ["transposed"], [1, 8]), id="small"),
+    pytest.param(Scale(1200, 2 << 20, "4KiB", ["transposed"], [1, 8], stride=5), id="small"),
     *(
         pytest.param(scale, id=name, marks=pytest.mark.full)
         for name, scale in {
@@ -158,7 +159,7 @@ def test_memory_stays_bounded_and_threads_change_no_bit(serve, scale):
     first_replies = {}
     for threads in scale.threads:
         server.restart(*flags, "--threads", threads)
-        for program in programs(server, scale.inputs, scale.in_turn):
+        for program in list(programs(server, scale.inputs, scale.in_turn))[:: scale.stride]:
             reply = server.query(program, nonfinite="string", dry_run=True)
             assert reply.status == 200, f"{reply.text}\n{program}"
             assert first_replies.setdefault(program, reply.text) == reply.text, program

@@ -1,5 +1,6 @@
 """Gathers, scatters, scans, sorts and groups on tensors of several times the memory budget."""
 
+import numpy as np
 import pytest
 
 # Each element tells its position, so the server can check all of a result by itself.
@@ -45,3 +46,15 @@ def test_a_gibibyte_under_a_budget_of_256_mebibytes(serve):
 
 def test_a_tensor_as_large_as_a_tiny_budget(serve):
     check_claims(serve("--memory", "16MiB", "--block-size", "16KiB"), rows=2**18)
+
+
+def test_a_column_under_a_broadcast_is_read_once(serve):
+    server = serve("--memory", "2MiB", "--block-size", "4KiB")
+    values = np.random.default_rng(0).integers(0, 2**20, (700, 700))
+    server.put("a", values, compression="none")
+    before = server.file_traffic().read
+    assert (
+        server.query("outer(a[:, 0], a[:, 1]).max()").json()
+        == values[:, 0].max() * values[:, 1].max()
+    )
+    assert server.file_traffic().read - before < 3 * values.nbytes

@@ -155,7 +155,8 @@ private:
 Index tiles_at_once(const Extents& panels, DType dtype) {
     const double cells =
         cell_count(panels.a()) + cell_count(panels.b()) + cell_count(panels.result());
-    const double fitting = static_cast<double>(Reservation::capacity() / item_size(dtype)) / cells;
+    const double fitting = static_cast<double>(Reservation::capacity()) /
+                           (cells * static_cast<double>(item_size(dtype)));
     return std::max(least_pieces, static_cast<Index>(fitting));
 }
 

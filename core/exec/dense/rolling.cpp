@@ -85,7 +85,7 @@ DensePtr rolling(DensePtr x, const RollingWindow& run, Index before, const Regio
         cell = {columns[0], cell[1], columns[1]};
         x = retile(x, rolling_demand(x->shape(), run.length, before, window), cell);
     }
-    const DensePtr results = std::make_shared<RollingTensor>(x, run, before, cell);
+    DensePtr results = std::make_shared<RollingTensor>(x, run, before, cell);
 
     const Index cell_bytes = checked_add(checked_multiply(line_bytes, cell[0] * cell[2] + 1),
                                          run.length * RollingWindow::state_bytes);

@@ -12,6 +12,7 @@
 #include "core/ops/shape/reshape_node.h"
 #include "core/ops/shape/view_node.h"
 #include "core/ops/view.h"
+#include "core/plan/schedule.h"
 
 namespace eindb {
 namespace {
@@ -22,6 +23,7 @@ std::optional<Expr> merge_views(const Expr& x) {
     const auto* inner = outer != nullptr ? pending_as<ViewNode>(outer->inputs()[0]) : nullptr;
     // A view of rank 0 is dense, whatever it views.
     if (inner == nullptr || inner->type().shape.empty()) return std::nullopt;
+    if (outer->map().repeats() && is_thin_view(outer->inputs()[0])) return std::nullopt;
     return view(inner->inputs()[0], inner->map().then(outer->map()));
 }
 
