@@ -78,7 +78,7 @@ Value read_part(Request& request, MultipartReader& reader, const MultipartReader
         Upload upload = read_file_parameter(request, part.name, reader, format);
         if (has_header(upload)) {
             for (const std::string& name : upload.table->names)
-                memory.add(sizeof name + name.size());
+                memory.add(sizeof(std::string) + name.size());
             headers.push_back(std::move(upload.table->names));
         }
         return upload.values;
