@@ -56,6 +56,9 @@ struct PutOptions {
     /// a stored tensor gets that one's.
     std::optional<Chunking> chunks;
     std::optional<Compression> compression;
+    /// One name for each axis, or no names to remove them. Empty keeps those of a replaced tensor,
+    /// where the rank allows.
+    std::optional<std::vector<std::string>> dims;
 };
 
 enum class WriteOp : std::uint8_t { set, add };
@@ -72,6 +75,8 @@ public:
     virtual std::optional<TensorInfo> find(std::string_view name) = 0;
     /// Only the regions that are then read from the result count as read.
     virtual TensorPtr read(std::string_view name, const When& when) = 0;
+    /// Describes the state that `read` gives, and throws as it does.
+    virtual TensorInfo info(std::string_view name, const When& when) = 0;
     /// In name order.
     virtual std::vector<std::string> names(std::string_view prefix) = 0;
 

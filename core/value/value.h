@@ -13,8 +13,10 @@ namespace eindb {
 
 class Object;
 class Value;
+struct Labels;
 
 using ObjectPtr = std::shared_ptr<const Object>;
+using LabelsPtr = std::shared_ptr<const Labels>;
 
 /// How much a value holds, counting what is shared as often as it appears. Bounding it bounds the
 /// time and the stack that any walk over the value takes.
@@ -98,6 +100,11 @@ public:
         return std::get_if<T>(&variant_);
     }
 
+    /// A tensor's axis names, coordinates and attrs; null if it has none. They belong to the value
+    /// and not to the graph, so whatever is computed from the tensor starts without them.
+    const LabelsPtr& labels() const { return labels_; }
+    void set_labels(LabelsPtr labels) { labels_ = std::move(labels); }
+
     Bulk bulk() const;
 
     /// For messages: "None", "an integer", "a list", "float32[2, 3]".
@@ -128,6 +135,7 @@ public:
 
 private:
     Variant variant_;
+    LabelsPtr labels_;
 };
 
 inline bool is_python_number(const Value& value) {

@@ -70,8 +70,6 @@ public:
     /// Unlike `find`, which lets others write the tensor's values meanwhile, this makes the
     /// transaction depend on the exact version, or on its absence. Check preconditions with it.
     virtual std::optional<TensorInfo> find_exact(std::string_view name) = 0;
-    /// Describes the state that `read` gives, and throws as it does.
-    virtual TensorInfo info(std::string_view name, const When& when) = 0;
     /// Up to `limit` tensors whose names come after `after`.
     virtual TensorPage list(std::string_view prefix, std::string_view after, std::size_t limit) = 0;
 

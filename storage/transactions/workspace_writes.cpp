@@ -124,6 +124,8 @@ WorkingState Workspace::replacement(std::string_view name, const WorkingState& o
     if (version.type.shape.size() != type.shape.size()) version.dims.reset();
     version.generation = store_.blobs.new_id();
     version.type = type;
+    if (options.dims) version.dims = options.dims->empty() ? std::nullopt : options.dims;
+    check_dims(name, version);
     set_chain(name, version, options.chain);
     if (version.attrs.find("\"columns\"") != std::string::npos &&
         !name.starts_with(document_mark)) {

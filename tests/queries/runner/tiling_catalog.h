@@ -26,6 +26,9 @@ public:
     TensorPtr read(std::string_view name, const When& when) override {
         return real_.read(name, when);
     }
+    TensorInfo info(std::string_view name, const When& when) override {
+        return real_.info(name, when);
+    }
     std::vector<std::string> names(std::string_view prefix) override { return real_.names(prefix); }
     void write(std::string_view name, const Region& region, const TensorPtr& values,
                WriteOp op) override {
