@@ -1,6 +1,7 @@
 #pragma once
 
-// The C++ type of each dtype. Include this only from the .cpp files that loop over elements.
+// The C++ type of each numeric dtype. Include this only from the .cpp files that loop over
+// elements.
 
 #include <bit>
 #include <complex>
@@ -38,7 +39,7 @@ template <class T>
 concept ComplexElement = std::is_same_v<T, Complex64> || std::is_same_v<T, Complex128>;
 
 /// Calls `visitor.template operator()<T>()` with the element type of `dtype`. A stored bool is
-/// always the byte 0 or 1.
+/// always the byte 0 or 1. Throws `type_error` for times and strings.
 ///
 ///     visit_dtype(dtype, [&]<class T>() { ... });
 template <class Visitor>
@@ -58,9 +59,9 @@ decltype(auto) visit_dtype(DType dtype, Visitor&& visitor) {
         case DType::float32: return visitor.template operator()<float>();
         case DType::float64: return visitor.template operator()<double>();
         case DType::complex64: return visitor.template operator()<Complex64>();
-        case DType::complex128: break;
+        case DType::complex128: return visitor.template operator()<Complex128>();
+        default: refuse_non_numeric(dtype);
     }
-    return visitor.template operator()<Complex128>();
 }
 
 }  // namespace eindb

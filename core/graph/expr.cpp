@@ -7,7 +7,9 @@ namespace {
 
 class LeafNode : public Node {
 public:
-    explicit LeafNode(TensorPtr values) : Node(values->type(), {}) { hold(std::move(values)); }
+    explicit LeafNode(TensorPtr values) : Node(values->type(), {}, Elements::any) {
+        hold(std::move(values));
+    }
 
     std::string describe() const override { return "read"; }
     TensorPtr lower(const Lowering& /*plan*/) const override { return held(); }

@@ -13,9 +13,13 @@ std::atomic<std::uint64_t> last_serial = 0;
 
 }  // namespace
 
-Node::Node(TensorType type, std::vector<Expr> inputs)
+Node::Node(TensorType type, std::vector<Expr> inputs, Elements elements)
     : type_(std::move(type)), inputs_(std::move(inputs)), serial_(++last_serial) {
     validate_shape(type_.shape);
+    check_layout(type_);
+    if (elements == Elements::any) return;
+    for (const Expr& input : inputs_) require_numeric(input.dtype());
+    require_numeric(type_.dtype);
 }
 
 Node::~Node() {

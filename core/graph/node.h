@@ -93,9 +93,13 @@ public:
     bool is_severed() const { return severed_; }
 
 protected:
+    /// What a node can read and give. One that only moves elements about takes `any`.
+    enum class Elements : std::uint8_t { numbers, any };
+
     /// A dense type may be of any size, as a number broadcast against a sparse tensor is. Whatever
-    /// walks all of one calls `check_dense_extent`.
-    Node(TensorType type, std::vector<Expr> inputs);
+    /// walks all of one calls `check_dense_extent`. Throws `type_error` for times or strings that
+    /// the node does not take, or that would be sparse.
+    Node(TensorType type, std::vector<Expr> inputs, Elements elements = Elements::numbers);
 
 private:
     TensorType type_;

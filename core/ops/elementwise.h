@@ -29,10 +29,13 @@ DType result_dtype(const std::vector<Expr>& operands);
 /// The lowest (`side` -1) or highest (`side` 1) value of `dtype`.
 Expr extreme_of(DType dtype, int side);
 
-/// As `astype`: truncates and wraps. The result is never weak.
+/// As `astype` among numbers: truncates and wraps. The result is never weak. Otherwise it stays
+/// within a kind, changing the unit of a time or the width of a string, or takes an integer for a
+/// timedelta. So an operation that casts its input to a float refuses times and strings.
 Expr cast(const Expr& x, DType dtype);
 
 /// For writes into a stored dtype: computing it throws `type_error` for a value that does not fit.
+/// Strings are read as dates where `dtype` is a datetime, and otherwise stay as wide as they need.
 Expr convert(const Expr& x, DType dtype);
 
 Expr where(const Expr& condition, const Expr& then, const Expr& otherwise);

@@ -58,6 +58,8 @@ public:
     Array transposed(const Axes& permutation) const;
     Array broadcast_to(const Shape& shape) const;
     Array reshaped(Shape shape) const;
+    /// The same bytes as another dtype of the same size.
+    Array viewed_as(DType dtype) const { return {dtype, shape_, strides_, data_, owner_}; }
 
 private:
     DType dtype_ = DType::boolean;

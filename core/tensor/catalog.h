@@ -67,7 +67,8 @@ enum class WriteOp : std::uint8_t { set, add };
 ///
 /// Reading a missing name throws `not_found`, and a state that is no longer kept `version_gone`.
 /// A write computes its values before it returns, never alters a tensor that was read earlier,
-/// and throws `forbidden` in a read-only transaction. Callers convert values to the stored dtype.
+/// and throws `forbidden` in a read-only transaction. Callers convert values to the stored dtype;
+/// strings may have any width, and wider ones widen the tensor.
 class Catalog {
 public:
     virtual ~Catalog() = default;

@@ -16,6 +16,13 @@ Layout parse_layout(std::string_view name) {
     fail(ErrorCode::bad_request, "the layout is dense or sparse, not \"{}\"", name);
 }
 
+void check_layout(const TensorType& type) {
+    if (type.layout == Layout::sparse && !is_numeric(type.dtype)) {
+        fail(ErrorCode::type_error, "only numbers can be sparse; a tensor of {} must be dense",
+             to_string(type.dtype));
+    }
+}
+
 std::string to_string(const TensorType& type) {
     return fmt::format("{}{}{}", type.layout == Layout::sparse ? "sparse " : "",
                        to_string(type.dtype), to_string(type.shape));

@@ -29,6 +29,9 @@ struct TensorType {
 /// "float32[2, 3]" or "sparse int8[5]".
 std::string to_string(const TensorType& type);
 
+/// Throws `type_error` if it is sparse but not numeric.
+void check_layout(const TensorType& type);
+
 /// Immutable values that can be read from any number of threads: a stored state, an upload, a held
 /// result, or a step of a plan that computes what it is asked for. Each is a `DenseTensor` or a
 /// `SparseTensor`, as its layout says, and lives in a `shared_ptr`.

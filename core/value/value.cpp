@@ -37,6 +37,18 @@ Scalar python_number(const Scalar& element) {
     return dtype == DType::boolean || needs_unsigned ? element : element.cast(DType::int64);
 }
 
+Value element_value(const Scalar& element) {
+    if (is_string(element.dtype())) return std::string(element.text());
+    if (is_time(element.dtype())) return full({}, element);
+    return python_number(element);
+}
+
+Value with_python_text(Value value) {
+    const auto* x = value.get<Expr>();
+    if (x == nullptr || x->rank() != 0 || !is_string(x->dtype())) return value;
+    return element_value(value.to_scalar());
+}
+
 Value Value::of_shape(const Shape& shape) {
     std::vector<Value> extents;
     extents.reserve(shape.size());

@@ -113,7 +113,8 @@ public:
     // Each conversion throws `type_error`, saying what it got. Those that give plain numbers also
     // take a tensor, and compute it.
 
-    /// A number gives a weak expression; nested lists give a tensor, as NumPy's `array` does.
+    /// A number gives a weak expression; a string and nested lists give a tensor, as NumPy's
+    /// `array` does.
     Expr to_tensor() const;
     /// NumPy's `array(value, dtype)`: never weak, and a Python integer must fit the dtype.
     Expr to_tensor(DType dtype) const;
@@ -142,7 +143,14 @@ inline bool is_python_number(const Value& value) {
     return value.get<Scalar>() != nullptr || value.get<WideInteger>() != nullptr;
 }
 
-/// An element of any dtype as the Python number of its kind.
+/// An element of a numeric dtype as the Python number of its kind.
 Scalar python_number(const Scalar& element);
+
+/// An element of any dtype as Python has it: a number, a string, or for a time a tensor of rank 0.
+Value element_value(const Scalar& element);
+
+/// The Python string for a tensor of strings of rank 0, which it computes; any other value as it
+/// is.
+Value with_python_text(Value value);
 
 }  // namespace eindb

@@ -9,7 +9,7 @@
 namespace eindb {
 namespace {
 
-DType same_dtype(DType dtype) { return dtype; }
+DType own_dtype(DType dtype) { return dtype; }
 DType truth_dtype(DType /*dtype*/) { return DType::boolean; }
 DType position_dtype(DType /*dtype*/) { return DType::int64; }
 DType average_dtype(DType dtype) { return is_inexact(dtype) ? dtype : DType::float64; }
@@ -67,7 +67,7 @@ constexpr Reduction min{
     .name = "min",
     .aliases = {"amin"},
     .summary = "The smallest element; NaN if there is one.",
-    .typing = same_dtype,
+    .typing = own_dtype,
     .has_identity = false,
     .unfilled = UnfilledCells::first_counts,
     .gradient = shared_among_ties,
@@ -77,7 +77,7 @@ constexpr Reduction max{
     .name = "max",
     .aliases = {"amax"},
     .summary = "The largest element; NaN if there is one.",
-    .typing = same_dtype,
+    .typing = own_dtype,
     .has_identity = false,
     .unfilled = UnfilledCells::first_counts,
     .gradient = shared_among_ties,
@@ -140,7 +140,7 @@ constexpr Reduction real_nanstd = measure_of_spread("nanstd", nanstd_gradient);
 /// Only a rewrite rule makes this, so it needs no gradient.
 constexpr Reduction sum_of_squares{
     .name = "sum of squares",
-    .typing = same_dtype,
+    .typing = own_dtype,
     .kernel = "squares",
     .offer = Offer::internal,
 };
