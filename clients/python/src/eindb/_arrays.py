@@ -10,7 +10,7 @@ import json
 import math
 import sys
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +19,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from eindb._dtypes import dtype_name, numpy_dtype
+from eindb._elements import storable
 from eindb._http import CHUNK_BYTES, Body, Chunk, Response
 from eindb._libraries import is_from
 from eindb._masks import unmasked_array
@@ -63,20 +64,17 @@ class Values:
     def body(self) -> Body:
         """As .npy, or if sparse as .npz. Either way bfloat16 travels as float32."""
         if self.coords is None:
-            length = len(_npy_header(self.data)) + self.data.nbytes
-            return Body(lambda: _npy_chunks(self.data), length)
+            return npy_body(self.data.dtype, self.data.shape, lambda: [self.data])
         shape = np.array(self.shape, np.int64)
         members = {"shape": shape, "coords": self.coords, "data": self.data}
         return Body(lambda: _npz_chunks(members))
 
 
 def _from_numpy(data: Array, shape: tuple[int, ...], coords: Array | None = None) -> Values:
-    name = data.dtype.name
-    if name == "bfloat16":
-        data = data.astype(np.float32)
-    elif data.dtype.kind not in "biufc":
-        raise TypeError(f"a tensor holds numbers, not {data.dtype} values")
-    return Values(data, tuple(shape), name, coords)
+    if data.dtype.name == "bfloat16":
+        return Values(data.astype(np.float32), tuple(shape), "bfloat16", coords)
+    data = storable(data)
+    return Values(data, tuple(shape), dtype_name(data.dtype), coords)
 
 
 def _from_torch(source: Any) -> Values:
@@ -92,9 +90,23 @@ def _from_torch(source: Any) -> Values:
     return Values(data, tuple(source.shape), dtype_name(source.dtype), coords)
 
 
-def _npy_header(array: Array) -> bytes:
+def npy_body(
+    dtype: np.dtype[Any], shape: tuple[int, ...], runs: Callable[[], Iterable[Array]]
+) -> Body:
+    """An array whose elements come in row-major order, some at a time."""
+    header = _npy_header(dtype, shape)
+
+    def chunks() -> Iterator[Chunk]:
+        yield header
+        for run in runs():
+            yield from _row_major_chunks(run.astype(dtype, casting="safe", copy=False))
+
+    return Body(chunks, len(header) + math.prod(shape) * dtype.itemsize)
+
+
+def _npy_header(dtype: np.dtype[Any], shape: tuple[int, ...]) -> bytes:
     header = io.BytesIO()
-    description = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+    description = {"descr": dtype.str, "fortran_order": False, "shape": shape}
     npy.write_array_header_1_0(header, description)
     return header.getvalue()
 
@@ -113,11 +125,6 @@ def _row_major_chunks(array: Array) -> Iterator[Chunk]:
     else:
         for row in array:
             yield from _row_major_chunks(row)
-
-
-def _npy_chunks(array: Array) -> Iterator[Chunk]:
-    yield _npy_header(array)
-    yield from _row_major_chunks(array)
 
 
 class _Outbox(io.RawIOBase):
@@ -140,7 +147,7 @@ def _npz_chunks(members: Mapping[str, Array]) -> Iterator[Chunk]:
     with zipfile.ZipFile(outbox, "w") as archive:
         for name, array in members.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                for chunk in _npy_chunks(array):
+                for chunk in Values.of(array).body().chunks():
                     member.write(chunk)
                     yield from outbox.take()
     yield from outbox.take()
@@ -208,23 +215,28 @@ def from_json(document: dict[str, Any]) -> Any:
         return document
     shape, data = tuple(document["shape"]), document["data"]
     if document["layout"] == "dense":
-        return unwrap(_json_numbers(data, document["dtype"]).reshape(shape))
+        return unwrap(_json_elements(data, document["dtype"]).reshape(shape))
     coords = np.array([coord for coord, _ in data], np.int64).reshape(len(data), len(shape)).T
-    entries = _json_numbers([value for _, value in data], document["dtype"])
+    entries = _json_elements([value for _, value in data], document["dtype"])
     return to_scipy(_from_numpy(entries, shape, coords))
 
 
-def _json_numbers(items: list[Any], name: str) -> Array:
-    """NumPy itself reads the strings "NaN", "Infinity" and "-Infinity"."""
+def _json_elements(items: list[Any], name: str) -> Array:
+    """NumPy itself reads dates, None for NaT, and "NaN", "Infinity" and "-Infinity"."""
     dtype = numpy_dtype(name)
     if name == "bfloat16":
         # The text is only the shortest that rounds to the value, so round it.
         bits = np.array(items, np.float32).view(np.uint32)
         return ((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000).view(np.float32)
+    if dtype.kind == "m":
+        return np.array([np.iinfo(np.int64).min if x is None else x for x in items], dtype)
     if dtype.kind == "c":
         return np.array(items, np.finfo(dtype).dtype).reshape(-1).view(dtype)
     return np.array(items, dtype)
 
 
 def unwrap(array: Array) -> Any:
-    return array.item() if array.ndim == 0 else array
+    """Rank 0 gives Python's number or string, but NumPy's time: Python's has no nanoseconds."""
+    if array.ndim > 0:
+        return array
+    return array[()] if array.dtype.kind in "mM" else array.item()

@@ -4,26 +4,24 @@ from __future__ import annotations
 
 import math
 import uuid
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import dask.array
+import dask.callbacks
 import numpy as np
 
 from eindb._arrays import Array, Values
-from eindb._dtypes import dtype_name, numpy_dtype
-from eindb._expression import Expression, program_of, spell_call, spell_index
+from eindb._blocks import Region, block_shape
+from eindb._dtypes import STRING_BYTES, dtype_name, numpy_dtype
+from eindb._expression import Expression, index_text, program_of, spell_call
 from eindb._names import tensor_path
 from eindb._program import Program
+from eindb._progress import Progress
 from eindb._session import Session, Snapshot
 
 _dask_array: Any = dask.array  # Its annotations do not allow for array-like objects.
-
-
-def _index_text(key: Any) -> str:
-    return program_of(spell_index(key)).text
 
 
 @dataclass(frozen=True)
@@ -41,8 +39,9 @@ class _Source:
         return len(self.shape)
 
     def __getitem__(self, key: Any) -> Array:
-        part = self.program.followed_by(_index_text(key))
-        return self.session.fetch(part, commit=self.snapshot.commit)
+        part = self.program.followed_by(index_text(key))
+        values = self.session.fetch(part, commit=self.snapshot.commit)
+        return values.astype(self.dtype, copy=False)
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class _Target:
     def __setitem__(self, key: Any, chunk: Any) -> None:
         body = Values.of(chunk).body()
         self.session.call(
-            "PATCH", tensor_path(self.name), body, slice=_index_text(key), txn=self.txn
+            "PATCH", tensor_path(self.name), body, slice=index_text(key), txn=self.txn
         )
 
 
@@ -72,7 +71,13 @@ def to_dask(session: Session, program: Program, chunks: Any) -> Any:
     except BaseException:
         snapshot.close()
         raise
-    source = _Source(session, snapshot, program, tuple(shape), numpy_dtype(dtype))
+    if dtype == "string":
+        # Chunks differ in their longest strings, and Dask can choose no chunks for objects.
+        element, stand_in = np.dtype(object), np.dtype(f"S{STRING_BYTES}")
+        chunks = _dask_array.core.normalize_chunks(chunks, tuple(shape), dtype=stand_in)
+    else:
+        element = numpy_dtype(dtype)
+    source = _Source(session, snapshot, program, tuple(shape), element)
     return _dask_array.from_array(
         source,
         chunks=chunks,
@@ -97,8 +102,37 @@ def from_dask(
     if any(map(math.isnan, array.shape)):
         raise ValueError("the array's shape is unknown; call its compute_chunk_sizes() first")
 
-    zeros = Expression(spell_call(constructors[layout], [array.shape, dtype_name(array.dtype)], {}))
-    joined = session.open_transaction
-    with nullcontext(joined) if joined else session.transaction(message) as txn:
+    dtype = "string" if array.dtype == object else dtype_name(array.dtype)
+    zeros = Expression(spell_call(constructors[layout], [array.shape, dtype], {}))
+    with session.joined_transaction(message) as txn:
         session.evaluate(program_of(spell_call("save", [name, zeros], settings)), writes=True)
         _dask_array.store(array, _Target(session, txn, name), lock=False)
+
+
+def store(
+    session: Session, txn: str, writes: Sequence[tuple[str, Any, Region]], progress: Progress
+) -> None:
+    """Writes each array into a region of the tensor that has its name."""
+    writes = [(name, array, region) for name, array, region in writes if array.size]
+    arrays = [_in_whole_tiles(session, name, array) for name, array, _ in writes]
+    targets = [_Target(session, txn, name) for name, _, _ in writes]
+    total = sum(array.nbytes for array in arrays)
+
+    def count(key: object, result: object, graph: Any, state: object, worker: object) -> None:
+        progress.advance(total // len(graph))
+
+    callbacks: Any = dask.callbacks
+    with callbacks.Callback(posttask=count):
+        places = [region or None for _, _, region in writes]
+        _dask_array.store(arrays, targets, regions=places, lock=False)
+
+
+def _in_whole_tiles(session: Session, name: str, array: Any) -> Any:
+    """Thin chunks across a tile would each have the server write that tile again."""
+    tile = session.call("GET", tensor_path(name, "/info"))["chunks"]
+    if all(
+        own >= min(side, n) for own, side, n in zip(array.chunksize, tile, array.shape, strict=True)
+    ):
+        return array
+    around = [math.ceil(own / side) * side for own, side in zip(array.chunksize, tile, strict=True)]
+    return array.rechunk(block_shape(around, array.dtype.itemsize, tile))

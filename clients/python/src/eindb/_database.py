@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, MutableMapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from eindb import _files, errors
 from eindb._dtypes import dtype_name
@@ -19,6 +19,9 @@ from eindb._session import Session, Snapshot
 from eindb._stored import StoredTensor, Version
 from eindb._storing import Chunks, body_of, saving, settings_of
 from eindb._tensor import Tensor
+
+if TYPE_CHECKING:
+    import xarray
 
 _NOTHING: Any = object()
 
@@ -297,6 +300,46 @@ class Database(MutableMapping[str, Any]):
             self._session, name, array, layout=layout, settings=settings, message=message
         )
         return StoredTensor(self._session, name)
+
+    # Datasets of xarray.
+
+    def put_dataset(
+        self,
+        prefix: str,
+        dataset: xarray.Dataset | xarray.DataArray,
+        *,
+        append_dim: str | None = None,
+        chunks: Chunks | Mapping[str, int] = None,
+        chain: str | None = None,
+        compression: str | None = None,
+        message: str | None = None,
+    ) -> list[str]:
+        """Stores each variable and coordinate as `prefix/name`, in one commit. Returns the names.
+
+        Variables in files or in Dask are streamed, and those of `open_dataset` never leave the
+        server. With `append_dim`, they continue the stored ones along that dimension. `chunks` is
+        as for `put`, or maps dimensions to extents; from rank 3 up, its default is "auto".
+        """
+        from eindb import _datasets
+
+        return _datasets.put_dataset(
+            self._session,
+            prefix,
+            dataset,
+            append_dim=append_dim,
+            chunks=chunks,
+            chain=chain,
+            compression=compression,
+            message=message,
+        )
+
+    def open_dataset(self, prefix: str, *, commit: int | None = None) -> xarray.Dataset:
+        """The tensors under `prefix` as they are now, or at a commit, for xarray to compute on in
+        the server. Changing the dataset never changes what is stored.
+        """
+        from eindb import _datasets
+
+        return _datasets.open_dataset(self._session, prefix, commit)
 
     # Files, which the server reads and writes.
 

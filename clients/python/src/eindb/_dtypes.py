@@ -9,6 +9,9 @@ import numpy as np
 from eindb import errors
 from eindb._libraries import is_from
 
+# What a string is taken to need where its length is not known.
+STRING_BYTES = 256
+
 
 def dtype_name(dtype: object) -> str:
     """The server's name for a dtype of NumPy, PyTorch or Python. A string is left as it is."""
@@ -16,7 +19,8 @@ def dtype_name(dtype: object) -> str:
         return dtype
     if is_from("torch", "dtype", dtype):
         return str(dtype).removeprefix("torch.")
-    return str(np.dtype(dtype).name)  # type: ignore[call-overload]
+    meant = np.dtype(dtype)  # type: ignore[call-overload]
+    return "string" if meant.kind in "STU" else str(meant.name)
 
 
 def is_dtype(value: object) -> bool:
@@ -24,12 +28,12 @@ def is_dtype(value: object) -> bool:
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
-    """NumPy has no bfloat16, and float32 holds each of its values."""
-    return np.dtype("float32" if name == "bfloat16" else name)
+    """NumPy has no bfloat16, and float32 holds each of its values. Strings have no set width."""
+    return np.dtype({"bfloat16": "float32", "string": "str"}.get(name, name))
 
 
 def item_size(name: str) -> int:
-    return 2 if name == "bfloat16" else np.dtype(name).itemsize
+    return {"bfloat16": 2, "string": STRING_BYTES}.get(name) or np.dtype(name).itemsize
 
 
 def as_numpy_reads(dtype: object) -> object:
@@ -42,9 +46,10 @@ def as_numpy_reads(dtype: object) -> object:
         meant = np.dtype(dtype)
     except TypeError:
         return dtype
-    if meant.kind in "OSUMm" or meant.name in ("float128", "complex256"):
+    is_sized_text = meant.kind in "SU" and meant.itemsize > 0
+    if is_sized_text or meant.name in ("object", "float128", "complex256"):
         raise errors.TensorTypeError(
-            f"to NumPy the dtype {dtype!r} is {meant.type.__name__}, which no tensor holds; write "
-            'a full name, such as "float16" or "uint8"'
+            f"to NumPy the dtype {dtype!r} is {meant.name}, which no tensor holds; write "
+            'a full name, such as "float16", "uint8" or "string"'
         )
-    return meant.name
+    return dtype_name(meant)

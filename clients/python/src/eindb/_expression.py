@@ -16,6 +16,7 @@ import numpy as np
 
 from eindb._arrays import Values
 from eindb._dtypes import dtype_name, is_dtype
+from eindb._elements import as_time
 from eindb._program import Program, Slot
 from eindb._session import Session
 
@@ -89,8 +90,13 @@ def spell(value: Any) -> list[Part]:
         return [value]
     if value is None or value is Ellipsis:
         return ["None" if value is None else "..."]
-    if isinstance(value, str):
-        return [quote(value)]
+    if isinstance(value, str | bytes):
+        return [quote(value if isinstance(value, str) else value.decode())]
+    if (time := as_time(value)) is not None:
+        count = (
+            str(time) if time.dtype.kind == "M" or np.isnat(time) else int(time.astype(np.int64))
+        )
+        return spell_call("array", [count], {"dtype": time.dtype})
     if isinstance(value, np.number | np.bool_) and not isinstance(value.item(), np.generic):
         # Unlike Python's numbers, NumPy's take part in promotion with their dtype.
         return spell_call("array", [value.item()], {"dtype": value.dtype})
@@ -125,7 +131,8 @@ def identifier(name: str) -> str:
 
 def _spell_subscript(subscript: Any) -> list[Part]:
     if not isinstance(subscript, slice):
-        return spell(subscript.item() if isinstance(subscript, np.integer) else subscript)
+        is_integer = isinstance(subscript, np.generic) and subscript.dtype.kind in "iu"
+        return spell(subscript.item() if is_integer else subscript)
     start, stop, step = (
         [] if bound is None else _spell_subscript(bound)
         for bound in (subscript.start, subscript.stop, subscript.step)
@@ -138,6 +145,11 @@ def spell_index(key: Any) -> list[Part]:
     if not isinstance(key, tuple):
         return ["[", *_spell_subscript(key), "]"]
     return ["[", *_joined(map(_spell_subscript, key)), ",]" if key else "...]"]
+
+
+def index_text(key: Any) -> str:
+    """Basic subscripts, as a URL's `slice` takes them."""
+    return program_of(spell_index(key)).text
 
 
 def _in_order_of_need(parts: Sequence[Part]) -> list[Expression]:

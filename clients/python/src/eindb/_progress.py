@@ -1,14 +1,19 @@
 """A progress bar on standard error, for transfers that last."""
 
+from __future__ import annotations
+
 import sys
 import threading
 import time
+from contextvars import ContextVar
 
 from eindb._settings import settings
 
 PATIENCE_SECONDS = 1.0
 REDRAW_SECONDS = 0.1
 BAR_WIDTH = 30
+
+_outer: ContextVar[Progress | None] = ContextVar("outer", default=None)
 
 
 def _is_wanted() -> bool:
@@ -21,7 +26,10 @@ def _is_wanted() -> bool:
 
 
 class Progress:
-    """Counts bytes. The bar appears after a moment, and leaves no trace."""
+    """Counts bytes. The bar appears after a moment, and leaves no trace.
+
+    In a `with` block it stands for all the transfers inside, which show no bars of their own.
+    """
 
     def __init__(self, verb: str, total: int | None) -> None:
         self._total = total
@@ -31,10 +39,18 @@ class Progress:
         self._next_draw = self._start + PATIENCE_SECONDS
         self._drawn = 0
 
+    def __enter__(self) -> Progress:
+        self._entry = _outer.set(_outer.get() or self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _outer.reset(self._entry)
+        self.close()
+
     def advance(self, count: int) -> None:
         self._done += count
         now = time.monotonic()
-        if now >= self._next_draw and _is_wanted():
+        if now >= self._next_draw and _outer.get() in (None, self) and _is_wanted():
             self._next_draw = now + REDRAW_SECONDS
             self._draw(self._line(now - self._start))
 

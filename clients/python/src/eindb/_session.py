@@ -7,13 +7,14 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from eindb import _arrays, errors
 from eindb._http import Body, Request, Response, Transport
+from eindb._names import tensor_path
 from eindb._program import Program
 
 DEFAULT_URL = "http://127.0.0.1:8702"
@@ -89,6 +90,17 @@ class Session:
     def manage(self, method: str, path: str, *, writes: bool = False, **parameters: object) -> Any:
         """A request that is never part of a transaction."""
         return _json(self.transport.open(Request(method, path, parameters, writes=writes)))
+
+    def has(self, name: str) -> bool:
+        with suppress(errors.NotFoundError):
+            self.call("GET", tensor_path(name, "/info"))
+            return True
+        return False
+
+    def joined_transaction(self, message: str | None) -> AbstractContextManager[str]:
+        """The open transaction, or else a new one."""
+        joined = self.open_transaction
+        return nullcontext(joined) if joined else self.transaction(message)
 
     @contextmanager
     def transaction(self, message: str | None, isolation: str | None = None) -> Iterator[str]:

@@ -17,7 +17,7 @@ import numpy as np
 from eindb import _arrays, _numpy, errors
 from eindb._deferring import OPERATORS, conversion_for, overrides
 from eindb._device import Device, session_at
-from eindb._dtypes import item_size
+from eindb._dtypes import item_size, numpy_dtype
 from eindb._expression import Expression, Part, program_of, spell, spell_index
 from eindb._operations import Methods
 from eindb._session import Session
@@ -177,7 +177,7 @@ class Tensor(Expression, Methods["Tensor"]):
     def dtype(self) -> Any:
         """A NumPy dtype, or the string "bfloat16", which NumPy lacks."""
         name = self.schema[0]
-        return name if name == "bfloat16" else np.dtype(name)
+        return name if name == "bfloat16" else numpy_dtype(name)
 
     @property
     def schema(self) -> tuple[str, tuple[int, ...]]:
