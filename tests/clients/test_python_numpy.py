@@ -58,7 +58,7 @@ def test_the_servers_short_dtypes_still_count_bits_where_numpy_has_no_say(client
         assert tensor.dtype == np.int8
 
 
-@pytest.mark.parametrize("dtype", ["f16", "U8", "O", "M8[s]"])
+@pytest.mark.parametrize("dtype", ["f16", "U8", "O", "S3"])
 def test_a_dtype_that_only_numpy_has_is_refused(x, dtype):
     with pytest.raises(errors.TensorTypeError, match="full name"):
         x.astype(dtype)

@@ -28,6 +28,11 @@ class Array(Tensor):
     """
 
     _has_value = True
+    _precedence = 1
+
+    @staticmethod
+    def _of(parts: list[Part]) -> Array:
+        return Array(parts)
 
     def __init__(self, parts: Sequence[Part], session: Session | None = None) -> None:
         self._session = session_of(parts, session) or Session.default()
@@ -60,6 +65,15 @@ class Array(Tensor):
         self[...] = floor_divide(self, other)
         return self
 
+    def __getitem__(self, key: Any) -> Tensor:
+        # xarray indexes each axis by itself, and most of those steps take everything.
+        subscripts = key if isinstance(key, tuple) else (key,)
+        slices = sum(isinstance(each, slice) and each == slice(None) for each in subscripts)
+        ellipses = sum(each is Ellipsis for each in subscripts)
+        if slices + ellipses == len(subscripts) and slices <= self.ndim and ellipses <= 1:
+            return copy.copy(self)
+        return super().__getitem__(key)
+
     def __setitem__(self, key: Any, value: Any) -> None:
         self._bind([self], [*spell_index(key), " = ", *spell(value)])
 
@@ -83,6 +97,10 @@ class Array(Tensor):
 
     def __len__(self) -> int:
         return self.shape[0] if self.shape else super().__len__()
+
+    def _repr_inline_(self, max_width: int) -> str:
+        """What xarray shows in a dataset's list of variables."""
+        return "eindb.Array"
 
     # Values.
 
@@ -117,4 +135,4 @@ def floor_divide(x1: Tensor | float, x2: Tensor | float, /) -> Array:
 
 def as_array(tensor: Tensor) -> Array:
     """A new array with the value that the tensor has now."""
-    return copy.copy(tensor) if isinstance(tensor, Array) else Array([tensor])
+    return copy.copy(tensor) if type(tensor) is Array else Array([tensor])

@@ -14,11 +14,13 @@ from eindb._dtypes import dtype_name
 from eindb._expression import Part, identifier, program_of, session_of, spell, spell_call
 from eindb._files import FilePath
 from eindb._http import Request
+from eindb._libraries import is_from
 from eindb._names import tensor_path
 from eindb._session import Session, Snapshot
 from eindb._stored import StoredTensor, Version
 from eindb._storing import Chunks, body_of, saving, settings_of
 from eindb._tensor import Tensor
+from eindb._warnings import warn
 
 if TYPE_CHECKING:
     import xarray
@@ -159,6 +161,9 @@ class Database(MutableMapping[str, Any]):
         """
         path = tensor_path(name)
         settings = settings_of(chain, chunks, compression)
+        has_labels = is_from("xarray", "DataArray", value) and bool(value.coords or value.attrs)
+        if is_from("xarray", "DataArray", value) and isinstance(value.data, Tensor):
+            value = value.data
         if isinstance(value, Tensor) and (value._session or self._session).url == self.url:
             self._run(saving(name, value, dtype, layout, settings), message)
         else:
@@ -166,6 +171,9 @@ class Database(MutableMapping[str, Any]):
                 wanted = own_dtype if dtype is None else dtype_name(dtype)
                 options = {"dtype": wanted, "layout": layout, "message": message, **settings}
                 self._session.call("PUT", path, body, **options)
+        if has_labels:
+            advice = "put_dataset keeps its coordinates and attrs, and .data says to drop them"
+            warn(errors.LabelsWarning(f"{name!r} holds only the DataArray's values; {advice}"))
         return StoredTensor(self._session, name)
 
     def append(

@@ -10,7 +10,7 @@ import copy
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -26,8 +26,11 @@ Part: TypeAlias = "str | Expression | Values | Slot"
 class Expression:
     """Immutable. It copies the arrays among its parts, so later changes to them do not reach it."""
 
+    _has_value: ClassVar[bool] = False
+    """Whether it is an `Array`, which can be assigned into."""
+
     def __init__(self, parts: Iterable[Part], session: Session | None = None) -> None:
-        self._parts = tuple(part.copy() if isinstance(part, Values) else part for part in parts)
+        self._parts = tuple(map(_frozen, parts))
         if not all(isinstance(part, str | Expression | Values) for part in self._parts):
             raise TypeError("make a tensor with eindb.array(values), or store one with db.put")
         self._session = session_of(self._parts, session)
@@ -40,6 +43,12 @@ class Expression:
     def _identity(self) -> object:
         """Expressions with equal identities are one value, also to `grad`."""
         return id(self)
+
+
+def _frozen(part: Part) -> Part:
+    if isinstance(part, Values):
+        return part.copy()
+    return copy.copy(part) if isinstance(part, Expression) and part._has_value else part
 
 
 def session_of(parts: Iterable[Part], session: Session | None = None) -> Session | None:

@@ -23,6 +23,23 @@ from eindb._reductions import reduce_part
 _PREFIXES = {"numpy": "np.", "numpy.fft": "np.fft.", "numpy.linalg": "np.linalg."}
 _WRITERS = {np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask}
 
+# The first release had these on the server, and they give lazy tensors. It fetched for the others,
+# so those give what can stand in for an ndarray. The list never changes.
+_ALWAYS_LAZY = frozenset("""
+    absolute add all allclose amax amin angle any arccos arccosh arcsin arcsinh arctan arctan2
+    arctanh argmax argmin argsort argwhere around array_equal astype bitwise_and bitwise_or
+    bitwise_xor broadcast_to ceil clip concatenate cond conjugate copy cos cosh count_nonzero cumsum
+    diagonal diff divide dot einsum empty_like equal exp expand_dims expm1 flatnonzero flip floor
+    floor_divide full_like greater greater_equal histogram hstack hypot imag inv invert isclose
+    isfinite isinf isnan left_shift less less_equal linspace log log10 log1p log2 logaddexp
+    logical_and logical_not logical_or logical_xor matmul matrix_transpose max maximum mean median
+    min minimum moveaxis multiply nan_to_num nanmax nanmean nanmin nanstd nansum nanvar negative
+    nonzero norm not_equal ones_like outer percentile pinv positive power prod quantile ravel real
+    reciprocal remainder repeat reshape right_shift rint round sign sin sinh solve sort split sqrt
+    square squeeze stack std subtract sum swapaxes take take_along_axis tan tanh tensordot tile
+    trace transpose trunc var vstack where zeros_like
+""".split())  # fmt: skip  # noqa: SIM905
+
 # These read no values of any argument.
 _OF_DTYPE = {np.can_cast, np.common_type, np.iscomplexobj, np.isrealobj, np.result_type}
 _OF_SHAPE = {
@@ -71,6 +88,12 @@ class _Call:
         arguments, keywords = converted((self.arguments, self.keywords), convert)
         return self.function(*arguments, **keywords)
 
+    @property
+    def has_local_tensor(self) -> bool:
+        tensors: list[Any] = []
+        converted((self.arguments, self.keywords), tensors.append)
+        return any(tensor._present() is not tensor for tensor in tensors)
+
 
 @cache
 def _signature(function: Callable[..., Any]) -> inspect.Signature | None:
@@ -87,44 +110,47 @@ def find_operation(prefix: str, name: str) -> Operation | None:
     return found if isinstance(found, Operation) else None
 
 
-def _refuse_as_target(target: Any) -> None:
-    """NumPy would write into a fetched copy, and the write would be lost."""
-    targets = target if isinstance(target, tuple) else [target]
-    if any(isinstance(each, Expression) for each in targets):
-        raise TypeError("NumPy cannot write into a tensor; assign to it, as in x[...] = np.exp(x)")
+def _prepare_targets(*targets: Any) -> None:
+    converted(targets, lambda tensor: tensor._as_target())
 
 
 def call_ufunc(
-    lazy: MakeLazy, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]
+    tensor: Any, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
-    _refuse_as_target(inputs[0] if method == "at" else keywords.get("out"))
+    _prepare_targets(inputs[0] if method == "at" else keywords.get("out"))
     call = _Call(getattr(ufunc, method), inputs, keywords)
+    if call.has_local_tensor:
+        return call.run(lambda each: each._present())
     operands = (*inputs, *keywords.get("out", ()))
     if convert := conversion_for(operands):
         return call.run(convert)
     if any(overrides(type(operand), "__array_ufunc__") for operand in operands):
         # xarray takes whatever has `dims` for its own, so a stored tensor goes on as a lazy one.
         has_dims = any(isinstance(x, Expression) and hasattr(type(x), "dims") for x in inputs)
-        return call.run(lambda tensor: tensor[...]) if has_dims else NotImplemented
+        return call.run(lambda each: each[...]) if has_dims else NotImplemented
 
     operation = find_operation("np.", ufunc.__name__)
     is_numpys = getattr(np, ufunc.__name__, None) is ufunc
     if operation and is_numpys and method == "__call__" and keywords.keys() <= operation.keywords:
+        is_lazy = ufunc.__name__ in _ALWAYS_LAZY and not keywords
+        lazy = tensor._lazy if is_lazy else tensor._like_ndarray
         return operation.call(lazy, operation.name, inputs, keywords)
     return call.run(np.asarray)
 
 
 def call_function(
-    lazy: MakeLazy,
+    tensor: Any,
     function: Callable[..., Any],
     types: Collection[type],
     arguments: tuple[Any, ...],
     keywords: dict[str, Any],
 ) -> Any:
     call = _Call(function, arguments, keywords).by_name()
-    _refuse_as_target(call.keywords.get("out"))
+    _prepare_targets(call.keywords.get("out"))
     if function in _WRITERS:
-        _refuse_as_target((*call.arguments[:1], keywords.get("dst")))
+        _prepare_targets(*call.arguments[:1], keywords.get("dst"))
+    if call.has_local_tensor:
+        return call.run(lambda each: each._present())
     if (answer := _answer_without_values(call)) is not None:
         return answer
     if others := [kind for kind in types if overrides(kind, "__array_function__")]:
@@ -132,7 +158,11 @@ def call_function(
         return call.run(as_dask) if is_dasks else NotImplemented
     if function is np.where and len(arguments) == 1:
         call = replace(call, function=np.nonzero)
-    if (result := _call_on_server(lazy, call)) is not None:
+    is_lazy = call.function.__name__ in _ALWAYS_LAZY
+    result = _call_on_server(tensor._lazy if is_lazy else tensor._like_ndarray, call)
+    if result is not None:
+        if function is np.linalg.cholesky:  # Programs call it to see whether it raises.
+            bool(result.any())
         return result
     if function in _LIKE:
         model = converted(call.arguments[0], _of_same_shape)
@@ -165,15 +195,24 @@ def _answer_without_values(call: _Call) -> Any | None:
 
 
 def _is_foreign(value: Any) -> bool:
-    """Whether NumPy takes it, but no tensor can hold it, as with an array of strings."""
+    """Whether NumPy takes it, but no tensor can hold it, as with an array of objects.
+
+    Strings count too, since NumPy would turn the numbers beside them into strings.
+    """
     if isinstance(value, Expression):
         return False
     if isinstance(value, list | tuple):
         return any(item is None or isinstance(item, str) or _is_foreign(item) for item in value)
     dtype = getattr(value, "dtype", None)
     if isinstance(dtype, np.dtype):
-        return dtype.kind in "MOSTUm" and not isinstance(value, str)
+        return dtype.kind in "OSTU" and not isinstance(value, str)
     return inspect.isroutine(value) or isinstance(value, Decimal | Fraction | Set | np.poly1d)
+
+
+def _is_about_strings(operands: tuple[Any, ...]) -> bool:
+    tensors: list[Any] = []
+    converted(operands, tensors.append)
+    return all(tensor.schema[0] == "string" for tensor in tensors)
 
 
 def _call_on_server(lazy: MakeLazy, call: _Call) -> Any | None:
@@ -181,7 +220,8 @@ def _call_on_server(lazy: MakeLazy, call: _Call) -> Any | None:
     prefix, name = _PREFIXES.get(call.function.__module__), call.function.__name__
     if prefix is None or (operation := find_operation(prefix, name)) is None:
         return None
-    if any(map(_is_foreign, (*call.arguments, *call.keywords.values()))):
+    operands = (*call.arguments, *call.keywords.values())
+    if any(map(_is_foreign, operands)) and not _is_about_strings(operands):
         return None
     if lacking := call.keywords.keys() - operation.keywords:
         if lacking <= {"where", "initial"} and isinstance(call.arguments[0], Expression):

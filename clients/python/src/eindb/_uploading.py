@@ -52,6 +52,12 @@ class Upload:
     def nbytes(self) -> int:
         return math.prod(self.shape) * self.item_size
 
+    def values_of(self, part: Any) -> Values:
+        try:
+            return Values.of(part)
+        except (TypeError, UnicodeError) as error:
+            raise TypeError(f"{self.name!r} cannot be stored: {error}") from None
+
 
 def upload_all(session: Session, uploads: Sequence[Upload]) -> None:
     """Writes in one commit, or in the open transaction."""
@@ -109,7 +115,7 @@ def _make_room(session: Session, upload: Upload) -> Region:
     elif upload.has_fixed_width:
         dtype = dtype_name(upload.source.dtype)
     else:
-        dtype = Values.of(upload.source[(slice(1),) * len(upload.shape)]).dtype
+        dtype = upload.values_of(upload.source[(slice(1),) * len(upload.shape)]).dtype
     info = _write(session, upload, Expression(spell_call("zeros", [upload.shape, dtype], {})))
     return tuple(slice(end - n, end) for n, end in zip(upload.shape, info["shape"], strict=True))
 
@@ -125,7 +131,7 @@ def _send(session: Session, upload: Upload, progress: Progress) -> None:
 
     is_small = all(step >= extent for step, extent in zip(block, shape, strict=True))
     if not upload.append_axis and (is_small or 0 in shape):
-        _send_whole(session, upload, Values.of(upload.source[...]).body())
+        _send_whole(session, upload, upload.values_of(upload.source[...]).body())
         progress.advance(upload.nbytes)
     elif not upload.append_axis and upload.has_fixed_width and is_run(shape, block):
         _send_whole(session, upload, npy_body(upload.source.dtype, shape, blocks))
@@ -136,7 +142,7 @@ def _send(session: Session, upload: Upload, progress: Progress) -> None:
                 slice(origin.start + part.start, origin.start + part.stop)
                 for origin, part in zip(room, region, strict=True)
             )
-            body = Values.of(values).body()
+            body = upload.values_of(values).body()
             session.call("PATCH", tensor_path(upload.name), body, slice=index_text(place))
 
 

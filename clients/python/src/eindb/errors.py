@@ -169,6 +169,10 @@ class DownloadWarning(UserWarning):
     """Many values are being fetched for NumPy or another library, which may not have been meant."""
 
 
+class LabelsWarning(UserWarning):
+    """The values of a labelled array were stored, and its labels were not."""
+
+
 _BY_CODE = {
     kind.code: kind
     for kind in list(globals().values())

@@ -51,7 +51,7 @@ def asarray(
             if copy is False:
                 raise ValueError("values in another dtype are a copy")
             return call("astype", obj, dtype)
-        return obj if copy is False or (copy is None and isinstance(obj, Array)) else as_array(obj)
+        return obj if copy is False or (copy is None and type(obj) is Array) else as_array(obj)
     session_at(device)
     if copy is False:
         raise ValueError("values that are not yet on this server must be copied to it")
