@@ -15,7 +15,8 @@ pytestmark = pytest.mark.full
 # `a` is a cube with missing values, and `ds` the dataset that holds it.
 OPERATIONS = """
 a.sel(time=slice('2007-01', '2007-02')).sel(lat=45, method='nearest')
-a.isel(time=[4, 1], lon=slice(None, None, -2)); a.sel(time=a.time.dt.month == 2); a.T; a.sortby(-a.lat)
+a.isel(time=[4, 1], lon=slice(None, None, -2)); a.sel(time=a.time.dt.month == 2)
+a.T; a.sortby(-a.lat)
 a.mean('time'); a.mean(); a.sum('time'); a.sum('lat', min_count=6); a.sum(skipna=False)
 a.std('time', ddof=1); a.var('lon', skipna=False); a.max('lon'); a.count('time'); a.prod('lon')
 ds.mean('time'); ds.max('lat'); ds.counts.mean('time'); a.isnull().any('time')

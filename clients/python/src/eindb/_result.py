@@ -27,7 +27,10 @@ _VIEW_FUNCTIONS = {
     *(np.expand_dims, np.flip, np.fliplr, np.flipud, np.imag, np.moveaxis, np.real, np.rot90),
 }
 
-_ARITHMETIC = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor", "lshift", "rshift"]
+_ARITHMETIC = [
+    *("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul"),
+    *("and", "or", "xor", "lshift", "rshift"),
+]
 _OPERATORS = [
     *(side + name for name in _ARITHMETIC for side in ("", "r")),
     *["lt", "le", "gt", "ge", "eq", "ne", "neg", "pos", "invert", "abs", "contains"],
