@@ -175,3 +175,38 @@ def test_without_a_connection_it_uses_the_environment_and_leaves_no_context(serv
         subprocess.run([sys.executable, "-c", script], env=environment, **options).stdout == "10\n"
     )
     assert server.metrics()["eindb_contexts"] == 0
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        *[1, np.int8(-2), None, (..., 0), (slice(9, 1, -2), None), slice(5, 2), (0, 1, 2), True],
+        *[np.array([2, -3, 2]), (..., np.array([4], "u1")), (None, slice(1), np.array([1, 0]))],
+        *[(0, slice(None), np.array([1, 2])), np.array([], int), np.array([True, False, True])],
+    ],
+)
+def test_the_facts_that_the_client_works_out_are_the_servers(client, key):
+    values = np.arange(60, dtype="f4").reshape(3, 4, 5)
+    x = xp.asarray(values)
+    for _ in range(2):  # The second time, the reduction's facts are known too.
+        for found, expected in [(x[key], values[key]), (xp.sum(x[key]), values[key].sum())]:
+            assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+            assert_array_equal(found.numpy(), expected, strict=True)
+
+
+@pytest.mark.parametrize("key", [3, (0, 0), np.array([-4]), np.array([0, 3]), (..., ...)])
+def test_a_bad_index_is_raised_at_once(client, key):
+    with pytest.raises(eindb.Error):
+        xp.asarray([1, 2, 3])[key]
+
+
+def test_steps_that_wait_to_be_sent_have_their_values_already(client, traffic):
+    x, indices = xp.arange(300), np.array([0, 1])
+    traffic.requests.clear()
+    sums = []
+    for _ in range(299):
+        sums.append(xp.sum(x[indices]))
+        indices += 1
+    assert len(traffic.requests) < 10
+    x[...] = 0
+    assert xp.stack(sums).tolist() == list(range(1, 599, 2))

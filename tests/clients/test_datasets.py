@@ -10,7 +10,7 @@ import eindb
 import numpy as np
 import pandas as pd
 import pytest
-from eindb import errors
+from eindb import _blocks, errors
 from numpy.testing import assert_array_equal
 
 from tests.examples import code_blocks
@@ -67,7 +67,7 @@ def assert_stored(client, prefix, expected):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(eindb._blocks, "BLOCK_BYTES", 40)
+    monkeypatch.setattr(_blocks, "BLOCK_BYTES", 40)
 
 
 def in_chunks(dataset, **extents):
@@ -132,7 +132,7 @@ def test_unusual_datasets(client, dataset):
 @pytest.mark.parametrize("calendar", ["360_day", "noleap", "julian", "standard"])
 def test_calendars_that_datetime64_lacks(client, calendar):
     times = xr.date_range(
-        "0001-02-27", periods=6, freq="25h1us", calendar=calendar, use_cftime=True
+        "0001-02-27", periods=6, freq="90000000001us", calendar=calendar, use_cftime=True
     )
     dataset = xr.Dataset({"end": ("time", times.values[::-1])}, {"time": times, "first": times[0]})
     client.put_dataset("c", dataset.isel(time=slice(2)))
@@ -158,7 +158,7 @@ def test_a_file_is_written_again_as_it_came(client, tmp_path):
 
 @pytest.mark.parametrize("source", ["file", "dask"])
 def test_memory_does_not_grow_with_the_data(serve, source, tmp_path, monkeypatch):
-    monkeypatch.setattr(eindb._blocks, "BLOCK_BYTES", 2**20)
+    monkeypatch.setattr(_blocks, "BLOCK_BYTES", 2**20)
     client = eindb.connect(serve().url)
     values = np.arange(2**23, dtype="f4").reshape(512, 128, 128)
     xr.DataArray(values, name="v").to_netcdf(tmp_path / "v.nc")

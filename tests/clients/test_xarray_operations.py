@@ -25,10 +25,11 @@ a.groupby('time.month').mean(); a.groupby('time.season').std(); a.groupby('time.
 a.groupby('time.month').max(); a.groupby('time.month').count(); a.groupby('time.year').median()
 a.groupby('time.month') - a.groupby('time.month').mean(); ds.groupby('time.month').mean()
 a.groupby('zone').mean(); a.groupby('time.month').map(lambda x: x - x.min('time'))
-a.resample(time='MS').mean(); a.resample(time='YS').sum(); a.resample(time='QS').first()
+a.resample(time='MS').mean(); a.resample(time='YS').sum()
+a.resample(time='QS').first(skipna=False)
 a.rolling(time=7).mean(); a.rolling(time=30, center=True, min_periods=3).std()
 a.rolling(time=5).max(); a.rolling(lat=2, lon=3).sum(); ds.counts.rolling(time=3).mean()
-a.coarsen(time=7, boundary='trim').mean(); a.coarsen(lat=4, lon=2, boundary='pad').max()
+a.coarsen(time=7, boundary='trim').mean(); a.coarsen(time=4, lon=5, boundary='pad').max()
 a.where(a > 0); a.where(ds.area > 0.5, -1); xr.where(a > 0, a, ds.counts); a.fillna(0); a.clip(0, 1)
 a.quantile(0.3, 'time'); a.quantile([0.1, 0.9], ('lat', 'lon')); a.median('time'); a.cumsum('time')
 a.diff('time'); a.shift(time=2); ds.counts.shift(time=-1); a.roll(lon=2); a.pad(lat=1)
@@ -106,8 +107,9 @@ def test_only_the_result_travels(client, local, call, accelerators, traffic, ope
     with xr.set_options(use_flox=accelerators, use_numbagg=accelerators):
         lazy = evaluate(call, opened)
     assert downloads == []
-    assert len(traffic.requests) <= len(operations)
-    assert max(traffic.requests, default=0) < local.time.nbytes + 1024
+    # To check that weights have no NaN, xarray fetches one boolean, which is computed and kept.
+    assert len(traffic.requests) <= len(operations) + 2 * ("weighted(ds" in call)
+    assert sum(traffic.requests) <= 400 * len(operations) + 3 * local.time.nbytes
     assert traffic.received <= 64 * len(operations)
 
     expected = expectation(call, local)
@@ -128,6 +130,16 @@ def test_a_result_is_stored_without_travelling(client, local, call, downloads):
     stored = client.open_dataset(prefix).as_numpy()
     stored = stored[expected.name] if isinstance(expected, xr.DataArray) else stored
     xr.testing.assert_allclose(stored, expected, rtol=1e-9, atol=1e-12)
+
+
+def test_many_groups_need_few_requests(client, local, traffic):
+    a = client.open_dataset("ds").a
+    traffic.requests.clear()
+    days = a.groupby("time.dayofyear")
+    anomaly = days - days.mean()
+    assert len(days) > 200 and len(traffic.requests) < 30
+    expected = expectation("a.groupby('time.dayofyear').map(lambda x: x - x.mean('time'))", local)
+    xr.testing.assert_allclose(anomaly.as_numpy().drop_vars("dayofyear"), expected)
 
 
 def test_showing_a_dataset_computes_nothing(client, traffic):

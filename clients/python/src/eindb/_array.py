@@ -8,9 +8,10 @@ from typing import Any
 
 from eindb import _arrays
 from eindb._expression import Part, session_of, spell, spell_call, spell_index
+from eindb._facts import Facts, facts_of_index
 from eindb._session import Session
 from eindb._tensor import Tensor
-from eindb._workspace import Facts, Workspace
+from eindb._workspace import Workspace
 
 
 def _in_place(symbol: str) -> Callable[[Array, Any], Array]:
@@ -34,9 +35,11 @@ class Array(Tensor):
     def _of(parts: list[Part]) -> Array:
         return Array(parts)
 
-    def __init__(self, parts: Sequence[Part], session: Session | None = None) -> None:
+    def __init__(
+        self, parts: Sequence[Part], session: Session | None = None, facts: Facts | None = None
+    ) -> None:
         self._session = session_of(parts, session) or Session.default()
-        self._bind(parts)
+        self._bind(parts, (), facts)
 
     def __copy__(self) -> Array:
         duplicate = object.__new__(Array)
@@ -72,6 +75,8 @@ class Array(Tensor):
         ellipses = sum(each is Ellipsis for each in subscripts)
         if slices + ellipses == len(subscripts) and slices <= self.ndim and ellipses <= 1:
             return copy.copy(self)
+        if type(self) is Array and (facts := facts_of_index(self._facts, key)):
+            return Array([self, *spell_index(key)], facts=facts)
         return super().__getitem__(key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -94,6 +99,17 @@ class Array(Tensor):
     @property
     def layout(self) -> str:
         return self._facts.layout
+
+    @property
+    def real(self) -> Tensor:  # type: ignore[override]
+        """xarray asks for it, and for `imag`, whenever it checks that something is an array."""
+        return super().real if "complex" in self._facts.dtype else copy.copy(self)
+
+    @property
+    def imag(self) -> Tensor:  # type: ignore[override]
+        if "complex" in self._facts.dtype or self._facts.layout == "sparse":
+            return super().imag
+        return type(self)(["zeros_like(", self, ")"], facts=self._facts)
 
     def __len__(self) -> int:
         return self.shape[0] if self.shape else super().__len__()
@@ -120,9 +136,11 @@ class Array(Tensor):
     def _prepare_to_fetch(self, *, itself: bool) -> None:
         Workspace.of(self._server).prepare_to_fetch(self._slot, itself=itself)
 
-    def _bind(self, parts: Sequence[Part], change: Sequence[Part] = ()) -> None:
+    def _bind(
+        self, parts: Sequence[Part], change: Sequence[Part], facts: Facts | None = None
+    ) -> None:
         session_of(change, self._server)
-        self._slot, facts = Workspace.of(self._server).bind(self._server, parts, change)
+        self._slot, facts = Workspace.of(self._server).bind(self._server, parts, change, facts)
         self._parts = (self._slot,)
         if facts is not None:  # Only steps on the way, such as a tuple of results, have none.
             self._facts: Facts = facts

@@ -30,7 +30,7 @@ class Expression:
     """Whether it is an `Array`, which can be assigned into."""
 
     def __init__(self, parts: Iterable[Part], session: Session | None = None) -> None:
-        self._parts = tuple(map(_frozen, parts))
+        self._parts = tuple(map(frozen, parts))
         if not all(isinstance(part, str | Expression | Values) for part in self._parts):
             raise TypeError("make a tensor with eindb.array(values), or store one with db.put")
         self._session = session_of(self._parts, session)
@@ -45,7 +45,8 @@ class Expression:
         return id(self)
 
 
-def _frozen(part: Part) -> Part:
+def frozen(part: Part) -> Part:
+    """The part as it is now, whatever is later assigned into it."""
     if isinstance(part, Values):
         return part.copy()
     return copy.copy(part) if isinstance(part, Expression) and part._has_value else part

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from eindb._arrays import Values
 from eindb._http import Body, Chunk
@@ -19,6 +20,12 @@ class Slot:
 
     context: str
     key: str
+    send: Callable[[], None] = lambda: None
+    """Makes sure that the server has the value."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self.send()
+        return Slot, (self.context, self.key)
 
     @property
     def text(self) -> str:

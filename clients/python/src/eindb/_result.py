@@ -36,7 +36,7 @@ _OPERATORS = [
     *["lt", "le", "gt", "ge", "eq", "ne", "neg", "pos", "invert", "abs", "contains"],
 ]
 
-Take = Callable[[Any], Any]
+Take = Callable[[Any], _arrays.Array]
 
 
 class Result(Array):
@@ -65,8 +65,11 @@ class Result(Array):
 
     def _download(self) -> _arrays.Array:
         if self._downloaded is None:
-            base, take = self._view_of or (None, Array.__array__)
-            self._downloaded = take(self if base is None else base._download())
+            if self._view_of is None:
+                self._downloaded = super().__array__()
+            else:
+                base, take = self._view_of
+                self._downloaded = take(base._download())
         return self._downloaded
 
     def _as_target(self) -> _arrays.Array:

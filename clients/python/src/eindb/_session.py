@@ -127,6 +127,8 @@ def _query(program: Program, parameters: Mapping[str, object]) -> Request:
         contexts = {slot.context for slot in program.slots} | {parameters.get("context")}
         if len(contexts - {None}) > 1:
             raise ValueError("an array cannot be used in another context; store it, or fetch it")
+        for slot in program.slots:
+            slot.send()
         parameters = {**parameters, "context": program.slots[0].context, "discard_locals": True}
     return Request("POST", "/v1/query", parameters, program.body())
 

@@ -4,33 +4,35 @@ Each array is a member of one dict there. It stays lazy at first, so that steps 
 what nobody reads. Left at that, an iterative algorithm would compute its whole past at each test
 for convergence. So whatever the process still refers to is persisted as soon as anything that
 depends on it is fetched, and a chain that nobody looks at is persisted when it grows long.
+
+A step needs a request only to learn the facts about its result. Where those are known, it waits in
+a queue, which is sent before anything else that uses the context.
 """
 
 from __future__ import annotations
 
 import atexit
 import copy
-import math
 import os
 import secrets
 import threading
 import time
 import weakref
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from eindb import _session, errors
-from eindb._dtypes import item_size
-from eindb._expression import Part, program_of
+from eindb._expression import Expression, Part, frozen, program_of
+from eindb._facts import Facts, kind_of_call
 from eindb._program import ARRAYS, Program, Slot
 from eindb._session import Session
 
-# A larger array stays lazy, since all that is wanted of it may be a slice or a sum.
-SMALL_BYTES = 16 << 20
 # The steps after which a small array is persisted unasked. At twice as many, any array is.
 LONGEST_CHAIN = 64
+LONGEST_QUEUE = 128
+MOST_KINDS_OF_CALL = 1024
 
 _PROLOGUE = f"""
 {ARRAYS} = {{}}
@@ -42,17 +44,6 @@ def _floor_divide_(x, y):
         return quotient
     return np.where(np.isinf(x) | np.isinf(y), np.floor(np.divide(x, y)), quotient)
 """
-
-
-@dataclass(frozen=True)
-class Facts:
-    dtype: str
-    shape: tuple[int, ...]
-    layout: str
-
-    @property
-    def is_small(self) -> bool:
-        return math.prod(self.shape) * item_size(self.dtype) <= SMALL_BYTES
 
 
 @dataclass(frozen=True)
@@ -74,6 +65,9 @@ class Workspace:
         self._id: str = session.manage("POST", "/v1/contexts")["id"]
         self._histories: weakref.WeakKeyDictionary[Slot, _History] = weakref.WeakKeyDictionary()
         self._released: set[str] = set()
+        self._known: dict[Hashable, Facts] = {}
+        self._queue: list[list[Part]] = []
+        self._queue_lock = threading.RLock()
         self._run(self._session, Program(_PROLOGUE, {}))
         threading.Thread(target=self._tend, daemon=True).start()
 
@@ -87,27 +81,42 @@ class Workspace:
             return _workspaces[session]
 
     def bind(
-        self, session: Session, parts: Sequence[Part], change: Sequence[Part] = ()
+        self,
+        session: Session,
+        parts: Sequence[Part],
+        change: Sequence[Part] = (),
+        facts: Facts | None = None,
     ) -> tuple[Slot, Facts | None]:
         """A new slot for the value of `parts`, with facts if that is a tensor.
 
-        `change` is the rest of a statement that starts with the slot, such as `[0] = 1`.
+        `change` is the rest of a statement that starts with the slot, such as `[0] = 1`. A caller
+        gives `facts` if it knows them, and that the step cannot fail.
         """
-        slot = Slot(self._id, secrets.token_hex(8))
-        changing = ["\n", slot.text, *change] if change else []
-        program = program_of([slot.text, " = ", *parts, *changing], "_sent_")
-        clearing = "".join(f"\n{name} = None" for name in program.temporaries)
-        try:
-            reply = self._run(session, program.followed_by(f"{clearing}\n_facts_({slot.text})"))
-        except errors.NotFoundError:
-            if self._is_open() or program.slots:
-                raise
-            return Workspace.of(session).bind(session, parts, change)
+        slot = Slot(self._id, secrets.token_hex(8), self._send_queue)
+        step = None if change else self._over_slots(parts)
+        kind = kind_of_call([getattr(x, "_facts", x) for x in parts]) if step else None
+        if step and (facts := facts or self._known.get(kind)):
+            sources = [part for part in step if isinstance(part, Slot)]
+            self._enqueue([slot, " = ", *map(frozen, step), "\n"])
+        else:
+            changing = ["\n", slot.text, *change] if change else []
+            program = program_of([slot.text, " = ", *parts, *changing], "_sent_")
+            sources = list(program.slots)
+            try:
+                reply = self._run(session, _cleared(program).followed_by(f"_facts_({slot.text})"))
+            except errors.NotFoundError:
+                if self._is_open() or sources:
+                    raise
+                return Workspace.of(session).bind(session, parts, change)
+            facts = reply and Facts(reply[0], tuple(reply[1]), reply[2])
+            if kind is not None and facts:
+                if len(self._known) >= MOST_KINDS_OF_CALL:
+                    self._known.clear()
+                self._known[kind] = facts
         weakref.finalize(slot, self._release, slot.key, os.getpid())
 
-        facts = reply and Facts(reply[0], tuple(reply[1]), reply[2])
         if change or len(parts) > 1:  # A lone part has its values already.
-            self._record(slot, program.slots, is_small=bool(facts and facts.is_small))
+            self._record(slot, sources, is_small=bool(facts and facts.is_small))
             steps = self._histories[slot].steps
             if facts and steps >= LONGEST_CHAIN * (1 if facts.is_small else 2):
                 self._persist([*self._small_ancestors(slot), slot])
@@ -119,6 +128,34 @@ class Workspace:
             own = [slot] if itself and history.is_small else []
             self._persist([*self._small_ancestors(slot), *own])
 
+    def _over_slots(self, parts: Sequence[Part]) -> list[Part] | None:
+        """The parts with a slot for each tensor, if all of those are this context's."""
+        step: list[Part] = []
+        for part in parts:
+            if isinstance(part, Expression):
+                part, *rest = part._parts
+                if rest or not isinstance(part, Slot) or part.context != self._id:
+                    return None
+            step.append(part)
+        return step
+
+    def _enqueue(self, statement: list[Part]) -> None:
+        with self._queue_lock:
+            self._queue.append(statement)
+            if len(self._queue) >= LONGEST_QUEUE:
+                self._send_queue()
+
+    def _send_queue(self) -> None:
+        with self._queue_lock:
+            queue, self._queue = self._queue, []
+            if queue:
+                program = program_of([part for step in queue for part in step], "_sent_")
+                try:
+                    self._run(self._session, _cleared(program))
+                except (errors.UnreachableError, errors.BusyError, KeyboardInterrupt):
+                    self._queue = queue
+                    raise
+
     def _record(self, slot: Slot, sources: Sequence[Slot], is_small: bool) -> None:
         lazy = {source: past for source in sources if (past := self._histories.get(source))}
         older = {reference() for past in lazy.values() for reference in past.ancestors}
@@ -127,6 +164,7 @@ class Workspace:
         self._histories[slot] = _History(steps, is_small, tuple(map(weakref.ref, ancestors)))
 
     def _small_ancestors(self, slot: Slot) -> list[Slot]:
+        self._send_queue()  # It refers to arrays that the process no longer does.
         history = self._histories.get(slot)
         alive = filter(None, (reference() for reference in history.ancestors)) if history else ()
         return [each for each in alive if (past := self._histories.get(each)) and past.is_small]
@@ -145,6 +183,7 @@ class Workspace:
 
     def _run(self, session: Session, program: Program) -> Any:
         """Runs a program whose locals are kept, and frees the slots that were released."""
+        self._send_queue()
         if released := self._released.copy():
             kept = f"k: x for k, x in {ARRAYS}.items() if k not in {dict.fromkeys(released)}"
             program = program.preceded_by(f"{ARRAYS} = {{{kept}}}\n")
@@ -180,6 +219,10 @@ class Workspace:
         if self._process == os.getpid():
             with suppress(errors.Error):  # It expires by itself.
                 self._session.manage("DELETE", f"/v1/contexts/{self._id}")
+
+
+def _cleared(program: Program) -> Program:
+    return program.followed_by("".join(f"\n{name} = None" for name in program.temporaries) + "\n")
 
 
 _lock = threading.Lock()

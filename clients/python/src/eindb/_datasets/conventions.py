@@ -63,7 +63,7 @@ class Member:
 
 def as_dataset(given: object) -> xr.Dataset:
     if isinstance(given, xr.DataArray):
-        if given.name in given.coords and given.variable.equals(given[given.name].variable):
+        if given.name in given.coords and given.equals(given[given.name]):
             return given.coords.to_dataset()
         return given.to_dataset(name=UNNAMED if given.name is None else given.name)
     if not isinstance(given, xr.Dataset):
@@ -187,7 +187,7 @@ def decoded_dtype(info: Info) -> np.dtype[Any]:
     """Strings are objects, since their width is not known until they are read."""
     notes = _attrs.notes_of(info["attrs"])
     if "bytes" in notes:
-        return np.dtype(notes["bytes"]["dtype"])
+        return np.dtype(str(notes["bytes"]["dtype"]))
     is_object = "cftime" in notes or info["dtype"] == "string"
     return np.dtype(object) if is_object else numpy_dtype(info["dtype"])
 

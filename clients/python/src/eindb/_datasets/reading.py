@@ -112,5 +112,5 @@ def _sliced(session: Session, group: Group, commit: int, snapshot: Snapshot | No
         variable = dataset.variables[name]
         block = block_shape(array.shape, array.dtype.itemsize, group.members[name]["chunks"])
         variable.encoding["preferred_chunks"] = dict(zip(variable.dims, block, strict=True))
-    dataset.set_close(snapshot and snapshot.close)
+    dataset.set_close(snapshot.close if snapshot else None)
     return dataset

@@ -202,8 +202,8 @@ def _agrees(session: Session, info: Info, member: Member) -> bool:
     if isinstance(data := variable._data, Tensor) and data.device == stored.device:
         return bool(((data == stored) | ((data != data) & (stored != stored))).all())
     return all(
-        xr.Variable(dims, stored[region].numpy()).equals(
-            xr.Variable(dims, Values.of(variable[region].values).data)
+        xr.DataArray(stored[region].numpy()).equals(
+            xr.DataArray(Values.of(variable[region].values).data)
         )
         for region in regions(variable.shape, block_shape(variable.shape, variable.dtype.itemsize))
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from eindb._array import Array, as_array
 from eindb._device import Device, session_at
@@ -25,12 +26,23 @@ def _name_of(dtype: DType) -> str:
     return dtype_name(as_numpy_reads(dtype))
 
 
+def _unbroadcast(values: NDArray[Any]) -> NDArray[Any]:
+    """Without repeats along any axis. To reindex, xarray makes a mask as large as the result."""
+    for axis in range(values.ndim):
+        first = values[(*[slice(None)] * axis, slice(1))]
+        if values.strides[axis] == 0 or (values.dtype == bool and (values == first).all()):
+            values = first
+    return values
+
+
 def _uploaded(values: Any, dtype: DType | None, device: Device | None) -> Array:
     if dtype is not None and isinstance(values, list | tuple | int | float | complex):
         # No one dtype of NumPy's own choosing holds both 2 ** 64 - 1 and 1.
         values = unmasked_array(values, numpy_dtype(_name_of(dtype)))
     elif isinstance(values, list | tuple | range | int | float | complex):
         values = unmasked_array(values)
+    elif type(values) is np.ndarray and (core := _unbroadcast(values)).size < values.size:
+        return create(device, "broadcast_to", core, values.shape)
     return Array(spell(values), session_at(device))
 
 
@@ -143,6 +155,8 @@ def full_like(
     x: Tensor, /, fill_value: complex, *, dtype: DType | None = None, device: Device | None = None
 ) -> Array:
     """One value everywhere, by default in the dtype of `x`."""
+    if isinstance(x, Array) and x.layout == "dense" and device is None:
+        return call("full_like", x, fill_value, dtype=dtype)  # Its facts need not be asked twice.
     own_dtype, shape = x.schema if isinstance(x, Tensor) else (np.result_type(x), np.shape(x))
     if device is None and isinstance(x, Tensor):
         device = x.device

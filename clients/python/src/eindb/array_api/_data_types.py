@@ -8,6 +8,7 @@ import numpy as np
 
 from eindb._device import Device, session_at
 from eindb._dtypes import dtype_name, numpy_dtype
+from eindb._facts import MOST_DIMENSIONS
 from eindb._session import Session
 from eindb._tensor import Tensor
 from eindb.array_api._calls import DType, Operand
@@ -27,8 +28,6 @@ _KINDS = {
     "complex floating": "c",
     "numeric": "iufc",
 }
-
-MOST_DIMENSIONS = 32
 
 
 @dataclass(frozen=True)
