@@ -150,7 +150,8 @@ std::optional<DType> find_dtype(std::string_view name) {
         const auto& [canonical, brief] = dtype_names[static_cast<std::size_t>(dtype)];
         if (is_spelling_of(name, canonical) || is_spelling_of(name, brief)) return dtype;
     }
-    if (is_spelling_of(name, "string")) return DType::first_string;
+    if (is_spelling_of(name, "string") || name == "str" || name == "str_")
+        return DType::first_string;
     const std::optional<TimeName> time = split_time_name(name);
     const std::optional<TimeUnit> unit = time ? find_time_unit(time->unit) : std::nullopt;
     return unit ? std::optional(time->with_unit(*unit)) : std::nullopt;

@@ -4,6 +4,7 @@
 // NumPy, a string cannot end in U+0000. Elements of one width compare as their bytes do.
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 #include "core/base/dtype.h"
@@ -16,5 +17,8 @@ std::string_view string_at(const std::byte* element, DType dtype);
 /// Fills an element. Throws `too_large` if `text` is wider than `dtype`, and `type_error` if it is
 /// not UTF-8.
 void put_string(std::byte* element, DType dtype, std::string_view text);
+
+/// Python's `repr`.
+std::string quoted_string(std::string_view text);
 
 }  // namespace eindb

@@ -204,11 +204,6 @@ private:
     std::int64_t offset_minutes_ = 0;
 };
 
-bool spells_not_a_time(std::string_view text) {
-    const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-    return text.empty() || std::ranges::equal(text, std::string_view("nat"), {}, lower);
-}
-
 IsoReader read_iso(std::string_view text) {
     IsoReader reader(text);
     if (!reader.read()) {
@@ -249,6 +244,11 @@ int day_of_year(const CivilTime& time) {
 int weekday(const CivilTime& time) {
     const std::chrono::weekday day{std::chrono::sys_days(day_in_era(time))};
     return static_cast<int>(day.iso_encoding()) - 1;
+}
+
+bool spells_not_a_time(std::string_view text) {
+    const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+    return text.empty() || std::ranges::equal(text, std::string_view("nat"), {}, lower);
 }
 
 std::optional<Datetime> try_parse_datetime(std::string_view text) {

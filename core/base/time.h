@@ -42,6 +42,9 @@ int day_of_year(const CivilTime& time);
 /// From 0, which is Monday.
 int weekday(const CivilTime& time);
 
+/// Whether the text is empty, or "NaT" in any case.
+bool spells_not_a_time(std::string_view text);
+
 struct Datetime {
     std::int64_t count = not_a_time;
     TimeUnit unit = TimeUnit::generic;

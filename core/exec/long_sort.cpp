@@ -10,6 +10,7 @@
 #include "core/base/job.h"
 #include "core/base/settings.h"
 #include "core/exec/dense/scratch.h"
+#include "core/exec/dense/string_sort.h"
 #include "core/exec/sparse/sorter.h"
 #include "core/kernels/order_key.h"
 #include "core/tensor/cursors.h"
@@ -83,6 +84,10 @@ DensePtr sort_long_rows(const DensePtr& rows, const Range& window, SortResult re
     const DType dtype = result == SortResult::values ? rows->dtype() : DType::int64;
     const auto writer = dense::scratch_writer(dtype, shape_of(wanted));
     for (Index i = 0; i < window.count; ++i) {
+        if (is_string(rows->dtype())) {
+            dense::argsort_long_strings(*source, window.at(i), *writer);
+            continue;
+        }
         const sparse::Cursor sorted = sparse::sorted(keyed_row(*source, window.at(i), result),
                                                      dtype, key_shape(rows->dtype()));
         while (const std::optional<Entries> entries = sorted->next()) {

@@ -93,7 +93,7 @@ std::string real_text(const Scalar& value) {
 }  // namespace
 
 std::string scalar_text(const Scalar& value) {
-    if (value.dtype() == DType::boolean) return to_string(value);
+    if (value.dtype() == DType::boolean || !is_numeric(value.dtype())) return to_string(value);
     if (!is_complex(value.dtype())) return real_text(value);
     const auto part = [&](double number) {
         std::string text = real_text(Scalar::floating(number).cast(real_dtype(value.dtype())));
@@ -112,8 +112,9 @@ std::string array_text(const Expr& x, Index threshold) {
     if (!size || *size > threshold) {
         for (Index& extent : shown) extent = std::min(extent, 2 * edge_items);
     }
-    const Reservation room = Reservation::require(
-        checked_multiply(element_count(shown), bytes_per_printed), "printing the values");
+    const Index each = bytes_per_printed + (is_string(x.dtype()) ? 4 * item_size(x.dtype()) : 0);
+    const Reservation room =
+        Reservation::require(checked_multiply(element_count(shown), each), "printing the values");
 
     const Array values = Array::allocate(x.dtype(), shown);
     read_edges(*dense_view(plan(x)), values, whole(shown), whole(shown), 0);

@@ -48,6 +48,9 @@ void for_each_batch(const TensorPtr& tensor, Index runs, const VisitBatch& visit
     for_each_box(*dense_view(tensor), runs, visit);
 }
 
-Expr real_values(const Expr& x) { return is_complex(x.dtype()) ? op::abs(x) : x; }
+Expr real_values(const Expr& x) {
+    require_numeric(x.dtype());
+    return is_complex(x.dtype()) ? op::abs(x) : x;
+}
 
 }  // namespace eindb

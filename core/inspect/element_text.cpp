@@ -6,6 +6,8 @@
 #include <cmath>
 #include <limits>
 
+#include "core/base/strings.h"
+#include "core/base/time.h"
 #include "core/inspect/number_text.h"
 
 namespace eindb {
@@ -119,6 +121,14 @@ std::vector<std::string> aligned_complex(const std::vector<Scalar>& values) {
 
 }  // namespace
 
+std::string listed_text(const Scalar& element) {
+    const DType dtype = element.dtype();
+    if (is_timedelta(dtype) && element.to_int64() != not_a_time) {
+        return std::to_string(element.to_int64());
+    }
+    return is_numeric(dtype) ? to_string(element) : quoted_string(to_string(element));
+}
+
 std::vector<std::string> aligned_texts(const std::vector<Scalar>& elements) {
     if (elements.empty()) return {};
     const DType dtype = elements[0].dtype();
@@ -126,7 +136,8 @@ std::vector<std::string> aligned_texts(const std::vector<Scalar>& elements) {
     if (is_float(dtype)) return padded_left(aligned_floats(elements, false));
     std::vector<std::string> texts;
     texts.reserve(elements.size());
-    for (const Scalar& element : elements) texts.push_back(to_string(element));
+    for (const Scalar& element : elements) texts.push_back(listed_text(element));
+    if (is_string(dtype)) return texts;
     return padded_left(std::move(texts),
                        dtype == DType::boolean ? std::string_view("False").size() : 0);
 }

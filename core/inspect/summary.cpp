@@ -6,7 +6,11 @@
 
 #include "core/base/error.h"
 #include "core/inspect/array_text.h"
+#include "core/inspect/element_text.h"
 #include "core/inspect/statistics.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/reduce.h"
+#include "core/ops/times.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
 #include "core/tensor/traverse.h"
@@ -26,7 +30,7 @@ std::string brief_float(double value) {
 }
 
 std::string brief_number(const Scalar& value) {
-    if (!is_inexact(value.dtype())) return to_string(value);
+    if (!is_inexact(value.dtype())) return listed_text(value);
     if (!is_complex(value.dtype())) return brief_float(value.real());
     const std::string imaginary = brief_float(value.imag());
     return brief_float(value.real()) + (imaginary.starts_with('-') ? "" : "+") + imaginary + 'j';
@@ -48,6 +52,35 @@ Scalar count_value(long double count) {
                            : Scalar::floating(static_cast<double>(count));
 }
 
+/// What a summary tells of times or strings. Strings have only a count.
+struct Census {
+    Index count = 0;
+    Index nat = 0;
+    std::optional<Scalar> min;
+    std::optional<Scalar> max;
+
+    explicit Census(const Expr& x) : count(element_count(x.shape())) {
+        if (!is_time(x.dtype()) || count == 0) return;
+        const Axes axes = all_axes(x.rank());
+        const std::vector<Expr> found{sum(op::isnan(x), axes),
+                                      reduce_times(reduction::min, x, axes, false, true),
+                                      reduce_times(reduction::max, x, axes, false, true)};
+        hold(found);
+        nat = evaluate(found[0]).item().to_int64();
+        count -= nat;
+        if (count == 0) return;
+        min = evaluate(found[1]).item();
+        max = evaluate(found[2]).item();
+    }
+};
+
+/// An end of the range of some times, as JSON has it.
+Value time_value(const std::optional<Scalar>& time) {
+    if (!time) return {};
+    if (is_datetime(time->dtype())) return to_string(*time);
+    return Scalar::integer(time->to_int64());
+}
+
 /// The words of one line.
 class SummaryLine {
 public:
@@ -56,7 +89,7 @@ public:
         // A small tensor is computed once, for both its statistics and its values.
         const bool shows_values = size > 0 && size <= most_values_shown;
         if (shows_values) hold({x});
-        const Statistics found = statistics_of(x);
+        const Statistics found = is_numeric(x.dtype()) ? statistics_of(x) : Statistics();
 
         text_ = x.rank() == 0 ? "Tensor" : "Tensor" + to_string(x.shape());
         if (x.dtype() != DType::float32) add(to_string(x.dtype()));
@@ -67,8 +100,10 @@ public:
                                   !found.min->to_bool() && !found.max->to_bool();
         if (size == 0 || is_all_zeros) {
             add(size == 0 ? "empty" : "all_zeros", grey);
-        } else {
+        } else if (is_numeric(x.dtype())) {
             add_statistics(found, is_inexact(x.dtype()));
+        } else {
+            add_census(Census(x));
         }
         if (Coordinate start; shows_values)
             add(brief_values(read_all(*dense_view(plan(x))), start));
@@ -96,6 +131,12 @@ private:
         if (found.positive_infinities > 0) add("+Inf!", red);
         if (found.negative_infinities > 0) add("-Inf!", red);
         if (found.nan > 0) add("NaN!", red);
+    }
+
+    void add_census(const Census& found) {
+        if (found.min && found.count >= 3)
+            add(fmt::format("x∈[{}, {}]", to_string(*found.min), to_string(*found.max)));
+        if (found.nat > 0) add("NaT!", red);
     }
 
     bool color_;
@@ -140,6 +181,20 @@ std::string summary_text(const Expr& x, const SummaryOptions& options) {
 }
 
 Value summary_value(const Expr& x) {
+    if (!is_numeric(x.dtype())) {
+        const Census found(x);
+        return Value::dict({{"shape", Value::of_shape(x.shape())},
+                            {"dtype", std::string(to_string(x.dtype()))},
+                            {"count", Scalar::integer(found.count)},
+                            {"min", time_value(found.min)},
+                            {"max", time_value(found.max)},
+                            {"mean", Value()},
+                            {"std", Value()},
+                            {"nan", Scalar::integer(found.nat)},
+                            {"posinf", Scalar::integer(0)},
+                            {"neginf", Scalar::integer(0)},
+                            {"zeros", Value()}});
+    }
     const Statistics found = statistics_of(x);
     const auto if_any = [&](const Scalar& value) {
         return found.count > 0 ? Value(value) : Value();

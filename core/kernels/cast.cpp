@@ -82,6 +82,8 @@ void convert_loop(const void* const* operands, void* out, std::size_t count) {
 }  // namespace
 
 Kernel cast_kernel(DType from, DType to) {
+    require_numeric(from);
+    require_numeric(to);
     if (const Kernel kernel = vectorised_cast(from, to)) return kernel;
     return visit_dtype(from, [to]<class From>() {
         return visit_dtype(to, []<class To>() -> Kernel { return &cast_loop<From, To>; });

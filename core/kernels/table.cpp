@@ -3,6 +3,7 @@
 namespace eindb {
 
 Kernel find_kernel(std::string_view name, DType operands) {
+    if (!is_numeric(operands)) return nullptr;
     for (const auto table : {arithmetic_kernels, math_kernels, division_kernels, complex_kernels,
                              representation_kernels, special_kernels}) {
         for (const KernelRow& row : table()) {

@@ -10,7 +10,8 @@ namespace {
 /// A rewrite rule takes the planner straight to the second input.
 class TwoForms final : public Node {
 public:
-    TwoForms(const Expr& meaning, const Expr& cheaper) : Node(meaning.type(), {meaning, cheaper}) {}
+    TwoForms(const Expr& meaning, const Expr& cheaper)
+        : Node(meaning.type(), {meaning, cheaper}, Elements::any) {}
 
     std::string describe() const override { return "two forms"; }
     std::span<const Rule> rules() const override { return rewrite_rules(); }

@@ -16,7 +16,8 @@ extern const ElementwiseOp add, sub, mul, div, floor_divide, mod, pow, negative,
 extern const ElementwiseOp eq, ne, lt, lte, gt, gte, isnan, isinf, isfinite, logical_and,
     logical_or, logical_xor, logical_not, bitwise_and, bitwise_or, bitwise_xor, invert, left_shift,
     right_shift;
-extern const ElementwiseOp abs, sign, relu, floor, rint, minimum, maximum, where, clip, nan_to_num;
+extern const ElementwiseOp abs, sign, relu, floor, rint, minimum, maximum, fmin, fmax, where, clip,
+    nan_to_num;
 extern const ElementwiseOp ldexp, mantissa, exponent, bitwise_count;
 extern const ElementwiseOp exp, exp_of_entries, log, log2, log10, sigmoid, sin, cos, tan, asin,
     acos, atan, atan2, hypot, sinh, cosh, tanh, asinh, acosh, atanh;

@@ -16,7 +16,7 @@ namespace {
 
 class DetachNode final : public Node {
 public:
-    explicit DetachNode(const Expr& x) : Node(x.type(), {x}) {}
+    explicit DetachNode(const Expr& x) : Node(x.type(), {x}, Elements::any) {}
 
     std::string describe() const override { return "detach"; }
     TensorPtr lower(const Lowering& plan) const override { return plan.input(0); }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Sorting and order statistics. Every sort is stable, and puts NaN last.
+// Sorting and order statistics. Every sort is stable, and puts NaN and NaT last.
 
 #include <cstdint>
 #include <optional>

@@ -6,6 +6,7 @@
 #include "core/graph/node.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/shape/merge_axes.h"
+#include "core/ops/times.h"
 #include "core/ops/view.h"
 
 namespace eindb {
@@ -86,6 +87,7 @@ private:
 }  // namespace
 
 Expr cumsum(const Expr& x, std::size_t axis) {
+    if (is_timedelta(x.dtype())) return running_durations(x, axis);
     const DType working = is_inexact(x.dtype()) ? promote(x.dtype(), DType::float64) : DType::int64;
     const Expr sums = make_node<Cumsum>(cast(merge_axes(x, axis, axis + 1), working));
     return cast(reshape(sums, x.shape()), x.dtype());
@@ -93,6 +95,7 @@ Expr cumsum(const Expr& x, std::size_t axis) {
 
 Expr accumulate(const ElementwiseOp& op, const Expr& x, std::size_t axis) {
     if (&op == &op::add) return cumsum(x, axis);
+    require_numeric(x.dtype());
     const Expr rows = merge_axes(x, axis, axis + 1);
     const Typing dtypes = op.typing({rows, rows});
     const Expr operand = cast(rows, compute_dtype(dtypes.result));

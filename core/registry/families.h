@@ -22,6 +22,7 @@ Family contraction_family();
 Family linalg_family();
 Family fourier_family();
 Family group_family();
+Family date_family();
 Family constructor_family();
 Family random_family();
 Family property_family();

@@ -20,12 +20,11 @@ constexpr auto lacking = std::to_array<Lacking>({
     {"values become text through to_string, f-strings or the format of the reply",
      " array2string array_repr array_str base_repr binary_repr format_float_positional "
      "format_float_scientific get_printoptions printoptions set_printoptions "},
-    {"there are no dtypes for dates",
-     " busday_count busday_offset busdaycalendar datetime64 datetime_as_string datetime_data "
-     "is_busday isnat timedelta64 "},
-    {"tensors hold only numbers and bools, of at most 64 bits in each part",
+    {"there is no calendar of business days; use weekday and isin",
+     " busday_count busday_offset busdaycalendar is_busday "},
+    {"tensors hold only bools, numbers of at most 64 bits in each part, times and plain strings",
      " bytes_ char character clongdouble complex256 flexible float128 longdouble object_ rec "
-     "recarray record str_ strings void "},
+     "recarray record strings void "},
     {"dtypes are named by their bits, as int16 is, and Python's True and False serve",
      " False_ ScalarType True_ byte dtypes long longlong mintypecode sctypeDict short typecodes "
      "typename ubyte uint uintc ulong ulonglong ushort "},

@@ -33,7 +33,7 @@ void BlockedTensor::read_into(const Region& region, const Array& out) const {
 
 Shape BlockedTensor::grain() const {
     if (grid_.is_sequential() && stays_cached(byte_count(dtype(), shape())))
-        return row_major_grain(shape());
+        return row_major_grain(dtype(), shape());
     return grown_cell(shape(), grid_.cell(), 1);
 }
 

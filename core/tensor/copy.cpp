@@ -27,6 +27,10 @@ struct CopyLoops {
             if (from.shape()[axis] == 1) continue;
             axes[found++] = {from.shape()[axis], from.strides()[axis], to.strides()[axis]};
         }
+        // A wide string is copied in pieces, along one more axis.
+        constexpr Index piece = max_item_size;
+        const Index pieces = static_cast<Index>(item_size(from.dtype())) / piece;
+        if (pieces > 1) axes[found++] = {pieces, piece, piece};
         std::sort(axes.begin(), axes.begin() + found, [](const CopyAxis& a, const CopyAxis& b) {
             return std::abs(a.to) < std::abs(b.to);
         });

@@ -42,9 +42,10 @@ bool stays_cached(Index bytes) {
     return static_cast<std::size_t>(bytes) <= settings().memory_bytes / 4;
 }
 
-Shape row_major_grain(const Shape& shape) {
-    // 256 elements at the default block size: two crossed runs then span one box.
-    const Index run = std::max<Index>(settings().block_bytes / 1024, 2);
+Shape row_major_grain(DType dtype, const Shape& shape) {
+    // 256 numbers at the default block size: two crossed runs then span one box.
+    const auto item = static_cast<Index>(std::max(item_size(dtype), max_item_size));
+    const Index run = std::max<Index>(settings().block_bytes / 64 / item, 2);
     return grown_cell(shape, Shape(shape.size(), 1), run);
 }
 

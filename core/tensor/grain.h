@@ -12,7 +12,7 @@ namespace eindb {
 bool stays_cached(Index bytes);
 
 /// The default grain: a short row-major run.
-Shape row_major_grain(const Shape& shape);
+Shape row_major_grain(DType dtype, const Shape& shape);
 
 /// The smallest cell that is a row-major run and spans `grain`.
 Shape band_cell(const Shape& shape, const Shape& grain);

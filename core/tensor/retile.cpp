@@ -34,7 +34,7 @@ public:
     }
 
     /// The tiles were cut so that the band a reader is in stays cached.
-    Shape grain() const override { return row_major_grain(shape()); }
+    Shape grain() const override { return row_major_grain(dtype(), shape()); }
 
 private:
     Index tile_bytes_;

@@ -32,7 +32,7 @@ void DenseTensor::read_into(const Region& region, const Array& out) const {
     copy_elements(read(region), out);
 }
 
-Shape DenseTensor::grain() const { return row_major_grain(shape()); }
+Shape DenseTensor::grain() const { return row_major_grain(dtype(), shape()); }
 
 Entries Entries::allocate(DType dtype, std::size_t rank, Index count) {
     return {Array::allocate(DType::int64, {static_cast<Index>(rank), count}),
@@ -69,7 +69,7 @@ Shape ArrayTensor::grain() const {
     Shape in_memory;
     for (const std::size_t axis : order)
         in_memory.push_back(strides[axis] != 0 ? shape()[axis] : 1);
-    const Shape run = row_major_grain(in_memory);
+    const Shape run = row_major_grain(dtype(), in_memory);
     Shape grain(rank());
     for (std::size_t i = 0; i < rank(); ++i) grain[order[i]] = run[i];
     return grain;

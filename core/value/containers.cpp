@@ -36,6 +36,9 @@ std::size_t bytes_as_item(const Value& item) { return sizeof(Value) + item.bulk(
 
 std::string key_text(const Value& key) {
     if (const auto* text = key.get<std::string>()) return *text;
+    if (const Value plain = with_python_text(key); plain.get<std::string>() != nullptr) {
+        return plain.to_text();
+    }
     const auto* number = key.get<Scalar>();
     if (number == nullptr || !is_integer(number->dtype())) {
         fail(ErrorCode::type_error, "a dict's key must be a string or an integer, not {}",

@@ -1,10 +1,13 @@
-// Numbers and nested lists as tensors: NumPy's `array`.
+// Numbers, strings and nested lists as tensors: NumPy's `array`.
 
 #include <cmath>
 #include <cstring>
 
 #include "core/base/error.h"
 #include "core/base/job.h"
+#include "core/base/strings.h"
+#include "core/base/time.h"
+#include "core/ops/astype.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/elementwise/typing.h"
 #include "core/ops/view.h"
@@ -21,12 +24,13 @@ constexpr std::size_t least_reserved_literal = 1024;
 struct LiteralSurvey {
     Shape shape;
     std::optional<DType> dtype;
-    bool has_tensors = false;
-    /// How many numbers and tensors there are.
+    /// Whether the items must be converted one by one: tensors, None, or a mixture of kinds.
+    bool is_mixed = false;
+    /// How many numbers, strings and tensors there are.
     std::size_t parts = 0;
 
     /// Follows the first items down; `check` then holds every other item to that shape.
-    explicit LiteralSurvey(const Value& root) {
+    LiteralSurvey(const Value& root, std::optional<DType> wanted) : wanted_(wanted) {
         const Value* value = &root;
         while (const auto* list = value->get<List>()) {
             shape.push_back(std::ssize(*list->items));
@@ -52,12 +56,20 @@ private:
         } else if (is_python_number(value)) {
             if (depth != shape.size()) refuse("a number", depth);
             include(value.to_scalar().dtype());
+        } else if (const auto* text = value.get<std::string>()) {
+            if (depth != shape.size()) refuse("a string", depth);
+            include(string_dtype(text->size()));
         } else if (const auto* x = value.get<Expr>()) {
             if (x->shape() != shape_from(depth)) refuse(value.describe(), depth);
             include(x->dtype());
-            has_tensors = true;
+            is_mixed = true;
+        } else if (value.is_none() && wanted_ && is_time(*wanted_)) {
+            if (depth != shape.size()) refuse("None", depth);
+            include(*wanted_);
+            is_mixed = true;
         } else {
-            fail(ErrorCode::type_error, "a tensor holds numbers, but this list holds {}",
+            fail(ErrorCode::type_error,
+                 "a tensor holds numbers, times or strings, but this list holds {}",
                  value.describe());
         }
     }
@@ -67,7 +79,13 @@ private:
     }
 
     void include(DType found) {
-        dtype = dtype ? promote(*dtype, found) : found;
+        const std::optional<DType> common = try_promote(dtype.value_or(found), found);
+        if (!common && !wanted_) {
+            fail(ErrorCode::type_error, "the list holds both {} and {}; give a dtype for all",
+                 to_string(*dtype), to_string(found));
+        }
+        is_mixed = is_mixed || !common;
+        dtype = common.value_or(found);
         ++parts;
     }
 
@@ -76,6 +94,8 @@ private:
              "the list is ragged: at depth {} it has {} where earlier items have shape {}", depth,
              found, to_string(shape_from(depth)));
     }
+
+    std::optional<DType> wanted_;
 };
 
 bool fits_integer(const Scalar& number, DType dtype) {
@@ -99,13 +119,17 @@ Scalar as_element(const Scalar& number, DType dtype) {
     return number.cast(dtype);
 }
 
-std::byte* write_numbers(const Value& value, DType dtype, std::byte* out) {
+std::byte* write_elements(const Value& value, DType dtype, std::byte* out) {
     check_job();
     if (is_python_number(value)) {
         std::memcpy(out, as_element(value.to_scalar(), dtype).bytes(), item_size(dtype));
         return out + item_size(dtype);
     }
-    for (const Value& item : value.to_list()) out = write_numbers(item, dtype, out);
+    if (const auto* text = value.get<std::string>()) {
+        put_string(out, dtype, *text);
+        return out + item_size(dtype);
+    }
+    for (const Value& item : value.to_list()) out = write_elements(item, dtype, out);
     return out;
 }
 
@@ -117,17 +141,19 @@ Array allocate_literal(DType dtype, const Shape& shape) {
 }
 
 Expr literal_tensor(const Value& list, std::optional<DType> wanted) {
-    const LiteralSurvey survey(list);
+    const LiteralSurvey survey(list, wanted);
     const DType dtype = wanted.value_or(survey.dtype.value_or(DType::float64));
-    if (survey.has_tensors) {
+    if (survey.is_mixed) {
         const Reservation room = reserve_nodes(survey.parts);
         std::vector<Expr> rows;
         for (const Value& item : list.to_list()) rows.push_back(item.to_tensor(dtype));
         return stack(rows, 0);
     }
-    Array array = allocate_literal(dtype, survey.shape);
-    write_numbers(list, dtype, array.mutable_data());
-    return leaf(std::move(array));
+    const DType given = survey.dtype.value_or(dtype);
+    const DType written = is_numeric(given) && is_numeric(dtype) ? dtype : given;
+    Array array = allocate_literal(written, survey.shape);
+    write_elements(list, written, array.mutable_data());
+    return astype(leaf(std::move(array)), dtype);
 }
 
 }  // namespace
@@ -135,14 +161,18 @@ Expr literal_tensor(const Value& list, std::optional<DType> wanted) {
 Expr Value::to_tensor() const {
     if (const auto* x = get<Expr>()) return *x;
     if (is_python_number(*this)) return number(to_scalar());
+    if (const auto* text = get<std::string>()) return full({}, Scalar::string(*text));
     if (get<List>() != nullptr) return literal_tensor(*this, std::nullopt);
     fail(ErrorCode::type_error, "expected a tensor, but got {}", describe());
 }
 
 Expr Value::to_tensor(DType dtype) const {
-    if (is_python_number(*this)) return full({}, as_element(to_scalar(), dtype));
+    if (is_python_number(*this) && is_numeric(dtype)) {
+        return full({}, as_element(to_scalar(), dtype));
+    }
+    if (is_none() && is_time(dtype)) return full({}, Scalar::time(dtype, not_a_time));
     if (get<List>() != nullptr) return literal_tensor(*this, dtype);
-    return cast(to_tensor(), dtype);
+    return astype(to_tensor(), dtype);
 }
 
 }  // namespace eindb

@@ -17,8 +17,6 @@ namespace {
     fail(ErrorCode::type_error, "expected {}, but got {}", wanted, value.describe());
 }
 
-bool is_whole(DType dtype) { return !is_inexact(dtype); }
-
 Index index_from(const Scalar& number) {
     constexpr auto largest = static_cast<std::uint64_t>(std::numeric_limits<Index>::max());
     if (number.dtype() == DType::uint64 && number.to_uint64() > largest) {
@@ -111,8 +109,8 @@ Index Value::to_index() const {
     }
     const auto* number = get<Scalar>();
     const auto* x = get<Expr>();
-    if ((number != nullptr && is_whole(number->dtype())) ||
-        (x != nullptr && x->rank() == 0 && is_whole(x->dtype()))) {
+    if ((number != nullptr && is_integral(number->dtype())) ||
+        (x != nullptr && x->rank() == 0 && is_integral(x->dtype()))) {
         return index_from(to_scalar());
     }
     refuse_value(*this, "an integer");
@@ -145,7 +143,7 @@ std::vector<Index> Value::to_indices() const {
     if (x == nullptr || x->rank() == 0) return {to_index()};
     // An empty JSON array arrives as float64.
     if (x->shape() == Shape{0}) return indices;
-    if (x->rank() != 1 || !is_whole(x->dtype())) refuse_value(*this, "a list of integers");
+    if (x->rank() != 1 || !is_integral(x->dtype())) refuse_value(*this, "a list of integers");
     if (static_cast<std::size_t>(x->shape()[0]) > settings().max_graph_nodes) {
         fail(ErrorCode::too_large, "{} is too long to be used as a list", describe());
     }

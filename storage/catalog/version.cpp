@@ -108,6 +108,7 @@ VersionRow VersionRow::decode(std::string_view key, std::string_view value) {
     version.edition = in.number<std::uint64_t>();
     version.type.layout = in.number<Layout>();
     version.type.dtype = in.number<DType>();
+    if (!is_known(version.type.dtype)) throw Corruption("a version has an unknown dtype");
     version.chain = in.number<Chain>();
     version.entries = in.number<Index>();
     version.stored_bytes = in.number<std::uint64_t>();

@@ -16,6 +16,7 @@ namespace {
 enum class Method : std::uint8_t { residuals = 1, difference = 2, dictionary = 3, decimals = 4 };
 
 Words words_of(Bytes raw, DType dtype, const Shape& shape) {
+    if (is_string(dtype)) return {.bytes = raw, .text = true};
     const std::size_t parts = is_complex(dtype) ? 2 : 1;
     Words words{raw, item_size(dtype) / parts, is_float(dtype) || is_complex(dtype), {}};
     std::size_t stride = parts;
@@ -39,6 +40,10 @@ public:
         : words_(words), effort_(effort), limit_(limit) {}
 
     std::optional<std::string> alone() && {
+        if (words_.text) {
+            try_bytes();
+            return std::move(best_);
+        }
         const bool thorough = effort_ == Effort::max;
         const std::optional<DecimalFit> fit = fit_decimals(words_);
         if (fit && fit->exact) try_decimals(fit->digits);

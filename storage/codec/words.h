@@ -21,6 +21,8 @@ struct Words {
     bool floats = false;
     /// The distances between neighbours along each axis, in words, nearest first.
     std::vector<std::uint32_t> strides = {1};
+    /// Whether the bytes are padded strings, which no arithmetic predicts.
+    bool text = false;
 
     std::size_t count() const { return bytes.size() / width; }
 };

@@ -68,6 +68,10 @@ private:
     std::uint64_t pinned_commit(const When& when);
     std::vector<std::string> names_under(std::string_view prefix, std::string_view from,
                                          std::size_t limit);
+    /// Writes all the values again, in their own dtype or as wider strings.
+    TensorInfo rewrite(std::string_view name, DType dtype, const PutOptions& options, Rows rows);
+    /// Widens a tensor of strings that are narrower than `dtype`.
+    void make_room(std::string_view name, DType dtype, Rows rows);
     /// Whether another transaction could write these values meanwhile.
     bool is_shared(const WorkingState& state) const {
         return state.version->generation < first_own_id_;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/exec/dense/mapped.h"
 #include "core/exec/scratch.h"
 #include "storage/transactions/attrs.h"
 #include "storage/transactions/workspace.h"
@@ -39,6 +40,11 @@ void check_dims(std::string_view name, const Version& version) {
 
 void check_storable(const TensorType& type) {
     validate_shape(type.shape);
+    check_layout(type);
+    if (is_time(type.dtype) && unit_of(type.dtype) == TimeUnit::generic) {
+        fail(ErrorCode::type_error, "a stored time needs a unit, as in {}[s]",
+             to_string(type.dtype));
+    }
     if (type.layout == Layout::dense) byte_count(type.dtype, type.shape);
 }
 
@@ -63,8 +69,9 @@ bool keeps_tiles(const Version& old, const Version& next) {
 }
 
 void check_values(const WorkingState& state, const Region& region, const Tensor& values) {
-    ensure(values.dtype() == state.version->type.dtype && values.shape() == shape_of(region),
-           "values have the stored dtype and the region's shape");
+    ensure(
+        same_dtype(values.dtype(), state.version->type.dtype) && values.shape() == shape_of(region),
+        "values have the stored dtype and the region's shape");
 }
 
 void adopt(WorkingState& state, const Content& content) {
@@ -206,13 +213,27 @@ TensorInfo Workspace::put(std::string_view name, const TensorPtr& values,
     return set_and_report(name, std::move(state));
 }
 
+TensorInfo Workspace::rewrite(std::string_view name, DType dtype, const PutOptions& options,
+                              Rows rows) {
+    const WorkingState old = existing(name);
+    const TensorPtr values = dense::widened(source_of(read(name, {})), dtype);
+    WorkingState state = replacement(name, old, values->type(), options, rows);
+    redescribe(state).attrs = old.version->attrs;
+    fill(name, state, values, {}, Reuse::nothing);
+    return set_and_report(name, std::move(state));
+}
+
 TensorInfo Workspace::rechunk(std::string_view name, const PutOptions& options) {
     require_write_access();
-    const WorkingState old = existing(name);
-    WorkingState state = replacement(name, old, old.version->type, options);
-    redescribe(state).attrs = old.version->attrs;
-    fill(name, state, source_of(read(name, {})), {}, Reuse::nothing);
-    return set_and_report(name, std::move(state));
+    return rewrite(name, existing(name).version->type.dtype, options, Rows::fixed);
+}
+
+void Workspace::make_room(std::string_view name, DType dtype, Rows rows) {
+    if (!is_string(dtype)) return;
+    const WorkingState state = find_tensor(name);
+    if (state && is_string(state.version->type.dtype) && state.version->type.dtype < dtype) {
+        rewrite(name, dtype, {}, rows);
+    }
 }
 
 TensorInfo Workspace::create_zeros(std::string_view name, const TensorType& type,
@@ -230,12 +251,14 @@ TensorInfo Workspace::create_zeros(std::string_view name, const TensorType& type
 void Workspace::write(std::string_view name, const Region& region, const TensorPtr& values,
                       WriteOp op) {
     require_write_access();
+    if (op == WriteOp::add) require_numeric(values->dtype());
+    make_room(name, values->dtype(), Rows::fixed);
     WorkingState state = existing(name);
     if (is_shared(state)) context_->note_write(state.version->generation, region);
     check_values(state, region, *values);
     state.table = with_tensor_name(name, [&] {
         const Content target = state.content(store_.blobs);
-        const TensorPtr source = source_of(values);
+        const TensorPtr source = dense::widened(source_of(values), target.type.dtype);
         return target.is_sparse()
                    ? write_pages(store_.blobs, target, region, sparse_view(source), op)
                    : write_blocks(store_.blobs, target, region, dense_view(source), op);
@@ -247,6 +270,8 @@ void Workspace::write(std::string_view name, const Region& region, const TensorP
 void Workspace::write_entries(std::string_view name, EntryCursor& entries, WriteOp op) {
     require_write_access();
     WorkingState state = existing(name);
+    const DType dtype = state.version->type.dtype;
+    if (op == WriteOp::add || is_string(dtype)) require_numeric(dtype);
     TrackedEntries noted(entries, *context_, state.version->generation);
     EntryCursor& source = is_shared(state) ? noted : entries;
     state.table = with_tensor_name(name, [&] {
@@ -261,6 +286,7 @@ void Workspace::write_entries(std::string_view name, EntryCursor& entries, Write
 TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
                              const PutOptions& options) {
     require_write_access();
+    make_room(name, rows->dtype(), Rows::growing);
     WorkingState state = find_tensor(name);
     if (!state && (rows->rank() == 0 || options.chunks.value_or(Chunking()) == Chunking()))
         return put(name, rows, options);
@@ -285,7 +311,7 @@ TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
     check_storable(version.type);
     check_values(state, region, *rows);
     with_tensor_name(name, [&] {
-        const TensorPtr source = source_of(rows);
+        const TensorPtr source = dense::widened(source_of(rows), before.type.dtype);
         if (!before.is_sparse())
             return adopt(state, append_blocks(store_.blobs, before, dense_view(source)));
         state.table = write_pages(store_.blobs, Content::of(version, before.table), region,

@@ -269,7 +269,7 @@ std::string differing_runs(const Bytes& before, const Bytes& after, std::size_t 
     const auto differs = [&](std::size_t offset) {
         return std::memcmp(before.data.get() + offset, after.data.get() + offset, item) != 0;
     };
-    constexpr std::size_t stretch = 16 * max_item_size;
+    const std::size_t stretch = std::max(16 * max_item_size, item);
     RunList runs;
     for (std::size_t start = 0; start < after.size;) {
         if (start + stretch <= after.size &&

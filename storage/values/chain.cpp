@@ -2,6 +2,7 @@
 
 #include <openssl/evp.h>
 
+#include "core/base/strings.h"
 #include "storage/values/changed_chunks.h"
 #include "storage/values/sparse_read.h"
 
@@ -36,10 +37,14 @@ private:
 
 void add_changed_chunks(Sha256& digest, const Blobs& blobs, const Content& before,
                         const Content& after) {
-    for_each_changed_chunk(blobs, before, after, chunk_bytes,
+    // Each string is a chunk of its own, so that the width leaves no trace.
+    const DType dtype = after.type.dtype;
+    const Index length = is_string(dtype) ? static_cast<Index>(item_size(dtype)) : chunk_bytes;
+    for_each_changed_chunk(blobs, before, after, length,
                            [&](Index number, std::span<const std::byte> bytes) {
                                digest.add(Encoder().number(number).take());
-                               digest.add(text_of(bytes));
+                               if (!is_string(dtype)) return digest.add(text_of(bytes));
+                               digest.add(Encoder().text(string_at(bytes.data(), dtype)).take());
                            });
 }
 

@@ -34,8 +34,9 @@ DensePtr running_sums(const DensePtr& x, const Region& window);
 DensePtr running_results(const DensePtr& x, Kernel combine, const Region& window);
 
 /// How many elements of the vector `sorted`, which is not empty, come before each of `values`. Both
-/// have one `keyed_dtype`.
-DensePtr insertion_points(DensePtr sorted, DensePtr values, bool after_equals);
+/// have one `keyed_dtype`, or one width of strings.
+DensePtr insertion_points(DensePtr sorted, DensePtr values, bool after_equals,
+                          const Region& window);
 /// The same for one number in an int64 vector, reading only a few elements.
 Index first_at_least(const DenseTensor& ascending, Index number);
 

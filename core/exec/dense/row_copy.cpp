@@ -13,9 +13,11 @@
 namespace eindb::dense {
 namespace {
 
-template <Index item>
+/// `fixed_item` is the size of an element, or 0 for a wide string.
+template <Index fixed_item>
 void copy_rows_of(const Array& from, Index first_row, std::span<const RowMove> moves,
                   const Array& to) {
+    const Index item = fixed_item != 0 ? fixed_item : static_cast<Index>(item_size(to.dtype()));
     const Index width = to.shape()[2];
     const Index from_row = from.strides()[1];
     const Index from_column = from.strides()[2];
@@ -147,6 +149,7 @@ private:
 
 void copy_rows(const Array& from, Index first_row, std::span<const RowMove> moves,
                const Array& to) {
+    if (item_size(to.dtype()) > max_item_size) return copy_rows_of<0>(from, first_row, moves, to);
     sparse::visit_item_size(item_size(to.dtype()), [&]<std::size_t item>() {
         copy_rows_of<item>(from, first_row, moves, to);
     });

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "core/base/job.h"
+#include "core/exec/dense/mapped.h"
 #include "core/exec/dense/operations.h"
 #include "core/kernels/order_key.h"
 #include "core/tensor/traverse.h"
@@ -10,27 +11,56 @@
 namespace eindb::dense {
 namespace {
 
-/// Finds the places of many values at once, so that each part of `sorted` is read at most once.
+/// What the elements of a contiguous array are ordered by.
 template <class T>
+class NumberKeys {
+public:
+    using Key = OrderKey<T>;
+
+    explicit NumberKeys(const Array& values) : values_(values.data<T>()) {}
+    Key operator[](Index i) const { return order_key(values_[i]); }
+
+private:
+    const T* values_;
+};
+
+class StringKeys {
+public:
+    using Key = std::string_view;
+
+    explicit StringKeys(const Array& values)
+        : bytes_(values.data<char>()), width_(item_size(values.dtype())) {}
+    Key operator[](Index i) const { return {bytes_ + i * width_, width_}; }
+
+private:
+    const char* bytes_;
+    std::size_t width_;
+};
+
+/// Finds the places of many values at once, so that each part of `sorted` is read at most once.
+template <class Keys>
 class Search {
 public:
     Search(const DenseTensor& sorted, bool after_equals, Index* places)
         : sorted_(sorted), after_equals_(after_equals), places_(places) {}
 
-    void run(const T* values, Index count) const {
-        std::vector<Sought> sought(count);
-        for (Index i = 0; i < count; ++i) sought[i] = {order_key(values[i]), i};
+    void run(const Array& values) const {
+        const Keys keys(values);
+        std::vector<Sought> sought(values.size());
+        for (Index i = 0; i < std::ssize(sought); ++i) sought[i] = {keys[i], i};
         narrow(sought, 0, sorted_.shape()[0]);
     }
 
 private:
+    using Key = typename Keys::Key;
+
     struct Sought {
-        OrderKey<T> key;
+        Key key;
         Index position;
     };
 
-    bool precedes(T element, OrderKey<T> key) const {
-        return after_equals_ ? order_key(element) <= key : order_key(element) < key;
+    bool precedes(Key element, Key key) const {
+        return after_equals_ ? element <= key : element < key;
     }
 
     /// For values whose places lie from `begin` to `end`. Cuts fall between boxes.
@@ -40,7 +70,8 @@ private:
         const Index box = box_elements(sorted_.dtype());
         if (end - begin <= box) return bisect(sought, begin, end - begin);
         const Index cut = begin + ceil_div(end - begin, box) / 2 * box;
-        const T last = *sorted_.read({{cut - 1, 1}}).template data<T>();
+        const Array before_cut = sorted_.read({{cut - 1, 1}});
+        const Key last = Keys(before_cut)[0];
         const auto later = std::partition(sought.begin(), sought.end(), [&](const Sought& one) {
             return !precedes(last, one.key);
         });
@@ -50,7 +81,7 @@ private:
 
     void bisect(std::span<const Sought> sought, Index begin, Index count) const {
         const Array part = sorted_.read({{begin, count}}).contiguous();
-        const T* elements = part.data<T>();
+        const Keys elements(part);
         // Several searches step together and never branch, so that their loads overlap.
         constexpr std::size_t together = 16;
         for (std::size_t first = 0; first < sought.size(); first += together) {
@@ -73,36 +104,21 @@ private:
     Index* places_;
 };
 
-class InsertionPoints final : public DenseTensor {
-public:
-    InsertionPoints(DensePtr sorted, DensePtr values, bool after_equals)
-        : DenseTensor(DType::int64, values->shape()),
-          sorted_(std::move(sorted)),
-          values_(std::move(values)),
-          after_equals_(after_equals) {}
-
-    Shape grain() const override { return values_->grain(); }
-
-    Array read(const Region& region) const override {
-        const Array values = values_->read(region).contiguous();
-        Array places = Array::allocate(dtype(), values.shape());
-        visit_keyed_dtype(values.dtype(), [&]<class T>() {
-            Search<T>(*sorted_, after_equals_, places.mutable_data<Index>())
-                .run(values.data<T>(), values.size());
-        });
-        return places;
-    }
-
-private:
-    DensePtr sorted_;
-    DensePtr values_;
-    bool after_equals_;
-};
-
 }  // namespace
 
-DensePtr insertion_points(DensePtr sorted, DensePtr values, bool after_equals) {
-    return std::make_shared<InsertionPoints>(std::move(sorted), std::move(values), after_equals);
+DensePtr insertion_points(DensePtr sorted, DensePtr values, bool after_equals,
+                          const Region& window) {
+    const auto search = [sorted = std::move(sorted), after_equals](std::span<const Array> sought,
+                                                                   const Array& out) {
+        auto* places = out.mutable_data<Index>();
+        if (is_string(sorted->dtype())) {
+            return Search<StringKeys>(*sorted, after_equals, places).run(sought[0]);
+        }
+        visit_keyed_dtype(sorted->dtype(), [&]<class T>() {
+            Search<NumberKeys<T>>(*sorted, after_equals, places).run(sought[0]);
+        });
+    };
+    return mapped({std::move(values)}, DType::int64, search, window);
 }
 
 Index first_at_least(const DenseTensor& ascending, Index number) {

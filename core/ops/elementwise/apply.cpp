@@ -6,6 +6,8 @@
 #include "core/kernels/table.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/elementwise/elementwise_node.h"
+#include "core/ops/strings.h"
+#include "core/ops/times.h"
 
 namespace eindb {
 namespace {
@@ -33,12 +35,12 @@ private:
     const ElementwiseOp* op_;
 };
 
-[[noreturn]] void refuse_dtypes(const ElementwiseOp& op, const Operands& operands, DType common) {
+[[noreturn]] void refuse_dtypes(const ElementwiseOp& op, const Operands& operands,
+                                bool has_logical_form = false) {
     std::string dtypes;
     for (const Expr& operand : operands) {
         dtypes.append(dtypes.empty() ? "" : " and ").append(to_string(operand.dtype()));
     }
-    const bool has_logical_form = common == DType::boolean;
     fail(ErrorCode::type_error, "{} is not defined for {}{}", op.name, dtypes,
          has_logical_form ? "; cast to a number first, or use ~ and ^" : "");
 }
@@ -53,8 +55,17 @@ Kernel choose_kernel(const ElementwiseOp& op, const Operands& operands, const Ty
     const Kernel kernel = is_integer(first) && first != last
                               ? find_kernel(std::string("mixed ").append(op.name), first)
                               : op.kernel_for(compute_dtype(last));
-    if (kernel == nullptr) refuse_dtypes(op, operands, last);
+    if (kernel == nullptr) refuse_dtypes(op, operands, last == DType::boolean);
     return kernel;
+}
+
+Expr apply_to_times_or_strings(const ElementwiseOp& op, const Operands& operands) {
+    const auto has_times = [](const Expr& x) { return is_time(x.dtype()); };
+    std::optional<Expr> result = std::ranges::any_of(operands, has_times)
+                                     ? apply_to_times(op, operands)
+                                     : apply_to_strings(op, operands);
+    if (!result) refuse_dtypes(op, operands);
+    return *std::move(result);
 }
 
 /// `x` as the kernel takes it: rounded to `dtype`, and only then widened if that is a half type.
@@ -79,6 +90,9 @@ Kernel ElementwiseOp::kernel_for(DType dtype) const {
 
 Expr ElementwiseOp::apply(const Operands& operands) const {
     ensure(operands.size() == arity(), "an operation gets as many operands as it takes");
+    if (!std::ranges::all_of(operands, is_numeric, &Expr::dtype)) {
+        return apply_to_times_or_strings(*this, operands);
+    }
     if (special_case != nullptr) {
         if (std::optional<Expr> special = special_case(operands)) return *std::move(special);
     }

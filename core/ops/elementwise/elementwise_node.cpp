@@ -70,8 +70,9 @@ Expr broadcast_operand(const Expr& x, const Shape& shape) {
 }
 
 ElementwiseNode::ElementwiseNode(Kernel kernel, DType dtype, Unfilled unfilled,
-                                 const std::vector<Expr>& inputs)
-    : Node({dtype, inputs[0].shape(), elementwise_layout(kernel, dtype, unfilled, inputs)}, inputs),
+                                 const std::vector<Expr>& inputs, Elements elements)
+    : Node({dtype, inputs[0].shape(), elementwise_layout(kernel, dtype, unfilled, inputs)}, inputs,
+           elements),
       kernel_(kernel),
       unfilled_(unfilled) {}
 

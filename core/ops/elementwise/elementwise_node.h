@@ -18,7 +18,8 @@ public:
 
 protected:
     /// Derives the result's layout from the inputs, the kernel and `unfilled`.
-    ElementwiseNode(Kernel kernel, DType dtype, Unfilled unfilled, const std::vector<Expr>& inputs);
+    ElementwiseNode(Kernel kernel, DType dtype, Unfilled unfilled, const std::vector<Expr>& inputs,
+                    Elements elements = Elements::numbers);
 
 private:
     Kernel kernel_;

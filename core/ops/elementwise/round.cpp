@@ -64,6 +64,7 @@ Expr round_integer(const Expr& x, Index decimals) {
 }  // namespace
 
 Expr round_to_decimals(const Expr& x, Index decimals) {
+    require_numeric(x.dtype());
     const DType dtype = x.dtype();
     if (is_integer(dtype)) {
         if (decimals >= 0) return cast(x, dtype);

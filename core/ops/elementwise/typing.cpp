@@ -49,12 +49,14 @@ DType result_dtype(const std::vector<Expr>& operands) {
         }
     }
     if (!strong) return *weak;
+    if (!is_numeric(*strong)) return promote(*strong, weak.value_or(*strong));
     if (!weak || kind_rank(*weak) <= kind_rank(*strong)) return *strong;
     if (is_float(*strong)) return promote(*strong, DType::complex64);
     return is_integer(*weak) ? DType::int64 : *weak;
 }
 
 Expr extreme_of(DType dtype, int side) {
+    require_numeric(dtype);
     const double infinity = side * std::numeric_limits<double>::infinity();
     if (is_inexact(dtype)) return full({}, Scalar::complex(infinity, infinity).cast(dtype));
     if (dtype == DType::boolean) return full({}, Scalar::boolean(side > 0));

@@ -23,7 +23,7 @@ public:
 class WriteRows final : public Node {
 public:
     WriteRows(const Expr& base, const Expr& numbers, const Expr& values, WriteOp op)
-        : Node(base.type(), {base, numbers, values}), op_(op) {}
+        : Node(base.type(), {base, numbers, values}, Elements::any), op_(op) {}
 
     std::string describe() const override {
         return op_ == WriteOp::set ? "scatter" : "scatter-add";
@@ -66,7 +66,9 @@ Expr write_rows(const Expr& base, const Expr& numbers, const Expr& values, Write
 }  // namespace
 
 Expr put_rows(const Expr& x, const Expr& numbers, const Expr& values) {
-    return write_rows(x, numbers, values, WriteOp::set);
+    // Strings take the greater width.
+    const DType dtype = promote(x.dtype(), values.dtype());
+    return write_rows(cast(x, dtype), numbers, cast(values, dtype), WriteOp::set);
 }
 
 Expr sum_rows(Index extent, const Expr& numbers, const Expr& values) {

@@ -104,22 +104,23 @@ void write_each_point(Catalog& catalog, std::string_view name, const Expr& x,
 }
 
 /// Whether the selection is a few long runs, each of which a basic index can name.
-bool has_few_large_points(const Selection& selection) {
+bool has_few_large_points(const Expr& x, const Selection& selection) {
     constexpr Index many = 1024;
     const Index count = selection.points.count();
     const auto is_slice = [&](std::size_t slot) {
         return std::holds_alternative<Slice>(selection.basic[slot]);
     };
     const std::optional<Index> touched = try_element_count(selection.shape);
-    return count > 0 && count <= many && (!touched || *touched / count >= many) &&
-           selection.points.first_axis == 0 &&
+    // Strings have no other way to be written one by one.
+    const bool are_large = !touched || *touched / many >= count || is_string(x.dtype());
+    return count > 0 && count <= many && are_large && selection.points.first_axis == 0 &&
            std::all_of(selection.slots.begin(), selection.slots.end(), is_slice);
 }
 
 /// Whether listing the selected elements costs less than rewriting the region around them.
 bool has_few_elements(const Expr& x, const Selection& selection) {
     const std::optional<Index> touched = try_element_count(selection.shape);
-    if (!touched) return false;
+    if (!touched || is_string(x.dtype())) return false;
     if (x.is_sparse()) return *touched <= std::max(selection.points.count(), Index{1} << 20U);
     return *touched <= element_count(selection.map.shape) / 16;
 }
@@ -138,7 +139,7 @@ void scatter_into(Catalog& catalog, std::string_view name, const Expr& x,
     if (!write) {
         const Selection selection = select(x.shape(), subscripts);
         const Expr selected = selected_values(x, selection, values);
-        if (has_few_large_points(selection)) {
+        if (has_few_large_points(x, selection)) {
             return write_each_point(catalog, name, x, selection, selected);
         }
         if (has_few_elements(x, selection)) {

@@ -9,7 +9,8 @@ namespace {
 class TakeRows final : public Node {
 public:
     TakeRows(const Expr& x, const Expr& numbers)
-        : Node({x.dtype(), {x.shape()[0], numbers.shape()[0], x.shape()[2]}}, {x, numbers}) {}
+        : Node({x.dtype(), {x.shape()[0], numbers.shape()[0], x.shape()[2]}}, {x, numbers},
+               Elements::any) {}
 
     std::string describe() const override { return "gather"; }
 

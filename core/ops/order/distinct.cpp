@@ -6,6 +6,7 @@
 #include "core/ops/order.h"
 #include "core/ops/reduce.h"
 #include "core/ops/scan.h"
+#include "core/ops/times.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
 #include "core/tensor/traverse.h"
@@ -41,7 +42,7 @@ Distinct from_runs(const Expr& sorted, const Expr& order, const Expr& is_start) 
 
 /// Integers that lie close together are counted instead of sorted.
 std::optional<Distinct> by_counting(const Expr& x) {
-    if (is_inexact(x.dtype()) || x.dtype() == DType::uint64) return std::nullopt;
+    if (!is_integral(x.dtype()) || x.dtype() == DType::uint64) return std::nullopt;
     const Expr numbers = cast(x, DType::int64);
     const Array ends = evaluate(bounds_of(numbers));
     const Index least = ends.data<Index>()[0];
@@ -105,7 +106,7 @@ Distinct distinct(const Expr& vector, Nans nans) {
 
     const Expr sorted = sort(x, 0);
     hold({sorted});
-    const bool joins_nans = nans == Nans::equal && is_inexact(x.dtype());
+    const bool joins_nans = nans == Nans::equal && has_nan(x.dtype());
     const Expr is_start = run_starts(sorted, [&](const Expr& last, const Expr& next) {
         // Only NaN follows NaN.
         return joins_nans ? op::logical_and(op::ne(last, next), op::eq(last, last))
@@ -113,7 +114,7 @@ Distinct distinct(const Expr& vector, Nans nans) {
     });
     Distinct found = from_runs(sorted, argsort(x, 0), is_start);
     const bool are_few = found.values.shape()[0] <= box_elements(x.dtype());
-    if (are_few && !is_complex(x.dtype()) && (joins_nans || !is_inexact(x.dtype()))) {
+    if (are_few && !is_complex(x.dtype()) && (joins_nans || !has_nan(x.dtype()))) {
         found.inverse = search_sorted(found.values, x, Side::left);
     }
     return found;

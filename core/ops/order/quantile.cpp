@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/base/error.h"
+#include "core/base/time.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/gather.h"
 #include "core/ops/order.h"
@@ -11,6 +12,7 @@
 #include "core/ops/reduce.h"
 #include "core/ops/scan.h"
 #include "core/ops/shape/merge_axes.h"
+#include "core/ops/times.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
 
@@ -40,7 +42,7 @@ Samples samples_of(const Expr& x, const Axes& axes, bool keepdims) {
 class SortedRows {
 public:
     SortedRows(const Expr& rows, bool ignores_nan)
-        : sorted_(sort(rows, 1)), ignores_nan_(ignores_nan && is_inexact(rows.dtype())) {}
+        : sorted_(sort(rows, 1)), ignores_nan_(ignores_nan && has_nan(rows.dtype())) {}
 
     /// How many elements count, in float64: one number, or [rows, 1]. A row of nothing but NaN
     /// counts one of them.
@@ -59,7 +61,7 @@ public:
 
     /// [rows, k] `statistics`, with NaN for each row that has one that counts.
     Expr spoiled_by_nan(const Expr& statistics) const {
-        if (!is_inexact(sorted_.dtype()) || ignores_nan_) return statistics;
+        if (!has_nan(sorted_.dtype()) || ignores_nan_) return statistics;
         const Expr last = cast(narrow(sorted_, 1, length() - 1, 1), statistics.dtype());
         return where(op::isnan(last), last, statistics);
     }
@@ -72,6 +74,7 @@ private:
 };
 
 Expr not_a_number(const Shape& shape, DType dtype) {
+    if (is_time(dtype)) return full(shape, Scalar::time(dtype, not_a_time));
     return full(shape, Scalar::floating(std::numeric_limits<double>::quiet_NaN()).cast(dtype));
 }
 
@@ -118,12 +121,13 @@ Expr weighted_positions(const Expr& rows, Expr weights, const Expr& fractions, b
 }
 
 Expr interpolate(const Expr& low, const Expr& high, const Expr& weights) {
-    const Expr above = cast(weights, low.dtype());
-    const Expr below = cast(number(1.0) - weights, low.dtype());
+    const DType factor = is_time(low.dtype()) ? DType::float64 : low.dtype();
+    const Expr above = cast(weights, factor);
+    const Expr below = cast(number(1.0) - weights, factor);
     const Expr span = high - low;
     // Measured from the nearer end, both ends are exact and the result is monotonic.
-    const Expr measured =
-        where(op::lt(weights, number(0.5)), low + span * above, high - span * below);
+    Expr measured = where(op::lt(weights, number(0.5)), low + span * above, high - span * below);
+    if (is_time(low.dtype())) return measured;
     const Expr weighed = where(weights, low * below + high * above, low);
     return where(op::isfinite(span), measured, weighed);
 }
@@ -135,6 +139,7 @@ Expr quantile(const Expr& x, const Expr& fractions, const Axes& axes, bool keepd
     if (is_complex(x.dtype()) || is_complex(fractions.dtype())) {
         fail(ErrorCode::type_error, "complex values have no quantiles");
     }
+    if (is_string(x.dtype())) refuse_non_numeric(x.dtype());
     const QuantileMethod& method = quantile_method(options.method);
     if (options.weights && method.name != "inverted_cdf") {
         fail(ErrorCode::bad_request, "only the method 'inverted_cdf' takes weights");
@@ -144,7 +149,8 @@ Expr quantile(const Expr& x, const Expr& fractions, const Axes& axes, bool keepd
     Shape shape = fractions.shape();
     shape.insert(shape.end(), samples.shape.begin(), samples.shape.end());
 
-    const DType blended = is_float(x.dtype()) ? result_dtype({x, fractions}) : DType::float64;
+    const DType unmixed = is_time(x.dtype()) ? x.dtype() : DType::float64;
+    const DType blended = is_float(x.dtype()) ? result_dtype({x, fractions}) : unmixed;
     if (samples.rows.shape()[1] == 0) return not_a_number(shape, blended);
 
     const SortedRows rows(samples.rows, options.ignores_nan);
@@ -170,7 +176,7 @@ Expr quantile(const Expr& x, const Expr& fractions, const Axes& axes, bool keepd
 Expr median(const Expr& x, const Axes& axes, bool keepdims, bool ignores_nan) {
     const Samples samples = samples_of(x, axes, keepdims);
     if (samples.rows.shape()[1] == 0) {
-        return not_a_number(samples.shape, is_inexact(x.dtype()) ? x.dtype() : DType::float64);
+        return not_a_number(samples.shape, has_nan(x.dtype()) ? x.dtype() : DType::float64);
     }
     const SortedRows rows(samples.rows, ignores_nan);
     const std::array offsets{-1.0, 0.0};

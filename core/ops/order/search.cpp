@@ -4,6 +4,7 @@
 #include "core/kernels/order_key.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/order.h"
+#include "core/ops/times.h"
 #include "core/ops/view.h"
 #include "core/tensor/grain.h"
 #include "core/tensor/traverse.h"
@@ -14,7 +15,7 @@ namespace {
 class SearchNode final : public Node {
 public:
     SearchNode(const Expr& sorted, const Expr& values, Side side)
-        : Node({DType::int64, values.shape()}, {sorted, values}), side_(side) {}
+        : Node({DType::int64, values.shape()}, {sorted, values}, Elements::any), side_(side) {}
 
     std::string describe() const override {
         return fmt::format("search among {}", inputs()[0].shape()[0]);
@@ -26,7 +27,8 @@ public:
     }
 
     TensorPtr lower(const Lowering& plan) const override {
-        return dense::insertion_points(plan.dense(0), plan.dense(1), side_ == Side::right);
+        return dense::insertion_points(plan.dense(0), plan.dense(1), side_ == Side::right,
+                                       plan.window());
     }
 
 private:
@@ -41,7 +43,13 @@ Expr search_sorted(const Expr& sorted, const Expr& values, Side side) {
     }
     const Index length = sorted.shape()[0];
     if (length == 0) return full(values.shape(), Scalar::integer(0));
+    if (is_string(values.dtype()) && is_datetime(sorted.dtype())) {
+        return search_sorted(sorted, as_dates_beside(values, sorted.dtype()), side);
+    }
     const DType dtype = promote(sorted.dtype(), values.dtype());
+    if (is_time(dtype)) {
+        return search_sorted(time_keys(cast(sorted, dtype)), time_keys(cast(values, dtype)), side);
+    }
     if (is_complex(dtype)) {
         const Expr both = concatenate({sorted, flatten(cast(values, dtype))}, 0);
         const Expr ranks = ranks_of(both);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "core/exec/dense/string_sort.h"
 #include "core/exec/long_sort.h"
 #include "core/kernels/order_key.h"
 #include "core/ops/batched_node.h"
@@ -8,6 +9,7 @@
 #include "core/ops/index/rows.h"
 #include "core/ops/order.h"
 #include "core/ops/shape/merge_axes.h"
+#include "core/ops/times.h"
 #include "core/ops/view.h"
 
 namespace eindb {
@@ -18,7 +20,7 @@ class OrderedRows : public BatchedNode {
 public:
     OrderedRows(const Expr& rows, SortResult result)
         : BatchedNode({result == SortResult::values ? rows.dtype() : DType::int64, rows.shape()},
-                      {rows}),
+                      {rows}, Elements::any),
           result_(result) {}
 
     TensorPtr lower(const Lowering& plan) const final {
@@ -44,7 +46,9 @@ public:
 
 private:
     dense::ItemWork work() const override {
-        return dense::argsort_rows(inputs()[0].dtype(), type().shape[1]);
+        const DType dtype = inputs()[0].dtype();
+        return is_string(dtype) ? dense::argsort_string_rows(dtype, type().shape[1])
+                                : dense::argsort_rows(dtype, type().shape[1]);
     }
 };
 
@@ -73,7 +77,8 @@ Expr dense_rows(const Expr& x, std::size_t axis, DType dtype) {
 }  // namespace
 
 Expr sort(const Expr& x, std::size_t axis) {
-    if (is_complex(x.dtype())) {
+    if (is_time(x.dtype())) return from_time_keys(sort(time_keys(x), axis), x.dtype());
+    if (is_complex(x.dtype()) || is_string(x.dtype())) {
         return take_along_axis(with_layout(x, Layout::dense), argsort(x, axis), axis);
     }
     const Expr sorted = make_node<SortRows>(dense_rows(x, axis, keyed_dtype(x.dtype())));
@@ -81,6 +86,7 @@ Expr sort(const Expr& x, std::size_t axis) {
 }
 
 Expr argsort(const Expr& x, std::size_t axis) {
+    if (is_time(x.dtype())) return argsort(time_keys(x), axis);
     const DType working = is_complex(x.dtype()) ? DType::complex128 : keyed_dtype(x.dtype());
     return from_rows(make_node<ArgsortRows>(dense_rows(x, axis, working)), x.shape(), axis);
 }

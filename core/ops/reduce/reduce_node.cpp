@@ -10,6 +10,7 @@
 #include "core/exec/dense/reduce.h"
 #include "core/exec/sparse/operations.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/times.h"
 #include "core/ops/view.h"
 
 namespace eindb {
@@ -74,6 +75,8 @@ Expr Reduction::operator()(const Expr& x, const Axes& axes, bool keepdims, doubl
     if (!has_identity) require_elements(*this, x, sorted);
 
     const DType dtype = typing(x.dtype());
+    if (is_time(x.dtype()) && dtype != DType::boolean)
+        return reduce_times(*this, x, axes, keepdims);
     const Expr operand = cast(x, compute_dtype(takes_any_dtype ? x.dtype() : dtype));
     const double divisor = averages ? std::max(reduced_count(x, sorted) - ddof, 0.0) : 1;
     Expr result =

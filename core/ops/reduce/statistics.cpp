@@ -7,6 +7,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/elementwise/scaling.h"
 #include "core/ops/grad.h"
+#include "core/ops/times.h"
 #include "core/ops/view.h"
 
 namespace eindb {
@@ -169,6 +170,7 @@ Expr log_softmax(const Expr& x, const Axes& axes) {
 }
 
 Expr reduce_ignoring_nan(const Reduction& reduce, const Expr& x, const Axes& axes, bool keepdims) {
+    if (is_time(x.dtype())) return reduce_times(reduce, x, axes, keepdims, true);
     if (!is_inexact(x.dtype())) return with_layout(reduce(x, axes, keepdims), Layout::dense);
     if (&reduce == &reduction::mean) {
         return with_layout(reduction::nanmean(x, axes, keepdims), Layout::dense);

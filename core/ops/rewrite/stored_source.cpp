@@ -17,6 +17,7 @@ bool widens(DType from, DType to) { return promote(from, to) == to && !is_comple
 }  // namespace
 
 std::optional<StoredSource> StoredSource::of(const Expr& x) {
+    if (!is_numeric(x.dtype())) return std::nullopt;
     if (x.is_sparse() || x.rank() == 0 || is_empty(whole(x.shape()))) return std::nullopt;
     std::optional<Region> region = whole(x.shape());
     const Expr* link = &x;
@@ -84,6 +85,7 @@ const Expr* cast_operand(const Expr& x) {
     const Node& node = x.node();
     if (node.held() || node.kernel() == nullptr || node.inputs().size() != 1) return nullptr;
     const Expr& operand = node.inputs()[0];
+    if (!is_numeric(operand.dtype()) || !is_numeric(x.dtype())) return nullptr;
     const bool is_cast =
         operand.dtype() != x.dtype() && node.kernel() == cast_kernel(operand.dtype(), x.dtype());
     return is_cast ? &operand : nullptr;

@@ -22,7 +22,7 @@ Expr zeros_of(const TensorType& type) {
 class AssignNode final : public Node {
 public:
     AssignNode(const Expr& x, Region region, const Expr& values)
-        : Node(x.type(), {x, values}), region_(std::move(region)) {}
+        : Node(x.type(), {x, values}, Elements::any), region_(std::move(region)) {}
 
     std::string describe() const override { return "assign"; }
 
@@ -91,7 +91,11 @@ RegionWrite region_write(const TensorType& target, const std::vector<Subscript>&
 }
 
 Expr assign(const Expr& x, const RegionWrite& write) {
-    return make_node<AssignNode>(x, write.region, write.values);
+    if (x.dtype() == write.values.dtype())
+        return make_node<AssignNode>(x, write.region, write.values);
+    // Strings take the greater width, and a time without a unit takes one.
+    const DType dtype = promote(x.dtype(), write.values.dtype());
+    return make_node<AssignNode>(cast(x, dtype), write.region, cast(write.values, dtype));
 }
 
 Expr rows_to_append(const TensorType& target, const Expr& values) {

@@ -10,7 +10,7 @@ namespace eindb {
 class ConcatenateNode final : public Node {
 public:
     ConcatenateNode(TensorType type, std::vector<Expr> parts, dense::Seams seams)
-        : Node(std::move(type), std::move(parts)), seams_(std::move(seams)) {}
+        : Node(std::move(type), std::move(parts), Elements::any), seams_(std::move(seams)) {}
 
     std::size_t axis() const { return seams_.axis; }
 

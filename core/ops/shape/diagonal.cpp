@@ -14,7 +14,8 @@ namespace {
 class DiagonalNode final : public Node {
 public:
     explicit DiagonalNode(const Expr& x)
-        : Node({x.dtype(), without_axes(x.shape(), {x.rank() - 1}), x.layout()}, {x}) {}
+        : Node({x.dtype(), without_axes(x.shape(), {x.rank() - 1}), x.layout()}, {x},
+               Elements::any) {}
 
     std::string describe() const override { return "diagonal"; }
     int cost() const override { return 16; }

@@ -9,7 +9,7 @@ namespace eindb {
 class ReshapeNode final : public Node {
 public:
     ReshapeNode(const Expr& x, Shape shape)
-        : Node({x.dtype(), std::move(shape), x.layout()}, {x}) {}
+        : Node({x.dtype(), std::move(shape), x.layout()}, {x}, Elements::any) {}
 
     std::string describe() const override { return "reshape"; }
     TensorPtr lower(const Lowering& plan) const override;

@@ -23,7 +23,8 @@ Shape distinct_shape(const IndexMap& map) {
 }  // namespace
 
 ViewNode::ViewNode(const Expr& x, IndexMap map)
-    : Node({x.dtype(), map.shape, map.shape.empty() ? Layout::dense : x.layout()}, {x}),
+    : Node({x.dtype(), map.shape, map.shape.empty() ? Layout::dense : x.layout()}, {x},
+           Elements::any),
       map_(std::move(map)) {}
 
 std::string ViewNode::describe() const {

@@ -13,7 +13,7 @@ namespace {
 class SlidingNode final : public Node {
 public:
     SlidingNode(const Expr& x, std::size_t axis, Shape shape)
-        : Node({x.dtype(), std::move(shape)}, {x}), axis_(axis) {}
+        : Node({x.dtype(), std::move(shape)}, {x}, Elements::any), axis_(axis) {}
 
     std::string describe() const override {
         return fmt::format("windows of {} along axis {}", type().shape.back(), axis_);

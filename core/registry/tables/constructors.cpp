@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/generate/sequence.h"
+#include "core/ops/times.h"
 #include "core/ops/view.h"
 #include "core/registry/families.h"
 
@@ -40,11 +41,21 @@ Expr filled_like(const Call& call, const Value& value) {
     return filled_with(shape, value, call.dtype().value_or(x.dtype()));
 }
 
+/// 0 or 1, except that the zero of strings is the empty one.
+Value small_number(int value, DType dtype) {
+    if (value == 0) return full({}, Scalar::zero(dtype));
+    return Scalar::integer(value);
+}
+
+Value run_zeros_like(const Call& call) {
+    return filled_like(call, small_number(0, call.dtype().value_or(call.tensor("x").dtype())));
+}
+
 /// `zeros` or `ones`.
 auto constant_of_shape(int value, DType otherwise) {
     return [=](const Call& call) -> Value {
         const DType dtype = call.dtype().value_or(otherwise);
-        return full(call["shape"].to_shape(), Scalar::integer(value).cast(dtype));
+        return filled_with(call["shape"].to_shape(), small_number(value, dtype), dtype);
     };
 }
 
@@ -52,9 +63,17 @@ Value run_arange(const Call& call) {
     const bool from_zero = call["start"].is_none() || call["stop"].is_none();
     const Value& stop = call[call["stop"].is_none() ? "start" : "stop"];
     if (stop.is_none()) fail(ErrorCode::type_error, "the argument 'stop' is missing");
-    return arange(from_zero ? Scalar::integer(0) : call["start"].to_scalar(), stop.to_scalar(),
-                  call["step"].is_none() ? Scalar::integer(1) : call["step"].to_scalar(),
-                  call.dtype());
+    const Value start = from_zero ? Value(Scalar::integer(0)) : call["start"];
+    const Value step = call["step"].is_none() ? Value(Scalar::integer(1)) : call["step"];
+    const auto is_number = [](const Value& value) {
+        const auto* x = value.get<Expr>();
+        return x != nullptr ? is_numeric(x->dtype()) : value.get<std::string>() == nullptr;
+    };
+    if (is_number(start) && is_number(stop) && is_number(step) &&
+        is_numeric(call.dtype().value_or(DType::int64))) {
+        return arange(start.to_scalar(), stop.to_scalar(), step.to_scalar(), call.dtype());
+    }
+    return time_range(start.to_tensor(), stop.to_tensor(), step.to_tensor(), call.dtype());
 }
 
 /// Rounds `samples` down. An end that is an integer may have more digits than a float64 keeps.
@@ -144,7 +163,7 @@ Family constructor_family() {
          .aliases = {"empty_like", "Dense.zeros_like"},
          .signature = "x|a|tensor, dtype=None, order='K', *, shape=None",
          .summary = "Dense zeros in the shape and dtype of x.",
-         .run = [](const Call& call) { return filled_like(call, Scalar::integer(0)); }},
+         .run = run_zeros_like},
         {.name = "ones_like",
          .aliases = {"Dense.ones_like"},
          .signature = "x|a|tensor, dtype=None, order='K', *, shape=None",

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "core/base/error.h"
+#include "core/ops/astype.h"
 #include "core/ops/elementwise/float_limits.h"
 #include "core/ops/elementwise/round.h"
 #include "core/ops/elementwise/special.h"
@@ -88,6 +89,10 @@ Value run_clip(const Call& call) {
     const Expr x = cast(given, given.dtype());
     const std::optional<Expr> low = clip_bound(x, call["min"], -1);
     const std::optional<Expr> high = clip_bound(x, call["max"], 1);
+    if (is_time(x.dtype())) {
+        const Expr raised = low ? op::maximum(x, *low) : x;
+        return high ? op::minimum(raised, *high) : raised;
+    }
     const DType dtype = result_dtype({x, low.value_or(x), high.value_or(x)});
     return op::clip(cast(x, dtype), low.value_or(extreme_of(dtype, -1)),
                     high.value_or(extreme_of(dtype, 1)));
@@ -225,7 +230,7 @@ Family elementwise_family() {
                 .summary = "The values in another dtype; integers truncate and wrap.",
                 .differentiable = true,
                 .run = [](const Call& call) -> Value {
-                    return cast(call.tensor("x"), call["dtype"].to_dtype());
+                    return astype(call.tensor("x"), call["dtype"].to_dtype());
                 },
             },
         });

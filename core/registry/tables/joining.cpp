@@ -139,7 +139,7 @@ Expr repeated_positions(const Array& counts) {
 Value run_repeat(const Call& call) {
     const auto [x, axis] = along_axis(call);
     const Expr counts = call.tensor("repeats");
-    if (is_inexact(counts.dtype()) && counts.shape() != Shape{0}) {
+    if (!is_integral(counts.dtype()) && counts.shape() != Shape{0}) {
         fail(ErrorCode::type_error, "repeats must be integers, not {}", call["repeats"].describe());
     }
     if (counts.rank() == 0 || counts.shape() == Shape{1}) {

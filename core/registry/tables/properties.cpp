@@ -22,7 +22,7 @@ Value run_size(const Call& call) {
 }
 
 Value run_len(const Call& call) {
-    const Value& x = call["x"];
+    const Value x = with_python_text(call["x"]);
     if (const auto* list = x.get<List>()) return Scalar::integer(std::ssize(*list->items));
     if (const auto* dict = x.get<Dict>()) return Scalar::integer(std::ssize(*dict->members));
     if (const auto* text = x.get<std::string>()) {
@@ -44,7 +44,7 @@ Value run_item(const Call& call) {
     if (try_element_count(element.shape()) != 1) {
         fail(ErrorCode::shape_mismatch, "{} is not a single element", to_string(element.type()));
     }
-    return python_number(Value(element).to_scalar());
+    return element_value(Value(element).to_scalar());
 }
 
 Expr holds_nowhere(const Expr& condition) {
@@ -55,7 +55,7 @@ Expr holds_nowhere(const Expr& condition) {
 /// `equal_nan` says so.
 Expr unequal(const Call& call, const Expr& a, const Expr& b) {
     Expr differs = op::ne(a, b);
-    if (!call["equal_nan"].to_bool()) return differs;
+    if (!call["equal_nan"].to_bool() || is_string(a.dtype())) return differs;
     const Expr both_nan = op::logical_and(op::isnan(a), op::isnan(b));
     return op::logical_xor(differs, both_nan);
 }
@@ -117,9 +117,12 @@ Family property_family() {
              .run = run_size},
             property("dtype", "The type of the elements.",
                      [](Type type) -> Value { return type.dtype; }),
-            property(
-                "nbytes", "The bytes in all the elements, or None from 2^63 up.",
-                [](Type type) { return count_or_none(try_byte_count(type.dtype, type.shape)); }),
+            property("nbytes",
+                     "The bytes in all the elements, or None for strings and from 2^63 up.",
+                     [](Type type) {
+                         if (is_string(type.dtype)) return Value();
+                         return count_or_none(try_byte_count(type.dtype, type.shape));
+                     }),
             property("layout", "'dense' or 'sparse'.",
                      [](Type type) -> Value { return std::string(to_string(type.layout)); }),
             property("schema", "`[dtype, shape]`.",
@@ -133,7 +136,7 @@ Family property_family() {
              .run = run_len},
             {.name = "item",
              .signature = "x, *index",
-             .summary = "The only element, or the one at an index, as a Python number.",
+             .summary = "The only element, or the one at an index, as a Python number or string.",
              .gives = Gives::other,
              .run = run_item},
             {.name = "array_equal",

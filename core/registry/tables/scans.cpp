@@ -11,7 +11,7 @@ namespace {
 Value running(const ElementwiseOp& op, const Call& call) {
     const auto [x, axis] = along_axis(call);
     const DType widest = is_unsigned(x.dtype()) ? DType::uint64 : DType::int64;
-    const DType dtype = call.dtype().value_or(is_inexact(x.dtype()) ? x.dtype() : widest);
+    const DType dtype = call.dtype().value_or(is_integral(x.dtype()) ? widest : x.dtype());
     return accumulate(op, cast(x, dtype), axis);
 }
 

@@ -24,6 +24,15 @@ def _dtype_from(x):
     return x.dtype if isinstance(x, (np.ndarray, list, tuple)) else _as_dtype(x)
 
 
+def _common(*operands):
+    """As `_promoted`, but for times and strings too."""
+    dtypes = [x for x in operands if not isinstance(x, (int, float, complex))]
+    if all(dtype.kind in "biufc" for dtype in dtypes):
+        return _promoted(*operands)
+    parts = [np.zeros(0, x if x in dtypes else np.array(x).dtype) for x in operands]
+    return np.concatenate(parts).dtype
+
+
 @other
 def result_type(*arrays_and_dtypes):
     """The dtype of arithmetic on these tensors, dtypes and Python numbers."""
@@ -32,13 +41,13 @@ def result_type(*arrays_and_dtypes):
     numbers = [x for x in arrays_and_dtypes if isinstance(x, (int, float, complex))]
     dtypes = [_dtype_from(x) for x in arrays_and_dtypes if not isinstance(x, (int, float, complex))]
     # Floats come first, since two integers may need more bits together than each does as a float.
-    return _promoted(*sorted(dtypes, key=lambda dtype: dtype.kind not in "fc"), *numbers)
+    return _common(*sorted(dtypes, key=lambda dtype: dtype.kind not in "fc"), *numbers)
 
 
 @other
 def promote_types(type1, type2, /):
     """The smallest dtype that holds both."""
-    return _promoted(_as_dtype(type1), _as_dtype(type2))
+    return _common(_as_dtype(type1), _as_dtype(type2))
 
 
 @other
@@ -74,6 +83,10 @@ def can_cast(from_, to, casting="safe"):
     """Whether one dtype may be cast to another by this rule."""
     _check_choice(casting, "casting", _CASTINGS)
     source, target = _dtype_from(from_), _as_dtype(to)
+    if casting in ("safe", "same_kind") and (source.kind in "MmU" or target.kind in "MmU"):
+        if source.kind != target.kind:
+            return source.kind in "biu" and target.kind == "m"
+        return casting == "same_kind" or _common(source, target) == target
     if casting == "same_kind":
         return _KIND_ORDER.index(source.kind) <= _KIND_ORDER.index(target.kind)
     if casting == "safe":

@@ -6,7 +6,7 @@ import numpy as np
 @other
 @property
 def itemsize(x):
-    """The bytes in one element."""
+    """The bytes in one element, or None for strings."""
     return _tensor(x).dtype.itemsize
 
 

@@ -38,6 +38,8 @@ def isin(element, test_elements, assume_unique=False, invert=False, *, kind=None
         # That float could not tell large integers apart.
         limits = np.iinfo(x.dtype)
         known = known[(known >= limits.min) & (known <= limits.max)].astype(x.dtype)
+    if x.dtype.kind == "M" and known.dtype.kind == "U":
+        known = known.astype(np.datetime64)
     if len(known) == 0:
         return np.full(x.shape, bool(invert))
     known = np.sort(known)

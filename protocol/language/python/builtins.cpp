@@ -176,8 +176,9 @@ Value number_from_text(const std::string& text, std::string_view kind, const Par
 }
 
 Value builtin_int(const Call& call) {
-    const auto* text = call["x"].get<std::string>();
-    if (text == nullptr) return truncate_number(plain_number(call["x"]));
+    const Value x = with_python_text(call["x"]);
+    const auto* text = x.get<std::string>();
+    if (text == nullptr) return truncate_number(plain_number(x));
     const Index base = call["base"].to_index();
     if (base < 2 || base > 36) fail(ErrorCode::bad_request, "the base {} is not 2 to 36", base);
     return number_from_text(*text, "an integer", [&](std::string_view digits) {
@@ -186,8 +187,9 @@ Value builtin_int(const Call& call) {
 }
 
 Value builtin_float(const Call& call) {
-    const auto* text = call["x"].get<std::string>();
-    if (text == nullptr) return Scalar::floating(call["x"].to_double());
+    const Value x = with_python_text(call["x"]);
+    const auto* text = x.get<std::string>();
+    if (text == nullptr) return Scalar::floating(x.to_double());
     return number_from_text(*text, "a number", [](std::string_view digits) -> std::optional<Value> {
         const std::optional<double> real = parse_float(digits);
         if (!real) return std::nullopt;
@@ -329,7 +331,8 @@ std::optional<Value> find_constant(std::string_view name) {
 }
 
 std::vector<std::string> constant_names() {
-    std::vector<std::string> names{"pi", "e", "inf", "nan", "newaxis", "True", "False", "None"};
+    std::vector<std::string> names{"pi",    "e",    "inf",        "nan",         "newaxis", "True",
+                                   "False", "None", "datetime64", "timedelta64", "string"};
     for (const DType dtype : all_dtypes) names.emplace_back(to_string(dtype));
     return names;
 }

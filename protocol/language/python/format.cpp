@@ -165,7 +165,7 @@ std::string formatted_text(const Value& value, std::string_view format, Context&
     if (format.empty()) return plain_text(value, context);
     const FormatSpecification specification(format, context);
     const auto* x = value.get<Expr>();
-    const Value plain = x != nullptr && x->rank() == 0 ? python_number(value.to_scalar()) : value;
+    const Value plain = x != nullptr && x->rank() == 0 ? element_value(value.to_scalar()) : value;
     if (const auto integer = as_integer(plain)) return specification.apply_to_integer(*integer);
     const auto* number = plain.get<Scalar>();
     if (number != nullptr && is_float(number->dtype())) {

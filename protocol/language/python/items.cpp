@@ -133,11 +133,16 @@ Slice slice_between(const Value& start, const Value& stop, const Value& step) {
 
 Value get_item(const Value& object, const Value& key) {
     if (const auto* x = object.get<Expr>()) {
+        // An element's characters are indexed as a Python string's are.
+        if (x->rank() == 0 && is_string(x->dtype()) &&
+            (key.get<Slice>() != nullptr || as_integer(key))) {
+            return get_item(with_python_text(object), key);
+        }
         const TensorKey index(key);
         if (const auto basic = index.basic()) return subscript(*x, *basic);
         return gather(*x, index.subscripts);
     }
-    if (const auto* dict = object.get<Dict>()) return member_of(*dict, key);
+    if (const auto* dict = object.get<Dict>()) return member_of(*dict, with_python_text(key));
     if (object.get<List>() == nullptr && object.get<std::string>() == nullptr) {
         fail(ErrorCode::type_error, "{} has no items", object.describe());
     }

@@ -98,7 +98,7 @@ Value dict_update(Value& object, const Call& call) {
 }
 
 Value nested_lists(const Array& array, Coordinate& at) {
-    if (at.size() == array.rank()) return python_number(array.at(at));
+    if (at.size() == array.rank()) return element_value(array.at(at));
     check_job();
     const Index extent = array.shape()[at.size()];
     std::vector<Value> items;
@@ -120,6 +120,11 @@ Value tensor_tolist(Value& object, const Call& call) {
         bytes += (lists + items) * sizeof(Value);
         Context::of(call).check_memory(bytes);
         lists = items;
+    }
+    // A string has its text, and a time a node, beside its place in the list.
+    if (!is_numeric(x.dtype())) {
+        const std::size_t each = is_string(x.dtype()) ? item_size(x.dtype()) : node_bytes;
+        Context::of(call).check_memory(bytes + saturating_product(lists, each));
     }
     Coordinate at;
     return nested_lists(evaluate(x), at);

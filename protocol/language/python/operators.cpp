@@ -30,7 +30,14 @@ bool is_tensor_like(const Value& value) {
     return value.get<Expr>() != nullptr || value.get<List>() != nullptr || is_python_number(value);
 }
 
+/// Beside numbers a string stays Python's, and so equals none of them.
+bool takes_as_tensor(const Value& tensor, const Value& text) {
+    const auto* x = tensor.get<Expr>();
+    return x != nullptr && !is_numeric(x->dtype()) && text.get<std::string>() != nullptr;
+}
+
 bool is_tensor_operation(Operator op, const Value& a, const Value& b) {
+    if (takes_as_tensor(a, b) || takes_as_tensor(b, a)) return true;
     const bool has_tensor = a.get<Expr>() != nullptr || b.get<Expr>() != nullptr;
     return (has_tensor || op == Operator::matmul) && is_tensor_like(a) && is_tensor_like(b);
 }
@@ -99,13 +106,15 @@ bool dicts_equal(const Dict& a, const Dict& b, const Context& context) {
 }
 
 bool names_dtype(const Value& value, DType dtype) {
-    if (const auto* name = value.get<std::string>()) return find_dtype(*name) == dtype;
-    return value.get<DType>() != nullptr && *value.get<DType>() == dtype;
+    if (const auto* other = value.get<DType>()) return same_dtype(*other, dtype);
+    const auto* name = value.get<std::string>();
+    const std::optional<DType> named = name != nullptr ? find_dtype(*name) : std::nullopt;
+    return named && same_dtype(*named, dtype);
 }
 
 bool holds_item(const Value& container, const Value& item, const Context& context) {
     if (const auto* text = container.get<std::string>()) {
-        return find_text(*text, item.to_text()) != std::string::npos;
+        return find_text(*text, with_python_text(item).to_text()) != std::string::npos;
     }
     if (const auto* dict = container.get<Dict>()) return dict->find(item) != nullptr;
     if (is_tensor_operation(Operator::equal, container, item) && container.get<Expr>() != nullptr) {
@@ -173,6 +182,7 @@ int kind_rank(DType dtype) {
 }
 
 Expr cast_within_kind(const Expr& x, DType dtype) {
+    if (!is_numeric(x.dtype()) || !is_numeric(dtype)) return x;
     return kind_rank(x.dtype()) <= kind_rank(dtype) ? cast(x, dtype) : x;
 }
 
@@ -216,7 +226,7 @@ Value apply_operator(Operator op, const Value& a) {
 
 Value apply_operator(Operator op, const Value& a, const Value& b, const Context& context) {
     if (op == Operator::in || op == Operator::not_in) {
-        return Scalar::boolean(holds_item(b, a, context) == (op == Operator::in));
+        return Scalar::boolean(holds_item(with_python_text(b), a, context) == (op == Operator::in));
     }
     if (op == Operator::is || op == Operator::is_not) {
         return Scalar::boolean(are_identical(a, b, context) == (op == Operator::is));
@@ -260,7 +270,7 @@ void apply_in_place(Operator op, Value& target, const Value& operand, const Cont
         return;
     }
     const Expr result = updated_tensor(op, *x, operand, context);
-    if (result.dtype() != x->dtype()) {
+    if (!same_dtype(result.dtype(), x->dtype())) {
         fail(ErrorCode::type_error,
              "{0}= gives {1}, which does not fit {2} in place; write x = x {0} y instead",
              traits(op).symbol, to_string(result.dtype()), to_string(x->type()));

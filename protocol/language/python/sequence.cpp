@@ -6,15 +6,18 @@
 
 #include "core/base/utf8.h"
 #include "core/ops/view.h"
+#include "core/plan/plan.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/python/operators.h"
 
 namespace eindb::language {
 
-Sequence::Sequence(Value source) : source_(std::move(source)) {
+Sequence::Sequence(Value source) : source_(with_python_text(std::move(source))) {
     const auto* x = source_.get<Expr>();
     if (x != nullptr && x->rank() > 0) {
         size_ = x->shape()[0];
+        // The items of a vector of strings are computed one by one.
+        if (x->rank() == 1 && is_string(x->dtype())) hold({*x});
     } else if (const auto* list = source_.get<List>()) {
         size_ = std::ssize(*list->items);
     } else if (const auto* dict = source_.get<Dict>()) {
@@ -46,7 +49,7 @@ Sequence Sequence::range(const Arguments& arguments) {
 
 Value Sequence::at(Index position) const {
     const auto i = static_cast<std::size_t>(position);
-    if (const auto* x = source_.get<Expr>()) return subscript(*x, {position});
+    if (const auto* x = source_.get<Expr>()) return with_python_text(subscript(*x, {position}));
     if (const auto* list = source_.get<List>()) return (*list->items)[i];
     if (const auto* dict = source_.get<Dict>()) return dict->key(i);
     if (const auto* text = source_.get<std::string>()) {

@@ -22,7 +22,7 @@ Value string_join(Value& object, const Call& call) {
     std::string text;
     for (Index i = 0; i < parts.size(); ++i) {
         if (i > 0) text += object.to_text();
-        text += parts.at(i).to_text();
+        text += with_python_text(parts.at(i)).to_text();
         Context::of(call).check_string(text.size());
     }
     return text;

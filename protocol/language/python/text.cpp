@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/job.h"
+#include "core/base/strings.h"
 #include "core/registry/registry.h"
 #include "protocol/language/python/numbers.h"
 
@@ -13,26 +14,6 @@ std::string number_text(const Scalar& number) {
     const bool is_imaginary =
         is_complex(number.dtype()) && number.real() == 0 && !std::signbit(number.real());
     return is_imaginary ? fmt::format("{}j", number.imag()) : to_string(number);
-}
-
-std::string quoted_string(std::string_view text) {
-    const bool wants_double =
-        text.find('\'') != std::string_view::npos && text.find('"') == std::string_view::npos;
-    const char quote = wants_double ? '"' : '\'';
-    std::string result(1, quote);
-    for (const char c : text) {
-        if (c == quote || c == '\\') {
-            result += {'\\', c};
-        } else if (const std::size_t named = std::string_view("\n\r\t").find(c);
-                   named != std::string_view::npos) {
-            result += {'\\', "nrt"[named]};
-        } else if (static_cast<unsigned char>(c) < 0x20 || c == 0x7F) {
-            result += fmt::format("\\x{:02x}", static_cast<int>(c));
-        } else {
-            result += c;
-        }
-    }
-    return result + quote;
 }
 
 std::string list_text(const List& list, Context& context) {
@@ -84,7 +65,8 @@ std::string plain_text(const Value& value, Context& context) {
 
 std::string quoted_text(const Value& value, Context& context) {
     check_job();
-    const auto* text = value.get<std::string>();
+    const Value plain = with_python_text(value);
+    const auto* text = plain.get<std::string>();
     return text != nullptr ? quoted_string(*text) : plain_text(value, context);
 }
 

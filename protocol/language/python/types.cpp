@@ -18,7 +18,7 @@ struct DTypeFamily {
 };
 
 constexpr auto dtype_families = std::to_array<DTypeFamily>({
-    {"generic", "biufc"},
+    {"generic", "biufcMmU"},
     {"number", "iufc"},
     {"integer", "iu"},
     {"signedinteger", "i"},
@@ -34,6 +34,8 @@ const DTypeFamily* find_dtype_family(std::string_view name) {
 }
 
 char kind_letter(DType dtype) {
+    if (is_string(dtype)) return 'U';
+    if (is_time(dtype)) return is_datetime(dtype) ? 'M' : 'm';
     if (is_integer(dtype)) return is_signed(dtype) ? 'i' : 'u';
     if (is_inexact(dtype)) return is_complex(dtype) ? 'c' : 'f';
     return 'b';
@@ -41,6 +43,7 @@ char kind_letter(DType dtype) {
 
 std::optional<Value> dtype_attribute(DType dtype, std::string_view name) {
     if (name == "name") return std::string(to_string(dtype));
+    if (name == "itemsize" && is_string(dtype)) return Value();
     if (name == "itemsize") return Scalar::integer(static_cast<Index>(item_size(dtype)));
     if (name == "kind") return std::string(1, kind_letter(dtype));
     if (name == "type") return dtype;
@@ -72,8 +75,9 @@ std::optional<Value> find_type(std::string_view name) {
 bool is_subdtype(DType dtype, const Value& type) {
     const std::string* name = symbol_name(type, Symbol::Kind::type);
     const DTypeFamily* family = name == nullptr ? nullptr : find_dtype_family(*name);
-    if (family == nullptr) return dtype == type.to_dtype();
-    return family->kinds.find(kind_letter(dtype)) != std::string_view::npos;
+    if (family != nullptr) return family->kinds.find(kind_letter(dtype)) != std::string_view::npos;
+    const DType other = type.to_dtype();
+    return is_numeric(other) ? dtype == other : kind_letter(dtype) == kind_letter(other);
 }
 
 bool is_callable(const Value& value) {
@@ -92,7 +96,6 @@ bool is_instance(const Value& value, const Value& type) {
         if (*name == "list") return list != nullptr && !list->is_tuple;
         if (*name == "tuple") return list != nullptr && list->is_tuple;
         if (*name == "dict") return value.get<Dict>() != nullptr;
-        if (*name == "str") return value.get<std::string>() != nullptr;
         if (*name == "slice") return value.get<Slice>() != nullptr;
         if (*name == "np.dtype") return value.get<DType>() != nullptr;
     }
@@ -101,9 +104,11 @@ bool is_instance(const Value& value, const Value& type) {
         if (*name == "ndarray") return x != nullptr;
         return x != nullptr && x->rank() == 0 && is_subdtype(x->dtype(), type);
     }
-    // `int`, `float`, `complex` and `bool` are dtypes here.
+    // `int`, `float`, `complex`, `bool` and `str` are dtypes here.
     const auto* dtype = type.get<DType>();
     if (dtype == nullptr) fail(ErrorCode::type_error, "{} is not a type", type.describe());
+    if (is_string(*dtype) && value.get<std::string>() != nullptr) return true;
+    if (!is_numeric(*dtype)) return x != nullptr && x->rank() == 0 && is_subdtype(x->dtype(), type);
     if (*dtype == DType::int64 && as_integer(value)) return true;
     const auto* number = value.get<Scalar>();
     return number != nullptr && number->dtype() == *dtype;

@@ -109,7 +109,7 @@ Interpreter::Place Interpreter::place_of(const Term& target) {
         place.keys.push_back(evaluate(target[1]));
         return place;
     }
-    Value key = evaluate(target[1]);
+    Value key = with_python_text(evaluate(target[1]));
     if (const auto* name = key.get<std::string>()) {
         return {.name = *name, .is_stored = true};
     }
@@ -180,7 +180,8 @@ void Interpreter::update_stored(const std::string& name, const Value& key, Opera
 
     // An addition need not read the tensor, so concurrent ones do not conflict. In a loop, though,
     // the transaction would have to keep every addend.
-    if (op == Operator::add && loops_ == 0 && stored.dtype() != DType::boolean) {
+    if (op == Operator::add && loops_ == 0 && stored.dtype() != DType::boolean &&
+        is_numeric(stored.dtype())) {
         const Expr addend = operand.to_tensor();
         const auto basic = TensorKey(key).basic();
         if (basic && addend.layout() == stored.layout() &&

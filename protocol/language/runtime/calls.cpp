@@ -44,6 +44,31 @@ const Function& operation_on(const Value& object, const std::string& name) {
          advice);
 }
 
+/// Elements of tensors of strings, as the Python strings that a name or a method of `str` needs.
+Arguments with_python_texts(Arguments arguments) {
+    for (Value& one : arguments.positional) one = with_python_text(std::move(one));
+    return arguments;
+}
+
+/// `datetime64("2020-01-31")` or `timedelta64(5, "D")`.
+Value make_time(DType dtype, const Arguments& arguments) {
+    const std::vector<Value>& given = arguments.positional;
+    if (given.empty() || given.size() > 2 || !arguments.keywords.empty()) {
+        fail(ErrorCode::type_error, "{}: it is called with a value, and perhaps a unit",
+             to_string(dtype));
+    }
+    if (given.size() == 2) {
+        const TimeUnit unit = parse_time_unit(given[1].to_text());
+        dtype = is_datetime(dtype) ? datetime_dtype(unit) : timedelta_dtype(unit);
+    }
+    const auto* number = given[0].get<Scalar>();
+    if (number != nullptr && is_inexact(number->dtype())) {
+        fail(ErrorCode::type_error, "{} counts whole units, not {}; use a finer unit",
+             to_string(dtype), to_string(*number));
+    }
+    return given[0].to_tensor(dtype);
+}
+
 bool starts_with_name(const Arguments& arguments) {
     if (!arguments.positional.empty()) return arguments.positional[0].get<std::string>() != nullptr;
     return std::any_of(arguments.keywords.begin(), arguments.keywords.end(),
@@ -173,6 +198,8 @@ Value Interpreter::call_value(const Value& function, Arguments arguments) {
     }
     const auto* dtype = function.get<DType>();
     if (dtype == nullptr) fail(ErrorCode::type_error, "{} cannot be called", function.describe());
+    if (is_time(*dtype)) return make_time(*dtype, arguments);
+    if (is_string(*dtype)) return builtins().at("str")(std::move(arguments), context_);
     if (arguments.positional.size() != 1 || !arguments.keywords.empty()) {
         fail(ErrorCode::type_error, "{}: a dtype is called with one value", to_string(*dtype));
     }
@@ -196,8 +223,10 @@ Value Interpreter::call_function(const std::string& name, Arguments arguments) {
     if (function != nullptr && operation != nullptr && !means_builtin(name, arguments)) {
         function = nullptr;
     }
-    if (function == nullptr) function = database_functions().find(name);
     if (function != nullptr) return (*function)(std::move(arguments), context_);
+    if (const Function* on_database = database_functions().find(name)) {
+        return (*on_database)(with_python_texts(std::move(arguments)), context_);
+    }
     if (operation != nullptr) return call_operation(*operation, std::move(arguments));
 
     const std::optional<Value> constant = find_constant(without_numpy_prefix(name));
@@ -229,6 +258,11 @@ Value Interpreter::call_method(Value object, const std::string& name, Arguments 
     }
     if (name == "type" && object.get<DType>() != nullptr)
         return call_value(object, std::move(arguments));
+    const auto* x = object.get<Expr>();
+    if (x != nullptr && is_string(x->dtype()) && find_method(std::string(), name) != nullptr) {
+        object = with_python_text(std::move(object));
+    }
+    if (object.get<std::string>() != nullptr) arguments = with_python_texts(std::move(arguments));
     if (const Method* method = find_method(object, name)) {
         return (*method)(object, std::move(arguments), context_);
     }

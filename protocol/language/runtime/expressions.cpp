@@ -246,9 +246,10 @@ Value Interpreter::evaluate_comparison(const Term& chain) {
         Value right = asks_database ? Value() : side(step[0], step.op);
         Value result;
         const bool is_settled = at_position(step.position, [&] {
-            result = asks_database ? Scalar::boolean(tensors_->contains(left.to_text()) ==
-                                                     (step.op == Operator::in))
-                                   : apply_operator(step.op, left, right, context_);
+            result = asks_database
+                         ? Scalar::boolean(tensors_->contains(with_python_text(left).to_text()) ==
+                                           (step.op == Operator::in))
+                         : apply_operator(step.op, left, right, context_);
             return i + 1 == chain.children.size() || !result.to_bool();
         });
         if (is_settled) return result;
@@ -297,7 +298,7 @@ Value Interpreter::evaluate_subscript(const Term& subscript) {
         check_operand(subscript[0], object);
         return distinct(get_item(object, evaluate(subscript[1])), {&object, 1});
     }
-    const Value key = evaluate(subscript[1]);
+    const Value key = with_python_text(evaluate(subscript[1]));
     if (const auto* name = key.get<std::string>()) return tensors_->read(*name);
     return get_item(evaluate(subscript[0]), key);
 }

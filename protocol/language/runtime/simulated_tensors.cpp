@@ -12,7 +12,7 @@ namespace {
 class StandInNode final : public Node {
 public:
     StandInNode(const TensorType& type, std::string name)
-        : Node(type, {}), name_(std::move(name)) {}
+        : Node(type, {}, Elements::any), name_(std::move(name)) {}
 
     std::string describe() const override { return fmt::format("read '{}' as written", name_); }
     int cost() const override { return 0; }

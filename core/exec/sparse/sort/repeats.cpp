@@ -29,6 +29,8 @@ void add_element(std::byte* sum, const std::byte* term) {
 }  // namespace
 
 AddElement element_adder(DType dtype) {
+    // Times pass through a sorter on their way into a dense tensor, and never repeat.
+    if (is_time(dtype)) dtype = DType::int64;
     return visit_dtype(dtype, []<class T>() -> AddElement { return add_element<T>; });
 }
 
