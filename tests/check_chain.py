@@ -17,7 +17,7 @@ import numpy as np
 CHUNK = 4096
 EPOCH = datetime.fromtimestamp(0, timezone.utc)
 
-# A dense tensor's chunks or a sparse tensor's entries, by position.
+# A dense tensor's chunks or strings, or a sparse tensor's entries, by position.
 Pieces = dict[tuple[int, ...], bytes]
 
 
@@ -31,6 +31,9 @@ def text(value: str) -> bytes:
 
 
 def pieces_of(url: str, info: Any) -> Pieces:
+    if info["dtype"] == "string":
+        strings = np.load(io.BytesIO(fetch(f"{url}.npy?version={info['version']}")))
+        return {(at,): text(one) for at, one in enumerate(strings.ravel().tolist())}
     if info["layout"] == "dense":
         data = fetch(f"{url}.bin?version={info['version']}")
         return {(at // CHUNK,): data[at : at + CHUNK] for at in range(0, len(data), CHUNK)}

@@ -16,6 +16,7 @@ DOCS = ROOT / "docs"
 RUNNABLE_PAGES = [
     "cli.md",
     "../README.md",
+    "dates-and-strings.md",
     "durability.md",
     "examples.md",
     "http.md",

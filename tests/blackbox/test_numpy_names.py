@@ -89,6 +89,8 @@ def constant_spellings(name):
     constant = eval(name)
     if isinstance(constant, ModuleType):
         return [f"<the module '{name}'>"]
+    if constant is np.str_:
+        return ["string"]
     if isinstance(constant, type):
         is_dtype = constant in np.sctypeDict.values()
         return [np.dtype(constant).name if is_dtype else f"<the type '{constant.__name__}'>"]
