@@ -18,9 +18,9 @@ std::string label_name(std::size_t label) {
 }
 
 /// The subscripts of one operand, or of the output.
-class Subscripts {
+class TermLabels {
 public:
-    explicit Subscripts(std::string_view text) : text_(text) {
+    explicit TermLabels(std::string_view text) : text_(text) {
         while (!text.empty()) {
             if (text.starts_with("...") && !ellipsis_at_) {
                 ellipsis_at_ = letters_.size();
@@ -49,8 +49,8 @@ public:
         return x.rank() - letters_.size();
     }
 
-    Labels labels(std::size_t spare_axes) const {
-        Labels labels = letters_;
+    TermLabels labels(std::size_t spare_axes) const {
+        TermLabels labels = letters_;
         for (std::size_t i = 0; i < spare_axes; ++i) {
             labels.insert(labels.begin() + static_cast<Index>(*ellipsis_at_),
                           label_letters.size() + i);
@@ -60,7 +60,7 @@ public:
 
 private:
     std::string_view text_;
-    Labels letters_;
+    TermLabels letters_;
     std::optional<std::size_t> ellipsis_at_;
 };
 
@@ -97,22 +97,22 @@ LabelCounts count_labels(const std::vector<LabelledTerm>& terms) {
     return counts;
 }
 
-Labels implicit_output(const LabelCounts& counts, std::size_t spare_axes) {
-    Labels output = Subscripts("...").labels(spare_axes);
+TermLabels implicit_output(const LabelCounts& counts, std::size_t spare_axes) {
+    TermLabels output = TermLabels("...").labels(spare_axes);
     for (std::size_t label = 0; label < label_letters.size(); ++label) {
         if (counts[label] == 1) output.push_back(label);
     }
     return output;
 }
 
-Labels explicit_output(const Subscripts& subscripts, const LabelCounts& counts,
-                       std::size_t spare_axes) {
+TermLabels explicit_output(const TermLabels& subscripts, const LabelCounts& counts,
+                           std::size_t spare_axes) {
     if (spare_axes > 0 && !subscripts.has_ellipsis()) {
         fail(ErrorCode::shape_mismatch,
              "the operands have {} axes under \"...\", so the output needs \"...\" too",
              spare_axes);
     }
-    Labels output = subscripts.labels(spare_axes);
+    TermLabels output = subscripts.labels(spare_axes);
     for (const std::size_t label : output) {
         if (counts[label] == 0)
             fail(ErrorCode::bad_request, "the output's {} is in no operand", label_name(label));
@@ -137,7 +137,7 @@ Expr einsum(std::string_view notation, const std::vector<Expr>& operands) {
     std::size_t most_spare = 0;
     for (const Expr& operand : operands) {
         const std::size_t comma = inputs.find(',');
-        const Subscripts subscripts(inputs.substr(0, comma));
+        const TermLabels subscripts(inputs.substr(0, comma));
         inputs = inputs.substr(comma + 1);
         const std::size_t spare = subscripts.spare_axes(operand);
         most_spare = std::max(most_spare, spare);
@@ -145,10 +145,10 @@ Expr einsum(std::string_view notation, const std::vector<Expr>& operands) {
     }
 
     const LabelCounts counts = count_labels(terms);
-    const Labels output =
+    const TermLabels output =
         arrow == std::string_view::npos
             ? implicit_output(counts, most_spare)
-            : explicit_output(Subscripts(notation.substr(arrow + 2)), counts, most_spare);
+            : explicit_output(TermLabels(notation.substr(arrow + 2)), counts, most_spare);
     return contract_terms(std::move(terms), output);
 }
 

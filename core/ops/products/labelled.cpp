@@ -16,24 +16,24 @@ namespace {
 /// An intermediate result that is expected to be fuller than this is kept dense.
 constexpr double densest_sparse_result = 0.25;
 
-LabelSet set_of(const Labels& labels) {
+LabelSet set_of(const TermLabels& labels) {
     LabelSet set;
     for (const std::size_t label : labels) set.set(label);
     return set;
 }
 
-Labels only(Labels labels, const LabelSet& wanted) {
+TermLabels only(TermLabels labels, const LabelSet& wanted) {
     std::erase_if(labels, [&](std::size_t label) { return !wanted[label]; });
     return labels;
 }
 
-Labels chain(Labels first, const Labels& second, const Labels& third) {
+TermLabels chain(TermLabels first, const TermLabels& second, const TermLabels& third) {
     first.insert(first.end(), second.begin(), second.end());
     first.insert(first.end(), third.begin(), third.end());
     return first;
 }
 
-Axes axes_of(const LabelledTerm& term, const Labels& labels) {
+Axes axes_of(const LabelledTerm& term, const TermLabels& labels) {
     Axes axes;
     for (const std::size_t label : labels)
         axes.push_back(std::ranges::find(term.labels, label) - term.labels.begin());
@@ -41,7 +41,7 @@ Axes axes_of(const LabelledTerm& term, const Labels& labels) {
 }
 
 /// The term with its axes in the order of `labels`, and one of extent 1 for each that it lacks.
-Expr arranged(const LabelledTerm& term, const Labels& labels) {
+Expr arranged(const LabelledTerm& term, const TermLabels& labels) {
     IndexMap map{std::vector<IndexMap::InputAxis>(term.labels.size()), Shape(labels.size(), 1)};
     const Axes axes = axes_of(term, labels);
     for (std::size_t position = 0; position < axes.size(); ++position) {
@@ -112,12 +112,12 @@ TermSketch sketch_of(const LabelledTerm& term) {
 LabelledTerm contract_pair(const LabelledTerm& a, const LabelledTerm& b, const LabelSet& kept,
                            Layout layout) {
     const LabelSet shared = set_of(a.labels) & set_of(b.labels);
-    const Labels& leading =
+    const TermLabels& leading =
         cell_count(a.values.shape()) >= cell_count(b.values.shape()) ? a.labels : b.labels;
-    const Labels batch = only(leading, shared & kept);
-    const Labels inner = only(leading, shared & ~kept);
-    const Labels left = only(a.labels, ~shared);
-    const Labels right = only(b.labels, ~shared);
+    const TermLabels batch = only(leading, shared & kept);
+    const TermLabels inner = only(leading, shared & ~kept);
+    const TermLabels left = only(a.labels, ~shared);
+    const TermLabels right = only(b.labels, ~shared);
 
     // Where no element is used twice, or nothing is summed, a fused loop beats a matrix product.
     // So it does for matrices times vectors that interleave, which BLAS would have to copy apart.
@@ -126,7 +126,7 @@ LabelledTerm contract_pair(const LabelledTerm& a, const LabelledTerm& b, const L
     const bool has_little_reuse =
         interleaves ? left.empty() || right.empty() : left.empty() && right.empty();
     if (is_dense && (inner.empty() || has_little_reuse)) {
-        const Labels all =
+        const TermLabels all =
             chain(leading, only(left, ~set_of(leading)), only(right, ~set_of(leading)));
         return sum_out({arranged(a, all) * arranged(b, all), all}, kept);
     }
@@ -136,13 +136,13 @@ LabelledTerm contract_pair(const LabelledTerm& a, const LabelledTerm& b, const L
 }
 
 /// Whether the result comes out nearer the output's order with `b` on the left.
-bool prefers_swap(const LabelledTerm& a, const LabelledTerm& b, const Labels& output) {
-    const Labels unshared = only(output, set_of(a.labels) ^ set_of(b.labels));
+bool prefers_swap(const LabelledTerm& a, const LabelledTerm& b, const TermLabels& output) {
+    const TermLabels unshared = only(output, set_of(a.labels) ^ set_of(b.labels));
     return !unshared.empty() && set_of(b.labels)[unshared[0]];
 }
 
 /// Leaves each term with distinct labels, at their full extents, that something else needs.
-std::array<Index, max_labels> simplify(std::vector<LabelledTerm>& terms, const Labels& output) {
+std::array<Index, max_labels> simplify(std::vector<LabelledTerm>& terms, const TermLabels& output) {
     std::array<Index, max_labels> extents{};
     extents.fill(1);
     for (LabelledTerm& term : terms) {
@@ -165,7 +165,7 @@ std::array<Index, max_labels> simplify(std::vector<LabelledTerm>& terms, const L
 
 }  // namespace
 
-Expr contract_terms(std::vector<LabelledTerm> terms, const Labels& output) {
+Expr contract_terms(std::vector<LabelledTerm> terms, const TermLabels& output) {
     DType dtype = DType::boolean;
     bool all_sparse = !output.empty();
     for (const LabelledTerm& term : terms) {

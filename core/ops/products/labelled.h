@@ -14,15 +14,15 @@ namespace eindb {
 /// Enough for 52 letters and an ellipsis of the highest rank.
 inline constexpr std::size_t max_labels = 128;
 
-using Labels = std::vector<std::size_t>;
+using TermLabels = std::vector<std::size_t>;
 using LabelSet = std::bitset<max_labels>;
 
 struct LabelledTerm {
     Expr values;
-    Labels labels;
+    TermLabels labels;
 };
 
 /// The axes of one label have equal extents, but for those of extent 1, which broadcast.
-Expr contract_terms(std::vector<LabelledTerm> terms, const Labels& output);
+Expr contract_terms(std::vector<LabelledTerm> terms, const TermLabels& output);
 
 }  // namespace eindb

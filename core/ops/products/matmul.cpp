@@ -37,8 +37,8 @@ Expr matmul(const Expr& a, const Expr& b) {
     };
     const std::size_t batch = broadcast_shapes(batch_of(a), batch_of(b)).size();
     const auto batch_labels = [batch](const Expr& x) {
-        const Labels all = all_axes(batch);
-        return Labels(all.end() - static_cast<Index>(row_axis(x)), all.end());
+        const TermLabels all = all_axes(batch);
+        return TermLabels(all.end() - static_cast<Index>(row_axis(x)), all.end());
     };
 
     const std::size_t row = batch;
@@ -46,7 +46,7 @@ Expr matmul(const Expr& a, const Expr& b) {
     const std::size_t column = batch + 2;
     LabelledTerm left{a, batch_labels(a)};
     LabelledTerm right{b, batch_labels(b)};
-    Labels output = all_axes(batch);
+    TermLabels output = all_axes(batch);
     if (a.rank() > 1) {
         left.labels.push_back(row);
         output.push_back(row);
@@ -74,7 +74,7 @@ Expr tensordot(const Expr& a, const Expr& b, const Axes& a_axes, const Axes& b_a
     const LabelledTerm left{a, all_axes(a.rank())};
     LabelledTerm right{b, all_axes(b.rank())};
     for (std::size_t& label : right.labels) label += a.rank();
-    Labels output = all_axes(a.rank() + b.rank());
+    TermLabels output = all_axes(a.rank() + b.rank());
 
     for (std::size_t i = 0; i < a_axes.size(); ++i) {
         if (a.shape()[a_axes[i]] != b.shape()[b_axes[i]]) {
@@ -98,7 +98,7 @@ std::optional<Expr> sum_of_products(const Expr& a, const Expr& b, const Axes& ax
     bool has_rows = false;
     bool has_columns = false;
     bool has_inner = false;
-    Labels output;
+    TermLabels output;
     for (std::size_t axis = 0; axis < a.rank(); ++axis) {
         const bool in_a = left.shape[axis] > 1;
         const bool in_b = right.shape[axis] > 1;

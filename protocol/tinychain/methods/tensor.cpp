@@ -40,7 +40,7 @@ std::optional<Expr> sparse_contraction(const Expr& a, const Expr& b, const Axes&
         broadcast_shapes(left.shape, right.shape) != a.shape()) {
         return std::nullopt;
     }
-    Labels kept = all_axes(a.rank());
+    TermLabels kept = all_axes(a.rank());
     for (const std::size_t axis : axes) std::erase(kept, axis);
     const Expr result = contract_terms(
         {{view(a, left), all_axes(a.rank())}, {view(b, right), all_axes(b.rank())}}, kept);
