@@ -18,9 +18,9 @@ std::string label_name(std::size_t label) {
 }
 
 /// The subscripts of one operand, or of the output.
-class TermLabels {
+class Subscripts {
 public:
-    explicit TermLabels(std::string_view text) : text_(text) {
+    explicit Subscripts(std::string_view text) : text_(text) {
         while (!text.empty()) {
             if (text.starts_with("...") && !ellipsis_at_) {
                 ellipsis_at_ = letters_.size();
@@ -98,14 +98,14 @@ LabelCounts count_labels(const std::vector<LabelledTerm>& terms) {
 }
 
 TermLabels implicit_output(const LabelCounts& counts, std::size_t spare_axes) {
-    TermLabels output = TermLabels("...").labels(spare_axes);
+    TermLabels output = Subscripts("...").labels(spare_axes);
     for (std::size_t label = 0; label < label_letters.size(); ++label) {
         if (counts[label] == 1) output.push_back(label);
     }
     return output;
 }
 
-TermLabels explicit_output(const TermLabels& subscripts, const LabelCounts& counts,
+TermLabels explicit_output(const Subscripts& subscripts, const LabelCounts& counts,
                            std::size_t spare_axes) {
     if (spare_axes > 0 && !subscripts.has_ellipsis()) {
         fail(ErrorCode::shape_mismatch,
@@ -137,7 +137,7 @@ Expr einsum(std::string_view notation, const std::vector<Expr>& operands) {
     std::size_t most_spare = 0;
     for (const Expr& operand : operands) {
         const std::size_t comma = inputs.find(',');
-        const TermLabels subscripts(inputs.substr(0, comma));
+        const Subscripts subscripts(inputs.substr(0, comma));
         inputs = inputs.substr(comma + 1);
         const std::size_t spare = subscripts.spare_axes(operand);
         most_spare = std::max(most_spare, spare);
@@ -148,7 +148,7 @@ Expr einsum(std::string_view notation, const std::vector<Expr>& operands) {
     const TermLabels output =
         arrow == std::string_view::npos
             ? implicit_output(counts, most_spare)
-            : explicit_output(TermLabels(notation.substr(arrow + 2)), counts, most_spare);
+            : explicit_output(Subscripts(notation.substr(arrow + 2)), counts, most_spare);
     return contract_terms(std::move(terms), output);
 }
 
