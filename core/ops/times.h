@@ -15,7 +15,10 @@ struct Reduction;
 Expr counts_of(const Expr& times);
 Expr from_counts(const Expr& counts, DType dtype);
 
-/// The same in float64, with NaN for NaT. A fraction is truncated.
+/// The operand, if `x` is a `counts_of` that is yet to be computed.
+const Expr* counted_operand(const Expr& x);
+
+/// The counts in float64, with NaN for NaT. A fraction is truncated.
 Expr counts_as_floats(const Expr& times);
 Expr from_float_counts(const Expr& counts, DType dtype);
 

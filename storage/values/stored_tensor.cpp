@@ -113,15 +113,17 @@ private:
         if (!options_.offers_statistics) return std::nullopt;
         const Index elements = zone.grid.cell_size(number);
         const SlotPtr slot = find(zone, number);
+        // Those of times describe their counts.
+        const DType described = is_time(dtype()) ? DType::int64 : dtype();
         if (!slot) {
-            Statistics zeros = Statistics::of_zeros(dtype(), elements);
+            Statistics zeros = Statistics::of_zeros(described, elements);
             zeros.listed = elements;
             return zeros;
         }
         // Appending zeros makes a block longer than its blob.
         if (!slot->is_plain() || slot->size != elements * item_size(dtype())) return std::nullopt;
         return with_tensor_name(options_.name,
-                                [&] { return noted_statistics(slot->notes, dtype(), elements); });
+                                [&] { return noted_statistics(slot->notes, described, elements); });
     }
 
     /// Whether the tiles that `region` meets hold no row of the tail.

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
 from tests.check_chain import check_chain
 
@@ -137,3 +138,36 @@ def test_padding_and_regular_times_take_little_space(serve):
     assert server.info("names")["stored_bytes"] < np.char.str_len(names).sum()
     hours = np.arange("2000", "2020", dtype="M8[h]").astype("M8[ns]")
     assert server.put("hours", hours)["stored_bytes"] < hours.nbytes / 100
+
+
+@pytest.mark.parametrize("state", ["rows", "tiles", "appended"])
+@pytest.mark.parametrize("has_nat", [False, True])
+def test_block_statistics_give_numpys_answers(db, state, has_nat):
+    a = np.datetime64("1969-12-01T00") + np.arange(60 * 50).reshape(60, 50)
+    if has_nat:
+        a[17, 3] = a[24:40] = "NaT"
+    rows = 45 if state == "appended" else 60
+    db.put("a", a[:rows], chunks="rows" if state == "rows" else "8,16")
+    db.request("POST", f"{A}/append", a[rows:]).ok()
+    scope = {"np": np, "a": a}
+    for view in ["a", "a[3:-2].T", "a.ravel()"]:
+        for use in [
+            *(f"np.{name}(x)" for name in ["min", "max", "nanmin", "nanmax", "argmin", "argmax"]),
+            *(f"x[x {op} np.datetime64('1970-01')]" for op in ["<", ">=", "==", "!="]),
+            "np.isnat(x).sum()",
+            "x.astype(np.int64).max()",
+        ]:
+            program = f"(lambda x: {use})({view})"
+            assert_array_equal(db.evaluate(program), eval(program, scope), program, strict=True)
+
+
+def test_a_filter_on_times_reads_few_blocks(serve):
+    server = serve("--block-size", "16KiB")
+    times = np.datetime64("2020-01-01T00:00:00") + np.arange(2**19)
+    server.put("t", times, compression="none")
+    server.restart()
+    server.query("isnat(timedelta64(1))").ok()
+    before = server.file_traffic().read
+    assert server.evaluate("(t >= '2020-01-03').sum()") == 2**19 - 2 * 86_400
+    assert server.evaluate("t.max() - t.min()") == times[-1] - times[0]
+    assert server.file_traffic().read - before < times.nbytes / 20

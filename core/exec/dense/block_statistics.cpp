@@ -127,6 +127,36 @@ private:
     Skippable is_skippable_;
 };
 
+class CountedBlocks final : public StoredBlocks {
+public:
+    explicit CountedBlocks(StoredBlocksPtr times)
+        : StoredBlocks(DType::int64, times->grid()), times_(std::move(times)) {}
+
+    Array block(Index number) const override { return times_->block(number).viewed_as(dtype()); }
+    Array read(const Region& region) const override {
+        return times_->read(region).viewed_as(dtype());
+    }
+    void read_into(const Region& region, const Array& out) const override {
+        times_->read_into(region, out.viewed_as(times_->dtype()));
+    }
+
+    std::optional<Statistics> statistics(Index number) const override {
+        return times_->statistics(number);
+    }
+    void count_as_read(const Region& region) const override { times_->count_as_read(region); }
+    std::vector<Stretch> stretches() const override {
+        std::vector<Stretch> stretches = times_->stretches();
+        for (Stretch& stretch : stretches) stretch.blocks = as_counts(std::move(stretch.blocks));
+        return stretches;
+    }
+    Cost cost_of_reading(const Region& region, const BlockFilter& skipped) const override {
+        return times_->cost_of_reading(region, skipped);
+    }
+
+private:
+    StoredBlocksPtr times_;
+};
+
 /// How good a block's best element is, or nothing if it has only NaN. A long double tells all
 /// elements apart.
 std::optional<long double> best_score(const Statistics& found, bool largest) {
@@ -197,6 +227,10 @@ Index count_passing(const StoredBlocks& tensor, const Region& region, const Elem
                                               return statistics_of(mask.read(part), Wanted::totals);
                                           });
     return static_cast<Index>(found.wrapped_total);
+}
+
+StoredBlocksPtr as_counts(StoredBlocksPtr times) {
+    return std::make_shared<CountedBlocks>(std::move(times));
 }
 
 StoredBlocksPtr skipping(StoredBlocksPtr tensor, Skippable is_skippable) {

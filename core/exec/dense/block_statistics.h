@@ -42,6 +42,9 @@ using Skippable = std::function<bool(Index number, const Statistics&)>;
 /// `tensor`, in which each block that can be skipped is filled with one of its own elements.
 StoredBlocksPtr skipping(StoredBlocksPtr tensor, Skippable is_skippable);
 
+/// Stored times as their int64 counts, which is what their statistics describe.
+StoredBlocksPtr as_counts(StoredBlocksPtr times);
+
 enum class NanRank : std::uint8_t { best, worst };
 
 /// The blocks that cannot hold one of the `count` largest or smallest elements of `region`.

@@ -1,8 +1,10 @@
 #include "core/ops/rewrite/stored_source.h"
 
+#include "core/exec/dense/block_statistics.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/shape/reshape_node.h"
 #include "core/ops/shape/view_node.h"
+#include "core/ops/times.h"
 #include "core/ops/view.h"
 
 namespace eindb {
@@ -29,6 +31,8 @@ std::optional<StoredSource> StoredSource::of(const Expr& x) {
         } else if (const auto* reshape = pending_as<ReshapeNode>(*link)) {
             const bool is_whole = region && shape_of(*region) == link->shape();
             region = is_whole ? std::optional(whole(reshape->inputs()[0].shape())) : std::nullopt;
+        } else if (counted_operand(*link) != nullptr) {
+            continue;
         } else if (const Expr* operand = cast_operand(*link);
                    operand == nullptr || !widens(operand->dtype(), link->dtype())) {
             return std::nullopt;
@@ -37,6 +41,7 @@ std::optional<StoredSource> StoredSource::of(const Expr& x) {
     auto tensor = std::dynamic_pointer_cast<const StoredBlocks>(link->node().held());
     if (!tensor || is_complex(tensor->dtype()) || tensor->grid().size() < least_blocks)
         return std::nullopt;
+    if (is_time(tensor->dtype())) tensor = dense::as_counts(std::move(tensor));
     return StoredSource{std::move(tensor), std::move(region)};
 }
 
@@ -78,7 +83,8 @@ Expr with_source(const Expr& x, const TensorPtr& tensor) {
     if (x.node().held()) return leaf(tensor);
     const Expr input = with_source(x.node().inputs()[0], tensor);
     if (const auto* node = pending_as<ViewNode>(x)) return view(input, node->map());
-    return cast(reshape(input, x.shape()), x.dtype());
+    // The source of times holds their counts.
+    return cast(reshape(input, x.shape()), is_time(x.dtype()) ? DType::int64 : x.dtype());
 }
 
 const Expr* cast_operand(const Expr& x) {

@@ -8,7 +8,7 @@
 namespace eindb {
 
 /// A stored tensor of real numbers and many blocks, which an expression only views, reshapes or
-/// widens.
+/// widens. Stored times count as int64 under `counts_of`.
 struct StoredSource {
     StoredBlocksPtr tensor;
     /// What the expression shows of it, each element once; empty if it is not as simple as that.

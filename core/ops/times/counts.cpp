@@ -60,6 +60,11 @@ Expr from_counts(const Expr& counts, DType dtype) {
     return relabelled("as times", cast(counts, DType::int64), dtype);
 }
 
+const Expr* counted_operand(const Expr& x) {
+    const auto* node = x.dtype() == DType::int64 ? pending_as<TimeNode>(x) : nullptr;
+    return node != nullptr && node->kernel() == copy_counts ? node->inputs().data() : nullptr;
+}
+
 Expr counts_as_floats(const Expr& times) {
     const Expr counts = counts_of(times);
     return where(op::eq(counts, nat_count()), number(std::numeric_limits<double>::quiet_NaN()),

@@ -5,6 +5,7 @@
 #include "core/base/axes.h"
 #include "core/base/error.h"
 #include "core/kernels/times.h"
+#include "core/ops/elementwise.h"
 #include "core/ops/scan.h"
 #include "core/ops/times/counts.h"
 
@@ -32,6 +33,12 @@ Expr reduce_times(const Reduction& reduce, const Expr& times, const Axes& axes, 
         return reduce(by_counts ? counts_of(times) : time_keys(times), axes, keepdims);
     };
     if (&reduce == &reduction::argmin || &reduce == &reduction::argmax) return extreme();
+    if (&reduce == &reduction::max && !skips_nat && axes.size() == times.rank()) {
+        // Stored blocks know their extreme counts, but not their keys.
+        const Expr least = reduction::min(counts_of(times), axes, keepdims);
+        const Expr greatest = reduce(counts_of(times), axes, keepdims);
+        return from_counts(where(op::eq(least, nat_count()), least, greatest), dtype);
+    }
     if (&reduce == &reduction::min || &reduce == &reduction::max) {
         return by_counts ? from_counts(extreme(), dtype) : from_time_keys(extreme(), dtype);
     }
