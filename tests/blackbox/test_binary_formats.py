@@ -97,8 +97,9 @@ def test_options_convert_what_a_file_holds(db):
     [
         (np.zeros(2, [("a", "i4"), ("b", "f4")]), "record"),
         (np.array([{}, 1], object), "pickled"),
-        (np.array(["text"]), "strings"),
-        (np.array(["2020-01-01"], "datetime64[D]"), "dates"),
+        (np.array([b"\xff"]), "not UTF-8"),
+        (np.array(["\ud800"]), "no character"),
+        (np.array(["2020-01-01"], "datetime64[5m]"), "5m"),
     ],
 )
 def test_other_npy_dtypes_are_refused_by_name(db, x, words):

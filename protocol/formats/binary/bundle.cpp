@@ -173,6 +173,8 @@ std::vector<OutgoingArray> member_parts(const std::vector<NamedTensor>& members)
         if (tensor->is_sparse()) {
             std::ranges::move(sparse_parts(members[i].name + std::string(sparse_infix), tensor),
                               std::back_inserter(parts));
+        } else if (is_string(tensor->dtype())) {
+            parts.push_back({members[i].name, tensor->dtype(), tensor->shape(), nullptr, tensor});
         } else {
             parts.push_back(
                 {members[i].name, tensor->dtype(), tensor->shape(), element_stream(tensor)});

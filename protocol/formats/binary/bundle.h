@@ -32,6 +32,8 @@ struct OutgoingArray {
     DType dtype;
     Shape shape;
     StreamPtr bytes;
+    /// In place of the bytes for strings, which each format lays out in its own way.
+    TensorPtr strings{};
 };
 
 /// The arrays `shape`, `coords` ([rank, count]) and `data`, each named after `prefix`.

@@ -9,7 +9,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
-#include "protocol/formats/binary/raw.h"
+#include "protocol/formats/binary/npy_strings.h"
 #include "protocol/formats/io/input.h"
 #include "protocol/formats/io/sinks.h"
 
@@ -112,8 +112,13 @@ private:
     std::string_view text_;
 };
 
-/// "f4" for float32.
+/// "f4" for float32, and "M8[D]" for days.
 std::string type_code(DType dtype) {
+    if (is_time(dtype)) {
+        const std::string code = is_datetime(dtype) ? "M8" : "m8";
+        const TimeUnit unit = unit_of(dtype);
+        return unit == TimeUnit::generic ? code : fmt::format("{}[{}]", code, to_string(unit));
+    }
     const char kind = is_complex(dtype)    ? 'c'
                       : is_float(dtype)    ? 'f'
                       : is_signed(dtype)   ? 'i'
@@ -122,9 +127,27 @@ std::string type_code(DType dtype) {
     return kind + std::to_string(item_size(dtype));
 }
 
+std::string_view without_byte_order(std::string_view descr) {
+    return descr.substr(std::min(descr.find_first_not_of("<>|="), descr.size()));
+}
+
+std::optional<NpyStrings> strings_of_descr(std::string_view descr, ByteOrder order) {
+    const std::string_view code = without_byte_order(descr);
+    if (!code.starts_with('U') && !code.starts_with('S')) return std::nullopt;
+    constexpr std::size_t longest = 1U << 20U;
+    NpyStrings strings{.is_unicode = code[0] == 'U', .length = 0, .order = order};
+    const char* end = code.data() + code.size();
+    if (std::from_chars(code.data() + 1, end, strings.length).ptr != end || strings.length == 0 ||
+        strings.length > longest) {
+        fail(ErrorCode::type_error, "the npy dtype {} needs a length from 1 to {}", excerpt(descr),
+             longest);
+    }
+    return strings;
+}
+
 DType dtype_of_descr(std::string_view descr) {
-    const std::string_view code =
-        descr.substr(std::min(descr.find_first_not_of("<>|="), descr.size()));
+    const std::string_view code = without_byte_order(descr);
+    if (code.starts_with("M8") || code.starts_with("m8")) return parse_dtype(code);
     for (const DType dtype : all_dtypes) {
         if (dtype != DType::bfloat16 && code == type_code(dtype)) return dtype;
     }
@@ -132,16 +155,14 @@ DType dtype_of_descr(std::string_view descr) {
     std::string_view holds = "an unknown type";
     switch (code.empty() ? '\0' : code[0]) {
         case 'O': holds = "pickled Python objects, which are never loaded"; break;
-        case 'S':
-        case 'U': holds = "strings"; break;
-        case 'M':
-        case 'm': holds = "dates or times"; break;
         case 'V': holds = "raw records"; break;
         case 'f':
         case 'c': holds = "extended-precision numbers"; break;
         default: break;
     }
-    fail(ErrorCode::type_error, "the npy dtype {} holds {}; save an array of plain numbers",
+    fail(ErrorCode::type_error,
+         "the npy dtype {} holds {}; save an array of plain numbers, or convert text with "
+         "astype(str)",
          excerpt(descr), holds);
 }
 
@@ -171,14 +192,20 @@ NpyHeader read_npy_header(Input& input) {
 
 Expr read_npy_data(Input& input, const NpyHeader& header, const DecodeOptions& options,
                    Stager& stager) {
-    const DType dtype = dtype_of_descr(header.descr);
     const ByteOrder order = header.descr.starts_with('>') ? ByteOrder::big : ByteOrder::little;
     const bool is_transposed = header.fortran_order && header.shape.size() > 1;
     const Shape shape =
         is_transposed ? Shape(header.shape.rbegin(), header.shape.rend()) : header.shape;
-    Stager& place = is_transposed ? scratch() : stager_for({dtype, shape}, options, stager);
+    Stager& place = is_transposed ? scratch() : stager;
 
-    Expr values = read_elements(input, dtype, shape, order, place, "the npy file");
+    const auto read = [&] {
+        if (const auto strings = strings_of_descr(header.descr, order))
+            return read_npy_strings(input, *strings, shape, options, place);
+        const DType dtype = dtype_of_descr(header.descr);
+        return read_elements(input, dtype, shape, order, stager_for({dtype, shape}, options, place),
+                             "the npy file");
+    };
+    Expr values = read();
     expect_end(input, "the npy file's data");
     if (!is_transposed) return values;
     Axes reversed = all_axes(shape.size());
@@ -210,9 +237,18 @@ std::string npy_preamble(std::string_view descr, const Shape& shape) {
     return start + to_little_endian(header.size(), 2) + header;
 }
 
+StreamPtr npy_stream(const TensorPtr& tensor) {
+    if (!is_string(tensor->dtype()))
+        return with_prefix(npy_preamble(tensor->dtype(), tensor->shape()), element_stream(tensor));
+    // The header has the length of the longest, so the strings are read twice.
+    const DensePtr strings = dense_view(materialize(tensor));
+    const std::size_t length = longest_string(strings);
+    return with_prefix(npy_preamble(fmt::format("<U{}", length), strings->shape()),
+                       utf32_stream(strings, length));
+}
+
 StreamPtr write_npy(const Value& value, const EncodeOptions& /*options*/) {
-    const TensorPtr tensor = plan(in_numpy_dtype(value.to_tensor()));
-    return with_prefix(npy_preamble(tensor->dtype(), tensor->shape()), element_stream(tensor));
+    return npy_stream(plan(in_numpy_dtype(value.to_tensor())));
 }
 
 }  // namespace eindb

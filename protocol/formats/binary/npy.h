@@ -23,9 +23,12 @@ Expr read_npy_data(Input& input, const NpyHeader& header, const DecodeOptions& o
 /// `x` in a dtype that NumPy has: bfloat16 becomes float32.
 Expr in_numpy_dtype(const Expr& x);
 
-/// All that comes before the row-major elements.
+/// All that comes before the row-major elements, which for a `DType` are not strings.
 std::string npy_preamble(DType dtype, const Shape& shape);
 std::string npy_preamble(std::string_view descr, const Shape& shape);
+
+/// A whole file, whose length is known, of a tensor in a dtype that NumPy has.
+StreamPtr npy_stream(const TensorPtr& tensor);
 
 bool is_npy(std::string_view head);
 Upload read_npy(Input& input, const DecodeOptions& options, Stager& stager);

@@ -101,6 +101,12 @@ private:
 std::vector<ZipFile> npy_files(std::vector<OutgoingArray> parts) {
     std::vector<ZipFile> files;
     for (OutgoingArray& part : parts) {
+        if (part.strings) {
+            StreamPtr file = npy_stream(part.strings);
+            const std::uint64_t length = *file->length();
+            files.push_back({part.name + std::string(npy_ending), length, std::move(file)});
+            continue;
+        }
         std::string preamble = npy_preamble(part.dtype, part.shape);
         const std::uint64_t length =
             checked_add(std::ssize(preamble), byte_count(part.dtype, part.shape));

@@ -83,6 +83,11 @@ void normalize_elements(std::string& bytes, DType dtype) {
     }
 }
 
+void check_has_raw_form(DType dtype) {
+    if (!is_string(dtype)) return;
+    fail(ErrorCode::type_error, "bin cannot hold strings, which have no one size; use npy or json");
+}
+
 }  // namespace
 
 Expr read_elements(Input& input, DType dtype, const Shape& shape, ByteOrder order, Stager& stager,
@@ -136,6 +141,11 @@ Upload read_bin(Input& input, const DecodeOptions& options, Stager& stager) {
         fail(ErrorCode::bad_request, "the bin format needs both dtype= and shape=");
     }
     const TensorType type{*options.dtype, *options.shape};
+    check_has_raw_form(type.dtype);
+    if (is_time(type.dtype) && unit_of(type.dtype) == TimeUnit::generic) {
+        fail(ErrorCode::bad_request, "raw times need a unit, as in dtype={}[s]",
+             to_string(type.dtype));
+    }
     Upload upload{read_elements(input, type.dtype, type.shape, ByteOrder::little,
                                 stager_for(type, options, stager), "the body")};
     expect_end(input, fmt::format("the {} that {} needs", byte_count(type.dtype, type.shape),
@@ -144,7 +154,9 @@ Upload read_bin(Input& input, const DecodeOptions& options, Stager& stager) {
 }
 
 StreamPtr write_bin(const Value& value, const EncodeOptions& /*options*/) {
-    return element_stream(plan(value.to_tensor()));
+    const Expr x = value.to_tensor();
+    check_has_raw_form(x.dtype());
+    return element_stream(plan(x));
 }
 
 }  // namespace eindb

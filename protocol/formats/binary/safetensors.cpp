@@ -187,7 +187,8 @@ nlohmann::json gathered_metadata(const std::vector<NamedTensor>& members) {
 }
 
 std::string placement_json(const OutgoingArray& part, Index begin, Index end) {
-    const std::string_view dtype = safetensors_dtypes[static_cast<std::size_t>(part.dtype)];
+    const std::string_view dtype =
+        is_numeric(part.dtype) ? safetensors_dtypes[static_cast<std::size_t>(part.dtype)] : "";
     if (dtype.empty()) {
         fail(ErrorCode::type_error, "safetensors cannot hold {}, the dtype of {}; ask for npz",
              to_string(part.dtype), excerpt(part.name));

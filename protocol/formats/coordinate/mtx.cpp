@@ -209,6 +209,7 @@ std::string_view field_name(DType dtype) {
 bool is_mtx(std::string_view head) { return after_banner(head).has_value(); }
 
 Upload read_mtx(Input& input, const DecodeOptions& options, Stager& stager) {
+    check_holds_numbers("mtx", wanted_dtype(options).value_or(DType::float64));
     TextScanner text(input);
     return text.run([&]() -> Upload {
         MtxHeader header = read_banner(text);
@@ -222,6 +223,7 @@ Upload read_mtx(Input& input, const DecodeOptions& options, Stager& stager) {
 
 StreamPtr write_mtx(const Value& value, const EncodeOptions& /*options*/) {
     const Expr x = as_matrix(value.to_tensor(), "mtx");
+    check_holds_numbers("mtx", x.dtype());
     const std::string header = fmt::format("%%MatrixMarket matrix {} {} general\n{} {}",
                                            x.is_sparse() ? "coordinate" : "array",
                                            field_name(x.dtype()), x.shape()[0], x.shape()[1]);

@@ -6,6 +6,7 @@
 #include "core/plan/plan.h"
 #include "protocol/formats/coordinate/lines.h"
 #include "protocol/formats/io/sinks.h"
+#include "protocol/formats/text/encoder.h"
 
 namespace eindb {
 namespace {
@@ -25,6 +26,7 @@ std::size_t rank_of_first_entry(TextScanner& text) {
 Upload read_tns_text(TextScanner& text, const DecodeOptions& options, Stager& stager) {
     const std::optional<Shape> stated = implied_shape(options);
     const DType wanted = wanted_dtype(options).value_or(DType::float64);
+    check_holds_numbers("tns", wanted);
     const LineFormat format{real_dtype(wanted),
                             stated ? *stated : Shape(rank_of_first_entry(text), INT64_MAX)};
 
@@ -50,6 +52,7 @@ Upload read_tns(Input& input, const DecodeOptions& options, Stager& stager) {
 
 StreamPtr write_tns(const Value& value, const EncodeOptions& /*options*/) {
     const Expr x = value.to_tensor();
+    check_holds_numbers("tns", x.dtype());
     if (is_complex(x.dtype())) {
         fail(ErrorCode::type_error, "tns cannot hold {}; ask for npz or mtx", to_string(x.dtype()));
     }

@@ -4,11 +4,14 @@
 
 #include "core/base/error.h"
 #include "core/inspect/picture.h"
+#include "protocol/formats/text/encoder.h"
 
 namespace eindb {
 
 StreamPtr write_png(const Value& value, const EncodeOptions& options) {
-    const Array pixels = draw_picture(value.to_tensor(), options.image);
+    const Expr x = value.to_tensor();
+    check_holds_numbers("png", x.dtype());
+    const Array pixels = draw_picture(x, options.image);
     const Index channels = pixels.shape()[2];
 
     png_image image{};

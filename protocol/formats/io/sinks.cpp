@@ -23,7 +23,16 @@ Entries converted_entries(const Entries& entries, DType dtype) {
 /// Repeated entries are summed in the wanted dtype if that is the wider, so that they can fit.
 DType dtype_of_sums(DType found, const DecodeOptions& options) {
     const DType wanted = wanted_dtype(options).value_or(found);
+    for (const DType dtype : {found, wanted}) check_layout({dtype, {}, Layout::sparse});
     return promote(found, wanted) == wanted ? wanted : found;
+}
+
+/// Whether `found` is what the request asks for, which may leave a width or a unit open.
+bool is_wanted(DType found, const DecodeOptions& options) {
+    const DType wanted = wanted_dtype(options).value_or(found);
+    if (options.dtype && is_time(wanted) && unit_of(wanted) == TimeUnit::generic)
+        return is_time(found) && is_datetime(found) == is_datetime(wanted);
+    return same_dtype(found, wanted);
 }
 
 }  // namespace
@@ -44,10 +53,10 @@ SparsePtr counted_entries(const TensorPtr& tensor) {
 }
 
 Stager& stager_for(const TensorType& found, const DecodeOptions& options, Stager& stager) {
-    const TensorType wanted{wanted_dtype(options).value_or(found.dtype),
-                            options.shape.value_or(found.shape),
-                            options.layout.value_or(found.layout)};
-    return found == wanted ? stager : scratch();
+    const bool is_final = is_wanted(found.dtype, options) &&
+                          found.shape == options.shape.value_or(found.shape) &&
+                          found.layout == options.layout.value_or(found.layout);
+    return is_final ? stager : scratch();
 }
 
 Upload conform(Upload upload, const DecodeOptions& options) {
@@ -61,9 +70,7 @@ Upload conform(Upload upload, const DecodeOptions& options) {
         x = reshape(x, *options.shape);
     }
     if (upload.entries) return upload;
-    if (const auto dtype = wanted_dtype(options); dtype && *dtype != x.dtype()) {
-        x = convert(x, *dtype);
-    }
+    if (!is_wanted(x.dtype(), options)) x = convert(x, *wanted_dtype(options));
     if (options.layout && *options.layout != x.layout()) x = with_layout(x, *options.layout);
     return upload;
 }

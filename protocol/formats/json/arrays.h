@@ -9,8 +9,12 @@
 
 namespace eindb::json {
 
-/// A number, or arrays of numbers. With a `shape` they must be flat or nested to fit it.
+/// A value, or arrays of values. With a `shape` they must be flat or nested to fit it.
 Expr read_dense(TextScanner& text, std::optional<DType> dtype, const std::optional<Shape>& shape,
+                const DecodeOptions& options, Stager& stager);
+
+/// What `read_dense` does for strings and times.
+Expr read_texts(TextScanner& text, DType dtype, const std::optional<Shape>& shape,
                 const DecodeOptions& options, Stager& stager);
 
 /// An array of `[coordinate, value]` pairs.

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/strings.h"
+#include "core/base/time.h"
 #include "protocol/formats/text/encoder.h"
 
 namespace eindb {
@@ -20,14 +22,19 @@ std::string_view non_finite_name(const Scalar& value) {
 /// Prints one element. Returns null for one that `mode` gives no way to spell.
 class JsonElement {
 public:
-    static constexpr std::size_t max_length = 2 * max_number_length + 3;
-
     JsonElement(DType dtype, NonFinite mode)
-        : dtype_(dtype), mode_(mode), print_(number_printer(dtype)) {}
+        : dtype_(dtype), mode_(mode), print_(is_numeric(dtype) ? number_printer(dtype) : nullptr) {}
 
-    std::size_t length() const { return is_complex(dtype_) ? max_length : max_number_length; }
+    std::size_t length() const {
+        // A control character takes six bytes.
+        if (is_string(dtype_)) return 6 * item_size(dtype_) + 2;
+        if (is_time(dtype_)) return max_time_length + 2;
+        return is_complex(dtype_) ? 2 * max_number_length + 3 : max_number_length;
+    }
 
     char* operator()(char* out, const std::byte* element) const {
+        if (print_ == nullptr) [[unlikely]]
+            return is_string(dtype_) ? string(out, element) : time(out, element);
         if (dtype_ == DType::boolean) return put(out, *element != std::byte{0} ? "true" : "false");
         if (!is_complex(dtype_)) return component(out, element);
         out = component(put(out, "["), element);
@@ -36,6 +43,19 @@ public:
     }
 
 private:
+    char* string(char* out, const std::byte* element) const {
+        const std::string_view text = string_at(element, dtype_);
+        const auto needs_escape = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
+        if (std::ranges::any_of(text, needs_escape)) return put(out, json_string(text));
+        return put(put(put(out, "\""), text), "\"");
+    }
+
+    char* time(char* out, const std::byte* element) const {
+        if (count_at(element) == not_a_time) return put(out, "null");
+        const std::string_view quote = is_datetime(dtype_) ? "\"" : "";
+        return put(put_time(put(out, quote), element, dtype_), quote);
+    }
+
     char* component(char* out, const std::byte* part) const {
         if (char* end = print_(out, part)) return end;
         if (mode_ == NonFinite::null) return put(out, "null");
@@ -181,10 +201,9 @@ std::unique_ptr<JsonData> json_data(const TensorPtr& tensor, const EncodeOptions
 }
 
 std::optional<std::string> json_scalar(const Scalar& value, NonFinite mode) {
-    std::array<char, JsonElement::max_length> text{};
-    if (char* end = JsonElement(value.dtype(), mode)(text.data(), value.bytes())) {
-        return std::string(text.data(), end);
-    }
+    const JsonElement element(value.dtype(), mode);
+    std::string text(element.length(), '\0');
+    if (const char* end = element(text.data(), value.bytes())) return text.erase(end - text.data());
     if (mode == NonFinite::error) {
         fail(ErrorCode::non_finite, "the result is {}", non_finite_name(value));
     }

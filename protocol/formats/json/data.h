@@ -20,7 +20,7 @@ struct Halt {
 };
 
 /// One JSON array with its brackets closed: dense values, flat or nested, or sparse
-/// `[coordinate, value]` pairs. A complex value is `[re, im]`.
+/// `[coordinate, value]` pairs. A complex value is `[re, im]`, and NaT is null.
 class JsonData : public ByteStream {
 public:
     /// Once the stream has ended, why it did so early.

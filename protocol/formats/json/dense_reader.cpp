@@ -9,6 +9,7 @@
 #include "core/plan/plan.h"
 #include "protocol/formats/io/sinks.h"
 #include "protocol/formats/json/arrays.h"
+#include "protocol/formats/json/nesting.h"
 #include "protocol/formats/json/syntax.h"
 
 namespace eindb::json {
@@ -49,76 +50,25 @@ struct DensePiece {
         }
         return at;
     }
-};
 
-/// Follows the brackets to find the shape, and refuses ragged arrays.
-class Nesting {
-public:
-    /// If the last bracket is in `piece`, drops the values after it and returns the place after it.
-    const char* follow(DensePiece& piece) {
+    /// If the last bracket is in this piece, drops the values after it and gives the place after
+    /// it.
+    const char* follow(Nesting& nesting) {
         std::size_t counted = 0;
-        const char* previous = piece.text.data();
-        for (const auto& [offset, values_before] : piece.brackets) {
-            const char* at = piece.text.data() + offset;
-            add_numbers(values_before - std::exchange(counted, values_before), previous);
-            *at == '[' ? open(at) : close(at);
+        const char* previous = text.data();
+        for (const auto& [offset, values_before] : brackets) {
+            const char* at = text.data() + offset;
+            nesting.add_values(values_before - std::exchange(counted, values_before), previous);
+            *at == '[' ? nesting.open(at) : nesting.close(at);
             previous = at + 1;
-            if (!counts_.empty()) continue;
-            while (piece.values.count() > counted) piece.values.undo();
+            if (nesting.is_open()) continue;
+            while (values.count() > counted) values.undo();
             return previous;
         }
-        add_numbers(piece.values.count() - counted, previous);
-        if (piece.fault) throw Misread(*piece.fault);
+        nesting.add_values(values.count() - counted, previous);
+        if (fault) throw Misread(*fault);
         return nullptr;
     }
-
-    bool is_open() const { return !counts_.empty(); }
-    const Shape& shape() const { return shape_; }
-
-private:
-    static constexpr Index unknown = -1;
-
-    void add_numbers(std::size_t count, const char* at) {
-        if (count == 0) return;
-        if (counts_.size() != shape_.size()) ragged(at, "has a number where an array should be");
-        counts_.back() += static_cast<Index>(count);
-        has_rank_ = true;
-    }
-
-    void open(const char* at) {
-        if (counts_.size() == shape_.size()) {
-            if (has_rank_) ragged(at, "has an array where a number should be");
-            // The pairs of a complex tensor are one level more.
-            if (shape_.size() > max_rank) {
-                misread(at, ErrorCode::bad_request, "a tensor has at most {} axes", max_rank);
-            }
-            shape_.push_back(unknown);
-        }
-        if (!counts_.empty()) ++counts_.back();
-        counts_.push_back(0);
-    }
-
-    void close(const char* at) {
-        Index& extent = shape_[counts_.size() - 1];
-        if (extent != unknown && extent != counts_.back()) {
-            ragged(at, fmt::format("has length {}, but those before it have length {}",
-                                   counts_.back(), extent));
-        }
-        extent = counts_.back();
-        counts_.pop_back();
-        has_rank_ = true;
-    }
-
-    [[noreturn]] void ragged(const char* at, std::string_view how) const {
-        Coordinate place(counts_.begin(), counts_.end() - 1);
-        for (Index& index : place) --index;
-        misread(at, ErrorCode::shape_mismatch, "the data is ragged: the {} {}",
-                place.empty() ? "outer array" : "array at " + to_string(place), how);
-    }
-
-    Shape shape_;
-    Shape counts_;  ///< The items so far in each open array.
-    bool has_rank_ = false;
 };
 
 /// Gathers flat values whose dtype is known only when the last has come.
@@ -182,7 +132,7 @@ Shape read_numbers(TextScanner& text, std::optional<DType> dtype,
         write(value);
         return {};
     }
-    Nesting nesting;
+    Nesting nesting("number");
     const auto parse = [&](std::string_view some) {
         DensePiece piece{some, ValueBuffer(dtype, some.size() / 8)};
         try {
@@ -193,28 +143,12 @@ Shape read_numbers(TextScanner& text, std::optional<DType> dtype,
         return piece;
     };
     text.parse_pieces(after_comma, parse, [&](DensePiece& piece) {
-        const char* stop = nesting.follow(piece);
+        const char* stop = piece.follow(nesting);
         write(piece.values);
         return stop;
     });
     if (nesting.is_open()) unexpected(nullptr, nullptr, "a number");
     return nesting.shape();
-}
-
-/// Whether data that is nested as `found` can fill `shape`.
-bool fills(const Shape& found, const Shape& shape) {
-    if (found.size() <= 1) return element_count(found) == try_element_count(shape);
-    // Nesting shows nothing past an extent of 0.
-    const auto zero = std::ranges::find(shape, 0);
-    return found == Shape(shape.begin(), zero == shape.end() ? zero : zero + 1);
-}
-
-void check_fills(const Shape& found, const std::optional<Shape>& shape) {
-    if (!shape || fills(found, *shape)) return;
-    fail(ErrorCode::shape_mismatch, "the data has {}, but the shape {} needs {} values",
-         found.size() > 1 ? "shape " + to_string(found)
-                          : fmt::format("{} values", element_count(found)),
-         to_string(*shape), element_count(*shape));
 }
 
 /// Complex values are `[re, im]` pairs, or else all real.
@@ -235,6 +169,7 @@ Expr read_complex(TextScanner& text, DType dtype, const std::optional<Shape>& sh
 
 Expr read_dense(TextScanner& text, std::optional<DType> dtype, const std::optional<Shape>& shape,
                 const DecodeOptions& options, Stager& stager) {
+    if (dtype && !is_numeric(*dtype)) return read_texts(text, *dtype, shape, options, stager);
     if (dtype && is_complex(*dtype)) return read_complex(text, *dtype, shape);
 
     InferringSink inferred;

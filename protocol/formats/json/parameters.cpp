@@ -14,18 +14,6 @@ namespace {
 constexpr std::size_t bytes_per_value = 256;
 constexpr std::size_t bytes_per_tensor = 2048;
 
-/// The one value that `text` holds, if it is valid JSON.
-std::optional<std::string_view> whole_document(std::string_view text) {
-    try {
-        const std::string_view value =
-            any_value(skip_space(text.data(), end_of(text)), end_of(text));
-        if (skip_space(end_of(value), end_of(text)) != end_of(text)) return std::nullopt;
-        return value;
-    } catch (const Misread&) {
-        return std::nullopt;
-    }
-}
-
 /// Whether an array holds only numbers, at any depth.
 bool is_numeric(std::string_view array) {
     if (array.find('{') != std::string_view::npos) return false;

@@ -38,27 +38,58 @@ std::string_view peek_value(TextScanner& text) {
     return any_value(some.data(), end_of(some));
 }
 
-/// Copies the array at `text`, going by its brackets alone.
-void spool_array(TextScanner& text, Spool& spool) {
-    for (Index depth = 0;;) {
-        const std::string_view some = text.peek(256U << 10U);
-        if (some.empty()) unexpected(nullptr, nullptr, "']'");
-        const char* at = some.data();
-        do {
-            const std::string_view rest(at, end_of(some));
-            const std::size_t closer = std::min(rest.find(']'), rest.size());
-            const std::string_view before = rest.substr(0, closer);
-            for (auto i = before.find('['); i != std::string_view::npos;
-                 i = before.find('[', i + 1)) {
-                ++depth;
-            }
-            if (closer < rest.size()) --depth;
-            at += std::min(closer + 1, rest.size());
-        } while (depth > 0 && at != end_of(some));
-        spool.write({some.data(), at});
-        text.skip_to(at);
-        if (depth == 0) return;
+/// Finds where an array ends, going by its brackets and quotes alone.
+class ArrayExtent {
+public:
+    /// How much of the next text belongs to the array.
+    std::size_t follow(std::string_view some) {
+        return in_string_ || some.find('"') != std::string_view::npos ? follow_strings(some)
+                                                                      : follow_numbers(some);
     }
+    bool is_closed() const { return depth_ == 0; }
+
+private:
+    std::size_t follow_numbers(std::string_view some) {
+        std::size_t at = 0;
+        do {
+            const std::size_t closer = std::min(some.find(']', at), some.size());
+            const std::string_view before = some.substr(0, closer);
+            for (auto i = before.find('[', at); i != std::string_view::npos;
+                 i = before.find('[', i + 1)) {
+                ++depth_;
+            }
+            if (closer < some.size()) --depth_;
+            at = std::min(closer + 1, some.size());
+        } while (depth_ > 0 && at != some.size());
+        return at;
+    }
+
+    std::size_t follow_strings(std::string_view some) {
+        std::size_t at = 0;
+        do {
+            const char c = some[at++];
+            if (std::exchange(is_escaped_, false)) continue;
+            if (c == '"') in_string_ = !in_string_;
+            is_escaped_ = in_string_ && c == '\\';
+            if (!in_string_) depth_ += c == '[' ? 1 : c == ']' ? -1 : 0;
+        } while (depth_ > 0 && at != some.size());
+        return at;
+    }
+
+    Index depth_ = 0;
+    bool in_string_ = false;
+    bool is_escaped_ = false;
+};
+
+void spool_array(TextScanner& text, Spool& spool) {
+    ArrayExtent extent;
+    do {
+        std::string_view some = text.peek(256U << 10U);
+        if (some.empty()) unexpected(nullptr, nullptr, "']'");
+        some = some.substr(0, extent.follow(some));
+        spool.write(some);
+        text.skip_to(end_of(some));
+    } while (!extent.is_closed());
 }
 
 /// Whether data starts as `[[[0, 1], 2`, which no dense array does.
@@ -131,7 +162,8 @@ private:
     /// Integers need no rounding to the stated dtype, so only the range of `dtype=` counts.
     DType dtype_to_parse(DType stated) const {
         const std::optional<DType>& asked = options_.dtype;
-        return asked && is_integer(stated) && !is_complex(*asked) ? *asked : stated;
+        return asked && is_integer(stated) && is_numeric(*asked) && !is_complex(*asked) ? *asked
+                                                                                        : stated;
     }
 
     void take_data() {
@@ -161,6 +193,7 @@ private:
 
     Upload read_data(TextScanner& data) const {
         if (layout_ == Layout::sparse) {
+            check_layout({*dtype_, sparse_shape(), Layout::sparse});
             return read_sparse(data, *dtype_, sparse_shape(), options_, stager_);
         }
         return {read_dense(data, dtype_, shape_, options_, stager_)};
@@ -217,6 +250,7 @@ bool is_json(std::string_view head) {
     const std::string_view text(start, end);
     if (text.starts_with("//") || text.starts_with("/*") || text.starts_with("```json"))
         return true;
+    if (json::whole_document(text)) return true;
     // One word alone can only be a number.
     const char* stop = std::find_if(start, end, [](char c) {
         return json::is_space(c) || c == ',' || c == ';' || c == '|' || c == '\0';

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "core/base/job.h"
+#include "core/base/time.h"
 
 namespace eindb::json {
 namespace {
@@ -103,6 +104,16 @@ const char* skip_value(const char* text, const char* end, int depth) {
     });
 }
 
+[[noreturn]] void refuse_string(const char* quote, const char* end) {
+    const std::string_view text(quote + 1, std::find(quote + 1, end, '"'));
+    const std::optional<Datetime> time = try_parse_datetime(text);
+    const bool is_date = time && time->unit != TimeUnit::year && !text.empty();
+    misread(quote, ErrorCode::bad_request,
+            "expected a number in the JSON, but found the string {}; a tensor of {}", excerpt(text),
+            is_date ? "dates needs dtype=datetime64, and one of text dtype=string"
+                    : "text needs dtype=string, and one of dates dtype=datetime64");
+}
+
 }  // namespace
 
 void unexpected(const char* text, const char* end, std::string_view expected) {
@@ -119,6 +130,7 @@ const char* parse_number(const char* text, const char* end, ValueBuffer& values)
     if (whole_part(text, end) != nullptr) [[likely]]
         return values.parse(text, end);
     const Word* word = find_word(text, end);
+    if (word == nullptr && text != end && *text == '"') refuse_string(text, end);
     if (word == nullptr) unexpected(text, end, "a number");
     if (word->is_boolean) {
         values.add(word->value != 0);
@@ -130,6 +142,17 @@ const char* parse_number(const char* text, const char* end, ValueBuffer& values)
 
 std::string_view any_value(const char* text, const char* end) {
     return {text, skip_value(text, end, 0)};
+}
+
+std::optional<std::string_view> whole_document(std::string_view text) {
+    try {
+        const std::string_view value =
+            any_value(skip_space(text.data(), end_of(text)), end_of(text));
+        if (skip_space(end_of(value), end_of(text)) != end_of(text)) return std::nullopt;
+        return value;
+    } catch (const Misread&) {
+        return std::nullopt;
+    }
 }
 
 std::string string_value(std::string_view value, std::string_view what) {

@@ -3,6 +3,7 @@
 // JSON's grammar over text in memory, with NaN and Infinity allowed. Faults throw a `Misread`.
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,9 @@ const char* parse_number(const char* text, const char* end, ValueBuffer& values)
 
 /// The value at `text`, checked but not parsed.
 std::string_view any_value(const char* text, const char* end);
+
+/// The one value that `text` holds, if it is valid JSON.
+std::optional<std::string_view> whole_document(std::string_view text);
 
 /// What a value from `any_value` says, if it is a string.
 std::string string_value(std::string_view value, std::string_view what);

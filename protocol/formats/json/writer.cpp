@@ -157,7 +157,8 @@ StreamPtr write_json(const Value& value, const EncodeOptions& options) {
     // The numbers inside a shape or an info object are not results, so they stay bare. But a
     // reader could not tell a bare complex number from a list, or a bare NaN from a string.
     const auto on_number = [&](const Scalar& x) {
-        const bool is_plain = !is_complex(x.dtype()) && json_scalar(x, NonFinite::halt);
+        const bool is_plain =
+            !is_complex(x.dtype()) && !is_time(x.dtype()) && json_scalar(x, NonFinite::halt);
         const bool is_result = value.get<Scalar>() != nullptr;
         text += json_rank_0(x, options, options.scalar_as_object && (is_result || !is_plain));
     };

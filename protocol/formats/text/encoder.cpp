@@ -1,10 +1,13 @@
 #include "protocol/formats/text/encoder.h"
 
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/base/strings.h"
+#include "core/base/time.h"
 #include "core/ops/view.h"
 
 namespace eindb {
@@ -77,6 +80,34 @@ Chunks TextEncoder::next() {
 char* PlainNumber::put_non_finite(char* out, const std::byte* component) const {
     const double value = Scalar::load(dtype_, component).real();
     return put(out, std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
+}
+
+std::int64_t count_at(const std::byte* element) {
+    std::int64_t count = 0;
+    std::memcpy(&count, element, sizeof count);
+    return count;
+}
+
+char* put_time(char* out, const std::byte* element, DType dtype) {
+    const std::int64_t count = count_at(element);
+    if (is_timedelta(dtype) && count != not_a_time) return put_index(out, count);
+    return put(out, format_time(count, dtype));
+}
+
+void for_each_string(const DensePtr& strings, const std::function<bool(std::string_view)>& visit) {
+    const DType dtype = strings->dtype();
+    RowMajorReader reader(strings);
+    while (const std::optional<Array> batch = reader.next()) {
+        for (std::size_t at = 0, end = batch->size_bytes(); at < end; at += item_size(dtype)) {
+            if (!visit(string_at(batch->data() + at, dtype))) return;
+        }
+    }
+}
+
+void check_holds_numbers(std::string_view format, DType dtype) {
+    if (is_numeric(dtype)) return;
+    fail(ErrorCode::type_error, "{} holds only numbers, not {}; use json, npy or csv", format,
+         to_string(dtype));
 }
 
 Expr as_matrix(const Expr& x, std::string_view format) {

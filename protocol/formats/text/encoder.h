@@ -78,6 +78,21 @@ private:
     NumberPrinter print_;
 };
 
+/// Room for any one time.
+inline constexpr std::size_t max_time_length = 64;
+
+/// The count in an element of a time dtype.
+std::int64_t count_at(const std::byte* element);
+
+/// Prints a datetime as ISO 8601 and a timedelta as its count, or either as "NaT".
+char* put_time(char* out, const std::byte* element, DType dtype);
+
+/// Visits the strings in row-major order, for as long as `visit` returns true.
+void for_each_string(const DensePtr& strings, const std::function<bool(std::string_view)>& visit);
+
+/// Throws `type_error` for times and strings, which `format` cannot hold.
+void check_holds_numbers(std::string_view format, DType dtype);
+
 /// `x` with rank 2: a vector is one column. Throws `shape_mismatch`, naming `format`.
 Expr as_matrix(const Expr& x, std::string_view format);
 

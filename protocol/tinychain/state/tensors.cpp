@@ -66,7 +66,15 @@ public:
     void settle() override {}
 
 private:
-    Expr current() const { return leaf(catalog_->read(name_, {})); }
+    Expr current() const {
+        Expr x = leaf(catalog_->read(name_, {}));
+        if (!is_numeric(x.dtype())) {
+            fail(ErrorCode::type_error,
+                 "TinyChain's tensors hold only numbers, but '{}' is now {}; read it under /v1",
+                 name_, to_string(x.dtype()));
+        }
+        return x;
+    }
 
     Catalog* catalog_;
     std::string name_;

@@ -27,7 +27,7 @@ inline constexpr UrlParameter scan{"scan", Kind::flag,
 
 // What a tensor is, or which part of it is meant.
 inline constexpr UrlParameter dtype{"dtype", Kind::word, "The type of the elements.",
-                                    "float32 int64 bool"};
+                                    "float32 int64 bool string datetime64[s]"};
 inline constexpr UrlParameter shape{"shape", Kind::shape, "The extent of each axis.", "2,3"};
 inline constexpr UrlParameter layout{"layout", Kind::word, "`dense` or `sparse`.", "dense sparse"};
 inline constexpr UrlParameter chain{"chain", Kind::word,

@@ -16,9 +16,11 @@ inline constexpr std::string_view openapi_frame = R"json({
     "Object": {"type": "object"},
     "Layout": {"enum": ["dense", "sparse"]},
     "Chain": {"enum": ["sync", "block"]},
-    "DType": {"enum": ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32",
-                       "uint64", "float16", "bfloat16", "float32", "float64", "complex64",
-                       "complex128"]},
+    "DType": {"anyOf": [
+      {"enum": ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64",
+                "float16", "bfloat16", "float32", "float64", "complex64", "complex128", "string"]},
+      {"type": "string", "pattern": "^(datetime|timedelta)64(\\[([YMWDhms]|[munpfa]s)\\])?$",
+       "examples": ["datetime64[D]", "timedelta64[ns]"]}]},
     "Shape": {"type": "array", "maxItems": 32, "items": {"type": "integer", "minimum": 0}},
     "Dims": {"type": ["array", "null"], "items": {"type": "string"}},
 
@@ -29,7 +31,9 @@ inline constexpr std::string_view openapi_frame = R"json({
         "layout": {"$ref": "#/components/schemas/Layout"},
         "dtype": {"$ref": "#/components/schemas/DType"},
         "shape": {"$ref": "#/components/schemas/Shape"},
-        "data": {"type": "array"},
+        "data": {
+          "description": "A datetime is ISO 8601 text, a timedelta an integer, and NaT null.",
+          "type": "array"},
         "halted": {
           "description": "Only in a reply whose data stops before a value that is not finite.",
           "type": "object", "readOnly": true, "required": ["value", "index", "coord"],
@@ -38,7 +42,7 @@ inline constexpr std::string_view openapi_frame = R"json({
                          "coord": {"$ref": "#/components/schemas/Shape"}}}}},
     "TensorInput": {
       "anyOf": [{"$ref": "#/components/schemas/Tensor"}, {"type": "array"}, {"type": "number"},
-                {"type": "boolean"}],
+                {"type": "boolean"}, {"type": "string"}],
       "examples": [[[1, 2, 3], [4, 5, 6]]]},
     "Result": {
       "description": "A tensor, a bare value of rank 0, or from a program any JSON holding them.",

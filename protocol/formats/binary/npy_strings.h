@@ -1,0 +1,27 @@
+#pragma once
+
+// NumPy's strings of fixed length: `S`, which is bytes, and `U`, which is UTF-32.
+
+#include <cstddef>
+
+#include "protocol/formats/binary/raw.h"
+
+namespace eindb {
+
+struct NpyStrings {
+    bool is_unicode = true;
+    /// In characters, or for `S` in bytes.
+    std::size_t length = 1;
+    ByteOrder order = ByteOrder::little;
+};
+
+Expr read_npy_strings(Input& input, const NpyStrings& type, const Shape& shape,
+                      const DecodeOptions& options, Stager& stager);
+
+/// The characters in the longest string, and at least 1, as NumPy counts them.
+std::size_t longest_string(const DensePtr& strings);
+
+/// The elements as little-endian `U` of that length.
+StreamPtr utf32_stream(const DensePtr& strings, std::size_t length);
+
+}  // namespace eindb
