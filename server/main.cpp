@@ -234,7 +234,7 @@ cli::FileFormats formats_for_commands() {
     for (const Format& format : formats()) {
         rows.push_back({.name = std::string(format.name),
                         .is_text = format.is_text,
-                        .has_url_ending = format.has_url_ending,
+                        .has_url_ending = is_url_ending(format.name),
                         .is_read = format.read != nullptr,
                         .is_written = format.write != nullptr,
                         .holds_named_tensors = format.write_many != nullptr});

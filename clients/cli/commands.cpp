@@ -123,6 +123,22 @@ public:
             .parameter("-m,--message", "A note for the history");
     }
 
+    Command& reads_a_table() {
+        return parameter("--columns", "The columns of a table to keep, by name or number")
+            .parameter("--skip", "Lines of a table to ignore at the start")
+            .parameter("--separator", "A table's separator (default: detected)")
+            .parameter("--decimal", "A table's decimal mark (default: detected)")
+            .parameter("--header",
+                       "Whether a table's first row names its columns (default: detected)")
+            .parameter("--units", "Rows to ignore under a table's header (default: detected)")
+            .parameter("--missing",
+                       "Further spellings of a missing value in a table, such as '?,-999'")
+            .parameter("--quote",
+                       "The character that quotes a table's cells, or none (default: \")")
+            .parameter("--comment", "The character that starts a comment, or none (default: #)")
+            .parameter("--date-format", "How a table's dates are written, such as %d/%m/%Y");
+    }
+
     Command& prints_values() {
         return optional("-o,--output", &CommandLine::output, "The file to write, or -")
             .format(&FileFormat::is_written, "the file's ending; txt on standard output")
@@ -172,15 +188,7 @@ void add_tensor_commands(CLI::App& app, const std::shared_ptr<CommandContext>& r
         .parameter("--layout", "dense or sparse")
         .writes_a_version()
         .parameter("--member", "Which tensor to take from a file of several")
-        .parameter("--columns", "The columns of a table to keep, by name or number")
-        .parameter("--skip", "Lines of a table to ignore at the start")
-        .parameter("--separator", "A table's separator (default: detected)")
-        .parameter("--decimal", "A table's decimal mark (default: detected)")
-        .parameter("--header", "Whether a table's first row names its columns (default: detected)")
-        .parameter("--units", "Rows to ignore under a table's header (default: detected)")
-        .parameter("--missing", "Further spellings of a missing value in a table, such as '?,-999'")
-        .parameter("--quote", "The character that quotes a table's cells, or none (default: \")")
-        .parameter("--comment", "The character that starts a comment, or none (default: #)")
+        .reads_a_table()
         .examples({"eindb put w weights.npy --chain block",
                    "echo '[[1,2],[3,4]]' | eindb put a - --dtype float32"});
 
@@ -251,19 +259,24 @@ void add_program_commands(CLI::App& app, const std::shared_ptr<CommandContext>& 
 }
 
 void add_database_commands(CLI::App& app, const std::shared_ptr<CommandContext>& run) {
-    Command(app, run, "import", "Store every tensor of a file, in one commit", run_import)
-        .required("file", &CommandLine::input, "A file of named tensors, or -")
+    Command(app, run, "import", "Store every tensor of a file, or column of a table, in one commit",
+            run_import)
+        .required("file", &CommandLine::input, "A file of named tensors, a table, or -")
         .parameter("--prefix", "Put this before each name")
         .format(&FileFormat::holds_named_tensors, "detected")
         .writes_a_version()
-        .examples({"eindb import model.safetensors --prefix model/ --chain block"});
+        .reads_a_table()
+        .parameter("--dtypes", "The dtypes of some columns, such as zip:string,price:float32")
+        .examples({"eindb import model.safetensors --prefix model/ --chain block",
+                   "eindb import sales.csv --prefix sales/ --date-format %d/%m/%Y"});
 
     Command(app, run, "export", "Save many tensors into one file", run_export)
         .optional("file,-o,--output", &CommandLine::output, "The file to write, or -")
         .parameter("--prefix", "Only names that start with this, which is taken off")
         .format(&FileFormat::holds_named_tensors, "the file's ending")
         .reads_the_past()
-        .examples({"eindb export model.safetensors --prefix model/"});
+        .examples({"eindb export model.safetensors --prefix model/",
+                   "eindb export sales.csv --prefix sales/"});
 
     Command(app, run, "verify", "Check stored data against its checksums and hashes", run_verify)
         .optional("names", &CommandLine::names, "The tensors to check (default: all)")

@@ -35,7 +35,9 @@ public:
         }
         if (format_ == nullptr || format_->is_text) add_filter(transcode(input()));
         if (format_ == nullptr) format_ = recognize(true);
-        if (format_ == nullptr) format_ = fallback;
+        if (format_ == nullptr &&
+            input().peek(text_head_bytes).find('\0') == std::string_view::npos)
+            format_ = fallback;
         if (format_ == nullptr) {
             fail(ErrorCode::bad_request,
                  "cannot tell the format of a body that starts with {}; name it with format= "
@@ -73,10 +75,11 @@ private:
 [[noreturn]] void refuse_single(const Format& format) {
     std::string choices;
     for (const Format& other : formats()) {
-        if (other.write_many != nullptr)
+        if (other.write_many != nullptr && !other.is_for_matrices)
             choices.append(choices.empty() ? "" : " or ").append(other.name);
     }
-    fail(ErrorCode::bad_request, "the {} format cannot hold named tensors; use {}", format.name,
+    fail(ErrorCode::bad_request,
+         "the {} format cannot hold named tensors; use {}, or csv for vectors", format.name,
          choices);
 }
 
@@ -95,14 +98,18 @@ Upload decode(ByteSource& body, const Format* format, const DecodeOptions& optio
         fail(ErrorCode::bad_request, "the {} format is for output only", format->name);
     }
     if (options.shape) validate_shape(*options.shape);
-    OpenedBody opened(body, format, options.table.says_anything() ? &parse_format("csv") : nullptr);
+    const bool could_be_table = options.table.says_anything() ||
+                                !is_numeric(wanted_dtype(options).value_or(DType::float64));
+    OpenedBody opened(body, format, could_be_table ? &parse_format("csv") : nullptr);
     return conform(opened.format().read(opened.input(), options, stager), options);
 }
 
-std::vector<NamedTensor> decode_many(ByteSource& body, const Format* format, Stager& stager) {
-    OpenedBody opened(body, format);
+Archive decode_many(ByteSource& body, const Format* format, const TableOptions& options,
+                    Stager& stager) {
+    if (format != nullptr && format->name == "txt") format = nullptr;
+    OpenedBody opened(body, format, &parse_format("csv"));
     if (opened.format().read_many == nullptr) refuse_single(opened.format());
-    return opened.format().read_many(opened.input(), stager);
+    return opened.format().read_many(opened.input(), options, stager);
 }
 
 StreamPtr encode(const Value& value, const Format& format, const EncodeOptions& options) {

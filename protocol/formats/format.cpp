@@ -26,7 +26,6 @@ namespace {
 /// A body is offered to the binary formats and then to the text ones, each in this order.
 constexpr std::array format_table{
     Format{.name = "json",
-           .has_url_ending = true,
            .media_type = "application/json",
            .media_aliases = "text/json",
            .is_text = true,
@@ -35,14 +34,12 @@ constexpr std::array format_table{
            .read = read_json,
            .write = write_json},
     Format{.name = "npy",
-           .has_url_ending = true,
            .media_type = "application/x-npy",
            .media_aliases = "application/npy application/x-numpy",
            .recognizes = is_npy,
            .read = read_npy,
            .write = write_npy},
     Format{.name = "npz",
-           .has_url_ending = true,
            .media_type = "application/x-npz",
            .media_aliases = "application/npz application/zip",
            .holds = Holds::any_tensor,
@@ -52,7 +49,6 @@ constexpr std::array format_table{
            .write = write_npz,
            .write_many = write_npz_members},
     Format{.name = "safetensors",
-           .has_url_ending = true,
            .media_type = "application/x-safetensors",
            .recognizes = is_safetensors,
            .read = read_safetensors,
@@ -60,12 +56,10 @@ constexpr std::array format_table{
            .write = write_safetensors,
            .write_many = write_safetensors_members},
     Format{.name = "bin",
-           .has_url_ending = true,
            .media_type = "application/octet-stream",
            .read = read_bin,
            .write = write_bin},
     Format{.name = "mtx",
-           .has_url_ending = true,
            .media_type = "text/x-matrix-market",
            .is_text = true,
            .holds = Holds::any_tensor,
@@ -74,44 +68,38 @@ constexpr std::array format_table{
            .read = read_mtx,
            .write = write_mtx},
     Format{.name = "csv",
-           .has_url_ending = true,
            .media_type = "text/csv; charset=utf-8",
            .media_aliases = "application/csv",
            .is_text = true,
            .is_for_matrices = true,
            .recognizes = is_csv,
            .read = read_csv,
-           .write = write_csv},
+           .read_many = read_csv_columns,
+           .write = write_csv,
+           .write_many = write_csv_columns},
     Format{.name = "tsv",
-           .has_url_ending = true,
            .media_type = "text/tab-separated-values; charset=utf-8",
            .is_text = true,
            .is_for_matrices = true,
            .read = read_tsv,
-           .write = write_tsv},
+           .read_many = read_tsv_columns,
+           .write = write_tsv,
+           .write_many = write_tsv_columns},
     Format{.name = "tns",
-           .has_url_ending = true,
            .media_type = "text/x-tns",
            .is_text = true,
            .holds = Holds::any_tensor,
            .read = read_tns,
            .write = write_tns},
     Format{.name = "txt",
-           .has_url_ending = true,
            .media_type = "text/plain; charset=utf-8",
            .is_text = true,
            .holds = Holds::any_value,
            .write = write_txt},
-    Format{.name = "png",
-           .has_url_ending = true,
-           .media_type = "image/png",
-           .is_for_matrices = true,
-           .write = write_png},
+    Format{.name = "png", .media_type = "image/png", .is_for_matrices = true, .write = write_png},
     // These two only reserve their endings.
-    Format{
-        .name = "arrow", .has_url_ending = true, .media_type = "application/vnd.apache.arrow.file"},
-    Format{
-        .name = "parquet", .has_url_ending = true, .media_type = "application/vnd.apache.parquet"},
+    Format{.name = "arrow", .media_type = "application/vnd.apache.arrow.file"},
+    Format{.name = "parquet", .media_type = "application/vnd.apache.parquet"},
 };
 
 /// Removes and returns the text up to the first `separator`.
@@ -151,7 +139,7 @@ const Format& parse_format(std::string_view name) {
 FileName split_ending(std::string_view name) {
     if (const std::size_t dot = name.rfind('.'); dot != std::string_view::npos) {
         for (const Format& format : format_table) {
-            if (format.has_url_ending && format.name == name.substr(dot + 1))
+            if (is_url_ending(format.name) && format.name == name.substr(dot + 1))
                 return {name.substr(0, dot), &format};
         }
     }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "protocol/formats/base/upload.h"
+#include "protocol/formats/base/url_endings.h"
 
 namespace eindb {
 
@@ -21,22 +22,19 @@ enum class Holds : std::uint8_t { dense_tensor, any_tensor, any_value };
 struct Format {
     /// For `format=`, and after a dot the ending of a file.
     std::string_view name;
-    /// Whether that ending also picks the format in a URL, so that no tensor's name can have it.
-    /// A new format leaves this false, since tensors with such names may be stored already.
-    bool has_url_ending = false;
     /// For `Content-Type`.
     std::string_view media_type;
     /// Other media types that mean this format, with spaces between.
     std::string_view media_aliases{};
     bool is_text = false;
     Holds holds = Holds::dense_tensor;
-    /// Whether it is meant for tensors of two axes.
+    /// Whether it is meant for tensors of two axes. Its named tensors are then only its columns.
     bool is_for_matrices = false;
 
     /// Whether a body that starts with `head` is in this format.
     bool (*recognizes)(std::string_view head) = nullptr;
     Upload (*read)(Input&, const DecodeOptions&, Stager&) = nullptr;
-    std::vector<NamedTensor> (*read_many)(Input&, Stager&) = nullptr;
+    Archive (*read_many)(Input&, const TableOptions&, Stager&) = nullptr;
     StreamPtr (*write)(const Value&, const EncodeOptions&) = nullptr;
     StreamPtr (*write_many)(std::vector<NamedTensor>) = nullptr;
 };
@@ -67,14 +65,15 @@ const Format* format_of_content_type(std::string_view header);
 /// Values that arrive in their final form go to `stager`, and others to `scratch()`.
 Upload decode(ByteSource& body, const Format* format, const DecodeOptions& options, Stager& stager);
 
-/// The same for a file of named tensors, in the file's order.
-std::vector<NamedTensor> decode_many(ByteSource& body, const Format* format, Stager& stager);
+/// The same for a file of named tensors, or the columns of a table.
+Archive decode_many(ByteSource& body, const Format* format, const TableOptions& options,
+                    Stager& stager);
 
 /// Plans `value`, and throws now if the format cannot hold it; the stream then computes it as it is
 /// pulled. It throws `non_finite` on reaching such a value under `NonFinite::error`.
 StreamPtr encode(const Value& value, const Format& format, const EncodeOptions& options);
 
-/// A file of named tensors.
+/// A file of named tensors, or a table of vectors.
 StreamPtr encode_many(std::vector<NamedTensor> members, const Format& format);
 
 }  // namespace eindb

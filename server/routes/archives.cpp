@@ -9,6 +9,7 @@
 #include "server/routes/common/content.h"
 #include "server/routes/common/database_handle.h"
 #include "server/routes/common/parameters.h"
+#include "server/routes/common/upload.h"
 #include "server/routes/table.h"
 
 namespace eindb::server {
@@ -24,6 +25,12 @@ namespace payload {
 /// The first bytes tell the format of an upload without a specific type.
 constexpr Payload archive{.forms = {{{"application/octet-stream"}}},
                           .formats = Payload::Formats::archives};
+
+constexpr std::string_view imported_schemas = R"({
+    "Imported": {
+      "allOf": [{"$ref": "#/components/schemas/Commit"},
+                {"properties": {"read": {"$ref": "#/components/schemas/TableReport"}}}]}})";
+constexpr Payload imported = json_payload("Imported", imported_schemas);
 
 }  // namespace payload
 
@@ -94,7 +101,8 @@ void import_tensors(Request& request) {
     const DatabaseHandle database(request);
 
     ImportStager stager(request, database, prefix, options);
-    std::vector<NamedTensor> members = decode_many(request.body(), input_format(request), stager);
+    Archive archive = read_archive(request, stager);
+    std::vector<NamedTensor>& members = archive.members;
     for (NamedTensor& member : members) validate_addressable_name(member.name.insert(0, prefix));
     if (options.chunks && options.chunks->kind == Chunking::Kind::extents &&
         std::ranges::none_of(members, [&](const NamedTensor& member) {
@@ -105,7 +113,7 @@ void import_tensors(Request& request) {
              options.chunks->extents.size());
     }
 
-    reply_outcome(request, database.write([&](storage::Transaction& transaction) {
+    const storage::WriteResult outcome = database.write([&](storage::Transaction& transaction) {
         for (const NamedTensor& member : members) {
             check_preconditions(request, transaction, member.name);
             PutOptions own = options;
@@ -113,7 +121,8 @@ void import_tensors(Request& request) {
             if (own.chunks && !takes_chunks(member, *own.chunks)) own.chunks.reset();
             transaction.put(member.name, plan(member.values), own);
         }
-    }));
+    });
+    reply_outcome(request, outcome, archive.table);
 }
 
 void export_tensors(Request& request) {
@@ -174,11 +183,11 @@ Routes archive_routes() {
          .access = AccessLevel::write,
          .handle = import_tensors,
          .id = "import",
-         .summary = "Store a file's tensors in one commit",
-         .parameters = UrlParameters{&parameter::prefix, &parameter::format} +
-                       storing_parameters() + writing_parameters(),
+         .summary = "Store a file's tensors, or a table's columns, in one commit",
+         .parameters = UrlParameters{&parameter::prefix, &parameter::format, &parameter::dtypes} +
+                       table_parameters() + storing_parameters() + writing_parameters(),
          .takes = payload::archive,
-         .gives = payload::commit},
+         .gives = payload::imported},
         {.methods = "GET",
          .path = "/v1/export",
          .access = AccessLevel::read,

@@ -132,10 +132,11 @@ void list_formats(Request& request) {
         rows.push_back({{"name", format.name},
                         {"media_type", format.media_type},
                         {"text", format.is_text},
-                        {"url_ending", format.has_url_ending},
+                        {"url_ending", is_url_ending(format.name)},
                         {"read", format.read != nullptr},
                         {"write", format.write != nullptr},
-                        {"named_tensors", format.write_many != nullptr},
+                        {"named_tensors", format.write_many != nullptr && !format.is_for_matrices},
+                        {"named_vectors", format.write_many != nullptr},
                         {"sparse", format.holds >= Holds::any_tensor},
                         {"matrix", format.is_for_matrices}});
     }

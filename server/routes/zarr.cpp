@@ -9,6 +9,8 @@
 #include "core/ops/assign.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
+#include "core/plan/plan.h"
+#include "protocol/formats/binary/vlen_utf8.h"
 #include "server/base/text.h"
 #include "server/routes/common/content.h"
 #include "server/routes/common/database_handle.h"
@@ -114,15 +116,20 @@ void reply_metadata(Request& request, const ZarrView& view, const std::string& p
 struct ChunkKey {
     std::string name;
     Coordinate position;
+    bool has_dots = false;
 };
 
-/// "a/b/c/0/2" is the chunk (0, 2) of "a/b".
+/// "a/b/c/0/2" and "a/b/c.0.2" are the chunk (0, 2) of "a/b".
 std::optional<ChunkKey> parse_chunk_key(std::string_view key) {
+    const bool has_dots = key.substr(key.rfind('/') + 1).starts_with("c.");
+    const std::string_view marks = has_dots ? "./" : "/";
     Coordinate position;
-    for (auto slash = key.rfind('/'); slash != std::string_view::npos; slash = key.rfind('/')) {
-        const std::string_view last = key.substr(slash + 1);
-        key = key.substr(0, slash);
-        if (last == "c") return ChunkKey{std::string(key), {position.rbegin(), position.rend()}};
+    for (auto mark = key.find_last_of(marks); mark != std::string_view::npos;
+         mark = key.find_last_of(marks)) {
+        const std::string_view last = key.substr(mark + 1);
+        key = key.substr(0, mark);
+        if (last == "c")
+            return ChunkKey{std::string(key), {position.rbegin(), position.rend()}, has_dots};
         const auto number = parse_number<Index>(last);
         if (!number || *number < 0) break;
         position.push_back(*number);
@@ -130,13 +137,22 @@ std::optional<ChunkKey> parse_chunk_key(std::string_view key) {
     return std::nullopt;
 }
 
-/// The chunk's values, padded with zeros to the whole size that even an edge chunk has.
-Expr chunk_values(const ZarrView& view, const ChunkKey& key) {
+/// The grid that the reader of `key` knows.
+Grid grid_of(const ZarrView& view, const TensorInfo& info, const ChunkKey& key) {
+    const ChunkKind kind = zarr_chunk_kind(info, view.growth);
+    if (key.has_dots && kind != ChunkKind::tiles)
+        fail(ErrorCode::version_gone, "'{}' is not in tiles, or no longer; open it again",
+             key.name);
+    const bool asks_for_rows = view.growth == Growth::possible && !key.has_dots;
+    return zarr_chunks(info, view.growth, asks_for_rows ? ChunkKind::rows : kind);
+}
+
+void reply_chunk(Request& request, const ZarrView& view, const ChunkKey& key) {
     const auto info = view.tensors->find(key.name);
     if (!info || info->type.layout != Layout::dense) {
         fail(ErrorCode::version_gone, "there is no dense tensor '{}', or no longer", key.name);
     }
-    const Grid grid = zarr_chunks(*info, view.growth);
+    const Grid grid = grid_of(view, *info, key);
     const Shape& counts = grid.counts();
     if (!std::equal(key.position.begin(), key.position.end(), counts.begin(), counts.end(),
                     std::less{})) {
@@ -147,9 +163,12 @@ Expr chunk_values(const ZarrView& view, const ChunkKey& key) {
     Coordinate corner = key.position;
     for (std::size_t axis = 0; axis < corner.size(); ++axis) corner[axis] *= grid.cell()[axis];
     Expr values = slice(leaf(view.tensors->read(key.name, {})), grid.region(grid.cell_of(corner)));
-    values = cast(values, zarr_dtype(values.dtype()));
-    return values.shape() == grid.cell() ? values
-                                         : embed(values, whole(values.shape()), grid.cell());
+    // Even a chunk at the edge has the whole size.
+    values = embed(cast(values, zarr_dtype(values.dtype())), whole(values.shape()), grid.cell());
+    const Format& raw = parse_format("bin");
+    if (!is_string(values.dtype())) return reply_value(request, values, raw, {});
+    request.expect_reply_of(byte_count(values.dtype(), values.shape()));
+    request.stream(raw.media_type, *vlen_utf8_stream(dense_view(plan(values))));
 }
 
 void reply_zarr(Request& request, const When& when, const std::string& key) {
@@ -162,7 +181,7 @@ void reply_zarr(Request& request, const When& when, const std::string& key) {
         throw Error(ErrorCode::version_gone, error.what());
     }
 
-    if (chunk) return reply_value(request, chunk_values(view, *chunk), parse_format("bin"), {});
+    if (chunk) return reply_chunk(request, view, *chunk);
     const std::string folder = key.substr(0, key.rfind('/') + 1);
     if (!key.empty() && key.substr(folder.size()) != metadata_key) {
         fail(ErrorCode::not_found, "'{}' is not the key of Zarr v3 metadata or of a chunk", key);

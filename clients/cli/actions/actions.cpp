@@ -29,6 +29,10 @@ void print_stored(const TensorEntry& tensor) {
                tensor.shape, tensor.version);
 }
 
+void warn_of_skipped_lines(std::string_view reply) {
+    if (const auto lines = parse_skipped_lines(reply)) warn("these lines gave no row: " + *lines);
+}
+
 template <class Entry>
 void print_json_list(const std::vector<Entry>& entries) {
     std::string items;
@@ -70,7 +74,7 @@ std::vector<VersionEntry> list_versions(HttpClient& server, const CommandLine& a
 void run_put(HttpClient& server, const CommandLine& arguments) {
     const std::string reply = upload(server, tensor_path(server, arguments.name), arguments);
     print_stored(parse_tensor(reply));
-    if (const auto lines = parse_skipped_lines(reply)) warn("these lines gave no row: " + *lines);
+    warn_of_skipped_lines(reply);
 }
 
 void run_get(HttpClient& server, const CommandLine& arguments) {
@@ -121,9 +125,9 @@ void run_log(HttpClient& server, const CommandLine& arguments) {
 }
 
 void run_import(HttpClient& server, const CommandLine& arguments) {
-    for (const TensorEntry& tensor : parse_tensors(upload(server, "/v1/import", arguments)).items) {
-        print_stored(tensor);
-    }
+    const std::string reply = upload(server, "/v1/import", arguments);
+    for (const TensorEntry& tensor : parse_tensors(reply).items) print_stored(tensor);
+    warn_of_skipped_lines(reply);
 }
 
 void run_export(HttpClient& server, const CommandLine& arguments) {

@@ -30,6 +30,10 @@ struct TableOptions {
     /// Each is one character, or "none".
     std::optional<std::string> quote;
     std::optional<std::string> comment;
+    /// How dates are written, as a pattern for `strptime`.
+    std::optional<std::string> date_format;
+    /// For a table by column, items such as "zip:string", with commas between.
+    std::optional<std::string> dtypes;
 
     bool operator==(const TableOptions&) const = default;
     bool says_anything() const { return *this != TableOptions{}; }

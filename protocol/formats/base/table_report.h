@@ -21,6 +21,8 @@ struct LineList {
 
 /// What the reader of a table made of the lines that are not plain rows.
 struct TableReport {
+    static constexpr std::size_t most_warnings = 8;
+
     /// The line of the header.
     std::optional<Index> header;
     /// The header's names for the columns that were kept.

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/tensor/staging.h"
 #include "core/value/value.h"
@@ -34,6 +35,13 @@ struct NamedTensor {
     std::string name;
     Expr values;
     std::optional<std::string> attrs{};
+};
+
+/// The tensors of such a file, in its order.
+struct Archive {
+    std::vector<NamedTensor> members;
+    /// Only for a table.
+    std::optional<TableReport> table{};
 };
 
 /// How much of a text `Format::recognizes` is shown.

@@ -134,12 +134,12 @@ Upload read_npz(Input& input, const DecodeOptions& options, Stager& stager) {
                                                  : read_member(bundle, options, stager);
 }
 
-std::vector<NamedTensor> read_npz_members(Input& input, Stager& stager) {
+Archive read_npz_members(Input& input, const TableOptions& /*options*/, Stager& stager) {
     NpzBundle bundle(input);
     if (bundle.is_sparse() && bundle.has("format")) {
         fail(ErrorCode::bad_request, "this file is one SciPy sparse matrix; PUT it under a name");
     }
-    return read_members(bundle, stager);
+    return {read_members(bundle, stager)};
 }
 
 StreamPtr write_npz(const Value& value, const EncodeOptions& /*options*/) {

@@ -215,7 +215,7 @@ Upload read_safetensors(Input& input, const DecodeOptions& options, Stager& stag
     return upload;
 }
 
-std::vector<NamedTensor> read_safetensors_members(Input& input, Stager& stager) {
+Archive read_safetensors_members(Input& input, const TableOptions& /*options*/, Stager& stager) {
     SafetensorsBundle bundle(input);
     std::vector<NamedTensor> members = read_members(bundle, stager);
     bundle.finish();
@@ -225,7 +225,7 @@ std::vector<NamedTensor> read_safetensors_members(Input& input, Stager& stager) 
         bundle.attrs().size() * members.size() > most_repeated ? 1 : members.size();
     for (std::size_t i = 0; i < members.size(); ++i)
         members[i].attrs = i < copies ? bundle.attrs() : no_metadata;
-    return members;
+    return {std::move(members)};
 }
 
 StreamPtr write_safetensors(const Value& value, const EncodeOptions& options) {

@@ -8,7 +8,7 @@ namespace eindb {
 
 bool is_safetensors(std::string_view head);
 Upload read_safetensors(Input& input, const DecodeOptions& options, Stager& stager);
-std::vector<NamedTensor> read_safetensors_members(Input& input, Stager& stager);
+Archive read_safetensors_members(Input& input, const TableOptions& options, Stager& stager);
 StreamPtr write_safetensors(const Value& value, const EncodeOptions& options);
 StreamPtr write_safetensors_members(std::vector<NamedTensor> members);
 

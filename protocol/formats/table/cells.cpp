@@ -85,6 +85,7 @@ Cell scan_cell(const char* text, const char* end, const Notation& notation) {
     if (quote != nullptr) {
         if (auto cell = cell_ending_at(trim_spaces({text + 1, quote}), quote + 1, end, separator)) {
             cell->is_quoted = true;
+            cell->quoted = {text + 1, quote};
             return *cell;
         }
     }
@@ -114,6 +115,12 @@ std::string cell_name(const Cell& cell, const Notation& notation) {
         if (cell.is_quoted && cell.text[i] == notation.quote) ++i;
     }
     return to_utf8(name);
+}
+
+std::string cell_string(const Cell& cell, const Notation& notation) {
+    Cell whole = cell;
+    if (cell.is_quoted) whole.text = cell.quoted;
+    return cell_name(whole, notation);
 }
 
 std::vector<std::string> split_list(std::string_view list) {

@@ -19,6 +19,7 @@ struct Cell {
     bool is_last;
     bool is_quoted = false;
     bool is_unclosed = false;  ///< The quote runs on past the end; the cell is then its first line.
+    std::string_view quoted{};  ///< All that is between the quotes, if it has any.
 };
 
 const char* skip_padding(const char* text, const char* end, char separator);
@@ -35,6 +36,9 @@ std::vector<Cell> take_record(std::string_view& text, const Notation& notation);
 
 /// The text of a cell that names something: in UTF-8, and with doubled quotes undone.
 std::string cell_name(const Cell& cell, const Notation& notation);
+
+/// The same for a string, which keeps the blanks inside its quotes.
+std::string cell_string(const Cell& cell, const Notation& notation);
 
 /// The items of a parameter such as `columns=`, which has commas between and may quote them.
 std::vector<std::string> split_list(std::string_view list);

@@ -16,8 +16,10 @@ std::optional<std::size_t> column_number(std::string_view text, std::size_t fall
                                                                           : std::nullopt;
 }
 
-/// What one item of `columns=` means: a name, a number, or a range such as "2:" or "0:3".
-std::pair<std::size_t, std::size_t> column_range(const std::string& item, const Dialect& dialect) {
+}  // namespace
+
+std::pair<std::size_t, std::size_t> column_range(const std::string& item, const Dialect& dialect,
+                                                 std::string_view parameter) {
     const auto& names = dialect.names;
     auto named = std::ranges::find(names, item);
     if (named == names.end()) named = std::ranges::find(names, lower_case(item), lower_case);
@@ -32,13 +34,11 @@ std::pair<std::size_t, std::size_t> column_range(const std::string& item, const 
         std::string listed = names.empty() ? ", and no header" : "";
         for (std::size_t i = 0; i < std::min<std::size_t>(names.size(), 20); ++i)
             listed += ", " + excerpt(names[i]);
-        fail(ErrorCode::bad_request, "columns= asks for {}, but the table has columns 0 to {}{}",
-             excerpt(item), dialect.width - 1, listed);
+        fail(ErrorCode::bad_request, "{}= asks for {}, but the table has columns 0 to {}{}",
+             parameter, excerpt(item), dialect.width - 1, listed);
     }
     return {*begin, *end};
 }
-
-}  // namespace
 
 ColumnChoice::ColumnChoice(const Dialect& dialect, const std::optional<std::string>& list)
     : kept_(dialect.width) {
@@ -51,7 +51,8 @@ ColumnChoice::ColumnChoice(const Dialect& dialect, const std::optional<std::stri
         }
     };
     if (list) {
-        for (const std::string& item : split_list(*list)) add(column_range(item, dialect));
+        for (const std::string& item : split_list(*list))
+            add(column_range(item, dialect, "columns"));
     } else {
         add({0, dialect.width});
     }
@@ -59,13 +60,16 @@ ColumnChoice::ColumnChoice(const Dialect& dialect, const std::optional<std::stri
     std::ranges::sort(in_file_order_);
 }
 
+std::size_t ColumnChoice::place_in_file(std::size_t column) const {
+    return std::ranges::lower_bound(in_file_order_, column) - in_file_order_.begin();
+}
+
 Array ColumnChoice::arrange(const Array& flat) const {
     if (columns_ == in_file_order_ || flat.size() == 0) return flat;
     const Index rows = flat.size() / width();
     Array arranged = Array::allocate(flat.dtype(), flat.shape());
     for (Index to = 0; to < width(); ++to) {
-        const Index from =
-            std::ranges::lower_bound(in_file_order_, columns_[to]) - in_file_order_.begin();
+        const auto from = static_cast<Index>(place_in_file(columns_[to]));
         copy_elements(flat.slice({{from, rows, width()}}), arranged.slice({{to, rows, width()}}));
     }
     return arranged;

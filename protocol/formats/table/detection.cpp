@@ -7,9 +7,10 @@
 #include <span>
 
 #include "protocol/formats/base/upload.h"
-#include "protocol/formats/table/csv.h"
+#include "protocol/formats/table/guards.h"
 #include "protocol/formats/table/header.h"
 #include "protocol/formats/table/stated.h"
+#include "protocol/formats/table/text_header.h"
 
 namespace eindb::table {
 namespace {
@@ -42,8 +43,11 @@ std::string_view peek_sample(TextScanner& text, std::optional<char> comment) {
 }
 
 /// The most usual number of cells among the rows with values; of equals, the last to come.
-std::size_t usual_width(std::span<const Record> records) {
-    const bool any_values = std::ranges::any_of(records, &Record::has_values);
+std::size_t usual_width(std::span<const Record> records, Reading reading) {
+    // Where rows may be all text, a number may be only in a title.
+    const bool any_values = reading == Reading::numbers
+                                ? std::ranges::any_of(records, &Record::has_values)
+                                : records.back().has_values();
     std::map<std::size_t, Index> votes;
     std::size_t usual = 0;
     for (const Record& record : records) {
@@ -169,17 +173,19 @@ bool could_be_entry(const Record& record) {
 }  // namespace
 
 Dialect read_dialect(TextScanner& text, std::string_view separators, const DecodeOptions& options,
-                     TableReport& report) {
+                     Reading reading, TableReport& report) {
     const TableOptions& table = options.table;
     Dialect dialect = stated_dialect(table);
+    dialect.reading = reading;
     Notation& notation = dialect.notation;
     const std::optional<char> announced = skip_lines(text, table.skip, report.skipped);
     const std::string_view sample = peek_sample(text, notation.comment);
     if (!table.separator) {
         std::string candidates(separators);
         if (dialect.decimal == ',') std::erase(candidates, ',');
-        notation.separator =
-            announced ? *announced : detect_separator(sample, candidates, notation);
+        const auto detect =
+            reading == Reading::numbers ? detect_separator : detect_separator_among_text;
+        notation.separator = announced ? *announced : detect(sample, candidates, notation);
     }
     check_distinct_marks(notation);
 
@@ -190,14 +196,15 @@ Dialect read_dialect(TextScanner& text, std::string_view separators, const Decod
                     ? "; if its lines are not comments, say comment=none"
                     : "");
     }
-    dialect.width = usual_width(records);
+    dialect.width = usual_width(records, reading);
     dialect.is_text = label_columns(records, dialect.width);
 
-    const TableStart start = find_start(text, sample, records, dialect, options);
+    const auto find = is_mostly_text(records, dialect) ? find_start_among_text : find_start;
+    const TableStart start = find(text, sample, records, dialect, options);
     report.warnings = start.warnings;
     if (start.header) {
         for (const Cell& cell : start.header->cells)
-            dialect.names.push_back(unguarded_name(cell_name(cell, notation)));
+            dialect.names.emplace_back(unguarded(cell_name(cell, notation)));
     }
     dialect.is_text = text_columns(start.rows, dialect.width);
     settle_columns(dialect, start.rows, expected_width(options));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,8 +9,17 @@
 
 namespace eindb::table {
 
+/// What a table is read as.
+enum class Reading : std::uint8_t {
+    numbers,  ///< One matrix, in which text is a fault.
+    strings,  ///< One matrix, in which any row could be data.
+    times,    ///< One matrix of dates or durations.
+    columns,  ///< A vector of any kind for each column.
+};
+
 /// How one table is written.
 struct Dialect {
+    Reading reading = Reading::numbers;
     Notation notation{};
     /// Empty if the first rows do not tell; then each cell must.
     std::optional<char> decimal{};

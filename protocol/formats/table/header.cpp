@@ -129,6 +129,10 @@ private:
             const Record& record = records_[first];
             const bool is_note = is_rule(record) || (roles_.is_title(record) &&
                                                      record.filled() > 0 && !could_be_row(record));
+            // By column, any full row can be data.
+            if (dialect_.reading == Reading::columns && record.cells.size() >= dialect_.width &&
+                !is_rule(record) && !roles_.is_units(record))
+                break;
             if (!is_note && !roles_.could_be_units(record)) {
                 const bool is_all_signs = record.count(CellKind::placeholder) == dialect_.width;
                 if (!roles_.is_names(record) && !is_all_signs) break;
@@ -142,17 +146,6 @@ private:
         }
         return {records_[header], records_.subspan(first), end_of(records_[first - 1].text),
                 warnings};
-    }
-
-    static void skip_units(TableStart& start, Index count) {
-        if (count == 0) return;
-        if (!start.header || count < 0 || count > std::ssize(start.rows)) {
-            fail(ErrorCode::bad_request, "units is {}, but {}", count,
-                 start.header ? "there are not that many rows just under the header"
-                              : "no header was found; say header=true if there is one");
-        }
-        start.body = end_of(start.rows[count - 1].text);
-        start.rows = start.rows.subspan(count);
     }
 
     /// Notes of any width may stand above a table, if a gap sets them off from its header, and
@@ -354,6 +347,17 @@ private:
 };
 
 }  // namespace
+
+void skip_units(TableStart& start, Index count) {
+    if (count == 0) return;
+    if (!start.header || count < 0 || count > std::ssize(start.rows)) {
+        fail(ErrorCode::bad_request, "units is {}, but {}", count,
+             start.header ? "there are not that many rows just under the header"
+                          : "no header was found; say header=true if there is one");
+    }
+    start.body = end_of(start.rows[count - 1].text);
+    start.rows = start.rows.subspan(count);
+}
 
 TableStart find_start(const TextScanner& text, std::string_view sample,
                       std::span<const Record> records, const Dialect& dialect,

@@ -24,6 +24,9 @@ struct TableStart {
     std::vector<std::string> warnings{};
 };
 
+/// Moves the start past the rows that `units=` counts. Throws `bad_request`.
+void skip_units(TableStart& start, Index count);
+
 /// Tells titles, header and data apart among the `records` of `sample`, which `text` is showing.
 /// A line that could be data is left in the body, or else a warning or a `Misread` names the
 /// parameter that settles it.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/utf8.h"
+#include "protocol/formats/table/dates.h"
 #include "protocol/formats/text/scanner.h"
 
 namespace eindb::table {
@@ -86,7 +87,8 @@ std::string advice_for_text(std::string_view cell, std::size_t column, const Dia
                                               : cell.substr(at, 1));
     }
     if (!has_digit(cell) && choice.width() > 1 && choice.width() == std::ssize(dialect.is_text))
-        return "a tensor holds numbers, and this table has none that columns= could choose";
+        return "a matrix of numbers was expected, and this table has none that columns= could "
+               "choose";
     return "no chosen column holds only plain numbers, so save them without currency signs, "
            "percent signs or units";
 }
@@ -98,9 +100,11 @@ Index rows_without_quotes(std::string_view text, const Dialect& dialect) {
     Index count = 0;
     while (!text.empty()) {
         const Record line = Record::take(text, notation);
-        const bool is_row =
-            line.cells.size() >= dialect.width && (line.has_values() || line.fits(dialect.is_text));
-        count += is_row ? 1 : 0;
+        // Any line fits a table of text.
+        const bool is_row = dialect.reading == Reading::numbers
+                                ? line.has_values() || line.fits(dialect.is_text)
+                                : line.has_values() && line.fits(dialect.is_text);
+        count += is_row && line.cells.size() >= dialect.width ? 1 : 0;
     }
     return count;
 }
@@ -124,10 +128,13 @@ void refuse_text(std::string_view cell, std::size_t column, std::string_view row
     }
     refuse_stray_line(cell, column, row, dialect);
     const bool is_named = !dialect.names.empty() && !dialect.names[column].empty();
-    misread(cell.data(), ErrorCode::type_error, "column {} has the text {}; {}{}",
-            is_named ? excerpt(dialect.names[column]) : std::to_string(column), excerpt(cell),
-            advice_for_text(cell, column, dialect, choice),
-            dialect.is_text[column] ? "" : comment_advice(cell, dialect.notation));
+    const bool suits_import = dialect.is_text[column] || reads_as_date(cell);
+    misread(
+        cell.data(), ErrorCode::type_error, "column {} has the text {}; {}{}{}",
+        is_named ? excerpt(dialect.names[column]) : std::to_string(column), excerpt(cell),
+        advice_for_text(cell, column, dialect, choice),
+        dialect.is_text[column] ? "" : comment_advice(cell, dialect.notation),
+        suits_import ? "; /v1/import keeps dates and text too, as one vector for each column" : "");
 }
 
 std::string comment_advice(std::string_view line, const Notation& notation) {
@@ -172,7 +179,9 @@ void check_quotes_above_data(std::string_view record, const Dialect& dialect) {
 }
 
 void check_comment(std::string_view line, const Dialect& dialect, const ColumnChoice& choice) {
-    if (dialect.notation.is_comment_stated || dialect.width < 2) return;
+    const bool is_one_text = dialect.reading != Reading::numbers && dialect.is_text[0] &&
+                             line.size() > 1 && !is_blank(line[1]);
+    if (dialect.notation.is_comment_stated || (dialect.width < 2 && !is_one_text)) return;
     const char* start = line.data();
     Record record = Record::take(line, dialect.notation);
     // Whatever the first cell is, the others decide.

@@ -1,12 +1,14 @@
 #include "protocol/formats/table/rows.h"
 
 #include <algorithm>
-#include <limits>
+#include <utility>
 
 #include "protocol/formats/base/table_report.h"
+#include "protocol/formats/table/guards.h"
+#include "protocol/formats/table/numbers.h"
 #include "protocol/formats/table/refusals.h"
 #include "protocol/formats/text/scanner.h"
-#include "protocol/formats/text/value_buffer.h"
+#include "protocol/formats/text/text_columns.h"
 
 namespace eindb::table {
 namespace {
@@ -27,9 +29,12 @@ public:
           separator_(notation_.separator),
           choice_(choice),
           dtype_(dtype),
-          is_plain_(!is_complex(dtype) && notation_.missing_numbers.empty() &&
-                    dialect.decimal.value_or(separator_ == ';' ? ',' : '.') == '.'),
-          values_(dtype, text.size() / 8) {}
+          keeps_text_(dialect.reading != Reading::numbers),
+          is_plain_(!keeps_text_ && !is_complex(dtype) && has_c_numbers(dialect)),
+          values_(dtype, keeps_text_ ? 0 : text.size() / 8),
+          text_notation_(notation_) {
+        if (!notation_.is_comment_stated) text_notation_.comment.reset();
+    }
 
     ParsedRows parse() {
         const std::string_view text(at_, end_);
@@ -38,12 +43,22 @@ public:
             if (is_line_end(*at_)) {
                 ++at_;
             } else if (is_digit(*at_) || !skip_other_line()) {
-                if (empty_rows_.count > 0) add_empty_rows();
+                if (keeps_text_) {
+                    starts_.push_back(at_);
+                } else if (empty_rows_.count > 0) {
+                    add_empty_rows();
+                }
                 last_row = at_;
                 parse_row();
             }
         }
-        return {text, choice_.arrange(values_.elements()), skipped_, empty_rows_, last_row};
+        return {text,
+                choice_.arrange(values_.elements()),
+                skipped_,
+                empty_rows_,
+                last_row,
+                std::move(texts_),
+                std::move(starts_)};
     }
 
 private:
@@ -58,7 +73,10 @@ private:
             note_line(skipped_, at_);
         } else if (separator_ != blanks) {
             const std::size_t cells = std::count(at_, stop, separator_) + 1;
-            if (cells > 1) note_line(cells >= dialect_.width ? empty_rows_ : skipped_, at_);
+            const bool is_row = cells > 1 && cells >= dialect_.width;
+            // As a row of gaps, padding would make floats of all the integers.
+            if (is_row && keeps_text_ && dialect_.has_printed_floats) return false;
+            if (cells > 1) note_line(is_row ? empty_rows_ : skipped_, at_);
         }
         at_ = stop;
         return true;
@@ -66,7 +84,7 @@ private:
 
     void add_empty_rows() {
         for (Index i = 0; i < empty_rows_.count * choice_.width(); ++i)
-            add_missing(empty_rows_.first[0]);
+            add_gap(values_, dtype_, empty_rows_.first[0]);
         empty_rows_ = {};
     }
 
@@ -77,7 +95,8 @@ private:
         for (bool is_last = false; !is_last; ++column) {
             const bool is_kept = choice_.contains(column);
             if (is_kept && is_plain_ && parse_plain(is_last)) continue;
-            const Cell cell = scan_cell(at_, end_, notation_);
+            const bool is_text = keeps_text_ && column < dialect_.width && dialect_.is_text[column];
+            const Cell cell = scan_cell(at_, end_, is_text ? text_notation_ : notation_);
             if (cell.is_unclosed) {
                 misread(
                     cell.text.data(), ErrorCode::bad_request,
@@ -88,7 +107,7 @@ private:
                 check_quotes(record_at(row), dialect_);
             }
             if (column >= dialect_.width && !cell.text.empty()) refuse_width(row);
-            if (is_kept) add_cell(cell.text, column, row);
+            if (is_kept) add_cell(cell, column, row);
             at_ = cell.next;
             is_last = cell.is_last;
         }
@@ -125,47 +144,21 @@ private:
         }
     }
 
-    void add_cell(std::string_view cell, std::size_t column, const char* row) {
-        if (cell.empty() || is_missing(cell, notation_)) return add_missing(cell.data());
-        if (const std::optional<std::string> plain = read_number(cell)) {
-            const auto& gaps = notation_.missing_numbers;
-            if (!gaps.empty() && std::ranges::count(gaps, *c_number(*plain)) > 0)
-                return add_missing(cell.data());
-            values_.parse_respelled(*plain, cell.data());
-            if (is_complex(dtype_)) values_.add(false);
-            return;
-        }
-        const auto parts = complex_parts(cell);
-        if (!parts) refuse_text(cell, column, {row, end_}, dialect_, choice_);
-        if (!is_complex(dtype_)) {
-            misread(cell.data(), ErrorCode::type_error, "{} is complex; say dtype=complex128",
-                    excerpt(cell));
-        }
-        values_.parse_respelled(parts->first, cell.data());
-        values_.parse_respelled(parts->second, cell.data());
+    void add_cell(const Cell& cell, std::size_t column, const char* row) {
+        if (keeps_text_) return add_text(cell);
+        if (!add_number(values_, dtype_, cell.text, dialect_))
+            refuse_text(cell.text, column, {row, end_}, dialect_, choice_);
     }
 
-    std::optional<std::string> read_number(std::string_view cell) const {
-        if (dialect_.decimal) return plain_number(cell, *dialect_.decimal);
-        const char usual = separator_ == ';' ? ',' : '.';
-        auto as_usual = plain_number(cell, usual);
-        auto otherwise = plain_number(cell, usual == '.' ? ',' : '.');
-        if (as_usual && otherwise && *as_usual != *otherwise &&
-            cell.find(usual) == std::string_view::npos) {
-            misread(cell.data(), ErrorCode::bad_request,
-                    "{} could be {} or {}; say decimal=point or decimal=comma", excerpt(cell),
-                    *otherwise, *as_usual);
+    void add_text(const Cell& cell) {
+        const std::string text = cell_string(cell, notation_);
+        if (text.size() > max_string_bytes && unguarded(text).size() > max_string_bytes) {
+            misread(cell.text.data(), ErrorCode::too_large,
+                    "this cell has {} bytes, and a string at most {}; leave its column out with "
+                    "columns=",
+                    text.size(), max_string_bytes);
         }
-        return as_usual ? as_usual : otherwise;
-    }
-
-    void add_missing(const char* at) {
-        if (!is_inexact(dtype_)) {
-            misread(at, ErrorCode::type_error,
-                    "a cell without a value is NaN, which does not fit {}", to_string(dtype_));
-        }
-        values_.add(std::numeric_limits<double>::quiet_NaN(), {});
-        if (is_complex(dtype_)) values_.add(false);
+        pack_text(texts_, text);
     }
 
     std::string_view record_at(const char* row) const {
@@ -195,8 +188,13 @@ private:
     char separator_;
     const ColumnChoice& choice_;
     DType dtype_;
+    bool keeps_text_;
     bool is_plain_;
     ValueBuffer values_;
+    /// In a column of text, "12 #3" is no number with a comment.
+    Notation text_notation_;
+    std::string texts_;
+    std::vector<const char*> starts_;
     LineStarts skipped_;
     LineStarts empty_rows_;
 };

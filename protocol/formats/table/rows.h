@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,13 +20,19 @@ struct ParsedRows {
     Array values;
     /// Comments, and runs of separators too short to be rows.
     LineStarts skipped;
-    /// Rows of bare separators after the last with a value. They may be NaN, or mere padding.
+    /// Rows of bare separators after the last with a value, which may be NaN or mere padding. Among
+    /// texts, all those that are taken for padding.
     LineStarts empty_rows_after;
     /// Where the last row with a value starts, if there is one.
     const char* last_row = nullptr;
+
+    /// In place of `values`, unless the table is read as numbers: the chosen cells as packed texts,
+    /// in the file's order, and where each row starts.
+    std::string texts{};
+    std::vector<const char*> starts{};
 };
 
-/// Parses whole records. Throws a `Misread`.
+/// Parses whole records, as numbers of `dtype` if the dialect reads those. Throws a `Misread`.
 ParsedRows parse_rows(std::string_view text, const Dialect& dialect, const ColumnChoice& choice,
                       DType dtype);
 

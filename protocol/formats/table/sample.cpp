@@ -1,6 +1,7 @@
 #include "protocol/formats/table/sample.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -42,6 +43,25 @@ Score score_separator(std::string_view text, const Notation& notation) {
     }
     return score;
 }
+
+/// How a separator splits the first records of a table.
+struct Split {
+    /// The most records that have one number of cells, above 1.
+    Index alike = 0;
+    Index records = 0;
+    Index numbers = 0;
+    Index texts = 0;
+
+    Split(std::string_view text, const Notation& notation) {
+        std::map<std::size_t, Index> widths;
+        for (const Record& record : sample_records(text, notation)) {
+            if (record.cells.size() > 1) alike = std::max(alike, ++widths[record.cells.size()]);
+            ++records;
+            numbers += static_cast<Index>(record.count(CellKind::number));
+            texts += static_cast<Index>(record.count(CellKind::text));
+        }
+    }
+};
 
 }  // namespace
 
@@ -110,6 +130,29 @@ char detect_separator(std::string_view text, std::string_view separators, Notati
     const bool blanks_win =
         by_blanks && (!best_score || (by_blanks->second == 0 && by_blanks > best_score));
     return blanks_win ? blanks : best;
+}
+
+char detect_separator_among_text(std::string_view text, std::string_view separators,
+                                 Notation notation) {
+    const char by_numbers = detect_separator(text, separators, notation);
+    const auto split_by = [&](char separator) {
+        notation.separator = separator;
+        return Split(text, notation);
+    };
+    const Split first = split_by(by_numbers);
+    const bool holds =
+        by_numbers != blanks
+            ? first.numbers > 0 || 2 * first.alike > first.records
+            : first.numbers > first.texts || (first.numbers > 0 && first.alike == first.records);
+    char best = holds ? by_numbers : separators[0];
+    Index most_alike = holds ? first.alike : 0;
+    for (const char separator : separators) {
+        const Split split = split_by(separator);
+        if (split.alike <= most_alike || 2 * split.alike <= split.records) continue;
+        best = separator;
+        most_alike = split.alike;
+    }
+    return best;
 }
 
 bool are_printed_floats(std::span<const std::string_view> cells, char decimal) {

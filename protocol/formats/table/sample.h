@@ -34,6 +34,11 @@ std::vector<Record> sample_records(std::string_view text, const Notation& notati
 /// rows; or else the first. The separator in `notation` is ignored.
 char detect_separator(std::string_view text, std::string_view separators, Notation notation);
 
+/// The same where cells may hold any text, separators included: the one that splits the most rows
+/// alike. Blanks separate only what is mostly numbers, or is split alike throughout.
+char detect_separator_among_text(std::string_view text, std::string_view separators,
+                                 Notation notation);
+
 /// Whether the numbers among `cells` are spelled as a program prints floats, and as no spreadsheet
 /// would: that saves 2 for 2.0, and at most 15 digits.
 bool are_printed_floats(std::span<const std::string_view> cells, char decimal);

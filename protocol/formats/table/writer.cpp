@@ -1,88 +1,143 @@
 #include <algorithm>
+#include <utility>
 
+#include "core/base/job.h"
+#include "core/base/parallel.h"
+#include "core/base/settings.h"
 #include "core/plan/plan.h"
+#include "protocol/formats/binary/bundle.h"
+#include "protocol/formats/io/input.h"
+#include "protocol/formats/table/cell_printer.h"
 #include "protocol/formats/table/csv.h"
-#include "protocol/formats/table/spelling.h"
-#include "protocol/formats/text/encoder.h"
-#include "protocol/formats/text/scanner.h"
+#include "protocol/formats/text/text_columns.h"
 
 namespace eindb {
+namespace table {
 namespace {
 
-/// Whether `name`, after any apostrophes, could be read as something other than text.
-bool needs_guard(std::string_view name) {
-    name.remove_prefix(std::min(name.find_first_not_of('\''), name.size()));
-    const std::size_t first = name.find_first_not_of(" \t\r\n");
-    if (first == std::string_view::npos) return false;
-    const table::CellKind kind = table::kind_of(trim_blanks(name), {});
-    return name.find_first_of("=+-@", first) == first || name.find_first_of("\t\r\n") == 0 ||
-           kind == table::CellKind::number || kind == table::CellKind::missing;
-}
+std::string_view format_name(char separator) { return separator == ',' ? "csv" : "tsv"; }
 
-std::string header_cell(const std::string& name) {
-    std::string cell = needs_guard(name) ? '\'' + name : name;
-    const bool opens_other_syntax =
-        cell.starts_with('[') || cell.starts_with('{') || lower_case(cell).starts_with("sep=");
-    if (!cell.empty() && cell.find_first_of(",;|\t \"\r\n#") == std::string::npos &&
-        !opens_other_syntax)
-        return cell;
-    std::string quoted = "\"";
-    for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
-    return quoted + '"';
-}
-
-/// As Python prints it, which NumPy and pandas both read.
-char* put_complex(char* out, const std::byte* element, std::size_t width,
-                  const PlainNumber& number) {
-    out = number(put(out, "("), element);
-    char* end = number(put(out, "+"), element + width / 2);
-    if (out[1] == '-') end = std::copy(out + 1, end, out);
-    return put(end, "j)");
-}
-
-StreamPtr write_table(const Value& value, const EncodeOptions& options, char separator) {
-    const Expr x = as_matrix(value.to_tensor(), separator == ',' ? "csv" : "tsv");
+StreamPtr write_matrix(const Value& value, const EncodeOptions& options, char separator) {
+    const Expr x = as_matrix(value.to_tensor(), format_name(separator));
     const Index columns = x.shape()[1];
-    std::string header;
     // A row of blank names would read back as a row of NaN.
     const auto is_named = [](const std::string& name) { return !trim_blanks(name).empty(); };
-    if (std::ssize(options.columns) == columns && std::ranges::any_of(options.columns, is_named)) {
-        for (const std::string& name : options.columns) header += header_cell(name) + separator;
-        header.back() = '\n';
-    }
+    const bool has_header =
+        std::ssize(options.columns) == columns && std::ranges::any_of(options.columns, is_named);
 
-    const PlainNumber number(x.dtype());
-    const bool has_pairs = is_complex(x.dtype());
+    const DensePtr tensor = dense_view(plan(x));
+    const CellPrinter cell(tensor, Typing::stated);
     const std::size_t width = item_size(x.dtype());
     const auto print = [=](char*& end, const Items& items) {
         char* out = end;
         const std::byte* element = items.value(0);
         Index column = items.first % columns;
         for (Index left = items.count(); left > 0; --left, element += width) {
-            out = has_pairs ? put_complex(out, element, width, number) : number(out, element);
+            out = cell(out, element);
             if (++column == columns) column = 0;
             *out++ = column == 0 ? '\n' : separator;
         }
         end = out;
         return items.count();
     };
-    const std::size_t longest = has_pairs ? 2 * max_number_length + 5 : max_number_length + 1;
-    return with_prefix(header, std::make_unique<TextEncoder>(dense_view(plan(x)), longest, print));
+    return with_prefix(has_header ? header_row(options.columns, separator) : "",
+                       std::make_unique<TextEncoder>(tensor, cell.max_length(), print));
+}
+
+/// The rows of a table whose columns are vectors of one length.
+class VectorRows final : public ByteStream {
+public:
+    VectorRows(const std::vector<TensorPtr>& vectors, char separator) : separator_(separator) {
+        constexpr std::size_t batch_bytes = 8U << 20U;
+        std::size_t longest_row = 0;
+        for (const TensorPtr& vector : vectors) {
+            columns_.push_back(dense_view(vector));
+            longest_row += printers_.emplace_back(columns_.back(), Typing::shown).max_length();
+        }
+        batch_rows_ = std::max<Index>(static_cast<Index>(batch_bytes / longest_row), 1);
+    }
+
+    Chunks next() override {
+        check_job();
+        const Index count = std::min(batch_rows_, columns_[0]->shape()[0] - done_);
+        if (count == 0) return {};
+        std::vector<std::string> packed(columns_.size());
+        parallel_for(std::ssize(columns_), [&](Index i) { packed[i] = print_column(i, count); });
+        done_ += count;
+
+        std::vector<std::string_view> cells(packed.begin(), packed.end());
+        std::string text;
+        for (Index row = 0; row < count; ++row) {
+            for (std::string_view& column : cells) text.append(unpack_text(column)) += separator_;
+            text.back() = '\n';
+        }
+        return {Chunk::of(std::move(text))};
+    }
+
+private:
+    std::string print_column(std::size_t column, Index count) const {
+        const Array values = columns_[column]->read({{done_, count}});
+        std::string cell(printers_[column].max_length(), '\0');
+        std::string packed;
+        for (Index row = 0; row < count; ++row) {
+            const std::byte* element = values.data() + row * values.strides()[0];
+            pack_text(packed, {cell.data(), printers_[column](cell.data(), element)});
+        }
+        return packed;
+    }
+
+    char separator_;
+    std::vector<DensePtr> columns_;
+    std::vector<CellPrinter> printers_;
+    Index batch_rows_;
+    Index done_ = 0;
+};
+
+StreamPtr write_vectors(std::vector<NamedTensor> members, char separator) {
+    if (members.empty()) return text_stream("");
+    std::vector<std::string> names;
+    std::vector<Expr> vectors;
+    for (const auto& [name, values, attrs] : members) {
+        const bool is_vector = values.rank() == 1;
+        if (!is_vector || values.shape() != members[0].values.shape()) {
+            fail(ErrorCode::bad_request,
+                 "{} holds vectors of one length, but {} has shape {}{}; ask for npz",
+                 format_name(separator), excerpt(name), to_string(values.shape()),
+                 is_vector ? fmt::format(" and {} {}", excerpt(members[0].name),
+                                         to_string(members[0].values.shape()))
+                           : "");
+        }
+        names.push_back(name);
+        vectors.push_back(values);
+    }
+    check_dense_extent(vectors[0].shape());
+    return with_prefix(header_row(names, separator),
+                       std::make_unique<VectorRows>(plan(vectors), separator));
+}
+
+/// A program's dict is a table by column.
+StreamPtr write_table(const Value& value, const EncodeOptions& options, char separator) {
+    return value.get<Dict>() != nullptr ? write_vectors(members_of(value), separator)
+                                        : write_matrix(value, options, separator);
 }
 
 }  // namespace
-
-std::string unguarded_name(std::string name) {
-    if (name.starts_with('\'') && needs_guard(name)) name.erase(0, 1);
-    return name;
-}
+}  // namespace table
 
 StreamPtr write_csv(const Value& value, const EncodeOptions& options) {
-    return write_table(value, options, ',');
+    return table::write_table(value, options, ',');
 }
 
 StreamPtr write_tsv(const Value& value, const EncodeOptions& options) {
-    return write_table(value, options, '\t');
+    return table::write_table(value, options, '\t');
+}
+
+StreamPtr write_csv_columns(std::vector<NamedTensor> members) {
+    return table::write_vectors(std::move(members), ',');
+}
+
+StreamPtr write_tsv_columns(std::vector<NamedTensor> members) {
+    return table::write_vectors(std::move(members), '\t');
 }
 
 }  // namespace eindb

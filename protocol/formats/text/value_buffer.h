@@ -49,6 +49,12 @@ public:
     /// The elements, flat.
     Array elements() const;
 
+    /// Copies them out, and starts again with none.
+    void move_to(std::byte* out) {
+        std::memcpy(out, buffer_.get(), next_ - buffer_.get());
+        next_ = buffer_.get();
+    }
+
     /// Without a dtype, makes the elements float64.
     void widen();
 

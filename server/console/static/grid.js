@@ -5,10 +5,11 @@ import { cellText } from "./text.js";
 
 const PAGE_ROWS = 10;
 
-const pageColumns = (dtype) => (/complex/.test(dtype) ? 3 : /64/.test(dtype) ? 5 : 8);
+const pageColumns = (dtype) => (/complex|datetime/.test(dtype) ? 3 : /64|str/.test(dtype) ? 5 : 8);
 
-function cellClass(text) {
-  if (/NaN|Infinity/.test(text)) return "non-finite";
+function cellClass(text, dtype) {
+  if (dtype === "string") return "";
+  if (/NaN|NaT|Infinity/.test(text)) return "non-finite";
   return /^(false|0|0\.0)$/.test(text) ? "zero" : "";
 }
 
@@ -56,7 +57,7 @@ export function valueGrid(source, cursor, signal) {
     const cell = (row, column) => {
       const text = cellText(data[cells.size]);
       const onclick = () => cursor.moveInPlane(row, column);
-      const element = h("td", { className: cellClass(text), onclick }, text);
+      const element = h("td", { className: cellClass(text, source.dtype), onclick }, text);
       cells.set(`${row},${column}`, element);
       return element;
     };

@@ -4,7 +4,16 @@ import { query, warningsOf } from "./api.js";
 import { card, h, slot } from "./dom.js";
 import { framed } from "./picture.js";
 import { receivedSource } from "./source.js";
-import { brief, cellText, exact, isNumber, parseExact, toNumber, typeText } from "./text.js";
+import {
+  brief,
+  cellText,
+  exact,
+  isNumber,
+  isNumeric,
+  parseExact,
+  toNumber,
+  typeText,
+} from "./text.js";
 import { viewer } from "./viewer.js";
 
 const MOST_CHARACTERS = 1 << 20;
@@ -32,6 +41,10 @@ async function receive(response) {
 
 /** Closes the JSON of one tensor after its last whole item. */
 function closeTensor(start) {
+  if (start.startsWith('{"layout":"dense","dtype":"string"')) {
+    const [strings] = /^.*?"data":\[(?:"(?:[^"\\]|\\.)*",)*/.exec(start);
+    return parseExact(`${strings.slice(0, -1)}]}`);
+  }
   const isComplex = start.slice(0, 60).includes("complex");
   const isSparse = start.startsWith('{"layout":"sparse"');
   const end = start.lastIndexOf(isSparse ? ",[[" : isComplex ? ",[" : ",");
@@ -58,14 +71,15 @@ function wholePicture({ layout, shape }, program, signal) {
 
 /** `program` is null if running it again would give another result. */
 function showStart(text, program, signal) {
-  if (!/^\{"layout":"\w+","dtype":"\w+","shape":\[[\d,]*\],"data":\[/.test(text)) {
+  if (!/^\{"layout":"\w+","dtype":"[^"]+","shape":\[[\d,]*\],"data":\[/.test(text)) {
     const note = h("p.notice", "The reply is too large to show. This is how it starts.");
     return [note, h("pre.card", `${text.slice(0, 2000)}…`)];
   }
   const tensor = closeTensor(text);
   const [part, amount] = leadingPart(tensor);
+  const hasPicture = tensor.shape.length === 2 && isNumeric(tensor.dtype);
   return [
-    program && tensor.shape.length === 2 && wholePicture(tensor, program, signal),
+    program && hasPicture && wholePicture(tensor, program, signal),
     h("p.notice", `The result is ${typeText(tensor)}. Below are only its first ${amount}.`),
     viewer(receivedSource(part), signal),
   ];

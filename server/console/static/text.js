@@ -16,8 +16,11 @@ export const exact = (value) => String(value?.rawJSON ?? value);
 
 export const toNumber = (value) => Number(value?.rawJSON ?? value);
 
+export const isNumeric = (dtype) => !/^(string|datetime|timedelta)/.test(dtype);
+
 /** A value in a tensor; a complex one is a pair. */
 export function cellText(value) {
+  if (value === null) return "NaT";
   if (!Array.isArray(value)) return exact(value);
   const [real, imaginary] = value.map(exact);
   return `${real}${imaginary.startsWith("-") ? "" : "+"}${imaginary}j`;

@@ -4,7 +4,7 @@ import { card, clamp, h, indexInput, slot } from "./dom.js";
 import { valueGrid } from "./grid.js";
 import { histogram } from "./histogram.js";
 import { picture } from "./picture.js";
-import { brief, cellText, toNumber } from "./text.js";
+import { brief, cellText, isNumeric, toNumber } from "./text.js";
 
 /** A cell of a tensor, and the two axes of the plane through it that is on show. */
 class Cursor extends EventTarget {
@@ -127,25 +127,24 @@ export function viewer(source, signal) {
   if (shape.length === 0) return singleValue(source, signal);
   if (shape.includes(0)) return h("p.card.muted", "This tensor is empty.");
 
+  const cursor = new Cursor(shape);
+  const pickers = shape.length > 2 && shape.map((_, axis) => axisPicker(source, cursor, axis));
+  const axes = pickers && card("Axes", h("div.axes", pickers));
+  if (!isNumeric(source.dtype)) return h("div.stack", axes, valueGrid(source, cursor, signal));
+
   // Complex values are measured and drawn by their magnitude.
   const measured = (text) => (source.dtype.startsWith("complex") ? `abs(${text})` : text);
   const summarise = (text, until) => source.ask(`summary(${measured(text)}, format="json")`, until);
   const summary = summarise("x_", signal);
   const summariseShown = shape.length > 2 ? summarise : () => summary;
 
-  const cursor = new Cursor(shape);
-  const pickers = shape.length > 2 && shape.map((_, axis) => axisPicker(source, cursor, axis));
   return h(
     "div.stack",
     statistics(source, cursor, summary, signal),
     h(
       "div.columns",
       picture(source, cursor, { measured, summarise: summariseShown }, signal),
-      h(
-        "div.side",
-        pickers && card("Axes", h("div.axes", pickers)),
-        histogram(source, measured("x_"), summary, signal),
-      ),
+      h("div.side", axes, histogram(source, measured("x_"), summary, signal)),
     ),
     valueGrid(source, cursor, signal),
   );

@@ -55,20 +55,26 @@ const Format& output_format(Request& request, Holds needed) {
     return output_format(request, writable, needed);
 }
 
+TableOptions table_options(const UrlArguments& arguments) {
+    return {.columns = arguments.text(parameter::columns),
+            .skip = arguments.natural(parameter::skip).value_or(0),
+            .separator = arguments.text(parameter::separator),
+            .decimal = arguments.text(parameter::decimal),
+            .header = arguments.flag(parameter::header),
+            .units = arguments.natural(parameter::units),
+            .missing = arguments.text(parameter::missing),
+            .quote = arguments.text(parameter::quote),
+            .comment = arguments.text(parameter::comment),
+            .date_format = arguments.text(parameter::date_format),
+            .dtypes = arguments.text(parameter::dtypes)};
+}
+
 DecodeOptions decode_options(const UrlArguments& arguments) {
     return {.dtype = arguments.parsed(parameter::dtype, parse_dtype),
             .shape = arguments.shape(parameter::shape),
             .layout = arguments.parsed(parameter::layout, parse_layout),
             .member = arguments.text(parameter::member),
-            .table = {.columns = arguments.text(parameter::columns),
-                      .skip = arguments.natural(parameter::skip).value_or(0),
-                      .separator = arguments.text(parameter::separator),
-                      .decimal = arguments.text(parameter::decimal),
-                      .header = arguments.flag(parameter::header),
-                      .units = arguments.natural(parameter::units),
-                      .missing = arguments.text(parameter::missing),
-                      .quote = arguments.text(parameter::quote),
-                      .comment = arguments.text(parameter::comment)}};
+            .table = table_options(arguments)};
 }
 
 EncodeOptions encode_options(const UrlArguments& arguments) {
@@ -99,14 +105,15 @@ void reply_value(Request& request, const Value& value, const Format& format,
 
 std::string info_text(const TensorInfo& info) { return json_text(info_json(info)); }
 
-void reply_outcome(Request& request, const storage::WriteResult& outcome) {
+void reply_outcome(Request& request, const storage::WriteResult& outcome,
+                   const std::optional<TableReport>& table) {
     std::string tensors;
     for (const TensorInfo& info : outcome.tensors) {
         tensors.append(tensors.empty() ? "" : ",").append(info_text(info));
     }
-    request.reply_json(
-        200, fmt::format(R"({{"commit":{},"tensors":[{}]}})",
-                         outcome.commit ? std::to_string(*outcome.commit) : "null", tensors));
+    request.reply_json(200, fmt::format(R"({{"commit":{},"tensors":[{}]{}}})",
+                                        outcome.commit ? std::to_string(*outcome.commit) : "null",
+                                        tensors, table ? ",\"read\":" + report_json(*table) : ""));
 }
 
 }  // namespace eindb::server

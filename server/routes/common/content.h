@@ -37,6 +37,7 @@ std::vector<const Format*> formats_with(Function Format::* ability,
     return found;
 }
 
+TableOptions table_options(const UrlArguments& arguments);
 DecodeOptions decode_options(const UrlArguments& arguments);
 EncodeOptions encode_options(const UrlArguments& arguments);
 
@@ -49,7 +50,8 @@ void reply_value(Request& request, const Value& value, const Format& format,
 
 std::string info_text(const TensorInfo& info);
 
-/// `{"commit", "tensors": [info...]}`.
-void reply_outcome(Request& request, const storage::WriteResult& outcome);
+/// `{"commit", "tensors": [info...]}`, and for a table how it was read.
+void reply_outcome(Request& request, const storage::WriteResult& outcome,
+                   const std::optional<TableReport>& table = {});
 
 }  // namespace eindb::server

@@ -63,6 +63,11 @@ inline constexpr UrlParameter quote{
     "quote", Kind::word, "The character that quotes a table's cells, or `none`.", "none '"};
 inline constexpr UrlParameter comment{
     "comment", Kind::word, "The character that starts a comment in a table, or `none`.", "none %"};
+inline constexpr UrlParameter date_format{
+    "date_format", Kind::word, "How a table's dates are written, as for `strptime`.", "%d/%m/%Y"};
+inline constexpr UrlParameter dtypes{
+    "dtypes", Kind::word, "The dtypes of some of a table's columns, with commas between.",
+    "0:string,1:float32"};
 
 // How a reply is written.
 inline constexpr UrlParameter nonfinite{"nonfinite", Kind::word,
@@ -101,12 +106,18 @@ inline UrlParameters storing_parameters() {
     return {&parameter::chain, &parameter::chunks, &parameter::compression};
 }
 
+/// What `table_options` looks at, apart from `dtypes`.
+inline UrlParameters table_parameters() {
+    namespace p = parameter;
+    return {&p::columns, &p::skip,    &p::separator, &p::decimal, &p::header,
+            &p::units,   &p::missing, &p::quote,     &p::comment, &p::date_format};
+}
+
 /// What `decode_options` looks at.
 inline UrlParameters decoding_parameters() {
     namespace p = parameter;
-    return {&p::format,  &p::dtype,   &p::shape,     &p::layout,  &p::member,
-            &p::columns, &p::skip,    &p::separator, &p::decimal, &p::header,
-            &p::units,   &p::missing, &p::quote,     &p::comment};
+    return UrlParameters{&p::format, &p::dtype, &p::shape, &p::layout, &p::member} +
+           table_parameters();
 }
 
 /// What `encode_options` looks at.

@@ -7,19 +7,28 @@
 namespace eindb::server {
 namespace {
 
-void pass_on_warnings(Request& request, const Upload& upload, const std::string& prefix) {
-    if (!upload.table) return;
-    for (const std::string& warning : upload.table->warnings) request.warn(prefix + warning);
+void pass_on_warnings(Request& request, const std::optional<TableReport>& table,
+                      const TableOptions& options, const std::string& prefix = "") {
+    if (table) {
+        for (const std::string& warning : table->warnings) request.warn(prefix + warning);
+    } else if (options.says_anything()) {
+        request.warn("the body is not a table, so the parameters for tables had no effect");
+    }
 }
 
 }  // namespace
 
 Upload read_upload(Request& request, const DecodeOptions& options, Stager& stager) {
     Upload upload = decode(request.body(), input_format(request), options, stager);
-    if (!upload.table && options.table.says_anything())
-        request.warn("the body is not a table, so the parameters for tables had no effect");
-    pass_on_warnings(request, upload, "");
+    pass_on_warnings(request, upload.table, options.table);
     return upload;
+}
+
+Archive read_archive(Request& request, Stager& stager) {
+    const TableOptions options = table_options(request.arguments());
+    Archive archive = decode_many(request.body(), input_format(request), options, stager);
+    pass_on_warnings(request, archive.table, options);
+    return archive;
 }
 
 Upload read_file_parameter(Request& request, const std::string& parameter, ByteSource& file,
@@ -31,7 +40,7 @@ Upload read_file_parameter(Request& request, const std::string& parameter, ByteS
             fmt::format("the parameter '{}': line {}{} gave no row", parameter, skipped.first[0],
                         skipped.count > 1 ? fmt::format(" and {} more", skipped.count - 1) : ""));
     }
-    pass_on_warnings(request, upload, fmt::format("the parameter '{}': ", parameter));
+    pass_on_warnings(request, upload.table, {}, fmt::format("the parameter '{}': ", parameter));
     return upload;
 }
 

@@ -13,6 +13,9 @@ namespace eindb::server {
 /// Reads the whole body as one tensor.
 Upload read_upload(Request& request, const DecodeOptions& options, Stager& stager);
 
+/// Reads the whole body as a file of named tensors, or as the columns of a table.
+Archive read_archive(Request& request, Stager& stager);
+
 /// Reads the file that a program gets as `parameter`. A program's reply has no room for a table's
 /// report, so lines that gave no row are a warning.
 Upload read_file_parameter(Request& request, const std::string& parameter, ByteSource& file,

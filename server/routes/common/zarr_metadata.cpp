@@ -6,8 +6,10 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "core/base/settings.h"
+#include "core/base/time.h"
 #include "server/base/text.h"
 #include "server/routes/common/json.h"
 
@@ -16,7 +18,21 @@ namespace {
 
 Json fill_value(DType dtype) {
     if (dtype == DType::boolean) return false;
+    if (is_string(dtype)) return "";
+    if (is_time(dtype)) return not_a_time;
     return is_complex(dtype) ? Json::array({0, 0}) : Json(0);
+}
+
+/// Times and strings are the extensions that zarr-python writes for NumPy's.
+Json data_type(DType dtype) {
+    if (!is_time(dtype)) return to_string(zarr_dtype(dtype));
+    return {{"name", is_datetime(dtype) ? "numpy.datetime64" : "numpy.timedelta64"},
+            {"configuration", {{"unit", to_string(unit_of(dtype))}, {"scale_factor", 1}}}};
+}
+
+std::string_view codec(DType dtype) {
+    return is_string(dtype) ? R"({"name":"vlen-utf8","configuration":{}})"
+                            : R"({"name":"bytes","configuration":{"endian":"little"}})";
 }
 
 /// xarray needs a name for every axis, and one length for each name within a group.
@@ -73,6 +89,7 @@ nlohmann::json encoded_fill(const nlohmann::json& value, DType dtype) {
         return nlohmann::json::array({real, imaginary});
     }
     if (is_float(dtype)) return encoded_double(value, dtype);
+    if (!is_numeric(dtype)) return nullptr;
     return value.is_number() || value.is_boolean() ? value : nullptr;
 }
 
@@ -102,14 +119,26 @@ Shape whole_tiles(const TensorType& type, Shape cell) {
 
 DType zarr_dtype(DType dtype) { return dtype == DType::bfloat16 ? DType::float32 : dtype; }
 
-// A reader keeps the chunk shape that it first saw, so an append must not change it. It is the same
-// for every dtype, so that a replacement with wider or narrower elements is an error to the reader.
-// Only at a given commit can it follow the tiles, which `rechunk` may change.
-Grid zarr_chunks(const TensorInfo& info, Growth growth) {
-    const TensorType& type = info.type;
-    if (growth == Growth::impossible && !Grid(type.shape, *info.chunks).is_sequential())
-        return {type.shape, whole_tiles(type, *info.chunks)};
-    Shape cell = Grid::sequential(type.shape, 2 * settings().block_bytes).cell();
+// A longer string changes the stored tiles of strings, so those of a live tensor are not followed.
+ChunkKind zarr_chunk_kind(const TensorInfo& info, Growth growth) {
+    const bool is_tiled = !Grid(info.type.shape, *info.chunks).is_sequential();
+    const bool may_change = growth == Growth::possible && is_string(info.type.dtype);
+    return is_tiled && !may_change ? ChunkKind::tiles : ChunkKind::rows;
+}
+
+// A reader keeps the chunk shape that it first saw, so an append must not change it. Rows are the
+// same for all numbers, so that a replacement with wider or narrower ones is an error to the
+// reader.
+Grid zarr_chunks(const TensorInfo& info, Growth growth, ChunkKind kind) {
+    TensorType type = info.type;
+    if (kind == ChunkKind::tiles) {
+        if (growth == Growth::possible) type.shape[0] = std::numeric_limits<Index>::max();
+        return {info.type.shape, whole_tiles(type, *info.chunks)};
+    }
+    const Index block_bytes = settings().block_bytes;
+    const Index elements =
+        is_string(type.dtype) ? std::max<Index>(block_bytes / 32, 1) : 2 * block_bytes;
+    Shape cell = Grid::sequential(type.shape, elements).cell();
     if (growth == Growth::impossible && !cell.empty()) {
         cell[0] = std::clamp<Index>(type.shape[0], 1, cell[0]);
     }
@@ -118,15 +147,18 @@ Grid zarr_chunks(const TensorInfo& info, Growth growth) {
 
 std::string zarr_array_metadata(const TensorInfo& info, Growth growth) {
     const TensorType& type = info.type;
+    const ChunkKind kind = zarr_chunk_kind(info, growth);
+    const char separator = kind == ChunkKind::tiles && growth == Growth::possible ? '.' : '/';
     return fmt::format(
-        R"({{"zarr_format":3,"node_type":"array","shape":{},"data_type":"{}",)"
+        R"({{"zarr_format":3,"node_type":"array","shape":{},"data_type":{},)"
         R"("chunk_grid":{{"name":"regular","configuration":{{"chunk_shape":{}}}}},)"
-        R"("chunk_key_encoding":{{"name":"default","configuration":{{"separator":"/"}}}},)"
-        R"("fill_value":{},"codecs":[{{"name":"bytes","configuration":{{"endian":"little"}}}}],)"
+        R"("chunk_key_encoding":{{"name":"default","configuration":{{"separator":"{}"}}}},)"
+        R"("fill_value":{},"codecs":[{}],)"
         R"("attributes":{},"dimension_names":{}}})",
-        json_text(type.shape), to_string(zarr_dtype(type.dtype)),
-        json_text(zarr_chunks(info, growth).cell()), json_text(fill_value(type.dtype)),
-        attributes_of(info), json_text(dimension_names(info)));
+        json_text(type.shape), json_text(data_type(type.dtype)),
+        json_text(zarr_chunks(info, growth, kind).cell()), separator,
+        json_text(fill_value(type.dtype)), codec(type.dtype), attributes_of(info),
+        json_text(dimension_names(info)));
 }
 
 }  // namespace eindb::server
