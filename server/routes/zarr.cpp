@@ -24,20 +24,6 @@ namespace {
 
 constexpr std::string_view metadata_key = "zarr.json";
 
-/// The metadata of nodes, by their paths within a group.
-using ZarrNodes = std::map<std::string, std::string>;
-
-std::string group_metadata(const ZarrNodes& nodes) {
-    std::string members;
-    for (const auto& [path, metadata] : nodes) {
-        members += fmt::format("{}{}:{}", members.empty() ? "" : ",", json_text(path), metadata);
-    }
-    return fmt::format(R"({{"zarr_format":3,"node_type":"group","attributes":{{}},)"
-                       R"("consolidated_metadata":{{"kind":"inline","must_understand":false,)"
-                       R"("metadata":{{{}}}}}}})",
-                       members);
-}
-
 /// Readers put a path into a URL as it is. With one of these in it they would ask for another key,
 /// and might take the 404 for zeros.
 bool survives_in_url(std::string_view path) {
@@ -65,39 +51,71 @@ struct ZarrView {
     Growth growth;
 };
 
-/// Adds an array and the groups above it, unless one of those is an array itself. Names come in
-/// order, so an array always comes before those that it hides.
-void add_array(Request& request, ZarrNodes& nodes, const std::string& path,
-               const std::string& array) {
-    const auto add = [&](const std::string& key, const std::string& metadata) {
-        const auto [node, is_new] = nodes.try_emplace(key, metadata);
-        // Putting the reply together takes up to three more copies.
-        if (is_new)
-            request.hold_memory(4 * (key.size() + metadata.size()), "this group's metadata");
-        return node->second == metadata;
-    };
-    const std::string group = group_metadata({});
-    for (auto slash = path.find('/'); slash != std::string::npos;
-         slash = path.find('/', slash + 1)) {
-        if (!add(path.substr(0, slash), group)) return;
-    }
-    add(path, array);
-}
-
-ZarrNodes nodes_under(Request& request, const ZarrView& view, const std::string& prefix) {
-    constexpr std::size_t batch = 32;
-    ZarrNodes nodes;
-    for (std::optional<std::string> after = ""; after;) {
-        storage::TensorPage page = view.tensors->list(prefix, *after, batch);
-        for (const TensorInfo& info : page.tensors) {
-            const std::string path = info.name.substr(prefix.size());
-            if (info.type.layout == Layout::dense && is_zarr_path(path))
-                add_array(request, nodes, path, zarr_array_metadata(info, view.growth));
+/// A group, with all the nodes below it.
+class ZarrTree {
+public:
+    ZarrTree(Request& request, const ZarrView& view, const std::string& prefix) : request_(request) {
+        constexpr std::size_t batch = 32;
+        for (std::optional<std::string> after = ""; after;) {
+            storage::TensorPage page = view.tensors->list(prefix, *after, batch);
+            for (const TensorInfo& info : page.tensors) {
+                if (info.type.layout == Layout::dense)
+                    add(info.name.substr(prefix.size()), info, view.growth);
+            }
+            after = std::move(page.next);
         }
-        after = std::move(page.next);
     }
-    return nodes;
-}
+
+    bool is_empty() const { return groups_.empty(); }
+
+    std::string metadata() {
+        std::map<std::string, std::string> nodes = std::move(arrays_);
+        for (const auto& [path, group] : groups_) {
+            if (!path.empty()) nodes.emplace(path, group.metadata({}));
+        }
+        return groups_[""].metadata(nodes);
+    }
+
+private:
+    void add(const std::string& path, const TensorInfo& info, Growth growth) {
+        const std::size_t slash = path.rfind('/');
+        const std::string parent = slash == std::string::npos ? "" : path.substr(0, slash);
+        const std::string name = path.substr(slash + 1);
+        const bool describes_group = name == group_tensor;
+        if (describes_group ? slash != std::string::npos && !is_zarr_path(parent)
+                            : !is_zarr_path(path))
+            return;
+        if (!add_groups_above(path)) return;
+        ZarrGroup& group = groups_[parent];
+        if (describes_group) {
+            hold(info.attrs.size());
+            return group.describe(info);
+        }
+        group.add_array(name, info);
+        hold(path.size() + (arrays_[path] = zarr_array_metadata(info, growth)).size());
+    }
+
+    /// False if one of them is an array. Names come in order, so an array always comes before those
+    /// that it hides.
+    bool add_groups_above(const std::string& path) {
+        groups_.try_emplace("");
+        for (auto slash = path.find('/'); slash != std::string::npos;
+             slash = path.find('/', slash + 1)) {
+            if (arrays_.contains(path.substr(0, slash))) return false;
+            constexpr std::size_t group_bytes = 160;
+            if (groups_.try_emplace(path.substr(0, slash)).second) hold(slash + group_bytes);
+        }
+        return true;
+    }
+
+    /// Putting the reply together takes up to three more copies.
+    void hold(std::size_t bytes) { request_.hold_memory(4 * bytes, "this group's metadata"); }
+
+    Request& request_;
+    /// Each by its path. That of the tree's own group is empty.
+    std::map<std::string, std::string> arrays_;
+    std::map<std::string, ZarrGroup> groups_;
+};
 
 /// `prefix` is empty or ends in a slash.
 void reply_metadata(Request& request, const ZarrView& view, const std::string& prefix) {
@@ -106,11 +124,11 @@ void reply_metadata(Request& request, const ZarrView& view, const std::string& p
     if (info && info->type.layout == Layout::dense)
         return request.reply_json(200, zarr_array_metadata(*info, view.growth));
 
-    const ZarrNodes nodes = nodes_under(request, view, prefix);
-    if (nodes.empty() && !prefix.empty()) {
+    ZarrTree tree(request, view, prefix);
+    if (tree.is_empty() && !prefix.empty()) {
         fail(ErrorCode::not_found, "there is no dense tensor called '{}' or '{}...'", name, prefix);
     }
-    request.reply_json(200, group_metadata(nodes));
+    request.reply_json(200, tree.metadata());
 }
 
 struct ChunkKey {

@@ -93,14 +93,20 @@ nlohmann::json encoded_fill(const nlohmann::json& value, DType dtype) {
     return value.is_number() || value.is_boolean() ? value : nullptr;
 }
 
+/// The member of attrs in which the Python client notes what JSON forgets of a dataset.
+constexpr const char* notes_key = "_eindb";
+
 /// One `_FillValue` that xarray cannot decode makes it refuse the whole group.
 std::string attributes_of(const TensorInfo& info) {
     constexpr const char* key = "_FillValue";
-    if (info.attrs.find(key) == std::string::npos) return info.attrs;
+    if (info.attrs.find(key) == std::string::npos && info.attrs.find(notes_key) == std::string::npos)
+        return info.attrs;
     nlohmann::json attrs = nlohmann::json::parse(info.attrs);
-    if (!attrs.contains(key)) return info.attrs;
-    attrs[key] = encoded_fill(attrs[key], info.type.dtype);
-    if (attrs[key].is_null()) attrs.erase(key);
+    attrs.erase(notes_key);
+    if (attrs.contains(key)) {
+        attrs[key] = encoded_fill(attrs[key], info.type.dtype);
+        if (attrs[key].is_null()) attrs.erase(key);
+    }
     return attrs.dump();
 }
 
@@ -159,6 +165,28 @@ std::string zarr_array_metadata(const TensorInfo& info, Growth growth) {
         json_text(zarr_chunks(info, growth, kind).cell()), separator,
         json_text(fill_value(type.dtype)), codec(type.dtype), attributes_of(info),
         json_text(dimension_names(info)));
+}
+
+void ZarrGroup::add_array(std::string_view name, const TensorInfo& info) {
+    if (info.attrs.find(notes_key) == std::string::npos || name.find(' ') != std::string_view::npos)
+        return;
+    nlohmann::json notes = nlohmann::json::parse(info.attrs)[notes_key];
+    if (notes.is_object() && notes["coordinate"] == true)
+        coordinates_.append(coordinates_.empty() ? "" : " ").append(name);
+}
+
+std::string ZarrGroup::metadata(const std::map<std::string, std::string>& nodes) const {
+    nlohmann::json attrs = nlohmann::json::parse(attrs_);
+    attrs.erase(notes_key);
+    if (!coordinates_.empty()) attrs.emplace("coordinates", coordinates_);
+    std::string members;
+    for (const auto& [path, metadata] : nodes) {
+        members += fmt::format("{}{}:{}", members.empty() ? "" : ",", json_text(path), metadata);
+    }
+    return fmt::format(R"({{"zarr_format":3,"node_type":"group","attributes":{},)"
+                       R"("consolidated_metadata":{{"kind":"inline","must_understand":false,)"
+                       R"("metadata":{{{}}}}}}})",
+                       attrs.dump(), members);
 }
 
 }  // namespace eindb::server

@@ -1,9 +1,11 @@
 #pragma once
 
-// How one dense tensor is described as a Zarr v3 array.
+// How dense tensors are described as Zarr v3 arrays and groups.
 
 #include <cstdint>
+#include <map>
 #include <string>
+#include <string_view>
 
 #include "core/base/grid.h"
 #include "core/tensor/catalog.h"
@@ -28,5 +30,23 @@ Grid zarr_chunks(const TensorInfo& info, Growth growth, ChunkKind kind);
 
 /// The array's `zarr.json`.
 std::string zarr_array_metadata(const TensorInfo& info, Growth growth);
+
+/// The name of the tensor whose attrs are those of its group, as the Python client stores a dataset.
+inline constexpr std::string_view group_tensor = "__group__";
+
+class ZarrGroup {
+public:
+    /// Takes the attrs of the `group_tensor`.
+    void describe(const TensorInfo& info) { attrs_ = info.attrs; }
+    void add_array(std::string_view name, const TensorInfo& info);
+
+    /// The group's `zarr.json`, given that of each node below it, by path.
+    std::string metadata(const std::map<std::string, std::string>& nodes) const;
+
+private:
+    std::string attrs_ = "{}";
+    /// The arrays that are coordinates without being named after an axis, with spaces between.
+    std::string coordinates_;
+};
 
 }  // namespace eindb::server
