@@ -54,7 +54,8 @@ struct ZarrView {
 /// A group, with all the nodes below it.
 class ZarrTree {
 public:
-    ZarrTree(Request& request, const ZarrView& view, const std::string& prefix) : request_(request) {
+    ZarrTree(Request& request, const ZarrView& view, const std::string& prefix)
+        : request_(request) {
         constexpr std::size_t batch = 32;
         for (std::optional<std::string> after = ""; after;) {
             storage::TensorPage page = view.tensors->list(prefix, *after, batch);

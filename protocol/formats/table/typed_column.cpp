@@ -70,7 +70,7 @@ void TypedColumn::check_one_reading(const std::vector<const DateFormat*>& format
             fail(ErrorCode::bad_request,
                  "{} could be {} or {}; say date_format={} (in a URL, % is %25), or {}",
                  excerpt(cell), format_time(first.count, dtype), format_time(second.count, dtype),
-                 fmt::join(patterns, " or date_format="), dtype_advice("string"));
+                 fmt::to_string(fmt::join(patterns, " or date_format=")), dtype_advice("string"));
         }
     });
 }

@@ -99,7 +99,8 @@ constexpr const char* notes_key = "_eindb";
 /// One `_FillValue` that xarray cannot decode makes it refuse the whole group.
 std::string attributes_of(const TensorInfo& info) {
     constexpr const char* key = "_FillValue";
-    if (info.attrs.find(key) == std::string::npos && info.attrs.find(notes_key) == std::string::npos)
+    if (info.attrs.find(key) == std::string::npos &&
+        info.attrs.find(notes_key) == std::string::npos)
         return info.attrs;
     nlohmann::json attrs = nlohmann::json::parse(info.attrs);
     attrs.erase(notes_key);

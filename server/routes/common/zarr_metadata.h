@@ -31,7 +31,8 @@ Grid zarr_chunks(const TensorInfo& info, Growth growth, ChunkKind kind);
 /// The array's `zarr.json`.
 std::string zarr_array_metadata(const TensorInfo& info, Growth growth);
 
-/// The name of the tensor whose attrs are those of its group, as the Python client stores a dataset.
+/// The name of the tensor whose attrs are those of its group, as the Python client stores a
+/// dataset.
 inline constexpr std::string_view group_tensor = "__group__";
 
 class ZarrGroup {
