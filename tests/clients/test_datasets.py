@@ -173,6 +173,15 @@ def test_memory_does_not_grow_with_the_data(serve, source, tmp_path, monkeypatch
     assert_array_equal(client["m/v"].numpy(), values)
 
 
+@pytest.mark.parametrize("source", SOURCES)
+def test_one_bar_shows_the_progress(client, source, monkeypatch, capsys):
+    monkeypatch.setattr(eindb.settings, "progress", True)
+    monkeypatch.setattr(eindb._progress, "PATIENCE_SECONDS", 0)
+    client.put_dataset("w", SOURCES[source](weather()))
+    shown = capsys.readouterr().err
+    assert "storing [" in shown and "sending" not in shown
+
+
 def test_chunks(client):
     cube = xr.Dataset({"a": (("t", "y", "x"), np.zeros((40, 30, 20))), "b": ("t", np.zeros(40))})
     auto, rows = (client.put(c, cube.a.data, chunks=c).info["chunks"] for c in ("auto", "rows"))

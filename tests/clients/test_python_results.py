@@ -101,6 +101,13 @@ def test_a_loop_over_elements_makes_one_request(t, traffic):
     assert len(traffic.requests) <= 2  # The server is first told to keep what it computes.
 
 
+@pytest.mark.parametrize("transform", [np.fft.fft, np.fft.rfft])
+def test_a_transform_of_float32_is_as_accurate_as_numpys(client, transform):
+    values = np.random.default_rng(0).random((4, 6), np.float32)
+    found = transform(client.put("v", values), axis=0).numpy()
+    assert_allclose(found, transform(values, axis=0), rtol=1e-7, strict=True)
+
+
 def test_cholesky_raises_at_the_call(t):
     with pytest.raises(np.linalg.LinAlgError):
         np.linalg.cholesky(-t[:, :3])

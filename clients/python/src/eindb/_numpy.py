@@ -40,6 +40,9 @@ _ALWAYS_LAZY = frozenset("""
     trace transpose trunc var vstack where zeros_like
 """.split())  # fmt: skip  # noqa: SIM905
 
+# NumPy rounds their results only at the end.
+_COMPUTED_IN_DOUBLE = {np.fft.fft, np.fft.rfft}
+
 # These read no values of any argument.
 _OF_DTYPE = {np.can_cast, np.common_type, np.iscomplexobj, np.isrealobj, np.result_type}
 _OF_SHAPE = {
@@ -158,6 +161,11 @@ def call_function(
         return call.run(as_dask) if is_dasks else NotImplemented
     if function is np.where and len(arguments) == 1:
         call = replace(call, function=np.nonzero)
+    if function in _COMPUTED_IN_DOUBLE and "out" not in call.keywords:
+        x = call.arguments[0]
+        if (dtype := np.result_type(x)) in (np.float32, np.complex64):
+            wide = x.astype(np.promote_types(dtype, np.float64))
+            return function(wide, **call.keywords).astype(np.complex64)
     is_lazy = call.function.__name__ in _ALWAYS_LAZY
     result = _call_on_server(tensor._lazy if is_lazy else tensor._like_ndarray, call)
     if result is not None:

@@ -211,13 +211,15 @@ class Tensor(Expression, Methods["Tensor"]):
 
     @property
     def itemsize(self) -> int:
-        return item_size(self.schema[0])
+        """Strings take as many bytes as the server sets aside for the longest."""
+        name = self.schema[0]
+        return int(self._ask(self, ".itemsize")) if name == "string" else item_size(name)
 
     @property
     def nbytes(self) -> int:
         """The bytes in all cells, filled or not."""
         name, shape = self.schema
-        return math.prod(shape) * item_size(name)
+        return math.prod(shape) * (self.itemsize if name == "string" else item_size(name))
 
     @property
     def nnz(self) -> int:
