@@ -179,7 +179,8 @@ def test_one_bar_shows_the_progress(client, source, monkeypatch, capsys):
     monkeypatch.setattr(eindb._progress, "PATIENCE_SECONDS", 0)
     client.put_dataset("w", SOURCES[source](weather()))
     shown = capsys.readouterr().err
-    assert "storing [" in shown and "sending" not in shown
+    # Without patience, the small requests before and after the uploads show bars too.
+    assert "sending" not in shown[shown.index("storing [") : shown.rindex("storing [")]
 
 
 def test_chunks(client):

@@ -63,6 +63,7 @@ def test_each_librarys_spelling_is_stored(client, given, expected):
     ("given", "cause"),
     [
         (["a", None], "missing strings"),
+        (["a", np.nan], "missing strings"),
         ([dt.date(2020, 1, 1), dt.timedelta(1)], "date and timedelta"),
         (np.array(["a\0"], object), "null character"),
         (["a" * 4097], "4,?096"),
@@ -127,7 +128,7 @@ def test_elements_and_writes(client):
     days[2], words[1] = dt.date(2000, 1, 2), "a name that is longer than all the others"
     days += dt.timedelta(days=1)
     client.append("w", "one more")
-    assert [days[2].item(), days.item(0)] == [dt.date(2000, 1, 3), dt.date(2020, 2, 29)]
+    assert repr([days[2].item(), days.item(0)]) == repr([dt.date(2000, 1, 3), dt.date(2020, 2, 29)])
     assert words.tolist()[1::3] == ["a name that is longer than all the others", "one more"]
     assert words[0].item() == "TP53" and "TP53" in words and "p53" not in words
     assert f"{days[0]:%d %b}" == "29 Feb"
@@ -146,6 +147,17 @@ def test_a_dtype_converts_on_the_way_in(client):
     assert_same(client.put("t", ["2020-02-28"], dtype="datetime64[D]"), DAYS[:1])
     assert_same(client.put("t", DAYS, dtype=np.dtype("M8[s]")), DAYS.astype("M8[s]"))
     assert_same(client.put("t", WORDS, dtype=str), WORDS)
+
+
+def test_a_table_comes_in_by_column_and_goes_out_again(client, tmp_path):
+    text = 'day,gene,reads\n2020-02-28,TP53,9007199254740993\n2020-03-01,"a,b",2\n'
+    (tmp_path / "in.csv").write_text(text)
+    assert client.import_file(tmp_path / "in.csv", prefix="t/") == ["t/day", "t/gene", "t/reads"]
+    assert_same(client["t/day"], DAYS[:2])
+    assert client["t/gene"].tolist() == ["TP53", "a,b"]
+    assert client["t/reads"].tolist() == [2**53 + 1, 2]
+    client.export_file(tmp_path / "out.csv", prefix="t/")
+    assert (tmp_path / "out.csv").read_text() == text
 
 
 def test_arrays_of_the_standard(client):

@@ -129,7 +129,6 @@ class Array(Tensor):
         return super().__array__(dtype, copy)
 
     def item(self, *index: Any) -> Any:
-        """The only element, or the one at an index, as a Python number."""
         self._prepare_to_fetch(itself=False)  # The server remembers an item by itself.
         return super().item(*index)
 

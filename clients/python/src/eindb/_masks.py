@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from eindb._libraries import is_dask
 
-_SCALARS = (int, float, complex, str, np.generic)
+_SCALARS = (int, float, complex, str, bytes, date, timedelta, type(None), np.generic)
 
 
 def unmasked_array(source: Any, dtype: Any = None) -> NDArray[Any]:
@@ -27,8 +28,11 @@ def unmasked_array(source: Any, dtype: Any = None) -> NDArray[Any]:
 
 def _unmasked(source: Any) -> Any:
     if isinstance(source, list | tuple | deque):
-        is_flat = all(issubclass(kind, _SCALARS) for kind in set(map(type, source)))
-        return source if is_flat else [_unmasked(item) for item in source]
+        kinds = set(map(type, source))
+        if not all(issubclass(kind, _SCALARS) for kind in kinds):
+            return [_unmasked(item) for item in source]
+        # NumPy would turn a number beside a string, such as the NaN for a missing one, into text.
+        return np.array(source, object) if any(issubclass(x, str) for x in kinds) else source
     array = _read(source)
     if isinstance(array, np.ma.MaskedArray) and np.ma.is_masked(array):
         raise TypeError(

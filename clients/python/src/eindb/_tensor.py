@@ -275,6 +275,11 @@ class Tensor(Expression, Methods["Tensor"]):
     def __dlpack_device__(self) -> tuple[int, int]:
         return _DLPACK_CPU
 
+    def item(self, *index: Any) -> Any:  # type: ignore[override]
+        """The only element, or the one at an index, as Python's number, string or time."""
+        element = super().item(*index)
+        return element.item() if isinstance(element, np.generic) else element
+
     def tolist(self) -> Any:
         return self.numpy().tolist()
 
