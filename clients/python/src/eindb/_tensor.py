@@ -211,15 +211,15 @@ class Tensor(Expression, Methods["Tensor"]):
 
     @property
     def itemsize(self) -> int:
-        """Strings take as many bytes as the server sets aside for the longest."""
+        """0 for strings, whose dtype has no width."""
         name = self.schema[0]
-        return int(self._ask(self, ".itemsize")) if name == "string" else item_size(name)
+        return 0 if name == "string" else item_size(name)
 
     @property
     def nbytes(self) -> int:
-        """The bytes in all cells, filled or not."""
+        """The bytes in all cells, filled or not; 0 for strings."""
         name, shape = self.schema
-        return math.prod(shape) * (self.itemsize if name == "string" else item_size(name))
+        return 0 if name == "string" else math.prod(shape) * item_size(name)
 
     @property
     def nnz(self) -> int:
