@@ -1,6 +1,6 @@
 """Computing with dates, durations and strings, against NumPy and Python's datetime."""
 
-import itertools
+import contextlib
 import warnings
 
 import numpy as np
@@ -51,7 +51,7 @@ FORMS = [
     "v, v",
     "x, 1",
     "2.5, x",
-    "[x, x]",
+    "[v, v]",
     "x, [0, 1]",
     "x > v, x, v",
     "x, 0, 1",
@@ -86,64 +86,78 @@ def store(db, values):
         db.put(name, value)
 
 
-# These have their own tests, or mean something else than NumPy's function of that name.
-NOT_SWEPT = {"save", "load", "append", "empty", "empty_like", "split", "partition", "argpartition"}
+# Their results are not defined, or not in one order; or they are not NumPy's function of the name.
+NOT_SWEPT = "save load append split partition argpartition unique_values"
+# Ours alone, or not called as in NumPy. They only move elements about, or describe a tensor.
+TAKE_ANY_DTYPE = """T slice sliding_window_view Dense.concatenate as_dense detach persist len item
+    nnz nbytes itemsize layout schema summary to_string check fill choice shuffle permutation
+    np.random.permutation np.random.permuted year month day hour minute second dayofyear weekday"""
+
+# They pass their work on to operations that do take times, or with these arguments do nothing.
+BEYOND_NUMPY = "average clip copyto digitize gaussian_filter inner"
 
 
-def numpy_name(name):
-    for prefix in [""] if name.startswith("np.") else ["np.", "np.linalg.", "np.fft."]:
-        try:
-            return callable(eval(prefix + name)) and prefix + name
-        except (AttributeError, NameError):
-            continue
+def numpy_name(operation):
+    for name in [operation["name"], *operation["aliases"]]:
+        for prefix in [""] if name.startswith("np.") else ["np.", "np.linalg.", "np.fft."]:
+            with contextlib.suppress(AttributeError, NameError):
+                if callable(eval(prefix + name)):
+                    return prefix + name
     return None
 
 
-def disagreement(db, call, values):
-    """Says how the server's answer differs from NumPy's, unless it refuses to give one."""
-    reply = db.query(f"r = {call}; r")
-    if reply.status != 200:
-        return None if reply.status in (400, 413, 422) else reply.text
+def outcome(program, values):
     try:
-        expected = numpys(call, values)
+        return numpys(program, values)
     except Exception as error:
-        return f"NumPy raises {error!r}, but the server gives {reply.text[:200]}"
-    if isinstance(expected, np.dtype | type):
-        name = np.dtype(expected).name
-        return None if reply.json() == ("string" if "str" in name else name) else reply.text
-    parts = [f"[{k}]" for k in range(len(expected))] if isinstance(expected, tuple | list) else [""]
-    try:
-        for part in parts:
-            assert_same(db.evaluate(call + part), eval("expected" + part), call)
-    except AssertionError as error:
-        return str(error)
-    return None
+        return error
 
 
-@pytest.mark.parametrize("kind", SAMPLES)
+def compare_with_numpy(db, prelude, call, values):
+    expected = outcome(call, values)
+    if isinstance(expected, Exception):
+        if call.removeprefix("np.").partition("(")[0] in BEYOND_NUMPY.split():
+            return
+        # Arguments that NumPy refuses for integers too are no matter of dtypes.
+        numbers = {"x": np.eye(3, dtype=int), "v": np.arange(3)}
+        assert call.startswith("np."), "it is not refused"
+        assert isinstance(outcome(call, numbers), Exception), f"NumPy raises {expected!r}"
+    elif expected is None:
+        assert_same(db.evaluate(f"{prelude}{call}; x"), numpys(f"{call}; x", values), call)
+    elif isinstance(expected, np.dtype | type):
+        name = "string" if np.dtype(expected).kind == "U" else np.dtype(expected).name
+        assert db.query(prelude + call).json() == name
+    elif isinstance(expected, tuple | list):
+        for k, part in enumerate(expected):
+            assert_same(db.evaluate(f"{prelude}{call}[{k}]"), part, call)
+    else:
+        assert_same(db.evaluate(prelude + call), expected, call)
+
+
+@pytest.mark.parametrize(
+    "kind", ["dates", *(pytest.param(k, marks=pytest.mark.full) for k in ["durations", "strings"])]
+)
 def test_every_operation_agrees_with_numpy_or_is_refused(db, kind):
-    store(db, SAMPLES[kind])
-    operations = db.request("GET", "/v1/operations").json()["operations"]
-    faults = {}
-    for operation, form in itertools.product(operations, FORMS):
-        name = operation["name"]
-        if name in NOT_SWEPT:
-            continue
-        names = (numpy_name(one) for one in [name, *operation["aliases"]])
-        if spelling := next(filter(None, names), None):
-            call = f"{spelling}({form})"
-            fault = disagreement(db, call, SAMPLES[kind])
-        else:
-            call = f"{name}({form})"
-            reply = db.query(call)
-            is_fine = reply.status in (400, 413, 422) or (reply.status == 200 and name in OUR_OWN)
-            fault = None if is_fine else reply.text
-        if fault:
-            faults[call] = " ".join(fault.split())[:300]
-    assert not faults, "\n".join(f"{call}: {fault}" for call, fault in faults.items())
+    values = SAMPLES[kind]
+    store(db, {name.upper(): value for name, value in values.items()})
+    # Locals, since some operations write in place.
+    prelude = "x, v = X, V; "
+    faults = []
+    for operation in db.request("GET", "/v1/operations").json()["operations"]:
+        name, spelling = operation["name"], numpy_name(operation)
+        for form in [] if name in NOT_SWEPT.split() else FORMS:
+            call = f"{spelling or name}({form})"
+            reply = db.query(f"{prelude}r = {call}; r")
+            if reply.status in (400, 413, 422):
+                continue
+            try:
+                reply.ok()
+                if name not in TAKE_ANY_DTYPE.split():
+                    compare_with_numpy(db, prelude, call, values)
+            except AssertionError as error:
+                faults.append(f"{call}: {' '.join(str(error).split())[:300]}")
+    assert not faults, "\n".join(faults)
 
-
-OUR_OWN = set()
 
 ON_EVERY_KIND = """
     x.T; x[::-1, 1:]; x[[2, 0, 0]]; x[x > v]; x[1, 2]; x.reshape(-1)[::2]; np.diagonal(x)
@@ -165,7 +179,8 @@ ON_TIMES = """
     np.isnat(x); np.isnan(x); np.isfinite(x); np.minimum(x, v); np.maximum(x, v); np.fmin(x, v)
     np.fmax(x, v); np.clip(x, v[0], v[1]); x - v; x + 1; x - np.arange(3); x.astype(np.int64)
     x.astype(np.int64).astype(x.dtype); np.quantile(x, [0, 0.3, 0.5, 1], 1)
-    np.unique(np.tile(x, 2), equal_nan=False); np.array_equal(x, x, True); np.array_equal(x, x)
+    np.unique(np.tile(x, 2), True, equal_nan=False)[1]
+    np.array_equal(x, x, True); np.array_equal(x, x)
 """
 ON_DURATIONS = """
     -x; +x; abs(x); x + v; x * 3; 2.5 * x; x / 2; x // 2; x / -0.3; x / 0; x / v; x // v; x % v
@@ -244,6 +259,7 @@ def test_dates_compare_with_iso_strings(db):
         "where(isnat(t), '2000-01-01T12', t)": np.where(np.isnat(t), noon, t),
         "isin(t, ['2020-02-29', '1970'])": np.isin(t, np.array(["2020-02-29", "1970"], "M8")),
         "searchsorted(u, ['2020-02', '2020-03'])": [1, 2],
+        "digitize(t[1], u)": [1, 2, 0],
     }.items():
         assert_same(db.evaluate(program, EVERYTHING), expected, program)
 

@@ -66,7 +66,11 @@ Value run_check(const Call& call) {
 
 Array histogram_edges(const Call& call) {
     const auto* rule = call["bins"].get<std::string>();
-    if (rule == nullptr && call.tensor("bins").rank() > 0) return evaluate(call.tensor("bins"));
+    require_numeric(call.tensor("x").dtype());
+    if (rule == nullptr && call.tensor("bins").rank() > 0) {
+        require_numeric(call.tensor("bins").dtype());
+        return evaluate(call.tensor("bins"));
+    }
     if (rule != nullptr && !call["weights"].is_none()) {
         fail(ErrorCode::type_error, "no rule gives the bins for weighted values");
     }

@@ -12,7 +12,7 @@ def _bit_values(bitorder):
 def packbits(a, /, axis=None, bitorder="big"):
     """Each eight elements along an axis as the bits of one uint8."""
     a, axis = _flat_without(axis, _with_rank(a, 1))
-    if a.dtype.kind in "fc":
+    if a.dtype.kind not in "biu":
         raise TypeError(f"expected integers or bools, but got {a.dtype}")
     bits = np.pad(np.moveaxis(a, axis, -1).astype(bool), {-1: (0, -a.shape[axis] % 8)})
     octets = bits.reshape(*bits.shape[:-1], bits.shape[-1] // 8, 8)

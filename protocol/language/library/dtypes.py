@@ -54,8 +54,8 @@ def promote_types(type1, type2, /):
 def common_type(*arrays):
     """The inexact dtype that holds all these tensors, with integers as float64."""
     dtypes = [_tensor(x).dtype for x in arrays]
-    if any(dtype.kind == "b" for dtype in dtypes):
-        raise TypeError("bools have no common inexact dtype")
+    if any(dtype.kind not in "iufc" for dtype in dtypes):
+        raise TypeError("bools, times and strings have no common inexact dtype")
     return _promoted(*[d if d.kind in "fc" else np.float64 for d in dtypes or [np.float16]])
 
 

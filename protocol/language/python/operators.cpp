@@ -30,6 +30,11 @@ bool is_tensor_like(const Value& value) {
     return value.get<Expr>() != nullptr || value.get<List>() != nullptr || is_python_number(value);
 }
 
+bool is_one_string(const Value& value) {
+    const auto* x = value.get<Expr>();
+    return x != nullptr && x->rank() == 0 && is_string(x->dtype());
+}
+
 /// Beside numbers a string stays Python's, and so equals none of them.
 bool takes_as_tensor(const Value& tensor, const Value& text) {
     const auto* x = tensor.get<Expr>();
@@ -232,6 +237,9 @@ Value apply_operator(Operator op, const Value& a, const Value& b, const Context&
         return Scalar::boolean(are_identical(a, b, context) == (op == Operator::is));
     }
     if (op == Operator::multiply) {
+        if (is_one_string(a) || is_one_string(b)) {
+            return apply_operator(op, with_python_text(a), with_python_text(b), context);
+        }
         if (is_repetition(a, b)) return repeated_sequence(a, b.to_index(), context);
         if (is_repetition(b, a)) return repeated_sequence(b, a.to_index(), context);
     }

@@ -69,6 +69,19 @@ Value make_time(DType dtype, const Arguments& arguments) {
     return given[0].to_tensor(dtype);
 }
 
+/// The library converts its arguments to floats freely, which must not make numbers of times or
+/// strings.
+void check_library_conversion(const Function& function, const std::vector<Value>& given) {
+    const DType* dtype = given.size() == 2 ? given[1].get<DType>() : nullptr;
+    if (dtype == nullptr || !is_numeric(*dtype) || *dtype == DType::boolean) return;
+    if (function.operation.name != "astype" && function.operation.name != "array") return;
+    const Value* first = given.data();
+    while (first->get<List>() != nullptr && !first->to_list().empty()) {
+        first = first->to_list().data();
+    }
+    if (!is_python_number(*first)) require_numeric(first->to_tensor().dtype());
+}
+
 bool starts_with_name(const Arguments& arguments) {
     if (!arguments.positional.empty()) return arguments.positional[0].get<std::string>() != nullptr;
     return std::any_of(arguments.keywords.begin(), arguments.keywords.end(),
@@ -239,6 +252,7 @@ Value Interpreter::call_function(const std::string& name, Arguments arguments) {
 
 Value Interpreter::call_operation(const Function& function, Arguments arguments) {
     frame().called_operation = true;
+    if (is_in_library()) check_library_conversion(function, arguments.positional);
     if (std::optional<Value> result = call_with_options(function, arguments)) return *result;
     const std::vector<Value> operands =
         has_grad_targets() ? arguments.positional : std::vector<Value>();
