@@ -226,8 +226,9 @@ CivilTime civil_time(std::int64_t count, TimeUnit unit) {
     if (unit > TimeUnit::month) return civil_of(instant_of(count, unit));
     const Wide months = unit == TimeUnit::year ? Wide{count} * 12 : count;
     const Wide years = divide_down(months, 12);
-    return {.year = static_cast<std::int64_t>(years + 1970),
-            .month = static_cast<int>(months - years * 12) + 1};
+    const std::optional<std::int64_t> year = as_count(years + 1970);
+    if (!year) fail(ErrorCode::type_error, "the year {} after 1970 passes 64 bits", count);
+    return {.year = *year, .month = static_cast<int>(months - years * 12) + 1};
 }
 
 std::int64_t time_count(const CivilTime& time, TimeUnit unit) {

@@ -95,6 +95,13 @@ Expr cumsum(const Expr& x, std::size_t axis) {
 
 Expr accumulate(const ElementwiseOp& op, const Expr& x, std::size_t axis) {
     if (&op == &op::add) return cumsum(x, axis);
+    // NaT has the smallest count and the largest key, and so spreads.
+    if (is_time(x.dtype()) && &op == &op::minimum) {
+        return from_counts(accumulate(op, counts_of(x), axis), x.dtype());
+    }
+    if (is_time(x.dtype()) && &op == &op::maximum) {
+        return from_time_keys(accumulate(op, time_keys(x), axis), x.dtype());
+    }
     require_numeric(x.dtype());
     const Expr rows = merge_axes(x, axis, axis + 1);
     const Typing dtypes = op.typing({rows, rows});

@@ -181,12 +181,13 @@ ON_TIMES = """
     x.astype(np.int64).astype(x.dtype); np.quantile(x, [0, 0.3, 0.5, 1], 1)
     np.unique(np.tile(x, 2), True, equal_nan=False)[1]
     np.array_equal(x, x, True); np.array_equal(x, x)
+    np.maximum.accumulate(x); np.minimum.accumulate(x, 1); np.maximum.reduce(x)
 """
 ON_DURATIONS = """
     -x; +x; abs(x); x + v; x * 3; 2.5 * x; x / 2; x // 2; x / -0.3; x / 0; x / v; x // v; x % v
     x % x; x > 0; x.sum(); x.sum(0); x[1:].sum(); x[:0].sum(0); x.mean(1); x[1:].mean()
     x.cumsum(); x.cumsum(0); np.median(x, 1); np.median(x[1:]); np.nanmedian(x); x * np.nan
-    np.where(x > 0, x, 0); np.pad(v, 1)
+    np.where(x > 0, x, 0); np.pad(v, 1); np.sign(x); np.divmod(x, v)[1]
 """
 SHARED = [(kind, ON_EVERY_KIND) for kind in SAMPLES]
 SHARED += [("dates", ON_TIMES), ("durations", ON_TIMES), ("durations", ON_DURATIONS)]
@@ -285,6 +286,12 @@ def test_the_fields_of_a_date_are_pythons(db):
     assert found.tolist() == [list(one.timetuple()[:8]) for one in t.tolist()]
 
 
+def test_casting_rules(db):
+    dtypes = ["M8[D]", "M8[s]", "M8[Y]", "m8[Y]", "m8[M]", "m8[s]", "m8[D]", "int32", "float64"]
+    rules = ["safe", "same_kind"]
+    check(db, f"[np.can_cast(a, b, rule) for a in {dtypes} for b in {dtypes} for rule in {rules}]")
+
+
 def test_totals_of_durations_are_exact_or_refused(db):
     values = {"d": np.array([2**62, 2**62 + 3, 2**62 + 4, -(2**62)], "m8[ns]")}
     assert db.evaluate("d[:3].mean()", values) == np.timedelta64(2**62 + 2, "ns")
@@ -314,6 +321,7 @@ def test_labels_of_groups(db, kind):
         "{name: k for k, name in enumerate(w)}[w[1]]",
         "[', '.join(w), '-'.join([w[0], w[1]]), f'{w[1]:>5}|{w[0]}', str(w[0]), w[1].item()]",
         "[w.tolist(), sorted(s[2]), isinstance(w[0], str), 'a fig'.endswith(w[1])]",
+        "[w[0] == 5, w[0] != 5, w[1] in [1, 'fig']]",
         "[int(np.array(['12'])[0]), float(np.array(['1.5'])[0]), 1 if w[0] == 'b' else 0]",
         "[str(t[0, 0]), f'{u[0]}', str(d[0, 0]), str(t), str(d), str(s), str(u)]",
     ],
@@ -380,6 +388,8 @@ def test_summaries(db):
         ("datetime64(5)", "type_error", "unit"),
         ("timedelta64(1.5, 'h')", "type_error", "whole"),
         ("t.year", "type_error", "isnat"),
+        ("datetime64(2**63 - 1, 'Y').year", "type_error", "64 bits"),
+        ("add(t, 1, dtype=float)", "type_error", "cannot be cast"),
         ("d.year", "type_error", "expected datetime64"),
         ("t.as_sparse()", "type_error", "dense"),
         ("Sparse.zeros([2], 'string')", "type_error", "dense"),
@@ -394,6 +404,29 @@ def test_summaries(db):
 )
 def test_refusals(db, program, code, words):
     db.query(program, EVERYTHING).fails(code, words)
+
+
+def test_they_have_summaries_but_no_pictures(db):
+    store(db, EVERYTHING)
+    for name in "tds":
+        db.request("GET", f"/v1/tensors/{name}.png").fails("type_error")
+        assert db.request("GET", f"/v1/tensors/{name}/summary").status == 200
+
+
+@pytest.mark.full
+def test_wide_strings_are_moved_in_little_memory(serve):
+    server = serve("--memory", "64MiB")
+    server.query(
+        "save('a', arange(250_000).reshape(500, 500).astype(str)); a[0, 0] = 'x' * 2000"
+    ).ok()
+    server.query("save('b', where(a < '5', a.T, a[::-1])); save('c', sort(a, 0))").ok()
+    a = np.arange(250_000).reshape(500, 500).astype(str).astype(object)
+    a[0, 0] = "x" * 2000
+    for name, expected in {"b": np.where(a < "5", a.T, a[::-1]), "c": np.sort(a, 0)}.items():
+        assert (
+            server.query(f"{name}[::-37, ::41].tolist()").json() == expected[::-37, ::41].tolist()
+        )
+    server.assert_peak_under(200 << 20)
 
 
 def test_a_sort_of_strings_spills(serve):

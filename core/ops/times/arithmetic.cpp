@@ -95,7 +95,7 @@ std::optional<Expr> of_one_time(const ElementwiseOp& op, const Expr& x) {
     if (&op == &op::real) return x;
     if (!is_timedelta(x.dtype())) return std::nullopt;
     // The negative of the smallest int64 is itself.
-    if (&op == &op::negative || &op == &op::positive || &op == &op::abs) {
+    if (&op == &op::negative || &op == &op::positive || &op == &op::abs || &op == &op::sign) {
         return from_counts(op(counts_of(x)), x.dtype());
     }
     return std::nullopt;

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/base/time.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/generate/sequence.h"
 #include "core/ops/times.h"
@@ -41,8 +42,10 @@ Expr filled_like(const Call& call, const Value& value) {
     return filled_with(shape, value, call.dtype().value_or(x.dtype()));
 }
 
-/// 0 or 1, except that the zero of strings is the empty one.
+/// 0 or 1, except that the zero of strings is the empty one, and a date without a unit is NaT.
 Value small_number(int value, DType dtype) {
+    if (dtype == datetime_dtype(TimeUnit::generic))
+        return full({}, Scalar::time(dtype, not_a_time));
     if (value == 0) return full({}, Scalar::zero(dtype));
     return Scalar::integer(value);
 }

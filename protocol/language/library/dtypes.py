@@ -12,6 +12,8 @@ _KINDS_BY_NAME = {
     "numeric": "iufc",
 }
 
+_KIND_ORDER = ("b", "u", "i", "f", "c")
+
 _CASTINGS = ("no", "equiv", "safe", "same_kind", "unsafe")
 
 
@@ -78,6 +80,10 @@ def min_scalar_type(a, /):
     return np.float32 if size < 3.4e38 and x.dtype.itemsize > 4 else x.dtype
 
 
+def _counts_months(dtype):
+    return np.datetime_data(dtype)[0] in ("Y", "M")
+
+
 @other
 def can_cast(from_, to, casting="safe"):
     """Whether one dtype may be cast to another by this rule."""
@@ -86,6 +92,8 @@ def can_cast(from_, to, casting="safe"):
     if casting in ("safe", "same_kind") and (source.kind in "MmU" or target.kind in "MmU"):
         if source.kind != target.kind:
             return source.kind in "biu" and target.kind == "m"
+        if source.kind == "m" and _counts_months(source) != _counts_months(target):
+            return source == np.timedelta64
         return casting == "same_kind" or _common(source, target) == target
     if casting == "same_kind":
         return _KIND_ORDER.index(source.kind) <= _KIND_ORDER.index(target.kind)

@@ -42,11 +42,9 @@ _IDENTITIES = {
 # The engine accumulates those and these.
 _ORDERED_IN_ENGINE = ("sub", "div", "floor_divide", "mod", "pow", "lcm")
 
-_KIND_ORDER = ("b", "u", "i", "f", "c")
-
 
 def _cast_within_kind(x, dtype):
-    if _KIND_ORDER.index(x.dtype.kind) > _KIND_ORDER.index(dtype.kind):
+    if not np.can_cast(x.dtype, dtype, "same_kind"):
         raise TypeError(f"{x.dtype} cannot be cast to {dtype} within its kind")
     return x.astype(dtype)
 

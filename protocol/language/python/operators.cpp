@@ -43,6 +43,9 @@ bool takes_as_tensor(const Value& tensor, const Value& text) {
 
 bool is_tensor_operation(Operator op, const Value& a, const Value& b) {
     if (takes_as_tensor(a, b) || takes_as_tensor(b, a)) return true;
+    if ((is_one_string(a) && is_python_number(b)) || (is_one_string(b) && is_python_number(a))) {
+        return false;
+    }
     const bool has_tensor = a.get<Expr>() != nullptr || b.get<Expr>() != nullptr;
     return (has_tensor || op == Operator::matmul) && is_tensor_like(a) && is_tensor_like(b);
 }
