@@ -77,7 +77,7 @@ def client(local, tmp_path_factory):
 
 
 def evaluate(call, dataset):
-    # xarray's reductions of a whole dataset fetch its times, and fail on its strings.
+    # xarray's reductions of a whole dataset fetch its times and strings.
     ds = dataset[["a", "counts", "area"]] if call.startswith(("ds.m", "ds.g")) else dataset
     return eval(call, {"xr": xr, "np": np, "ds": ds, "a": dataset.a})
 
@@ -130,6 +130,23 @@ def test_a_result_is_stored_without_travelling(client, local, call, downloads):
     stored = client.open_dataset(prefix).as_numpy()
     stored = stored[expected.name] if isinstance(expected, xr.DataArray) else stored
     xr.testing.assert_allclose(stored, expected, rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "compute",
+    [
+        lambda ds: ds.mean(),
+        lambda ds: ds.min(),
+        lambda ds: ds.resample(time="YS").mean(),
+        lambda ds: ds.where(ds.area > 0.5),
+        lambda ds: ds.reindex(lon=[15, 1]),
+        lambda ds: (ds.issued - ds.time).mean(),
+    ],
+)
+def test_times_and_strings_are_fetched_where_xarray_must_have_them(client, local, compute):
+    with xr.set_options(use_flox=False, use_numbagg=False):
+        found = compute(client.open_dataset("ds").isel(time=slice(40)))
+        xr.testing.assert_allclose(found.as_numpy(), compute(local.isel(time=slice(40))))
 
 
 def test_many_groups_need_few_requests(client, local, traffic):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from eindb import _arrays
+from eindb._dtypes import dtype_name
 from eindb._expression import Part, session_of, spell, spell_call, spell_index
 from eindb._facts import Facts, facts_of_index
 from eindb._session import Session
@@ -110,6 +111,12 @@ class Array(Tensor):
         if "complex" in self._facts.dtype or self._facts.layout == "sparse":
             return super().imag
         return type(self)(["zeros_like(", self, ")"], facts=self._facts)
+
+    def astype(self, dtype: Any, *more: Any, **options: Any) -> Tensor:  # type: ignore[override]
+        """To average durations, xarray takes their counts for dates, as NumPy allows."""
+        is_relabelled = "timedelta" in self._facts.dtype and "datetime" in dtype_name(dtype)
+        counts = self.astype("int64") if is_relabelled else super()
+        return counts.astype(dtype, *more, **options)
 
     def __len__(self) -> int:
         return self.shape[0] if self.shape else super().__len__()

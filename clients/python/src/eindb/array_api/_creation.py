@@ -75,8 +75,10 @@ def asarray(
 
 def astype(
     x: Tensor, dtype: DType, /, *, copy: bool = True, device: Device | None = None, **options: Any
-) -> Tensor:
-    """The values in another dtype."""
+) -> Any:
+    """The values in another dtype. Objects, which xarray makes of strings, are fetched."""
+    if dtype_name(dtype) == "object":
+        return np.asarray(x).astype(object)
     if not isinstance(x, Tensor):
         x = asarray(x, device=device)
     if "casting" in options and not np.can_cast(x.dtype, dtype, options["casting"]):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from eindb._array import Array
 from eindb._tensor import Tensor
 from eindb.array_api._calls import Operand, call, call_for_several
@@ -41,8 +43,10 @@ def nonzero(x: Tensor, /) -> tuple[Array, ...]:
     return tuple(call_for_several("nonzero", x))
 
 
-def where(condition: Tensor, x1: Operand, x2: Operand, /) -> Array:
+def where(condition: Tensor, x1: Operand, x2: Operand, /) -> Any:
     """`x1` where the condition holds, and `x2` elsewhere."""
+    if isinstance(x1, np.ndarray) and x1.dtype == object:  # As `astype` gives them to xarray.
+        return np.where(np.asarray(condition), x1, x2)
     return call("where", condition, x1, x2)
 
 
