@@ -118,9 +118,9 @@ def test_put_converts_and_refuses_what_would_be_lost(client):
     for lossy in ([1.5], client["b"] / 3):
         with pytest.raises(errors.BadRequestError):
             client.put("d", lossy, dtype="int32")
-    for not_numbers in (["x"], None, np.ma.masked_equal([1, 2], 1)):
+    for not_values in (["x", 1], None, np.ma.masked_equal([1, 2], 1)):
         with pytest.raises(TypeError):
-            client["d"] = not_numbers
+            client["d"] = not_values
     assert "d" not in client
 
 
