@@ -10,9 +10,11 @@
 namespace eindb {
 namespace {
 
-bool within_boxes(const Shape& cell, Index count) {
+/// All numbers count alike, and a wide string as many of them.
+bool within_boxes(DType dtype, const Shape& cell, Index count) {
     const auto elements = try_element_count(cell);
-    return elements && *elements <= count * box_elements(DType::float32);
+    const DType measure = item_size(dtype) > max_item_size ? dtype : DType::float32;
+    return elements && *elements <= count * box_elements(measure);
 }
 
 void widen(Shape& grain, const Shape& other, const Region& window) {
@@ -73,7 +75,7 @@ Index revisited_bytes(const BlockedTensor& tensor, const Shape& cell) {
 }
 
 bool suits_row_major(const DenseTensor& tensor, const Region& window) {
-    return within_boxes(band_cell(shape_of(window), tensor.grain()), 4);
+    return within_boxes(tensor.dtype(), band_cell(shape_of(window), tensor.grain()), 4);
 }
 
 DensePtr in_row_major(const DensePtr& tensor, const Region& window) {
@@ -88,7 +90,8 @@ DensePtr in_row_major(const DensePtr& tensor, const Region& window) {
 Shape common_grain(std::vector<DensePtr>& operands, const Region& window) {
     Shape grain(window.size(), 1);
     for (const DensePtr& operand : operands) widen(grain, operand->grain(), window);
-    if (within_boxes(grain, 32)) return grain;
+    const auto fits = [&](const DensePtr& x) { return within_boxes(x->dtype(), grain, 32); };
+    if (std::ranges::all_of(operands, fits)) return grain;
 
     grain.assign(window.size(), 1);
     for (DensePtr& operand : operands) {

@@ -70,8 +70,8 @@ private:
                                          std::size_t limit);
     /// Writes all the values again, in their own dtype or as wider strings.
     TensorInfo rewrite(std::string_view name, DType dtype, const PutOptions& options, Rows rows);
-    /// Widens a tensor of strings that are narrower than `dtype`.
-    void make_room(std::string_view name, DType dtype, Rows rows);
+    /// Widens a tensor of strings if some of `values` would not fit.
+    void make_room(std::string_view name, const TensorPtr& values, Rows rows);
     /// Whether another transaction could write these values meanwhile.
     bool is_shared(const WorkingState& state) const {
         return state.version->generation < first_own_id_;

@@ -196,12 +196,16 @@ TensorInfo Workspace::put(std::string_view name, const TensorPtr& values,
     require_write_access();
     validate_name(name);
     const WorkingState old = look_up(name);
-    const TensorPtr source = source_of(values);
+    TensorPtr source = source_of(values);
+    // An operation gives strings room for the longest that it could make.
+    if (is_string(source->dtype()) && !source->is_materialized()) {
+        source = dense::with_width(source, dense::narrowest_dtype(source));
+    }
     const StoredTensor* stored = StoredTensor::behind(*source, store_.blobs);
     const std::optional<Content> copied =
         stored != nullptr ? std::optional(stored->content()) : std::nullopt;
 
-    WorkingState state = replacement(name, old, values->type(),
+    WorkingState state = replacement(name, old, source->type(),
                                      copied && !old ? copied->packing.under(options) : options);
     if (old && keeps_tiles(*old.version, *state.version))
         redescribe(state).packing.cell = old.version->packing.cell;
@@ -216,7 +220,7 @@ TensorInfo Workspace::put(std::string_view name, const TensorPtr& values,
 TensorInfo Workspace::rewrite(std::string_view name, DType dtype, const PutOptions& options,
                               Rows rows) {
     const WorkingState old = existing(name);
-    const TensorPtr values = dense::widened(source_of(read(name, {})), dtype);
+    const TensorPtr values = dense::with_width(source_of(read(name, {})), dtype);
     WorkingState state = replacement(name, old, values->type(), options, rows);
     redescribe(state).attrs = old.version->attrs;
     fill(name, state, values, {}, Reuse::nothing);
@@ -228,12 +232,13 @@ TensorInfo Workspace::rechunk(std::string_view name, const PutOptions& options) 
     return rewrite(name, existing(name).version->type.dtype, options, Rows::fixed);
 }
 
-void Workspace::make_room(std::string_view name, DType dtype, Rows rows) {
-    if (!is_string(dtype)) return;
-    const WorkingState state = find_tensor(name);
-    if (state && is_string(state.version->type.dtype) && state.version->type.dtype < dtype) {
-        rewrite(name, dtype, {}, rows);
-    }
+void Workspace::make_room(std::string_view name, const TensorPtr& values, Rows rows) {
+    const WorkingState state = is_string(values->dtype()) ? find_tensor(name) : WorkingState();
+    if (!state) return;
+    const DType stored = state.version->type.dtype;
+    if (!is_string(stored) || values->dtype() <= stored) return;
+    const DType needed = dense::narrowest_dtype(values);
+    if (needed > stored) rewrite(name, needed, {}, rows);
 }
 
 TensorInfo Workspace::create_zeros(std::string_view name, const TensorType& type,
@@ -252,13 +257,13 @@ void Workspace::write(std::string_view name, const Region& region, const TensorP
                       WriteOp op) {
     require_write_access();
     if (op == WriteOp::add) require_numeric(values->dtype());
-    make_room(name, values->dtype(), Rows::fixed);
+    make_room(name, values, Rows::fixed);
     WorkingState state = existing(name);
     if (is_shared(state)) context_->note_write(state.version->generation, region);
     check_values(state, region, *values);
     state.table = with_tensor_name(name, [&] {
         const Content target = state.content(store_.blobs);
-        const TensorPtr source = dense::widened(source_of(values), target.type.dtype);
+        const TensorPtr source = dense::with_width(source_of(values), target.type.dtype);
         return target.is_sparse()
                    ? write_pages(store_.blobs, target, region, sparse_view(source), op)
                    : write_blocks(store_.blobs, target, region, dense_view(source), op);
@@ -286,7 +291,7 @@ void Workspace::write_entries(std::string_view name, EntryCursor& entries, Write
 TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
                              const PutOptions& options) {
     require_write_access();
-    make_room(name, rows->dtype(), Rows::growing);
+    make_room(name, rows, Rows::growing);
     WorkingState state = find_tensor(name);
     if (!state && (rows->rank() == 0 || options.chunks.value_or(Chunking()) == Chunking()))
         return put(name, rows, options);
@@ -311,7 +316,7 @@ TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
     check_storable(version.type);
     check_values(state, region, *rows);
     with_tensor_name(name, [&] {
-        const TensorPtr source = dense::widened(source_of(rows), before.type.dtype);
+        const TensorPtr source = dense::with_width(source_of(rows), before.type.dtype);
         if (!before.is_sparse())
             return adopt(state, append_blocks(store_.blobs, before, dense_view(source)));
         state.table = write_pages(store_.blobs, Content::of(version, before.table), region,

@@ -426,7 +426,7 @@ def test_wide_strings_are_moved_in_little_memory(serve):
         assert (
             server.query(f"{name}[::-37, ::41].tolist()").json() == expected[::-37, ::41].tolist()
         )
-    server.assert_peak_under(200 << 20)
+    server.assert_peak_under(128 << 20)
 
 
 def test_a_sort_of_strings_spills(serve):
@@ -445,4 +445,4 @@ def test_a_sort_of_strings_spills(serve):
     keys, inverse = np.unique(words, return_inverse=True)
     assert server.evaluate("unique(words)[::500]").tolist() == keys[::500].tolist()
     assert_array_equal(server.evaluate("searchsorted(unique(words), words)"), inverse)
-    server.assert_peak_under(200 << 20)
+    server.assert_peak_under(128 << 20)

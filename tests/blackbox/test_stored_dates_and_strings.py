@@ -69,8 +69,8 @@ def test_every_version_survives_writes_and_a_restart(serve, kind, chunks):
 
 
 def test_the_hash_of_strings_owes_nothing_to_their_width(db):
-    db.query("save('a', array(['one', '', 'x' * 500])[:2], chain='block')").ok()
-    db.query("a[1] = 'two'; a[0] = ''").ok()
+    db.query("save('a', ['one', '', 'x' * 500], chain='block')").ok()
+    db.query("a[1] = 'two'; a[::2] = ''").ok()
     assert check_chain(db.url + A) == 2
 
 
@@ -171,3 +171,30 @@ def test_a_filter_on_times_reads_few_blocks(serve):
     assert server.evaluate("(t >= '2020-01-03').sum()") == 2**19 - 2 * 86_400
     assert server.evaluate("t.max() - t.min()") == times[-1] - times[0]
     assert server.file_traffic().read - before < times.nbytes / 20
+
+
+def test_a_patch_widens_and_a_revert_goes_back(db):
+    commit = db.put("a", np.array(["a", "b", "c"]), chain="block")["commit"]
+    db.request("PATCH", A, np.array(["long " * 9, "d"]), slice="1:").ok()
+    db.query("rechunk('a', [2])").ok()
+    assert db.get("a").tolist() == ["a", "long " * 9, "d"]
+    db.request("POST", "/v1/revert", commit=commit).ok()
+    assert db.get("a").tolist() == ["a", "b", "c"]
+    assert check_chain(db.url + A) == 4
+
+
+def test_a_table_of_ids_starts_empty(db):
+    db.put("ids", np.array([], str))
+    program = "[(ids == 'a').sum(), len(unique(ids)), isin('a', ids), len(ids.astype('M8'))]"
+    assert db.query(program).json() == [0, 0, False, 0]
+    db.query("append('ids', ['the first of the ids'])").ok()
+    assert db.get("ids").tolist() == ["the first of the ids"]
+
+
+def test_only_a_longer_string_rewrites_the_tensor(db):
+    db.query("save('a', arange(100).astype(str), chain='block')").ok()
+    db.query("a += 'x'; a += 'y'; append('a', arange(2).astype(str))").ok()
+    db.query("a[0] = 'nine long'").ok()
+    versions = db.request("GET", f"{A}/history").json()["versions"]
+    assert [version["whole"] for version in versions] == [True, False, True]
+    assert db.get("a").tolist() == ["nine long", *(f"{n}xy" for n in range(1, 100)), "0", "1"]

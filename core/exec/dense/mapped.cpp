@@ -1,11 +1,12 @@
 #include "core/exec/dense/mapped.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <utility>
 
-#include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/base/strings.h"
 #include "core/tensor/grain.h"
 #include "core/tensor/traverse.h"
 
@@ -67,19 +68,37 @@ DensePtr mapped(std::vector<DensePtr> operands, DType dtype, Mapping mapping,
 void copy_strings(std::span<const Array> operands, const Array& out) {
     const std::size_t from = item_size(operands[0].dtype());
     const std::size_t to = item_size(out.dtype());
-    ensure(from <= to, "strings only widen");
     std::memset(out.mutable_data(), 0, out.size_bytes());
     for (Index i = 0, count = out.size(); i < count; ++i) {
-        std::memcpy(out.mutable_data() + i * to, operands[0].data() + i * from, from);
+        std::memcpy(out.mutable_data() + i * to, operands[0].data() + i * from, std::min(from, to));
     }
 }
 
-TensorPtr widened(const TensorPtr& values, DType dtype) {
+TensorPtr with_width(const TensorPtr& values, DType dtype) {
     if (values->dtype() == dtype) return values;
     if (try_element_count(values->shape()) == 0) {
         return array_tensor(Array::allocate(dtype, values->shape()));
     }
     return mapped({dense_view(values)}, dtype, copy_strings, whole(values->shape()));
+}
+
+DType narrowest_dtype(const TensorPtr& strings) {
+    const DensePtr values = dense_view(strings);
+    const DType own = values->dtype();
+    const Grid grid = boxes(*values);
+    std::atomic<DType> needed = DType::first_string;
+    parallel_for(grid.size(), [&](Index number) {
+        if (needed == own) return;
+        const Array part = values->read(grid.region(number)).contiguous();
+        std::size_t longest = 0;
+        for (std::size_t at = 0, end = part.size_bytes(); at < end; at += item_size(own)) {
+            longest = std::max(longest, string_at(part.data() + at, own).size());
+        }
+        const DType found = string_dtype(longest);
+        for (DType seen = needed; seen < found && !needed.compare_exchange_weak(seen, found);) {
+        }
+    });
+    return needed;
 }
 
 }  // namespace eindb::dense
