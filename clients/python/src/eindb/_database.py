@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from eindb import _files, errors
+from eindb import _converters, _files, errors
 from eindb._dtypes import dtype_name
 from eindb._expression import Part, identifier, program_of, session_of, spell, spell_call
 from eindb._files import FilePath
@@ -349,7 +349,7 @@ class Database(MutableMapping[str, Any]):
 
         return _datasets.open_dataset(self._session, prefix, commit)
 
-    # Files, which the server reads and writes.
+    # Files.
 
     def put_file(self, name: str, path: FilePath, **options: Any) -> dict[str, Any]:
         """Creates or replaces a tensor from a file, such as a CSV table.
@@ -371,18 +371,30 @@ class Database(MutableMapping[str, Any]):
         path: FilePath,
         *,
         prefix: str = "",
+        format: str | None = None,
         chain: str | None = None,
         chunks: Chunks = None,
         compression: str | None = None,
         message: str | None = None,
+        **options: Any,
     ) -> list[str]:
-        """Stores the tensors of an .npz or .safetensors file in one commit. Returns their names."""
-        options = {
-            "prefix": prefix or None,
-            "message": message,
-            **settings_of(chain, chunks, compression),
-        }
-        reply = _files.upload(self._session, "POST", "/v1/import", path, options)
+        """Stores the arrays of a file in one commit, and returns their names.
+
+        The server reads npz, safetensors and tables, for which `options` are as for `put_file`.
+        NetCDF, HDF5, Zarr, TIFF, Parquet and PyTorch's checkpoints are read here, into the group
+        `prefix`, and a `ConversionWarning` names whatever could not be stored as it was.
+        """
+        settings = settings_of(chain, chunks, compression)
+        if converted := _converters.format_to_read(Path(path), format):
+            if options:
+                raise TypeError(f"{converted.title} files take no {', '.join(options)}")
+            return _converters.import_file(
+                self._session, Path(path), converted, prefix, settings, message
+            )
+        # The server tells a file of tensors by its content, whatever its ending.
+        given = _files.reading_parameters(path, {**options, "format": format}, (".csv", ".tsv"))
+        given |= {"prefix": prefix or None, "message": message, **settings}
+        reply = _files.upload(self._session, "POST", "/v1/import", path, given)
         return [info["name"] for info in reply["tensors"]]
 
     def export_file(
@@ -395,12 +407,16 @@ class Database(MutableMapping[str, Any]):
     ) -> None:
         """Saves the tensors whose names start with `prefix`, which is taken off.
 
-        The `format`, "npz" or "safetensors", is by default the file's ending. The file appears
-        whole or not at all.
+        The `format` is by default told by the file's ending: "npz", "safetensors", "csv", "netcdf",
+        "netcdf3", "hdf5", "zarr", "zarr2", "tiff", "ome", "imagej" or "parquet". From "netcdf" on,
+        `prefix` is a group, or one tensor's name. The file appears whole or not at all.
         """
         target = Path(path).resolve()
+        if converted := _converters.format_to_write(Path(path), format):
+            _converters.export_file(self._session, target, converted, prefix, commit)
+            return
         options = {
-            "format": format or target.suffix[1:],
+            "format": format or target.suffix[1:].lower(),
             "prefix": prefix or None,
             "commit": commit,
         }

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-import secrets
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -25,11 +26,13 @@ def upload(
         return dict(session.call(method, route, body, **parameters))
 
 
-def reading_parameters(path: FilePath, options: Mapping[str, object]) -> dict[str, object]:
+def reading_parameters(
+    path: FilePath, options: Mapping[str, object], endings: Collection[str] = READABLE_ENDINGS
+) -> dict[str, object]:
     """Python's values as the server's parameters, with the format that the file's ending tells."""
     parameters = {name: _parameter(name, value) for name, value in options.items()}
     ending = Path(os.fspath(path).lower().removesuffix(".gz")).suffix
-    if parameters.get("format") is None and ending in READABLE_ENDINGS:
+    if parameters.get("format") is None and ending in endings:
         parameters["format"] = ending[1:]
     return parameters
 
@@ -48,14 +51,32 @@ def _parameter(name: str, value: object) -> object:
 
 
 def download(session: Session, request: Request, target: Path) -> None:
-    """The file appears whole or not at all."""
-    draft = target.with_name(f".eindb-{secrets.token_hex(8)}.part")
-    try:
-        with draft.open("xb") as file:
-            with session.open(request) as response:
-                file.writelines(response.chunks())
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with drafted(target) as draft, draft.open("xb") as file, session.open(request) as response:
+        file.writelines(response.chunks())
+
+
+@contextmanager
+def drafted(target: Path, markers: Collection[str] = ()) -> Iterator[Path]:
+    """Where to create a file or a folder, which takes the target's place if the block succeeds.
+
+    A folder is replaced only if it is empty, or has a file that is named in `markers`.
+    """
+    names = {entry.name for entry in target.iterdir()} if target.is_dir() else set()
+    if names and names.isdisjoint(markers):
+        raise IsADirectoryError(f"{target} is a folder of other files, so it is not replaced")
+    with tempfile.TemporaryDirectory(".part", ".eindb-", target.parent) as scratch:
+        draft, old = Path(scratch, "draft"), Path(scratch, "old")
+        yield draft
+        for written in [*draft.rglob("*"), draft]:
+            if written.is_file():
+                with written.open("r+b") as file:
+                    os.fsync(file.fileno())
+        # One rename cannot put a folder in the place of anything else, or the reverse.
+        if target.exists() and (draft.is_dir() or target.is_dir()):
+            target.rename(old)
+        try:
+            draft.replace(target)
+        except BaseException:
+            if old.exists():
+                old.rename(target)
+            raise

@@ -169,6 +169,10 @@ class DownloadWarning(UserWarning):
     """Many values are being fetched for NumPy or another library, which may not have been meant."""
 
 
+class ConversionWarning(UserWarning):
+    """Part of a file, or of what was exported to one, is left out or changed."""
+
+
 class LabelsWarning(UserWarning):
     """The values of a labelled array were stored, and its labels were not."""
 
