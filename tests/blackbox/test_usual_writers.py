@@ -135,15 +135,15 @@ def zipped(*names):
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        (b"CDF\x01" + bytes(28), ["NetCDF", "xarray"]),
+        (b"CDF\x01" + bytes(28), ["NetCDF", "python -m eindb import"]),
         (gzip.compress(b"CDF\x02" + bytes(28)), ["NetCDF"]),
-        (b"\x89HDF\r\n\x1a\n" + bytes(40), ["HDF5", "h5py"]),
+        (b"\x89HDF\r\n\x1a\n" + bytes(40), ["HDF5", "import_file"]),
         (saved(scipy.io.savemat, {"x": [1]}), ["MATLAB", "loadmat"]),
         (pickle.dumps([1.0], 2), ["pickle", "safetensors"]),
-        (zipped("model/data.pkl", "model/data/0"), ["PyTorch", "safetensors"]),
+        (zipped("model/data.pkl", "model/data/0"), ["PyTorch", "import_file"]),
         (zipped("[Content_Types].xml", "xl/workbook.xml"), ["xlsx", "CSV"]),
         (zipped("prices.csv"), ["zip", "unpack"]),
-        (b"PAR1\x15\x04" + bytes(20), ["Parquet", "pandas"]),
+        (b"PAR1\x15\x04" + bytes(20), ["Parquet", "import_file"]),
         (b"version https://git-lfs.example/spec/v1\noid sha256:0\nsize 9\n", ["git lfs pull"]),
     ],
 )

@@ -17,31 +17,28 @@ struct ForeignKind {
 constexpr std::string_view as_csv = "save the sheet as CSV";
 constexpr std::string_view unpack = "unpack it first; only gzip is read as it is";
 constexpr std::string_view through_pandas = "read it with pandas, and save it with to_csv";
+constexpr std::string_view through_python =
+    "the Python client converts it: run python -m eindb import FILE, or call db.import_file";
 
-constexpr ForeignKind netcdf{"a NetCDF file",
-                             "open it with xarray, and save its variables with numpy.savez"};
-constexpr ForeignKind hdf5{"an HDF5 or NetCDF-4 file",
-                           "open it with h5py or xarray, and save its arrays with numpy.savez"};
+constexpr ForeignKind netcdf{"a NetCDF file", through_python};
+constexpr ForeignKind hdf5{"an HDF5 or NetCDF-4 file", through_python};
 constexpr ForeignKind hdf4{"an HDF4 file", "open it with pyhdf, and save it with numpy.savez"};
 constexpr ForeignKind matlab{
     "a MATLAB file", "open it with scipy.io.loadmat or h5py, and save its arrays with numpy.savez"};
 constexpr ForeignKind pickle{
     "a Python pickle, such as an old PyTorch checkpoint",
     "pickles can run code, so load it yourself and save it as safetensors or npz"};
-constexpr ForeignKind pytorch{
-    "a PyTorch checkpoint (a zipped pickle)",
-    "load it with torch.load, and save it with safetensors.torch.save_file"};
+constexpr ForeignKind pytorch{"a PyTorch checkpoint (a zipped pickle)", through_python};
 constexpr ForeignKind gguf{"a GGUF model", "convert it to safetensors"};
 constexpr ForeignKind xls{"an Excel workbook (xls)", as_csv};
 constexpr ForeignKind xlsx{"an Excel workbook (xlsx)", as_csv};
 constexpr ForeignKind ods{"an OpenDocument spreadsheet", as_csv};
-constexpr ForeignKind parquet{"a Parquet file", through_pandas};
+constexpr ForeignKind parquet{"a Parquet file", through_python};
 constexpr ForeignKind arrow{"an Arrow (Feather) file", through_pandas};
 constexpr ForeignKind sqlite{"an SQLite database", through_pandas};
 constexpr ForeignKind r_data{"an R data file", "load it in R, and save it with write.csv"};
-constexpr ForeignKind zarr{"a zipped Zarr store",
-                           "open it with zarr, and save it with numpy.savez"};
-constexpr ForeignKind tiff{"a TIFF image", "open it with tifffile, and save it with numpy.save"};
+constexpr ForeignKind zarr{"a zipped Zarr store", through_python};
+constexpr ForeignKind tiff{"a TIFF image", through_python};
 constexpr ForeignKind picture{"a PNG or JPEG image",
                               "open it with Pillow, and save it with numpy.save"};
 constexpr ForeignKind packed{"a compressed file", unpack};
