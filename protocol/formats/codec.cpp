@@ -38,6 +38,12 @@ public:
         if (format_ == nullptr &&
             input().peek(text_head_bytes).find('\0') == std::string_view::npos)
             format_ = fallback;
+        if (format_ == nullptr && fallback != nullptr) {
+            fail(ErrorCode::bad_request,
+                 "a body that starts with {} has zero bytes, so it is not taken for text; name its "
+                 "format with format=",
+                 excerpt(input().peek(64)));
+        }
         if (format_ == nullptr) {
             fail(ErrorCode::bad_request,
                  "cannot tell the format of a body that starts with {}; name it with format= "

@@ -275,7 +275,7 @@ def test_a_band_of_tiles_may_be_larger_than_memory(serve, chain):
     server.assert_peak_under(96 * MEBIBYTE)
 
 
-def test_zarr_chunks_follow_the_tiles_only_at_a_commit(db):
+def test_zarr_chunks_follow_the_tiles(db):
     values = noise(10, 40, 40)
 
     def chunk_shape(root):
@@ -283,11 +283,10 @@ def test_zarr_chunks_follow_the_tiles_only_at_a_commit(db):
         return metadata["chunk_grid"]["configuration"]["chunk_shape"]
 
     db.put("a", values)
-    live = chunk_shape("/zarr")
     root = (
         f"/v1/commits/{db.request('POST', f'{A}/rechunk', chunks='-1,8,8').json()['commit']}/zarr"
     )
-    assert (chunk_shape("/zarr"), chunk_shape(root)) == (live, [10, 8, 8])
+    assert (chunk_shape("/zarr"), chunk_shape(root)) == ([10, 8, 8], [10, 8, 8])
     assert db.request("GET", f"{root}/a/c/0/1/2").ok().body == values[:, 8:16, 16:24].tobytes()
 
 

@@ -14,8 +14,10 @@ def read_array(server, path):
     shape, chunk = metadata["shape"], metadata["chunk_grid"]["configuration"]["chunk_shape"]
     counts = [math.ceil(n / c) for n, c in zip(shape, chunk, strict=True)]
     padded = np.empty([n * c for n, c in zip(counts, chunk, strict=True)], metadata["data_type"])
+    separator = metadata["chunk_key_encoding"]["configuration"]["separator"]
     for position in np.ndindex(*counts):
-        body = server.request("GET", "/".join([path, "c", *map(str, position)])).ok().body
+        key = separator.join(["c", *map(str, position)])
+        body = server.request("GET", f"{path}/{key}").ok().body
         place = tuple(slice(i * c, (i + 1) * c) for i, c in zip(position, chunk, strict=True))
         padded[place] = np.frombuffer(body, padded.dtype).reshape(chunk)
     return padded[(*map(slice, shape), ...)]
@@ -78,6 +80,47 @@ def test_an_append_keeps_the_chunks_of_an_open_reader(db, shape, rows):
     db.request("POST", "/v1/tensors/a/append", np.ones((rows, *shape[1:]))).ok()
     assert db.request("GET", "/zarr/a/zarr.json").json()["chunk_grid"] == before
     assert_array_equal(read_array(db, "/zarr/a")[: len(x)], x)
+
+
+def chunks_of(server, path):
+    metadata = server.request("GET", f"{path}/zarr.json").json()
+    return metadata["chunk_grid"]["configuration"]["chunk_shape"], metadata["chunk_key_encoding"]
+
+
+@pytest.mark.parametrize("chunks", ["auto", "4,8,8", "-1,8,8", "1,2,2"])
+@pytest.mark.parametrize("rows", [0, 1, 5])
+def test_live_chunks_are_whole_tiles_through_appends(db, chunks, rows):
+    x = np.random.default_rng(0).random((40, 12, 20))
+    tile = db.put("a", x[:rows], chunks=chunks)["chunks"]
+    before = chunks_of(db, "/zarr/a")
+    for extent, along, whole in zip(before[0], tile, [None, 12, 20], strict=True):
+        assert extent % along == 0 or extent == whole
+    assert math.prod(before[0]) <= max(math.prod(tile), 128)
+    for part in [x[rows : rows + 1], x[rows + 1 :]]:
+        db.request("POST", "/v1/tensors/a/append", part).ok()
+        assert chunks_of(db, "/zarr/a") == before
+    assert_array_equal(read_array(db, "/zarr/a"), x)
+
+
+def test_a_reader_of_rows_outlasts_tiling_and_one_of_tiles_is_told(db):
+    db.put("a", np.random.default_rng(0).random((10, 40, 40)))
+    rows = db.request("GET", "/zarr/a/c/1/0/0").ok().body
+    db.request("POST", "/v1/tensors/a/rechunk", chunks="2,8,8").ok()
+    assert db.request("GET", "/zarr/a/c/1/0/0").ok().body == rows
+    db.request("GET", "/zarr/a/c.1.0.0").ok()
+    db.request("POST", "/v1/tensors/a/rechunk", chunks="rows").ok()
+    db.request("GET", "/zarr/a/c.1.0.0").fails("version_gone", "open it again")
+
+
+def test_strings_are_vlen_utf8_in_chunks_that_no_width_changes(db):
+    db.put("a", ["é", ""], dtype="string")
+    before = chunks_of(db, "/zarr/a")
+    db.request("POST", "/v1/tensors/a/append", ["x" * 300]).ok()
+    assert chunks_of(db, "/zarr/a") == before
+    (count,) = before[0]
+    items = ["é".encode(), b"", b"x" * 300, *[b""] * (count - 3)]
+    expected = struct.pack("<I", count) + b"".join(struct.pack("<I", len(s)) + s for s in items)
+    assert db.request("GET", "/zarr/a/c/0").ok().body == expected
 
 
 def test_at_a_commit_a_small_array_is_not_padded(db):

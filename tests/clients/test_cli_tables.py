@@ -17,3 +17,14 @@ def test_the_warnings_of_the_server_go_to_standard_error(cli):
     result = cli("query", "x = array([2, 1]); x.sort(); x")
     assert result.out == "[2 1]\n"
     assert result.err.startswith("warning: ") and "sort" in result.err
+
+
+def test_a_table_goes_in_and_out_by_column(cli, tmp_path):
+    text = "Sales\nday,zip\n01/02/2024,12345\n"
+    options = ["--prefix", "s/", "--date-format", "%d/%m/%Y", "--dtypes", "zip:string"]
+    result = cli("import", "-", *options, stdin=text)
+    assert "s/day: dense datetime64[D][1], version 1\n" in result.out
+    assert result.err == "warning: these lines gave no row: 1\n"
+    assert cli("get", "s/zip").out == "['12345']\n"
+    cli("export", tmp_path / "s.csv", "--prefix", "s/")
+    assert (tmp_path / "s.csv").read_text() == "day,zip\n2024-02-01,'12345\n"

@@ -107,6 +107,24 @@ def test_the_first_example(page, expect, db):
 
 
 @pytest.mark.full
+def test_a_table_is_imported_by_column_and_shown_as_text(page, expect, db):
+    page.goto(db.url)
+    drop_file(page, "t.csv", f"day,who\n2024-02-29,{HOSTILE}\n,NaN\n".encode())
+    page.locator("select[name=kind]").select_option("many")
+    page.get_by_label("Name", exact=True).press("Enter")
+    expect(cells(page)).to_have_text(["2024-02-29", "NaT"])
+    settle(page, expect)
+
+    page.get_by_role("main").get_by_role("link", name="Query").click()
+    run(page, 'db["t/who"]')
+    expect(cells(page)).to_have_text([HOSTILE, "NaN"])
+    db.put("long", np.full((3000, 2), '", ' * 100))
+    run(page, "long")
+    expect(page.locator("main .notice")).to_contain_text("string[3000, 2]")
+    settle(page, expect)
+
+
+@pytest.mark.full
 def test_upload_browse_query_and_history_with_a_hostile_name(page, expect, db):
     values = np.array([[2**63 - 1, 2, 3], [4, 5, 6]])
     page.goto(db.url)

@@ -56,6 +56,45 @@ def test_xarray_sees_dimensions_coordinates_and_attrs(client, db):
     assert_array_equal(dataset.unnamed, [1, 2, 3])
 
 
+def test_tiles_dates_and_strings_are_read(db):
+    words = np.array([f"é{i}" * (i % 9) for i in range(600)]).reshape(20, 30)
+    arrays = {"cube": CUBE, "words": words, "word": np.array("alone")}
+    for dtype in ["M8[D]", "M8[ns]", "m8[h]"]:
+        arrays[dtype[:2] + dtype[3:-1]] = np.array([-1, "NaT", 5], "m8").astype(int).astype(dtype)
+    for name, array in arrays.items():
+        commit = db.put(name, array, chunks=["auto", "auto", "4,8", "4,8,8"][array.ndim])["commit"]
+    for url in [f"{db.url}/zarr", f"{db.url}/v1/commits/{commit}/zarr"]:
+        group = open_zarr(url)
+        assert group["cube"].chunks == (4, 8, 8)
+        assert_array_equal(read_with_tensorstore(f"{url}/cube"), CUBE, strict=True)
+        for name, array in arrays.items():
+            assert_array_equal(group[name][...], array, strict=array.dtype.kind != "U")
+
+
+def test_xarray_opens_the_dataset_that_was_stored(client, db):
+    import xarray
+
+    days = np.arange("1500-01-01", "1500-01-08", dtype="M8[D]").astype("M8[s]")
+    dataset = xarray.Dataset(
+        {
+            "t": (("time", "station", "depth"), CUBE, {"units": "K"}),
+            "seen": ("time", np.array(["2024-01-01T00:00:00.000000001", *["NaT"] * 6], "M8[ns]")),
+            "lag": ("time", days - days[0]),
+            "model": ("step", xarray.date_range("2000", periods=3, calendar="360_day").values),
+        },
+        {
+            "time": days,
+            "station": [f"st {i}é" for i in range(50)],
+            "height": ("station", np.arange(50.0)),
+            "unused": ("other", [1, 2]),
+        },
+        {"title": "A survey", "sizes": [1, 2]},
+    )
+    client.put_dataset("survey", dataset, chunks="auto")
+    xarray.testing.assert_identical(xarray.open_zarr(f"{db.url}/zarr/survey").load(), dataset)
+    assert open_zarr(f"{db.url}/zarr")["survey"].attrs["title"] == "A survey"
+
+
 def test_a_pinned_url_keeps_its_values(client):
     client["cube"] = CUBE
     with client.snapshot() as snapshot:

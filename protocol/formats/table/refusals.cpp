@@ -87,7 +87,7 @@ std::string advice_for_text(std::string_view cell, std::size_t column, const Dia
                                               : cell.substr(at, 1));
     }
     if (!has_digit(cell) && choice.width() > 1 && choice.width() == std::ssize(dialect.is_text))
-        return "a matrix of numbers was expected, and this table has none that columns= could "
+        return "this matrix holds numbers, and the table has none that columns= could "
                "choose";
     return "no chosen column holds only plain numbers, so save them without currency signs, "
            "percent signs or units";
@@ -129,12 +129,11 @@ void refuse_text(std::string_view cell, std::size_t column, std::string_view row
     refuse_stray_line(cell, column, row, dialect);
     const bool is_named = !dialect.names.empty() && !dialect.names[column].empty();
     const bool suits_import = dialect.is_text[column] || reads_as_date(cell);
-    misread(
-        cell.data(), ErrorCode::type_error, "column {} has the text {}; {}{}{}",
-        is_named ? excerpt(dialect.names[column]) : std::to_string(column), excerpt(cell),
-        advice_for_text(cell, column, dialect, choice),
-        dialect.is_text[column] ? "" : comment_advice(cell, dialect.notation),
-        suits_import ? "; /v1/import keeps dates and text too, as one vector for each column" : "");
+    misread(cell.data(), ErrorCode::type_error, "column {} has the text {}{}; {}{}",
+            is_named ? excerpt(dialect.names[column]) : std::to_string(column), excerpt(cell),
+            suits_import ? " (/v1/import keeps dates and text, as one vector for each column)" : "",
+            advice_for_text(cell, column, dialect, choice),
+            dialect.is_text[column] ? "" : comment_advice(cell, dialect.notation));
 }
 
 std::string comment_advice(std::string_view line, const Notation& notation) {

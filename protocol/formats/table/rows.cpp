@@ -169,6 +169,8 @@ private:
 
     [[noreturn]] void refuse_width(const char* row) const {
         std::string_view rest(row, end_);
+        if (rest.starts_with("```"))
+            misread(row, ErrorCode::bad_request, "this line is a Markdown fence; remove it");
         const std::vector<Cell> cells = take_record(rest, notation_);
         const bool hides_separator = std::ranges::any_of(cells, [&](const Cell& cell) {
             return cell.is_quoted && cell.text.find(separator_) != std::string_view::npos;
