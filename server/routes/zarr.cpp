@@ -166,6 +166,12 @@ Grid grid_of(const ZarrView& view, const TensorInfo& info, const ChunkKey& key) 
     return zarr_chunks(info, view.growth, asks_for_rows ? ChunkKind::rows : kind);
 }
 
+/// Even a chunk at the edge has the whole size.
+Expr padded(const Expr& values, const Shape& cell) {
+    if (values.shape() == cell) return values;
+    return assign(full(cell, Scalar::zero(values.dtype())), {whole(values.shape()), values});
+}
+
 void reply_chunk(Request& request, const ZarrView& view, const ChunkKey& key) {
     const auto info = view.tensors->find(key.name);
     if (!info || info->type.layout != Layout::dense) {
@@ -182,8 +188,7 @@ void reply_chunk(Request& request, const ZarrView& view, const ChunkKey& key) {
     Coordinate corner = key.position;
     for (std::size_t axis = 0; axis < corner.size(); ++axis) corner[axis] *= grid.cell()[axis];
     Expr values = slice(leaf(view.tensors->read(key.name, {})), grid.region(grid.cell_of(corner)));
-    // Even a chunk at the edge has the whole size.
-    values = embed(cast(values, zarr_dtype(values.dtype())), whole(values.shape()), grid.cell());
+    values = padded(cast(values, zarr_dtype(values.dtype())), grid.cell());
     const Format& raw = parse_format("bin");
     if (!is_string(values.dtype())) return reply_value(request, values, raw, {});
     request.expect_reply_of(byte_count(values.dtype(), values.shape()));

@@ -90,6 +90,16 @@ def test_chains_are_ordinary_tensors_with_history(serve):
     assert [server.get(name, version=version).sum() for version in [1, 2, 3]] == [0, 24, 29]
 
 
+def test_a_chain_that_was_replaced_by_strings_is_refused(serve):
+    server = serve()
+    host = installed(server)
+    server.put(f"{PATH[1:]}/counts", np.full((2, 3), "a"))
+    with pytest.raises(tc.error.BadRequest, match="only numbers"):
+        host.get(f"{PATH}/counts")
+    with pytest.raises(tc.error.BadRequest, match="only numbers"):
+        host.put(f"{PATH}/fill", None, 4)
+
+
 def test_a_request_is_one_transaction(serve):
     host = installed(serve())
     with ThreadPoolExecutor(4) as pool:
