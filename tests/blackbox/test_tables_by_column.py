@@ -188,13 +188,15 @@ PEOPLE = {"name": ["Ann Lee", "Bo"], "city": ["Oslo", "New York"]}
         ("a,b\nx,\ny,\nz,1\n", {"a": ["x", "y", "z"], "b": [NAN, NAN, 1]}),
         ("Report\nmass,speed\nkg,m/s\n1,2\n,\n3,4\n", {"mass": [1, 3], "speed": [2, 4]}),
         ("a,b\n1.0,x\n,\n2.5,y\n", {"a": [1, NAN, 2.5], "b": ["x", "", "y"]}),
+        ("a,b\n-1,kg\nx,y\n1,2\n", {"a": ["-1", "x", "1"], "b": ["kg", "y", "2"]}),
+        ("a,b\nm,kg\nx,y\n1,2\n3,4\n", {"a": [*"mx13"], "b": ["kg", *"y24"]}),
         ("1 2.5\n3 4\n", {"column_0": [1, 3], "column_1": [2.5, 4]}),
         (
             "2024-01,x\n2024-02,y\n",
             {"column_0": np.array([648, 649], "M8[M]"), "column_1": [*"xy"]},
         ),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_the_header_is_found_among_text(db, text, expected):
     if expected is None:
@@ -243,6 +245,7 @@ def test_an_export_reads_back_the_same(db, name):
         "dates": ["2024-01-01", "01/02/2024", "NaT"],
         "gaps": ["NA", "nan", "true"],
         "formulas": ["=1+1", "'@x", "-"],
+        "2024-01-01": ["", "kg", "x"],
         "2024": ["#1", " a\t", "[;|]"],
     }
     columns = COLUMNS | {key: np.array(cells) for key, cells in texts.items()}

@@ -72,11 +72,13 @@ char* CellPrinter::put_other(char* out, const std::byte* element) const {
     return put_text(out, text, with_guard);
 }
 
-std::string header_row(const std::vector<std::string>& names, char separator) {
+std::string header_row(const std::vector<std::string>& names, char separator, Typing typing) {
     std::string row;
     for (const std::string& name : names) {
+        const bool with_guard = needs_guard(name) || is_guarded(name) ||
+                                (typing == Typing::shown && reads_as_date(trim_spaces(name)));
         std::string cell(longest_text_cell(name.size()), '\0');
-        row.append(cell.data(), put_text(cell.data(), name, needs_guard(name) || is_guarded(name)));
+        row.append(cell.data(), put_text(cell.data(), name, with_guard));
         row += &name == &names.back() ? '\n' : separator;
     }
     return row;

@@ -37,6 +37,6 @@ private:
 };
 
 /// With the end of its line.
-std::string header_row(const std::vector<std::string>& names, char separator);
+std::string header_row(const std::vector<std::string>& names, char separator, Typing typing);
 
 }  // namespace eindb::table

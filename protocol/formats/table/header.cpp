@@ -131,7 +131,7 @@ private:
                                                      record.filled() > 0 && !could_be_row(record));
             // By column, any full row can be data.
             if (dialect_.reading == Reading::columns && record.cells.size() >= dialect_.width &&
-                !is_rule(record) && !roles_.is_units(record))
+                !is_rule(record) && !(roles_.is_units(record) && precedes_data(first)))
                 break;
             if (!is_note && !roles_.could_be_units(record)) {
                 const bool is_all_signs = record.count(CellKind::placeholder) == dialect_.width;
@@ -329,6 +329,13 @@ private:
         return !follows_closely(i) || records_[i - 1].filled() == 0;
     }
     Index lines_above(std::size_t i) const { return text_.line_at(records_[i].text.data()) - 1; }
+
+    bool precedes_data(std::size_t i) const {
+        return std::ranges::all_of(
+            records_.subspan(i + 1, data_ - i - 1), [&](const Record& record) {
+                return is_rule(record) || record.filled() == 0 || roles_.is_units(record);
+            });
+    }
 
     static bool has_space(const Cell& cell) {
         return cell.text.find(' ') != std::string_view::npos;

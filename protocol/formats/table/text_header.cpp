@@ -40,7 +40,8 @@ bool has_stored_names(const Record& record, const Dialect& dialect, const Decode
 }
 
 bool adjoin(const Record& above, const Record& below) {
-    return end_of(above.text) == below.text.data() && below.filled() > 0;
+    return end_of(above.text) == below.text.data() &&
+           (below.filled() > 0 || below.cells[0].is_quoted);
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ StreamPtr write_matrix(const Value& value, const EncodeOptions& options, char se
         end = out;
         return items.count();
     };
-    return with_prefix(has_header ? header_row(options.columns, separator) : "",
+    return with_prefix(has_header ? header_row(options.columns, separator, Typing::stated) : "",
                        std::make_unique<TextEncoder>(tensor, cell.max_length(), print));
 }
 
@@ -111,7 +111,7 @@ StreamPtr write_vectors(std::vector<NamedTensor> members, char separator) {
         vectors.push_back(values);
     }
     check_dense_extent(vectors[0].shape());
-    return with_prefix(header_row(names, separator),
+    return with_prefix(header_row(names, separator, Typing::shown),
                        std::make_unique<VectorRows>(plan(vectors), separator));
 }
 
