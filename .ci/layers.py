@@ -16,7 +16,7 @@ LAYERS = {
     "storage": "base codec files catalog values commit transactions reclaim backup .",
     "protocol": """formats/base formats/io formats/text formats/json formats/binary
         formats/coordinate formats/display formats/table formats
-        language/base language/python language/syntax language/runtime language
+        language/base language/python language/syntax language/labels language/runtime language
         tinychain/state tinychain/methods tinychain/runtime tinychain""",
     "clients/cli": "terminal http actions interactive .",
     "server": "base http request console routes/common routes .",

@@ -7,8 +7,10 @@
 #include "core/graph/walk.h"
 #include "core/ops/grad.h"
 #include "core/registry/numpy_names.h"
+#include "core/value/labels.h"
 #include "core/value/node_memory.h"
 #include "core/value/tensors_in.h"
+#include "protocol/language/python/items.h"
 #include "protocol/language/python/symbols.h"
 #include "protocol/language/syntax/analysis.h"
 
@@ -46,6 +48,7 @@ private:
             if (!seen_.insert(object->get()).second) return;
             objects.push_back(object->get());
             if (const auto* closure = object_as<Closure>(value)) visit(*closure);
+            if (const auto* slice = object_as<LabelSlice>(value)) visit(slice->bounds);
         }
     }
 
@@ -83,7 +86,8 @@ NodeSet after_forgotten(std::vector<const Node*> nodes, std::uint64_t last_old) 
 /// A gradient through half of a history would be wrong, so later programs get none of it.
 Value without_partial_history(Value value, const NodeSet& affected) {
     if (affected.empty() || !value.bulk().has_tensors) return value;
-    if (const auto* x = value.get<Expr>()) return affected.contains(&x->node()) ? detach(*x) : *x;
+    if (const auto* x = value.get<Expr>())
+        return affected.contains(&x->node()) ? with_labels_of(value, detach(*x)) : value;
     if (auto* list = value.get_mutable<List>()) {
         for (std::size_t i = 0; i < list->items->size(); ++i) {
             list->exchange(i, without_partial_history((*list->items)[i], affected));
@@ -147,7 +151,8 @@ Scopes& Namespace::begin(StoredTensors& stored) {
     return scopes_;
 }
 
-void Namespace::propose(const StoredTensors& stored) {
+void Namespace::propose(StoredTensors& stored) {
+    stored.open_coordinates();
     Locals& locals = scopes_.top_level();
     Reach reach;
     for (const std::string& name : locals.names()) reach.add(locals.find(name)->value);

@@ -30,7 +30,7 @@ public:
     /// Forgets any run that was not accepted, and gives the scopes for the next.
     Scopes& begin(StoredTensors& stored);
     /// After a run that succeeded. Throws `busy` if there is no room for its locals.
-    void propose(const StoredTensors& stored);
+    void propose(StoredTensors& stored);
 
     /// Frees what a run that failed has left behind.
     void forget_run();

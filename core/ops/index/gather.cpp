@@ -18,8 +18,7 @@ Expr gather(const Expr& x, const std::vector<AdvancedSubscript>& subscripts) {
         merged[0] = element_count(mask->shape());
         return gather(reshape(x, merged), {flatten(*mask)});
     }
-    const Selection selection = select(x.shape(), subscripts);
-    return reshape(take_points(view(x, selection.map), selection.points), selection.shape);
+    return select(x.shape(), subscripts).from(x);
 }
 
 Expr take(const Expr& x, const Expr& indices, std::size_t axis) {

@@ -164,6 +164,10 @@ private:
 
 }  // namespace
 
+Expr Selection::from(const Expr& x) const {
+    return reshape(take_points(view(x, map), points), shape);
+}
+
 Selection select(const Shape& shape, const std::vector<AdvancedSubscript>& subscripts) {
     std::size_t indexed = 0;
     for (const AdvancedSubscript& item : subscripts) indexed += axes_indexed(item);

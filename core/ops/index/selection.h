@@ -21,6 +21,9 @@ struct Selection {
     Points points;
     /// NumPy's shape for `x[subscripts]`.
     Shape shape;
+
+    /// `x[subscripts]`.
+    Expr from(const Expr& x) const;
 };
 
 /// Computes any masks. Throws `index_error`, now or when the indices are computed. At least one of

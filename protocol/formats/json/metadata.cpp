@@ -2,7 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cmath>
 #include <utility>
+
+#include "core/base/error.h"
 
 namespace eindb {
 namespace {
@@ -36,6 +39,39 @@ Value python_value(const nlohmann::ordered_json& json) {
     return {};
 }
 
+nlohmann::json json_number(const Scalar& number) {
+    const DType dtype = number.dtype();
+    if (dtype == DType::boolean) return number.to_bool();
+    if (is_unsigned(dtype)) return number.to_uint64();
+    if (is_integer(dtype)) return number.to_int64();
+    if (is_float(dtype) && std::isfinite(number.real())) return number.real();
+    fail(ErrorCode::type_error, "attrs are JSON, which cannot hold {}; use str()",
+         to_string(number));
+}
+
+nlohmann::json json_of(const Value& value) {
+    if (value.is_none()) return nullptr;
+    if (const auto* text = value.get<std::string>()) return *text;
+    if (const auto* number = value.get<Scalar>()) return json_number(*number);
+    if (const auto* dict = value.get<Dict>()) {
+        nlohmann::json members = nlohmann::json::object();
+        for (const auto& [key, member] : *dict->members) members[key] = json_of(member);
+        return members;
+    }
+    if (const auto* list = value.get<List>()) {
+        nlohmann::json items = nlohmann::json::array();
+        for (const Value& item : *list->items) items.push_back(json_of(item));
+        return items;
+    }
+    const auto* x = value.get<Expr>();
+    if (x != nullptr && x->rank() == 0 && is_numeric(x->dtype()))
+        return json_number(value.to_scalar());
+    fail(ErrorCode::type_error, "attrs are JSON, which cannot hold {}{}", value.describe(),
+         x == nullptr    ? ""
+         : x->rank() > 0 ? "; use .tolist()"
+                         : "; use str()");
+}
+
 }  // namespace
 
 nlohmann::ordered_json info_json(const TensorInfo& info) {
@@ -62,6 +98,17 @@ nlohmann::ordered_json info_json(const TensorInfo& info) {
 }
 
 Value info_value(const TensorInfo& info) { return python_value(info_json(info)); }
+
+Value attrs_value(const std::string& attrs) {
+    return python_value(nlohmann::ordered_json(nlohmann::json::parse(attrs)));
+}
+
+std::string attrs_json(const Value& attrs) {
+    if (attrs.get<Dict>() == nullptr) {
+        fail(ErrorCode::type_error, "attrs must be a dict, not {}", attrs.describe());
+    }
+    return json_of(attrs).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
 
 std::vector<std::string> column_names(const TensorInfo& info,
                                       const std::vector<Subscript>& subscripts) {

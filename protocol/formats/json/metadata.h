@@ -18,6 +18,13 @@ nlohmann::ordered_json info_json(const TensorInfo& info);
 /// The same, as a program sees it.
 Value info_value(const TensorInfo& info);
 
+/// Attrs as a program sees them, from their JSON.
+Value attrs_value(const std::string& attrs);
+
+/// The reverse, where a tensor of rank 0 counts as a number. Throws `type_error` for what JSON
+/// cannot hold.
+std::string attrs_json(const Value& attrs);
+
 /// The names in `attrs.columns` of the columns that `subscripts` select, for
 /// `EncodeOptions::columns`. Empty unless the tensor has them and the result is still a table.
 std::vector<std::string> column_names(const TensorInfo& info,

@@ -113,8 +113,8 @@ Value builtin_filter(const Call& call) {
 Value builtin_slice(const Call& call) {
     const std::vector<Value>& bounds = call["bounds"].to_list();
     if (bounds.size() > 3) fail(ErrorCode::type_error, "it takes at most three bounds");
-    if (bounds.size() == 1) return slice_between({}, bounds[0], {});
-    return slice_between(bounds[0], bounds[1], bounds.size() == 3 ? bounds[2] : Value());
+    if (bounds.size() == 1) return slice_value({}, bounds[0], {});
+    return slice_value(bounds[0], bounds[1], bounds.size() == 3 ? bounds[2] : Value());
 }
 
 Value builtin_generator(const Call& call) {
@@ -304,8 +304,10 @@ bool means_builtin(std::string_view name, const Arguments& arguments) {
     if (name == "min" || name == "max" || name == "sum" || name == "any" || name == "all") {
         return reduces_as_python(name, given);
     }
-    return std::all_of(given.begin(), given.end(), [&](const Value& one) {
-        return is_python_number(one) || (name == "slice" && one.is_none());
+    if (name != "slice") return std::ranges::all_of(given, is_python_number);
+    return std::ranges::none_of(given, [](const Value& one) {
+        return one.get<List>() != nullptr ||
+               (one.get<Expr>() != nullptr && one.get<Expr>()->rank() > 0);
     });
 }
 

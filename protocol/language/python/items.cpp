@@ -6,6 +6,7 @@
 #include "core/ops/assign.h"
 #include "core/ops/view.h"
 #include "core/registry/registry.h"
+#include "core/value/labels.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/python/sequence.h"
 
@@ -30,6 +31,12 @@ AdvancedSubscript subscript_from(const Value& item) {
     fail(ErrorCode::index_error,
          "a tensor is indexed by integers, slices, None, ..., integer arrays and masks, not by {}",
          item.describe());
+}
+
+std::span<const Value> key_items(const Value& key) {
+    const auto* tuple = key.get<List>();
+    if (tuple != nullptr && tuple->is_tuple) return *tuple->items;
+    return {&key, 1};
 }
 
 /// The positions that a slice takes from a list or a string.
@@ -92,12 +99,7 @@ const Value& member_of(const Dict& dict, const Value& key) {
 }  // namespace
 
 TensorKey::TensorKey(const Value& key) {
-    const auto* tuple = key.get<List>();
-    if (tuple == nullptr || !tuple->is_tuple) {
-        subscripts.push_back(subscript_from(key));
-        return;
-    }
-    for (const Value& item : *tuple->items) subscripts.push_back(subscript_from(item));
+    for (const Value& item : key_items(key)) subscripts.push_back(subscript_from(item));
 }
 
 std::optional<std::vector<Subscript>> TensorKey::basic() const {
@@ -131,6 +133,16 @@ Slice slice_between(const Value& start, const Value& stop, const Value& step) {
     return {bound(start), bound(stop), bound(step)};
 }
 
+Value slice_value(const Value& start, const Value& stop, const Value& step) {
+    const auto is_position = [](const Value& bound) {
+        const auto* x = bound.get<Expr>();
+        return x != nullptr ? is_integer(x->dtype()) : bound.is_none() || as_integer(bound);
+    };
+    if (is_position(start) && is_position(stop)) return slice_between(start, stop, step);
+    return ObjectPtr(std::make_shared<LabelSlice>(
+        Value::named_tuple({{"start", start}, {"stop", stop}, {"step", step}})));
+}
+
 Value get_item(const Value& object, const Value& key) {
     if (const auto* x = object.get<Expr>()) {
         // An element's characters are indexed as a Python string's are.
@@ -138,9 +150,7 @@ Value get_item(const Value& object, const Value& key) {
             (key.get<Slice>() != nullptr || as_integer(key))) {
             return get_item(with_python_text(object), key);
         }
-        const TensorKey index(key);
-        if (const auto basic = index.basic()) return subscript(*x, *basic);
-        return gather(*x, index.subscripts);
+        return indexed(object, TensorKey(key).subscripts, key_items(key));
     }
     if (const auto* dict = object.get<Dict>()) return member_of(*dict, with_python_text(key));
     if (object.get<List>() == nullptr && object.get<std::string>() == nullptr) {
@@ -165,8 +175,8 @@ void set_item(Value& object, const Value& key, Value item, const Context& contex
         const TensorKey index(key);
         const Expr values = item.to_tensor(x->dtype());
         const auto basic = index.basic();
-        object = basic ? assign(*x, region_write(x->type(), *basic, values))
-                       : scatter(*x, index.subscripts, values);
+        object = with_labels_of(object, basic ? assign(*x, region_write(x->type(), *basic, values))
+                                              : scatter(*x, index.subscripts, values));
     } else if (auto* dict = object.get_mutable<Dict>()) {
         dict->exchange(key, std::move(item));
     } else if (const auto* slice = key.get<Slice>()) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/ops/gather.h"
+#include "core/value/object.h"
 #include "protocol/language/python/context.h"
 
 namespace eindb::language {
@@ -24,6 +25,19 @@ struct TensorKey {
 
 /// `start:stop:step`, where any may be None.
 Slice slice_between(const Value& start, const Value& stop, const Value& step);
+
+/// A slice whose bounds are not all integers, as in `slice("2007-01", "2007-12")`.
+struct LabelSlice final : Object {
+    explicit LabelSlice(Value bounds) : bounds(std::move(bounds)) {}
+    std::string describe() const override { return "a slice of labels, which only sel takes"; }
+    Value contents() const override { return bounds; }
+
+    /// The named tuple of start, stop and step.
+    Value bounds;
+};
+
+/// `slice(start, stop, step)`: a `Slice` or a `LabelSlice`.
+Value slice_value(const Value& start, const Value& stop, const Value& step);
 
 /// `object[key]`.
 Value get_item(const Value& object, const Value& key);

@@ -1,12 +1,14 @@
 #include "protocol/language/python/operators.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/base/job.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/products.h"
 #include "core/ops/reduce.h"
 #include "core/ops/view.h"
+#include "core/value/labels.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/python/sequence.h"
 #include "protocol/language/python/symbols.h"
@@ -59,6 +61,13 @@ Expr tensor_operation(Operator op, const Value& a, const Value& b) {
         if (op != Operator::divide && !is_comparison(op)) fail_operands(op, a, b);
     }
     return traits(op).function->apply(operands);
+}
+
+Value with_operand_labels(const Expr& result, Operator op, const Value& a, const Value& b) {
+    if (a.labels() == nullptr && b.labels() == nullptr) return result;
+    return labelled(result, op == Operator::matmul
+                                ? product_labels(a, b, result.shape())
+                                : broadcast_labels(std::array{a, b}, result.shape()));
 }
 
 bool ordering_satisfies(Operator op, std::partial_ordering order) {
@@ -228,7 +237,8 @@ bool is_less(const Value& a, const Value& b, const Context& context) {
 Value apply_operator(Operator op, const Value& a) {
     if (op == Operator::logical_not) return Scalar::boolean(!a.to_bool());
     if (is_python_number(a)) return number_unary(op, a);
-    if (const auto* x = a.get<Expr>()) return traits(op).function->apply({*x});
+    if (const auto* x = a.get<Expr>())
+        return with_operand_labels(traits(op).function->apply({*x}), op, a, {});
     fail(ErrorCode::type_error, "cannot apply {} to {}", traits(op).symbol, a.describe());
 }
 
@@ -246,7 +256,8 @@ Value apply_operator(Operator op, const Value& a, const Value& b, const Context&
         if (is_repetition(a, b)) return repeated_sequence(a, b.to_index(), context);
         if (is_repetition(b, a)) return repeated_sequence(b, a.to_index(), context);
     }
-    if (is_tensor_operation(op, a, b)) return tensor_operation(op, a, b);
+    if (is_tensor_operation(op, a, b))
+        return with_operand_labels(tensor_operation(op, a, b), op, a, b);
     if (op == Operator::equal || op == Operator::not_equal) {
         return Scalar::boolean(are_equal(a, b, context) == (op == Operator::equal));
     }
@@ -286,7 +297,7 @@ void apply_in_place(Operator op, Value& target, const Value& operand, const Cont
              "{0}= gives {1}, which does not fit {2} in place; write x = x {0} y instead",
              traits(op).symbol, to_string(result.dtype()), to_string(x->type()));
     }
-    target = with_layout(result, x->layout());
+    target = with_labels_of(target, with_layout(result, x->layout()));
 }
 
 }  // namespace eindb::language

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "core/base/utf8.h"
-#include "core/ops/view.h"
 #include "core/plan/plan.h"
+#include "core/value/labels.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/python/operators.h"
 
@@ -49,7 +49,8 @@ Sequence Sequence::range(const Arguments& arguments) {
 
 Value Sequence::at(Index position) const {
     const auto i = static_cast<std::size_t>(position);
-    if (const auto* x = source_.get<Expr>()) return with_python_text(subscript(*x, {position}));
+    if (source_.get<Expr>() != nullptr)
+        return with_python_text(indexed(source_, {Subscript(position)}, {}));
     if (const auto* list = source_.get<List>()) return (*list->items)[i];
     if (const auto* dict = source_.get<Dict>()) return dict->key(i);
     if (const auto* text = source_.get<std::string>()) {

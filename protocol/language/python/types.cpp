@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "protocol/language/python/generator.h"
+#include "protocol/language/python/items.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/python/symbols.h"
 
@@ -83,7 +84,8 @@ bool is_subdtype(DType dtype, const Value& type) {
 bool is_callable(const Value& value) {
     if (const auto* named = object_as<Symbol>(value)) return named->kind == Symbol::Kind::operation;
     return value.get<DType>() != nullptr ||
-           (value.get<ObjectPtr>() != nullptr && object_as<Generator>(value) == nullptr);
+           (value.get<ObjectPtr>() != nullptr && object_as<Generator>(value) == nullptr &&
+            object_as<LabelSlice>(value) == nullptr);
 }
 
 bool is_instance(const Value& value, const Value& type) {
@@ -96,7 +98,8 @@ bool is_instance(const Value& value, const Value& type) {
         if (*name == "list") return list != nullptr && !list->is_tuple;
         if (*name == "tuple") return list != nullptr && list->is_tuple;
         if (*name == "dict") return value.get<Dict>() != nullptr;
-        if (*name == "slice") return value.get<Slice>() != nullptr;
+        if (*name == "slice")
+            return value.get<Slice>() != nullptr || object_as<LabelSlice>(value) != nullptr;
         if (*name == "np.dtype") return value.get<DType>() != nullptr;
     }
     const auto* x = value.get<Expr>();
@@ -117,6 +120,8 @@ bool is_instance(const Value& value, const Value& type) {
 std::optional<Value> plain_attribute(const Value& object, std::string_view name) {
     if (const auto* dtype = object.get<DType>()) return dtype_attribute(*dtype, name);
     if (const auto* slice = object.get<Slice>()) return slice_attribute(*slice, name);
+    if (const auto* slice = object_as<LabelSlice>(object))
+        return plain_attribute(slice->bounds, name);
     const auto* list = object.get<List>();
     return list != nullptr && list->is_tuple ? tuple_attribute(*list, name) : std::nullopt;
 }

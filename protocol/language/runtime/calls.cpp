@@ -6,6 +6,9 @@
 
 #include "core/base/job.h"
 #include "core/registry/numpy_names.h"
+#include "core/value/labels.h"
+#include "protocol/language/labels/functions.h"
+#include "protocol/language/labels/labelled_call.h"
 #include "protocol/language/python/builtins.h"
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/methods.h"
@@ -120,8 +123,11 @@ Value Interpreter::evaluate_owner(const Term& attribute) {
 }
 
 Value Interpreter::evaluate_attribute(const Term& attribute) {
+    return attribute_of(evaluate_owner(attribute), attribute);
+}
+
+Value Interpreter::attribute_of(Value object, const Term& attribute) {
     const std::string& name = attribute.name();
-    Value object = evaluate_owner(attribute);
     if (const std::string* module = symbol_name(object, Symbol::Kind::module)) {
         return module_member(*module, name);
     }
@@ -220,7 +226,8 @@ Value Interpreter::call_value(const Value& function, Arguments arguments) {
     if (arguments.positional[0].get<std::string>() != nullptr && *dtype != DType::boolean) {
         arguments.positional[0] = call_function(is_integer(*dtype) ? "int" : "float", arguments);
     }
-    return distinct(arguments.positional[0].to_tensor(*dtype), arguments.positional);
+    const Value& operand = arguments.positional[0];
+    return distinct(with_labels_of(operand, operand.to_tensor(*dtype)), arguments.positional);
 }
 
 Value Interpreter::call_function(const std::string& name, Arguments arguments) {
@@ -236,6 +243,7 @@ Value Interpreter::call_function(const std::string& name, Arguments arguments) {
     if (function != nullptr && operation != nullptr && !means_builtin(name, arguments)) {
         function = nullptr;
     }
+    if (function == nullptr && is_in_library()) function = label_helpers().find(name);
     if (function != nullptr) return (*function)(std::move(arguments), context_);
     if (const Function* on_database = database_functions().find(name)) {
         return (*on_database)(with_python_texts(std::move(arguments)), context_);
@@ -253,10 +261,13 @@ Value Interpreter::call_function(const std::string& name, Arguments arguments) {
 Value Interpreter::call_operation(const Function& function, Arguments arguments) {
     frame().called_operation = true;
     if (is_in_library()) check_library_conversion(function, arguments.positional);
-    if (std::optional<Value> result = call_with_options(function, arguments)) return *result;
+    const LabelledCall call(function.operation.name, function.family, function.signature,
+                            arguments);
+    if (std::optional<Value> result = call_with_options(function, arguments))
+        return call.label(*result);
     const std::vector<Value> operands =
         has_grad_targets() ? arguments.positional : std::vector<Value>();
-    return distinct(function(std::move(arguments), context_), operands);
+    return distinct(call.label(function(std::move(arguments), context_)), operands);
 }
 
 Value Interpreter::call_method(Value object, const std::string& name, Arguments arguments) {

@@ -1,7 +1,10 @@
 #include "protocol/language/runtime/database.h"
 
+#include <algorithm>
+
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
+#include "core/value/labels.h"
 #include "protocol/formats/json/metadata.h"
 #include "protocol/language/base/timestamp.h"
 
@@ -37,9 +40,29 @@ PutOptions put_options(const Call& call) {
     return options;
 }
 
+std::vector<std::string> stated_dims(const Value& dims, const Expr& x) {
+    std::vector<std::string> names;
+    if (const auto* only = dims.get<std::string>()) {
+        names.push_back(*only);
+    } else {
+        for (const Value& name : dims.to_list()) names.push_back(name.to_text());
+    }
+    if (!names.empty() && names.size() != x.rank()) {
+        fail(ErrorCode::bad_request, "dims has {} names, but {} has {} axes", names.size(),
+             to_string(x.type()), x.rank());
+    }
+    return names;
+}
+
 Value run_save(const Call& call) {
+    StoredTensors& stored = tensors_of(call);
     const std::string& name = name_argument(call);
-    return info_value(tensors_of(call).save(name, call.tensor("x"), put_options(call)));
+    const Expr x = call.tensor("x");
+    PutOptions options = put_options(call);
+    options.dims = call["dims"].is_none() ? dims_to_store(stored, name, call["x"])
+                                          : stated_dims(call["dims"], x);
+    if (!call["attrs"].is_none()) options.attrs = attrs_json(call["attrs"]);
+    return info_value(stored.save(name, x, options));
 }
 
 Value run_append(const Call& call) {
@@ -74,7 +97,7 @@ Value run_load(const Call& call) {
         (when.unix_microseconds && (when.version || when.commit))) {
         fail(ErrorCode::bad_request, "give only one of version, commit and at");
     }
-    return tensors_of(call).read(name_argument(call), when);
+    return tensors_of(call).load(name_argument(call), when);
 }
 
 Value run_names(const Call& call) {
@@ -101,8 +124,10 @@ Family database_family() {
         "Stored tensors",
         {
             {.name = "save",
-             .signature = "name, x, chain=None, *, chunks=None, compression=None",
-             .summary = "Creates or replaces a stored tensor, and gives its info.",
+             .signature =
+                 "name, x, chain=None, *, chunks=None, compression=None, dims=None, attrs=None",
+             .summary = "Creates or replaces a stored tensor, with the names of its axes, and "
+                        "gives its info.",
              .run = run_save},
             {.name = "append",
              .signature = "name, x, chain=None, *, chunks=None, compression=None",
@@ -136,6 +161,20 @@ Family database_family() {
 }
 
 }  // namespace
+
+std::optional<std::vector<std::string>> dims_to_store(StoredTensors& stored,
+                                                      const std::string& name, const Value& x) {
+    if (x.labels() == nullptr) return std::nullopt;
+    std::vector<std::string> names;
+    for (const AxisLabel& axis : x.labels()->axes) names.push_back(axis.name);
+    if (std::ranges::count(names, "") == 0) return names;
+    // Storage names all axes or none, so the old names stay unless x contradicts them.
+    const auto agrees = [](const std::string& own, const std::string& old) {
+        return own.empty() || own == old;
+    };
+    if (std::ranges::equal(names, stored.dims(name), agrees)) return std::nullopt;
+    return std::vector<std::string>();
+}
 
 const Registry& database_functions() {
     static const Registry instance({database_family()});

@@ -18,6 +18,10 @@ private:
     StoredTensors* tensors_;
 };
 
+/// The `PutOptions::dims` for saving `x` under `name`.
+std::optional<std::vector<std::string>> dims_to_store(StoredTensors& stored,
+                                                      const std::string& name, const Value& x);
+
 /// The operations on stored names, which must be called in a `DatabaseContext`.
 const Registry& database_functions();
 

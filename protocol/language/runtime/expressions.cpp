@@ -3,6 +3,8 @@
 
 #include "core/base/job.h"
 #include "core/ops/computed_as.h"
+#include "core/value/labels.h"
+#include "protocol/language/labels/functions.h"
 #include "protocol/language/python/builtins.h"
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/methods.h"
@@ -98,7 +100,7 @@ Value Interpreter::look_up(const Term& name) {
         return *value;
     }
     if (find_binding(name.name()).is_unbound) fail_unknown(name);
-    if (!is_in_library() && tensors_->contains(name.name())) return tensors_->read(name.name());
+    if (!is_in_library() && tensors_->contains(name.name())) return tensors_->load(name.name());
     if (std::optional<Value> global = find_global(name.name())) return std::move(*global);
     fail_unknown(name);
 }
@@ -123,7 +125,10 @@ void Interpreter::fail_unknown(const Term& name) {
         }
         for (std::string& stored : tensors_->names("")) known.push_back(std::move(stored));
         for (std::string& constant : constant_names()) known.push_back(std::move(constant));
-        advice = suggestion(name.name(), known);
+        const std::vector<std::string> group = tensors_->names(name.name() + "/");
+        advice = group.empty()
+                     ? suggestion(name.name(), known)
+                     : fmt::format("; a name with a slash is written as in db[\"{}\"]", group[0]);
     }
     throw Error(ErrorCode::not_found,
                 fmt::format("there is no tensor or local named '{:.255}'{}", name.name(), advice),
@@ -285,13 +290,22 @@ Value Interpreter::distinct(Value result, std::span<const Value> operands) const
     const auto is_result = [&](const Value& operand) {
         return operand.get<Expr>() != nullptr && operand.get<Expr>()->is(*x);
     };
-    if (std::any_of(operands.begin(), operands.end(), is_result)) return computed_as(*x, *x);
+    if (std::any_of(operands.begin(), operands.end(), is_result))
+        return with_labels_of(result, computed_as(*x, *x));
     return result;
 }
 
 Value Interpreter::evaluate_subscript(const Term& subscript) {
     if (!is_database(subscript[0])) {
-        const Value object = evaluate(subscript[0]);
+        const Term& owner = subscript[0];
+        const bool is_coords = owner.kind == Term::Kind::attribute && owner.name() == "coords";
+        Value object = is_coords ? evaluate_owner(owner) : evaluate(owner);
+        if (is_coords) {
+            // This reads no other coordinate, and can say why this one is missing.
+            if (object.get<Expr>() != nullptr)
+                return coordinate_of(object, evaluate(subscript[1]).to_text());
+            object = attribute_of(std::move(object), owner);
+        }
         if (const std::string* name = symbol_name(object, Symbol::Kind::indexer)) {
             return evaluate_indexer(*name, subscript);
         }
@@ -299,7 +313,7 @@ Value Interpreter::evaluate_subscript(const Term& subscript) {
         return distinct(get_item(object, evaluate(subscript[1])), {&object, 1});
     }
     const Value key = with_python_text(evaluate(subscript[1]));
-    if (const auto* name = key.get<std::string>()) return tensors_->read(*name);
+    if (const auto* name = key.get<std::string>()) return tensors_->load(*name);
     return get_item(evaluate(subscript[0]), key);
 }
 

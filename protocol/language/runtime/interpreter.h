@@ -168,6 +168,7 @@ private:
     // Calls and attributes: calls.cpp.
     Value evaluate_owner(const Term& attribute);
     Value evaluate_attribute(const Term& attribute);
+    Value attribute_of(Value object, const Term& attribute);
     Value evaluate_call(const Term& call);
     Value dispatch_call(const Term& call);
     Arguments arguments_of(const Term& call);

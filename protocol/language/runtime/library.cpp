@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/base/axes.h"
 #include "core/base/job.h"
+#include "protocol/language/labels/functions.h"
 #include "protocol/language/python/builtins.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/runtime/interpreter.h"
@@ -171,7 +173,8 @@ const Library& library() {
 }  // namespace
 
 const Registry& operations() {
-    static const Registry instance(registry(), library().functions);
+    static const Registry instance(registry(),
+                                   joined(label_functions().functions(), library().functions));
     return instance;
 }
 

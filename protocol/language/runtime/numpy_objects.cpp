@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "protocol/language/labels/labelled_call.h"
 #include "protocol/language/python/symbols.h"
 #include "protocol/language/runtime/interpreter.h"
 #include "protocol/language/runtime/library.h"
@@ -67,8 +68,11 @@ Value Interpreter::call_ufunc_method(const std::string& ufunc, const std::string
         fail(ErrorCode::type_error, "'{}' is not elementwise, so it has no '{}'", ufunc, method);
     }
     frame().called_operation = true;
-    return call_helper("_ufunc_" + method, ufunc + "." + method,
-                       about(*function, std::move(arguments)));
+    const std::string helper = "_ufunc_" + method;
+    Arguments all = about(*function, std::move(arguments));
+    const LabelledCall call(helper, "", object_as<Closure>(*library_helper(helper))->signature,
+                            all);
+    return call.label(call_helper(helper, ufunc + "." + method, std::move(all)));
 }
 
 Value Interpreter::call_generator(const Generator& generator, const std::string& method,

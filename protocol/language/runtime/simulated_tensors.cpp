@@ -32,11 +32,15 @@ void SimulatedTensors::add_steps(std::string heading, const std::vector<Expr>& r
     for (const std::string& step : explain(results)) plan_.push_back("  " + step);
 }
 
-TensorInfo SimulatedTensors::pretend(const std::string& name, const TensorType& type) {
+TensorInfo SimulatedTensors::pretend(const std::string& name, const TensorType& type,
+                                     std::vector<std::string> dims) {
     validate_addressable_name(name);
+    open_coordinates(name);
     written_.insert(name);
-    note_write(name, type, make_node<StandInNode>(type, name));
-    return {.name = name, .type = type};
+    TensorInfo info{.name = name, .type = type};
+    if (!dims.empty() && dims.size() == type.shape.size()) info.dims = std::move(dims);
+    note_write(info, make_node<StandInNode>(type, name));
+    return info;
 }
 
 std::vector<std::string> SimulatedTensors::names(const std::string& prefix) {
@@ -50,24 +54,24 @@ std::vector<std::string> SimulatedTensors::names(const std::string& prefix) {
 }
 
 TensorInfo SimulatedTensors::save(const std::string& name, const Expr& values,
-                                  const PutOptions& /*options*/) {
+                                  const PutOptions& options) {
     add_steps(fmt::format("save '{}':", name), {values});
-    return pretend(name, values.type());
+    return pretend(name, values.type(), options.dims.value_or(dims(name)));
 }
 
 TensorInfo SimulatedTensors::append(const std::string& name, const Expr& rows,
                                     const PutOptions& /*options*/) {
     add_steps(fmt::format("append to '{}':", name), {rows});
-    if (!contains(name)) return pretend(name, rows.type());
+    if (!contains(name)) return pretend(name, rows.type(), {});
     TensorType grown = type(name);
     grown.shape[0] = checked_add(grown.shape[0], rows.shape()[0]);
-    return pretend(name, grown);
+    return pretend(name, grown, dims(name));
 }
 
 void SimulatedTensors::write(const std::string& name, const RegionWrite& write, WriteOp op) {
     add_steps(fmt::format("{} '{}':", op == WriteOp::add ? "add to" : "write into", name),
               {write.values});
-    pretend(name, type(name));
+    pretend(name, type(name), dims(name));
 }
 
 void SimulatedTensors::scatter(const std::string& name,
@@ -78,24 +82,27 @@ void SimulatedTensors::scatter(const std::string& name,
         if (const auto* indices = std::get_if<Expr>(&subscript)) needed.push_back(*indices);
     }
     add_steps(fmt::format("write into chosen elements of '{}':", name), needed);
-    pretend(name, type(name));
+    pretend(name, type(name), dims(name));
 }
 
 TensorInfo SimulatedTensors::rechunk(const std::string& name, const PutOptions& /*options*/) {
     add_steps(fmt::format("rechunk '{}':", name), {read(name)});
-    return pretend(name, type(name));
+    return pretend(name, type(name), dims(name));
 }
 
 void SimulatedTensors::rename(const std::string& from, const std::string& to) {
     const TensorType moved = type(from);
     add_steps(fmt::format("rename '{}' to '{}'", from, to), {});
+    const std::vector<std::string> names = dims(from);
+    open_coordinates(from);
     written_.insert(from);
     note_write(from, std::nullopt);
-    pretend(to, moved);
+    pretend(to, moved, names);
 }
 
 void SimulatedTensors::drop(const std::string& name, bool /*force*/) {
     add_steps(fmt::format("drop '{}', {}", name, to_string(type(name))), {});
+    open_coordinates(name);
     written_.insert(name);
     note_write(name, std::nullopt);
 }

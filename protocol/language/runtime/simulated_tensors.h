@@ -32,7 +32,8 @@ public:
     void add_to_plan(const std::string& remark) override { plan_.push_back(remark); }
 
 private:
-    TensorInfo pretend(const std::string& name, const TensorType& type);
+    TensorInfo pretend(const std::string& name, const TensorType& type,
+                       std::vector<std::string> dims);
 
     std::vector<std::string> plan_;
     std::set<std::string> written_;
