@@ -23,6 +23,21 @@ std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
     return first;
 }
 
+template <class T>
+std::vector<T> replaced(std::vector<T> items, std::size_t axis, const T& item) {
+    items[axis] = item;
+    return items;
+}
+
+/// [outer, middle, inner], where the middle is the product of the axes from `first` up to `end`.
+inline Shape merged_shape(const Shape& shape, std::size_t first, std::size_t end) {
+    const auto product = [&](std::size_t from, std::size_t to) {
+        return element_count(Shape(shape.begin() + static_cast<Index>(from),
+                                   shape.begin() + static_cast<Index>(to)));
+    };
+    return {product(0, first), product(first, end), product(end, shape.size())};
+}
+
 /// `count` axes from `first`.
 inline Axes axis_run(std::size_t first, std::size_t count) {
     Axes axes(count);

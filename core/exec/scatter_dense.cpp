@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/base/axes.h"
 #include "core/base/job.h"
 #include "core/base/parallel.h"
 #include "core/base/settings.h"
@@ -7,6 +8,7 @@
 #include "core/exec/dense/unit_step.h"
 #include "core/exec/indices.h"
 #include "core/exec/scatter_reduce.h"
+#include "core/tensor/grain.h"
 #include "core/tensor/retile.h"
 #include "core/tensor/traverse.h"
 #include "core/tensor/view.h"
@@ -14,138 +16,197 @@
 namespace eindb {
 namespace {
 
-/// The rows of `x`, and the bin that each goes to.
-struct BinnedRows {
+/// Those that go to the bins `wanted`, where the slices are in the order of their `bins`.
+Range slices_of(const DenseTensor& bins, const Range& wanted) {
+    const Index begin = dense::first_at_least(bins, wanted.start);
+    return {begin, dense::first_at_least(bins, wanted.last() + 1) - begin};
+}
+
+/// The slices of `x` along `axis`, and the bin that each goes to.
+struct BinnedSlices {
     DensePtr x;
     DensePtr bins;
+    std::size_t axis = 0;
     ScatterKernel kernel;
+    DType dtype = DType::float64;
 
-    /// Fills `out` with `region` of the result, given the `rows` that go there. It reads `ahead`
+    Index depth() const { return std::clamp<Index>(x->shape()[axis], 1, x->grain()[axis]); }
+
+    /// Fills `out` with `region` of the result, given the `slices` that go there. It reads `ahead`
     /// boxes at once, in parallel.
-    void fold(const Range& rows, const Region& region, Index ahead, const Array& out) const {
-        const Index planes = region[0].count;
-        const Index width = region[2].count;
-        const std::size_t plane_bytes = region[1].count * width * kernel.state_bytes;
+    void fold(const Range& slices, const Region& region, Index ahead, const Array& out) const {
+        const Shape merged = merged_shape(out.shape(), axis, axis + 1);
+        const Index planes = merged[0];
+        const Index width = merged[2];
+        const std::size_t plane_bytes = merged[1] * width * kernel.state_bytes;
         const Buffer states = allocate_buffer(planes * plane_bytes);
         kernel.start(states.get(), out.size());
 
-        const Grid batches({rows.count},
-                           {std::max<Index>(box_elements(x->dtype()) / (planes * width), 1)});
+        const Index layer = depth();
+        const Index layers = box_elements(x->dtype()) / (planes * width * layer);
+        const Grid batches({slices.count}, {std::max<Index>(layers, 1) * layer});
         for (Index first = 0; first < batches.size(); first += ahead) {
             std::vector<std::pair<Array, Array>> read(std::min(ahead, batches.size() - first));
             parallel_for(std::ssize(read), [&](Index i) {
-                const Region part = subregion({rows}, batches.region(first + i));
+                const Region part = subregion({slices}, batches.region(first + i));
                 read[i] = {bins->read(part).contiguous(),
-                           x->read({region[0], part[0], region[2]}).contiguous()};
+                           x->read(replaced(region, axis, part[0])).contiguous()};
             });
             for (const auto& [numbers, values] : read) {
                 for (Index plane = 0; plane < planes; ++plane) {
                     kernel.add(states.get() + plane * plane_bytes, numbers.data<Index>(),
-                               region[1].start,
+                               region[axis].start,
                                values.data() + plane * (values.size_bytes() / planes),
                                numbers.size(), width);
                 }
             }
         }
         const Array results = out.is_contiguous() ? out : Array::allocate(out.dtype(), out.shape());
-        kernel.finish(states.get(), nullptr, results.mutable_data(), out.size());
+        finish(states.get(), results);
         if (!out.is_contiguous()) copy_elements(results, out);
+    }
+
+    void finish(const std::byte* states, const Array& results) const {
+        const DType folded = folded_dtype(x->dtype());
+        if (folded == dtype)
+            return kernel.finish(states, nullptr, results.mutable_data(), results.size());
+        const Kernel narrow = cast_kernel(folded, dtype);
+        const Array wide = Array::allocate(folded, {std::min<Index>(results.size(), 4096)});
+        const void* operand = wide.data();
+        for (Index first = 0; first < results.size(); first += wide.size()) {
+            const Index count = std::min(wide.size(), results.size() - first);
+            kernel.finish(states + first * kernel.state_bytes, nullptr, wide.mutable_data(), count);
+            narrow(&operand, results.mutable_data() + first * item_size(dtype), count);
+        }
     }
 };
 
-/// Any row may go to any bin, so a tile of columns keeps a state for every bin.
+/// Any slice may go to any bin, so a tile of columns keeps a state for every bin.
 class BinsInTables final : public dense::UnitStepTensor {
 public:
-    BinsInTables(BinnedRows rows, const Shape& shape, Shape tile)
-        : UnitStepTensor(folded_dtype(rows.x->dtype()), shape),
-          rows_(std::move(rows)),
-          tile_(std::move(tile)) {}
+    BinsInTables(BinnedSlices slices, const Shape& shape, Shape tile)
+        : UnitStepTensor(slices.dtype, shape), slices_(std::move(slices)), tile_(std::move(tile)) {}
 
     Shape grain() const override { return tile_; }
 
 private:
     Array compute(const Region& region) const override {
-        const Region all{region[0], {0, shape()[1]}, region[2]};
+        const std::size_t axis = slices_.axis;
+        const Region all = replaced(region, axis, Range{0, shape()[axis]});
         const Array out = Array::allocate(dtype(), shape_of(all));
         const Grid tiles(out.shape(), tile_);
-        const bool is_only_tile = tile_[0] >= shape()[0] && tile_[2] >= shape()[2];
         parallel_for(tiles.size(), [&](Index number) {
             const Region tile = tiles.region(number);
-            rows_.fold({0, rows_.x->shape()[1]}, subregion(all, tile),
-                       is_only_tile ? 4 * thread_count() : 1, out.slice(tile));
+            slices_.fold({0, slices_.x->shape()[axis]}, subregion(all, tile),
+                         tile_ == shape() ? 4 * thread_count() : 1, out.slice(tile));
         });
         return out.slice(relative_to(all, region));
     }
 
-    BinnedRows rows_;
+    BinnedSlices slices_;
     Shape tile_;
 };
 
-/// The rows are in the order of their bins, so a region finds its own by bisection.
+/// The slices are in the order of their bins, so a region finds its own by bisection.
 class BinsInOrder final : public dense::UnitStepTensor {
 public:
-    BinsInOrder(BinnedRows rows, const Shape& shape)
-        : UnitStepTensor(folded_dtype(rows.x->dtype()), shape), rows_(std::move(rows)) {}
+    BinsInOrder(BinnedSlices slices, const Shape& shape)
+        : UnitStepTensor(slices.dtype, shape), slices_(std::move(slices)) {}
+
+    /// Tiles are followed, with enough bins at once to take in a few layers of them.
+    Shape grain() const override {
+        const DenseTensor& x = *slices_.x;
+        if (suits_row_major(x, whole(x.shape()))) return UnitStepTensor::grain();
+        const std::size_t axis = slices_.axis;
+        const Index per_bin = std::max<Index>(x.shape()[axis] / shape()[axis], 1);
+        const Index bins = std::min(ceil_div(4 * slices_.depth(), per_bin), slices_.depth());
+        return grown_cell(shape(), replaced(x.grain(), axis, bins), 1);
+    }
 
 private:
     Array compute(const Region& region) const override {
-        const Index begin = dense::first_at_least(*rows_.bins, region[1].start);
-        const Index end = dense::first_at_least(*rows_.bins, region[1].last() + 1);
         Array out = Array::allocate(dtype(), shape_of(region));
-        rows_.fold({begin, end - begin}, region, 1, out);
+        slices_.fold(slices_of(*slices_.bins, region[slices_.axis]), region, 1, out);
         return out;
     }
 
-    BinnedRows rows_;
+    BinnedSlices slices_;
 };
 
-BinnedRows in_bin_order(const BinnedRows& rows, bool exceeds_cache) {
-    const Index count = rows.bins->shape()[0];
-    if (count == 0) return rows;
-    const DensePtr pairs = numbers_in_order(rows.bins);
+BinnedSlices in_bin_order(BinnedSlices slices, const Region& window, bool exceeds_cache) {
+    if (slices.bins->shape()[0] == 0) return slices;
+    const DensePtr pairs = numbers_in_order(slices.bins);
     const auto column = [&](Index number) {
         return strided_view(pairs, IndexMap::subscripted(pairs->shape(), {Slice{}, number}));
     };
-    return {dense::take_rows(rows.x, column(1), count, exceeds_cache), column(0), rows.kernel};
+    slices.bins = column(0);
+    const Range wanted = slices_of(*slices.bins, window[slices.axis]);
+    if (wanted.count > 0) {
+        slices.x = dense::take_slices(slices.x, column(1), slices.axis,
+                                      replaced(window, slices.axis, wanted), exceeds_cache);
+    }
+    return slices;
 }
 
 /// Wide enough to read long runs of `x`, with states that stay in the processor's cache.
-Shape table_tile(const DenseTensor& x, const Shape& wanted, Index column_bytes) {
+Shape table_tile(const BinnedSlices& slices, const Shape& wanted) {
+    const DenseTensor& x = *slices.x;
+    const std::size_t axis = slices.axis;
+    const Index inner = merged_shape(wanted, axis, axis + 1)[2];
     const Index box = box_elements(x.dtype());
-    const Index cached = 16 * settings().block_bytes / column_bytes;
-    const Index width = std::min({cached, wanted[2] / (2 * thread_count()), box});
+    const Index cached =
+        16 * settings().block_bytes / static_cast<Index>(wanted[axis] * slices.kernel.state_bytes);
+    const Index width = std::min({cached, inner / (2 * thread_count()), box / slices.depth()});
     // Small planes are taken several at once.
-    const Index planes = std::min(cached, box / std::max<Index>(x.shape()[1], 1)) / wanted[2];
-    const Shape grain = x.grain();
-    return grown_cell(wanted, {std::max(grain[0], planes), wanted[1], std::max(grain[2], width)},
-                      1);
+    const Index planes = std::min(cached, box / std::max<Index>(x.shape()[axis], 1)) / inner;
+    const auto grown = [&](const Axes& axes, Index elements) {
+        return grown_cell(pick(wanted, axes), pick(x.grain(), axes), elements);
+    };
+    return joined(joined(grown(all_axes(axis), planes), {wanted[axis]}),
+                  grown(axis_run(axis + 1, wanted.size() - axis - 1), width));
+}
+
+/// Results over tiles are likely to meet those tiles again, as a mean does that is subtracted from
+/// its group. Thin ones waste little there, where the bins do not line up with the layers.
+std::optional<Shape> result_tile(const BinnedSlices& slices) {
+    const DenseTensor& x = *slices.x;
+    if (suits_row_major(x, whole(x.shape()))) return std::nullopt;
+    return replaced(x.grain(), slices.axis, ceil_div(slices.depth(), 4));
+}
+
+/// Null if the states of every bin would not fit in memory.
+DensePtr fold_in_tables(const BinnedSlices& slices, const Shape& shape, const Region& window) {
+    const Index size = shape[slices.axis];
+    const Region wanted = dense::slices_demand(shape, slices.axis, window);
+    const auto bin_bytes =
+        static_cast<Index>(slices.kernel.state_bytes + 2 * item_size(slices.dtype));
+    const auto budget = static_cast<Index>(Reservation::capacity() / 2);
+    if (size > budget / bin_bytes) return nullptr;
+    const Shape tile = table_tile(slices, shape_of(wanted));
+    const Index tiles = std::min(Grid(shape_of(wanted), tile).size(), thread_count());
+    if (element_count(tile) > budget / bin_bytes / tiles) return nullptr;
+    const Index bytes = element_count(tile) * tiles * bin_bytes;
+    const Reservation memory =
+        bytes > settings().block_bytes ? Reservation::require(bytes, "the groups") : Reservation();
+    return retile(std::make_shared<BinsInTables>(slices, shape, tile), wanted, result_tile(slices));
 }
 
 }  // namespace
 
-DensePtr scatter_reduce(const DensePtr& x, const DensePtr& bins, Index size, Fold fold,
-                        const Region& window, bool exceeds_cache) {
-    const BinnedRows rows{x, bins, scatter_kernel(fold, x->dtype())};
-    const Shape shape{x->shape()[0], size, x->shape()[2]};
-    Region wanted = dense::without_steps(window);
-    check_dense_extent({wanted[0].count, x->shape()[1], wanted[2].count});
-    wanted[1] = {0, size};
+DensePtr scatter_reduce(const DensePtr& x, std::size_t axis, const DensePtr& bins, Index size,
+                        Fold fold, DType dtype, const Region& window, bool exceeds_cache) {
+    const BinnedSlices slices{x, bins, axis, scatter_kernel(fold, x->dtype()), dtype};
+    const Shape shape = replaced(x->shape(), axis, size);
+    const Region wanted = dense::without_steps(window);
+    check_dense_extent(replaced(shape_of(wanted), axis, x->shape()[axis]));
 
-    const auto bin_bytes =
-        static_cast<Index>(rows.kernel.state_bytes + 2 * item_size(folded_dtype(x->dtype())));
-    const auto budget = static_cast<Index>(Reservation::capacity() / 2);
-    if (size <= budget / bin_bytes) {
-        const Shape tile = table_tile(*x, shape_of(wanted), size * rows.kernel.state_bytes);
-        const Index tiles = std::min(Grid(shape_of(wanted), tile).size(), thread_count());
-        if (tile[0] * tile[2] * tiles <= budget / bin_bytes / size) {
-            const Index bytes = element_count(tile) * tiles * bin_bytes;
-            const Reservation memory = bytes > settings().block_bytes
-                                           ? Reservation::require(bytes, "the groups")
-                                           : Reservation();
-            return retile(std::make_shared<BinsInTables>(rows, shape, tile), wanted, std::nullopt);
-        }
-    }
-    return std::make_shared<BinsInOrder>(in_bin_order(rows, exceeds_cache), shape);
+    // For a few of the bins, it pays to find their slices and to read only those.
+    const bool wants_few =
+        wanted[axis].count <= size / 8 &&
+        element_count(shape_of(wanted)) / wanted[axis].count >= box_elements(DType::float32) / 256;
+    if (DensePtr tables = wants_few ? nullptr : fold_in_tables(slices, shape, wanted))
+        return tables;
+    return std::make_shared<BinsInOrder>(in_bin_order(slices, wanted, exceeds_cache), shape);
 }
 
 }  // namespace eindb

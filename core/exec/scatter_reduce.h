@@ -8,10 +8,10 @@
 
 namespace eindb {
 
-/// Along the middle axis of three, in one pass if the bins' states fit in memory. Only `window`
-/// may be read, and no more of `x` is read than its columns without their steps.
-DensePtr scatter_reduce(const DensePtr& x, const DensePtr& bins, Index size, Fold fold,
-                        const Region& window, bool exceeds_cache);
+/// In one pass if the bins' states fit in memory. The results are cast to `dtype`. Only `window`
+/// may be read, and no more of `x` is read than its `slices_demand`.
+DensePtr scatter_reduce(const DensePtr& x, std::size_t axis, const DensePtr& bins, Index size,
+                        Fold fold, DType dtype, const Region& window, bool exceeds_cache);
 
 /// At the cost of the entries. No bin is empty, and `bins` fits in memory.
 SparsePtr scatter_reduce(const SparseTensor& x, std::size_t axis, const DenseTensor& bins,

@@ -16,12 +16,18 @@ template <class State, class Finish>
 void roll_by(const RollingWindow& window, Index first, Index count, const double* values,
              double* out, const Finish& finish) {
     const Index length = window.length;
-    const auto take = [values](State& state, Index i) {
-        if (std::isfinite(values[i])) state.add(values[i]);
+    const bool takes_all = window.skips == RollingWindow::Skips::nothing;
+    const double largest = window.skips == RollingWindow::Skips::non_finite
+                               ? std::numeric_limits<double>::max()
+                               : std::numeric_limits<double>::infinity();
+    const auto counts = [takes_all, largest](double x) {
+        return takes_all || std::abs(x) <= largest;
+    };
+    const auto take = [values, counts](State& state, Index i) {
+        if (counts(values[i])) state.add(values[i]);
     };
     std::vector<State> ends(std::min(length, count));
-    Index present =
-        std::count_if(values, values + length, [](double x) { return std::isfinite(x); });
+    Index present = std::count_if(values, values + length, counts);
 
     for (Index begin = 0, seam = length - first % length; begin < count;
          begin = seam, seam += length) {
@@ -40,7 +46,7 @@ void roll_by(const RollingWindow& window, Index first, Index count, const double
                                                   : finish(all, static_cast<double>(present));
             if (i + 1 == count) break;
             take(beginning, i + length);
-            present += Index{std::isfinite(values[i + length])} - Index{std::isfinite(values[i])};
+            present += Index{counts(values[i + length])} - Index{counts(values[i])};
         }
     }
 }
@@ -54,17 +60,21 @@ void roll(const RollingWindow& window, Index first, Index count, const double* v
         roll_by<State>(window, first, count, values, out, finish);
     };
     const auto result = [](const auto& state, double /*present*/) { return state.result(); };
+    const auto spread = [ddof = window.ddof](const auto& state, double present) {
+        return state.squares / std::max(present - ddof, 0.0);
+    };
     switch (window.statistic) {
         using enum RollingWindow::Statistic;
         case sum: return by(Simple<Plus<double>>{}, result);
-        case min: return by(Simple<PresentExtreme<false>>{}, result);
-        case max: return by(Simple<PresentExtreme<true>>{}, result);
+        case min: return by(Simple<Extreme<double, false>>{}, result);
+        case max: return by(Simple<Extreme<double, true>>{}, result);
         case mean:
             return by(Simple<Plus<double>>{},
                       [](const auto& state, double present) { return state.value / present; });
-        case sample_variance:
-            return by(Variance<false>{}, [](const auto& state, double present) {
-                return state.squares / std::max(present - 1, 0.0);
+        case variance: return by(Variance<false>{}, spread);
+        case deviation:
+            return by(Variance<false>{}, [&](const auto& state, double present) {
+                return std::sqrt(spread(state, present));
             });
     }
 }

@@ -1,19 +1,26 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 #include "core/base/shape.h"
 
 namespace eindb {
 
-/// A statistic of the finite elements in each run of `length`.
+/// A statistic of the elements in each run of `length` that are not skipped.
 struct RollingWindow {
-    enum class Statistic : std::uint8_t { sum, mean, min, max, sample_variance };
+    enum class Statistic : std::uint8_t { sum, mean, min, max, variance, deviation };
+    enum class Skips : std::uint8_t { nothing, nan, non_finite };
 
     Statistic statistic = Statistic::sum;
     Index length = 1;
-    /// With fewer finite elements than this, the result is NaN.
+    /// With fewer elements than this, the result is NaN.
     Index least_count = 1;
+    Skips skips = Skips::non_finite;
+    /// A variance divides by the count less this.
+    double ddof = 1;
+    /// What a run finds beyond the ends of its line.
+    double padding = std::numeric_limits<double>::quiet_NaN();
 
     /// The most working space that `roll` takes for each element of the window.
     static constexpr Index state_bytes = 24;

@@ -16,8 +16,9 @@ namespace {
 /// Tiles at fixed places in a spilled buffer.
 class SpilledTiles final : public BlockedTensor {
 public:
-    SpilledTiles(DType dtype, Grid grid)
+    SpilledTiles(DType dtype, Grid grid, Shape grain)
         : BlockedTensor(dtype, std::move(grid)),
+          grain_(std::move(grain)),
           tile_bytes_(byte_count(dtype, this->grid().cell())),
           bytes_(BufferPool(BufferPool::Residence::never)
                      .allocate(checked_multiply(tile_bytes_, this->grid().size()))) {}
@@ -33,10 +34,10 @@ public:
                            bytes_.load(number * tile_bytes_, byte_count(dtype(), shape)));
     }
 
-    /// The tiles were cut so that the band a reader is in stays cached.
-    Shape grain() const override { return row_major_grain(dtype(), shape()); }
+    Shape grain() const override { return grain_; }
 
 private:
+    Shape grain_;
     Index tile_bytes_;
     HeldBuffer bytes_;
 };
@@ -97,7 +98,9 @@ DensePtr spill_window(const DenseTensor& tensor, const Region& window,
         band[axis] = ceil_div(band[axis], tile[axis]) * tile[axis];
     }
 
-    const auto tiles = std::make_shared<SpilledTiles>(dtype, Grid(shape, tile));
+    // Without a cell, the tiles are cut so that the band that a reader is in stays cached.
+    const auto tiles = std::make_shared<SpilledTiles>(dtype, Grid(shape, tile),
+                                                      cell ? tile : row_major_grain(dtype, shape));
     const Grid bands(shape, band);
     const Buffer buffer = allocate_buffer(byte_count(dtype, band));
     for (Index number = 0; number < bands.size(); ++number) {

@@ -6,6 +6,7 @@
 #include "core/exec/dense/operations.h"
 #include "core/tensor/grain.h"
 #include "core/tensor/traverse.h"
+#include "core/tensor/view.h"
 
 namespace eindb::dense {
 namespace {
@@ -202,7 +203,21 @@ private:
 
 }  // namespace
 
+std::optional<IndexMap> unit_axes_map(const Shape& input, const Shape& shape) {
+    IndexMap map{std::vector<IndexMap::InputAxis>(input.size()), shape};
+    std::size_t next = 0;
+    for (std::size_t axis = 0; axis < input.size(); ++axis) {
+        if (input[axis] == 1) continue;
+        while (next < shape.size() && shape[next] == 1) ++next;
+        if (next == shape.size() || shape[next] != input[axis]) return std::nullopt;
+        map.input_axes[axis].follows = next++;
+    }
+    return map;
+}
+
 DensePtr reshape(const DensePtr& input, const Shape& shape, const Region& window) {
+    if (input->shape() == shape) return input;
+    if (const auto map = unit_axes_map(input->shape(), shape)) return strided_view(input, *map);
     const Array* array = input->array();
     if (array != nullptr && array->is_contiguous()) return array_tensor(array->reshaped(shape));
     // An array is cheap enough to read in any order.

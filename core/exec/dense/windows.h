@@ -12,10 +12,16 @@ DensePtr sliding_windows(DensePtr x, std::size_t axis, Index length);
 /// The box of the input that `window` of those covers.
 Region sliding_demand(Region window, std::size_t axis);
 
-/// Along the middle axis of three, of float64. The run for a row starts `before` rows above it, and
-/// is cut short at the ends. Throws `too_large` if a few runs of one column do not fit in memory.
-DensePtr rolling(DensePtr x, const RollingWindow& run, Index before, const Region& window);
-Region rolling_demand(const Shape& shape, Index length, Index before, const Region& window);
+/// A statistic of the run along `axis` that starts `before` elements ahead of each.
+struct Rolling {
+    RollingWindow run;
+    std::size_t axis = 0;
+    Index before = 0;
+
+    /// For a real `x`. Throws `too_large` if a few runs of one column do not fit in memory.
+    DensePtr of(DensePtr x, DType dtype, const Region& window) const;
+    Region demand(const Shape& shape, const Region& window) const;
+};
 
 /// The sum of `kernel` times each box of `x` that has its shape. Both have one rank, which is not
 /// 0, and are float64 or int64.

@@ -29,15 +29,16 @@ Expr bin_totals(const Bins& bins, const Expr& x, Fold fold, bool skips_nan) {
 Expr bin_extremes(const Bins& bins, const Expr& x, Fold fold) {
     const DType dtype = x.dtype();
     if (is_complex(dtype)) fail(ErrorCode::type_error, "complex values have no order; take abs()");
-    const Expr found = bins.fold(fold, cast(x, scattered_dtype(dtype)));
-    if (is_float(dtype)) return cast(found, dtype);
+    const Expr wide = cast(x, scattered_dtype(dtype));
+    if (is_float(dtype)) return cast(bins.fold(fold, wide, wide.dtype()), dtype);
+    const Expr found = bins.fold(fold, wide);
     // An empty bin has the extreme of the wide dtype.
     return cast(op::clip(found, extreme_of(dtype, -1), extreme_of(dtype, 1)), dtype);
 }
 
 /// Of a floating or complex dtype that the kernels take.
 Expr bin_means(const Bins& bins, const Expr& x, bool skips_nan) {
-    if (skips_nan && !is_complex(x.dtype())) return bins.fold(Fold::nanmean, x);
+    if (skips_nan && !is_complex(x.dtype())) return bins.fold(Fold::nanmean, x, x.dtype());
     return bin_totals(bins, x, Fold::sum, skips_nan) /
            (skips_nan ? bins.counts(x) : bins.sizes(x.rank()));
 }

@@ -2,22 +2,16 @@
 
 #include <fmt/core.h>
 
-#include "core/exec/dense/unit_step.h"
+#include "core/base/axes.h"
+#include "core/exec/dense/operations.h"
 #include "core/exec/scatter_reduce.h"
 #include "core/graph/node.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/gather.h"
-#include "core/ops/shape/merge_axes.h"
 #include "core/ops/view.h"
 
 namespace eindb {
 namespace {
-
-TensorType binned_type(TensorType type, const Bins& bins) {
-    type.dtype = folded_dtype(type.dtype);
-    type.shape[bins.axis] = bins.size;
-    return type;
-}
 
 /// Without dividing by a zero.
 Expr product_of_others_in_bin(const Bins& bins, const Expr& x) {
@@ -28,11 +22,12 @@ Expr product_of_others_in_bin(const Bins& bins, const Expr& x) {
                  bins.spread(bins.fold(Fold::product, factors)) / factors);
 }
 
-/// A dense operand has three axes, of which the bins take the middle one.
 class ScatterNode final : public Node {
 public:
-    ScatterNode(Fold fold, const Expr& x, const Bins& bins)
-        : Node(binned_type(x.type(), bins), {x, bins.numbers}), fold_(fold), axis_(bins.axis) {}
+    ScatterNode(Fold fold, const Expr& x, const Bins& bins, DType dtype)
+        : Node({dtype, replaced(x.shape(), bins.axis, bins.size), x.layout()}, {x, bins.numbers}),
+          fold_(fold),
+          axis_(bins.axis) {}
 
     std::string describe() const override { return fmt::format("reduce into {} bins", size()); }
 
@@ -42,24 +37,22 @@ public:
 
     Region demand(std::size_t input, const Region& window) const override {
         if (input == 1) return Node::demand(input, window);
-        Region region = dense::without_steps(window);
-        region[1] = {0, inputs()[0].shape()[1]};
-        return region;
+        return dense::slices_demand(inputs()[0].shape(), axis_, window);
     }
 
     TensorPtr lower(const Lowering& plan) const override {
         if (inputs()[0].is_sparse()) {
             return scatter_reduce(*plan.sparse(0), axis_, *plan.dense(1), size(), fold_);
         }
-        return scatter_reduce(plan.dense(0), plan.dense(1), size(), fold_, plan.window(),
-                              plan.exceeds_cache(0));
+        return scatter_reduce(plan.dense(0), axis_, plan.dense(1), size(), fold_, type().dtype,
+                              plan.window(), plan.exceeds_cache(0));
     }
 
     std::optional<Expr> vjp(std::size_t /*input*/, const Expr& self,
                             const Expr& any_grad) const override {
         const Bins bins{inputs()[1], size(), axis_};
-        const Expr x = cast(with_layout(inputs()[0], Layout::dense), self.dtype());
-        const Expr grad = with_layout(any_grad, Layout::dense);
+        const Expr x = cast(with_layout(inputs()[0], Layout::dense), folded_dtype(self.dtype()));
+        const Expr grad = cast(with_layout(any_grad, Layout::dense), x.dtype());
         const auto unless_nan = [&](const Expr& y) { return where(op::isnan(x), number(0.0), y); };
         switch (fold_) {
             case Fold::sum: return bins.spread(grad);
@@ -91,10 +84,14 @@ private:
 }  // namespace
 
 Expr Bins::fold(Fold fold, const Expr& x) const {
-    if (x.is_sparse()) return make_node<ScatterNode>(fold, x, *this);
-    const Expr rows = merge_axes(x, axis, axis + 1);
-    return reshape(make_node<ScatterNode>(fold, rows, Bins{numbers, size, 1}),
-                   binned_type(x.type(), *this).shape);
+    return this->fold(fold, x, folded_dtype(x.dtype()));
+}
+
+Expr Bins::fold(Fold fold, const Expr& x, DType dtype) const {
+    if (x.is_sparse())
+        return cast(make_node<ScatterNode>(fold, x, *this, folded_dtype(x.dtype())), dtype);
+    byte_count(x.dtype(), x.shape());
+    return make_node<ScatterNode>(fold, x, *this, dtype);
 }
 
 Expr Bins::sizes(std::size_t rank) const {

@@ -15,6 +15,8 @@ struct Bins {
     /// In x's layout, and the `folded_dtype` of its own, which the kernel must take. A sparse `x`
     /// leaves no bin empty.
     Expr fold(Fold fold, const Expr& x) const;
+    /// The same cast to `dtype`, so that a large result is never kept in the wider one.
+    Expr fold(Fold fold, const Expr& x, DType dtype) const;
 
     /// How many slices each bin has, ready to broadcast against a result of this rank.
     Expr sizes(std::size_t rank) const;

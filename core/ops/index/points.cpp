@@ -33,6 +33,8 @@ Shape Points::taken_shape(const Shape& shape) const {
 
 Expr take_points(const Expr& x, const Points& points) {
     if (x.is_sparse()) return take_sparse_points(x, points);
+    if (points.indices.size() == 1 && try_byte_count(x.dtype(), x.shape()))
+        return take_rows(x, points.indices[0], points.first_axis);
     const Expr rows = merge_axes(x, points.first_axis, points.end_axis());
     return reshape(take_rows(rows, row_numbers(x.shape(), points)), points.taken_shape(x.shape()));
 }

@@ -7,8 +7,8 @@
 
 namespace eindb {
 
-/// `x[:, numbers, :]`.
-Expr take_rows(const Expr& x, const Expr& numbers);
+/// `x[:, numbers, :]`, or the same along any axis of a tensor of any rank.
+Expr take_rows(const Expr& x, const Expr& numbers, std::size_t axis = 1);
 
 /// A copy of `x` after `x[:, numbers, :] = values`. Of repeated numbers, the last wins.
 Expr put_rows(const Expr& x, const Expr& numbers, const Expr& values);

@@ -8,6 +8,7 @@
 #include "core/ops/products.h"
 #include "core/ops/reduce/reduce_node.h"
 #include "core/ops/rewrite/from_statistics.h"
+#include "core/ops/rewrite/one_pass.h"
 #include "core/ops/shape/concatenate_node.h"
 #include "core/ops/shape/reshape_node.h"
 #include "core/ops/shape/view_node.h"
@@ -90,6 +91,8 @@ std::span<const Rule> rewrite_rules() {
         Rule{"merge views", merge_views},
         Rule{"merge reshapes", merge_reshapes},
         Rule{"merge concatenations", merge_concatenations},
+        Rule{"group in one pass", group_in_one_pass},
+        Rule{"roll in one pass", roll_in_one_pass},
         Rule{"sum of squares", square_while_summing},
         Rule{"sum of products", contract_products},
         Rule{"reduce by blocks", reduce_from_statistics},

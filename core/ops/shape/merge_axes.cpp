@@ -5,14 +5,6 @@
 
 namespace eindb {
 
-Shape merged_shape(const Shape& shape, std::size_t first, std::size_t end) {
-    const auto product = [&](std::size_t from, std::size_t to) {
-        return element_count(Shape(shape.begin() + static_cast<Index>(from),
-                                   shape.begin() + static_cast<Index>(to)));
-    };
-    return {product(0, first), product(first, end), product(end, shape.size())};
-}
-
 Expr merge_axes(const Expr& x, std::size_t first, std::size_t end) {
     if (!try_byte_count(x.dtype(), x.shape())) {
         fail(ErrorCode::too_large, "{} has 2^63 bytes or more; slice it first",

@@ -2,14 +2,12 @@
 
 // Reshapes that let a kernel ignore the rank of its input.
 
+#include "core/base/axes.h"
 #include "core/graph/expr.h"
 
 namespace eindb {
 
-/// Three extents: the products of those before `first`, from `first` up to `end`, and of the rest.
-Shape merged_shape(const Shape& shape, std::size_t first, std::size_t end);
-
-/// `x`, dense and in that shape.
+/// `x`, dense and in its `merged_shape`.
 Expr merge_axes(const Expr& x, std::size_t first, std::size_t end);
 
 /// `x` as a matrix in its own layout, whose rows run along `axis`.

@@ -47,19 +47,6 @@ Shape resolve_shape(const Expr& x, const Shape& requested) {
          to_string(requested));
 }
 
-/// The map for a reshape that only adds or removes axes of extent 1.
-std::optional<IndexMap> unit_axes_map(const Shape& input, const Shape& shape) {
-    IndexMap map{std::vector<IndexMap::InputAxis>(input.size()), shape};
-    std::size_t next = 0;
-    for (std::size_t axis = 0; axis < input.size(); ++axis) {
-        if (input[axis] == 1) continue;
-        while (next < shape.size() && shape[next] == 1) ++next;
-        if (next == shape.size() || shape[next] != input[axis]) return std::nullopt;
-        map.input_axes[axis].follows = next++;
-    }
-    return map;
-}
-
 }  // namespace
 
 TensorPtr ReshapeNode::lower(const Lowering& plan) const {
@@ -79,7 +66,7 @@ std::optional<Expr> ReshapeNode::vjp(std::size_t /*input*/, const Expr& /*self*/
 Expr reshape(const Expr& x, const Shape& shape) {
     Shape resolved = resolve_shape(x, shape);
     if (resolved == x.shape()) return x;
-    if (const auto map = unit_axes_map(x.shape(), resolved)) return view(x, *map);
+    if (const auto map = dense::unit_axes_map(x.shape(), resolved)) return view(x, *map);
     return make_node<ReshapeNode>(x, std::move(resolved));
 }
 

@@ -96,7 +96,7 @@ std::optional<Labels> sorting_positions(const Result& result) {
 }
 
 /// The axes now stand for something else, such as groups or frequencies.
-std::optional<Labels> replaced(const Result& result) {
+std::optional<Labels> redefined(const Result& result) {
     if (!result.keeps_rank()) return std::nullopt;
     Labels labels = result.labels();
     for (const std::size_t axis : result.axes()) labels.axes[axis] = {};
@@ -104,11 +104,11 @@ std::optional<Labels> replaced(const Result& result) {
 }
 
 std::optional<Labels> transformed_over_axes(const Result& result) {
-    return result.call["s"].is_none() ? replaced(result) : std::nullopt;
+    return result.call["s"].is_none() ? redefined(result) : std::nullopt;
 }
 
 std::optional<Labels> grouped(const Result& result) {
-    return result.index == 1 ? replaced(result) : std::nullopt;
+    return result.index == 1 ? redefined(result) : std::nullopt;
 }
 
 /// An axis keeps its coordinate if it keeps its extent. Any new axes come last.
@@ -271,7 +271,7 @@ constexpr auto label_table = std::to_array<LabelRow>({
      "sort partition argpartition topk roll repeat delete insert take_along_axis shuffle "
      "np.random.permutation np.random.permuted"},
     {sorting_positions, "argsort"},
-    {replaced, "fft ifft rfft irfft hfft ihfft fftshift ifftshift scatter_reduce _ufunc_reduceat"},
+    {redefined, "fft ifft rfft irfft hfft ihfft fftshift ifftshift scatter_reduce _ufunc_reduceat"},
     {transformed_over_axes, "fftn ifftn rfftn irfftn fft2 ifft2 rfft2 irfft2"},
     {grouped, "groupby"},
     {resized, "pad cumulative_sum cumulative_prod sliding_window_view"},
@@ -298,7 +298,7 @@ LabelRule rule_for(const LabelledCall& call) {
         return by_name;
     }();
     if (const auto found = rules.find(call.operation()); found != rules.end()) return found->second;
-    if (call.family() == "Elementwise") return elementwise;
+    if (call.family() == "Elementwise" || call.family() == "Dates") return elementwise;
     return call.family() == "Reductions" ? reduced : nullptr;
 }
 

@@ -266,7 +266,7 @@ def _is_mask(labels):
 
 
 def sel(tensor, indexers=None, method=None, tolerance=None, **labels):
-    """The elements whose coordinates have these labels, as in xarray; a slice includes both ends."""
+    """The elements whose coordinates have these labels, as in xarray; a slice has both ends."""
     if method is not None:
         _check_choice(method, "the method", _METHODS)
     elif tolerance is not None:
