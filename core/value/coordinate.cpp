@@ -24,6 +24,11 @@ public:
         std::string reason;
         bool operator==(const Lost&) const = default;
     };
+    struct Sliced {
+        IndexMap map;
+        Index length = 0;
+        bool operator==(const Sliced&) const = default;
+    };
     struct Taken {
         Expr key;
         bool operator==(const Taken& other) const { return key.is(other.key); }
@@ -34,7 +39,7 @@ public:
     struct Common {
         bool operator==(const Common&) const = default;
     };
-    using Step = std::variant<Stored, Lost, IndexMap, Taken, Joined, Common>;
+    using Step = std::variant<Stored, Lost, Sliced, Taken, Joined, Common>;
 
     template <class T>
     const T* as() const {
@@ -112,10 +117,11 @@ CoordinatePtr lost_coordinate(std::string reason) {
     return make_coordinate(LazyCoordinate::Lost{std::move(reason)});
 }
 
-CoordinatePtr sliced_coordinate(const CoordinatePtr& whole, const IndexMap& map) {
-    const IndexMap* earlier = whole != nullptr ? whole->as<IndexMap>() : nullptr;
-    if (earlier != nullptr) return make_coordinate(earlier->then(map), whole->inputs);
-    return make_coordinate(map, {whole});
+CoordinatePtr sliced_coordinate(const CoordinatePtr& whole, Index length, const IndexMap& map) {
+    if (whole == nullptr || map == IndexMap::identity({length})) return whole;
+    if (const auto* earlier = whole->as<LazyCoordinate::Sliced>())
+        return sliced_coordinate(whole->inputs[0], earlier->length, earlier->map.then(map));
+    return make_coordinate(LazyCoordinate::Sliced{map, length}, {whole});
 }
 
 CoordinatePtr taken_coordinate(const CoordinatePtr& whole, const Expr& key) {
@@ -147,7 +153,8 @@ std::optional<Expr> coordinate_values(const CoordinatePtr& coordinate) {
         if (!part) return std::nullopt;
         parts.push_back(*part);
     }
-    if (const auto* map = coordinate->as<IndexMap>()) return view(parts[0], *map);
+    if (const auto* sliced = coordinate->as<LazyCoordinate::Sliced>())
+        return view(parts[0], sliced->map);
     if (const auto* taken = coordinate->as<LazyCoordinate::Taken>())
         return gather(parts[0], {taken->key});
     return concatenate(parts, 0);

@@ -28,7 +28,8 @@ CoordinatePtr stored_coordinate(CoordinateSource source, std::string name, Index
 /// One that is not known any more. `reason` completes the words "it was lost when".
 CoordinatePtr lost_coordinate(std::string reason);
 
-CoordinatePtr sliced_coordinate(const CoordinatePtr& whole, const IndexMap& map);
+/// `whole` has `length` elements, and `map` gives a vector or one of them.
+CoordinatePtr sliced_coordinate(const CoordinatePtr& whole, Index length, const IndexMap& map);
 
 /// At a vector of positions, or where a mask is true.
 CoordinatePtr taken_coordinate(const CoordinatePtr& whole, const Expr& key);

@@ -137,12 +137,10 @@ Labels view_labels(const Value& x, const IndexMap& map) {
         const auto& [offset, step, follows] = map.input_axes[axis];
         if (follows) {
             const IndexMap cut{{{offset, step, 0}}, {map.shape[*follows]}};
-            const bool is_whole = cut == IndexMap::identity({shape[axis]});
-            result.axes[*follows] = {name,
-                                     is_whole ? coordinate : sliced_coordinate(coordinate, cut)};
+            result.axes[*follows] = {name, sliced_coordinate(coordinate, shape[axis], cut)};
         } else if (coordinate != nullptr) {
             const IndexMap element{{{offset, 1, std::nullopt}}, {}};
-            add_points(result, {{name, sliced_coordinate(coordinate, element)}});
+            add_points(result, {{name, sliced_coordinate(coordinate, shape[axis], element)}});
         }
     }
     return result;

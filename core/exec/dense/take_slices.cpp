@@ -40,7 +40,8 @@ public:
         const Array numbers = numbers_->read({region[axis_]}).contiguous();
         std::vector<RowMove> moves(region[axis_].count);
         for (Index i = 0; i < std::ssize(moves); ++i) moves[i] = {numbers.data<Index>()[i], i};
-        std::ranges::stable_sort(moves, {}, &RowMove::from);
+        std::ranges::sort(moves, {},
+                          [](const RowMove& move) { return std::pair(move.from, move.to); });
 
         for (auto first = moves.begin(); first != moves.end();) {
             const auto end = std::find_if(first, moves.end(), [&](const RowMove& move) {

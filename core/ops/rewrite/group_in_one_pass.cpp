@@ -136,7 +136,8 @@ private:
         }
         if (order_.empty()) {
             order_ = all_axes(positions.size());
-            std::ranges::stable_sort(order_, {}, [&](std::size_t i) { return positions[i]; });
+            std::ranges::sort(order_, {},
+                              [&](std::size_t i) { return std::pair(positions[i], i); });
         }
         positions = in_order(positions);
         const Expr whole = view(first->source, first->map);

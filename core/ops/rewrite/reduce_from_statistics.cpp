@@ -53,7 +53,7 @@ long double mean_square(const Summarized& x) {
 Scalar variance_of(const Summarized& x) { return from_double(mean_square(x)); }
 Scalar deviation_of(const Summarized& x) { return from_double(std::sqrt(mean_square(x))); }
 
-struct Statistic {
+struct StatisticRow {
     const Reduction* reduction;
     Wanted wanted;
     Scalar (*result)(const Summarized&);
@@ -63,21 +63,21 @@ struct Statistic {
     std::optional<double> nan_filler{};
 };
 
-const Statistic* statistic_for(const Reduction& reduce) {
+const StatisticRow* statistic_for(const Reduction& reduce) {
     static const std::array table{
-        Statistic{&reduction::sum, Wanted::totals, total_of, false, 0.0},
-        Statistic{&reduction::mean, Wanted::totals, total_of},
-        Statistic{&reduction::nanmean, Wanted::totals, total_of, true},
-        Statistic{&reduction::min, Wanted::min, lowest_of, false, HUGE_VAL},
-        Statistic{&reduction::max, Wanted::max, highest_of, false, -HUGE_VAL},
-        Statistic{&reduction::all, Wanted::min, lowest_of},
-        Statistic{&reduction::any, Wanted::max, highest_of},
-        Statistic{&reduction::real_var, Wanted::all_but_totals, variance_of},
-        Statistic{&reduction::real_std, Wanted::all_but_totals, deviation_of},
-        Statistic{&reduction::real_nanvar, Wanted::all_but_totals, variance_of, true},
-        Statistic{&reduction::real_nanstd, Wanted::all_but_totals, deviation_of, true},
+        StatisticRow{&reduction::sum, Wanted::totals, total_of, false, 0.0},
+        StatisticRow{&reduction::mean, Wanted::totals, total_of},
+        StatisticRow{&reduction::nanmean, Wanted::totals, total_of, true},
+        StatisticRow{&reduction::min, Wanted::min, lowest_of, false, HUGE_VAL},
+        StatisticRow{&reduction::max, Wanted::max, highest_of, false, -HUGE_VAL},
+        StatisticRow{&reduction::all, Wanted::min, lowest_of},
+        StatisticRow{&reduction::any, Wanted::max, highest_of},
+        StatisticRow{&reduction::real_var, Wanted::all_but_totals, variance_of},
+        StatisticRow{&reduction::real_std, Wanted::all_but_totals, deviation_of},
+        StatisticRow{&reduction::real_nanvar, Wanted::all_but_totals, variance_of, true},
+        StatisticRow{&reduction::real_nanstd, Wanted::all_but_totals, deviation_of, true},
     };
-    const auto* found = std::ranges::find(table, &reduce, &Statistic::reduction);
+    const auto* found = std::ranges::find(table, &reduce, &StatisticRow::reduction);
     return found != table.end() ? found : nullptr;
 }
 
@@ -90,8 +90,8 @@ Expr unknown_blocks(const StoredSource& source) {
 
 class StatisticNode final : public Node {
 public:
-    StatisticNode(const ReduceNode& reduce, const Statistic& statistic, const StoredSource& source,
-                  bool fills_nan)
+    StatisticNode(const ReduceNode& reduce, const StatisticRow& statistic,
+                  const StoredSource& source, bool fills_nan)
         : Node(reduce.type(), {unknown_blocks(source)}),
           statistic_(&statistic),
           source_(source),
@@ -117,7 +117,7 @@ public:
     }
 
 private:
-    const Statistic* statistic_;
+    const StatisticRow* statistic_;
     StoredSource source_;
     double divisor_;
     bool fills_nan_;
@@ -136,7 +136,7 @@ const Expr* with_nan_filled(const Expr& filled, double filler) {
 
 std::optional<Expr> reduce_from_statistics(const Expr& x) {
     const auto* node = x.rank() == 0 ? pending_as<ReduceNode>(x) : nullptr;
-    const Statistic* statistic = node != nullptr ? statistic_for(node->reduction()) : nullptr;
+    const StatisticRow* statistic = node != nullptr ? statistic_for(node->reduction()) : nullptr;
     if (statistic == nullptr) return std::nullopt;
 
     const Expr& operand = node->inputs()[0];

@@ -132,7 +132,7 @@ std::optional<Labels> differenced(const Result& result) {
     const std::size_t axis = result.axes()[0];
     const Index extent = result.source()->shape()[axis];
     const Slice later{.start = extent - result.shape[axis]};
-    labels->axes[axis].coordinate = sliced_coordinate(result.labels().axes[axis].coordinate,
+    labels->axes[axis].coordinate = sliced_coordinate(result.labels().axes[axis].coordinate, extent,
                                                       IndexMap::subscripted({extent}, {later}));
     return labels;
 }

@@ -217,7 +217,7 @@ def _each_label(name, coordinate, labels, method, tolerance):
         raise ValueError(f"'{name}' repeats a label, so it takes only one label or a slice")
 
     side = {"ffill": -direction, "pad": -direction, "bfill": direction, "backfill": direction}
-    exact = _neighbours(ascending, labels, side.get(method, 1))
+    exact = _neighbours(ascending, labels, side.get(method or "", 1))
     places = np.clip(exact, 0, count - 1)
     if method == "nearest":
         below = np.maximum(exact - 1, 0)
