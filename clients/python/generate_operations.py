@@ -60,6 +60,8 @@ LEFT_OUT = OF_TENSOR | OF_DATABASE | {"len", "persist", "seed"}
 LEFT_OUT |= {"default_rng", "finfo", "iinfo", "shuffle"}
 LEFT_OUT |= {"apply_along_axis", "apply_over_axes", "fromfunction", "piecewise", "vectorize"}
 LEFT_OUT |= {"mask_indices"}
+# A lazy tensor has no labels of its own; xarray keeps those.
+LEFT_OUT |= {"attrs", "coords", "dims", "isel", "sel"}
 # These write in place, which here is done by assignment.
 LEFT_OUT |= {"copyto", "fill", "fill_diagonal", "place", "put", "put_along_axis", "putmask"}
 

@@ -21,6 +21,7 @@ RUNNABLE_PAGES = [
     "examples.md",
     "http.md",
     "inspection.md",
+    "labels.md",
     "language.md",
     "sparse.md",
 ]

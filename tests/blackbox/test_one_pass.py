@@ -34,20 +34,21 @@ def stored(db, request):
 
 
 def check(db, program, rule, applies=True):
-    *steps, last = program.split("; ")
     scope = {"np": np, "windows": np.lib.stride_tricks.sliding_window_view, **TENSORS}
     with warnings.catch_warnings(action="ignore"):
-        exec("\n".join(steps), scope)
-        expected = eval(last, scope)
-    program = "\n".join(["windows = np.sliding_window_view", *steps, last])
-    found = db.evaluate(program)
+        expected = eval(program, scope)
+    # `pad` computes its widths, at which an explanation would stop.
+    context = db.request("POST", "/v1/contexts").json()["id"]
+    db.query(f"windows = np.sliding_window_view; result = {program}", context=context).ok()
+    plan = db.query("result", context=context, explain=True).json()["plan"]
+    found = db.evaluate("result", context=context)
+    db.request("DELETE", f"/v1/contexts/{context}").ok()
     assert (found.dtype, found.shape) == (expected.dtype, expected.shape), program
     if expected.dtype.kind == "f":
         tolerance = 1000 * np.finfo(expected.dtype).eps
         assert_allclose(found, expected, rtol=tolerance, atol=tolerance, err_msg=program)
     else:
         assert_array_equal(found, expected, program)
-    plan = db.query(program, explain=True).json()["plan"]
     assert any(f"rule '{rule}' applied" in step for step in plan) == applies, (program, plan)
 
 
@@ -200,14 +201,15 @@ def test_an_anomaly_is_stored_in_two_passes(tiled):
 def test_tiles_are_read_about_once(tiled):
     windows = "sliding_window_view(pad(x, [(4, 0), (0, 0), (0, 0)]), 5, 0)"
     for program, share in [
-        ("stack([nanmax(x[i : i + 5], 0) for i in range(0, 360, 5)])", 1.2),
-        ("stack([x[list(range(i, 360, 12))].std(0) for i in range(12)])", 1.2),
+        # Runs and windows that cross from one layer of tiles to the next share those layers.
+        ("stack([nanmax(x[i : i + 5], 0) for i in range(0, 360, 5)])", 1.5),
         (f"{windows}.sum(-1).max()", 1.5),
+        ("stack([x[list(range(i, 360, 12))].std(0) for i in range(12)])", 1.2),
         ("x[arange(360) % 3 == 0].sum()", 1.5),
         ("x[[5, 200]].sum()", 0.1),
         ("x[:, :, [5, 200, 6]].sum()", 0.3),
         ("x[permutation(360)][:, :9, :9].sum()", 0.1),
-        # Once from its tiles, and once from a spill in row-major order.
+        # Once from its tiles, and once from a spill of single slices.
         ("x[permutation(360)].sum()", 2.5),
     ]:
         read, _ = traffic_of(tiled, program, discard=True)

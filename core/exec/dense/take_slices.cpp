@@ -109,6 +109,13 @@ DensePtr take_whole_slices(const DensePtr& x, const DensePtr& numbers, std::size
             follows_layers(*numbers, wanted, grain[axis])) {
             return std::make_shared<TakenSlices>(x, numbers, axis, grain[axis], grain);
         }
+        const Shape slice = replaced(x->shape(), axis, Index{1});
+        if (exceeds_cache && byte_count(x->dtype(), slice) >= settings().block_bytes / 16) {
+            // Any order would come back to the same tiles, so copy them once into single slices.
+            const DensePtr copy = retile(x, whole(x->shape()), slice);
+            return std::make_shared<TakenSlices>(copy, numbers, axis, 1,
+                                                 replaced(copy->grain(), axis, Index{1}));
+        }
     } else if (axis + 2 < x->rank()) {
         // Large slices can be read in the boxes of a tiled neighbour, which merged ones could not.
         const Index slice_bytes = byte_count(x->dtype(), {merged[2]});

@@ -77,8 +77,9 @@ ElementwiseNode::ElementwiseNode(Kernel kernel, DType dtype, Unfilled unfilled,
       unfilled_(unfilled) {}
 
 std::span<const Rule> ElementwiseNode::rules() const {
-    // Only tests are ever replaced, and asking costs each node of each plan some time.
-    return type().dtype == DType::boolean ? rewrite_rules() : std::span<const Rule>();
+    // Only tests and `where` are ever replaced, and asking costs each node of each plan some time.
+    const bool may_be_replaced = type().dtype == DType::boolean || inputs().size() == 3;
+    return may_be_replaced ? rewrite_rules() : std::span<const Rule>();
 }
 
 TensorPtr ElementwiseNode::lower(const Lowering& plan) const {

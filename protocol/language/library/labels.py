@@ -143,6 +143,10 @@ def _missing(name, label, advice):
 def _bound(name, coordinate, direction, label, is_end):
     """How many elements come before the label, or also at it if it ends a slice."""
     values, value = _comparable(name, coordinate, label)
+    if isinstance(label, str) and coordinate.dtype.kind == "m":
+        # As in pandas, a slice that ends at "2 days" has all of that day.
+        units = [f"timedelta64[{unit}]" for unit in ("D", "h", "m", "s", "ms", "us", "ns")]
+        values = values.astype([one for one in units if value.astype(one) == value][0])
     if direction != 0:
         before = values < value if direction > 0 else values > value
         return int(np.count_nonzero(before | (values == value) if is_end else before))
