@@ -91,7 +91,8 @@ NOT_SWEPT = "save load append split partition argpartition unique_values"
 # Ours alone, or not called as in NumPy. They only move elements about, or describe a tensor.
 TAKE_ANY_DTYPE = """T slice sliding_window_view Dense.concatenate as_dense detach persist len item
     nnz nbytes itemsize layout schema summary to_string check fill choice shuffle permutation
-    np.random.permutation np.random.permuted year month day hour minute second dayofyear weekday"""
+    np.random.permutation np.random.permuted year month day hour minute second dayofyear weekday
+    dims attrs coords isel sel"""
 
 # They pass their work on to operations that do take times, or with these arguments do nothing.
 BEYOND_NUMPY = "average clip copyto digitize gaussian_filter inner"
