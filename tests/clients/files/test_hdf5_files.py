@@ -64,6 +64,12 @@ def test_numbers_groups_and_attributes(client, file, round_trip):
         assert result["scan/cube"].compression == "gzip"
 
 
+def test_a_large_attribute(round_trip, tmp_path):
+    with h5py.File(tmp_path / "in.h5", "w", libver="latest") as file:
+        file.attrs["wavelengths"] = np.arange(20_000.0)
+    assert_equal(contents(round_trip(tmp_path / "in.h5", "out.h5")), contents(tmp_path / "in.h5"))
+
+
 def test_strings_and_times(client, file, round_trip):
     file["genes"] = np.array(["TP53", "β-actin", ""], h5py.string_dtype())
     file["fixed"] = np.array([[b"ab", b"caf\xe9"]], "S9")

@@ -30,6 +30,7 @@ COLUMNS = {
         np.float64([0.1, NAN, -12345.678]),
     ),
     "text": (pa.array(["é", None, "b"], pa.large_string()), np.array(["é", "", "b"])),
+    "view": (pa.array(["é", None, "b"], pa.string_view()), np.array(["é", "", "b"])),
     "date": (
         pa.array([NOON.date(), None, datetime.date(1, 1, 1)]),
         np.array(["2020-06-01", "NaT", "0001-01-01"], "M8[D]"),
@@ -50,6 +51,7 @@ COLUMNS = {
     ),
     "matrix": (pa.array([[[1], [2]]] * 3), np.int64([[[1], [2]]] * 3)),
     "empty lists": (pa.array([[]] * 3, pa.list_(pa.int8())), np.empty((3, 0), np.int8)),
+    "null lists": (pa.array([None] * 3, pa.list_(pa.int8())), np.full((3, 1), NAN)),
     "tensor": (
         pa.FixedShapeTensorArray.from_numpy_ndarray(np.arange(12).reshape(3, 2, 2)),
         np.arange(12).reshape(3, 2, 2),
@@ -124,6 +126,7 @@ def test_what_no_tensor_holds_is_named(client, write, reported, tmp_path):
     table = {
         "km/h": [1, 2],
         "tokens": [[1], [2, 3]],
+        "tags": pa.array([[], None], pa.list_(pa.int8())),
         "image": [b"\x89PNG", b""],
         "essay": ["short", "x" * 4097],
         "money": [Decimal("0.12345678901234567890"), None],

@@ -22,6 +22,8 @@ from eindb._datasets import conventions
 _CODING = (*conventions.PACKING[1:], "units", "calendar")
 _LAYOUT = ("dtype", "char_dim_name", "zlib", "complevel", "shuffle")
 
+_PIECE_ELEMENTS = 1 << 20
+
 _TIME_UNITS = {"D": "days", "h": "hours", "m": "minutes", "s": "seconds"} | {
     "ms": "milliseconds",
     "us": "microseconds",
@@ -118,12 +120,12 @@ def _packed(member: Member, coding: dict[str, Any], dtype: Any) -> Member | None
     info = {"attrs": _attrs.to_json(member.attrs, member.notes)}
 
     def variable(values: Array) -> xr.Variable:
-        return xr.Variable("element", conventions.decoded(values.ravel(), info), None, encoding)
+        return xr.Variable("element", conventions.decoded(values, info), None, encoding)
 
     def pack(values: Array) -> Array:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Whatever they warn of has been checked.
-            return encode_cf_variable(variable(values)).values.astype(dtype, copy=False)
+            return np.asarray(encode_cf_variable(variable(values)).values, dtype)
 
     def survives(values: Array) -> bool:
         raw = xr.Variable("element", pack(values), with_plain_factors(attrs))
@@ -134,12 +136,25 @@ def _packed(member: Member, coding: dict[str, Any], dtype: Any) -> Member | None
 
     only_masks = dtype == member.dtype and coding.keys() <= {"_FillValue", "missing_value"}
     try:
-        fits = only_masks or all(survives(values) for _, values in member.blocks())
+        fits = only_masks or all(
+            survives(piece) for _, values in member.blocks() for piece in _pieces(values)
+        )
     except errors.Error:
         raise
     except (ArithmeticError, TypeError, ValueError):
         fits = False
-    return member.mapped(pack, dtype, attrs=attrs) if fits else None
+    if not fits:
+        return None
+    return member.mapped(
+        lambda values: np.concatenate([pack(piece) for piece in _pieces(values)]),
+        dtype,
+        attrs=attrs,
+    )
+
+
+def _pieces(values: Array) -> list[Array]:
+    """xarray makes many copies of what it encodes."""
+    return np.array_split(values.ravel(), 1 + values.size // _PIECE_ELEMENTS)
 
 
 def counted(times: Member, path: str) -> Member:

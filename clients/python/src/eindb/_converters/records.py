@@ -29,7 +29,7 @@ def _pair_of(complex_dtype: np.dtype[Any]) -> np.dtype[Any]:
 def _field(records: Member, name: str) -> Member:
     dtype, inner = records.dtype[name].base, records.dtype[name].shape
 
-    def read(region: Region) -> Array:
+    def read(region: Region) -> Any:
         outer, rest = region[: records.ndim], region[records.ndim :]
         values: Any = np.empty([part.stop - part.start for part in region], dtype)
         # Whole records take more memory than the field that was asked for.

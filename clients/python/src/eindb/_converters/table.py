@@ -72,7 +72,7 @@ FORMATS = (
     ),
     Format("ome", "OME-TIFF", "tiff", "tiff", (".ome.tif", ".ome.tiff"), options={"kind": "ome"}),
     Format("imagej", "TIFF", "tiff", "tiff", options={"kind": "imagej"}),
-    Format("parquet", "Parquet", "parquet", "parquet", (".parquet", ".pq"), (b"PAR1",)),
+    Format("parquet", "Parquet", "parquet", "parquet", (".parquet", ".pq"), (b"PAR1\x15",)),
     Format(
         *("pt", "PyTorch", "pytorch", "torch"),
         endings=(".pt", ".pth", ".ckpt"),

@@ -21,6 +21,8 @@ from eindb._converters.tree import Member
 from eindb._progress import Progress
 
 BOOL = np.dtype(bool)
+# Few of Arrow's functions take these strings.
+_VIEW = pa.string_view()
 
 # Categories are kept for their order, and for those that are unused.
 _MOST_CATEGORIES = 10_000
@@ -60,13 +62,14 @@ def survey(kind: Any, batches: Iterable[Any], progress: Progress) -> Survey:
     element, depth = element_of(kind), _depth_of(kind)
     dtype = _to_numpy(pa.array([], element)).dtype
     inner: list[int | None] = [None] * depth
-    has_nulls = is_ambiguous = False
+    has_nulls = has_null_rows = is_ambiguous = False
     categories: dict[Any, None] = {}
     for batch in batches:
         if pa.types.is_dictionary(kind) and len(categories) <= _MOST_CATEGORIES:
             categories |= dict.fromkeys(batch.dictionary[: _MOST_CATEGORIES + 1].to_pylist())
-        elements, present = _flattened(batch, inner)
+        elements, _ = _flattened(batch, inner)
         has_nulls |= elements.null_count > 0 or len(elements) < len(batch) * _size(inner)
+        has_null_rows |= batch.null_count > 0
         values = _to_numpy(elements.drop_null())
         if dtype.kind in "iu":
             is_ambiguous |= bool(((values > 2**53) | (values < -(2**53))).any())
@@ -74,11 +77,14 @@ def survey(kind: Any, batches: Iterable[Any], progress: Progress) -> Survey:
             is_ambiguous |= bool(_is_stand_in(values).any())
         progress.advance(batch.nbytes)
 
+    if has_null_rows and 0 in inner:
+        raise Unfit("its lists are empty or null, which a tensor cannot tell apart")
     nulls: Any = ("beside" if is_ambiguous else "within") if has_nulls else None
     if nulls == "within" and dtype.kind in "biu":
         dtype = np.dtype(float)
     is_kept = 0 < len(categories) <= _MOST_CATEGORIES and all(type(c) is str for c in categories)
-    shape = _tensor_shape(kind) or tuple(extent or 0 for extent in inner)
+    # A list that is always null gets one element, to say so.
+    shape = _tensor_shape(kind) or tuple(int(has_nulls) if n is None else n for n in inner)
     return Survey(element, shape, dtype, nulls, list(categories) if is_kept else None)
 
 
@@ -132,6 +138,7 @@ def _flattened(array: Any, inner: list[Any]) -> tuple[Any, Array]:
         present[present] = np.asarray(array.is_valid())
         present, array = np.repeat(present, inner[axis] or 0), array.flatten()
     array = array.storage if isinstance(array, pa.ExtensionArray) else array
+    array = array.cast(pa.large_string()) if array.type == _VIEW else array
     return array.dictionary_decode() if pa.types.is_dictionary(array.type) else array, present
 
 
@@ -149,9 +156,7 @@ def _to_numpy(elements: Any) -> Array:
     elif types.is_time(kind):
         counts = elements.view(pa.int32() if types.is_time32(kind) else pa.int64())
         elements = counts.cast(pa.int64()).cast(pa.duration(kind.unit))
-    elif types.is_string_view(kind):
-        elements = elements.cast(pa.large_string())
-    elif not (types.is_primitive(kind) or types.is_string(kind) or types.is_large_string(kind)):
+    elif not (types.is_primitive(kind) or kind in (pa.string(), pa.large_string(), _VIEW)):
         raise Unfit(f"no tensor holds values of the type {kind}")
     return np.asarray(elements.to_numpy(zero_copy_only=False))
 

@@ -34,9 +34,9 @@ class _NotFollowed(Exception):
     """Says why a link leads to nothing that is read."""
 
 
-def open_file(path: Path, mode: str = "r") -> Any:
+def open_file(path: Path, mode: str = "r", **options: Any) -> Any:
     # Whole chunks are read and written, and each open dataset would have a cache of its own.
-    return h5py.File(path, mode, rdcc_nbytes=0)
+    return h5py.File(path, mode, rdcc_nbytes=0, **options)
 
 
 @contextmanager
@@ -184,7 +184,8 @@ def _attrs_of(holder: Any, path: str, report: Report) -> dict[str, Any]:
 
 
 def write(tree: Node, path: Path, report: Report) -> None:
-    with open_file(path, "x") as file:
+    # Before version 1.8, an attribute had at most 64 KiB.
+    with open_file(path, "x", libver=("v108", "v110")) as file:
         _write_group(encoded(tree, report), file, "", report)
 
 

@@ -119,15 +119,16 @@ def _check_name(name: str) -> None:
 
 def _write_array(member: Member, store: Any, path: str, version: int) -> None:
     attrs, options = dict(member.attrs), {}
-    is_number = member.dtype.kind in "iufc"
+    # xarray has a place for it in each version.
+    is_masked = member.dtype.kind in "iufc" and member.dims is not None and "_FillValue" in attrs
+    fill = np.ravel(attrs.pop("_FillValue"))[0] if is_masked else None
     if version == 2:
-        is_masked = is_number and member.dims is not None
-        options["fill_value"] = attrs.pop("_FillValue", None) if is_masked else None
+        options["fill_value"] = fill
         attrs |= {} if member.dims is None else {_DIMS: list(member.dims)}
     else:
         options["dimension_names"] = member.dims
-        if is_number and member.dims is not None and "_FillValue" in attrs:
-            attrs["_FillValue"] = FillValueCoder.encode(attrs["_FillValue"], member.dtype)
+        if fill is not None:
+            attrs["_FillValue"] = FillValueCoder.encode(fill, member.dtype)
     chunk = block_shape(member.shape, member.item_size * _CHUNKS_PER_BLOCK, member.chunk)
     array = _zarr.create_array(
         store,
