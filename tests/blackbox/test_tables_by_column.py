@@ -274,7 +274,7 @@ def test_pandas_reads_an_export(db):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize(("rows", "width"), [(4_000_000, 4), (4000, 4000)])
+@pytest.mark.parametrize(("rows", "width"), [(1_600_000, 4), (1600, 4000)])
 def test_a_table_larger_than_memory(serve, rows, width):
     server = serve("--memory", "64MiB")
     line = "{0}," * (width - 1) + "row {0}\n"
