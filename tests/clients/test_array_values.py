@@ -1,6 +1,7 @@
 """Arrays have values, which the server keeps: what is sent, computed, freed and lost."""
 
 import copy
+import gc
 import multiprocessing
 import pickle
 import subprocess
@@ -88,6 +89,10 @@ def test_a_local_array_is_sent_once_and_its_facts_are_remembered(client, traffic
 
 @pytest.mark.parametrize("is_watched", [False, True])
 def test_iterating_keeps_requests_and_plans_short(client, traffic, is_watched):
+    # The next request frees the arrays of earlier tests, which share the context.
+    gc.collect()
+    xp.asarray(0)
+    traffic.requests.clear()
     x, expected, longest_plan = xp.asarray(V), V, 0
     one_iteration = len((xp.cumulative_sum(x) / 3).explain())
     for _ in range(150):

@@ -149,6 +149,14 @@ def test_times_and_strings_are_fetched_where_xarray_must_have_them(client, local
         xr.testing.assert_allclose(found.as_numpy(), compute(local.isel(time=slice(40))))
 
 
+@pytest.mark.parametrize("reduction", ["count", "max", "mean", "std", "sum"])
+def test_the_planner_recognises_what_xarray_sends(client, reduction):
+    a = client.open_dataset("ds").a
+    groups = [a.groupby("time.month"), a.resample(time="MS")]
+    for rule, source in [*(("group", each) for each in groups), ("roll", a.rolling(time=30))]:
+        assert f"'{rule} in one pass'" in "".join(getattr(source, reduction)().data.explain())
+
+
 def test_many_groups_need_few_requests(client, local, traffic):
     a = client.open_dataset("ds").a
     traffic.requests.clear()

@@ -112,11 +112,11 @@ class Array(Tensor):
             return super().imag
         return type(self)(["zeros_like(", self, ")"], facts=self._facts)
 
-    def astype(self, dtype: Any, *more: Any, **options: Any) -> Tensor:  # type: ignore[override]
+    def astype(self, dtype: Any, *more: Any, **options: Any) -> Tensor:
         """To average durations, xarray takes their counts for dates, as NumPy allows."""
-        is_relabelled = "timedelta" in self._facts.dtype and "datetime" in dtype_name(dtype)
-        counts = self.astype("int64") if is_relabelled else super()
-        return counts.astype(dtype, *more, **options)
+        if "timedelta" in self._facts.dtype and "datetime" in dtype_name(dtype):
+            return self.astype("int64").astype(dtype, *more, **options)
+        return super().astype(dtype, *more, **options)
 
     def __len__(self) -> int:
         return self.shape[0] if self.shape else super().__len__()

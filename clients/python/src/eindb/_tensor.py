@@ -275,7 +275,7 @@ class Tensor(Expression, Methods["Tensor"]):
     def __dlpack_device__(self) -> tuple[int, int]:
         return _DLPACK_CPU
 
-    def item(self, *index: Any) -> Any:  # type: ignore[override]
+    def item(self, *index: Any) -> Any:
         """The only element, or the one at an index, as Python's number, string or time."""
         element = super().item(*index)
         return element.item() if isinstance(element, np.generic) else element
