@@ -205,6 +205,7 @@ def test_tiles_are_read_about_once(tiled):
         ("stack([nanmax(x[i : i + 5], 0) for i in range(0, 360, 5)])", 1.5),
         (f"{windows}.sum(-1).max()", 1.5),
         ("stack([x[list(range(i, 360, 12))].std(0) for i in range(12)])", 1.2),
+        (f"n = {windows}.sum(-1); where(n > 0, n, 0).max()", 1.5),
         ("x[arange(360) % 3 == 0].sum()", 1.5),
         ("x[[5, 200]].sum()", 0.1),
         ("x[:, :, [5, 200, 6]].sum()", 0.3),

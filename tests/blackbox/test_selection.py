@@ -87,7 +87,7 @@ REFUSED = [
     ("rising", -11, FFILL, "index_error", "ffill"),
     ("rising", 46, BFILL, "index_error", "bfill"),
     ("rising", 7, {**NEAREST, "tolerance": 1}, "index_error", "allows"),
-    ("rising", 5, {"tolerance": 1}, "bad_request", "needs a method"),
+    ("rising", [5], {"tolerance": 1}, "bad_request", "needs a method"),
     ("rising", 5, {"method": "linear"}, "bad_request", "'nearest'"),
     ("rising", slice(0, 5), NEAREST, "bad_request", "no method"),
     ("rising", "2007", {}, "type_error", "float64"),

@@ -22,6 +22,9 @@ public:
         return fmt::format("rolling window of {}", rolling_.run.length);
     }
 
+    /// Low enough that a result beyond memory is computed again rather than spilled.
+    int cost() const override { return 40; }
+
     Region demand(std::size_t /*input*/, const Region& window) const override {
         return rolling_.demand(type().shape, window);
     }
