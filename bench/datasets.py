@@ -33,7 +33,7 @@ def real_arrays() -> dict[str, NDArray[Any]]:
         "A1B air temperature to two decimals": air.round(2),
         "OSTIA sea temperature": _climate("ostia_monthly.nc", "surface_temperature"),
         "hybrid height": _climate("hybrid_height.nc", "air_potential_temperature"),
-        "the astronaut": skimage.data.astronaut(),  # type: ignore[no-untyped-call]
+        "the astronaut": skimage.data.astronaut(),
         "a bfloat16 weight matrix": checkpoint()["model.layers.10.mlp.up_proj.weight"],
     }
 

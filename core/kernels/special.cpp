@@ -20,7 +20,7 @@ double digamma(double x) {
     using std::numbers::pi;
     if (x <= 0) return digamma(1 - x) - pi / std::tan(pi * (x - std::floor(x)));
     double steps = 0;
-    for (; x < 16; ++x) steps += 1 / x;
+    while (x < 16) steps += 1 / x++;
     const double r = 1 / (x * x);
     const double tail =
         r * (1. / 12 - r * (1. / 120 - r * (1. / 252 - r * (1. / 240 - r * (1. / 132)))));

@@ -61,7 +61,7 @@ public:
 
     template <PlainNumber T>
     T number() {
-        T value{};
+        T value;
         std::memcpy(&value, raw(sizeof value).data(), sizeof value);
         return value;
     }

@@ -21,9 +21,8 @@ bool visit_precise_dtype(DType dtype, const Visitor& visitor) {
 }
 
 void check_finite(const Array& matrices, std::string_view wanted) {
-    const auto* parts = matrices.data<double>();
-    if (!std::all_of(parts, parts + matrices.size_bytes() / sizeof(double),
-                     [](double part) { return std::isfinite(part); })) {
+    const std::span parts(matrices.data<double>(), matrices.size_bytes() / sizeof(double));
+    if (!std::ranges::all_of(parts, [](double part) { return std::isfinite(part); })) {
         fail(ErrorCode::non_finite, "a matrix with NaN or infinity has no {}", wanted);
     }
 }
