@@ -47,6 +47,8 @@ public:
         const bool thorough = effort_ == Effort::max;
         const std::optional<DecimalFit> fit = fit_decimals(words_);
         if (fit && fit->exact) try_decimals(fit->digits);
+        // Exact fractions are far shorter as integers than as any residuals of their floats.
+        if (best_ && fit->digits > 0 && !thorough) return std::move(best_);
         if (thorough || (!best_ && suits_dictionary(words_))) try_dictionary();
         if (fit && !fit->exact && (thorough || !best_)) try_decimals(fit->digits);
         try_residuals(Method::residuals, {});

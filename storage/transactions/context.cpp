@@ -37,7 +37,10 @@ public:
         return source_.statistics(number);
     }
     std::vector<Stretch> stretches() const override { return source_.stretches(); }
-    void count_as_read(const Region& region) const override { note(region); }
+    void count_as_read(const Region& region) const override {
+        note(region);
+        source_.count_as_read(region);
+    }
     Cost cost_of_reading(const Region& region, const BlockFilter& skipped) const override {
         return source_.cost_of_reading(region, skipped);
     }

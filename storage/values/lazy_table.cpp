@@ -40,6 +40,10 @@ SlotPtr LazyTable::find(const std::string& key) const {
     return whole().slots()[key];
 }
 
+void LazyTable::expect_lookups(Index count) const {
+    if (!is_loaded_ && count > *lookups_left_) whole();
+}
+
 const SlotTable& LazyTable::whole() const {
     if (is_loaded_) return *table_;
     const std::lock_guard lock(mutex_);

@@ -19,6 +19,8 @@ public:
     LazyTable(const Blobs& blobs, VersionPtr version, TableDetail detail);
 
     SlotPtr find(const std::string& key) const;
+    /// Reads the table whole now, on all threads, if that many calls of `find` would come to it.
+    void expect_lookups(Index count) const;
     const SlotTable& whole() const;
 
 private:

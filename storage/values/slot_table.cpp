@@ -1,13 +1,18 @@
 #include "storage/values/slot_table.h"
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "core/base/grid.h"
 #include "core/base/job.h"
+#include "core/base/parallel.h"
 #include "storage/catalog/keys.h"
 
 namespace eindb::storage {
 namespace {
+
+constexpr Index least_blocks_per_part = 1024;
 
 /// Reads the slot whose newest visible row is `newest`, and as many older rows as that rests on.
 SlotPtr read_slot(const Row& newest, RowCursor& older) {
@@ -37,15 +42,24 @@ SlotPtr outline_slot(const Row& newest) {
         Slot{.size = top.size, .patch_row = newest.key, .stamp = top.stamp});
 }
 
-SlotTable read_table(const Blobs& blobs, const Version& version, TableDetail detail) {
+/// The keys at which the parts of a table start, and last the key at which it ends.
+std::vector<std::string> part_bounds(const Version& version) {
     const std::string generation = keys::slots(version.tensor, version.generation);
+    if (version.is_sparse()) return {generation, past_prefix(generation)};
+    const Index blocks = Grid(version.type.shape, version.packing.cell).size();
+    const Index parts = std::clamp<Index>(blocks / least_blocks_per_part, 1, 2 * thread_count());
+    std::vector<std::string> bounds{generation};
+    for (Index part = 1; part < parts; ++part)
+        bounds.push_back(generation + big_endian(blocks / parts * part));
     // Blocks past the last were appended later.
-    const std::string end =
-        version.is_sparse() || version.packing.tail
-            ? past_prefix(generation)
-            : generation + big_endian(Grid(version.type.shape, version.packing.cell).size());
+    bounds.push_back(version.packing.tail ? past_prefix(generation)
+                                          : generation + big_endian(blocks));
+    return bounds;
+}
+
+SlotTable::Changes read_slots(RowCursor cursor, const Version& version, TableDetail detail) {
+    const std::string generation = keys::slots(version.tensor, version.generation);
     SlotTable::Changes slots;
-    RowCursor cursor(blobs.rows(), generation, end);
     while (const Row* row = cursor.next()) {
         check_job();
         const std::string_view prefix = keys::without_stamp(row->key);
@@ -59,7 +73,18 @@ SlotTable read_table(const Blobs& blobs, const Version& version, TableDetail det
             cursor.skip_to(past_prefix(std::string(prefix)));
         }
     }
-    return SlotTable().with(std::move(slots));
+    return slots;
+}
+
+SlotTable read_table(const Blobs& blobs, const Version& version, TableDetail detail) {
+    const std::vector<std::string> bounds = part_bounds(version);
+    std::vector<SlotTable::Changes> parts(bounds.size() - 1);
+    parallel_for(std::ssize(parts), [&](Index i) {
+        parts[i] = read_slots({blobs.rows(), bounds[i], bounds[i + 1]}, version, detail);
+    });
+    SlotTable table;
+    for (SlotTable::Changes& part : parts) table = table.with(std::move(part));
+    return table;
 }
 
 std::optional<SlotTable> cached_table(cache::Key key) {

@@ -1,5 +1,6 @@
 #include "storage/values/stored_tensor.h"
 
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -38,7 +39,7 @@ public:
 
     void read_into(const Region& region, const Array& out) const override {
         // Even a small region may cross many blocks, which are then loaded in parallel.
-        std::vector<std::pair<const Zone*, Grid::Overlap>> missing;
+        std::vector<std::tuple<const Zone*, Grid::Overlap, SlotPtr>> missing;
         const auto copy = [&](const Array& block, const Grid::Overlap& overlap) {
             copy_elements(block.slice(overlap.in_cell), out.slice(overlap.in_region));
         };
@@ -51,18 +52,24 @@ public:
                     copy(array_of(*bytes, dtype(), shape_of(zone.grid.region(overlap.number))),
                          overlap);
                 } else {
-                    missing.emplace_back(&zone, overlap);
+                    missing.emplace_back(&zone, overlap, slot);
                 }
             });
         }
         parallel_for(std::ssize(missing), [&](Index i) {
-            const auto& [zone, overlap] = missing[i];
-            copy(block_of(*zone, overlap.number), overlap);
+            const auto& [zone, overlap, slot] = missing[i];
+            copy(block_in(slot, *zone, overlap.number), overlap);
         });
     }
 
     std::optional<Statistics> statistics(Index number) const override {
         return is_tiled(number) ? statistics_in(zones_.front(), number) : std::nullopt;
+    }
+
+    /// The statistics of those blocks will be asked for next.
+    void count_as_read(const Region& region) const override {
+        const Index blocks = grid().cells_within(region);
+        with_tensor_name(options_.name, [&] { table_.expect_lookups(blocks); });
     }
 
     std::vector<Stretch> stretches() const override {
@@ -141,8 +148,11 @@ private:
     }
 
     Array block_of(const Zone& zone, Index number) const {
+        return block_in(find(zone, number), zone, number);
+    }
+
+    Array block_in(const SlotPtr& slot, const Zone& zone, Index number) const {
         Shape extents = shape_of(zone.grid.region(number));
-        const SlotPtr slot = find(zone, number);
         const std::size_t length = element_count(extents) * item_size(dtype());
         const Bytes bytes =
             slot

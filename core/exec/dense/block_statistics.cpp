@@ -37,13 +37,18 @@ Statistics merge_blocks(const StoredBlocks& tensor, const Region& region, const 
             all.add(merge_blocks(*stretch.blocks, stretch.part_of(region), recall, compute));
         return all;
     }
-    const auto part_of = [&](const Grid::Overlap& overlap) {
-        std::optional<Statistics> known = tensor.statistics(overlap.number);
-        if (known) known = recall(*known, elements_in(overlap.in_cell));
-        return known ? *known : compute(tensor, subregion(region, overlap.in_region));
+    struct Part {
+        Index block;
+        Index elements;
+    };
+    const auto part_of = [&](const Part& part) {
+        std::optional<Statistics> known = tensor.statistics(part.block);
+        if (known) known = recall(*known, part.elements);
+        if (known) return *known;
+        return compute(tensor, *intersection(region, tensor.grid().region(part.block)));
     };
     Statistics all;
-    std::vector<Grid::Overlap> round;
+    std::vector<Part> round;
     const auto merge_round = [&] {
         std::vector<Statistics> spans(ceil_div(std::ssize(round), blocks_per_span));
         parallel_for(std::ssize(spans), [&](Index span) {
@@ -54,7 +59,7 @@ Statistics merge_blocks(const StoredBlocks& tensor, const Region& region, const 
         round.clear();
     };
     tensor.grid().for_each_overlap(region, [&](const Grid::Overlap& overlap) {
-        round.push_back(overlap);
+        round.push_back({overlap.number, elements_in(overlap.in_cell)});
         if (std::ssize(round) == spans_per_round * blocks_per_span) merge_round();
     });
     merge_round();
