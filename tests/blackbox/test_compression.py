@@ -148,6 +148,7 @@ def test_replacing_a_sparse_tensor_keeps_its_pages(serve):
     body = io.BytesIO()
     scipy.sparse.save_npz(body, scipy.sparse.random_array((2000, 2000), density=0.05, rng=0))
     stored = server.put("a", body.getvalue(), chain="block")["stored_bytes"]
+    server.restart()  # or the catalog might flush its log meanwhile
     before = server.file_traffic().written
     server.put("a", body.getvalue())
     assert server.file_traffic().written - before < stored / 20
