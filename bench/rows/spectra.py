@@ -58,7 +58,7 @@ def largest_singular_values(bench: Bench, server: Server) -> None:
     values = bench.random.random(count)
     matrix = scipy.sparse.csr_array((values, (rows, columns)), (side, side))
     server.query(
-        f"save('s', Sparse.load([{side}, {side}], float64, coords=coords, values=values))",
+        f"save('s', Sparse.load([{side}, {side}], dtype=float64, coords=coords, values=values))",
         {"coords": np.stack([rows, columns], 1), "values": values},
     ).ok()
 

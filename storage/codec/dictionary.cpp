@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <functional>
 #include <numeric>
 #include <type_traits>
@@ -21,20 +22,31 @@ std::size_t most_values(std::size_t count) { return std::min<std::size_t>(count 
 
 std::size_t rank_width(std::size_t values) { return values <= 256 ? 1 : 2; }
 
-/// Sorts words by their values, as far as that can be told without a dtype.
+/// The positions of distinct words in the order of their values, as far as that can be told without
+/// a dtype.
 template <class T>
-void sort_words(std::span<T> words, bool floats) {
-    const Mapping mapping{.floats = floats};
-    auto* const bytes = std::as_writable_bytes(words).data();
-    word_loops(sizeof(T)).map(bytes, bytes, words.size(), mapping);
-    if constexpr (sizeof(T) == 1) {
-        std::ranges::sort(words);
-    } else {
-        thread_local const hwy::Sorter sorter;
-        sorter(reinterpret_cast<std::make_signed_t<T>*>(words.data()), words.size(),
-               hwy::SortAscending());
+std::vector<std::uint16_t> order_of(std::span<const T> words, bool floats) {
+    std::vector<T> keys(words.size());
+    word_loops(sizeof(T)).map(std::as_bytes(words).data(),
+                              std::as_writable_bytes(std::span(keys)).data(), words.size(),
+                              {.floats = floats});
+    constexpr T sign = T{1} << (8 * sizeof(T) - 1);
+    constexpr bool is_wide = sizeof(T) == 8;
+    std::vector<std::conditional_t<is_wide, hwy::uint128_t, std::uint64_t>> pairs(words.size());
+    for (std::size_t i = 0; i < words.size(); ++i) {
+        const std::uint64_t key = sizeof(T) == 1 ? keys[i] : keys[i] ^ sign;
+        if constexpr (is_wide) {
+            pairs[i] = {.lo = i, .hi = key};
+        } else {
+            pairs[i] = key << 16U | i;
+        }
     }
-    word_loops(sizeof(T)).unmap(bytes, words.size(), mapping);
+    thread_local const hwy::Sorter sorter;
+    sorter(pairs.data(), pairs.size(), hwy::SortAscending());
+    std::vector<std::uint16_t> order(words.size());
+    // A pair's lowest bytes come first.
+    for (std::size_t i = 0; i < words.size(); ++i) std::memcpy(&order[i], &pairs[i], 2);
+    return order;
 }
 
 /// Numbers distinct words from 0, in the order in which they are first seen.
@@ -42,46 +54,53 @@ template <class T>
 class Numbering {
 public:
     explicit Numbering(std::size_t most)
-        : bits_(std::min<int>(std::bit_width(4 * most), 8 * sizeof(T))),
-          slots_(sizeof(std::uint16_t) << bits_) {
+        : most_(most),
+          bits_(std::min<int>(std::bit_width(4 * most), 8 * sizeof(T))),
+          slots_(sizeof(std::uint16_t) << bits_),
+          values_(most + 1) {
         std::ranges::fill(slots_.bytes(), std::byte{0xFF});
-        values_.reserve(most + 1);
     }
 
-    /// Gives `UINT16_MAX` if very many words collide, which would take quadratic time.
-    [[gnu::always_inline]] std::uint16_t number(T word) {
-        const auto found = load<std::uint16_t>(slots_.data(), hash(word));
-        return found != vacant && values_[found] == word ? found : search(word);
+    /// Writes a 16-bit number for each word, once. Gives up at more than `most` values, or if very
+    /// many collide, which would take quadratic time.
+    bool number(Bytes words, std::byte* numbers) {
+        // Copies, since a store of bytes could change any member.
+        std::byte* const slots = slots_.data();
+        T* const values = values_.data();
+        const std::size_t most = most_;
+        const int bits = bits_;
+        const std::size_t mask = (std::size_t{1} << bits) - 1;
+        std::size_t size = 0;
+        for (std::size_t i = 0; i < words.size() / sizeof(T); ++i) {
+            const T word = load<T>(words.data(), i);
+            const std::size_t home = bits == 8 * sizeof(T) ? word : hash_bits(word, bits);
+            // Whether a word is new cannot be predicted, so a vacant slot is made to match it.
+            values[size] = word;
+            std::size_t slot = home;
+            std::size_t number = std::min<std::size_t>(load<std::uint16_t>(slots, slot), size);
+            for (std::size_t probe = 1; values[number] != word; ++probe) {
+                if (probe == most_probes) return false;
+                slot = (home + probe) & mask;
+                number = std::min<std::size_t>(load<std::uint16_t>(slots, slot), size);
+            }
+            store<std::uint16_t>(slots, slot, number);
+            store<std::uint16_t>(numbers, i, number);
+            size += number == size ? 1 : 0;
+            if (size > most) return false;
+        }
+        values_.resize(size);
+        return true;
     }
 
-    const std::vector<T>& values() const { return values_; }
+    std::span<const T> values() const { return values_; }
 
 private:
-    static constexpr std::uint16_t vacant = UINT16_MAX;
     /// Enough for any sample.
     static constexpr std::size_t most_probes = Sample::capacity;
 
-    std::size_t hash(std::uint64_t word) const {
-        return bits_ == 8 * sizeof(T) ? word : hash_bits(word, bits_);
-    }
-
-    std::uint16_t search(T word) {
-        const std::size_t mask = (std::size_t{1} << bits_) - 1;
-        const std::size_t home = hash(word);
-        for (std::size_t probe = 0; probe < most_probes; ++probe) {
-            const std::size_t slot = (home + probe) & mask;
-            const auto found = load<std::uint16_t>(slots_.data(), slot);
-            if (found == vacant) {
-                store<std::uint16_t>(slots_.data(), slot, values_.size());
-                values_.push_back(word);
-                return values_.size() - 1;
-            }
-            if (values_[found] == word) return found;
-        }
-        return vacant;
-    }
-
+    std::size_t most_;
     int bits_;
+    /// A vacant one holds `UINT16_MAX`.
     Scratch slots_;
     std::vector<T> values_;
 };
@@ -91,10 +110,11 @@ bool sample_suits(const Words& words) {
     const Sample sample(words.bytes, sizeof(T));
     const std::size_t most = most_values(words.count());
     Numbering<T> numbering(Sample::capacity);
+    std::array<std::uint16_t, Sample::capacity> numbers{};
+    numbering.number({sample.data(), sample.count() * sizeof(T)},
+                     std::as_writable_bytes(std::span(numbers)).data());
     std::array<std::uint16_t, Sample::capacity> counts{};
-    for (std::size_t i = 0; i < sample.count(); ++i) {
-        ++counts[numbering.number(load<T>(sample.data(), i))];
-    }
+    for (std::size_t i = 0; i < sample.count(); ++i) ++counts[numbers[i]];
     // Chao's estimate of the values that the sample missed, from those that it met once and twice.
     const std::size_t seen = numbering.values().size();
     const std::size_t once = std::ranges::count(counts, 1);
@@ -102,8 +122,9 @@ bool sample_suits(const Words& words) {
     const std::size_t missed = sample.count() < words.count() ? once * once / (2 * twice + 2) : 0;
     if (seen < 2 || seen + missed > most) return false;
 
-    std::vector<T> values = numbering.values();
-    sort_words<T>(values, words.floats);
+    std::vector<T> values;
+    for (const std::size_t number : order_of(numbering.values(), words.floats))
+        values.push_back(numbering.values()[number]);
     const T step =
         T{1} << std::countr_zero(std::reduce(values.begin(), values.end(), T{0}, std::bit_or<T>()));
     std::size_t adjacent = 0;
@@ -118,21 +139,16 @@ bool sample_suits(const Words& words) {
 template <class T>
 bool write_ranked(Encoder& out, const Words& words, Effort effort) {
     const std::size_t count = words.count();
-    const std::size_t most = most_values(count);
-    const std::byte* const bytes = words.bytes.data();
     const Scratch ranks(count * sizeof(std::uint16_t));
     std::byte* const numbers = ranks.data();
-    Numbering<T> numbering(most + 1);
-    for (std::size_t i = 0; i < count; ++i) {
-        const std::uint16_t number = numbering.number(load<T>(bytes, i));
-        if (number >= most) return false;
-        store(numbers, i, number);
-    }
-    std::vector<T> values = numbering.values();
-    sort_words<T>(values, words.floats);
-    std::vector<std::uint16_t> rank_of(values.size());
-    for (std::size_t rank = 0; rank < values.size(); ++rank) {
-        rank_of[numbering.number(values[rank])] = rank;
+    Numbering<T> numbering(most_values(count));
+    if (!numbering.number(words.bytes, numbers)) return false;
+    const std::vector<std::uint16_t> order = order_of(numbering.values(), words.floats);
+    std::vector<T> values(order.size());
+    std::vector<std::uint16_t> rank_of(order.size());
+    for (std::size_t rank = 0; rank < order.size(); ++rank) {
+        values[rank] = numbering.values()[order[rank]];
+        rank_of[order[rank]] = rank;
     }
     const std::size_t width = rank_width(values.size());
     const auto renumber = [=, rank_of = rank_of.data()]<class Rank>(Rank) {
