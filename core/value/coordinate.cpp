@@ -99,9 +99,12 @@ std::optional<Expr> stored_values(const LazyCoordinate::Stored& stored) {
 
 std::optional<Expr> common_values(const std::optional<Expr>& a, const std::optional<Expr>& b) {
     if (!a || !b) return a ? a : b;
-    const Expr agrees =
-        op::logical_or(op::eq(*a, *b), op::logical_and(op::ne(*a, *a), op::ne(*b, *b)));
-    if (!Value(reduction::all(agrees, all_axes(agrees.rank()))).to_bool()) {
+    const auto agree = [&] {
+        const Expr is_same =
+            op::logical_or(op::eq(*a, *b), op::logical_and(op::ne(*a, *a), op::ne(*b, *b)));
+        return Value(reduction::all(is_same, all_axes(is_same.rank()))).to_bool();
+    };
+    if (a->shape() != b->shape() || !try_promote(a->dtype(), b->dtype()) || !agree()) {
         fail_lost("tensors whose coordinates differ were combined");
     }
     return a;

@@ -198,6 +198,44 @@ def test_save_stores_the_names(lab):
     run(lab, "save('w', x, attrs=[1])").fails("type_error", "dict")
 
 
+@pytest.mark.parametrize(
+    ("program", "is_warned"),
+    [
+        ("save('lab/w', x[::-1])", True),
+        ("db['lab/x'] = x.sel(t=[1, 0, 2, 3])", True),
+        ("save('lab/w', sort(x, 't'), dims=x.dims)", True),
+        ("save('lab/w', x[::-1]); save('lab/t', x.coords['t'][::-1])", False),
+        ("save('lab/t', x.coords['t'][::-1]); save('lab/w', x[::-1])", False),
+        ("save('lab/w', x[::-1]); save('lab/w', x + 1)", False),
+        ("save('lab/w', x[::-1]); drop('lab/w')", False),
+        ("save('lab/w', x[::-1], dims=['a', 'y', 'z'])", False),
+        ("save('lab/w', x[[0, 1, 2, 3]].T)", False),
+        ("save('lab/w', x[1:])", False),
+        ("save('other/w', x[::-1])", False),
+    ],
+)
+def test_saving_beside_another_coordinate_is_warned_of(lab, program, is_warned):
+    run(lab, program, explain=True).ok()
+    warnings = run(lab, program).ok().headers.get_all("Eindb-Warning", [])
+    assert ["'lab/t'" in warning for warning in warnings] == [True] * is_warned
+
+
+def test_coordinates_that_cannot_be_compared_differ(lab):
+    lab.query("save('b/t', ['p', 'q', 'r', 's']); save('b/v', ones(4), dims='t')").ok()
+    assert labels(lab, "x.T + db['b/v']") == ("zyt", {"y": Y, "z": Z})
+
+
+def test_labels_are_not_rounded_or_wrapped_to_the_coordinate(lab):
+    lab.put("lab/t", np.arange("2020-01-01", "2020-01-05", dtype="M8[D]"))
+    late = "t=array(['2020-01-02T13'])"
+    run(lab, f"x.sel({late})").fails("index_error", "2020-01-02T13")
+    assert labels(lab, f"x.sel({late}, method='nearest')")[1]["t"] == ["2020-01-03"]
+    lab.put("lab/t", np.int8([-100, 100, 101, 102]))
+    assert labels(lab, "x.sel(t=int8(90), method='nearest')")[1]["t"] == 100
+    run(lab, "x.sel(t=int8(90), method='ffill', tolerance=5)").fails("index_error", "90")
+    run(lab, "x.isel(t=True)").fails("index_error", "mask")
+
+
 def test_coordinates_are_as_they_were_when_the_tensor_was_read(lab):
     both = "[x.coords['t'].tolist(), db['lab/x'].coords['t'].tolist()]"
     assert run(lab, f"db['lab/t'][0] = -1\n{both}").json() == [T, [-1, 1, 2, 3]]

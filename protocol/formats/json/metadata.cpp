@@ -83,7 +83,7 @@ nlohmann::ordered_json info_json(const TensorInfo& info) {
     json["shape"] = shape;
     json["ndim"] = shape.size();
     json["size"] = or_null(try_element_count(shape));
-    json["nbytes"] = or_null(try_byte_count(dtype, shape));
+    json["nbytes"] = or_null(is_string(dtype) ? std::nullopt : try_byte_count(dtype, shape));
     json["stored_bytes"] = or_null(info.stored_bytes);
     json["chunks"] = or_null(info.chunks);
     json["compression"] = to_string(info.compression);

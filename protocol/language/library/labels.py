@@ -36,6 +36,8 @@ def _own_dims(name, key):
 def _select_along(x, name, key):
     if not isinstance(key, slice) and np.ndim(key) > 1:
         raise IndexError(f"the positions for '{name}' have several axes, so those need names")
+    if not isinstance(key, slice) and np.ndim(key) == 0 and _tensor(key).dtype == bool:
+        raise IndexError(f"a mask for '{name}' needs one value for each position")
     key = list(key) if isinstance(key, tuple) else key
     return x[(*[slice(None)] * _axis_named(x, name), key)]
 
@@ -110,7 +112,7 @@ def _as_labels(name, coordinate, labels):
     if labels.size == 0:
         return np.zeros(labels.shape, coordinate.dtype)
     if kind == "M" and labels.dtype.kind not in "biufcMm":
-        return labels.astype(coordinate.dtype)
+        return labels.astype("datetime64")
     if labels.dtype.kind != kind and not (kind in "biuf" and labels.dtype.kind in "biuf"):
         raise TypeError(f"'{name}' holds {coordinate.dtype}, so a label cannot be {labels.dtype}")
     # A float32 coordinate holds 0.1 as the nearest float32, and that is what the label means.
@@ -194,7 +196,9 @@ def _has_distance(labels):
 
 
 def _distance(a, b):
-    return np.maximum(a, b) - np.minimum(a, b)
+    high, low = np.maximum(a, b), np.minimum(a, b)
+    # Signed integers can be further apart than their dtype counts.
+    return high.astype(np.uint64) - low.astype(np.uint64) if high.dtype.kind == "i" else high - low
 
 
 def _neighbours(ascending, labels, side):

@@ -38,8 +38,7 @@ void Interpreter::assign(const Term& target, Value value) {
             return value;
         });
     } else if (keys.empty()) {
-        tensors_->save(place.name, value.to_tensor(),
-                       {.dims = dims_to_store(*tensors_, place.name, value)});
+        context_.saved().save(place.name, value, {});
     } else {
         change_stored_part(place, [&](const Value& /*old*/) { return value; });
     }

@@ -1,7 +1,5 @@
 #include "protocol/language/runtime/database.h"
 
-#include <algorithm>
-
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
 #include "core/value/labels.h"
@@ -11,9 +9,11 @@
 namespace eindb::language {
 namespace {
 
-StoredTensors& tensors_of(const Call& call) {
-    return dynamic_cast<DatabaseContext&>(call.environment()).stored();
+DatabaseContext& context_of(const Call& call) {
+    return dynamic_cast<DatabaseContext&>(call.environment());
 }
+
+StoredTensors& tensors_of(const Call& call) { return context_of(call).stored(); }
 
 const std::string& name_argument(const Call& call, std::string_view parameter = "name") {
     if (const auto* name = call[parameter].get<std::string>()) return *name;
@@ -55,14 +55,12 @@ std::vector<std::string> stated_dims(const Value& dims, const Expr& x) {
 }
 
 Value run_save(const Call& call) {
-    StoredTensors& stored = tensors_of(call);
     const std::string& name = name_argument(call);
-    const Expr x = call.tensor("x");
+    const Value x = with_labels_of(call["x"], call.tensor("x"));
     PutOptions options = put_options(call);
-    options.dims = call["dims"].is_none() ? dims_to_store(stored, name, call["x"])
-                                          : stated_dims(call["dims"], x);
+    if (!call["dims"].is_none()) options.dims = stated_dims(call["dims"], x.to_tensor());
     if (!call["attrs"].is_none()) options.attrs = attrs_json(call["attrs"]);
-    return info_value(stored.save(name, x, options));
+    return info_value(context_of(call).saved().save(name, x, options));
 }
 
 Value run_append(const Call& call) {
@@ -161,20 +159,6 @@ Family database_family() {
 }
 
 }  // namespace
-
-std::optional<std::vector<std::string>> dims_to_store(StoredTensors& stored,
-                                                      const std::string& name, const Value& x) {
-    if (x.labels() == nullptr) return std::nullopt;
-    std::vector<std::string> names;
-    for (const AxisLabel& axis : x.labels()->axes) names.push_back(axis.name);
-    if (std::ranges::count(names, "") == 0) return names;
-    // Storage names all axes or none, so the old names stay unless x contradicts them.
-    const auto agrees = [](const std::string& own, const std::string& old) {
-        return own.empty() || own == old;
-    };
-    if (std::ranges::equal(names, stored.dims(name), agrees)) return std::nullopt;
-    return std::vector<std::string>();
-}
 
 const Registry& database_functions() {
     static const Registry instance({database_family()});

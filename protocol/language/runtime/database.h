@@ -2,6 +2,7 @@
 
 #include "core/registry/registry.h"
 #include "protocol/language/python/context.h"
+#include "protocol/language/runtime/saved_labels.h"
 #include "protocol/language/runtime/stored_tensors.h"
 
 namespace eindb::language {
@@ -10,17 +11,15 @@ namespace eindb::language {
 class DatabaseContext : public Context {
 public:
     DatabaseContext(StoredTensors& stored, const Limits& limits, std::uint64_t seed)
-        : Context(limits, seed), tensors_(&stored) {}
+        : Context(limits, seed), tensors_(&stored), saved_(stored) {}
 
     StoredTensors& stored() const { return *tensors_; }
+    SavedLabels& saved() { return saved_; }
 
 private:
     StoredTensors* tensors_;
+    SavedLabels saved_;
 };
-
-/// The `PutOptions::dims` for saving `x` under `name`.
-std::optional<std::vector<std::string>> dims_to_store(StoredTensors& stored,
-                                                      const std::string& name, const Value& x);
 
 /// The operations on stored names, which must be called in a `DatabaseContext`.
 const Registry& database_functions();

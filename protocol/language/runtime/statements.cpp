@@ -8,6 +8,11 @@
 #include "protocol/language/syntax/stack.h"
 
 namespace eindb::language {
+namespace {
+
+constexpr std::size_t most_warnings = 8;
+
+}  // namespace
 
 Interpreter::Interpreter(const Syntax& syntax, Scopes& scopes, StoredTensors& stored,
                          const RunOptions& options, Mode mode)
@@ -27,7 +32,13 @@ Interpreter& Interpreter::of(const Call& call) {
 
 Value Interpreter::run() {
     try {
-        return run_statements();
+        Value result = run_statements();
+        if (mode_ == Mode::run) {
+            for (std::string& warning : context_.saved().warnings()) {
+                if (warnings_.size() < most_warnings) warnings_.push_back(std::move(warning));
+            }
+        }
+        return result;
     } catch (const Error& error) {
         throw with_calls(error);
     }
@@ -141,9 +152,9 @@ void Interpreter::discard_value(const Statement& statement) {
 }
 
 void Interpreter::warn(const Statement& statement, const std::function<std::string()>& message) {
-    constexpr std::size_t most = 8;
     if (frame().syntax != syntax_) return;
-    if (warned_.size() == most || std::ranges::find(warned_, &statement) != warned_.end()) return;
+    if (warned_.size() == most_warnings || std::ranges::find(warned_, &statement) != warned_.end())
+        return;
     warned_.push_back(&statement);
     warnings_.push_back(fmt::format("line {}: {}", statement.position.line, message()));
 }

@@ -11,6 +11,10 @@
 
 namespace eindb::language {
 
+std::string coordinate_name(const std::string& tensor, const std::string& axis) {
+    return tensor.substr(0, tensor.rfind('/') + 1) + axis;
+}
+
 StoredTensors::Metadata StoredTensors::Metadata::of(const TensorInfo& info) {
     return {info.dims.value_or(std::vector<std::string>()),
             info.attrs == "{}" ? nullptr : std::make_shared<const std::string>(info.attrs)};
@@ -74,10 +78,9 @@ Value StoredTensors::load(const std::string& name, const When& when) {
     if (dims.empty() && attrs == nullptr) return result;
 
     Labels labels{.axes = std::vector<AxisLabel>(x.rank()), .attrs = attrs};
-    const std::string group = name.substr(0, name.rfind('/') + 1);
     for (std::size_t axis = 0; axis < dims.size(); ++axis) {
         if (dims[axis].empty()) continue;
-        const std::string vector = group + dims[axis];
+        const std::string vector = coordinate_name(name, dims[axis]);
         const CoordinateSource source = coordinate_source(vector, is_now ? when : past->when);
         labels.axes[axis] = {dims[axis], stored_coordinate(source, vector, x.shape()[axis])};
     }

@@ -22,6 +22,9 @@ struct StoredLeaf {
 };
 using StoredLeaves = std::map<std::string, StoredLeaf>;
 
+/// The name of the vector that is the coordinate of a tensor's axis.
+std::string coordinate_name(const std::string& tensor, const std::string& axis);
+
 /// The stored tensors as a program sees them. One state is one leaf however often it is read,
 /// which is how `grad` knows its target; a write starts a new leaf.
 class StoredTensors {
@@ -43,6 +46,8 @@ public:
 
     /// Whether the program has used the tensor's present values, or written into them.
     bool was_used(const std::string& name) const;
+    /// Whether there is such a tensor, with changes that are not yet committed.
+    bool is_written(const std::string& name) { return contains(name) && !entry(name).commit; }
     /// The leaves that reads of one name, or of any, have given and would give again.
     std::vector<Expr> leaves(const std::optional<std::string>& name) const;
     /// Carries leaves from one program to the next, for tensors that have not changed between.
