@@ -300,6 +300,10 @@ def test_totals_of_durations_are_exact_or_refused(db):
         db.query(program, values).fails("type_error", "range")
 
 
+def test_copyto_takes_a_string_as_a_value(db):
+    check(db, "np.copyto(x, 'int8'); x", {"x": np.array(["one", "three"])})
+
+
 def test_nat_and_nan_become_one_another(db):
     assert_array_equal(db.evaluate("d[0].astype(float)", EVERYTHING), [7, -7, np.nan])
 
@@ -312,6 +316,22 @@ def test_labels_of_groups(db, kind):
     found_keys, sums = found.values()
     assert_same(found_keys, keys, "keys")
     assert_same(sums, np.bincount(inverse, np.arange(9.0)), "sums")
+
+
+@pytest.mark.parametrize("dtype", ["M8[ns]", "m8[ns]"])
+def test_groups_of_times(db, dtype):
+    # Beyond what float64 holds exactly. The first column's last group has only NaT.
+    x = (np.arange(12).reshape(6, 2) * 7 % 11 + 2**60).astype(dtype)
+    x[[0, 5], 0] = "NaT"
+    values = {"x": x, "k": np.array([0, 1, 0, 1, 0, 2])}
+    for op in ["min", "max", "nanmin", "nanmax", *(["sum", "mean"] if dtype[0] == "m" else [])]:
+        expected = numpys(f"np.stack([np.{op}(x[k == i], 0) for i in range(3)])", values)
+        assert_same(db.evaluate(f"groupby(x, k, '{op}').values", values), expected, op)
+        empty = np.array([0, 0] if op == "sum" else ["NaT"] * 2, dtype)
+        assert_same(db.evaluate(f"scatter_reduce(x, k, '{op}', 4)[3]", values), empty, op)
+    counts = db.evaluate("groupby(x, k, 'count').values", values)
+    assert_same(counts, [[2, 3], [2, 2], [0, 1]], "count")
+    db.query("groupby(x, k, 'var')", values).fails("type_error", "'min' or 'max'")
 
 
 @pytest.mark.parametrize(

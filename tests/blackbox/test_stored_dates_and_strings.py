@@ -198,3 +198,14 @@ def test_only_a_longer_string_rewrites_the_tensor(db):
     versions = db.request("GET", f"{A}/history").json()["versions"]
     assert [version["whole"] for version in versions] == [True, False, True]
     assert db.get("a").tolist() == ["nine long", *(f"{n}xy" for n in range(1, 100)), "0", "1"]
+
+
+def test_an_info_does_not_show_the_width_of_strings(db):
+    assert db.put("ids", ["a", "b" * 100], dtype="string")["nbytes"] is None
+
+
+def test_a_year_is_stored_as_a_week_only_if_it_starts_one(db):
+    db.put("weeks", np.zeros(1, "M8[W]"))
+    db.query("weeks[0] = '2021'").fails("type_error", "lost")
+    # NumPy's weeks start on Thursdays, as 2015 did.
+    assert db.query("weeks[0] = '2015'; str(weeks[0])").json() == "2015-01-01"

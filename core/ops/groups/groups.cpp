@@ -7,6 +7,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/groups/scatter_node.h"
 #include "core/ops/order.h"
+#include "core/ops/times/counts.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
 
@@ -62,7 +63,33 @@ Expr bin_bits(const Bins& bins, const Expr& x, Fold fold) {
     return cast(bins.fold(fold, cast(x, DType::int64)), x.dtype());
 }
 
+/// NaT has the smallest count and the largest key, so the choice between those decides its fate.
+Expr bin_extreme_times(const Bins& bins, const Expr& times, Fold fold, bool skips_nat) {
+    const DType dtype = times.dtype();
+    const Expr found = (fold == Fold::min) != skips_nat
+                           ? bins.fold(fold, counts_of(times))
+                           : counts_of(from_time_keys(bins.fold(fold, time_keys(times)), dtype));
+    return from_counts(where(bins.sizes(times.rank()), found, nat_count()), dtype);
+}
+
+/// As for the reductions of times, only the extremes can skip NaT.
+Expr aggregated_times(const Expr& times, const Bins& bins, Aggregate aggregate) {
+    const auto [statistic, skips_nat] = aggregate;
+    const auto add_up = [&](const Expr& x) { return bins.fold(Fold::sum, x); };
+    if (statistic == Statistic::count) return add_up(cast(op::isfinite(times), DType::int64));
+    if (statistic == Statistic::min) return bin_extreme_times(bins, times, Fold::min, skips_nat);
+    if (statistic == Statistic::max) return bin_extreme_times(bins, times, Fold::max, skips_nat);
+    if (is_timedelta(times.dtype()) && statistic == Statistic::sum)
+        return exact_total(times, number(Scalar::integer(1)), add_up);
+    if (is_timedelta(times.dtype()) && statistic == Statistic::mean)
+        return exact_total(times, bins.sizes(times.rank()), add_up);
+    fail(ErrorCode::type_error,
+         "for {}, op is 'count', 'min' or 'max', and for durations also 'sum' or 'mean'",
+         to_string(times.dtype()));
+}
+
 Expr aggregated(const Expr& x, const Bins& bins, Aggregate aggregate) {
+    if (is_time(x.dtype())) return aggregated_times(x, bins, aggregate);
     const bool skips = aggregate.skips_nan && is_inexact(x.dtype());
     const DType inexact = is_inexact(x.dtype()) ? x.dtype() : DType::float64;
     const DType total = is_inexact(x.dtype()) ? x.dtype() : scattered_dtype(x.dtype());

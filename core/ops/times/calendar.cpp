@@ -33,8 +33,10 @@ std::int64_t count_at(const std::byte* element) {
 
 std::int64_t converted_count(std::int64_t count, DType from, DType to, Inexact inexact) {
     const std::int64_t result = convert_time(count, from, to);
-    if (inexact == Inexact::refuse && unit_of(to) < unit_of(from) &&
-        unit_of(from) != TimeUnit::generic && convert_time(result, to, from) != count) {
+    // Weeks are finer than months, but few months start one.
+    const bool may_lose = unit_of(to) < unit_of(from) || unit_of(to) == TimeUnit::week;
+    if (inexact == Inexact::refuse && may_lose && unit_of(from) != TimeUnit::generic &&
+        convert_time(result, to, from) != count) {
         fail(ErrorCode::type_error,
              "cannot store {} as {}: a part of it would be lost; round it down with astype",
              format_time(count, from), to_string(to));

@@ -10,18 +10,14 @@
 #include "core/ops/times/counts.h"
 
 namespace eindb {
-namespace {
 
-/// What `add_up` makes of the durations, exactly, over `divisor`.
-template <class AddUp>
-Expr exact_total(const Expr& durations, Index divisor, const AddUp& add_up) {
+Expr exact_total(const Expr& durations, const Expr& divisors,
+                 const std::function<Expr(const Expr&)>& add_up) {
     return run_time_kernel("total", time_kernels::total_over,
                            {add_up(counts_of(durations)), add_up(counts_as_floats(durations)),
-                            number(Scalar::integer(divisor))},
+                            cast(divisors, DType::int64)},
                            durations.dtype());
 }
-
-}  // namespace
 
 Expr reduce_times(const Reduction& reduce, const Expr& times, const Axes& axes, bool keepdims,
                   bool skips_nat) {
@@ -46,11 +42,13 @@ Expr reduce_times(const Reduction& reduce, const Expr& times, const Axes& axes, 
         fail(ErrorCode::type_error, "{} is not defined for {}", reduce.name, to_string(dtype));
     }
     const Index divisor = reduce.averages ? element_count(pick(times.shape(), axes)) : 1;
-    return exact_total(times, divisor, [&](const Expr& x) { return sum(x, axes, keepdims); });
+    return exact_total(times, number(Scalar::integer(divisor)),
+                       [&](const Expr& x) { return sum(x, axes, keepdims); });
 }
 
 Expr running_durations(const Expr& durations, std::size_t axis) {
-    return exact_total(durations, 1, [&](const Expr& x) { return cumsum(x, axis); });
+    return exact_total(durations, number(Scalar::integer(1)),
+                       [&](const Expr& x) { return cumsum(x, axis); });
 }
 
 }  // namespace eindb

@@ -12,7 +12,7 @@ def _target(x):
 def _check_cast(source, dtype, casting):
     """A Python number counts by its kind alone."""
     given = _promoted(dtype, source) if isinstance(source, (int, float, complex)) else source
-    given = given.dtype if isinstance(given, (np.ndarray, list, tuple)) else given
+    given = np.array(given).dtype if isinstance(given, str) else _dtype_from(given)
     if not np.can_cast(given, dtype, casting):
         raise TypeError(f"{given} cannot be cast to {dtype} by the rule '{casting}'")
 
