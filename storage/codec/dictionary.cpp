@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 #include <functional>
 #include <numeric>
 #include <type_traits>
@@ -22,31 +21,23 @@ std::size_t most_values(std::size_t count) { return std::min<std::size_t>(count 
 
 std::size_t rank_width(std::size_t values) { return values <= 256 ? 1 : 2; }
 
-/// The positions of distinct words in the order of their values, as far as that can be told without
-/// a dtype.
+/// Sorts words by their values, as far as that can be told without a dtype.
 template <class T>
-std::vector<std::uint16_t> order_of(std::span<const T> words, bool floats) {
-    std::vector<T> keys(words.size());
-    word_loops(sizeof(T)).map(std::as_bytes(words).data(),
-                              std::as_writable_bytes(std::span(keys)).data(), words.size(),
-                              {.floats = floats});
-    constexpr T sign = T{1} << (8 * sizeof(T) - 1);
-    constexpr bool is_wide = sizeof(T) == 8;
-    std::vector<std::conditional_t<is_wide, hwy::uint128_t, std::uint64_t>> pairs(words.size());
-    for (std::size_t i = 0; i < words.size(); ++i) {
-        const std::uint64_t key = sizeof(T) == 1 ? keys[i] : keys[i] ^ sign;
-        if constexpr (is_wide) {
-            pairs[i] = {.lo = i, .hi = key};
-        } else {
-            pairs[i] = key << 16U | i;
-        }
-    }
+std::vector<T> sorted(std::span<const T> words, bool floats) {
+    const Mapping mapping{.floats = floats};
+    std::vector<T> result(words.size());
+    auto* const bytes = std::as_writable_bytes(std::span(result)).data();
+    word_loops(sizeof(T)).map(std::as_bytes(words).data(), bytes, words.size(), mapping);
+    // Highway 1.0 sorts narrower keys several times more slowly on AMD's AVX-512.
+    std::vector<std::int64_t> keys(words.size());
+    std::ranges::transform(result, keys.begin(), [](T word) -> std::int64_t {
+        return static_cast<std::conditional_t<sizeof(T) == 1, T, std::make_signed_t<T>>>(word);
+    });
     thread_local const hwy::Sorter sorter;
-    sorter(pairs.data(), pairs.size(), hwy::SortAscending());
-    std::vector<std::uint16_t> order(words.size());
-    // A pair's lowest bytes come first.
-    for (std::size_t i = 0; i < words.size(); ++i) std::memcpy(&order[i], &pairs[i], 2);
-    return order;
+    sorter(keys.data(), keys.size(), hwy::SortAscending());
+    std::ranges::copy(keys, result.begin());
+    word_loops(sizeof(T)).unmap(bytes, words.size(), mapping);
+    return result;
 }
 
 /// Numbers distinct words from 0, in the order in which they are first seen.
@@ -55,13 +46,13 @@ class Numbering {
 public:
     explicit Numbering(std::size_t most)
         : most_(most),
-          bits_(std::min<int>(std::bit_width(4 * most), 8 * sizeof(T))),
+          bits_(std::min<int>(std::bit_width(4 * most + 1), 8 * sizeof(T))),
           slots_(sizeof(std::uint16_t) << bits_),
           values_(most + 1) {
         std::ranges::fill(slots_.bytes(), std::byte{0xFF});
     }
 
-    /// Writes a 16-bit number for each word, once. Gives up at more than `most` values, or if very
+    /// Writes a 16-bit number for each word. Gives up at more than `most` values, or if very
     /// many collide, which would take quadratic time.
     bool number(Bytes words, std::byte* numbers) {
         // Copies, since a store of bytes could change any member.
@@ -70,7 +61,7 @@ public:
         const std::size_t most = most_;
         const int bits = bits_;
         const std::size_t mask = (std::size_t{1} << bits) - 1;
-        std::size_t size = 0;
+        std::size_t size = size_;
         for (std::size_t i = 0; i < words.size() / sizeof(T); ++i) {
             const T word = load<T>(words.data(), i);
             const std::size_t home = bits == 8 * sizeof(T) ? word : hash_bits(word, bits);
@@ -88,11 +79,11 @@ public:
             size += number == size ? 1 : 0;
             if (size > most) return false;
         }
-        values_.resize(size);
+        size_ = size;
         return true;
     }
 
-    std::span<const T> values() const { return values_; }
+    std::span<const T> values() const { return {values_.data(), size_}; }
 
 private:
     /// Enough for any sample.
@@ -103,6 +94,7 @@ private:
     /// A vacant one holds `UINT16_MAX`.
     Scratch slots_;
     std::vector<T> values_;
+    std::size_t size_ = 0;
 };
 
 template <class T>
@@ -122,9 +114,7 @@ bool sample_suits(const Words& words) {
     const std::size_t missed = sample.count() < words.count() ? once * once / (2 * twice + 2) : 0;
     if (seen < 2 || seen + missed > most) return false;
 
-    std::vector<T> values;
-    for (const std::size_t number : order_of(numbering.values(), words.floats))
-        values.push_back(numbering.values()[number]);
+    const std::vector<T> values = sorted(numbering.values(), words.floats);
     const T step =
         T{1} << std::countr_zero(std::reduce(values.begin(), values.end(), T{0}, std::bit_or<T>()));
     std::size_t adjacent = 0;
@@ -143,13 +133,12 @@ bool write_ranked(Encoder& out, const Words& words, Effort effort) {
     std::byte* const numbers = ranks.data();
     Numbering<T> numbering(most_values(count));
     if (!numbering.number(words.bytes, numbers)) return false;
-    const std::vector<std::uint16_t> order = order_of(numbering.values(), words.floats);
-    std::vector<T> values(order.size());
-    std::vector<std::uint16_t> rank_of(order.size());
-    for (std::size_t rank = 0; rank < order.size(); ++rank) {
-        values[rank] = numbering.values()[order[rank]];
-        rank_of[order[rank]] = rank;
-    }
+    const std::vector<T> values = sorted(numbering.values(), words.floats);
+    std::vector<std::uint16_t> order(values.size());
+    numbering.number(std::as_bytes(std::span(values)),
+                     std::as_writable_bytes(std::span(order)).data());
+    std::vector<std::uint16_t> rank_of(values.size());
+    for (std::size_t rank = 0; rank < values.size(); ++rank) rank_of[order[rank]] = rank;
     const std::size_t width = rank_width(values.size());
     const auto renumber = [=, rank_of = rank_of.data()]<class Rank>(Rank) {
         for (std::size_t i = 0; i < count; ++i) {
