@@ -12,6 +12,7 @@
 #include "core/base/parallel.h"
 #include "core/exec/dense/batched.h"
 #include "core/kernels/order_key.h"
+#include "core/kernels/vectors.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb::dense {
@@ -58,7 +59,8 @@ template <class Key>
 void sort_keys(Key* keys, Index count, Index threads) {
     // Below this, setting up the vectorised sort costs more than it saves.
     constexpr Index short_row = 32;
-    if (count < short_row) return std::sort(keys, keys + count);
+    // Without vectors, Highway aborts on 128-bit keys.
+    if (count < short_row || !has_vectors()) return std::sort(keys, keys + count);
     if (threads == 1 || count < least_shared()) {
         thread_local const hwy::Sorter sorter;
         return sorter(keys, static_cast<std::size_t>(count), hwy::SortAscending());
