@@ -219,9 +219,10 @@ def test_the_warning_comes_before_the_download(client, downloads):
         lambda x: np.unique_counts(x).counts,
     ],
 )
-def test_the_functions_of_the_library_stay_lazy(x, compute):
-    assert isinstance(lazy := compute(x), eindb.Tensor)
+def test_the_functions_of_the_library_stay_lazy_on_an_array(x, compute):
+    assert isinstance(lazy := compute(x.__array_namespace__().asarray(x)), eindb.Tensor)
     assert_allclose(lazy.numpy(), compute(X), rtol=1e-5, strict=True)
+    assert_allclose(compute(x), compute(X), rtol=1e-5, strict=True)
 
 
 def test_a_function_as_an_option_is_left_to_numpy(x):

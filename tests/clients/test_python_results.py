@@ -1,58 +1,20 @@
-"""NumPy's functions that the first release ran locally still give what works as an ndarray."""
-
-import copy
-import json
-import pickle
+"""NumPy's functions that the first release ran locally still give ndarrays."""
 
 import eindb
+import eindb.array_api
 import numpy as np
-import pandas as pd
 import pytest
-import scipy.linalg
-import scipy.stats
+import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 
 X = np.array([[4.0, 1.0, 7.0, 1.0], [2.0, 9.0, 3.0, 5.0], [8.0, 6.0, 2.0, 0.0]])
 
-# Each runs with `t` as an array and as a tensor, and must leave the same `c`.
-PROGRAMS = """
-c = np.fft.fft(t); c[0] = 0
-c = np.abs(np.fft.rfft(t)) * 2; c[c > 9] = t[0, 0]
-c = np.cov(t); c.sort()
-c = np.roll(t, 1); c.partition(0); c = c[:, 0]
-c = np.cov(t); c.fill(3)
-c = np.cov(t); c.flat[::4] = 0
-c = np.cov(t); c.shape = (9,)
-c = np.fft.fft(t); c.real = 0
-c = np.fft.fft(t); c.imag[:] = 0
-c = np.cov(t); np.fill_diagonal(c, 0); c = np.roll(c, 1) @ t + c.sum()
-c = np.cov(t); np.exp(t[:, :3], out=c)
-c = np.cov(t); np.add.at(c, 0, 1); c = np.add(t[:, :3], c)
-c = np.cov(t); np.copyto(c, t[:, :3])
-c = np.cov(t); d = c; d /= d.max(); d -= 1
-c = np.cov(t); c[0][1] = 5
-c = np.cov(t); row = c[1]; c[1, 1] = 0; c = row * 2
-c = np.cov(t); c[:, 1:] += 1
-c = np.cov(t); c.T[0] = 0
-c = np.cov(t); c.reshape(-1)[4] = 0; np.ravel(c)[2] = 0
-c = np.cov(t); c[[0]][0] = 0; c.copy()[0] = 0; copy.deepcopy(c)[1] = 0
-c = np.cov(t); c[0] = 1; d = copy.copy(c); c[1] = 1; c = d
-c = np.cov(t); d = c @ t; c[0] = 0; c = d
-c = np.cov(t); c[0] = 1; d = c @ t; c[0] = 0; c = d
-c = np.cov(t); [row.fill(0) for row in c]
-c = np.cov(t); c = [c.flags.writeable, c.strides[1], len(c.tobytes()), len(c)]
-c = np.cov(t).view(np.float64)
-c = [{x: 2 * x for x in np.unique(t)}[7], len(set(np.unique(t))), {7.0: 1}[np.unique(t)[7]]]
-c = json.loads(json.dumps([np.ptp(t), np.cov(t).max(), np.cov(t)[0, 1], *np.unique(t)]))
-c = [isinstance(np.linalg.det(t[:, :3]), float), np.average(t), np.isscalar(np.cov(t).sum())]
-u, c, v = np.linalg.svd(t); c[1:] = 0
-v, c = np.unique(t, return_counts=True); c[v > 3] = 0
-c = np.cbrt(t); c[0] = 0
-c = np.exp(t, dtype="f4"); c[0] = 0
-c = pickle.loads(pickle.dumps(np.cov(t))); c = [type(c) is np.ndarray, *c[0]]
-c = [str(np.unique(t)) == f"{np.unique(t)}" == str(np.unique(X)), repr(np.roll(t, 0)) == repr(X)]
-c = scipy.linalg.expm(np.corrcoef(t)) + scipy.stats.zscore(np.cov(t))
-c = pd.DataFrame(np.cov(t)).to_numpy() + pd.Series(np.unique(t)).sum()
+CALLS = """
+np.fft.fft(t); np.cov(t); np.roll(t, 1); np.unique(t); np.cbrt(t); np.exp(t, dtype="f4")
+np.ptp(t); np.average(t); np.linalg.det(t[:, :3]); np.linalg.slogdet(t[:, :3])
+np.unique(t, return_counts=True); np.unique_counts(t); np.array_split(t, 2); np.modf(t / 7)
+np.histogramdd(t.T, 2); np.dstack(np.linalg.qr(t[:, :3] * np.eye(3))); np.zeros(2, like=t)
+np.fmod(t.astype(int), 0); np.linalg.det(t[:, :3] * np.nan); np.triu_indices_from(t)
 """
 
 
@@ -61,53 +23,62 @@ def t(client):
     return client.put("t", X)
 
 
-@pytest.mark.parametrize("program", PROGRAMS.strip().splitlines())
-def test_a_program_for_an_ndarray_works(t, program):
-    libraries = {"copy": copy, "json": json, "np": np, "pd": pd, "pickle": pickle, "scipy": scipy}
-    found, expected = ({**libraries, "X": X, "t": values} for values in (t, X.copy()))
-    exec(program, found)
-    exec(program, expected)
-    assert_allclose(np.asarray(found["c"]), expected["c"], rtol=1e-6, atol=1e-12, strict=True)
-    assert t.version == 1
+def assert_same(found, expected):
+    if isinstance(expected, list | tuple):
+        assert isinstance(found, list if isinstance(expected, list) else tuple)
+        assert getattr(found, "_fields", None) == getattr(expected, "_fields", None)
+        for pair in zip(found, expected, strict=True):
+            assert_same(*pair)
+    else:
+        assert type(found) is type(expected)
+        assert np.isscalar(found) or found.flags.writeable
+        assert_allclose(found, expected, rtol=1e-6, atol=1e-12, strict=True)
 
 
-def test_a_result_keeps_its_value_and_is_a_constant_in_an_expression(t):
-    c = np.roll(t, 1)
-    product = c * t
-    t[...] = 2
-    assert_array_equal(c, np.roll(X, 1))
-    assert_array_equal(product, np.roll(X, 1) * 2)
-    assert_array_equal(eindb.grad(product.sum(), t), np.roll(X, 1))
+@pytest.mark.parametrize("call", CALLS.strip().replace("\n", "; ").split("; "))
+def test_the_result_is_what_numpy_gives(t, call):
+    with np.errstate(all="ignore"):
+        assert_same(*(eval(call, {"np": np, "t": values}) for values in (t, X)))
 
 
-def test_what_was_written_locally_is_what_is_stored(client, t):
-    c = np.roll(t, 1, 0)
-    c[0] = 0
-    assert client.put("c", c).tolist() == c.numpy().tolist() == [[0] * 4, *X[:2].tolist()]
+def test_sparse_and_bfloat16_tensors_count_as_they_are_fetched(client):
+    assert_same(np.roll(client.put("s", scipy.sparse.csr_array(X)), 1), np.roll(X, 1))
+    assert_same(np.cbrt(client.put("b", X, dtype="bfloat16")), np.cbrt(X.astype("f4")))
 
 
-def test_nothing_is_downloaded_until_it_must_be(client, t, downloads):
-    spectrum = np.abs(np.fft.rfft(t))[:, 1:].T ** 2
-    client["power"] = spectrum / spectrum.sum()
+def test_only_the_result_is_downloaded(t, downloads):
+    assert np.cov(t).size == 9 and downloads == [9]
+
+
+def test_a_write_into_an_ndarray_arrives(t):
+    for write in (
+        lambda a, x: np.copyto(a, x),
+        lambda a, x: np.fill_diagonal(a, x[0, :3]),
+        lambda a, x: np.put(a, [0, 1], x[0, :2]),
+        lambda a, x: np.putmask(a, x > 3, 1),
+        lambda a, x: np.place(a, x > 3, 1),
+        lambda a, x: np.put_along_axis(a, x.argmax(1)[:, None], 1, 1),
+    ):
+        found, expected = np.zeros_like(X), np.zeros_like(X)
+        write(found, t), write(expected, X)
+        assert_array_equal(found, expected)
+
+
+def test_the_clients_own_functions_and_arrays_stay_in_the_server(t, downloads):
+    results = [eindb.cov(t), np.cov(eindb.array_api.asarray(t))]
     assert downloads == []
-    expected = np.abs(np.fft.rfft(X))[:, 1:].T ** 2
-    assert_allclose(client["power"], expected / expected.sum())
-
-
-def test_a_loop_over_elements_makes_one_request(t, traffic):
-    values = np.unique(t)
-    traffic.requests.clear()
-    assert [values[i] for i in range(len(values))] == list(values) == list(range(10))
-    assert len(traffic.requests) <= 2  # The server is first told to keep what it computes.
+    for result in results:
+        assert_allclose(result.numpy(), np.cov(X))
 
 
 @pytest.mark.parametrize("transform", [np.fft.fft, np.fft.rfft])
 def test_a_transform_of_float32_is_as_accurate_as_numpys(client, transform):
     values = np.random.default_rng(0).random((4, 6), np.float32)
-    found = transform(client.put("v", values), axis=0).numpy()
+    found = transform(client.put("v", values), axis=0)
     assert_allclose(found, transform(values, axis=0), rtol=1e-7, strict=True)
 
 
-def test_cholesky_raises_at_the_call(t):
+@pytest.mark.parametrize("call", [lambda t: np.linalg.cholesky(-t[:, :3]), np.linalg.det])
+def test_numpys_error_is_raised_at_the_call(t, call):
     with pytest.raises(np.linalg.LinAlgError):
-        np.linalg.cholesky(-t[:, :3])
+        call(t)

@@ -118,9 +118,10 @@ def test_operators(client, values, operand, as_numpy):
     ],
 )
 def test_numpys_functions_run_in_the_server(client, downloads, compute):
-    lazy = compute(client.put("d", DAYS), client.put("w", WORDS))
+    lazy = compute(xp.asarray(client.put("d", DAYS)), xp.asarray(client.put("w", WORDS)))
     assert downloads == [] and isinstance(lazy, eindb.Tensor)
     assert_same(lazy, compute(DAYS, WORDS))
+    assert_same(compute(client["d"], client["w"]), compute(DAYS, WORDS))
 
 
 def test_elements_and_writes(client):

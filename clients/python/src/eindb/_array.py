@@ -6,6 +6,8 @@ import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from eindb import _arrays
 from eindb._dtypes import dtype_name
 from eindb._expression import Part, session_of, spell, spell_call, spell_index
@@ -30,11 +32,6 @@ class Array(Tensor):
     """
 
     _has_value = True
-    _precedence = 1
-
-    @staticmethod
-    def _of(parts: list[Part]) -> Array:
-        return Array(parts)
 
     def __init__(
         self, parts: Sequence[Part], session: Session | None = None, facts: Facts | None = None
@@ -76,7 +73,7 @@ class Array(Tensor):
         ellipses = sum(each is Ellipsis for each in subscripts)
         if slices + ellipses == len(subscripts) and slices <= self.ndim and ellipses <= 1:
             return copy.copy(self)
-        if type(self) is Array and (facts := facts_of_index(self._facts, key)):
+        if facts := facts_of_index(self._facts, key):
             return Array([self, *spell_index(key)], facts=facts)
         return super().__getitem__(key)
 
@@ -110,7 +107,7 @@ class Array(Tensor):
     def imag(self) -> Tensor:  # type: ignore[override]
         if "complex" in self._facts.dtype or self._facts.layout == "sparse":
             return super().imag
-        return type(self)(["zeros_like(", self, ")"], facts=self._facts)
+        return Array(["zeros_like(", self, ")"], facts=self._facts)
 
     def astype(self, dtype: Any, *more: Any, **options: Any) -> Tensor:
         """To average durations, xarray takes their counts for dates, as NumPy allows."""
@@ -134,6 +131,10 @@ class Array(Tensor):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> _arrays.Array:
         self._prepare_to_fetch(itself=True)
         return super().__array__(dtype, copy)
+
+    def view(self, dtype: Any) -> Any:
+        """The fetched values' bytes in another dtype, which is how zarr reads each chunk."""
+        return np.asarray(self).view(dtype)
 
     def item(self, *index: Any) -> Any:
         self._prepare_to_fetch(itself=False)  # The server remembers an item by itself.
@@ -159,4 +160,4 @@ def floor_divide(x1: Tensor | float, x2: Tensor | float, /) -> Array:
 
 def as_array(tensor: Tensor) -> Array:
     """A new array with the value that the tensor has now."""
-    return copy.copy(tensor) if type(tensor) is Array else Array([tensor])
+    return copy.copy(tensor) if isinstance(tensor, Array) else Array([tensor])

@@ -67,6 +67,8 @@ def converted(value: Any, convert: Conversion) -> Any:
         return convert(value)
     if type(value) in (list, tuple):
         return type(value)(converted(item, convert) for item in value)
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(converted(item, convert) for item in value)
     if type(value) is dict:
         return {key: converted(item, convert) for key, item in value.items()}
     return value

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable, Collection, Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -24,7 +25,7 @@ _PREFIXES = {"numpy": "np.", "numpy.fft": "np.fft.", "numpy.linalg": "np.linalg.
 _WRITERS = {np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask}
 
 # The first release had these on the server, and they give lazy tensors. It fetched for the others,
-# so those give what can stand in for an ndarray. The list never changes.
+# so programs rely on ndarrays from those. The list never changes.
 _ALWAYS_LAZY = frozenset("""
     absolute add all allclose amax amin angle any arccos arccosh arcsin arcsinh arctan arctan2
     arctanh argmax argmin argsort argwhere around array_equal astype bitwise_and bitwise_or
@@ -39,6 +40,14 @@ _ALWAYS_LAZY = frozenset("""
     square squeeze stack std subtract sum swapaxes take take_along_axis tan tanh tensordot tile
     trace transpose trunc var vstack where zeros_like
 """.split())  # fmt: skip  # noqa: SIM905
+
+# Where the server refuses so, NumPy has either an answer or an error of its own.
+_REFUSALS = (
+    errors.BadRequestError,
+    errors.DivisionByZeroError,
+    errors.NonFiniteError,
+    errors.TooLargeError,
+)
 
 # NumPy rounds their results only at the end.
 _COMPUTED_IN_DOUBLE = {np.fft.fft, np.fft.rfft}
@@ -92,10 +101,15 @@ class _Call:
         return self.function(*arguments, **keywords)
 
     @property
-    def has_local_tensor(self) -> bool:
-        tensors: list[Any] = []
-        converted((self.arguments, self.keywords), tensors.append)
-        return any(tensor._present() is not tensor for tensor in tensors)
+    def has_array(self) -> bool:
+        """Whether an `Array` takes part, so that the result is one too."""
+        return any(tensor._has_value for tensor in _tensors_in((self.arguments, self.keywords)))
+
+
+def _tensors_in(value: Any) -> list[Any]:
+    tensors: list[Any] = []
+    converted(value, tensors.append)
+    return tensors
 
 
 @cache
@@ -113,17 +127,17 @@ def find_operation(prefix: str, name: str) -> Operation | None:
     return found if isinstance(found, Operation) else None
 
 
-def _prepare_targets(*targets: Any) -> None:
-    converted(targets, lambda tensor: tensor._as_target())
+def _refuse_as_target(target: Any) -> None:
+    """NumPy would write into a fetched copy, and the write would be lost."""
+    if _tensors_in(target):
+        raise TypeError("NumPy cannot write into a tensor; assign to it, as in x[...] = np.exp(x)")
 
 
 def call_ufunc(
-    tensor: Any, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]
+    lazy: MakeLazy, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
-    _prepare_targets(inputs[0] if method == "at" else keywords.get("out"))
+    _refuse_as_target(inputs[0] if method == "at" else keywords.get("out"))
     call = _Call(getattr(ufunc, method), inputs, keywords)
-    if call.has_local_tensor:
-        return call.run(lambda each: each._present())
     operands = (*inputs, *keywords.get("out", ()))
     if convert := conversion_for(operands):
         return call.run(convert)
@@ -135,25 +149,23 @@ def call_ufunc(
     operation = find_operation("np.", ufunc.__name__)
     is_numpys = getattr(np, ufunc.__name__, None) is ufunc
     if operation and is_numpys and method == "__call__" and keywords.keys() <= operation.keywords:
-        is_lazy = ufunc.__name__ in _ALWAYS_LAZY and not keywords
-        lazy = tensor._lazy if is_lazy else tensor._like_ndarray
-        return operation.call(lazy, operation.name, inputs, keywords)
+        if call.has_array or (ufunc.__name__ in _ALWAYS_LAZY and not keywords):
+            return operation.call(lazy, operation.name, inputs, keywords)
+        return _compute_and_fetch(call)
     return call.run(np.asarray)
 
 
 def call_function(
-    tensor: Any,
+    lazy: MakeLazy,
     function: Callable[..., Any],
     types: Collection[type],
     arguments: tuple[Any, ...],
     keywords: dict[str, Any],
 ) -> Any:
     call = _Call(function, arguments, keywords).by_name()
-    _prepare_targets(call.keywords.get("out"))
+    _refuse_as_target(call.keywords.get("out"))
     if function in _WRITERS:
-        _prepare_targets(*call.arguments[:1], keywords.get("dst"))
-    if call.has_local_tensor:
-        return call.run(lambda each: each._present())
+        _refuse_as_target((*call.arguments[:1], keywords.get("dst")))
     if (answer := _answer_without_values(call)) is not None:
         return answer
     if others := [kind for kind in types if overrides(kind, "__array_function__")]:
@@ -161,20 +173,33 @@ def call_function(
         return call.run(as_dask) if is_dasks else NotImplemented
     if function is np.where and len(arguments) == 1:
         call = replace(call, function=np.nonzero)
+    if call.function.__name__ not in _ALWAYS_LAZY and not call.has_array:
+        return _compute_and_fetch(call) if _operation_for(function) else call.run(np.asarray)
     if function in _COMPUTED_IN_DOUBLE and "out" not in call.keywords:
         x = call.arguments[0]
         if (dtype := np.result_type(x)) in (np.float32, np.complex64):
             wide = x.astype(np.promote_types(dtype, np.float64))
             return function(wide, **call.keywords).astype(np.complex64)
-    is_lazy = call.function.__name__ in _ALWAYS_LAZY
-    result = _call_on_server(tensor._lazy if is_lazy else tensor._like_ndarray, call)
-    if result is not None:
-        if function is np.linalg.cholesky:  # Programs call it to see whether it raises.
-            bool(result.any())
+    if (result := _call_on_server(lazy, call)) is not None:
         return result
     if function in _LIKE:
         model = converted(call.arguments[0], _of_same_shape)
         call = replace(call, arguments=(model, *call.arguments[1:]))
+    return call.run(np.asarray)
+
+
+def _compute_and_fetch(call: _Call) -> Any:
+    """It runs on `Array`s, so that all parts of a result come from the same values."""
+
+    def as_array(tensor: Any) -> Any:
+        array = tensor.__array_namespace__().asarray(tensor)
+        return array.astype("float32") if array.schema[0] == "bfloat16" else array
+
+    def fetch(array: Any) -> Any:
+        return np.asarray(array) if array.ndim else np.asarray(array)[()]
+
+    with suppress(*_REFUSALS):
+        return converted(call.run(as_array), fetch)
     return call.run(np.asarray)
 
 
@@ -217,19 +242,19 @@ def _is_foreign(value: Any) -> bool:
     return inspect.isroutine(value) or isinstance(value, Decimal | Fraction | Set | np.poly1d)
 
 
-def _is_about_strings(operands: tuple[Any, ...]) -> bool:
-    tensors: list[Any] = []
-    converted(operands, tensors.append)
-    return all(tensor.schema[0] == "string" for tensor in tensors)
+def _operation_for(function: Callable[..., Any]) -> Operation | None:
+    prefix = _PREFIXES.get(function.__module__)
+    return None if prefix is None else find_operation(prefix, function.__name__)
 
 
 def _call_on_server(lazy: MakeLazy, call: _Call) -> Any | None:
     """None if the server lacks the function, one of the options, or the kind of an argument."""
-    prefix, name = _PREFIXES.get(call.function.__module__), call.function.__name__
-    if prefix is None or (operation := find_operation(prefix, name)) is None:
+    if (operation := _operation_for(call.function)) is None:
         return None
     operands = (*call.arguments, *call.keywords.values())
-    if any(map(_is_foreign, operands)) and not _is_about_strings(operands):
+    if any(map(_is_foreign, operands)) and any(
+        tensor.schema[0] != "string" for tensor in _tensors_in(operands)
+    ):
         return None
     if lacking := call.keywords.keys() - operation.keywords:
         if lacking <= {"where", "initial"} and isinstance(call.arguments[0], Expression):
@@ -239,7 +264,8 @@ def _call_on_server(lazy: MakeLazy, call: _Call) -> Any | None:
     has_choice = any(isinstance(x, str) for key, x in call.keywords.items() if key != "dtype")
     try:
         # The prefix asks for NumPy's meaning of `split` and `norm`.
-        result = operation.call(lazy, prefix + name, call.arguments, call.keywords)
+        name = _PREFIXES[call.function.__module__] + call.function.__name__
+        result = operation.call(lazy, name, call.arguments, call.keywords)
         if has_choice and isinstance(result, Expression):
             # Only the server knows which it has, of choices such as `order="K"`.
             np.ndim(result)  # type: ignore[arg-type]

@@ -18,7 +18,7 @@ from typing import Any, Generic, TypeAlias, TypeVar, overload
 import numpy as np
 
 from eindb._dtypes import as_numpy_reads
-from eindb._expression import Expression, Part, program_of, session_of, spell_call
+from eindb._expression import Part, program_of, session_of, spell_call
 from eindb._session import Session
 
 Result = TypeVar("Result")
@@ -183,7 +183,7 @@ class Several(Operation):
 
     def _finish(self, lazy: MakeLazy, call: list[Part]) -> Any:
         whole = lazy(call)
-        if not isinstance(whole, Expression) or hasattr(whole, "_facts"):
+        if hasattr(whole, "_facts"):
             return whole  # It is known to be one tensor.
         lengths, fields = _evaluate([f"({_OUTLINE})(", whole, ")"])
         if lengths is None:
@@ -206,8 +206,7 @@ class Gradient(Operation):
     def call(
         self, lazy: MakeLazy, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> Any:
-        parts = spell_call(name, arguments, keywords)
-        if any(isinstance(part, Expression) and part._has_value for part in parts):
+        if program_of(spell_call(name, arguments, keywords)).slots:
             raise TypeError("an Array forgets how it was computed, so grad needs lazy tensors")
         whole = super().call(lazy, name, arguments, keywords)
         lists = [

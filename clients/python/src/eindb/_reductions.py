@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eindb._expression import spell, spell_call
+from eindb._expression import spell_call
 from eindb._operation import MakeLazy
 
 # For each reduction, an element that changes nothing, and how two results combine.
@@ -36,7 +36,7 @@ def reduce_part(
     mask = lazy(["broadcast_to(", lazy(spell_call("array", [where], {})), ", ", x, ".shape)"])
 
     def in_dtype_of(model: Any, value: Any) -> Any:
-        return lazy(spell_call("astype", [value, lazy([*spell(model), ".dtype"])], {}))
+        return lazy(spell_call("astype", [value, lazy([model, ".dtype"])], {}))
 
     if function is np.mean and options.get("dtype") is None:
         # Doubles, since the sum of a narrower dtype may overflow where its mean does not.

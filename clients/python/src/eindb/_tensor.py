@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -89,32 +89,11 @@ class Tensor(Expression, Methods["Tensor"]):
     __lt__, __le__, __gt__, __ge__ = _binary("<"), _binary("<="), _binary(">"), _binary(">=")
     __eq__, __ne__ = _binary("=="), _binary("!=")  # type: ignore[assignment]
 
-    _precedence: ClassVar[int] = 0
-    """What is computed from several kinds of tensor is of the kind in which this is highest."""
-
-    @staticmethod
-    def _of(parts: list[Part]) -> Tensor:
-        return Tensor(parts)
-
     @staticmethod
     def _lazy(parts: list[Part]) -> Tensor:
-        kinds = (type(part) for part in parts if isinstance(part, Tensor))
-        return max(kinds, key=lambda kind: kind._precedence, default=Tensor)._of(parts)
-
-    @staticmethod
-    def _like_ndarray(parts: list[Part]) -> Tensor:
-        from eindb._result import Result
-
-        is_array = any(isinstance(part, Tensor) and part._precedence > 0 for part in parts)
-        return Tensor._lazy(parts) if is_array else Result._of(parts)
-
-    def _present(self) -> Any:
-        """What NumPy's functions are to take it for: itself, unless it has become an ndarray."""
-        return self
-
-    def _as_target(self) -> _arrays.Array:
-        """NumPy would write into a fetched copy, and the write would be lost."""
-        raise TypeError("NumPy cannot write into a tensor; assign to it, as in x[...] = np.exp(x)")
+        """Whatever is computed from an `Array` is one too."""
+        kinds = (type(part) for part in parts if isinstance(part, Tensor) and part._has_value)
+        return next(kinds, Tensor)(parts)
 
     def __abs__(self) -> Tensor:
         return self.abs()
@@ -144,12 +123,12 @@ class Tensor(Expression, Methods["Tensor"]):
         return bool((self == value).any())
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
-        return _numpy.call_ufunc(self, ufunc, method, inputs, keywords)
+        return _numpy.call_ufunc(self._lazy, ufunc, method, inputs, keywords)
 
     def __array_function__(
         self, function: Any, types: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]
     ) -> Any:
-        return _numpy.call_function(self, function, types, arguments, keywords)
+        return _numpy.call_function(self._lazy, function, types, arguments, keywords)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         from eindb import array_api

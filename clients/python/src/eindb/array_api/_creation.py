@@ -39,7 +39,7 @@ def _uploaded(values: Any, dtype: DType | None, device: Device | None) -> Array:
     if dtype is not None and isinstance(values, list | tuple | int | float | complex):
         # No one dtype of NumPy's own choosing holds both 2 ** 64 - 1 and 1.
         values = unmasked_array(values, numpy_dtype(_name_of(dtype)))
-    elif isinstance(values, list | tuple | range | int | float | complex):
+    elif isinstance(values, list | tuple | range | int | float | complex | str | bytes):
         values = unmasked_array(values)
     elif type(values) is np.ndarray and (core := _unbroadcast(values)).size < values.size:
         return create(device, "broadcast_to", core, values.shape)
@@ -63,7 +63,7 @@ def asarray(
             if copy is False:
                 raise ValueError("values in another dtype are a copy")
             return call("astype", obj, dtype)
-        return obj if copy is False or (copy is None and type(obj) is Array) else as_array(obj)
+        return obj if copy is False or (copy is None and isinstance(obj, Array)) else as_array(obj)
     session_at(device)
     if copy is False:
         raise ValueError("values that are not yet on this server must be copied to it")
