@@ -129,6 +129,19 @@ def test_unusual_datasets(client, dataset):
     assert_stored(client, "u", dataset)
 
 
+def test_times_come_back_in_their_zone(client):
+    dataset = xr.Dataset(
+        {"sent": ("t", pd.DatetimeIndex(["2020-01-01T00:00+05:30", None]))},
+        {"t": pd.date_range("2020-03-29", periods=2, tz="Europe/Paris")},
+    )
+    for day in range(2):
+        client.put_dataset("z", dataset.isel(t=[day]), append_dim="t")
+    assert_array_equal(client["z/t"], np.array(["2020-03-28T23", "2020-03-29T22"], "M8[h]"))
+    for found in (client.open_dataset("z"), by_backend(client, "z")):
+        xr.testing.assert_identical(found, dataset)
+        assert (found.t.dtype, found.sent.dtype) == (dataset.t.dtype, dataset.sent.dtype)
+
+
 @pytest.mark.parametrize("calendar", ["360_day", "noleap", "julian", "standard"])
 def test_calendars_that_datetime64_lacks(client, calendar):
     times = xr.date_range(
@@ -229,6 +242,9 @@ def test_an_append_forgets_a_packing_that_may_not_hold_it(client):
         (lambda new: new.isel(lon=slice(2)), "do not continue"),
         (lambda new: new.assign(air=new.air.assign_attrs(units="degC")), "degC"),
         (lambda new: new.assign(rain=new.rain + 0.5), "uint8"),
+        (lambda new: new.assign_coords(time=range(6)), "holds numbers, but was stored as dates"),
+        (lambda new: new.assign(lag=new.lag.astype(int)), "stored as durations"),
+        (lambda new: new.assign(note=new.note.str.encode("utf-8")), "holds bytes"),
         (lambda new: new.isel(time=0), "append_dim"),
     ],
 )
@@ -279,6 +295,53 @@ def test_groups_share_a_transaction(client):
     assert len({client[name].commit for name in client}) == 1
     assert_stored(client, "a", weather())
     assert_stored(client, "a/b", weather().air.max("time").to_dataset())
+
+
+def test_a_transaction_does_not_commit_half_an_append(client):
+    client.put_dataset("w", weather())
+    new = weather(start="2021")
+    with pytest.raises(errors.BadRequestError, match="undone.*uint8"), client.transaction():
+        with pytest.raises(errors.TensorTypeError):
+            client.put_dataset("w", new.assign(rain=new.rain + 0.5), append_dim="time")
+        client["other"] = 1
+    assert "other" not in client
+    assert_stored(client, "w", weather())
+
+
+@pytest.mark.parametrize("old", [[b"a"], xr.date_range("2000", periods=1, calendar="noleap")])
+def test_a_replaced_tensor_is_not_decoded_as_the_old_one_was(client, old):
+    client.put_dataset("r", xr.Dataset({"v": ("x", old)}))
+    client["r/v"] = [1.5]
+    for dataset in (client.open_dataset("r"), by_backend(client, "r")):
+        assert dataset.v.values.tolist() == [1.5]
+
+
+@pytest.mark.filterwarnings("ignore:.*(specification|Zarr format 3)")
+@pytest.mark.parametrize("writer", ["to_netcdf", "to_zarr"])
+def test_xarray_writes_an_opened_dataset(client, tmp_path, writer):
+    dataset = weather().drop_vars("cell area").assign(crs=7)
+    dataset["issued"] = dataset.time + dataset.lag
+    dataset.air.attrs = {"units": "K"}
+    client.put_dataset("w", dataset)
+    getattr(client.open_dataset("w").isel(time=slice(1, None)), writer)(tmp_path / "out")
+    found = xr.load_dataset(tmp_path / "out", engine="zarr" if writer == "to_zarr" else "netcdf4")
+    xr.testing.assert_identical(found, dataset.isel(time=slice(1, None)))
+
+
+@pytest.mark.filterwarnings("ignore:Unable to decode time")
+@pytest.mark.parametrize("days", [[0, 9, 120_000], [0, 120_000, 9]])
+def test_times_of_which_only_some_fit_datetime64(client, tmp_path, days, small_blocks):
+    raw = xr.Dataset({"end": ("run", days, {"units": "days since 2000-01-01"})})
+    raw.to_netcdf(tmp_path / "a.nc")
+    expected = xr.decode_cf(raw, decode_times=xr.coders.CFDatetimeCoder(use_cftime=True))
+    client.import_file(tmp_path / "a.nc", prefix="imported")
+    assert_stored(client, "imported", expected)
+    client.export_file(tmp_path / "b.nc", prefix="imported")
+    xr.testing.assert_identical(xr.load_dataset(tmp_path / "b.nc", decode_cf=False), raw)
+    if days == sorted(days):  # xarray itself tells the dtype by the first and the last.
+        with xr.open_dataset(tmp_path / "a.nc") as opened:
+            client.put_dataset("put", opened)
+        assert_stored(client, "put", expected)
 
 
 def test_readers_stay_at_their_commit_and_never_write(client):

@@ -40,6 +40,7 @@ a.stack(cell=['lat', 'lon']); xr.concat([a, a], 'run'); xr.concat([a[:5], a[-5:]
 a.reindex(lat=[30, 99]); a.dot(ds.area); xr.dot(a, a, dim='lon'); a.round(1); a.isin([1.0])
 xr.zeros_like(a); a.astype('float32'); np.sqrt(abs(a)) * a.lat
 a.where(ds.issued > np.datetime64('2007-06')); a.where(ds.source == 'buoy'); ds.issued.shift(time=1)
+ds.source.where(ds.lon > 0, 'ship')
 """
 CALLS = [call.strip() for call in OPERATIONS.strip().replace("\n", ";").split(";")]
 
@@ -165,6 +166,13 @@ def test_many_groups_need_few_requests(client, local, traffic):
     assert len(days) > 200 and len(traffic.requests) < 30
     expected = expectation("a.groupby('time.dayofyear').map(lambda x: x - x.mean('time'))", local)
     xr.testing.assert_allclose(anomaly.as_numpy().drop_vars("dayofyear"), expected)
+
+
+def test_a_choice_between_strings(client, local):
+    found, expected = (
+        xr.where(ds.area > 0.5, "wet", "arid") for ds in (client.open_dataset("ds"), local)
+    )
+    xr.testing.assert_identical(found.as_numpy(), expected)
 
 
 def test_showing_a_dataset_computes_nothing(client, traffic):

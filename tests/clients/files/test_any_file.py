@@ -139,6 +139,14 @@ def test_what_a_format_cannot_hold_is_refused_by_name(client, tmp_path, ending):
 
 
 @pytest.mark.full
+def test_a_strict_export_of_nothing_leaves_what_was_there(client, tmp_path):
+    (tmp_path / "old.h5").write_text("precious")
+    with pytest.raises(errors.ConversionWarning, match="nothing is under"):
+        client.export_file(tmp_path / "old.h5", prefix="mistyped")
+    assert (tmp_path / "old.h5").read_text() == "precious"
+
+
+@pytest.mark.full
 @pytest.mark.parametrize("ending", ["nc", "h5", "zarr", "tif", "parquet", "pt"])
 def test_a_missing_file(client, tmp_path, ending):
     with pytest.raises(FileNotFoundError):

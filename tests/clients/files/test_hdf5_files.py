@@ -234,3 +234,21 @@ def test_a_transaction_takes_in_both_directions(client, file, tmp_path):
     assert client.names() == []
     with h5py.File(tmp_path / "out.h5") as result:
         assert result["x"][:].tolist() == [2, 4]
+
+
+def test_conventions_in_strings_of_a_fixed_length(client, tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["time"], file["x"], file["depth"] = [1, 2], [3, 4], 5
+        file["time"].make_scale()
+        file["time"].attrs["units"] = np.bytes_("days since 2000-01-01")
+        file["x"].dims[0].attach_scale(file["time"])
+        file["x"].attrs["coordinates"] = np.bytes_("depth")
+    client.import_file(tmp_path / "a.h5", prefix="in")
+    assert_array_equal(client["in/time"], np.array(["2000-01-02", "2000-01-03"], "M8[D]"))
+    assert set(client.open_dataset("in").coords) == {"time", "depth"}
+
+
+def test_a_file_that_starts_with_a_block_of_its_own(client, tmp_path):
+    with h5py.File(tmp_path / "a.mat", "w", userblock_size=512) as file:
+        file["a"] = [7]
+    assert client.import_file(tmp_path / "a.mat") == ["a"] and client["a"].tolist() == [7]

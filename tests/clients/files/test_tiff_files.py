@@ -150,3 +150,14 @@ def test_a_stack_that_is_cut_short_writes_nothing(refused, tmp_path, options, sh
     tifffile.imwrite(path, STACK, photometric="minisblack", **options)
     os.truncate(path, int(path.stat().st_size * share))
     refused(path, "cannot be read as TIFF")
+
+
+def test_the_description_and_the_kind_of_alpha_come_back(client, round_trip, tmp_path):
+    options = {"photometric": "rgb", "extrasamples": ["assocalpha"], "metadata": None}
+    pixels = np.arange(120, dtype="u1").reshape(5, 6, 4)
+    tifffile.imwrite(tmp_path / "a.tif", pixels, description="5 µm".encode(), **options)
+    with tifffile.TiffFile(round_trip(tmp_path / "a.tif", "b.tif")) as file:
+        assert (file.pages[0].description, file.pages[0].extrasamples) == ("5 µm", (1,))
+        assert_array_equal(file.asarray(), pixels)
+    client.import_file(tmp_path / "b.tif")
+    assert client["b"].attrs["ImageDescription"] == "5 µm"

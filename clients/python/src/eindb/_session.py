@@ -7,9 +7,9 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from eindb import _arrays, errors
@@ -21,7 +21,15 @@ DEFAULT_URL = "http://127.0.0.1:8702"
 SNAPSHOT_SECONDS = 600
 RENEWAL_SECONDS = 10.0
 
-_transactions: ContextVar[Mapping[Session, str]] = ContextVar("transactions")
+
+@dataclass
+class _Transaction:
+    id: str
+    failure: BaseException | None = None
+    """What ended a write of several requests, and so may have left part of it."""
+
+
+_transactions: ContextVar[Mapping[Session, _Transaction]] = ContextVar("transactions")
 
 
 class Session:
@@ -47,7 +55,8 @@ class Session:
 
     @property
     def open_transaction(self) -> str | None:
-        return _transactions.get({}).get(self)
+        transaction = _transactions.get({}).get(self)
+        return transaction.id if transaction else None
 
     def open(self, request: Request) -> AbstractContextManager[Response]:
         if all(request.parameters.get(name) is None for name in ("txn", "commit", "at", "version")):
@@ -97,20 +106,34 @@ class Session:
             return True
         return False
 
-    def joined_transaction(self, message: str | None) -> AbstractContextManager[str]:
-        """The open transaction, or else a new one."""
-        joined = self.open_transaction
-        return nullcontext(joined) if joined else self.transaction(message)
+    @contextmanager
+    def joined_transaction(self, message: str | None) -> Iterator[str]:
+        """The open transaction, which cannot commit if the block fails; or else a new one."""
+        if (joined := _transactions.get({}).get(self)) is None:
+            with self.transaction(message) as txn:
+                yield txn
+            return
+        try:
+            yield joined.id
+        except BaseException as error:
+            joined.failure = error
+            raise
 
     @contextmanager
     def transaction(self, message: str | None, isolation: str | None = None) -> Iterator[str]:
         if self.open_transaction is not None:
             raise RuntimeError("a transaction is already open, and transactions do not nest")
         txn: str = self.manage("POST", "/v1/transactions", isolation=isolation)["id"]
-        entry = _transactions.set({**_transactions.get({}), self: txn})
+        transaction = _Transaction(txn)
+        entry = _transactions.set({**_transactions.get({}), self: transaction})
         lease = Lease(self, txn=txn)
         try:
             yield txn
+            if transaction.failure is not None:
+                raise errors.BadRequestError(
+                    "the transaction is undone, since a write in it failed and may have left a "
+                    f"part: {transaction.failure}"
+                ) from transaction.failure
         except BaseException:
             with suppress(errors.Error):  # It expires by itself.
                 self.manage("DELETE", f"/v1/transactions/{txn}")

@@ -26,6 +26,12 @@ def settings_of(chain: str | None, chunks: Chunks, compression: str | None) -> d
     return {name: value for name, value in given.items() if value is not None}
 
 
+def rank_of(chunks: Chunks) -> int | None:
+    """How many extents there are. None for a setting that suits every rank."""
+    text = str(settings_of(None, chunks, None).get("chunks", "auto"))
+    return None if text.isalpha() else text.count(",") + 1
+
+
 def saving(
     name: str, value: Tensor, dtype: Any, layout: str | None, settings: Mapping[str, object]
 ) -> list[Part]:

@@ -14,12 +14,15 @@ from xarray.conventions import decode_cf_variable, decode_cf_variables
 from xarray.core import indexing
 
 from eindb import _attrs, errors
+from eindb._blocks import block_shape, regions
 from eindb._converters.report import Report
 from eindb._converters.tree import Member, Node
 from eindb._datasets import conventions
 
 _FILLS = ("_FillValue", "missing_value")
 _FACTORS = ("scale_factor", "add_offset")
+# About what one of cftime's dates takes.
+_CFTIME_BYTES = 128
 
 
 class _Lazy(BackendArray):
@@ -87,6 +90,8 @@ def _keep_factors(variable: xr.Variable, member: Member) -> None:
 def _dataset(members: dict[str, Member], node: Node, path: str, report: Report) -> xr.Dataset:
     raw = {name: _variable(member, member.dims or ()) for name, member in members.items()}
     for variable in raw.values():
+        _read_as_text(variable.attrs)
+    for variable in raw.values():
         if (
             _is_time(variable)
             and (bounds := raw.get(str(variable.attrs.get("bounds")))) is not None
@@ -99,7 +104,7 @@ def _dataset(members: dict[str, Member], node: Node, path: str, report: Report) 
         node.attrs,
         concat_characters={name: member.dtype.kind == "S" for name, member in members.items()},
         mask_and_scale=masks,
-        decode_times={n: masks[n] and _has_times(v, path + n, report) for n, v in raw.items()},
+        decode_times={n: masks[n] and _time_coder(v, path + n, report) for n, v in raw.items()},
         decode_timedelta=xr.coders.CFTimedeltaCoder(decode_via_units=False),
         decode_coords=all(isinstance(v.attrs.get("coordinates", ""), str) for v in raw.values()),
     )
@@ -110,6 +115,14 @@ def _dataset(members: dict[str, Member], node: Node, path: str, report: Report) 
     labels = xr.Coordinates({n: v for n, v in variables.items() if n in coordinates}, indexes={})
     data = {name: variable for name, variable in variables.items() if name not in labels}
     return xr.Dataset(data, labels, attrs)
+
+
+def _read_as_text(attrs: dict[Any, Any]) -> None:
+    """HDF5's strings of a fixed length arrive as bytes, in which xarray sees no convention."""
+    is_time = "since" in str(attrs.get("units"))
+    for key in ("coordinates", "units", "calendar", "bounds") if is_time else ("coordinates",):
+        if isinstance(value := attrs.get(key), bytes):
+            attrs[key] = value.decode(errors="surrogateescape")
 
 
 def _unpacked(member: Member, path: str, report: Report) -> Member:
@@ -157,17 +170,21 @@ def _is_time(variable: xr.Variable) -> bool:
     return isinstance(units := variable.attrs.get("units"), str) and "since" in units
 
 
-def _has_times(raw: xr.Variable, path: str, report: Report) -> bool:
+def _time_coder(raw: xr.Variable, path: str, report: Report) -> xr.coders.CFDatetimeCoder | bool:
+    """False if it has no times. Left to itself, xarray picks their type anew for each block."""
     if not _is_time(raw):
         return False
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # They come again when it is decoded for good.
             times = decode_cf_variable(path, raw.copy(deep=False))
-            # xarray would turn these into the reference date.
             numbers = decode_cf_variable(path, raw.copy(deep=False), decode_times=False)
-            if times.dtype != object or not numbers.isnull().any():
+            blocks = list(regions(raw.shape, block_shape(raw.shape, _CFTIME_BYTES)))
+            if times.dtype != object and all(times[at].values.dtype != object for at in blocks):
                 return True
+            # xarray would turn these into the reference date.
+            if not numbers.isnull().any():
+                return xr.coders.CFDatetimeCoder(use_cftime=True)
         reason = "some are missing, which their calendar cannot say"
     except (OverflowError, ValueError) as error:
         if isinstance(error.__cause__ or error, errors.Error):

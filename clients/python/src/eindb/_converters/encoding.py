@@ -106,6 +106,8 @@ def _packed(member: Member, coding: dict[str, Any], dtype: Any) -> Member | None
     dtype = np.dtype(dtype or (np.int64 if is_time else member.dtype))
     attrs = member.attrs | coding
     if "cftime" in member.notes:
+        if "calendar" not in coding and attrs["calendar"] == "standard":
+            del attrs["calendar"]  # The file left it to the default.
         coding = {"calendar": member.attrs["calendar"]} | coding
     elif member.dtype.kind == "M":
         coding = {"calendar": "standard"} | coding
@@ -117,7 +119,11 @@ def _packed(member: Member, coding: dict[str, Any], dtype: Any) -> Member | None
         key: value for key, value in with_plain_factors(coding).items() if key != "missing_value"
     }
     encoding |= {"dtype": dtype, "_FillValue": fills[0]}
-    info = {"attrs": _attrs.to_json(member.attrs, member.notes)}
+    info = {
+        "attrs": _attrs.to_json(member.attrs, member.notes),
+        "dtype": member.dtype.name,
+        "shape": member.shape,
+    }
 
     def variable(values: Array) -> xr.Variable:
         return xr.Variable("element", conventions.decoded(values, info), None, encoding)

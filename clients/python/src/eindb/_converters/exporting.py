@@ -31,8 +31,8 @@ def export_file(
         with blamed(f"{target} cannot be written as {format.title}"):
             module.write(tree, draft, report, **format.options)
         report.issue(target)
-    if tree == Node():
-        warn(errors.ConversionWarning(f"nothing is under {prefix!r}, so {target} is empty"))
+        if tree == Node():
+            warn(errors.ConversionWarning(f"nothing is under {prefix!r}, so {target} is empty"))
 
 
 def _tree(session: Session, prefix: str, commit: int | None) -> Node:

@@ -19,6 +19,7 @@ from eindb._groups import Group, describe, describe_group, group_prefix, list_gr
 from eindb._names import tensor_path
 from eindb._session import Session
 from eindb._stored import StoredTensor
+from eindb._storing import rank_of
 from eindb._uploading import Upload, upload_all
 
 
@@ -75,14 +76,10 @@ def _unzipped(path: Path) -> Iterator[Path]:
         yield plain
 
 
-def _rank_of(settings: Mapping[str, Any]) -> int | None:
-    """None unless `chunks` are extents."""
-    chunks: str = settings.get("chunks", "auto")
-    return None if chunks.isalpha() else chunks.count(",") + 1
-
-
 def _check_extents(settings: Mapping[str, Any], tree: Node) -> None:
-    if (rank := _rank_of(settings)) and all(m.ndim != rank for m in tree.leaves().values()):
+    if (rank := rank_of(settings.get("chunks"))) and all(
+        m.ndim != rank for m in tree.leaves().values()
+    ):
         raise errors.BadRequestError(
             f"chunks has {rank} extents, but no tensor of the file has that many axes"
         )
@@ -90,7 +87,7 @@ def _check_extents(settings: Mapping[str, Any], tree: Node) -> None:
 
 def _settings_for(ranks: set[int], settings: Mapping[str, Any]) -> dict[str, Any]:
     """Extents are for the tensors of their rank."""
-    suits = _rank_of(settings) in (None, *ranks)
+    suits = rank_of(settings.get("chunks")) in (None, *ranks)
     return {key: value for key, value in settings.items() if key != "chunks" or suits}
 
 

@@ -103,7 +103,9 @@ def format_to_read(path: Path, name: str | None) -> Format | None:
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         names = archive.namelist()
         return next((row for row in FORMATS if any(n.endswith(row.zip_signs) for n in names)), None)
-    return by_ending
+    # HDF5 may start after a block of the writer's own, as in MATLAB's files.
+    is_hdf5 = any(head_of(path, offset).startswith(_HDF5) for offset in (512, 1024, 2048, 4096))
+    return by_ending or (_named("hdf5") if is_hdf5 else None)
 
 
 def format_to_write(path: Path, name: str | None) -> Format | None:
@@ -116,8 +118,9 @@ def format_to_write(path: Path, name: str | None) -> Format | None:
     return row
 
 
-def head_of(path: Path) -> bytes:
+def head_of(path: Path, offset: int = 0) -> bytes:
     with path.open("rb") as file:
+        file.seek(offset)
         return file.read(16)
 
 

@@ -13,6 +13,7 @@ What else is needed to restore the dataset is among the notes in the attrs (see 
                     coordinate  that it is one
                     literal     that its attribute `coordinates` is the user's own
                     cftime      that its integers are times; whether they have a year zero
+                    zone        the time zone in which its times, which are UTC, are shown
                     bytes       that its strings were bytes; their dtype and character encoding
     of the group:   encoding    its unlimited dimensions
                     order       the names of the variables
@@ -115,6 +116,10 @@ def _member(variable: xr.Variable, is_auxiliary: bool, coordinates: list[str]) -
         attrs |= {"units": _CFTIME_UNITS, "calendar": example.calendar}
         notes["cftime"] = {"has_year_zero": example.has_year_zero}
         variable = xr.Variable(variable.dims, _count_times(variable.values, example))
+    elif isinstance(variable.dtype, pd.DatetimeTZDtype):
+        # dateutil's zones have no name that pandas reads.
+        notes["zone"] = "UTC" if "(" in str(variable.dtype.tz) else str(variable.dtype.tz)
+        variable = xr.Variable(variable.dims, pd.DatetimeIndex(variable.data).tz_convert(None))
     elif isinstance(example, bytes):
         notes["bytes"] = {"dtype": str(variable.dtype), "encoding": "utf-8"}
         if variable.nbytes <= BLOCK_BYTES and not _is_utf8(raw := variable.values.astype(bytes)):
@@ -130,7 +135,10 @@ def _example(variable: xr.Variable) -> Any:
     if variable.dtype != object or variable.size == 0:
         return None
     first = variable[(slice(1),) * variable.ndim].values.flat[0]
-    return first if pd.notna(first) else next(filter(pd.notna, variable.values.flat), None)
+    if isinstance(first, str | bytes):
+        return first
+    # A part of a file's times may be read as datetime64, where the whole is not.
+    return next(filter(pd.notna, variable.values.flat), None)
 
 
 def _is_utf8(raw: Array) -> bool:
@@ -179,13 +187,24 @@ def dims_of(name: str, info: Info) -> tuple[str, ...]:
     return tuple(info["dims"] or (f"{name}_dim_{axis}" for axis in range(info["ndim"])))
 
 
+def _notes_on_values(info: Info) -> dict[str, Any]:
+    """A tensor keeps its attrs when it is replaced, so a note may be about other values."""
+    notes, dtype = _attrs.notes_of(info["attrs"]), info["dtype"]
+    applies = {
+        "bytes": dtype == "string",
+        "cftime": dtype == "int64" and info["attrs"].keys() >= {"units", "calendar"},
+        "zone": dtype.startswith("datetime64") and len(info["shape"]) == 1,
+    }
+    return {key: note for key, note in notes.items() if applies.get(key)}
+
+
 def needs_decoding(info: Info) -> bool:
-    return not _attrs.notes_of(info["attrs"]).keys().isdisjoint({"cftime", "bytes"})
+    return bool(_notes_on_values(info))
 
 
 def decoded_dtype(info: Info) -> np.dtype[Any]:
     """Strings are objects, since their width is not known until they are read."""
-    notes = _attrs.notes_of(info["attrs"])
+    notes = _notes_on_values(info)
     if "bytes" in notes:
         return np.dtype(str(notes["bytes"]["dtype"]))
     is_object = "cftime" in notes or info["dtype"] == "string"
@@ -194,8 +213,7 @@ def decoded_dtype(info: Info) -> np.dtype[Any]:
 
 def decoded(values: Array, info: Info) -> Array:
     """Any part of a tensor, as the variable had it."""
-    attrs = info["attrs"]
-    notes = _attrs.notes_of(attrs)
+    attrs, notes = info["attrs"], _notes_on_values(info)
     if "bytes" in notes:
         raw = np.char.encode(values, notes["bytes"]["encoding"]).astype(bytes).reshape(values.shape)
         return raw.astype(np.promote_types(raw.dtype, decoded_dtype(info)))
@@ -244,7 +262,9 @@ def _variable(name: str, info: Info, data: Any) -> xr.Variable:
     attrs, notes = _attrs.from_json(info["attrs"]), _attrs.notes_of(info["attrs"])
     if not notes.get("literal"):
         attrs.pop("coordinates", None)
-    if "cftime" in notes:
+    if "cftime" in _notes_on_values(info):
         del attrs["units"], attrs["calendar"]
+    if zone := _notes_on_values(info).get("zone"):
+        data = pd.DatetimeIndex(np.asarray(data), tz="UTC").tz_convert(zone)
     encoding = _attrs.from_json(notes.get("encoding", {}))
     return xr.Variable(dims_of(name, info), data, attrs, encoding)

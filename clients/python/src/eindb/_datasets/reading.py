@@ -6,12 +6,13 @@ from collections.abc import Collection
 from contextlib import ExitStack
 from typing import Any
 
+import numpy as np
 import xarray as xr
 from xarray.backends import BackendArray
 from xarray.core import indexing
 
 from eindb import _arrays, errors
-from eindb._array import as_array
+from eindb._array import Array, as_array
 from eindb._blocks import block_shape
 from eindb._datasets import conventions
 from eindb._expression import Part, program_of, spell_index
@@ -84,7 +85,14 @@ def open_dataset(session: Session, prefix: str, commit: int | None = None) -> xr
             else:
                 is_bfloat = info["dtype"] == "bfloat16"
                 data[name] = as_array(tensor.astype("float32") if is_bfloat else tensor)
-    return conventions.dataset_of(group, data)
+    dataset = conventions.dataset_of(group, data)
+    for name, values in data.items():
+        variable = dataset.variables[name]
+        # The writers of files take strings only from local memory, and this has xarray fetch them.
+        is_remote_text = isinstance(values, Array) and variable.dtype.kind == "U"
+        if is_remote_text and variable.encoding.get("dtype") != "S1":
+            variable.encoding["dtype"] = np.dtype(object)
+    return dataset
 
 
 def _pinned(session: Session, commit: int | None) -> tuple[int, Snapshot | None]:

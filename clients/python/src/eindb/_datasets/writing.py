@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -13,11 +14,12 @@ from eindb._arrays import Values
 from eindb._blocks import block_shape, regions
 from eindb._datasets import conventions
 from eindb._datasets.conventions import Member, dims_of
+from eindb._dtypes import numpy_dtype
 from eindb._groups import Group, Info, describe, describe_group, list_groups
 from eindb._libraries import is_dask
 from eindb._session import Session
 from eindb._stored import StoredTensor
-from eindb._storing import Chunks, settings_of
+from eindb._storing import Chunks, rank_of, settings_of
 from eindb._tensor import Tensor
 from eindb._uploading import Upload, upload_all
 
@@ -84,15 +86,8 @@ def _check_chunks(chunks: Chunks | Mapping[str, int], dataset: xr.Dataset) -> No
     if isinstance(chunks, Mapping):
         if unknown := chunks.keys() - dataset.dims:
             raise ValueError(f"chunks names {[*unknown]}, but the dimensions are {[*dataset.dims]}")
-    elif (rank := _rank_of(chunks)) and all(v.ndim != rank for v in dataset.variables.values()):
+    elif (rank := rank_of(chunks)) and all(v.ndim != rank for v in dataset.variables.values()):
         raise ValueError(f"chunks has {rank} extents, but no variable has that many axes")
-
-
-def _rank_of(chunks: Chunks) -> int | None:
-    """None for a setting that suits every rank."""
-    if chunks is None or (isinstance(chunks, str) and chunks.isalpha()):
-        return None
-    return str(settings_of(None, chunks, None)["chunks"]).count(",") + 1
 
 
 def _chunks_for(
@@ -101,7 +96,7 @@ def _chunks_for(
     if isinstance(chunks, Mapping):
         if variable.ndim > 1 and chunks.keys() <= {*variable.dims}:
             return [chunks.get(str(dim), -1) for dim in variable.dims]
-    elif chunks is not None and _rank_of(chunks) in (None, variable.ndim):
+    elif chunks is not None and rank_of(chunks) in (None, variable.ndim):
         return chunks
     keeps_its_own = old is not None and tuple(old["shape"]) == variable.shape
     return "auto" if variable.ndim >= 3 and not keeps_its_own else None
@@ -163,10 +158,12 @@ def _continuing(name: str, info: Info, member: Member, dim: str) -> Member:
             f"{name!r} has the sizes {dict(variable.sizes)}, which do not continue {sizes}"
         )
     notes, new_notes = _attrs.notes_of(info["attrs"]), _attrs.notes_of(member.attrs)
+    old_kind = _kind_of(numpy_dtype(info["dtype"]), notes)
+    if variable.size and (kind := _kind_of(variable.dtype, new_notes)) != old_kind:
+        raise errors.TensorTypeError(f"{name!r} holds {kind}, but was stored as {old_kind}")
     for key in ("units", "calendar", "scale_factor", "add_offset"):
         old, new = info["attrs"].get(key), member.attrs.get(key)
-        is_implied = None in (old, new) and "cftime" not in notes | new_notes
-        if old != new and not is_implied:
+        if old != new and None not in (old, new):
             raise errors.BadRequestError(
                 f"{name!r} has the {key} {new!r}, but was stored in {old!r}"
             )
@@ -185,6 +182,14 @@ def _continuing(name: str, info: Info, member: Member, dim: str) -> Member:
         }
     attrs = _attrs.to_json(_attrs.from_json(info["attrs"]), notes)
     return replace(member, variable=_transposed(variable, dims), attrs=attrs)
+
+
+def _kind_of(dtype: Any, notes: Mapping[str, Any]) -> str:
+    """A write would take an integer for a count of time, and text for bytes."""
+    if "cftime" in notes or "bytes" in notes:
+        return "cftime's dates" if "cftime" in notes else "bytes"
+    kinds = {"M": "dates", "m": "durations"} | dict.fromkeys("OTU", "text")
+    return kinds.get(dtype.kind, "numbers")
 
 
 def _transposed(variable: xr.Variable, dims: Iterable[str]) -> xr.Variable:

@@ -104,6 +104,7 @@ def _member(file: Any, index: int, path: Path) -> Member:
     series = file.series[index]
     attrs, tags = _tags_of(series)
     notes = {"kind": series.kind, "tags": tags, "photometric": int(series.keyframe.photometric)}
+    notes["extrasamples"] = [int(sample) for sample in series.keyframe.extrasamples]
     axes = series.axes.lower()
     dims = [x + str(axes[:n].count(x) + 1) * (x in axes[:n]) for n, x in enumerate(axes)]
     if series.kind == "imagej":
@@ -170,7 +171,7 @@ def write(tree: Node, path: Path, report: Report, kind: str | None = None) -> No
     is_big = size > _MOST_CLASSIC_BYTES and kind != "imagej"
     with _tiff.TiffWriter(path, bigtiff=is_big, **flavour) as writer:
         for index, (name, image) in enumerate(images.items()):
-            options, attrs = _page_options(image)
+            options, attrs = _page_options(image, kind)
             options["metadata"] = _metadata(kind, name, image, attrs, report)
             if xml:
                 options |= {"metadata": None, "description": xml if index == 0 else None}
@@ -207,7 +208,7 @@ def _axes_of(image: Member) -> str | None:
     return axes if is_lettered and axes.endswith(("YX", "YXS")) else None
 
 
-def _page_options(image: Member) -> tuple[dict[str, Any], dict[str, Any]]:
+def _page_options(image: Member, kind: str | None) -> tuple[dict[str, Any], dict[str, Any]]:
     """For `TiffWriter.write`, and the attrs that are not tags."""
     notes, attrs, axes = _notes_of(image), dict(image.attrs), _axes_of(image)
     options: dict[str, Any] = {"photometric": "minisblack", "extratags": []}
@@ -217,6 +218,8 @@ def _page_options(image: Member) -> tuple[dict[str, Any], dict[str, Any]]:
         options["planarconfig"] = "contig" if axis == -1 else "separate"
         if image.shape[axis] in (3, 4) and notes.get("photometric", 2) in (2, 6):
             options["photometric"] = "rgb"
+            if len(notes.get("extrasamples", ())) == image.shape[axis] - 3 > 0:
+                options["extrasamples"] = notes["extrasamples"]  # What kind of alpha it has.
     if notes.get("photometric") in (0, 3, 5):  # White as zero, a palette, and inks.
         options["photometric"] = notes["photometric"]
 
@@ -225,6 +228,10 @@ def _page_options(image: Member) -> tuple[dict[str, Any], dict[str, Any]]:
         options["resolution"] = [attrs.pop(f"{axis}Resolution", (1, 1)) for axis in "XY"]
     options["resolutionunit"] = attrs.pop("ResolutionUnit") if "ResolutionUnit" in tags else 1
     options |= {name.lower(): attrs.pop(name) for name in ("ColorMap", "Software") if name in tags}
+    # The writer makes this tag itself, and ImageJ and OME need it for their metadata.
+    if tags.pop("ImageDescription", None) and kind is None:
+        text = attrs.pop("ImageDescription")
+        options["description"] = text if isinstance(text, bytes) else str(text).encode()
     for name, (code, dtype) in tags.items():
         value: Any = attrs.get(name)
         if isinstance(value, str | bytes):
