@@ -1,6 +1,7 @@
 """Fixtures for the clients. `db` is the harness's own view of the same server, as a witness."""
 
 import subprocess
+import threading
 from types import SimpleNamespace
 
 import eindb
@@ -64,7 +65,13 @@ def traffic(monkeypatch):
     real_advance, real_send = eindb._progress.Progress.advance, eindb._http.Transport._send
     sending = []
 
+    def is_renewal():
+        """Daemons keep contexts and snapshots alive, at moments of their own."""
+        return threading.current_thread().daemon
+
     def advance(progress, count):
+        if is_renewal():
+            return real_advance(progress, count)
         if sending:
             counts.sent += count
             counts.requests[-1] += count
@@ -73,6 +80,8 @@ def traffic(monkeypatch):
         real_advance(progress, count)
 
     def send(*arguments):
+        if is_renewal():
+            return real_send(*arguments)
         counts.requests.append(0)
         sending.append(True)
         try:
