@@ -37,6 +37,8 @@ struct TensorInfo {
     bool predates_name = false;
     std::optional<Shape> chunks;  ///< The shape of its blocks, if dense.
     Compression compression = Compression::automatic;
+    /// Whether an earlier version had other tiles.
+    bool was_retiled = false;
 };
 
 /// A point in the past; at most one member is set, and none means now.

@@ -135,20 +135,34 @@ void reply_metadata(Request& request, const ZarrView& view, const std::string& p
 struct ChunkKey {
     std::string name;
     Coordinate position;
+    bool has_dots = false;
 };
 
-/// "a/b/c/0/2" is the chunk (0, 2) of "a/b".
+/// "a/b/c/0/2" and "a/b/c.0.2" are the chunk (0, 2) of "a/b".
 std::optional<ChunkKey> parse_chunk_key(std::string_view key) {
+    const bool has_dots = key.substr(key.rfind('/') + 1).starts_with("c.");
+    const std::string_view marks = has_dots ? "./" : "/";
     Coordinate position;
-    for (auto slash = key.rfind('/'); slash != std::string_view::npos; slash = key.rfind('/')) {
-        const std::string_view last = key.substr(slash + 1);
-        key = key.substr(0, slash);
-        if (last == "c") return ChunkKey{std::string(key), {position.rbegin(), position.rend()}};
+    for (auto mark = key.find_last_of(marks); mark != std::string_view::npos;
+         mark = key.find_last_of(marks)) {
+        const std::string_view last = key.substr(mark + 1);
+        key = key.substr(0, mark);
+        if (last == "c")
+            return ChunkKey{std::string(key), {position.rbegin(), position.rend()}, has_dots};
         const auto number = parse_number<Index>(last);
         if (!number || *number < 0) break;
         position.push_back(*number);
     }
     return std::nullopt;
+}
+
+/// The grid that the reader of `key` knows.
+Grid grid_of(const ZarrView& view, const TensorInfo& info, const ChunkKey& key) {
+    const ChunkKind kind = zarr_chunk_kind(info, view.growth);
+    if (key.has_dots && kind != ChunkKind::tiles)
+        fail(ErrorCode::version_gone, "'{}' no longer has those tiles; open it again", key.name);
+    const bool asks_for_rows = view.growth == Growth::possible && !key.has_dots;
+    return zarr_chunks(info, view.growth, asks_for_rows ? ChunkKind::rows : kind);
 }
 
 /// Even a chunk at the edge has the whole size.
@@ -162,7 +176,7 @@ void reply_chunk(Request& request, const ZarrView& view, const ChunkKey& key) {
     if (!info || info->type.layout != Layout::dense) {
         fail(ErrorCode::version_gone, "there is no dense tensor '{}', or no longer", key.name);
     }
-    const Grid grid = zarr_chunks(*info, view.growth);
+    const Grid grid = grid_of(view, *info, key);
     const Shape& counts = grid.counts();
     if (!std::equal(key.position.begin(), key.position.end(), counts.begin(), counts.end(),
                     std::less{})) {

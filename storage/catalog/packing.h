@@ -22,6 +22,8 @@ struct Packing {
     /// What `chunks` came to; empty if sparse.
     Shape cell{};
     std::optional<Tail> tail{};
+    /// Whether an earlier version had other tiles, which a reader might still count on.
+    bool was_retiled = false;
 
     /// That of a new tensor, with these settings or else the defaults.
     static Packing of(const TensorType& type, const PutOptions& settings, Rows rows = Rows::fixed) {

@@ -28,7 +28,12 @@ void decode_description(Decoder& in, Version& version) {
 }
 
 /// The numbers are stored on disk and never change.
-enum class VersionField : std::uint8_t { chunks = 1, compression = 2, tail = first_vital_tag };
+enum class VersionField : std::uint8_t {
+    chunks = 1,
+    compression = 2,
+    retiled = 3,
+    tail = first_vital_tag
+};
 
 void encode_fields(Encoder& out, const Packing& packing) {
     if (packing.chunks != Chunking()) {
@@ -38,6 +43,7 @@ void encode_fields(Encoder& out, const Packing& packing) {
     }
     if (packing.compression != Compression::automatic)
         out.field(VersionField::compression, Encoder().number(packing.compression).take());
+    if (packing.was_retiled) out.field(VersionField::retiled, "");
     if (packing.tail) {
         Encoder field;
         encode_shape(field.number(packing.tail->first_row), packing.tail->cell);
@@ -54,6 +60,7 @@ void decode_fields(std::string_view fields, Packing& packing) {
             case VersionField::compression:
                 packing.compression = in.number<Compression>();
                 return true;
+            case VersionField::retiled: packing.was_retiled = true; return true;
             case VersionField::tail:
                 packing.tail = {in.number<Index>(), decode_shape(in)};
                 return true;

@@ -72,6 +72,10 @@ private:
         auto version = std::make_shared<Version>(*state.version);
         version->number = state.number();
         version->message = message_;
+        const Packing& old = (origin ? *origin : *version).packing;
+        version->packing.was_retiled =
+            origin &&
+            (old.was_retiled || (old.chunks != Chunking() && old.cell != version->packing.cell));
 
         const Content content = state.content(store_.blobs);
         const SlotTable base = continues ? SlotTable::of(store_.blobs, *origin) : SlotTable();

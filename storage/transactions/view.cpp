@@ -18,7 +18,8 @@ TensorInfo WorkingState::info(std::string_view name) const {
                     .version = number(),
                     .attrs = version->attrs,
                     .dims = version->dims,
-                    .compression = version->packing.compression};
+                    .compression = version->packing.compression,
+                    .was_retiled = version->packing.was_retiled};
     if (!version->is_sparse()) info.chunks = version->packing.cell;
     if (!written) {
         if (!renamed) info.commit = std::max(origin->commit, origin->named_at);

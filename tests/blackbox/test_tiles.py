@@ -283,11 +283,10 @@ def test_zarr_chunks_follow_the_tiles(db):
         return metadata["chunk_grid"]["configuration"]["chunk_shape"]
 
     db.put("a", values)
-    rows = chunk_shape("/zarr")
     root = (
         f"/v1/commits/{db.request('POST', f'{A}/rechunk', chunks='-1,8,8').json()['commit']}/zarr"
     )
-    assert (chunk_shape("/zarr"), chunk_shape(root)) == (rows, [10, 8, 8])
+    assert (chunk_shape("/zarr"), chunk_shape(root)) == ([10, 8, 8], [10, 8, 8])
     assert db.request("GET", f"{root}/a/c/0/1/2").ok().body == values[:, 8:16, 16:24].tobytes()
 
 

@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 
-def read_array(server, path, metadata=None):
-    metadata = metadata or server.request("GET", f"{path}/zarr.json").json()
+def read_array(server, path):
+    metadata = server.request("GET", f"{path}/zarr.json").json()
     shape, chunk = metadata["shape"], metadata["chunk_grid"]["configuration"]["chunk_shape"]
     counts = [math.ceil(n / c) for n, c in zip(shape, chunk, strict=True)]
     padded = np.empty([n * c for n, c in zip(counts, chunk, strict=True)], metadata["data_type"])
@@ -84,28 +84,36 @@ def test_an_append_keeps_the_chunks_of_an_open_reader(db, shape, rows):
 
 def chunks_of(server, path):
     metadata = server.request("GET", f"{path}/zarr.json").json()
-    return metadata["chunk_grid"]["configuration"]["chunk_shape"]
+    return metadata["chunk_grid"]["configuration"]["chunk_shape"], metadata["chunk_key_encoding"]
 
 
 @pytest.mark.parametrize("chunks", ["auto", "4,8,8", "-1,8,8", "1,2,2"])
-def test_pinned_chunks_are_whole_tiles(db, chunks):
+@pytest.mark.parametrize("rows", [0, 1, 5])
+def test_live_chunks_are_whole_tiles_through_appends(db, chunks, rows):
     x = np.random.default_rng(0).random((40, 12, 20))
-    info = db.put("a", x, chunks=chunks)
-    path = f"/v1/commits/{info['commit']}/zarr/a"
-    for extent, along, whole in zip(chunks_of(db, path), info["chunks"], x.shape, strict=True):
+    tile = db.put("a", x[:rows], chunks=chunks)["chunks"]
+    before = chunks_of(db, "/zarr/a")
+    for extent, along, whole in zip(before[0], tile, [None, 12, 20], strict=True):
         assert extent % along == 0 or extent == whole
-    assert math.prod(chunks_of(db, path)) <= max(math.prod(info["chunks"]), 128)
-    assert_array_equal(read_array(db, path), x)
+    assert math.prod(before[0]) <= max(math.prod(tile), 128)
+    for part in [x[rows : rows + 1], x[rows + 1 :]]:
+        db.request("POST", "/v1/tensors/a/append", part).ok()
+        assert chunks_of(db, "/zarr/a") == before
+    assert_array_equal(read_array(db, "/zarr/a"), x)
 
 
-def test_an_open_reader_outlasts_any_change_of_tiles(db):
-    x = np.random.default_rng(0).random((16, 16, 16))
-    db.put("a", x, chunks="2,8,8")
-    opened = db.request("GET", "/zarr/a/zarr.json").json()
-    # Tiles of one size, so that a reader could not tell them apart.
+def test_a_reader_of_rows_outlasts_tiling_and_one_of_tiles_is_told(db):
+    db.put("a", np.random.default_rng(0).random((10, 40, 40)))
+    rows = db.request("GET", "/zarr/a/c/1/0/0").ok().body
+    db.request("POST", "/v1/tensors/a/rechunk", chunks="2,8,8").ok()
+    assert db.request("GET", "/zarr/a/c/1/0/0").ok().body == rows
+    db.request("GET", "/zarr/a/c.1.0.0").ok()
+    # The first has as many elements, so that a reader could not tell it apart.
     for chunks in ["8,2,8", "rows", "8,8,2"]:
         db.request("POST", "/v1/tensors/a/rechunk", chunks=chunks).ok()
-        assert_array_equal(read_array(db, "/zarr/a", opened), x)
+        db.request("GET", "/zarr/a/c.1.0.0").fails("version_gone", "open it again")
+        assert db.request("GET", "/zarr/a/c/1/0/0").ok().body == rows
+        assert_array_equal(read_array(db, "/zarr/a"), db.get("a"))
 
 
 def test_strings_are_vlen_utf8_in_chunks_that_no_width_changes(db):
@@ -113,7 +121,7 @@ def test_strings_are_vlen_utf8_in_chunks_that_no_width_changes(db):
     before = chunks_of(db, "/zarr/a")
     db.request("POST", "/v1/tensors/a/append", ["x" * 300]).ok()
     assert chunks_of(db, "/zarr/a") == before
-    (count,) = before
+    (count,) = before[0]
     items = ["é".encode(), b"", b"x" * 300, *[b""] * (count - 3)]
     expected = struct.pack("<I", count) + b"".join(struct.pack("<I", len(s)) + s for s in items)
     assert db.request("GET", "/zarr/a/c/0").ok().body == expected

@@ -65,7 +65,7 @@ def test_tiles_dates_and_strings_are_read(db):
         commit = db.put(name, array, chunks=["auto", "auto", "4,8", "4,8,8"][array.ndim])["commit"]
     for url in [f"{db.url}/zarr", f"{db.url}/v1/commits/{commit}/zarr"]:
         group = open_zarr(url)
-        assert (group["cube"].chunks == (4, 8, 8)) == ("commits" in url)
+        assert group["cube"].chunks == (4, 8, 8)
         assert_array_equal(read_with_tensorstore(f"{url}/cube"), CUBE, strict=True)
         for name, array in arrays.items():
             assert_array_equal(group[name][...], array, strict=array.dtype.kind != "U")

@@ -126,14 +126,24 @@ Shape whole_tiles(const TensorType& type, Shape cell) {
 
 DType zarr_dtype(DType dtype) { return dtype == DType::bfloat16 ? DType::float32 : dtype; }
 
-// A reader keeps the chunk shape that it first saw, and its requests do not say which that was. So
-// neither an append nor `rechunk` may change it, and only at a given commit can it follow the
-// tiles. It is the same for all numbers, so that a replacement with wider or narrower ones is an
-// error to the reader.
-Grid zarr_chunks(const TensorInfo& info, Growth growth) {
-    const TensorType& type = info.type;
-    if (growth == Growth::impossible && !Grid(type.shape, *info.chunks).is_sequential())
-        return {type.shape, whole_tiles(type, *info.chunks)};
+// A request does not say which tiles its reader knows, so a live tensor offers only its first.
+// Those of strings change with a longer string.
+ChunkKind zarr_chunk_kind(const TensorInfo& info, Growth growth) {
+    const bool is_tiled = !Grid(info.type.shape, *info.chunks).is_sequential();
+    const bool may_change =
+        growth == Growth::possible && (info.was_retiled || is_string(info.type.dtype));
+    return is_tiled && !may_change ? ChunkKind::tiles : ChunkKind::rows;
+}
+
+// A reader keeps the chunk shape that it first saw, so an append must not change it. Rows are the
+// same for all numbers, so that a replacement with wider or narrower ones is an error to the
+// reader.
+Grid zarr_chunks(const TensorInfo& info, Growth growth, ChunkKind kind) {
+    TensorType type = info.type;
+    if (kind == ChunkKind::tiles) {
+        if (growth == Growth::possible) type.shape[0] = std::numeric_limits<Index>::max();
+        return {info.type.shape, whole_tiles(type, *info.chunks)};
+    }
     const Index block_bytes = settings().block_bytes;
     const Index elements =
         is_string(type.dtype) ? std::max<Index>(block_bytes / 32, 1) : 2 * block_bytes;
@@ -146,15 +156,18 @@ Grid zarr_chunks(const TensorInfo& info, Growth growth) {
 
 std::string zarr_array_metadata(const TensorInfo& info, Growth growth) {
     const TensorType& type = info.type;
+    const ChunkKind kind = zarr_chunk_kind(info, growth);
+    const char separator = kind == ChunkKind::tiles && growth == Growth::possible ? '.' : '/';
     return fmt::format(
         R"({{"zarr_format":3,"node_type":"array","shape":{},"data_type":{},)"
         R"("chunk_grid":{{"name":"regular","configuration":{{"chunk_shape":{}}}}},)"
-        R"("chunk_key_encoding":{{"name":"default","configuration":{{"separator":"/"}}}},)"
+        R"("chunk_key_encoding":{{"name":"default","configuration":{{"separator":"{}"}}}},)"
         R"("fill_value":{},"codecs":[{}],)"
         R"("attributes":{},"dimension_names":{}}})",
         json_text(type.shape), json_text(data_type(type.dtype)),
-        json_text(zarr_chunks(info, growth).cell()), json_text(fill_value(type.dtype)),
-        codec(type.dtype), attributes_of(info), json_text(dimension_names(info)));
+        json_text(zarr_chunks(info, growth, kind).cell()), separator,
+        json_text(fill_value(type.dtype)), codec(type.dtype), attributes_of(info),
+        json_text(dimension_names(info)));
 }
 
 void ZarrGroup::add_array(std::string_view name, const TensorInfo& info) {
