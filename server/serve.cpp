@@ -1,5 +1,6 @@
 #include "server/serve.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/resource.h>
 
@@ -51,6 +52,8 @@ void serve(const Config& config) {
     // A file that outgrows its resource limit should fail the write, not end the process.
     std::signal(SIGXFSZ, SIG_IGN);
     configure(config.engine);
+    // glibc would give the connections eight heaps for each core, and each keeps its own peak.
+    mallopt(M_ARENA_MAX, static_cast<int>(std::max<Index>(thread_count(), 2)));
     check_blas();
 
     const auto listener = http::Listener::open(config.transport);
