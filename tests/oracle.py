@@ -33,6 +33,8 @@ def _topk(x, k, axis):
     """Best first, ties by lower index, NaN last."""
     if x.dtype.kind == "c":
         raise TypeError("complex values have no largest")
+    if k > x.shape[axis]:  # `take` lets this pass if another axis is empty
+        raise ValueError("k is more than the axis has")
     ranks = np.unique(x, return_inverse=True)[1].reshape(x.shape)
     order = np.argsort(np.where(np.isnan(x), 1, -ranks), axis, kind="stable")
     indices = np.take(order, np.arange(k), axis)
