@@ -1,6 +1,6 @@
 #include "core/base/scalar.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <vector>

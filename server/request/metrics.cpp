@@ -1,6 +1,6 @@
 #include "server/request/metrics.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

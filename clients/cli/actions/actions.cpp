@@ -1,6 +1,6 @@
 #include "clients/cli/actions/actions.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iterator>
 #include <utility>

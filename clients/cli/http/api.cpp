@@ -1,6 +1,6 @@
 #include "clients/cli/http/api.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

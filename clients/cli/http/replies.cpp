@@ -1,6 +1,6 @@
 #include "clients/cli/http/replies.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "clients/cli/interactive/prompt.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 

@@ -1,6 +1,6 @@
 #include "core/exec/dense/linalg.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

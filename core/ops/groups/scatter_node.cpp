@@ -1,6 +1,6 @@
 #include "core/ops/groups/scatter_node.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/base/axes.h"
 #include "core/exec/dense/operations.h"

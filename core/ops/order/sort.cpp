@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/exec/dense/string_sort.h"
 #include "core/exec/long_sort.h"

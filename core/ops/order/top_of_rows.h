@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/ops/batched_node.h"
 #include "core/ops/rewrite/rules.h"

@@ -1,6 +1,6 @@
 #include "core/ops/reduce/reduce_node.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
