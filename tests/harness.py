@@ -37,7 +37,7 @@ STATUS_CODES = {
     403: "forbidden",
     404: "not_found",
     405: "method_not_allowed",
-    409: "conflict",
+    409: "conflict cancelled",
     410: "version_gone",
     412: "precondition_failed",
     413: "too_large",

@@ -14,6 +14,7 @@ std::string_view to_string(ErrorCode code) {
         case ErrorCode::not_found: return "not_found";
         case ErrorCode::method_not_allowed: return "method_not_allowed";
         case ErrorCode::conflict: return "conflict";
+        case ErrorCode::cancelled: return "cancelled";
         case ErrorCode::version_gone: return "version_gone";
         case ErrorCode::precondition_failed: return "precondition_failed";
         case ErrorCode::too_large: return "too_large";

@@ -23,6 +23,7 @@ enum class ErrorCode : std::uint8_t {
     not_found,
     method_not_allowed,
     conflict,
+    cancelled,
     version_gone,
     precondition_failed,
     too_large,

@@ -46,6 +46,7 @@ struct When {
     std::optional<std::uint64_t> version;
     std::optional<std::uint64_t> commit;
     std::optional<std::int64_t> unix_microseconds;
+    std::optional<std::string> tag;
 };
 
 struct PutOptions {

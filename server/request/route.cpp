@@ -20,7 +20,8 @@ int http_status(ErrorCode code) {
         case ErrorCode::forbidden: return 403;
         case ErrorCode::not_found: return 404;
         case ErrorCode::method_not_allowed: return 405;
-        case ErrorCode::conflict: return 409;
+        case ErrorCode::conflict:
+        case ErrorCode::cancelled: return 409;
         case ErrorCode::version_gone: return 410;
         case ErrorCode::precondition_failed: return 412;
         case ErrorCode::too_large: return 413;
