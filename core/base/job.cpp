@@ -49,10 +49,11 @@ void Job::observe_waits(std::function<void(bool)> observer) {
 
 void Job::check() const {
     if (cancelled_) fail(ErrorCode::timeout, "the request was cancelled");
+    if (interrupted_) fail(ErrorCode::cancelled, "the request was cancelled; it changed nothing");
     if (account_->waits > 0) return;
     const std::int64_t deadline = deadline_ns_;
     if (deadline != 0 && coarse_now() > deadline) {
-        fail(ErrorCode::timeout, "the request ran past the server's time limit (--timeout)");
+        fail(ErrorCode::timeout, "the request ran past its time limit (--timeout, or timeout=)");
     }
 }
 

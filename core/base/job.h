@@ -14,6 +14,11 @@ struct JobAccount {
     std::atomic<std::size_t> required_bytes = 0;
     /// How many `Job::Wait`s it is in.
     std::atomic<int> waits = 0;
+    /// Its present pass over the data: how much is done, or a negative number if that is not known;
+    /// the pass's number; and when it began. See progress.h.
+    std::atomic<double> progress = -1;
+    std::atomic<std::int64_t> pass = 0;
+    std::atomic<std::int64_t> pass_began_ns = 0;
 };
 
 /// The work of one request, which can be cancelled or run out of time.
@@ -47,15 +52,20 @@ public:
     /// Null outside any scope.
     static const Job* current();
 
-    /// Both are callable from any thread. The limit counts from now; 0 removes it.
+    /// These are callable from any thread. `cancel` is for good, when nobody is left to take the
+    /// result. An interruption ends only the present request, whose client is told.
     void cancel() { cancelled_ = true; }
+    bool is_cancelled() const { return cancelled_; }
+    void set_interrupted(bool is_interrupted) { interrupted_ = is_interrupted; }
+    /// The limit counts from now; 0 removes it.
     void limit_to(double seconds);
 
     /// `observer` is told when the job's first `Wait` starts and when its last one ends, on the
     /// waiting thread. It must neither block nor throw.
     void observe_waits(std::function<void(bool is_waiting)> observer);
 
-    /// Throws `timeout` if the job was cancelled or its time is up.
+    /// Throws `timeout` if the job was cancelled or its time is up, and `cancelled` if it was
+    /// interrupted.
     void check() const;
 
     const std::shared_ptr<JobAccount>& account() const { return account_; }
@@ -63,6 +73,7 @@ public:
 private:
     std::shared_ptr<JobAccount> account_ = std::make_shared<JobAccount>();
     std::atomic<bool> cancelled_ = false;
+    std::atomic<bool> interrupted_ = false;
     mutable std::atomic<std::int64_t> deadline_ns_ = 0;
 
     mutable std::mutex wait_mutex_;
