@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parent.parent
 LAYERS = {
     "core": """base memory kernels tensor exec/dense exec/sparse exec graph plan ops value inspect
         registry""",
-    "storage": "base codec files catalog values commit transactions reclaim backup .",
+    "storage": "base codec files catalog values commit transactions reclaim backup replication .",
     "protocol": """formats/base formats/io formats/text formats/json formats/binary
         formats/coordinate formats/display formats/table formats
         language/base language/python language/syntax language/labels language/runtime language
