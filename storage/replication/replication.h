@@ -15,7 +15,7 @@ namespace eindb::storage {
 
 /// A commit in the history of one database. The default is that of an empty database, from which
 /// every history starts.
-struct Position {
+struct StreamPosition {
     /// A random number that all copies of the database share.
     std::uint64_t database = 0;
     /// A random number for the run of a server that made the commit. It tells apart copies that
@@ -27,22 +27,22 @@ struct Position {
     /// Later commits make no edition below this.
     std::uint64_t edition_floor = 0;
 
-    bool operator==(const Position&) const = default;
+    bool operator==(const StreamPosition&) const = default;
 
     /// Digits, letters and dots, which suit a URL or a file's name.
     std::string to_text() const;
     /// Throws `bad_request`.
-    static Position from_text(std::string_view text);
+    static StreamPosition from_text(std::string_view text);
 };
 
 /// How far a stream had been stored when it broke off.
 struct Bookmark {
     /// Where that stream would have led.
-    Position target;
+    StreamPosition target;
     /// The key of the last row whose blob was stored.
     std::string key;
 
-    /// As those of `Position`.
+    /// As those of `StreamPosition`.
     std::string to_text() const;
     static Bookmark from_text(std::string_view text);
 };
@@ -55,7 +55,7 @@ public:
     virtual ~ChangeStream() = default;
 
     /// Where it leads, which is where it starts if nothing has been committed since.
-    virtual const Position& target() const = 0;
+    virtual const StreamPosition& target() const = 0;
     /// The next bytes, about 1 MiB and valid until the next call; none after the last. Throws
     /// `corrupt_data` rather than pass damage on.
     virtual std::span<const std::byte> next() = 0;
@@ -72,7 +72,7 @@ public:
     virtual void write(std::span<const std::byte> bytes) = 0;
     /// Makes the changes durable and visible, and returns the new position. Throws `corrupt_data`
     /// if the stream was cut short.
-    virtual Position finish() = 0;
+    virtual StreamPosition finish() = 0;
 };
 
 /// Both ends of the stream, as `Database::replication` gives them. Safe to call from any thread.
@@ -82,14 +82,15 @@ public:
     virtual ~Replication() = default;
 
     /// That of the latest commit.
-    virtual Position position() const = 0;
+    virtual StreamPosition position() const = 0;
     /// Throws `conflict`, saying how the two differ, unless `earlier` lies in this history.
-    virtual void check_history(const Position& earlier) const = 0;
+    virtual void check_history(const StreamPosition& earlier) const = 0;
 
-    /// The stream from `from` to the latest commit; from `Position()`, it holds the whole database.
-    /// It leaves out the blobs that the receiver's `bookmark` covers. Throws as `check_history`.
+    /// The stream from `from` to the latest commit; from `StreamPosition()`, it holds the whole
+    /// database. It leaves out the blobs that the receiver's `bookmark` covers. Throws as
+    /// `check_history`.
     virtual std::unique_ptr<ChangeStream> changes_since(
-        const Position& from, const std::optional<Bookmark>& bookmark = std::nullopt) = 0;
+        const StreamPosition& from, const std::optional<Bookmark>& bookmark = std::nullopt) = 0;
 
     /// These two need a database that was opened with `Options::is_replica`, and only one applier
     /// may exist at a time. To fill a folder, open it so, apply streams in order, and close it.
