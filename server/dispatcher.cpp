@@ -45,9 +45,10 @@ void dispatch(Request& request, const http::Exchange& exchange, const RouteMatch
     if (open_to_origin(request, exchange)) return request.reply_without_body(204);
 
     // Without a token, nobody learns which routes exist.
-    const AccessLevel granted = granted_access(rules, exchange);
+    Caller caller = identify_caller(rules, exchange);
     const bool is_routed = match.route != nullptr && match.other_methods.empty();
-    require_access(rules, granted, is_routed ? match.route->access : AccessLevel::read);
+    require_access(rules, caller, is_routed ? match.route->access : AccessLevel::call,
+                   request.method());
 
     if (match.route == nullptr) refuse_path(target.path);
     if (!is_routed) {
@@ -55,7 +56,7 @@ void dispatch(Request& request, const http::Exchange& exchange, const RouteMatch
         fail(ErrorCode::method_not_allowed, "{} takes {}, not {}", match.route->path,
              match.other_methods, request.method());
     }
-    request.run(match, target.query, granted);
+    request.run(match, target.query, std::move(caller));
 }
 
 /// The exception being handled, as an `Error`. Rethrows `Disconnected`.

@@ -15,8 +15,8 @@ class LocalDatabase final : public Database {
 public:
     explicit LocalDatabase(Options options) : store_(std::move(options)) {}
 
-    std::shared_ptr<Transaction> read(const When& when) override {
-        return read_committed(store_, when);
+    std::shared_ptr<Transaction> read(const When& when, const Rights& rights) override {
+        return read_committed(store_, when, rights);
     }
 
     WriteResult write(const TransactionOptions& options, const Body& body) override {
@@ -25,7 +25,7 @@ public:
         for (;; ++reruns_) {
             const auto context = std::make_shared<TransactionContext>(options.isolation);
             Workspace work(View(store_, context->keep(store_.timeline.pin_latest()), true), context,
-                           Workspace::Permission::read_write);
+                           Workspace::Permission::read_write, options.rights);
             body(work);
             if (options.dry_run || !work.has_changes()) return {};
 
@@ -42,11 +42,15 @@ public:
     }
 
     std::string begin(const TransactionOptions& options) override { return open_.begin(options); }
-    std::shared_ptr<Session> join(std::string_view id) override { return open_.join(id); }
+    std::shared_ptr<Session> join(std::string_view id, const Rights& rights) override {
+        return open_.join(id, rights);
+    }
     WriteResult commit(std::string_view id, std::optional<std::string> message) override {
         return open_.commit(id, std::move(message));
     }
     void abort(std::string_view id) override { open_.abort(id); }
+
+    bool honours(const Rights& rights) override { return rights.hold_in(store_); }
 
     SnapshotInfo create_snapshot(Seconds ttl) override {
         auto [id, commit] = store_.timeline.create_snapshot(ttl, store_.options.max_snapshots);

@@ -51,12 +51,16 @@ public:
     /// Opens a transaction for several requests, and returns its id. The three calls below throw
     /// `not_found` for one that has ended or expired.
     virtual std::string begin(const TransactionOptions& options) = 0;
-    /// The transaction does not expire while the result is held: hold it during an upload.
-    virtual std::shared_ptr<Session> join(std::string_view id) = 0;
+    /// The transaction does not expire while the result is held: hold it during an upload. It is
+    /// `not_found` to all but the holder of the rights that it began with.
+    virtual std::shared_ptr<Session> join(std::string_view id, const Rights& rights = {}) = 0;
     /// Ends the transaction. Throws `conflict` if another has changed what it depends on.
     /// `message` replaces that given to `begin`, or else of the last write that had one.
     virtual WriteResult commit(std::string_view id, std::optional<std::string> message) = 0;
     virtual void abort(std::string_view id) = 0;
+
+    /// False once their token has expired or been revoked.
+    virtual bool honours(const Rights& rights) = 0;
 
     /// Keeps the latest commit readable until `ttl` passes without a read at it.
     virtual SnapshotInfo create_snapshot(Seconds ttl) = 0;

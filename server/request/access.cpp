@@ -88,21 +88,35 @@ std::string_view offered_token(const AccessOptions& options, const http::Exchang
     return trim(credentials.substr(scheme.size()));
 }
 
-AccessLevel granted_access(const AccessOptions& options, const http::Exchange& exchange) {
+Caller identify_caller(const AccessOptions& options, const http::Exchange& exchange) {
     const AccessLevel most = options.read_only ? AccessLevel::read : AccessLevel::write;
-    if (!options.has_tokens()) return most;
+    if (!options.has_tokens()) return {.level = most, .is_admin = true};
 
     const std::string_view offered = offered_token(options, exchange);
-    if (offered.empty()) return AccessLevel::open;
-    if (is_token(offered, options.token)) return most;
-    return is_token(offered, options.read_token) ? AccessLevel::read : AccessLevel::open;
+    if (offered.empty()) return {};
+    if (is_token(offered, options.token)) return {.level = most, .is_admin = true};
+    if (is_token(offered, options.read_token)) return {.level = AccessLevel::read};
+    return {};
 }
 
-void require_access(const AccessOptions& options, AccessLevel granted, AccessLevel needed) {
-    if (granted >= needed) return;
-    if (granted == AccessLevel::open) {
+void require_access(const AccessOptions& options, const Caller& caller, AccessLevel needed,
+                    std::string_view method) {
+    if (needed == AccessLevel::open) return;
+    if (caller.level == AccessLevel::open) {
         fail(ErrorCode::unauthorized, "send a valid token, as 'Authorization: Bearer TOKEN'");
     }
+    if (needed == AccessLevel::server) {
+        if (caller.rights.grant() == nullptr) return;
+        fail(ErrorCode::forbidden, "this request needs the server's own --token or --read-token");
+    }
+    if (needed == AccessLevel::admin) {
+        if (!caller.is_admin)
+            fail(ErrorCode::forbidden, "this request needs the server's own --token");
+        needed = method == "GET" || method == "HEAD" ? AccessLevel::read : AccessLevel::write;
+    }
+    if (caller.level >= needed) return;
+    if (caller.level == AccessLevel::call)
+        fail(ErrorCode::forbidden, "this request's token may only call stored programs");
     fail(ErrorCode::forbidden, "this request writes, but {}",
          options.read_only ? "the server runs with --read-only" : "its token may only read");
 }

@@ -8,11 +8,32 @@
 
 #include "server/http/exchange.h"
 #include "server/request/config.h"
+#include "storage/transactions/rights.h"
 
 namespace eindb::server {
 
-/// What a caller is granted, and what a route needs. Each level includes those before it.
-enum class AccessLevel : std::uint8_t { open, read, write };
+/// What a route needs. Of the first four, each includes those before it.
+enum class AccessLevel : std::uint8_t {
+    open,
+    /// Any valid token, even one that may only call stored programs.
+    call,
+    /// A token that may read, or write, some names. Storage checks which.
+    read,
+    write,
+    /// `--token` or `--read-token`, for what shows the whole database.
+    server,
+    /// `--token`; and for any method but GET, a server that may write.
+    admin,
+};
+
+/// Who sent a request.
+struct Caller {
+    /// At most `write`.
+    AccessLevel level = AccessLevel::open;
+    storage::Rights rights{};
+    /// Whether it has `--token`, or the server takes no tokens.
+    bool is_admin = false;
+};
 
 /// Keeps web pages out: throws `forbidden` for a foreign `Origin`, and for a `Host` that is not
 /// local on a server that relies on being local.
@@ -26,9 +47,10 @@ std::optional<std::string_view> allowed_origin(const AccessOptions& options,
 std::string_view offered_token(const AccessOptions& options, const http::Exchange& exchange);
 
 /// What the request's token, or its lack of one, is good for.
-AccessLevel granted_access(const AccessOptions& options, const http::Exchange& exchange);
+Caller identify_caller(const AccessOptions& options, const http::Exchange& exchange);
 
-/// Throws `unauthorized` or `forbidden` if `granted` falls short.
-void require_access(const AccessOptions& options, AccessLevel granted, AccessLevel needed);
+/// Throws `unauthorized` or `forbidden` if the caller falls short.
+void require_access(const AccessOptions& options, const Caller& caller, AccessLevel needed,
+                    std::string_view method);
 
 }  // namespace eindb::server

@@ -55,9 +55,9 @@ Request::Request(Shared& shared, http::Exchange& exchange)
     set_header("X-Content-Type-Options", "nosniff");
 }
 
-void Request::run(const RouteMatch& match, std::string_view query, AccessLevel granted) {
+void Request::run(const RouteMatch& match, std::string_view query, Caller caller) {
     match_ = &match;
-    access_ = granted;
+    caller_ = std::move(caller);
     arguments_ = UrlArguments(query, match.route->parameters);
     body_.check_headers();
     body_.read_if_short();

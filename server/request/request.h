@@ -23,7 +23,7 @@ public:
     Request(Shared& shared, http::Exchange& exchange);
 
     /// Checks the query parameters, waits for the request's turn, and runs the route's handler.
-    void run(const RouteMatch& match, std::string_view query, AccessLevel granted);
+    void run(const RouteMatch& match, std::string_view query, Caller caller);
 
     const Shared& shared() const { return *shared_; }
     const Config& config() const { return shared_->config; }
@@ -38,8 +38,12 @@ public:
     /// As `RouteMatch::ending`.
     std::string_view path_ending() const { return match_->ending; }
     const UrlArguments& arguments() const { return arguments_; }
-    /// At least what the route needs.
-    AccessLevel access() const { return access_; }
+    /// The most that the caller may do, up to `write`.
+    AccessLevel access() const { return caller_.level; }
+    /// To which names. `DatabaseHandle` passes them to storage.
+    const storage::Rights& rights() const { return caller_.rights; }
+    /// The name of the request's token, if it has one.
+    std::optional<std::string> author() const { return rights().author(); }
     /// The same for all requests with one token.
     std::string_view caller() const { return offered_token(config().access, *exchange_); }
 
@@ -96,7 +100,7 @@ private:
     http::Exchange* exchange_;
     const RouteMatch* match_ = nullptr;
     UrlArguments arguments_;
-    AccessLevel access_ = AccessLevel::open;
+    Caller caller_;
 
     Turn turn_;
     RequestBody body_;

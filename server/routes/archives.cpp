@@ -198,7 +198,7 @@ Routes archive_routes() {
          .gives = payload::archive},
         {.methods = "GET",
          .path = "/v1/backup",
-         .access = AccessLevel::read,
+         .access = AccessLevel::server,
          .handle = get_backup,
          .id = "backup",
          .summary = "Copy the database as a tar stream",

@@ -47,6 +47,7 @@ constexpr std::string_view history_schemas = R"({
                      "hash": {"type": ["string", "null"]},
                      "previous": {"type": ["string", "null"]},
                      "message": {"type": ["string", "null"]},
+                     "author": {"type": ["string", "null"]},
                      "shape": {"$ref": "#/components/schemas/Shape"},
                      "whole": {"type": "boolean"}}},
     "History": {
@@ -201,6 +202,7 @@ void get_history(Request& request) {
                             {"hash", or_null(version.hash)},
                             {"previous", or_null(version.previous)},
                             {"message", or_null(version.message)},
+                            {"author", or_null(version.author)},
                             {"shape", version.shape},
                             {"whole", version.whole}});
     }

@@ -92,7 +92,7 @@ Json responses_of(const Route& route) {
 }
 
 Json operation_of(const Route& route, std::string_view id) {
-    constexpr std::array access_names{"open", "read", "write"};
+    constexpr std::array access_names{"open", "call", "read", "write", "server", "admin"};
     Json operation{{"operationId", id},
                    {"summary", route.summary},
                    {"x-access", access_names.at(static_cast<std::size_t>(route.access))},

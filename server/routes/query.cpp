@@ -246,7 +246,7 @@ void run_query(Request& request) {
     const When past = past_of(arguments);
     // An unknown format or isolation is refused before anything is computed.
     format_in_url(request);
-    transaction_options(arguments);
+    transaction_options(request);
     const DatabaseHandle database(request);
     const std::optional<std::string> id = arguments.text(parameter::context);
     const auto context = id ? request.contexts().borrow(*id, request.caller()) : nullptr;

@@ -52,7 +52,7 @@ void answer_writing(Request& request, const tinychain::ParsedRequest& parsed, st
         content = spool(*parsed.run(backend, seed).content);
     };
     if (parsed.is_hypothetical()) {
-        request.database().write({.dry_run = true}, body);
+        request.database().write({.dry_run = true, .rights = request.rights()}, body);
     } else {
         DatabaseHandle(request).write(body);
     }

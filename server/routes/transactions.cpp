@@ -25,20 +25,27 @@ constexpr Payload snapshot = json_payload("Snapshot", snapshot_schemas);
 namespace {
 
 void begin_transaction(Request& request) {
-    const std::string id = request.database().begin(transaction_options(request.arguments()));
+    const std::string id = request.database().begin(transaction_options(request));
     request.reply_json(201, fmt::format(R"({{"id":{}}})", json_string(id)));
+}
+
+/// The id in the URL. Throws `not_found` unless the caller began that transaction.
+std::string own_transaction(const Request& request) {
+    std::string id = request.path_argument(0);
+    request.database().join(id, request.rights());
+    return id;
 }
 
 void commit_transaction(Request& request) {
     refuse_preconditions(request);
     const storage::WriteResult outcome = request.database().commit(
-        request.path_argument(0), request.arguments().text(parameter::message));
+        own_transaction(request), request.arguments().text(parameter::message));
     request.note_commit();
     reply_outcome(request, outcome);
 }
 
 void abort_transaction(Request& request) {
-    request.database().abort(request.path_argument(0));
+    request.database().abort(own_transaction(request));
     request.reply_without_body(204);
 }
 

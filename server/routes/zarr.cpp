@@ -198,7 +198,7 @@ void reply_zarr(Request& request, const When& when, const std::string& key) {
     const auto chunk = parse_chunk_key(key);
     ZarrView view{.growth = when.commit ? Growth::impossible : Growth::possible};
     try {
-        view.tensors = request.database().read(when);
+        view.tensors = request.database().read(when, request.rights());
     } catch (const Error& error) {
         if (error.code() != ErrorCode::not_found || !chunk) throw;
         throw Error(ErrorCode::version_gone, error.what());

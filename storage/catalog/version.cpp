@@ -32,10 +32,12 @@ enum class VersionField : std::uint8_t {
     chunks = 1,
     compression = 2,
     retiled = 3,
+    author = 4,
     tail = first_vital_tag
 };
 
-void encode_fields(Encoder& out, const Packing& packing) {
+void encode_fields(Encoder& out, const Version& version) {
+    const Packing& packing = version.packing;
     if (packing.chunks != Chunking()) {
         Encoder field;
         encode_shape(field.number(packing.chunks.kind), packing.chunks.extents);
@@ -44,6 +46,7 @@ void encode_fields(Encoder& out, const Packing& packing) {
     if (packing.compression != Compression::automatic)
         out.field(VersionField::compression, Encoder().number(packing.compression).take());
     if (packing.was_retiled) out.field(VersionField::retiled, "");
+    if (version.author) out.field(VersionField::author, *version.author);
     if (packing.tail) {
         Encoder field;
         encode_shape(field.number(packing.tail->first_row), packing.tail->cell);
@@ -51,7 +54,8 @@ void encode_fields(Encoder& out, const Packing& packing) {
     }
 }
 
-void decode_fields(std::string_view fields, Packing& packing) {
+void decode_fields(std::string_view fields, Version& version) {
+    Packing& packing = version.packing;
     for_each_field<VersionField>(fields, [&](VersionField tag, Decoder in) {
         switch (tag) {
             case VersionField::chunks:
@@ -61,6 +65,7 @@ void decode_fields(std::string_view fields, Packing& packing) {
                 packing.compression = in.number<Compression>();
                 return true;
             case VersionField::retiled: packing.was_retiled = true; return true;
+            case VersionField::author: version.author = in.rest(); return true;
             case VersionField::tail:
                 packing.tail = {in.number<Index>(), decode_shape(in)};
                 return true;
@@ -96,7 +101,7 @@ std::string VersionRow::encode(const Version& version) {
     encode_shape(out, version.packing.cell);
     out.raw(encode_description(version));
     out.number(version.whole).text(version.changes).text(version.previous).text(version.hash);
-    encode_fields(out, version.packing);
+    encode_fields(out, version);
     return out.take();
 }
 
@@ -125,7 +130,7 @@ VersionRow VersionRow::decode(std::string_view key, std::string_view value) {
     version.changes = in.text();
     version.previous = in.text();
     version.hash = in.text();
-    decode_fields(in.rest(), version.packing);
+    decode_fields(in.rest(), version);
     return row;
 }
 

@@ -37,6 +37,8 @@ struct Version {
     std::string attrs = "{}";
     std::optional<std::vector<std::string>> dims;
     std::optional<std::string> message;
+    /// The named token that wrote it.
+    std::optional<std::string> author;
 
     /// Whether the changes count from zeros, rather than from the version before.
     bool whole = false;

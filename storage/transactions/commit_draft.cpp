@@ -18,8 +18,12 @@ namespace {
 /// Turns states into the rows that record them, after the commit that `latest` sees.
 class CommitBuilder {
 public:
-    CommitBuilder(const View& latest, std::optional<std::string> message)
-        : store_(latest.store()), latest_(latest), message_(std::move(message)) {}
+    CommitBuilder(const View& latest, std::optional<std::string> message,
+                  std::optional<std::string> author)
+        : store_(latest.store()),
+          latest_(latest),
+          message_(std::move(message)),
+          author_(std::move(author)) {}
 
     PreparedCommit build(const WorkingStates& changes) {
         std::set<std::uint64_t> surviving;
@@ -72,6 +76,7 @@ private:
         auto version = std::make_shared<Version>(*state.version);
         version->number = state.number();
         version->message = message_;
+        version->author = author_;
         const Packing& old = (origin ? *origin : *version).packing;
         version->packing.was_retiled =
             origin &&
@@ -203,6 +208,7 @@ private:
     Store& store_;
     const View& latest_;
     std::optional<std::string> message_;
+    std::optional<std::string> author_;
     PreparedCommit prepared_;
     std::set<std::uint32_t> segments_;
     std::size_t patch_bytes_ = 0;
@@ -233,6 +239,7 @@ std::optional<Timeline::Pin> try_commit(Store& store, PreparedCommit& prepared, 
 CommitAttempt commit_draft(const Draft& draft, const std::optional<std::string>& message,
                            TransactionContext& context) {
     Store& store = draft.base.store();
+    draft.rights.confirm(store);
     constexpr int most_retries = 3;
     for (int attempt = 0;; ++attempt) {
         check_job();
@@ -242,7 +249,8 @@ CommitAttempt commit_draft(const Draft& draft, const std::optional<std::string>&
         Rebased rebased = rebase(draft, latest);
         if (!rebased.conflict.empty()) return {.conflict = std::move(rebased.conflict)};
 
-        PreparedCommit prepared = CommitBuilder(latest, message).build(rebased.changes);
+        PreparedCommit prepared =
+            CommitBuilder(latest, message, draft.rights.author()).build(rebased.changes);
         find_space(store, prepared);
         std::optional<Timeline::Pin> landed =
             try_commit(store, prepared, epoch, attempt < most_retries);

@@ -9,7 +9,7 @@
 
 namespace eindb::storage {
 
-std::shared_ptr<Transaction> read_committed(Store& store, const When& when) {
+std::shared_ptr<Transaction> read_committed(Store& store, const When& when, const Rights& rights) {
     ensure(!when.version, "only one tensor is read at a version");
     auto context = std::make_shared<TransactionContext>();
     const bool is_past = when.commit || when.unix_microseconds;
@@ -18,7 +18,7 @@ std::shared_ptr<Transaction> read_committed(Store& store, const When& when) {
     const bool intact = !is_past || store.timeline.renew_snapshots(commit) ||
                         commit == store.timeline.last_commit();
     return std::make_shared<Workspace>(View(store, commit, intact), std::move(context),
-                                       Workspace::Permission::read_only);
+                                       Workspace::Permission::read_only, rights);
 }
 
 /// Each request is a transaction of its own, which commits into this one's view rather than into
@@ -30,18 +30,20 @@ public:
           context_(std::make_shared<TransactionContext>(options.isolation)),
           base_(store, context_->keep(store.timeline.pin_latest()), true),
           view_(base_),
+          owner_(options.rights),
           opening_message_(options.message) {}
 
-    std::shared_ptr<Transaction> read(const When& when) override {
-        if (when.commit || when.unix_microseconds) return read_committed(store_, when);
-        return std::make_shared<Workspace>(current(), context_, Workspace::Permission::read_only);
+    std::shared_ptr<Transaction> read(const When& when, const Rights& rights) override {
+        if (when.commit || when.unix_microseconds) return read_committed(store_, when, rights);
+        return std::make_shared<Workspace>(current(), context_, Workspace::Permission::read_only,
+                                           rights);
     }
 
     WriteResult write(const TransactionOptions& options, const Body& body) override {
         std::unique_lock<std::mutex> writing;
         while (true) {
             Workspace work(current(), std::make_shared<TransactionContext>(context_),
-                           Workspace::Permission::read_write);
+                           Workspace::Permission::read_write, options.rights);
             body(work);
             if (options.dry_run || !work.has_changes()) return {};
 
@@ -59,7 +61,7 @@ public:
     WriteResult commit(std::optional<std::string> message) {
         const std::unique_lock writing = lock_writer();
         end();
-        const Draft draft{base_, context_->take_reads(), view_.changes()};
+        const Draft draft{base_, context_->take_reads(), view_.changes(), owner_};
         if (draft.changes.empty()) return {};
         if (!message) message = opening_message_ ? opening_message_ : last_message_;
 
@@ -98,6 +100,8 @@ private:
     View view_;
     bool ended_ = false;
 
+    const Rights owner_;
+
     /// Held to change `view_` or the messages.
     std::mutex writer_mutex_;
     std::optional<std::string> opening_message_;
@@ -111,14 +115,15 @@ std::string OpenTransactions::begin(const TransactionOptions& options) {
     if (table_.size() >= store_.options.max_transactions) {
         fail(ErrorCode::busy, "{} transactions are open, which is the limit", table_.size());
     }
-    table_[id] = {std::make_shared<Open>(store_, options), 0,
+    table_[id] = {std::make_shared<Open>(store_, options), options.rights, 0,
                   deadline_after(store_.options.transaction_idle)};
     return id;
 }
 
-std::shared_ptr<Session> OpenTransactions::join(std::string_view id) {
+std::shared_ptr<Session> OpenTransactions::join(std::string_view id, const Rights& rights) {
     std::unique_lock lock(mutex_);
     Entry& entry = find(id)->second;
+    if (!entry.owner.has_holder_of(rights)) refuse(id);
     ++entry.users;
     const std::shared_ptr<Open> transaction = entry.transaction;
     lock.unlock();
@@ -146,7 +151,8 @@ void OpenTransactions::expire() {
     const std::lock_guard lock(mutex_);
     for (auto entry = table_.begin(); entry != table_.end();) {
         const auto current = entry++;
-        if (current->second.has_expired()) expired.insert(table_.extract(current));
+        if (current->second.has_expired() || !current->second.owner.hold_in(store_))
+            expired.insert(table_.extract(current));
     }
 }
 
@@ -157,7 +163,11 @@ std::size_t OpenTransactions::count() const {
 
 OpenTransactions::Table::iterator OpenTransactions::find(std::string_view id) {
     const auto found = table_.find(id);
-    if (found != table_.end() && !found->second.has_expired()) return found;
+    if (found == table_.end() || found->second.has_expired()) refuse(id);
+    return found;
+}
+
+void OpenTransactions::refuse(std::string_view id) const {
     fail(ErrorCode::not_found,
          "there is no open transaction '{}'; it has ended, or expired after {} idle seconds", id,
          store_.options.transaction_idle.count());

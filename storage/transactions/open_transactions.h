@@ -13,7 +13,7 @@
 namespace eindb::storage {
 
 /// A read-only transaction on the database itself.
-std::shared_ptr<Transaction> read_committed(Store& store, const When& when);
+std::shared_ptr<Transaction> read_committed(Store& store, const When& when, const Rights& rights);
 
 /// The transactions that stay open over several requests. `Database` documents the calls.
 class OpenTransactions {
@@ -21,11 +21,11 @@ public:
     explicit OpenTransactions(Store& store) : store_(store) {}
 
     std::string begin(const TransactionOptions& options);
-    std::shared_ptr<Session> join(std::string_view id);
+    std::shared_ptr<Session> join(std::string_view id, const Rights& rights);
     WriteResult commit(std::string_view id, std::optional<std::string> message);
     void abort(std::string_view id);
 
-    /// Aborts those that have been idle for too long.
+    /// Aborts those that have been idle for too long, or whose rights no longer hold.
     void expire();
     std::size_t count() const;
 
@@ -33,6 +33,7 @@ private:
     class Open;
     struct Entry {
         std::shared_ptr<Open> transaction;
+        Rights owner;
         std::size_t users = 0;
         Clock::time_point expiry;
 
@@ -41,6 +42,7 @@ private:
     using Table = std::map<std::string, Entry, std::less<>>;
 
     Table::iterator find(std::string_view id);
+    [[noreturn]] void refuse(std::string_view id) const;
     std::shared_ptr<Open> take(std::string_view id);
     void leave(const std::string& id);
 

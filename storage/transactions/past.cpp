@@ -19,6 +19,7 @@ VersionInfo describe_version(const Version& version) {
             .hash = hex_unless_empty(version.hash),
             .previous = hex_unless_empty(version.previous),
             .message = version.message,
+            .author = version.author,
             .shape = version.type.shape,
             .whole = version.whole};
 }

@@ -92,9 +92,13 @@ void follow(Blobs& blobs, WorkingState& mine, const ThenAndNow& states) {
 LockSet Draft::lock_set() const {
     LockSet lock_set;
     for (const auto& [name, state] : changes) lock_set.written.insert(name);
-    if (reads.isolation == Isolation::snapshot) return lock_set;
-    lock_set.read = reads.names;
-    lock_set.listed_prefixes = reads.prefixes;
+    if (reads.isolation == Isolation::serializable) {
+        lock_set.read = reads.names;
+        lock_set.listed_prefixes = reads.prefixes;
+    }
+    // So that no commit of a token can follow the one that revokes it.
+    if (const Grant* grant = rights.grant())
+        lock_set.read.insert(document_mark + grant->document_key);
     return lock_set;
 }
 

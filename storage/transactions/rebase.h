@@ -12,6 +12,7 @@ struct Draft {
     View base;
     ReadSet reads;
     WorkingStates changes;
+    Rights rights;
 
     LockSet lock_set() const;
 };

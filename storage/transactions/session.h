@@ -26,6 +26,7 @@ struct TransactionOptions {
     bool dry_run = false;
     /// The requests of an open transaction have the isolation that it began with.
     Isolation isolation = Isolation::serializable;
+    Rights rights{};
 };
 
 struct WriteResult {
@@ -48,7 +49,7 @@ public:
 
     /// A read-only view of now, or of a past commit or time (`when.version` must be empty). It
     /// blocks no writer. Reading at a snapshot's commit renews the snapshot.
-    virtual std::shared_ptr<Transaction> read(const When& when) = 0;
+    virtual std::shared_ptr<Transaction> read(const When& when, const Rights& rights = {}) = 0;
 
     /// Runs `body` as one step; if it throws, nothing has changed. After a conflict
     /// it is run again, holding locks on the names it used, so it must be repeatable: stage

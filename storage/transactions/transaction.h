@@ -9,6 +9,7 @@
 
 #include "core/tensor/catalog.h"
 #include "core/tensor/staging.h"
+#include "storage/transactions/rights.h"
 
 namespace eindb::storage {
 
@@ -39,6 +40,7 @@ struct VersionInfo {
     std::optional<std::string> hash;
     std::optional<std::string> previous;  ///< Also empty where a chain starts.
     std::optional<std::string> message;
+    std::optional<std::string> author;  ///< The named token that wrote it.
     Shape shape;
     /// Whether the hash covers all values, rather than those that differ from the version before.
     bool whole = false;
@@ -61,11 +63,13 @@ struct Verification {
 /// written, pruned or dropped meanwhile.
 ///
 /// An empty `When` means the transaction's own view. A commit or version that has not happened yet
-/// is `not_found`.
+/// is `not_found`. A name outside its rights is `forbidden` whether or not it exists, and is left
+/// out of every list.
 class Transaction : public Catalog {
 public:
     /// The commit that the transaction sees; 0 in a new database.
     virtual std::uint64_t snapshot() const = 0;
+    virtual const Rights& rights() const = 0;
 
     /// Unlike `find`, which lets others write the tensor's values meanwhile, this makes the
     /// transaction depend on the exact version, or on its absence. Check preconditions with it.
@@ -97,7 +101,7 @@ public:
     virtual void ignore_statistics() = 0;
 
     /// Documents are texts under keys of their own, which commit and back up as tensors do. A key
-    /// is up to 1,024 bytes other than 0.
+    /// is up to 1,024 bytes other than 0. Rights do not cover them: their users must check.
     virtual std::optional<std::string> document(std::string_view key) = 0;
     virtual std::vector<std::string> document_keys(std::string_view prefix) = 0;
     /// No text removes the document, if there is one.

@@ -15,7 +15,8 @@ class Workspace final : public Transaction {
 public:
     enum class Permission : std::uint8_t { read_only, read_write };
 
-    Workspace(View view, std::shared_ptr<TransactionContext> context, Permission permission);
+    Workspace(View view, std::shared_ptr<TransactionContext> context, Permission permission,
+              Rights rights);
 
     bool has_changes() const { return !changed_.empty(); }
     /// Ends the work.
@@ -23,6 +24,7 @@ public:
 
     // In workspace_reads.cpp.
     std::uint64_t snapshot() const override { return view_.commit(); }
+    const Rights& rights() const override { return rights_; }
     std::optional<TensorInfo> find(std::string_view name) override;
     std::optional<TensorInfo> find_exact(std::string_view name) override;
     TensorInfo info(std::string_view name, const When& when) override;
@@ -58,7 +60,8 @@ public:
                                        UploadKind kind) override;
 
 private:
-    /// Both make the transaction depend on the name; the first also sees documents.
+    /// Both check the right to read, and make the transaction depend on the name. The first also
+    /// sees documents.
     WorkingState look_up(std::string_view name);
     WorkingState find_tensor(std::string_view name);
     /// Both throw `not_found`.
@@ -78,6 +81,8 @@ private:
     }
 
     void require_write_access() const;
+    /// `set` would refuse the name too, but only once the work is done.
+    void require_write_access(std::string_view name) const;
     /// `old`, which may be empty, as a new generation of that type and without values yet.
     WorkingState replacement(std::string_view name, const WorkingState& old, const TensorType& type,
                              const PutOptions& options, Rows rows = Rows::fixed);
@@ -98,6 +103,7 @@ private:
     View view_;
     std::shared_ptr<TransactionContext> context_;
     Permission permission_;
+    Rights rights_;
     std::uint64_t first_own_id_;
     LockSet::Names changed_;
     bool offers_statistics_ = true;

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "storage/transactions/past.h"
@@ -11,21 +13,26 @@ bool is_now(const When& when) { return !when.version && !when.commit && !when.un
 
 }  // namespace
 
-Workspace::Workspace(View view, std::shared_ptr<TransactionContext> context, Permission permission)
+Workspace::Workspace(View view, std::shared_ptr<TransactionContext> context, Permission permission,
+                     Rights rights)
     : store_(view.store()),
       base_(view),
       view_(std::move(view)),
       context_(std::move(context)),
       permission_(permission),
-      first_own_id_(store_.blobs.next_id()) {}
+      rights_(std::move(rights)),
+      first_own_id_(store_.blobs.next_id()) {
+    rights_.confirm(store_);
+}
 
 Draft Workspace::finish() {
-    Draft draft{base_, context_->take_reads(), {}};
+    Draft draft{base_, context_->take_reads(), {}, rights_};
     for (const std::string& name : changed_) draft.changes.emplace(name, view_.find(name));
     return draft;
 }
 
 WorkingState Workspace::look_up(std::string_view name) {
+    if (!name.starts_with(document_mark)) rights_.require_read(name);
     context_->depend_on_name(name);
     return view_.find(name);
 }
@@ -50,6 +57,7 @@ WorkingState Workspace::state_at(std::string_view name, const When& when) {
     if (is_now(when)) return existing(name);
     if (when.version) return numbered(name, *when.version);
 
+    rights_.require_read(name);
     const std::uint64_t commit = pinned_commit(when);
     const VersionPtr version = name.starts_with(document_mark)
                                    ? nullptr
@@ -86,8 +94,9 @@ std::optional<TensorInfo> Workspace::find(std::string_view name) {
 }
 
 std::optional<TensorInfo> Workspace::find_exact(std::string_view name) {
+    std::optional<TensorInfo> info = find(name);
     context_->depend_on_version(name);
-    return find(name);
+    return info;
 }
 
 TensorInfo Workspace::info(std::string_view name, const When& when) {
@@ -126,8 +135,13 @@ TensorPtr Workspace::read(std::string_view name, const When& when) {
 std::vector<std::string> Workspace::names_under(std::string_view prefix, std::string_view from,
                                                 std::size_t limit) {
     if (prefix.starts_with(document_mark)) return {};
-    context_->depend_on_prefix(prefix);
-    return view_.names(prefix, from, limit);
+    std::vector<std::string> names;
+    for (const std::string& part : rights_.readable_under(prefix)) {
+        context_->depend_on_prefix(part);
+        std::ranges::move(view_.names(part, from, limit - names.size()), std::back_inserter(names));
+        if (names.size() == limit) break;
+    }
+    return names;
 }
 
 std::vector<std::string> Workspace::names(std::string_view prefix) {

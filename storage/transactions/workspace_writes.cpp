@@ -104,7 +104,13 @@ void Workspace::require_write_access() const {
         fail(ErrorCode::forbidden, "this request may only read");
 }
 
+void Workspace::require_write_access(std::string_view name) const {
+    require_write_access();
+    rights_.require_write(name);
+}
+
 void Workspace::set(std::string_view name, WorkingState state) {
+    if (!name.starts_with(document_mark)) rights_.require_write(name);
     if (!changed_.contains(name)) changed_.emplace(name);
     WorkingStates change;
     change.emplace(name, std::move(state));
@@ -163,6 +169,7 @@ Predecessor Workspace::predecessor_in(const WorkingState& old,
 
 std::shared_ptr<Stager> Workspace::stager_for(std::string_view name, const PutOptions& options,
                                               UploadKind kind) {
+    rights_.require_write(name);
     store_.committer.ensure_writable();
     const WorkingState old = view_.find(name);
     if (!old) return std::make_shared<BlobStager>(store_.blobs, options);
@@ -193,7 +200,7 @@ void Workspace::fill(std::string_view name, WorkingState& state, const TensorPtr
 
 TensorInfo Workspace::put(std::string_view name, const TensorPtr& values,
                           const PutOptions& options) {
-    require_write_access();
+    require_write_access(name);
     validate_name(name);
     const WorkingState old = look_up(name);
     TensorPtr source = source_of(values);
@@ -228,7 +235,7 @@ TensorInfo Workspace::rewrite(std::string_view name, DType dtype, const PutOptio
 }
 
 TensorInfo Workspace::rechunk(std::string_view name, const PutOptions& options) {
-    require_write_access();
+    require_write_access(name);
     return rewrite(name, existing(name).version->type.dtype, options, Rows::fixed);
 }
 
@@ -243,7 +250,7 @@ void Workspace::make_room(std::string_view name, const TensorPtr& values, Rows r
 
 TensorInfo Workspace::create_zeros(std::string_view name, const TensorType& type,
                                    const PutOptions& options) {
-    require_write_access();
+    require_write_access(name);
     validate_name(name);
     if (look_up(name)) {
         fail(ErrorCode::conflict,
@@ -255,7 +262,7 @@ TensorInfo Workspace::create_zeros(std::string_view name, const TensorType& type
 
 void Workspace::write(std::string_view name, const Region& region, const TensorPtr& values,
                       WriteOp op) {
-    require_write_access();
+    require_write_access(name);
     if (op == WriteOp::add) require_numeric(values->dtype());
     make_room(name, values, Rows::fixed);
     WorkingState state = existing(name);
@@ -273,7 +280,7 @@ void Workspace::write(std::string_view name, const Region& region, const TensorP
 }
 
 void Workspace::write_entries(std::string_view name, EntryCursor& entries, WriteOp op) {
-    require_write_access();
+    require_write_access(name);
     WorkingState state = existing(name);
     const DType dtype = state.version->type.dtype;
     if (op == WriteOp::add || is_string(dtype)) require_numeric(dtype);
@@ -290,7 +297,7 @@ void Workspace::write_entries(std::string_view name, EntryCursor& entries, Write
 
 TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
                              const PutOptions& options) {
-    require_write_access();
+    require_write_access(name);
     make_room(name, rows, Rows::growing);
     WorkingState state = find_tensor(name);
     if (!state && (rows->rank() == 0 || options.chunks.value_or(Chunking()) == Chunking()))
@@ -326,7 +333,8 @@ TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
 }
 
 void Workspace::rename(std::string_view from, std::string_view to) {
-    require_write_access();
+    require_write_access(from);
+    require_write_access(to);
     WorkingState state = existing(from);
     validate_name(to);
     if (look_up(to))
@@ -337,7 +345,7 @@ void Workspace::rename(std::string_view from, std::string_view to) {
 }
 
 void Workspace::drop(std::string_view name, bool force) {
-    require_write_access();
+    require_write_access(name);
     if (existing(name).version->chain == Chain::block && !force) {
         fail(ErrorCode::conflict,
              "'{}' has a block chain; deleting it and its history needs force=true", name);
@@ -346,7 +354,7 @@ void Workspace::drop(std::string_view name, bool force) {
 }
 
 TensorInfo Workspace::update_info(std::string_view name, const InfoPatch& patch) {
-    require_write_access();
+    require_write_access(name);
     WorkingState state = existing(name);
     Version& version = redescribe(state);
     set_chain(name, version, patch.chain);
@@ -357,7 +365,7 @@ TensorInfo Workspace::update_info(std::string_view name, const InfoPatch& patch)
 }
 
 void Workspace::prune(std::string_view name, std::uint64_t before) {
-    require_write_access();
+    require_write_access(name);
     WorkingState state = existing(name);
     if (before > state.number()) context_->depend_on_version(name);
     state.prune_before = std::max(state.prune_before, std::min(before, state.number()));
@@ -365,7 +373,7 @@ void Workspace::prune(std::string_view name, std::uint64_t before) {
 }
 
 std::vector<TensorInfo> Workspace::revert(std::string_view prefix, const When& when) {
-    require_write_access();
+    require_write_access(prefix);
     const std::uint64_t commit = pinned_commit(when);
     WorkingStates past;
     if (!prefix.starts_with(document_mark)) {

@@ -11,13 +11,13 @@ namespace eindb::server {
 DatabaseHandle::DatabaseHandle(Request& request)
     : request_(&request), session_(&request.database()) {
     if (const auto id = request.arguments().text(parameter::txn)) {
-        joined_ = request.database().join(*id);
+        joined_ = request.database().join(*id, request.rights());
         session_ = joined_.get();
     }
 }
 
 std::shared_ptr<storage::Transaction> DatabaseHandle::read() const {
-    auto view = session_->read(past_of(request_->arguments()));
+    auto view = session_->read(past_of(request_->arguments()), request_->rights());
     if (request_->arguments().is_on(parameter::scan)) view->ignore_statistics();
     return view;
 }
@@ -29,7 +29,7 @@ storage::WriteResult DatabaseHandle::write(const storage::Session::Body& body) c
         if (request_->arguments().is_on(parameter::scan)) transaction.ignore_statistics();
         body(transaction);
     };
-    storage::WriteResult outcome = session_->write(transaction_options(request_->arguments()), run);
+    storage::WriteResult outcome = session_->write(transaction_options(*request_), run);
     if (outcome.commit || !outcome.tensors.empty()) request_->note_commit();
     return outcome;
 }
@@ -46,9 +46,11 @@ TensorInfo DatabaseHandle::write_tensor(const std::string& name,
     return info;
 }
 
-storage::TransactionOptions transaction_options(const UrlArguments& arguments) {
+storage::TransactionOptions transaction_options(const Request& request) {
+    const UrlArguments& arguments = request.arguments();
     storage::TransactionOptions options{.message = arguments.text(parameter::message),
-                                        .dry_run = arguments.is_on(parameter::dry_run)};
+                                        .dry_run = arguments.is_on(parameter::dry_run),
+                                        .rights = request.rights()};
     const std::optional<std::string> isolation = arguments.text(parameter::isolation);
     if (isolation && arguments.has(parameter::txn)) {
         fail(ErrorCode::bad_request,

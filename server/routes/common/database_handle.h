@@ -33,8 +33,8 @@ private:
     storage::Session* session_;
 };
 
-/// What `message=`, `dry_run=` and `isolation=` ask for.
-storage::TransactionOptions transaction_options(const UrlArguments& arguments);
+/// What `message=`, `dry_run=` and `isolation=` ask for, with the request's rights.
+storage::TransactionOptions transaction_options(const Request& request);
 
 /// What `chain=`, `chunks=` and `compression=` ask for.
 PutOptions put_options(const UrlArguments& arguments);
