@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "protocol/formats/binary/descriptions.h"
 #include "protocol/formats/binary/foreign.h"
 #include "protocol/formats/format.h"
 #include "protocol/formats/io/gzip.h"
@@ -121,6 +122,11 @@ Archive decode_many(ByteSource& body, const Format* format, const TableOptions& 
 StreamPtr encode(const Value& value, const Format& format, const EncodeOptions& options) {
     if (format.write == nullptr) refuse_reserved(format);
     return format.write(value, options);
+}
+
+bool drops_descriptions(const std::vector<NamedTensor>& members, const Format& format) {
+    return format.room_for_descriptions > 0 &&
+           !descriptions_of(members, format.room_for_descriptions);
 }
 
 StreamPtr encode_many(std::vector<NamedTensor> members, const Format& format) {

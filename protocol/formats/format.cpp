@@ -9,6 +9,7 @@
 #include "core/tensor/catalog.h"
 #include "protocol/formats/binary/npy.h"
 #include "protocol/formats/binary/npz.h"
+#include "protocol/formats/binary/pack.h"
 #include "protocol/formats/binary/raw.h"
 #include "protocol/formats/binary/safetensors.h"
 #include "protocol/formats/coordinate/mtx.h"
@@ -43,6 +44,7 @@ constexpr std::array format_table{
            .media_type = "application/x-npz",
            .media_aliases = "application/npz application/zip",
            .holds = Holds::any_tensor,
+           .room_for_descriptions = npz_description_bytes,
            .recognizes = is_npz,
            .read = read_npz,
            .read_many = read_npz_members,
@@ -50,11 +52,18 @@ constexpr std::array format_table{
            .write_many = write_npz_members},
     Format{.name = "safetensors",
            .media_type = "application/x-safetensors",
+           .room_for_descriptions = safetensors_description_bytes,
            .recognizes = is_safetensors,
            .read = read_safetensors,
            .read_many = read_safetensors_members,
            .write = write_safetensors,
            .write_many = write_safetensors_members},
+    Format{.name = "pack",
+           .media_type = "application/x-eindb-pack",
+           .holds = Holds::any_value,
+           .recognizes = is_pack,
+           .read = read_pack,
+           .write = write_pack},
     Format{.name = "bin",
            .media_type = "application/octet-stream",
            .read = read_bin,

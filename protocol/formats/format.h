@@ -30,6 +30,8 @@ struct Format {
     Holds holds = Holds::dense_tensor;
     /// Whether it is meant for tensors of two axes. Its named tensors are then only its columns.
     bool is_for_matrices = false;
+    /// The bytes that a file of named tensors has for their attrs and dims.
+    std::size_t room_for_descriptions = 0;
 
     /// Whether a body that starts with `head` is in this format.
     bool (*recognizes)(std::string_view head) = nullptr;
@@ -72,6 +74,9 @@ Archive decode_many(ByteSource& body, const Format* format, const TableOptions& 
 /// Plans `value`, and throws now if the format cannot hold it; the stream then computes it as it is
 /// pulled. It throws `non_finite` on reaching such a value under `NonFinite::error`.
 StreamPtr encode(const Value& value, const Format& format, const EncodeOptions& options);
+
+/// Whether a format that carries attrs and dims must leave these out, since they are too long.
+bool drops_descriptions(const std::vector<NamedTensor>& members, const Format& format);
 
 /// A file of named tensors, or a table of vectors.
 StreamPtr encode_many(std::vector<NamedTensor> members, const Format& format);

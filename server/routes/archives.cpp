@@ -118,6 +118,7 @@ void import_tensors(Request& request) {
             check_preconditions(request, transaction, member.name);
             PutOptions own = options;
             own.attrs = member.attrs;
+            own.dims = member.dims;
             if (own.chunks && !takes_chunks(member, *own.chunks)) own.chunks.reset();
             transaction.put(member.name, plan(member.values), own);
         }
@@ -134,15 +135,22 @@ void export_tensors(Request& request) {
 
     std::vector<NamedTensor> members;
     for (const std::string& name : view->names(prefix)) {
+        TensorInfo info = view->info(name, {});
         members.push_back({.name = name.substr(prefix.size()),
                            .values = leaf(view->read(name, {})),
-                           .attrs = view->info(name, {}).attrs});
+                           .attrs = std::move(info.attrs),
+                           .dims = std::move(info.dims)});
         // The open tensor has a copy of the attrs too.
         request.hold_memory(bytes_per_member + 2 * members.back().attrs->size(),
                             "the list of tensors under this prefix");
     }
     if (members.empty())
         request.warn(fmt::format("no name starts with '{:.255}', so the file is empty", prefix));
+    if (drops_descriptions(members, format)) {
+        request.warn(fmt::format(
+            "the attrs and dims are left out, since {} has room for only {} bytes of them",
+            format.name, format.room_for_descriptions));
+    }
     view.reset();
     request.stream(format.media_type, *encode_many(std::move(members), format));
 }

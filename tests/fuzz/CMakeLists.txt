@@ -7,7 +7,7 @@ endfunction()
 
 add_custom_target(fuzzers)
 
-foreach(format IN ITEMS csv json mtx npy npz safetensors tns)
+foreach(format IN ITEMS csv json mtx npy npz pack safetensors tns)
   eindb_fuzzer(${format} format.cpp)
   target_compile_definitions(fuzz_${format} PRIVATE FUZZED_FORMAT="${format}")
 endforeach()

@@ -14,6 +14,7 @@ import pytest
 import safetensors.numpy
 import scipy.sparse
 
+from tests.blackbox.test_pack_format import dense, pack
 from tests.harness import ROOT, to_npy
 from tests.tinychain_client import sample_graphs
 
@@ -86,6 +87,11 @@ SEEDS = {
         "%%MatrixMarket matrix array integer skew-symmetric\n3 3\n1\n2\n3\n",
         "%%MatrixMarket matrix array real general\n1 2\n1\n2\n",
         "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n2 1\n",
+    ),
+    "pack": files(
+        pack(dense("int64", 2, 3), X),
+        pack(dense("string", 2, width=2), np.array(["é", "ab"])),
+        pack(dense("int8", 9, 9, layout="sparse", nnz=3), X, b"abc"),
     ),
     "npy": files(to_npy(X), to_npy(X.astype(">c8", order="F")), to_npy(np.True_)),
     "npz": files(

@@ -35,6 +35,7 @@ struct NamedTensor {
     std::string name;
     Expr values;
     std::optional<std::string> attrs{};
+    std::optional<std::vector<std::string>> dims{};
 };
 
 /// The tensors of such a file, in its order.

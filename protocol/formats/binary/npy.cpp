@@ -240,11 +240,9 @@ std::string npy_preamble(std::string_view descr, const Shape& shape) {
 StreamPtr npy_stream(const TensorPtr& tensor) {
     if (!is_string(tensor->dtype()))
         return with_prefix(npy_preamble(tensor->dtype(), tensor->shape()), element_stream(tensor));
-    // The header has the length of the longest, so the strings are read twice.
-    const DensePtr strings = dense_view(materialize(tensor));
-    const std::size_t length = longest_string(strings);
-    return with_prefix(npy_preamble(fmt::format("<U{}", length), strings->shape()),
-                       utf32_stream(strings, length));
+    Utf32Strings strings = utf32_strings(tensor);
+    return with_prefix(npy_preamble(fmt::format("<U{}", strings.length), tensor->shape()),
+                       std::move(strings.elements));
 }
 
 StreamPtr write_npy(const Value& value, const EncodeOptions& /*options*/) {

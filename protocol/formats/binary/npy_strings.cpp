@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/strings.h"
 #include "core/base/utf8.h"
+#include "core/exec/scratch.h"
 #include "core/tensor/traverse.h"
 #include "protocol/formats/io/input.h"
 #include "protocol/formats/text/encoder.h"
@@ -30,7 +31,7 @@ void decode_string(std::string_view element, const NpyStrings& type, std::string
         std::memcpy(&code, element.data() + at, sizeof code);
         if (type.order == ByteOrder::big) code = __builtin_bswap32(code);
         if (!append_character(text, code)) {
-            fail(ErrorCode::type_error, "the npy file has U+{:04X}, which is no character",
+            fail(ErrorCode::type_error, "the file has U+{:04X}, which is no character",
                  static_cast<std::uint32_t>(code));
         }
     }
@@ -78,23 +79,21 @@ Expr read_npy_strings(Input& input, const NpyStrings& type, const Shape& shape,
     TextSink sink(string_dtype(0));
     std::string text;
     for (Index left = element_count(shape); left > 0; --left) {
-        decode_string(input.take_exactly(width, "the npy file's strings"), type, text);
+        decode_string(input.take_exactly(width, "the file's strings"), type, text);
         sink.add(text);
     }
     return sink.finish(shape, options, stager);
 }
 
-std::size_t longest_string(const DensePtr& strings) {
+Utf32Strings utf32_strings(const TensorPtr& tensor) {
+    // The length comes first, so the strings are read twice.
+    const DensePtr strings = dense_view(materialize(tensor));
     std::size_t longest = 1;
     for_each_string(strings, [&](std::string_view text) {
         if (text.size() > longest) longest = std::max(longest, character_count(text));
         return true;
     });
-    return longest;
-}
-
-StreamPtr utf32_stream(const DensePtr& strings, std::size_t length) {
-    return std::make_unique<Utf32Stream>(strings, length);
+    return {longest, std::make_unique<Utf32Stream>(strings, longest)};
 }
 
 }  // namespace eindb

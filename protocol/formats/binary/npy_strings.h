@@ -18,10 +18,13 @@ struct NpyStrings {
 Expr read_npy_strings(Input& input, const NpyStrings& type, const Shape& shape,
                       const DecodeOptions& options, Stager& stager);
 
-/// The characters in the longest string, and at least 1, as NumPy counts them.
-std::size_t longest_string(const DensePtr& strings);
+/// Strings as little-endian `U`.
+struct Utf32Strings {
+    /// The characters in the longest, and at least 1, as NumPy counts them.
+    std::size_t length;
+    StreamPtr elements;
+};
 
-/// The elements as little-endian `U` of that length.
-StreamPtr utf32_stream(const DensePtr& strings, std::size_t length);
+Utf32Strings utf32_strings(const TensorPtr& tensor);
 
 }  // namespace eindb

@@ -8,6 +8,7 @@
 #include "core/exec/scratch.h"
 #include "core/plan/plan.h"
 #include "protocol/formats/binary/bundle.h"
+#include "protocol/formats/binary/descriptions.h"
 #include "protocol/formats/binary/foreign.h"
 #include "protocol/formats/binary/npy.h"
 #include "protocol/formats/binary/sparse_arrays.h"
@@ -18,6 +19,9 @@ namespace eindb {
 namespace {
 
 constexpr std::string_view npy_ending = ".npy";
+
+/// How the zip's comment starts if it has the tensors' attrs and dims.
+std::string descriptions_label() { return fmt::format("{}=", descriptions_key); }
 
 /// A zip's directory is at its end, so the file is spooled before any array is read.
 class NpzBundle final : public Bundle {
@@ -52,6 +56,8 @@ public:
         Input file(open(index));
         return read_npy_data(file, read_npy_header(file), options, stager);
     }
+
+    std::string comment() const { return zip_ ? zip_->comment() : ""; }
 
     /// Whether the arrays together are one sparse tensor.
     bool is_sparse() const {
@@ -139,7 +145,10 @@ Archive read_npz_members(Input& input, const TableOptions& /*options*/, Stager& 
     if (bundle.is_sparse() && bundle.has("format")) {
         fail(ErrorCode::bad_request, "this file is one SciPy sparse matrix; PUT it under a name");
     }
-    return {read_members(bundle, stager)};
+    std::vector<NamedTensor> members = read_members(bundle, stager);
+    if (const std::string comment = bundle.comment(); comment.starts_with(descriptions_label()))
+        apply_descriptions(comment.substr(descriptions_label().size()), members);
+    return {std::move(members)};
 }
 
 StreamPtr write_npz(const Value& value, const EncodeOptions& /*options*/) {
@@ -161,7 +170,9 @@ StreamPtr write_npz(const Value& value, const EncodeOptions& /*options*/) {
 
 StreamPtr write_npz_members(std::vector<NamedTensor> members) {
     for (NamedTensor& member : members) member.values = in_numpy_dtype(member.values);
-    return zip_stream(npy_files(member_parts(members)));
+    const std::string descriptions = descriptions_of(members, npz_description_bytes).value_or("");
+    return zip_stream(npy_files(member_parts(members)),
+                      descriptions.empty() ? "" : descriptions_label() + descriptions);
 }
 
 }  // namespace eindb

@@ -9,6 +9,7 @@
 
 #include "core/base/error.h"
 #include "protocol/formats/binary/bundle.h"
+#include "protocol/formats/binary/descriptions.h"
 #include "protocol/formats/binary/float8.h"
 #include "protocol/formats/binary/raw.h"
 #include "protocol/formats/io/sinks.h"
@@ -20,7 +21,6 @@ namespace {
 
 constexpr std::size_t length_bytes = 8;
 constexpr std::uint64_t longest_safetensors_header = 100'000'000;
-constexpr const char* metadata_key = "__metadata__";
 /// As attrs, this removes what an earlier file left.
 constexpr const char* no_metadata = R"({"__metadata__":null})";
 
@@ -91,6 +91,7 @@ public:
 
     const std::vector<std::string>& names() const override { return names_; }
     const std::string& attrs() const { return attrs_; }
+    const std::optional<std::string>& descriptions() const { return descriptions_; }
 
     Expr read(std::size_t index, const DecodeOptions& options, Stager& stager) override {
         const Placement& tensor = placements_[index];
@@ -134,10 +135,19 @@ private:
         if (object == "null") return;
         if (!object.starts_with('{'))
             fail(ErrorCode::bad_request, "{} must be an object", metadata_key);
+        std::string others;
         json::for_each_member(object, [&](const std::string& key, std::string_view value) {
-            json::string_value(value, fmt::format("{} in {}", excerpt(key), metadata_key));
+            std::string text =
+                json::string_value(value, fmt::format("{} in {}", excerpt(key), metadata_key));
+            if (key == descriptions_key) {
+                descriptions_ = std::move(text);
+            } else {
+                others +=
+                    fmt::format("{}{}:{}", others.empty() ? "" : ",", json_string(key), value);
+            }
         });
-        attrs_ = fmt::format(R"({{"{}":{}}})", metadata_key, object);
+        if (!others.empty() || !descriptions_)
+            attrs_ = fmt::format(R"({{"{}":{{{}}}}})", metadata_key, others);
     }
 
     void order_placements() {
@@ -168,10 +178,11 @@ private:
     std::vector<Placement> placements_;
     std::vector<std::string> names_;
     std::string attrs_ = no_metadata;
+    std::optional<std::string> descriptions_;
     Index position_ = 0;
 };
 
-/// The union of the members' metadata; of two values for a key, the first counts.
+/// The members' descriptions, and the union of their metadata, where a key's first value counts.
 nlohmann::json gathered_metadata(const std::vector<NamedTensor>& members) {
     nlohmann::json all = nlohmann::json::object();
     for (const NamedTensor& member : members) {
@@ -183,6 +194,10 @@ nlohmann::json gathered_metadata(const std::vector<NamedTensor>& members) {
                                                              : nlohmann::json(item.value().dump()));
         }
     }
+    all.erase(descriptions_key);
+    const std::string descriptions =
+        descriptions_of(members, safetensors_description_bytes).value_or("");
+    if (!descriptions.empty()) all[descriptions_key] = descriptions;
     return all;
 }
 
@@ -225,6 +240,7 @@ Archive read_safetensors_members(Input& input, const TableOptions& /*options*/, 
         bundle.attrs().size() * members.size() > most_repeated ? 1 : members.size();
     for (std::size_t i = 0; i < members.size(); ++i)
         members[i].attrs = i < copies ? bundle.attrs() : no_metadata;
+    if (bundle.descriptions()) apply_descriptions(*bundle.descriptions(), members);
     return {std::move(members)};
 }
 

@@ -6,6 +6,9 @@
 
 namespace eindb {
 
+/// They lie in a string in the header, which may double them, and readers take a header of 100 MB.
+inline constexpr std::size_t safetensors_description_bytes = 32U << 20U;
+
 bool is_safetensors(std::string_view head);
 Upload read_safetensors(Input& input, const DecodeOptions& options, Stager& stager);
 Archive read_safetensors_members(Input& input, const TableOptions& options, Stager& stager);

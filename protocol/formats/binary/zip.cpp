@@ -40,9 +40,25 @@ std::string_view last_fault(const ArchivePtr& handle) {
     return message != nullptr ? message : "it cannot be parsed";
 }
 
+// libarchive neither reads nor writes an archive's comment. That follows a closing record, whose
+// last field is its length.
+constexpr std::size_t comment_length_bytes = 2;
+
+std::string comment_in(const Spool& spool) {
+    constexpr std::size_t record_bytes = 22;
+    const Index size = std::min<Index>(spool.size(), record_bytes + UINT16_MAX);
+    const std::string tail = spool.copy(spool.size() - size, size);
+    const std::size_t record = tail.rfind("PK\x05\x06");
+    if (record == std::string::npos || record + record_bytes > tail.size()) return "";
+    std::string comment = tail.substr(record + record_bytes);
+    const std::string length =
+        tail.substr(record + record_bytes - comment_length_bytes, comment_length_bytes);
+    return from_little_endian(length) == comment.size() ? comment : "";
+}
+
 class LibarchiveReader final : public ZipReader {
 public:
-    explicit LibarchiveReader(Spool& spool) : spool_(&spool) {
+    explicit LibarchiveReader(Spool& spool) : spool_(&spool), comment_(comment_in(spool)) {
         const Utf8Locale locale;
         spool.seek(0);
         archive_read_support_format_zip_seekable(handle_.get());
@@ -64,6 +80,8 @@ public:
         }
         return std::nullopt;
     }
+
+    const std::string& comment() const override { return comment_; }
 
     std::string_view next() override {
         const void* block = nullptr;
@@ -117,15 +135,18 @@ private:
     }
 
     static la_int64_t on_seek(archive* /*handle*/, void* self, la_int64_t offset, int whence) {
-        Spool& spool = *static_cast<LibarchiveReader*>(self)->spool_;
+        const auto& reader = *static_cast<LibarchiveReader*>(self);
+        Spool& spool = *reader.spool_;
+        // libarchive seeks the closing record only in the last 16 KiB, so the comment is hidden.
         const Index origin = whence == SEEK_SET   ? 0
                              : whence == SEEK_CUR ? spool.position()
-                                                  : spool.size();
+                                                  : spool.size() - std::ssize(reader.comment_);
         spool.seek(origin + std::clamp<Index>(offset, -origin, spool.size() - origin));
         return spool.position();
     }
 
     Spool* spool_;
+    std::string comment_;
     std::exception_ptr failure_;
     ArchivePtr handle_{archive_read_new(), archive_read_free};
     bool at_end_ = true;
@@ -133,7 +154,8 @@ private:
 
 class ZipStream final : public ByteStream {
 public:
-    explicit ZipStream(std::vector<ZipFile> files) : files_(std::move(files)) {
+    ZipStream(std::vector<ZipFile> files, std::string comment)
+        : files_(std::move(files)), comment_(std::move(comment)) {
         check(archive_write_set_format_zip(handle_.get()));
         check(archive_write_zip_set_compression_store(handle_.get()));
         // Without blocking, content reaches `on_write` where it lies, and need not be copied.
@@ -150,6 +172,8 @@ private:
     void advance() {
         if (current_ == files_.size()) {
             check(archive_write_close(handle_.get()));
+            framing_.resize(framing_.size() - comment_length_bytes);
+            framing_ += to_little_endian(comment_.size(), comment_length_bytes) + comment_;
             flush_framing();
             ++current_;
             return;
@@ -200,6 +224,7 @@ private:
     }
 
     std::vector<ZipFile> files_;
+    std::string comment_;
     std::size_t current_ = 0;
     bool started_ = false;
     Chunk lent_;
@@ -215,7 +240,7 @@ std::unique_ptr<ZipReader> ZipReader::open(Spool& archive) {
     return std::make_unique<LibarchiveReader>(archive);
 }
 
-StreamPtr zip_stream(std::vector<ZipFile> files) {
+StreamPtr zip_stream(std::vector<ZipFile> files, std::string comment) {
     for (const ZipFile& file : files) {
         if (file.name.size() > UINT16_MAX || file.name.find('\0') != std::string::npos ||
             !is_utf8(file.name)) {
@@ -223,7 +248,7 @@ StreamPtr zip_stream(std::vector<ZipFile> files) {
                  excerpt(file.name));
         }
     }
-    return std::make_unique<ZipStream>(std::move(files));
+    return std::make_unique<ZipStream>(std::move(files), std::move(comment));
 }
 
 }  // namespace eindb

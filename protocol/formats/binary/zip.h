@@ -20,6 +20,8 @@ public:
 
     /// Moves to the next file and gives its name; nothing after the last.
     virtual std::optional<std::string> next_file() = 0;
+    /// That of the whole archive.
+    virtual const std::string& comment() const = 0;
 };
 
 struct ZipFile {
@@ -28,7 +30,8 @@ struct ZipFile {
     StreamPtr content;
 };
 
-/// An archive without compression, which would be slower than most networks.
-StreamPtr zip_stream(std::vector<ZipFile> files);
+/// An archive without compression, which would be slower than most networks. The comment has under
+/// 64 KiB.
+StreamPtr zip_stream(std::vector<ZipFile> files, std::string comment = "");
 
 }  // namespace eindb

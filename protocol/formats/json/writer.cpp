@@ -1,32 +1,15 @@
 #include "protocol/formats/json/writer.h"
 
-#include <functional>
 #include <utility>
 
-#include "core/base/error.h"
-#include "core/base/job.h"
 #include "core/plan/plan.h"
 #include "core/tensor/traverse.h"
 #include "core/value/tensors_in.h"
 #include "protocol/formats/json/data.h"
+#include "protocol/formats/json/outline.h"
 
 namespace eindb {
 namespace {
-
-std::string json_indices(const Shape& indices) {
-    std::string text = "[";
-    for (const Index index : indices) {
-        if (text.size() > 1) text += ',';
-        text += std::to_string(index);
-    }
-    return text + "]";
-}
-
-/// A tensor's object up to its shape, left open.
-std::string open_object(const TensorType& type) {
-    return fmt::format(R"({{"layout":"{}","dtype":"{}","shape":{})", to_string(type.layout),
-                       to_string(type.dtype), json_indices(type.shape));
-}
 
 class TensorObject final : public ByteStream {
 public:
@@ -63,58 +46,6 @@ std::string json_rank_0(const Scalar& value, const EncodeOptions& options, bool 
     return read_to_end(object);
 }
 
-/// Writes the lists, dicts and strings of a value, and leaves its tensors and numbers to others.
-struct Outline {
-    std::string& text;
-    std::function<void(const Expr&)> on_tensor;
-    std::function<void(const Scalar&)> on_number;
-
-    void write(const Value& value) const {
-        check_job();
-        std::visit(*this, value.variant());
-        if (text.size() > Reservation::capacity() / 2) {
-            fail(ErrorCode::too_large,
-                 "the reply's lists and strings pass a quarter of --memory; reply with tensors");
-        }
-    }
-
-    void operator()(std::monostate) const { text += "null"; }
-    void operator()(const Scalar& number) const { on_number(number); }
-    void operator()(const std::string& string) const { text += json_string(string); }
-    void operator()(WideInteger wide) const {
-        on_number(Scalar::floating(static_cast<double>(wide.value)));
-    }
-    void operator()(DType dtype) const { text += json_string(to_string(dtype)); }
-    void operator()(const Expr& tensor) const { on_tensor(tensor); }
-
-    void operator()(const List& list) const {
-        text += '[';
-        for (const Value& item : *list.items) {
-            if (&item != list.items->data()) text += ',';
-            write(item);
-        }
-        text += ']';
-    }
-
-    void operator()(const Dict& dict) const {
-        text += '{';
-        for (const auto& member : *dict.members) {
-            if (&member != dict.members->data()) text += ',';
-            text += json_string(member.first) + ':';
-            write(member.second);
-        }
-        text += '}';
-    }
-
-    void operator()(const ObjectPtr& object) const {
-        fail(ErrorCode::type_error, "a reply cannot hold {}", Value(object).describe());
-    }
-    void operator()(const Slice&) const {
-        fail(ErrorCode::type_error, "a reply cannot be a slice");
-    }
-    void operator()(Ellipsis) const { fail(ErrorCode::type_error, "a reply cannot be `...`"); }
-};
-
 std::optional<TensorType> type_of(const Value& value) {
     if (const auto* tensor = value.get<Expr>()) return tensor->type();
     if (const auto* number = value.get<Scalar>()) return TensorType{number->dtype(), {}};
@@ -133,13 +64,7 @@ std::string types_json(const Value& value) {
 }  // namespace
 
 StreamPtr write_json(const Value& value, const EncodeOptions& options) {
-    const std::vector<Expr> tensors = tensors_in(value);
-    if (constexpr std::size_t bytes_per_stream = 2048;
-        tensors.size() * bytes_per_stream > Reservation::capacity()) {
-        fail(ErrorCode::too_large, "a reply of {} tensors does not fit in memory; stack them",
-             tensors.size());
-    }
-    const std::vector<TensorPtr> planned = plan(tensors);
+    const std::vector<TensorPtr> planned = plan_reply(value);
     auto tensor = planned.begin();
     std::vector<StreamPtr> parts;
     std::string text;

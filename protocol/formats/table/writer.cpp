@@ -97,7 +97,7 @@ StreamPtr write_vectors(std::vector<NamedTensor> members, char separator) {
     if (members.empty()) return text_stream("");
     std::vector<std::string> names;
     std::vector<Expr> vectors;
-    for (const auto& [name, values, attrs] : members) {
+    for (const auto& [name, values, attrs, dims] : members) {
         const bool is_vector = values.rank() == 1;
         if (!is_vector || values.shape() != members[0].values.shape()) {
             fail(ErrorCode::bad_request,

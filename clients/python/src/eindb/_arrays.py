@@ -10,7 +10,7 @@ import json
 import math
 import sys
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,7 +26,7 @@ from eindb._masks import unmasked_array
 
 Array = NDArray[Any]
 
-_SAFETENSORS_DTYPES = {"BOOL": "bool", "BF16": "uint16", "C64": "complex64"} | {
+_SAFETENSORS_DTYPES = {"BOOL": "bool", "BF16": "bfloat16", "C64": "complex64"} | {
     f"{kind[0].upper()}{bits}": f"{kind}{bits}"
     for kind in ["int", "uint", "float"]
     for bits in [8, 16, 32, 64]
@@ -166,16 +166,23 @@ def read_npy(response: Response, on_size: Callable[[int], None] | None = None) -
     return array
 
 
+def receive(response: Response, shape: Sequence[int], dtype: str) -> Array:
+    """Raw elements, straight into a new array. Those of bfloat16 become float32."""
+    if dtype == "bfloat16":
+        bits = receive(response, shape, "uint16").astype(np.uint32)
+        return np.left_shift(bits, 16, out=bits).view(np.float32)
+    array = np.empty(shape, dtype)
+    response.fill(_bytes_of(array))
+    return array
+
+
 def read_sparse_safetensors(response: Response) -> Values:
     """Receives the entries straight into new arrays."""
     header = json.loads(response.read(int.from_bytes(response.read(8), "little")))
     fields = {}
     for name, member in sorted(header.items(), key=lambda item: item[1]["data_offsets"]):
-        array = np.empty(member["shape"], _SAFETENSORS_DTYPES[member["dtype"]])
-        response.fill(_bytes_of(array))
-        if member["dtype"] == "BF16":
-            array = (array.astype(np.uint32) << 16).view(np.float32)
-        fields[name.rpartition(".")[2]] = array
+        dtype = _SAFETENSORS_DTYPES[member["dtype"]]
+        fields[name.rpartition(".")[2]] = receive(response, member["shape"], dtype)
     return _from_numpy(fields["data"], fields["shape"].tolist(), fields["coords"])
 
 

@@ -22,6 +22,7 @@ READABLE_ENDINGS = (
     ".npy",
     ".npz",
     ".safetensors",
+    ".pack",
     ".bin",
     ".mtx",
     ".csv",

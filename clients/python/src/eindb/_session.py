@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from eindb import _arrays, errors
+from eindb import _arrays, _pack, errors
 from eindb._http import Body, Request, Response, Transport
 from eindb._names import tensor_path
 from eindb._program import Program
@@ -89,9 +89,11 @@ class Session:
     def evaluate(self, program: Program, *, writes: bool = False, **parameters: object) -> Any:
         """Any reply, as Python's and NumPy's values."""
         parameters |= {"nonfinite": "string", "scalar": "object"}
-        accept = "application/x-npy, application/json"
+        accept = f"application/x-npy, {_pack.MEDIA_TYPE}, application/json"
         request = replace(_query(program, parameters), accept=accept, writes=writes)
         with self.open(request) as response:
+            if response.content_type == _pack.MEDIA_TYPE:
+                return _pack.read_value(response)
             if response.content_type != "application/json":
                 return _arrays.unwrap(_arrays.read_npy(response))
             return json.loads(response.read_all(), object_hook=_arrays.from_json)
