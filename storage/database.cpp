@@ -61,6 +61,11 @@ public:
         fail(ErrorCode::not_found, "there is no snapshot '{}'; it has ended or expired", id);
     }
 
+    CommitFeed::Subscription subscribe(const AwaitedCommit& awaited,
+                                       CommitFeed::Wake wake) override {
+        return store_.timeline.feed().subscribe(awaited, std::move(wake));
+    }
+
     std::unique_ptr<Backup> backup() override { return start_backup(store_); }
 
     void reclaim() override { reclaimer_.reclaim_now(); }

@@ -8,6 +8,7 @@
 
 #include "storage/backup/backup.h"
 #include "storage/base/options.h"
+#include "storage/catalog/commit_feed.h"
 #include "storage/transactions/session.h"
 
 namespace eindb::storage {
@@ -66,6 +67,10 @@ public:
     virtual SnapshotInfo create_snapshot(Seconds ttl) = 0;
     /// Throws `not_found`.
     virtual void end_snapshot(std::string_view id) = 0;
+
+    /// As `CommitFeed::subscribe`. It never waits for the disk.
+    virtual CommitFeed::Subscription subscribe(const AwaitedCommit& awaited,
+                                               CommitFeed::Wake wake) = 0;
 
     /// Reads the whole database before it returns. Look at `damage` before trusting the result.
     virtual std::unique_ptr<Backup> backup() = 0;

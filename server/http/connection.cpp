@@ -47,18 +47,25 @@ public:
     bool serve() override {
         const Job::Scope scope(&job_);
         try {
-            while (await_request()) {
+            // Many parked requests may wake at once, so their threads do not linger.
+            const std::chrono::milliseconds linger =
+                parked_ ? std::chrono::milliseconds(0) : thread_linger;
+            while (parked_ || await_request(linger)) {
                 if (!answer()) return false;
                 has_answered_ = true;
                 expect_request();
             }
             if (input_.size() == 0) input_.shrink_to_fit();
             return Clock::now() < deadline_;
+        } catch (const Parked& parked) {
+            parked_ = parked;
+            return true;
         } catch (const Disconnected&) {
             return false;
         }
     }
 
+    const std::optional<Parked>& parked() const override { return parked_; }
     Clock::time_point deadline() const override { return deadline_; }
     bool has_answered() const override { return has_answered_; }
     void cancel() override { job_.cancel(); }
@@ -81,6 +88,16 @@ public:
         }
         const std::span text(reinterpret_cast<char*>(into.data()), into.size());
         return body_size_ ? read_counted(text) : read_chunked(text);
+    }
+
+    void park(double seconds, Parked::Subscribe subscribe) override {
+        constexpr double year = 365 * 86400;
+        const Clock::time_point end = arrival_ + to_duration(std::min(seconds, year));
+        if (Clock::now() >= end || context_.stopping) return;
+        if (unread_ != body_size_.value_or(0))
+            fail(ErrorCode::bad_request, "this request takes no body");
+        job_.check();
+        throw Parked{end, std::move(subscribe)};
     }
 
     void respond(const ResponseHead& head, std::string_view body) override {
@@ -149,7 +166,7 @@ private:
 
     /// Reads until the input holds a whole header, or what can never become one. Returns false if
     /// the client pauses first.
-    bool await_request() {
+    bool await_request(Clock::duration linger) {
         while (true) {
             while (buffered().starts_with("\r\n")) input_.consume(2);
             const std::string_view text = buffered();
@@ -162,12 +179,12 @@ private:
             if (header_bytes_ > context_.options.max_header_bytes) return true;
 
             searched_ = text.size() - std::min<std::size_t>(text.size(), 3);
-            if (Clock::now() >= deadline_ || !receive(header_read_bytes, thread_linger))
-                return false;
+            if (Clock::now() >= deadline_ || !receive(header_read_bytes, linger)) return false;
         }
     }
 
     void parse_header() {
+        arrival_ = Clock::now();
         if (header_bytes_ > context_.options.max_header_bytes) {
             fail(ErrorCode::too_large, "the request's header passes {} bytes (--max-header-size)",
                  context_.options.max_header_bytes);
@@ -211,7 +228,7 @@ private:
     bool answer() {
         std::optional<Error> refusal;
         try {
-            parse_header();
+            if (!std::exchange(parked_, std::nullopt)) parse_header();
         } catch (const Error& error) {
             refusal = error;
         }
@@ -319,6 +336,8 @@ private:
     std::optional<Parser> parser_;
     Headers headers_;
     Clock::time_point deadline_;
+    Clock::time_point arrival_;
+    std::optional<Parked> parked_;
     std::size_t searched_ = 0;
     std::size_t header_bytes_ = 0;
     std::optional<std::uint64_t> body_size_;

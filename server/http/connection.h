@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "server/http/exchange.h"
@@ -28,8 +29,11 @@ public:
     virtual ~Connection() = default;
 
     /// Serves requests on the calling thread while they follow each other closely. Returns true to
-    /// be called again when the socket is readable, and false when the connection is over.
+    /// be called again, and false when the connection is over.
     virtual bool serve() = 0;
+    /// What the request in hand waits for, if `serve` left it parked. Otherwise, call that again
+    /// when the socket is readable.
+    virtual const std::optional<Parked>& parked() const = 0;
 
     /// When to give up waiting for the next request, and whether there has been one before. Neither
     /// is to be called during `serve`.

@@ -2,8 +2,11 @@
 
 // What the transport and the application know of each other.
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -21,6 +24,18 @@ namespace eindb::http {
 class Disconnected : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
+};
+
+/// Thrown by `Exchange::park` and caught by the transport. It is no `std::exception`, so that the
+/// handlers of errors in between let it pass.
+struct Parked {
+    /// Ends the wait. Callable from any thread at any time, and never blocks.
+    using Wake = std::function<void()>;
+    /// Arranges for `wake` to be called, without blocking. Its result is kept during the wait.
+    using Subscribe = std::function<std::shared_ptr<void>(Wake wake)>;
+
+    std::chrono::steady_clock::time_point deadline;
+    Subscribe subscribe;
 };
 
 struct ResponseHead {
@@ -48,6 +63,12 @@ public:
     virtual std::optional<std::uint64_t> body_size() const = 0;
     /// Some more of the body, or 0 bytes at its end. The first call answers `Expect`.
     virtual std::size_t read(std::span<std::byte> into) = 0;
+
+    /// Gives up the thread, by throwing `Parked`. The same request is handled again from its start
+    /// once it is woken, `seconds` have passed since it arrived, its client hangs up, or the server
+    /// stops. If the time is up or the server is stopping already, it returns instead. None of the
+    /// body may have been read, and no response begun.
+    virtual void park(double seconds, Parked::Subscribe subscribe) = 0;
 
     /// Sends a whole response.
     virtual void respond(const ResponseHead& head, std::string_view body) = 0;

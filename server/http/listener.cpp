@@ -11,7 +11,9 @@
 
 #include <algorithm>
 #include <csignal>
+#include <deque>
 #include <list>
+#include <memory>
 #include <vector>
 
 #include "server/base/log.h"
@@ -29,6 +31,9 @@ using AsioError = boost::system::error_code;
 constexpr std::chrono::milliseconds sweep_period{100};
 /// This many connections past the limit are told that they are; further ones are just closed.
 constexpr std::size_t max_over_limit = 128;
+/// One commit may wake a thousand parked requests. This many get a thread at once, and one that is
+/// still running at the next sweep no longer counts.
+constexpr std::size_t max_resuming = 4;
 
 /// How many descriptors connections may take, so that the database can always open its files.
 std::size_t descriptors_for_connections() {
@@ -76,6 +81,7 @@ public:
 
     bool is_loopback() const override { return endpoint_.address().is_loopback(); }
     std::size_t connection_count() const override { return connection_count_; }
+    std::size_t parked_count() const override { return parked_count_; }
 
     void run(Application& application) override {
         context_.application = &application;
@@ -91,6 +97,9 @@ private:
         std::unique_ptr<Connection> connection;
         /// Holds the socket only while it is idle: Asio would wake for every packet of a busy one.
         asio::posix::stream_descriptor watch;
+        /// Set while its request is parked. Cancelling it ends the wait.
+        std::shared_ptr<asio::steady_timer> alarm{};
+        bool is_resuming = false;
         bool seen_hung_up = false;
         bool is_evicted = false;
     };
@@ -129,7 +138,7 @@ private:
             return;
         }
         ++connection_count_;
-        park(std::prev(clients_.end()));
+        await_request(std::prev(clients_.end()));
     }
 
     /// Ends the oldest idle connection, among those that have made a request or else among those
@@ -158,7 +167,7 @@ private:
         return ::poll(&watched, 1, 0) > 0;
     }
 
-    void park(ClientRef client) {
+    void await_request(ClientRef client) {
         AsioError problem;
         if (context_.stopping || client->watch.assign(client->descriptor, problem)) {
             close(client);
@@ -171,11 +180,51 @@ private:
                                  });
     }
 
+    void park(ClientRef client) {
+        const Parked& parked = *client->connection->parked();
+        client->alarm = std::make_shared<asio::steady_timer>(io_, parked.deadline);
+        const auto wake = [this, alarm = std::weak_ptr(client->alarm)] {
+            asio::post(io_, [alarm] {
+                if (const auto timer = alarm.lock()) timer->cancel();
+            });
+        };
+        ++parked_count_;
+        client->alarm->async_wait(
+            [this, client, subscription = parked.subscribe(wake)](const AsioError& /*error*/) {
+                --parked_count_;
+                client->alarm.reset();
+                woken_.push_back(client);
+                resume_woken();
+            });
+    }
+
+    void resume_woken() {
+        while (!woken_.empty() && resuming_ < max_resuming) {
+            const ClientRef client = woken_.front();
+            woken_.pop_front();
+            client->is_resuming = true;
+            ++resuming_;
+            serve(client);
+        }
+    }
+
+    void take_back(ClientRef client, bool stays_open) {
+        if (std::exchange(client->is_resuming, false)) --resuming_;
+        if (!stays_open) {
+            close(client);
+        } else if (client->connection->parked()) {
+            park(client);
+        } else {
+            await_request(client);
+        }
+        resume_woken();
+    }
+
     void serve(ClientRef client) {
         try {
             threads_.start([this, client] {
                 const bool stays_open = serve_requests(*client->connection);
-                asio::post(io_, [=, this] { stays_open ? park(client) : close(client); });
+                asio::post(io_, [=, this] { take_back(client, stays_open); });
             });
         } catch (const std::system_error& error) {
             log::error(fmt::format("cannot start a thread for a request: {}", error.what()));
@@ -201,7 +250,10 @@ private:
 
     void sweep() {
         const Clock::time_point now = Clock::now();
+        std::vector<Client*> unanswered;
         for (Client& client : clients_) {
+            client.is_resuming = false;
+            if (client.alarm && context_.stopping) client.alarm->cancel();
             if (client.watch.is_open()) {
                 if (context_.stopping || now >= client.connection->deadline())
                     client.watch.cancel();
@@ -209,9 +261,12 @@ private:
                 client.connection->cancel();
                 reset_connection(client.descriptor);
             } else {
-                check_for_hang_up(client);
+                unanswered.push_back(&client);
             }
         }
+        check_for_hang_ups(unanswered);
+        resuming_ = 0;
+        resume_woken();
         threads_.reap();
         accepted_since_sweep_ = 0;
         if (context_.stopping && clients_.empty()) io_.stop();
@@ -225,9 +280,16 @@ private:
 
     /// Cancels at the second sighting, so that a client which closes its sending side after a
     /// quick request, as netcat does, still gets the answer.
-    static void check_for_hang_up(Client& client) {
-        if (has_event(client, POLLRDHUP) && std::exchange(client.seen_hung_up, true)) {
+    static void check_for_hang_ups(const std::vector<Client*>& clients) {
+        std::vector<pollfd> watched;
+        watched.reserve(clients.size());
+        for (const Client* client : clients) watched.push_back({client->descriptor, POLLRDHUP, 0});
+        if (::poll(watched.data(), watched.size(), 0) <= 0) return;
+        for (std::size_t i = 0; i < clients.size(); ++i) {
+            Client& client = *clients[i];
+            if (watched[i].revents == 0 || !std::exchange(client.seen_hung_up, true)) continue;
             client.connection->cancel();
+            if (client.alarm) client.alarm->cancel();
         }
     }
 
@@ -261,6 +323,10 @@ private:
     Clock::time_point drain_deadline_;
     std::list<Client> clients_;
     std::atomic<std::size_t> connection_count_ = 0;
+    std::atomic<std::size_t> parked_count_ = 0;
+    /// Those whose requests are no longer parked, and wait for a thread.
+    std::deque<ClientRef> woken_;
+    std::size_t resuming_ = 0;
     ThreadPool threads_;
 };
 

@@ -104,6 +104,12 @@ void Request::hold_memory(std::size_t bytes, std::string_view purpose) {
     if (whole_steps > held_memory_.bytes()) held_memory_.resize(whole_steps, purpose);
 }
 
+void Request::park_until(storage::AwaitedCommit awaited, double seconds) {
+    exchange_->park(seconds, [&database = database(), awaited = std::move(awaited)](auto wake) {
+        return database.subscribe(awaited, std::move(wake));
+    });
+}
+
 void Request::note_commit() {
     has_committed_ = true;
     turn_.lift_time_limit();

@@ -59,6 +59,11 @@ public:
     /// and throws `too_large`, naming `purpose`.
     void hold_memory(std::size_t bytes, std::string_view purpose);
 
+    /// Waits for such a commit, holding no thread and no place in a queue, until `seconds` after
+    /// the request arrived. The request is then handled again from its start, so this call returns
+    /// only if that time is up already or the server is stopping. Call it before the body is read.
+    void park_until(storage::AwaitedCommit awaited, double seconds);
+
     /// Says that the request's writes may be on disk, so that no later failure is reported as an
     /// error, which would tell the client that nothing changed.
     void note_commit();

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "core/plan/plan.h"
 #include "server/routes/common/content.h"
 #include "server/routes/common/database_handle.h"
 #include "server/routes/common/parameters.h"
+#include "server/routes/common/replacing.h"
 #include "server/routes/common/upload.h"
 #include "server/routes/table.h"
 
@@ -98,6 +100,7 @@ bool takes_chunks(const NamedTensor& member, const Chunking& chunks) {
 void import_tensors(Request& request) {
     const std::string prefix = request.arguments().text(parameter::prefix).value_or("");
     const PutOptions options = put_options(request.arguments());
+    const bool replaces = replaces_prefix(request.arguments());
     const DatabaseHandle database(request);
 
     ImportStager stager(request, database, prefix, options);
@@ -113,17 +116,21 @@ void import_tensors(Request& request) {
              options.chunks->extents.size());
     }
 
+    std::optional<std::vector<std::string>> deleted;
     const storage::WriteResult outcome = database.write([&](storage::Transaction& transaction) {
+        std::set<std::string> names;
         for (const NamedTensor& member : members) {
             check_preconditions(request, transaction, member.name);
             PutOptions own = options;
             own.attrs = member.attrs;
             own.dims = member.dims;
             if (own.chunks && !takes_chunks(member, *own.chunks)) own.chunks.reset();
-            transaction.put(member.name, plan(member.values), own);
+            if (replaces) own = without_old_labels(transaction, member.name, std::move(own));
+            names.insert(transaction.put(member.name, plan(member.values), own).name);
         }
+        if (replaces) deleted = drop_others(transaction, prefix, names);
     });
-    reply_outcome(request, outcome, archive.table);
+    reply_outcome(request, outcome, archive.table, deleted);
 }
 
 void export_tensors(Request& request) {
@@ -192,7 +199,8 @@ Routes archive_routes() {
          .handle = import_tensors,
          .id = "import",
          .summary = "Store a file's tensors, or a table's columns, in one commit",
-         .parameters = UrlParameters{&parameter::prefix, &parameter::format, &parameter::dtypes} +
+         .parameters = UrlParameters{&parameter::prefix, &parameter::replace, &parameter::format,
+                                     &parameter::dtypes} +
                        table_parameters() + storing_parameters() + writing_parameters(),
          .takes = payload::archive,
          .gives = payload::imported},

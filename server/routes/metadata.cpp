@@ -1,13 +1,13 @@
 // What is known about tensors, apart from their values.
 
 #include <algorithm>
-#include <ctime>
 
 #include "protocol/formats/json/data.h"
 #include "protocol/formats/json/syntax.h"
 #include "server/routes/common/content.h"
 #include "server/routes/common/database_handle.h"
 #include "server/routes/common/json.h"
+#include "server/routes/common/paging.h"
 #include "server/routes/common/parameters.h"
 #include "server/routes/table.h"
 
@@ -16,7 +16,6 @@ namespace parameter {
 
 constexpr UrlParameter after{"after", Kind::text, "The `next` of the page before."};
 constexpr UrlParameter before{"before", Kind::natural, "Only versions older than this one."};
-constexpr UrlParameter limit{"limit", Kind::natural, "The most items on a page; 1000 unless set."};
 
 }  // namespace parameter
 
@@ -71,29 +70,6 @@ namespace {
 
 /// A page of tensors ends early past this size, since attrs may be large.
 constexpr std::size_t max_page_bytes = std::size_t{8} << 20U;
-
-std::size_t page_limit(const UrlArguments& arguments) {
-    constexpr Index usual = 1000;
-    constexpr Index most = 100'000;
-    const Index limit = arguments.natural(parameter::limit).value_or(usual);
-    if (limit == 0) fail(ErrorCode::bad_request, "the parameter 'limit' must be at least 1");
-    return std::min(limit, most);
-}
-
-std::string timestamp_text(std::int64_t unix_microseconds) {
-    constexpr std::int64_t per_second = 1'000'000;
-    const std::time_t seconds = unix_microseconds / per_second;
-    std::tm utc{};
-    gmtime_r(&seconds, &utc);
-    return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:06}Z", utc.tm_year + 1900,
-                       utc.tm_mon + 1, utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec,
-                       unix_microseconds % per_second);
-}
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-    return value ? Json(*value) : Json();
-}
 
 /// Not a `Json`, which takes quadratic time to keep the order of members.
 nlohmann::json parse_patch(const std::string& text) {

@@ -37,6 +37,8 @@ void write_load(MetricsPage& page, const Shared& shared) {
     by_queue("requests_paused", "Running requests that wait, and hold no place.",
              &RequestQueue::paused);
     by_queue("requests_queued", "Requests that wait for their turn.", &RequestQueue::queued);
+    page.gauge("requests_parked", "Requests that wait for a commit, and hold no thread.",
+               shared.listener.parked_count());
 }
 
 void write_memory(MetricsPage& page) {

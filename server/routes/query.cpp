@@ -257,8 +257,7 @@ void run_query(Request& request) {
     query.options.seed = fresh_seed();
 
     // Where writing is not allowed, the program gets a view that refuses it.
-    const bool can_write =
-        request.access() == AccessLevel::write && !past.commit && !past.unix_microseconds;
+    const bool can_write = request.access() == AccessLevel::write && storage::is_now(past);
     if (arguments.is_on(parameter::explain)) {
         explain_query(request, database, query);
     } else if (can_write && query.program.may_write(query.options.parameters)) {

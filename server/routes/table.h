@@ -13,6 +13,8 @@ Routes query_routes();
 Routes value_routes();
 Routes metadata_routes();
 Routes transaction_routes();
+Routes tag_routes();
+Routes history_routes();
 Routes context_routes();
 Routes archive_routes();
 Routes zarr_routes();
@@ -23,8 +25,8 @@ Routes console_routes();
 
 /// A request is matched in this order, so the most frequent come first.
 inline constexpr std::array route_files{
-    query_routes,   value_routes,      metadata_routes, transaction_routes,
-    context_routes, archive_routes,    zarr_routes,     tinychain_routes,
+    query_routes,   value_routes,      metadata_routes, transaction_routes, tag_routes,
+    history_routes, context_routes,    archive_routes,  zarr_routes,        tinychain_routes,
     openapi_routes, monitoring_routes, console_routes,
 };
 

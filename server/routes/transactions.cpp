@@ -1,9 +1,12 @@
 // Work that spans requests, or reaches back in time.
 
+#include <set>
+
 #include "protocol/formats/json/data.h"
 #include "server/routes/common/content.h"
 #include "server/routes/common/database_handle.h"
 #include "server/routes/common/parameters.h"
+#include "server/routes/common/replacing.h"
 #include "server/routes/common/ttl.h"
 #include "server/routes/table.h"
 
@@ -65,16 +68,24 @@ void revert_tensors(Request& request) {
     refuse_preconditions(request);
     const std::string prefix = request.arguments().text(parameter::prefix).value_or("");
     const When past = past_of(request.arguments());
-    if (!past.commit && !past.unix_microseconds) {
-        fail(ErrorCode::bad_request, "say with commit= or at= which state to go back to");
+    if (storage::is_now(past)) {
+        fail(ErrorCode::bad_request, "say with commit=, at= or tag= which state to go back to");
     }
-    const storage::WriteResult result = DatabaseHandle(request).write(
-        [&](storage::Transaction& transaction) { transaction.revert(prefix, past); });
+    const bool replaces = replaces_prefix(request.arguments());
+
+    std::optional<std::vector<std::string>> deleted;
+    const storage::WriteResult result =
+        DatabaseHandle(request).write([&](storage::Transaction& transaction) {
+            const std::string part = past.tag ? transaction.tag(*past.tag).part(prefix) : prefix;
+            std::set<std::string> names;
+            for (const TensorInfo& info : transaction.revert(part, past)) names.insert(info.name);
+            if (replaces) deleted = drop_others(transaction, part, names);
+        });
     if (result.tensors.empty()) {
         request.warn(
             fmt::format("no name started with '{:.255}' then, so nothing was reverted", prefix));
     }
-    reply_outcome(request, result);
+    reply_outcome(request, result, std::nullopt, deleted);
 }
 
 }  // namespace
@@ -129,7 +140,7 @@ Routes transaction_routes() {
          .handle = revert_tensors,
          .id = "revert",
          .summary = "Write a past state as new versions",
-         .parameters = UrlParameters{&parameter::prefix, &parameter::commit, &parameter::at} +
+         .parameters = UrlParameters{&parameter::prefix, &parameter::replace} + past_parameters() +
                        writing_parameters(),
          .gives = payload::commit},
     };

@@ -196,7 +196,7 @@ void reply_chunk(Request& request, const ZarrView& view, const ChunkKey& key) {
 
 void reply_zarr(Request& request, const When& when, const std::string& key) {
     const auto chunk = parse_chunk_key(key);
-    ZarrView view{.growth = when.commit ? Growth::impossible : Growth::possible};
+    ZarrView view{.growth = when.commit || when.tag ? Growth::impossible : Growth::possible};
     try {
         view.tensors = request.database().read(when, request.rights());
     } catch (const Error& error) {
@@ -223,6 +223,10 @@ void get_pinned_zarr(Request& request) {
     reply_zarr(request, {.commit = commit}, request.path_argument(1));
 }
 
+void get_tagged_zarr(Request& request) {
+    reply_zarr(request, {.tag = request.path_argument(0)}, request.path_argument(1));
+}
+
 }  // namespace
 
 Routes zarr_routes() {
@@ -233,7 +237,7 @@ Routes zarr_routes() {
          .handle = get_zarr,
          .id = "zarr",
          .summary = "Read the dense tensors as Zarr v3",
-         .parameters = {&parameter::commit, &parameter::at},
+         .parameters = past_parameters(),
          .gives = payload::bytes,
          .queue = QueueKind::read},
         {.methods = "GET",
@@ -242,6 +246,14 @@ Routes zarr_routes() {
          .handle = get_pinned_zarr,
          .id = "pinned_zarr",
          .summary = "Read one commit as Zarr v3",
+         .gives = payload::bytes,
+         .queue = QueueKind::read},
+        {.methods = "GET",
+         .path = "/v1/tags/{tag}/zarr/{key...}",
+         .access = AccessLevel::read,
+         .handle = get_tagged_zarr,
+         .id = "tagged_zarr",
+         .summary = "Read one tag as Zarr v3",
          .gives = payload::bytes,
          .queue = QueueKind::read},
     };

@@ -16,12 +16,8 @@ std::optional<Row> first_row(const RowStore& rows, std::string_view from, std::s
 
 std::uint64_t number_in(std::string_view value) { return Decoder(value).number<std::uint64_t>(); }
 
-std::optional<VersionRow> version_row_at(const RowStore& rows, std::uint64_t tensor,
-                                         std::uint64_t commit) {
-    const auto row = first_row(rows, keys::version(tensor, commit), keys::versions(tensor));
-    if (!row) return std::nullopt;
-    return VersionRow::decode(row->key, row->value);
-}
+/// The numbers are stored on disk and never change.
+enum class NoteField : std::uint8_t { message = 1, author = 2 };
 
 }  // namespace
 
@@ -34,6 +30,39 @@ Counters Counters::load(const RowStore& rows) {
     if (!value) return {};
     Decoder in(*value);
     return {in.number<std::uint64_t>(), in.number<std::int64_t>(), in.number<std::uint64_t>()};
+}
+
+std::string CommitNote::encode(std::uint64_t commit) const {
+    Encoder out;
+    out.number(commit);
+    if (message) out.field(NoteField::message, *message);
+    if (author) out.field(NoteField::author, *author);
+    return out.take();
+}
+
+CommitNote CommitNote::load(const RowStore& rows, std::uint64_t commit, std::int64_t latest) {
+    // Times rise with commits, so bisecting them needs no second index.
+    for (std::int64_t low = 0, high = latest; low <= high;) {
+        const std::int64_t middle = low + (high - low) / 2;
+        const auto row = first_row(rows, keys::time(middle, 0), keys::times());
+        if (!row || number_in(row->value) < commit) {
+            low = middle + 1;
+            continue;
+        }
+        CommitNote note{.time = static_cast<std::int64_t>(~keys::number_at(row->key, 1))};
+        Decoder value(row->value);
+        if (value.number<std::uint64_t>() > commit) {
+            high = note.time - 1;
+            continue;
+        }
+        for_each_field<NoteField>(value.rest(), [&](NoteField tag, Decoder in) {
+            if (tag == NoteField::message) note.message = in.rest();
+            if (tag == NoteField::author) note.author = in.rest();
+            return true;
+        });
+        return note;
+    }
+    return {};
 }
 
 NameBinding tensor_named(const RowStore& rows, std::string_view name, std::uint64_t commit) {
@@ -67,6 +96,31 @@ std::vector<std::string> names_at(const RowStore& rows, std::string_view prefix,
         cursor.skip_to(past_prefix(keys::bindings(name)));
     }
     return names;
+}
+
+void for_each_tenure(const RowStore& rows, std::string_view prefix, std::uint64_t commit,
+                     const std::function<void(const Tenure&)>& visit) {
+    if (prefix.find('\0') != std::string_view::npos) return;
+    const std::string past_documents(1, document_mark + 1);
+    RowCursor cursor(rows, keys::names(std::max<std::string_view>(prefix, past_documents)),
+                     past_prefix(keys::names(prefix)));
+    Tenure tenure;
+    while (const Row* row = cursor.next()) {
+        check_job();
+        const std::uint64_t since = keys::final_stamp(row->key);
+        if (since > commit) continue;
+        const std::string_view name = keys::name_of(row->key);
+        const std::uint64_t until = name == tenure.name ? tenure.since : UINT64_MAX;
+        tenure = {std::string(name), number_in(row->value), since, until};
+        if (tenure.tensor != 0) visit(tenure);
+    }
+}
+
+std::optional<VersionRow> version_row_at(const RowStore& rows, std::uint64_t tensor,
+                                         std::uint64_t commit) {
+    const auto row = first_row(rows, keys::version(tensor, commit), keys::versions(tensor));
+    if (!row) return std::nullopt;
+    return VersionRow::decode(row->key, row->value);
 }
 
 std::optional<Version> version_at(const RowStore& rows, std::uint64_t tensor,

@@ -65,8 +65,8 @@ bool Timeline::is_held(std::uint64_t commit, std::uint64_t tensor) const {
            snapshots_.contains(commit);
 }
 
-std::vector<std::uint64_t> Timeline::held_commits(std::uint64_t tensor) const {
-    const std::lock_guard lock(mutex_);
+Timeline::HeldCommits Timeline::held_commits(std::uint64_t tensor) const {
+    std::unique_lock lock(mutex_);
     std::vector<std::uint64_t> commits{last_.commit};
     for (const std::uint64_t pinned : {every_tensor, tensor}) {
         const auto end = pins_.lower_bound({pinned + 1, 0});
@@ -75,8 +75,28 @@ std::vector<std::uint64_t> Timeline::held_commits(std::uint64_t tensor) const {
         }
     }
     for (const auto& [commit, snapshot] : snapshots_) commits.push_back(commit);
+    const std::shared_ptr<const Holds> durable = holds_;
+    lock.unlock();
     std::sort(commits.begin(), commits.end());
-    return commits;
+    return {std::move(commits), durable->commits_of(tensor)};
+}
+
+std::shared_ptr<const Holds> Timeline::holds() const {
+    const std::lock_guard lock(mutex_);
+    return holds_;
+}
+
+std::shared_ptr<const Holds> Timeline::holds_after(const std::vector<Binding>& bindings) const {
+    std::shared_ptr<const Holds> before = holds();
+    std::optional<Holds::ByName> after;
+    for (const auto& [name, document] : bindings) {
+        if (!Hold::is_document(name)) continue;
+        if (!after) after = before->all();
+        after->erase(name);
+        if (document) after->emplace(name, Hold::decode(document->attrs, document->commit));
+    }
+    if (!after) return before;
+    return std::make_shared<Holds>(rows_, std::move(*after), before.get());
 }
 
 VersionPtr Timeline::find(std::string_view name, std::uint64_t commit) {
@@ -112,17 +132,31 @@ void Timeline::remember(const std::string& name, VersionPtr version) {
 }
 
 Timeline::Pin Timeline::publish(const Counters& counters, const std::vector<Binding>& bindings) {
-    const std::lock_guard lock(mutex_);
+    std::shared_ptr<const Holds> durable = holds_after(bindings);
+    std::vector<std::string> names;
+    for (const auto& [name, version] : bindings) {
+        if (!name.starts_with(document_mark)) names.push_back(name);
+    }
+    feed_.record(counters.commit, std::move(names));
+
+    std::unique_lock lock(mutex_);
     last_ = counters;
+    holds_.swap(durable);
     for (const auto& [name, version] : bindings) remember(name, version);
-    return add_pin(last_.commit);
+    Pin pin = add_pin(last_.commit);
+    lock.unlock();
+    feed_.announce();
+    return pin;
 }
 
 void Timeline::reset(const Counters& counters) {
+    auto durable = std::make_shared<Holds>(rows_, Holds::load(rows_, counters.commit), nullptr);
     const std::lock_guard lock(mutex_);
     last_ = counters;
+    holds_ = std::move(durable);
     heads_.clear();
     head_bytes_ = 0;
+    feed_.reset(counters.commit);
 }
 
 std::pair<std::string, std::uint64_t> Timeline::create_snapshot(Seconds ttl, std::size_t limit) {

@@ -13,6 +13,8 @@
 #include <vector>
 
 #include "storage/base/options.h"
+#include "storage/catalog/commit_feed.h"
+#include "storage/catalog/holds.h"
 #include "storage/catalog/lookup.h"
 
 namespace eindb::storage {
@@ -64,6 +66,14 @@ public:
     /// A name and its new version, which is null if the name is now free.
     using Binding = std::pair<std::string, VersionPtr>;
 
+    /// The commits at which a tensor must stay as it was, each list ascending.
+    struct HeldCommits {
+        /// By pins and snapshots; the last is the latest commit.
+        std::vector<std::uint64_t> for_now;
+        /// By holds.
+        std::vector<std::uint64_t> durably;
+    };
+
     explicit Timeline(const RowStore& rows) : rows_(rows) {}
 
     std::uint64_t last_commit() const;
@@ -73,8 +83,12 @@ public:
     Pin pin(std::uint64_t commit, std::uint64_t tensor = every_tensor);
     /// Whether a pin or a snapshot holds `tensor` at `commit`.
     bool is_held(std::uint64_t commit, std::uint64_t tensor) const;
-    /// Every commit for which that is so, ascending, and then the latest.
-    std::vector<std::uint64_t> held_commits(std::uint64_t tensor) const;
+    /// Both lists are of one moment, since a pin may take over from a hold, and a hold from a pin.
+    HeldCommits held_commits(std::uint64_t tensor) const;
+    /// Those of the latest commit. `publish` and `reset` keep them up to date.
+    std::shared_ptr<const Holds> holds() const;
+    /// Tells of each commit that `publish` or `reset` makes visible.
+    CommitFeed& feed() { return feed_; }
 
     /// The version that `name` had at `commit`, which was pinned while it was the latest or had a
     /// snapshot. Null if there was none.
@@ -109,12 +123,15 @@ private:
     Pin add_pin(std::uint64_t commit, std::uint64_t tensor = every_tensor);
     void remember(const std::string& name, VersionPtr version);
     void erase_expired_snapshots();
+    std::shared_ptr<const Holds> holds_after(const std::vector<Binding>& bindings) const;
 
     const RowStore& rows_;
+    CommitFeed feed_;
 
     mutable std::mutex mutex_;
     Counters last_;
     Pins pins_;
+    std::shared_ptr<const Holds> holds_ = std::make_shared<Holds>(rows_, Holds::ByName(), nullptr);
     std::multimap<std::uint64_t, Snapshot> snapshots_;
     std::unordered_map<std::string, Head> heads_;
     std::size_t head_bytes_ = 0;

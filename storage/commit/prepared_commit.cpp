@@ -6,6 +6,7 @@
 namespace eindb::storage {
 
 void PreparedCommit::stamp(std::uint64_t commit, std::int64_t time) {
+    note.time = time;
     WriteBatch& rows = edit.rows;
     const std::string commit_bytes = Encoder().number(commit).take();
 
@@ -26,7 +27,7 @@ void PreparedCommit::stamp(std::uint64_t commit, std::int64_t time) {
         rows.put(keys::binding(name, commit),
                  Encoder().number(version ? version->tensor : 0).take());
     }
-    if (!rebound.empty()) rows.put(keys::time(time, 0), commit_bytes);
+    if (!rebound.empty()) rows.put(keys::time(time, 0), note.encode(commit));
     for (auto& [tensor, task] : tasks) {
         task.commit = commit;
         rows.put(keys::sweep_mark(tensor, commit), "");

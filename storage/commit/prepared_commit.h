@@ -23,6 +23,9 @@ struct PreparedCommit {
     /// Each name that the commit touches; and those of them that now stand for another tensor.
     std::vector<Timeline::Binding> bindings;
     std::vector<std::pair<std::string, std::shared_ptr<Version>>> rebound;
+    /// It has the message only if the commit takes a name away, which makes no version to hold
+    /// that.
+    CommitNote note;
     SweepTasks tasks;
     /// Held if the edit is so large that memory has room for only one such.
     std::unique_lock<std::timed_mutex> large_commit_turn;

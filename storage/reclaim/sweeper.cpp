@@ -66,7 +66,8 @@ std::vector<std::uint64_t> Sweeper::sweep(std::uint64_t tensor, const SweepTask&
 Sweeper::KeptEditions Sweeper::sweep_versions(std::uint64_t tensor) {
     // A reader pins a version and then asks whether it was pruned, so these go the other way round.
     const std::uint64_t oldest_kept = first_kept(store_.rows, tensor);
-    const std::vector<std::uint64_t> held = store_.timeline.held_commits(tensor);
+    const Timeline::HeldCommits commits = store_.timeline.held_commits(tensor);
+    const std::vector<std::uint64_t>& held = commits.for_now;
 
     KeptEditions kept;
     std::vector<VersionSummary> versions;
@@ -76,8 +77,10 @@ Sweeper::KeptEditions Sweeper::sweep_versions(std::uint64_t tensor) {
         const auto [version, is_gap] = VersionRow::decode(row->key, row->value);
         const std::uint64_t holder = *std::lower_bound(held.begin(), held.end(), version.commit);
         const bool is_current = versions.empty();
-        const bool by_right =
-            is_current || (version.chain == Chain::block && version.number >= oldest_kept);
+        // The commit that removes a hold leaves a task of its own, so this one need not wait.
+        const auto hold = std::ranges::lower_bound(commits.durably, version.commit);
+        const bool by_right = is_current || is_kept_by_chain(version, oldest_kept) ||
+                              (hold != commits.durably.end() && *hold < versions.back().commit);
         const bool is_kept = !is_gap && (by_right || holder < versions.back().commit);
         versions.push_back(
             {version.commit, version.number, version.time, row->value.size(), is_gap, is_kept});

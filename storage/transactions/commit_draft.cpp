@@ -34,6 +34,7 @@ public:
             check_job();
             const VersionPtr old = latest_.find(change.first).version;
             if (old && !surviving.contains(old->tensor)) drop(old);
+            if (old && Hold::is_document(change.first)) release_hold(*old);
             with_tensor_name(change.first, [&] { bind(change.first, change.second, old); });
         }
         for (const std::uint32_t segment : segments_) store_.segments.sync(segment);
@@ -53,6 +54,13 @@ private:
         store_.blobs.retire(version->edition, 0);
     }
 
+    void release_hold(const Version& document) {
+        const Hold hold = Hold::decode(document.attrs, document.commit);
+        for (const std::uint64_t tensor : hold.tensors(store_.rows)) {
+            prepared_.tasks[tensor].everywhere = true;
+        }
+    }
+
     void bind(const std::string& name, const WorkingState& state, const VersionPtr& old) {
         const bool is_rebound = (old ? old->tensor : 0) != (state ? state.version->tensor : 0);
         std::shared_ptr<Version> version;
@@ -62,6 +70,8 @@ private:
         }
         prepared_.bindings.emplace_back(name, version);
         if (is_rebound) prepared_.rebound.emplace_back(name, version);
+        if (is_rebound && old && !name.starts_with(document_mark))
+            prepared_.note = {.message = message_, .author = author_};
         if (state.prune_before > 0 &&
             state.prune_before > first_kept(store_.rows, version->tensor)) {
             prepared_.edit.rows.put(keys::first_kept(version->tensor),
@@ -262,6 +272,7 @@ CommitAttempt commit_draft(const Draft& draft, const std::optional<std::string>&
         }
         WriteResult outcome = result_of(committed);
         outcome.commit = context.keep(std::move(*landed));
+        outcome.unix_microseconds = prepared.note.time;
         return {.outcome = std::move(outcome)};
     }
 }

@@ -12,13 +12,16 @@ namespace eindb::storage {
 std::shared_ptr<Transaction> read_committed(Store& store, const When& when, const Rights& rights) {
     ensure(!when.version, "only one tensor is read at a version");
     auto context = std::make_shared<TransactionContext>();
-    const bool is_past = when.commit || when.unix_microseconds;
-    const std::uint64_t commit = context->keep(is_past ? store.timeline.pin(commit_of(store, when))
-                                                       : store.timeline.pin_latest());
+    const bool is_past = !is_now(when);
+    Hold past = is_past ? state_of(store, when) : Hold();
+    if (when.tag) require_tag_readable(*when.tag, past, rights);
+    const std::uint64_t commit =
+        context->keep(is_past ? store.timeline.pin(past.commit) : store.timeline.pin_latest());
     const bool intact = !is_past || store.timeline.renew_snapshots(commit) ||
                         commit == store.timeline.last_commit();
-    return std::make_shared<Workspace>(View(store, commit, intact), std::move(context),
-                                       Workspace::Permission::read_only, rights);
+    return std::make_shared<Workspace>(View(store, commit, intact, std::move(past.prefix)),
+                                       std::move(context), Workspace::Permission::read_only,
+                                       rights);
 }
 
 /// Each request is a transaction of its own, which commits into this one's view rather than into
@@ -34,7 +37,7 @@ public:
           opening_message_(options.message) {}
 
     std::shared_ptr<Transaction> read(const When& when, const Rights& rights) override {
-        if (when.commit || when.unix_microseconds) return read_committed(store_, when, rights);
+        if (!is_now(when)) return read_committed(store_, when, rights);
         return std::make_shared<Workspace>(current(), context_, Workspace::Permission::read_only,
                                            rights);
     }

@@ -38,6 +38,25 @@ std::uint64_t commit_of(Store& store, const When& when) {
     return std::min(last, commit_at_time(store.rows, *when.unix_microseconds));
 }
 
+void refuse_unknown_tag(std::string_view name) {
+    fail(ErrorCode::not_found, "there is no tag named '{:.255}'", name);
+}
+
+void require_tag_readable(std::string_view name, const Hold& tag, const Rights& rights) {
+    if (!rights.readable_under(tag.prefix).empty()) return;
+    fail(ErrorCode::forbidden, "the token '{}' may not read what the tag '{}' holds",
+         rights.author().value_or(""), name);
+}
+
+Hold state_of(Store& store, const When& when) {
+    if (!when.tag) return {.commit = commit_of(store, when)};
+    const std::shared_ptr<const Holds> holds = store.timeline.holds();
+    const auto found = holds->all().find(
+        fmt::format("{}{}{}", document_mark, Hold::key_prefix, tag_key(*when.tag)));
+    if (found == holds->all().end()) refuse_unknown_tag(*when.tag);
+    return found->second;
+}
+
 VersionPtr kept_version(Store& store, std::uint64_t tensor, std::uint64_t commit,
                         std::optional<std::uint64_t> own_commit) {
     // This row is the last of a dropped tensor's to go, so it is the first to be read.
@@ -49,9 +68,15 @@ VersionPtr kept_version(Store& store, std::uint64_t tensor, std::uint64_t commit
         const auto there = other ? version_at(store.rows, tensor, *other) : std::nullopt;
         return there && there->commit == version->commit;
     };
-    const bool kept = (version->chain == Chain::block && version->number >= oldest) ||
+    const auto is_held = [&] {
+        const std::vector<std::uint64_t> held = store.timeline.holds()->commits_of(tensor);
+        const auto first = std::ranges::lower_bound(held, version->commit);
+        return first != held.end() && is_seen_from(*first);
+    };
+    const bool kept = is_kept_by_chain(*version, oldest) ||
                       is_seen_from(store.timeline.last_commit()) || is_seen_from(own_commit) ||
-                      is_seen_from(store.timeline.first_snapshot_from(version->commit));
+                      is_seen_from(store.timeline.first_snapshot_from(version->commit)) ||
+                      is_held();
     return kept ? std::make_shared<const Version>(std::move(*version)) : nullptr;
 }
 
@@ -65,8 +90,9 @@ VersionPtr past_version(Store& store, std::string_view name, std::uint64_t commi
         return version;
     }
     fail(ErrorCode::version_gone,
-         "the state of '{}' at commit {} is no longer kept; a block chain or a snapshot keeps the "
-         "past",
+         "the state of '{}' at commit {} is no longer kept; a block chain, a tag or a snapshot "
+         "keeps "
+         "the past",
          name, commit);
 }
 
@@ -87,7 +113,7 @@ HistoryPage history_of(Store& store, const Version& newest, std::optional<std::u
     while (const Row* found = cursor.next()) {
         check_job();
         const auto [version, is_gap] = VersionRow::decode(found->key, found->value);
-        const bool kept = version.chain == Chain::block && version.number >= oldest;
+        const bool kept = is_kept_by_chain(version, oldest);
         if (is_gap || !(kept || version.commit == newest.commit)) break;
         if (page.versions.size() == limit) {
             page.next = version.number + 1;

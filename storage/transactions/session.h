@@ -32,6 +32,7 @@ struct TransactionOptions {
 struct WriteResult {
     /// Empty if nothing was committed: the body wrote nothing, or its transaction is still open.
     std::optional<std::uint64_t> commit;
+    std::int64_t unix_microseconds = 0;  ///< Of that commit.
     /// The tensors that were written or renamed, as they now are, in name order.
     std::vector<TensorInfo> tensors;
 

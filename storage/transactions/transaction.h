@@ -9,6 +9,7 @@
 
 #include "core/tensor/catalog.h"
 #include "core/tensor/staging.h"
+#include "storage/transactions/history.h"
 #include "storage/transactions/rights.h"
 
 namespace eindb::storage {
@@ -89,6 +90,29 @@ public:
     virtual void prune(std::string_view name, std::uint64_t before) = 0;
     /// Writes the tensors under `prefix`, as they were at `when`, as new versions.
     virtual std::vector<TensorInfo> revert(std::string_view prefix, const When& when) = 0;
+    /// Drops the versions under `prefix` that no commit from `before` on sees, those kept by
+    /// `drop_keeping_history` too. Returns how many tensors it looked at.
+    virtual std::size_t prune_prefix(std::string_view prefix, std::uint64_t before) = 0;
+    /// Frees the name, but the past of a `block` tensor stays readable until it is pruned.
+    virtual void drop_keeping_history(std::string_view name) = 0;
+
+    /// Up to `limit` commits older than `before` of which something under `prefix` is still kept.
+    virtual LogPage log(std::string_view prefix, std::optional<std::uint64_t> before,
+                        std::size_t limit) = 0;
+    /// How the names under `prefix` differ between the commit `since` and `snapshot`. It needs no
+    /// version of then, so any commit will do. Only for a view of the present.
+    virtual NameChanges changes(std::string_view prefix, std::uint64_t since) = 0;
+
+    /// A tag names the tensors under a prefix at one commit, and keeps them readable. At a tag, no
+    /// other name exists. Returns how many it holds. Throws `conflict` if the name is taken, and
+    /// `version_gone`.
+    virtual std::size_t create_tag(std::string_view name, std::string_view prefix,
+                                   const When& when) = 0;
+    /// Both throw `not_found`. Time and message are known once the tag is committed.
+    virtual TagInfo tag(std::string_view name) = 0;
+    virtual void drop_tag(std::string_view name) = 0;
+    /// In name order.
+    virtual std::vector<TagInfo> tags() = 0;
 
     /// The same as `Database::stager`.
     virtual Stager& stager() = 0;

@@ -30,6 +30,7 @@ TensorInfo WorkingState::info(std::string_view name) const {
 }
 
 WorkingState View::find(std::string_view name) const {
+    if (!name.starts_with(scope_)) return {};
     if (const auto& changed = changes_[name]) return *changed;
     return WorkingState::committed(with_tensor_name(name, [&] {
         return intact_ ? store_->timeline.find(name, commit_)
@@ -39,6 +40,8 @@ WorkingState View::find(std::string_view name) const {
 
 std::vector<std::string> View::names(std::string_view prefix, std::string_view from,
                                      std::size_t limit) const {
+    if (scope_.starts_with(prefix)) prefix = scope_;
+    if (!prefix.starts_with(scope_)) return {};
     const std::string past_documents(1, document_mark + 1);
     from = std::max(from, prefix.empty() ? std::string_view(past_documents) : prefix);
 

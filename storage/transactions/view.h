@@ -6,15 +6,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "storage/commit/store.h"
 #include "storage/values/stored_tensor.h"
 
 namespace eindb::storage {
-
-/// Documents are kept as the attrs of empty tensors, under names that no real tensor can have.
-inline constexpr char document_mark = '\1';
 
 /// What a name stands for in a transaction: nothing, a committed version, or changes to one.
 struct WorkingState {
@@ -45,9 +43,9 @@ using WorkingStates = std::map<std::string, WorkingState>;
 class View {
 public:
     /// A commit is `intact` if it was pinned while it was the latest or had a snapshot. Of any
-    /// other, some versions may be gone.
-    View(Store& store, std::uint64_t commit, bool intact)
-        : store_(&store), commit_(commit), intact_(intact) {}
+    /// other, some versions may be gone. Only the names that start with `scope` exist in the view.
+    View(Store& store, std::uint64_t commit, bool intact, std::string scope = {})
+        : store_(&store), commit_(commit), intact_(intact), scope_(std::move(scope)) {}
 
     Store& store() const { return *store_; }
     std::uint64_t commit() const { return commit_; }
@@ -55,6 +53,8 @@ public:
     std::optional<std::uint64_t> own_commit() const {
         return intact_ ? std::optional(commit_) : std::nullopt;
     }
+
+    const std::string& scope() const { return scope_; }
 
     /// Throws `version_gone`.
     WorkingState find(std::string_view name) const;
@@ -69,6 +69,7 @@ private:
     Store* store_;
     std::uint64_t commit_;
     bool intact_;
+    std::string scope_;
     PersistentMap<std::shared_ptr<const WorkingState>> changes_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 
@@ -59,6 +60,24 @@ public:
     std::shared_ptr<Stager> stager_for(std::string_view name, const PutOptions& options,
                                        UploadKind kind) override;
 
+    // In workspace_history.cpp.
+    LogPage log(std::string_view prefix, std::optional<std::uint64_t> before,
+                std::size_t limit) override;
+    NameChanges changes(std::string_view prefix, std::uint64_t since) override;
+    std::size_t prune_prefix(std::string_view prefix, std::uint64_t before) override;
+    void drop_keeping_history(std::string_view name) override;
+
+    // In workspace_tags.cpp.
+    std::size_t create_tag(std::string_view name, std::string_view prefix,
+                           const When& when) override;
+    TagInfo tag(std::string_view name) override;
+    void drop_tag(std::string_view name) override;
+    std::vector<TagInfo> tags() override;
+    /// Holds have keys of their own; those of tags start with "tag/".
+    std::optional<Hold> hold(std::string_view key);
+    /// Adds, replaces or removes one. Throws `version_gone` unless all that it holds is still kept.
+    void put_hold(std::string_view key, const std::optional<Hold>& hold);
+
 private:
     /// Both check the right to read, and make the transaction depend on the name. The first also
     /// sees documents.
@@ -68,7 +87,8 @@ private:
     WorkingState existing(std::string_view name);
     WorkingState state_at(std::string_view name, const When& when);
     WorkingState numbered(std::string_view name, std::uint64_t number);
-    std::uint64_t pinned_commit(const When& when);
+    /// The state at a commit, a time or a tag, which stays pinned. Throws `not_found`.
+    View view_at(const When& when);
     std::vector<std::string> names_under(std::string_view prefix, std::string_view from,
                                          std::size_t limit);
     /// Writes all the values again, in their own dtype or as wider strings.
@@ -106,6 +126,8 @@ private:
     Rights rights_;
     std::uint64_t first_own_id_;
     LockSet::Names changed_;
+    /// What each tag stood for when it was first used.
+    std::map<std::string, Hold> used_tags_;
     bool offers_statistics_ = true;
 };
 

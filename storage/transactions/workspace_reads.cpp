@@ -9,7 +9,11 @@
 namespace eindb::storage {
 namespace {
 
-bool is_now(const When& when) { return !when.version && !when.commit && !when.unix_microseconds; }
+void require_in_scope(const View& view, std::string_view name) {
+    if (name.starts_with(view.scope())) return;
+    fail(ErrorCode::not_found, "'{}' is not in the tag, which holds only what is under '{}'", name,
+         view.scope());
+}
 
 }  // namespace
 
@@ -43,14 +47,24 @@ WorkingState Workspace::find_tensor(std::string_view name) {
 
 WorkingState Workspace::existing(std::string_view name) {
     WorkingState state = find_tensor(name);
-    if (!state) fail(ErrorCode::not_found, "there is no tensor named '{}'", name);
-    return state;
+    if (state) return state;
+    require_in_scope(view_, name);
+    fail(ErrorCode::not_found, "there is no tensor named '{}'", name);
 }
 
-std::uint64_t Workspace::pinned_commit(const When& when) {
-    const std::uint64_t commit = context_->keep(store_.timeline.pin(commit_of(store_, when)));
-    store_.timeline.renew_snapshots(commit);
-    return commit;
+View Workspace::view_at(const When& when) {
+    if (when.tag && !used_tags_.contains(*when.tag)) {
+        // A writer depends on its tags as on all that it reads. A reader's view may predate them.
+        const std::optional<Hold> held = permission_ == Permission::read_write
+                                             ? hold(tag_key(*when.tag))
+                                             : state_of(store_, when);
+        if (!held) refuse_unknown_tag(*when.tag);
+        require_tag_readable(*when.tag, *held, rights_);
+        used_tags_.emplace(*when.tag, *held);
+    }
+    Hold past = when.tag ? used_tags_.at(*when.tag) : state_of(store_, when);
+    store_.timeline.renew_snapshots(context_->keep(store_.timeline.pin(past.commit)));
+    return {store_, past.commit, past.commit == view_.own_commit(), std::move(past.prefix)};
 }
 
 WorkingState Workspace::state_at(std::string_view name, const When& when) {
@@ -58,7 +72,9 @@ WorkingState Workspace::state_at(std::string_view name, const When& when) {
     if (when.version) return numbered(name, *when.version);
 
     rights_.require_read(name);
-    const std::uint64_t commit = pinned_commit(when);
+    const View past = view_at(when);
+    require_in_scope(past, name);
+    const std::uint64_t commit = past.commit();
     const VersionPtr version = name.starts_with(document_mark)
                                    ? nullptr
                                    : past_version(store_, name, commit, view_.own_commit());

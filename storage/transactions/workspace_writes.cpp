@@ -374,11 +374,11 @@ void Workspace::prune(std::string_view name, std::uint64_t before) {
 
 std::vector<TensorInfo> Workspace::revert(std::string_view prefix, const When& when) {
     require_write_access(prefix);
-    const std::uint64_t commit = pinned_commit(when);
+    const View then = view_at(when);
     WorkingStates past;
     if (!prefix.starts_with(document_mark)) {
-        for (const std::string& name : View(store_, commit, false).names(prefix)) {
-            past.emplace(name, state_at(name, {.commit = commit}));
+        for (const std::string& name : then.names(prefix)) {
+            past.emplace(name, state_at(name, {.commit = then.commit()}));
         }
     }
 

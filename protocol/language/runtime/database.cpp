@@ -1,5 +1,8 @@
 #include "protocol/language/runtime/database.h"
 
+#include <algorithm>
+#include <array>
+
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
 #include "core/value/labels.h"
@@ -91,9 +94,10 @@ Value run_load(const Call& call) {
     When when{.version = optional_number(call, "version"),
               .commit = optional_number(call, "commit")};
     if (!call["at"].is_none()) when.unix_microseconds = parse_timestamp(call["at"].to_text());
-    if ((when.version && when.commit) ||
-        (when.unix_microseconds && (when.version || when.commit))) {
-        fail(ErrorCode::bad_request, "give only one of version, commit and at");
+    if (!call["tag"].is_none()) when.tag = call["tag"].to_text();
+    const auto is_given = [&](std::string_view parameter) { return !call[parameter].is_none(); };
+    if (std::ranges::count_if(std::array{"version", "commit", "at", "tag"}, is_given) > 1) {
+        fail(ErrorCode::bad_request, "give only one of version, commit, at and tag");
     }
     return tensors_of(call).load(name_argument(call), when);
 }
@@ -133,9 +137,9 @@ Family database_family() {
                         "with `start`, the first new row.",
              .run = run_append},
             {.name = "load",
-             .signature = "name, version=None, commit=None, at=None",
-             .summary = "A stored tensor, as it is or as it was at a version, a commit or an "
-                        "RFC 3339 time.",
+             .signature = "name, version=None, commit=None, at=None, tag=None",
+             .summary = "A stored tensor, as it is or as it was at a version, a commit, an "
+                        "RFC 3339 time or a tag.",
              .run = run_load},
             {.name = "names",
              .signature = "prefix=''",

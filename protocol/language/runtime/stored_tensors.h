@@ -85,7 +85,7 @@ protected:
 
 private:
     using Moment = std::tuple<std::optional<std::uint64_t>, std::optional<std::uint64_t>,
-                              std::optional<std::int64_t>>;
+                              std::optional<std::int64_t>, std::optional<std::string>>;
 
     struct Metadata {
         std::vector<std::string> dims;
@@ -111,7 +111,7 @@ private:
     };
 
     static Moment moment_of(const When& when) {
-        return {when.version, when.commit, when.unix_microseconds};
+        return {when.version, when.commit, when.unix_microseconds, when.tag};
     }
 
     Entry& entry(const std::string& name);

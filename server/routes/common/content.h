@@ -50,8 +50,9 @@ void reply_value(Request& request, const Value& value, const Format& format,
 
 std::string info_text(const TensorInfo& info);
 
-/// `{"commit", "tensors": [info...]}`, and for a table how it was read.
+/// `{"commit", "tensors": [info...]}`, for a table how it was read, and what was deleted.
 void reply_outcome(Request& request, const storage::WriteResult& outcome,
-                   const std::optional<TableReport>& table = {});
+                   const std::optional<TableReport>& table = {},
+                   const std::optional<std::vector<std::string>>& deleted = {});
 
 }  // namespace eindb::server

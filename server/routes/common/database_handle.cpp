@@ -82,9 +82,11 @@ std::uint64_t fresh_seed() {
 }
 
 When past_of(const UrlArguments& arguments) {
-    arguments.allow_one_of({&parameter::version, &parameter::commit, &parameter::at});
+    arguments.allow_one_of(
+        {&parameter::version, &parameter::commit, &parameter::at, &parameter::tag});
     return {.commit = arguments.natural(parameter::commit),
-            .unix_microseconds = arguments.parsed(parameter::at, language::parse_timestamp)};
+            .unix_microseconds = arguments.parsed(parameter::at, language::parse_timestamp),
+            .tag = arguments.text(parameter::tag)};
 }
 
 std::string tensor_name(const Request& request) {

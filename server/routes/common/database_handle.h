@@ -16,7 +16,7 @@ class DatabaseHandle {
 public:
     explicit DatabaseHandle(Request& request);
 
-    /// The state that `commit=` or `at=` names, or else the present.
+    /// The state that `commit=`, `at=` or `tag=` names, or else the present.
     std::shared_ptr<storage::Transaction> read() const;
 
     /// As `storage::Session::write`, under the request's `transaction_options`. Read the body
@@ -42,13 +42,13 @@ PutOptions put_options(const UrlArguments& arguments);
 /// For a request's random tensors. Draw it before `write`, so that a rerun makes the same ones.
 std::uint64_t fresh_seed();
 
-/// The point in the past that `commit=` or `at=` names, if any.
+/// The point in the past that `commit=`, `at=` or `tag=` names, if any.
 When past_of(const UrlArguments& arguments);
 
 /// The tensor's name in the URL, without a format's ending. Throws `bad_request` if it is invalid.
 std::string tensor_name(const Request& request);
 
-/// One tensor, in the state that `txn=`, `commit=`, `at=` or `version=` asks for, if it
+/// One tensor, in the state that `txn=`, `commit=`, `at=`, `tag=` or `version=` asks for, if it
 /// satisfies `If-Match`.
 class RequestedTensor {
 public:

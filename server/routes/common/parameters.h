@@ -13,6 +13,7 @@ inline constexpr UrlParameter txn{"txn", Kind::word, "The id of an open transact
 inline constexpr UrlParameter commit{"commit", Kind::natural, "The state at this commit."};
 inline constexpr UrlParameter at{"at", Kind::word, "The state at this RFC 3339 time.",
                                  "2030-01-01T00:00:00Z"};
+inline constexpr UrlParameter tag{"tag", Kind::word, "The state that this tag names."};
 inline constexpr UrlParameter version{"version", Kind::natural, "This version of the tensor."};
 inline constexpr UrlParameter message{"message", Kind::text,
                                       "Kept with each version that is made."};
@@ -89,9 +90,14 @@ inline constexpr UrlParameter prefix{"prefix", Kind::text, "What the tensors' na
 
 namespace eindb::server {
 
+/// What `past_of` looks at.
+inline UrlParameters past_parameters() {
+    return {&parameter::commit, &parameter::at, &parameter::tag};
+}
+
 /// Which state of the database is read.
 inline UrlParameters reading_parameters() {
-    return {&parameter::commit, &parameter::at, &parameter::txn};
+    return past_parameters() + UrlParameters{&parameter::txn};
 }
 
 /// The same for one tensor.

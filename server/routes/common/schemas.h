@@ -74,7 +74,8 @@ inline constexpr std::string_view openapi_frame = R"json({
     "Commit": {
       "type": "object", "required": ["commit", "tensors"],
       "properties": {"commit": {"type": ["integer", "null"]},
-                     "tensors": {"$ref": "#/components/schemas/Infos"}}},
+                     "tensors": {"$ref": "#/components/schemas/Infos"},
+                     "deleted": {"type": "array", "items": {"type": "string"}}}},
 
     "Error": {
       "type": "object", "required": ["error"],

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace eindb::storage {
+
+/// Any commit after the one numbered `after`; or, with a prefix, one that touches a tensor's name
+/// under it.
+struct AwaitedCommit {
+    std::uint64_t after = 0;
+    std::optional<std::string> prefix{};
+};
+
+/// Remembers which names the latest commits touched, and wakes those who wait for a commit. Those
+/// whom a commit does not concern cost it nothing. Safe to call from any thread.
+class CommitFeed {
+public:
+    /// Runs on the thread that commits, so it must not block, throw or call the feed.
+    using Wake = std::function<void()>;
+    /// Once this is released, its `Wake` is not called. Release it before the feed.
+    using Subscription = std::shared_ptr<void>;
+
+    /// Calls `wake` once, when such a commit may have become visible; at once if it has already.
+    [[nodiscard]] Subscription subscribe(const AwaitedCommit& awaited, Wake wake);
+
+    /// The names under `prefix` that commits after `since` touched. Empty if that is too long ago.
+    std::optional<std::set<std::string>> touched_since(std::string_view prefix,
+                                                       std::uint64_t since) const;
+
+    /// Call `record` before a commit becomes visible, with the tensors' names that it touches, and
+    /// `announce` after.
+    void record(std::uint64_t commit, std::vector<std::string> names);
+    void announce();
+    /// Starts afresh at `commit`, up to which anything may have changed.
+    void reset(std::uint64_t commit);
+
+private:
+    struct Recent {
+        std::uint64_t commit = 0;
+        /// In order.
+        std::vector<std::string> names;
+
+        std::size_t bytes() const;
+    };
+    /// Each with the number of its subscription.
+    template <class Key>
+    using Waiters = std::map<std::pair<Key, std::uint64_t>, Wake>;
+
+    bool has_come(const AwaitedCommit& awaited) const;
+    void wake_prefixes_of(std::string_view name);
+    void wake_up_to(std::uint64_t commit);
+
+    mutable std::mutex mutex_;
+    /// All commits after `forgotten_`, oldest first.
+    std::deque<Recent> recent_;
+    std::size_t recent_bytes_ = 0;
+    std::uint64_t forgotten_ = 0;
+    std::uint64_t announced_ = 0;
+
+    std::uint64_t subscriptions_ = 0;
+    Waiters<std::uint64_t> by_commit_;
+    Waiters<std::string> by_prefix_;
+};
+
+}  // namespace eindb::storage
