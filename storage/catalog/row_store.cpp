@@ -27,6 +27,15 @@ void check_read(const rocksdb::Status& status) {
     if (!status.ok()) throw Corruption("the catalog cannot be read: " + status.ToString());
 }
 
+/// Undoes one `DisableFileDeletions`, and leaves those of other backups in force.
+void resume_file_deletions(rocksdb::DB* db) {
+#if ROCKSDB_MAJOR >= 9
+    db->EnableFileDeletions();
+#else
+    db->EnableFileDeletions(/*force=*/false);
+#endif
+}
+
 }  // namespace
 
 struct RowStore::Engine {
@@ -256,8 +265,8 @@ std::vector<LiveFile> RowStore::live_files() const {
     std::vector<rocksdb::LiveFileStorageInfo> live;
     // Once the files are open, RocksDB may unlink them again.
     const bool paused = db.DisableFileDeletions().ok();
-    const auto resume = [&](void*) { db.EnableFileDeletions(); };
-    const std::unique_ptr<void, decltype(resume)> pause(paused ? &db : nullptr, resume);
+    const std::unique_ptr<rocksdb::DB, void (*)(rocksdb::DB*)> pause(paused ? &db : nullptr,
+                                                                     resume_file_deletions);
     if (paused) {
         rocksdb::LiveFilesStorageInfoOptions options;
         options.wal_size_for_flush = UINT64_MAX;
