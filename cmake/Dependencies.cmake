@@ -12,11 +12,15 @@ find_package(PNG REQUIRED)
 find_package(RocksDB CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
-find_package(utf8cpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # Only its C++ template is used, which needs no library.
 find_file(KISSFFT_HEADER kissfft/kissfft.hh REQUIRED)
+
+# Its CMake target has changed names, and some systems ship only the headers.
+find_path(UTF8CPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+add_library(utf8cpp INTERFACE IMPORTED)
+target_include_directories(utf8cpp INTERFACE "${UTF8CPP_INCLUDE_DIR}")
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
