@@ -1,6 +1,7 @@
 #include "core/ops/order/quantile_methods.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <vector>

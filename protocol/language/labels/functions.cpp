@@ -1,6 +1,7 @@
 #include "protocol/language/labels/functions.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

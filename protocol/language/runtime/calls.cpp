@@ -1,6 +1,7 @@
 // Finding what a call or an attribute means.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
