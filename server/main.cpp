@@ -1,9 +1,8 @@
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
-#include <cctype>
+#include <climits>
 #include <cstdio>
-#include <cstdlib>
 #include <fstream>
 #include <iterator>
 
@@ -12,118 +11,11 @@
 #include "protocol/formats/format.h"
 #include "server/base/machine.h"
 #include "server/base/text.h"
+#include "server/flags.h"
 #include "server/serve.h"
 
 namespace eindb::server {
 namespace {
-
-/// Declares the flags of one command, each of which is also `EINDB_NAME` in the environment.
-class Flags {
-public:
-    explicit Flags(CLI::App& command) : command_(&command) {}
-
-    void heading(std::string text) { heading_ = std::move(text); }
-
-    template <class Value>
-    CLI::Option* value(const std::string& name, Value& value, const std::string& help) {
-        return finish(command_->add_option("--" + name, value, help), name)->capture_default_str();
-    }
-
-    CLI::Option* toggle(const std::string& name, bool& value, const std::string& help) {
-        return finish(command_->add_flag("--" + name, value, help), name);
-    }
-
-    /// For what guards the server, which an unset shell variable must not leave open.
-    void guard(const std::string& name, std::string& text, const std::string& help) {
-        const auto check = [](const std::string& given) {
-            return trim(given).empty() ? "the value is empty" : "";
-        };
-        guards_.push_back(value(name, text, help)->check(CLI::Validator(check, "")));
-    }
-
-    /// The parser takes a variable that is empty for one that is not set.
-    void refuse_empty_guards() const {
-        for (const CLI::Option* option : guards_) {
-            if (option->count() == 0 && std::getenv(option->get_envname().c_str()) != nullptr) {
-                throw CLI::ValidationError(option->get_envname(), "the value is empty");
-            }
-        }
-    }
-
-    template <class Count>
-    CLI::Option* count(const std::string& name, Count& count, const std::string& help,
-                       double least = 1, double most = 1e18) {
-        return value(name, count, help)->check(between(least, most))->type_name("N");
-    }
-
-    CLI::Option* seconds(const std::string& name, double& seconds, const std::string& help,
-                         double least = 0) {
-        return value(name, seconds, help)->check(between(least, 1e8))->type_name("SECONDS");
-    }
-
-    /// Takes "4GiB", "1.5G", "500MB" and plain bytes.
-    template <class Count>
-    CLI::Option* size(const std::string& name, Count& bytes, const std::string& help,
-                      double least = 1, double most = 1e18) {
-        return value(name, bytes, help)
-            ->transform(CLI::Validator(size_in_bytes, ""))
-            ->check(between(least, most))
-            ->type_name("SIZE")
-            ->default_str(size_text(bytes));
-    }
-
-private:
-    CLI::Option* finish(CLI::Option* option, const std::string& name) const {
-        std::string variable = "EINDB_" + name;
-        std::transform(variable.begin(), variable.end(), variable.begin(),
-                       [](unsigned char c) { return c == '-' ? '_' : std::toupper(c); });
-        return option->envname(variable)->group(heading_);
-    }
-
-    static CLI::Validator between(double least, double most) {
-        const auto check = [=](const std::string& text) -> std::string {
-            const auto number = parse_number<double>(text);
-            if (number && *number >= least && *number <= most) return {};
-            return fmt::format("{} is not a number from {} to {}", text, least, most);
-        };
-        return {check, ""};
-    }
-
-    static std::string size_in_bytes(std::string& text) {
-        const std::size_t unit_at = std::min(text.find_first_not_of("0123456789."), text.size());
-        const std::string_view unit = trim(std::string_view(text).substr(unit_at));
-        auto bytes = parse_number<double>(std::string_view(text).substr(0, unit_at));
-
-        double scale = unit.empty() || equals_ignoring_case(unit, "B") ? 1 : 0;
-        double binary = 1;
-        double decimal = 1;
-        for (const std::string prefix : {"K", "M", "G", "T"}) {
-            binary *= 1024;
-            decimal *= 1000;
-            if (equals_ignoring_case(unit, prefix + "B")) scale = decimal;
-            if (equals_ignoring_case(unit, prefix + "iB")) scale = binary;
-            if (equals_ignoring_case(unit, prefix)) scale = binary;
-        }
-        if (!bytes || scale == 0)
-            return fmt::format("{} is not a size such as 512MiB or 4GiB", text);
-        text = fmt::format("{:.0f}", *bytes * scale);
-        return {};
-    }
-
-    static std::string size_text(std::uint64_t bytes) {
-        std::string_view unit;
-        for (const std::string_view larger : {"KiB", "MiB", "GiB", "TiB"}) {
-            if (bytes % 1024 != 0) break;
-            bytes /= 1024;
-            unit = larger;
-        }
-        return fmt::format("{}{}", bytes, unit);
-    }
-
-    CLI::App* command_;
-    std::string heading_ = "Options";
-    std::vector<const CLI::Option*> guards_;
-};
 
 /// Resident memory may reach twice the budget.
 std::size_t default_memory(const MachineLimits& machine) {
@@ -153,6 +45,11 @@ void add_basic_flags(Flags& flags, Config& config) {
                   "How long a request may compute; 0 is for ever");
     flags.size("block-size", config.engine.block_bytes, "The size of a new dense tensor's blocks",
                16, 4U << 20U);
+    flags
+        .count("parent", config.parent, "Stop when this process, which starts the server, ends", 0,
+               INT_MAX)
+        ->type_name("PID")
+        ->default_str("");
     flags.value("log-format", config.log_format, "How log lines are written")
         ->check(CLI::IsMember({"text", "json"}));
     flags.value("log-level", config.log_level, "The least that is logged; requests are info")
@@ -255,7 +152,7 @@ int run(int argc, char** argv) {
     add_access_flags(flags, given);
     add_limit_flags(flags, given);
     command->callback([&] {
-        flags.refuse_empty_guards();
+        flags.read_environment();
         serve(finish_config(given));
     });
     cli::add_commands(app, formats_for_commands());

@@ -3,10 +3,15 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
+#include <condition_variable>
 #include <csignal>
 #include <cstdio>
+#include <mutex>
+#include <thread>
 
 #include "core/base/parallel.h"
 #include "core/kernels/gemm.h"
@@ -43,6 +48,22 @@ void ensure_thread_stacks() {
     pthread_attr_destroy(&attributes);
 }
 
+/// Stops the server, as a signal does, once it is no longer the child of `parent`. The kernel's
+/// PR_SET_PDEATHSIG would do so as soon as the thread that started the server ended.
+std::jthread stop_with(pid_t parent) {
+    if (getppid() != parent) fail(ErrorCode::bad_request, "process {} is not the parent", parent);
+    return std::jthread([parent](const std::stop_token& stop) {
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        std::condition_variable_any stopped;
+        const auto is_orphan = [&] { return getppid() != parent; };
+        while (!stopped.wait_for(lock, stop, std::chrono::milliseconds(100), is_orphan)) {
+            if (stop.stop_requested()) return;
+        }
+        kill(getpid(), SIGTERM);
+    });
+}
+
 }  // namespace
 
 void serve(const Config& config) {
@@ -55,6 +76,7 @@ void serve(const Config& config) {
     // glibc would give the connections eight heaps for each core, and each keeps its own peak.
     mallopt(M_ARENA_MAX, static_cast<int>(std::max<Index>(thread_count(), 2)));
     check_blas();
+    const std::jthread watch = config.parent == 0 ? std::jthread() : stop_with(config.parent);
 
     const auto listener = http::Listener::open(config.transport);
     if (!listener->is_loopback() && !config.access.has_tokens() && !config.access.no_auth) {

@@ -39,6 +39,9 @@ struct Config {
     std::size_t max_queued = 1024;
     std::size_t max_contexts = 1024;
 
+    /// The process that started the server, and with which it ends; 0 for none.
+    int parent = 0;
+
     std::string log_format = "text";
     std::string log_level = "info";
 };
