@@ -1,5 +1,6 @@
 #include "server/dispatcher.h"
 
+#include <algorithm>
 #include <chrono>
 #include <new>
 
@@ -25,9 +26,9 @@ bool open_to_origin(Request& request, const http::Exchange& exchange) {
         return false;
 
     request.set_header("Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, PATCH, DELETE");
-    request.set_header(
-        "Access-Control-Allow-Headers",
-        "Accept, Authorization, Content-Encoding, Content-Type, If-Match, If-None-Match");
+    request.set_header("Access-Control-Allow-Headers",
+                       "Accept, Authorization, Content-Encoding, Content-Type, Eindb-Path, "
+                       "If-Match, If-None-Match");
     request.set_header("Access-Control-Max-Age", "600");
     return true;
 }
@@ -35,7 +36,28 @@ bool open_to_origin(Request& request, const http::Exchange& exchange) {
 [[noreturn]] void refuse_path(std::string_view path) {
     const bool is_tensor = path.starts_with("/v1/tensors/");
     fail(ErrorCode::not_found, "there is no route {}; {}", path,
-         is_tensor ? "write a slash in a tensor's name as %2F" : "/openapi.json lists them all");
+         is_tensor ? "write a slash in a tensor's name as %2F, which a proxy must not decode"
+                   : "/openapi.json lists them all");
+}
+
+bool has_encoded_slash(std::string_view path) {
+    return path.find("%2F") != std::string_view::npos || path.find("%2f") != std::string_view::npos;
+}
+
+/// A proxy that decodes %2F turns a request about the tensor `a/history` into one about the history
+/// of `a`. Our clients, and some proxies, say in a header what the path was at first.
+void refuse_decoded_path(const http::Exchange& exchange, std::string_view path) {
+    if (!path.starts_with("/v1/") || has_encoded_slash(path)) return;
+    for (const std::string_view name : {"Eindb-Path", "X-Original-URI"}) {
+        const std::string_view sent = split_target(exchange.header(name).value_or("")).path;
+        if (has_encoded_slash(sent.substr(std::min(sent.find("v1/"), sent.size())))) {
+            // Not `bad_request`, which clients take to mean that no tensor can have the name.
+            fail(ErrorCode::forbidden,
+                 "a proxy has changed the path {} to {}, which means something else; it must pass "
+                 "%2F on as it is",
+                 sent, path);
+        }
+    }
 }
 
 void dispatch(Request& request, const http::Exchange& exchange, const RouteMatch& match,
@@ -50,6 +72,7 @@ void dispatch(Request& request, const http::Exchange& exchange, const RouteMatch
     require_access(rules, caller, is_routed ? match.route->access : AccessLevel::call,
                    request.method());
 
+    refuse_decoded_path(exchange, target.path);
     if (match.route == nullptr) refuse_path(target.path);
     if (!is_routed) {
         request.set_header("Allow", match.other_methods);

@@ -23,23 +23,32 @@ bool is_token(std::string_view offered, std::string_view token) {
            CRYPTO_memcmp(digest(offered).data(), digest(token).data(), SHA256_DIGEST_LENGTH) == 0;
 }
 
+std::string_view without_port(std::string_view host) {
+    const std::size_t colon = host.rfind(':');
+    const bool has_port =
+        colon != std::string_view::npos && parse_number<std::uint16_t>(host.substr(colon + 1));
+    return has_port ? host.substr(0, colon) : host;
+}
+
 /// Whether a `Host` can only mean this machine. Any other name may be one that a web page has
 /// pointed here through its own DNS.
 bool is_local_host(std::string_view host) {
-    const std::size_t colon = host.rfind(':');
-    if (colon != std::string_view::npos && parse_number<std::uint16_t>(host.substr(colon + 1))) {
-        host = host.substr(0, colon);
-    }
+    host = without_port(host);
     if (host == "[::1]" || equals_ignoring_case(host, "localhost")) return true;
     in_addr address{};
     return host.starts_with("127.") && inet_pton(AF_INET, std::string(host).c_str(), &address) == 1;
 }
 
-/// The scheme is left out, since a proxy in front may have removed TLS.
-bool is_own_origin(std::string_view origin, std::string_view host) {
+/// The scheme is left out, since a proxy in front may have removed TLS. It may have removed the
+/// port from `Host` too, and then the browser's own word decides, which no page can change.
+bool is_own_origin(std::string_view origin, const http::Exchange& exchange) {
     const std::size_t scheme = origin.find("://");
-    return scheme != std::string_view::npos &&
-           equals_ignoring_case(origin.substr(scheme + 3), host);
+    if (scheme == std::string_view::npos) return false;
+    origin.remove_prefix(scheme + 3);
+    const std::string_view host = exchange.header("Host").value_or("");
+    return equals_ignoring_case(origin, host) ||
+           (exchange.header("Sec-Fetch-Site") == "same-origin" &&
+            equals_ignoring_case(without_port(origin), host));
 }
 
 /// A browser sends no `Origin` when a page embeds an image or a script, but it does say this.
@@ -60,10 +69,11 @@ void check_origin_and_host(const AccessOptions& options, const http::Exchange& e
              *host);
     }
     const auto origin = exchange.header("Origin");
-    if (origin && !is_own_origin(*origin, host.value_or("")) &&
-        !allowed_origin(options, exchange)) {
-        fail(ErrorCode::forbidden, "the Origin '{}' is foreign; --allow-origin would let it in",
-             *origin);
+    if (origin && !is_own_origin(*origin, exchange) && !allowed_origin(options, exchange)) {
+        fail(ErrorCode::forbidden,
+             "the Origin '{}' is foreign to the Host '{}'; --allow-origin would let it in, and a "
+             "proxy must pass Host on with its port",
+             *origin, host.value_or(""));
     }
     if (!origin && is_embedded_elsewhere(exchange)) {
         fail(ErrorCode::forbidden, "a page of another site must name its Origin to be let in");

@@ -80,6 +80,9 @@ private:
         set(CURLOPT_URL, request_url(endpoint_, request_).c_str());
         set(CURLOPT_PROTOCOLS_STR, "http,https");
         set(CURLOPT_PATH_AS_IS, 1L);
+        // By this the server can tell that a proxy has decoded a slash in a name.
+        if (request_.path.find("%2F") != std::string::npos)
+            add_header("Eindb-Path: " + request_.path);
         set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
         set(CURLOPT_CONNECTTIMEOUT, 30L);
         set(CURLOPT_TCP_KEEPALIVE, 1L);

@@ -251,6 +251,8 @@ class Transport:
         headers = {"Accept": request.accept}
         if self._token:
             headers["Authorization"] = f"Bearer {self._token}"
+        if "%2F" in request.path:  # By this the server can tell that a proxy has decoded it.
+            headers["Eindb-Path"] = request.path
         body = request.body
         if body is not None:
             headers["Content-Type"] = body.content_type
