@@ -22,7 +22,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Other builds of OpenBLAS have the same soname, and not all are safe on several threads.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0-pthread)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0-pthread, passwd")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
     "${package_files}/conffiles" "${package_files}/postinst" "${package_files}/prerm")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

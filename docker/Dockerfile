@@ -9,10 +9,10 @@ RUN ./run build \
 
 FROM debian:12-slim
 RUN --mount=from=build,source=/src/build,target=/build \
-    apt-get update \
+    useradd --system --uid 999 eindb \
+ && apt-get update \
  && apt-get install -y --no-install-recommends /build/eindb_*.deb curl \
  && rm -rf /var/lib/apt/lists/* \
- && useradd --system --uid 999 eindb \
  && install -d -o eindb /data
 
 USER 999
