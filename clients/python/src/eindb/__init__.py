@@ -13,6 +13,7 @@ from eindb import array_api, errors
 from eindb._database import Database, connect
 from eindb._functions import Dense, Functions, Sparse
 from eindb._operation import Function
+from eindb._private_server import open as open
 from eindb._session import Snapshot
 from eindb._settings import settings
 from eindb._stored import StoredTensor, Version
@@ -26,6 +27,7 @@ grad = Functions.grad
 split = Functions.split
 tile = Functions.tile
 
+# Without `open`, so that `from eindb import *` leaves Python's own in place.
 __all__ = [
     "Database",
     "Dense",
@@ -54,4 +56,6 @@ def __getattr__(name: str) -> Function[Any]:
 
 
 def __dir__() -> list[str]:
-    return sorted({*__all__, *(name for name in dir(Functions) if not name.startswith("_"))})
+    return sorted(
+        {*__all__, "open", *(name for name in dir(Functions) if not name.startswith("_"))}
+    )

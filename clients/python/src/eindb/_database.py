@@ -50,6 +50,10 @@ class Database(MutableMapping[str, Any]):
     def url(self) -> str:
         return self._session.url
 
+    @property
+    def token(self) -> str | None:
+        return self._session.transport.account[1]
+
     def __repr__(self) -> str:
         return f"eindb.connect({self.url!r})"
 
