@@ -6,10 +6,12 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
 
 #include "core/base/job.h"
+#include "core/base/progress.h"
 #include "core/base/settings.h"
 
 #ifndef EINDB_PLAIN_THREADS
@@ -29,6 +31,8 @@ public:
 
     void work() {
         const Job::Scope scope(job_);
+        std::optional<CountedLoop::Step> uncounted;
+        if (count_ > 1) uncounted.emplace();
         for (Index item = next_++; item < count_; item = next_++) {
             try {
                 check_job();

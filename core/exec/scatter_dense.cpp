@@ -3,6 +3,7 @@
 #include "core/base/axes.h"
 #include "core/base/job.h"
 #include "core/base/parallel.h"
+#include "core/base/progress.h"
 #include "core/base/settings.h"
 #include "core/exec/dense/operations.h"
 #include "core/exec/dense/unit_step.h"
@@ -45,8 +46,10 @@ struct BinnedSlices {
         const Index layer = depth();
         const Index layers = box_elements(x->dtype()) / (planes * width * layer);
         const Grid batches({slices.count}, {std::max<Index>(layers, 1) * layer});
+        const CountedLoop loop(batches.size());
         for (Index first = 0; first < batches.size(); first += ahead) {
             std::vector<std::pair<Array, Array>> read(std::min(ahead, batches.size() - first));
+            const CountedLoop::Step step(loop, std::ssize(read));
             parallel_for(std::ssize(read), [&](Index i) {
                 const Region part = subregion({slices}, batches.region(first + i));
                 read[i] = {bins->read(part).contiguous(),
@@ -95,7 +98,7 @@ private:
         const Region all = replaced(region, axis, Range{0, shape()[axis]});
         const Array out = Array::allocate(dtype(), shape_of(all));
         const Grid tiles(out.shape(), tile_);
-        parallel_for(tiles.size(), [&](Index number) {
+        counted_parallel_for(tiles.size(), [&](Index number) {
             const Region tile = tiles.region(number);
             slices_.fold({0, slices_.x->shape()[axis]}, subregion(all, tile),
                          tile_ == shape() ? 4 * thread_count() : 1, out.slice(tile));

@@ -5,6 +5,7 @@
 
 #include "core/base/job.h"
 #include "core/base/parallel.h"
+#include "core/base/progress.h"
 #include "core/base/settings.h"
 #include "core/ops/elementwise.h"
 #include "core/tensor/traverse.h"
@@ -18,8 +19,10 @@ void for_each_box(const DenseTensor& tensor, Index runs, const VisitBatch& visit
     check_dense_extent(tensor.shape());
     const Grid grid = boxes(tensor);
     const Index per_run = std::max<Index>(ceil_div(grid.size(), runs), 1);
+    const CountedLoop loop(grid.size());
     parallel_for(ceil_div(grid.size(), per_run), [&](Index run) {
         for (Index box = run * per_run; box < std::min((run + 1) * per_run, grid.size()); ++box) {
+            const CountedLoop::Step step(loop);
             check_job();
             const Array values = tensor.read(grid.region(box));
             visit(run, values.reshaped({values.size()}));

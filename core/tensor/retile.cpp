@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/parallel.h"
+#include "core/base/progress.h"
 #include "core/base/settings.h"
 #include "core/memory/buffer_pool.h"
 #include "core/tensor/blocked.h"
@@ -103,7 +104,9 @@ DensePtr spill_window(const DenseTensor& tensor, const Region& window,
                                                       cell ? tile : row_major_grain(dtype, shape));
     const Grid bands(shape, band);
     const Buffer buffer = allocate_buffer(byte_count(dtype, band));
+    const CountedLoop loop(bands.size());
     for (Index number = 0; number < bands.size(); ++number) {
+        const CountedLoop::Step step(loop);
         const Region part = bands.region(number);
         const Array values = Array::over(dtype, shape_of(part), buffer);
         read_parallel(tensor, subregion(window, part), values);

@@ -5,6 +5,7 @@
 
 #include "core/base/job.h"
 #include "core/base/parallel.h"
+#include "core/base/progress.h"
 #include "core/base/settings.h"
 #include "core/tensor/grain.h"
 #include "core/tensor/retile.h"
@@ -35,7 +36,7 @@ void read_parallel(const DenseTensor& tensor, const Region& region, const Array&
     const Index box = box_elements(tensor.dtype());
     if (out.size() <= box) return tensor.read_into(region, out);
     const Grid parts = Grid::with_grain(out.shape(), tensor.grain(), box);
-    parallel_for(parts.size(), [&](Index number) {
+    counted_parallel_for(parts.size(), [&](Index number) {
         const Region part = parts.region(number);
         tensor.read_into(subregion(region, part), out.slice(part));
     });
@@ -84,6 +85,8 @@ std::optional<Array> RowMajorReader::next() {
     if (next_band_ == 0 || band_offset_ == band_.size()) {
         if (next_band_ == bands_.size()) return std::nullopt;
         band_ = {};  // Frees its memory for the next.
+        const CountedLoop loop(bands_.size(), next_band_, next_band_ + 1);
+        const CountedLoop::Step step(loop);
         const Region region = bands_.region(next_band_++);
         const Index count = element_count(shape_of(region));
         if (count <= box_elements(tensor_->dtype()) || tensor_->array() != nullptr) {
@@ -107,7 +110,7 @@ void discard(const TensorPtr& tensor) {
     }
     const DensePtr dense = dense_view(tensor);
     const Grid grid = boxes(*dense);
-    parallel_for(grid.size(), [&](Index number) { dense->read(grid.region(number)); });
+    counted_parallel_for(grid.size(), [&](Index number) { dense->read(grid.region(number)); });
 }
 
 }  // namespace eindb

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/parallel.h"
+#include "core/base/progress.h"
 #include "core/base/settings.h"
 #include "core/exec/scratch.h"
 #include "core/tensor/entries.h"
@@ -215,12 +216,15 @@ SlotTable write_region(Blobs& blobs, const Content& target, const Region& region
                               is_large ? Staging::on_disk : Staging::in_memory);
 
     SlotTable::Changes changes;
+    const CountedLoop loop(element_count(shape_of(region)));
     for (const Zone& zone : zones) {
         std::vector<Grid::Overlap> round;
         const auto write_round = [&] {
             std::vector<SlotPtr> slots(round.size());
-            parallel_for(std::ssize(round),
-                         [&](Index i) { slots[i] = writer.written(zone, round[i]); });
+            parallel_for(std::ssize(round), [&](Index i) {
+                const CountedLoop::Step step(loop, element_count(shape_of(round[i].in_region)));
+                slots[i] = writer.written(zone, round[i]);
+            });
             for (std::size_t i = 0; i < round.size(); ++i) {
                 std::string key = zone.key(round[i].number);
                 if (slots[i] == target.table.slots()[key]) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/parallel.h"
+#include "core/base/progress.h"
 #include "core/base/settings.h"
 #include "core/exec/dense/scratch.h"
 #include "core/memory/buffer_pool.h"
@@ -56,7 +57,9 @@ DensePtr compute_items(const TensorType& type, const std::vector<DensePtr>& oper
 
     const auto compute_batch = [&](Index first, const Array& out) {
         const Index count = out.shape()[0];
-        parallel_for(ceil_div(count, group), [&](Index number) {
+        const CountedLoop loop(window.count, first, first + count);
+        const CountedLoop::Step step(loop, count);
+        counted_parallel_for(ceil_div(count, group), [&](Index number) {
             const Range part{number * group, std::min(group, count - number * group)};
             work.compute(operands, {window.at(first + part.start), part.count, window.step},
                          out.slice(item_region(out.shape(), part)));

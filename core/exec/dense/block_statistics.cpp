@@ -4,11 +4,13 @@
 #include <array>
 #include <cmath>
 #include <queue>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "core/base/job.h"
 #include "core/base/parallel.h"
+#include "core/base/progress.h"
 
 namespace eindb::dense {
 namespace {
@@ -49,11 +51,16 @@ Statistics merge_blocks(const StoredBlocks& tensor, const Region& region, const 
     };
     Statistics all;
     std::vector<Part> round;
+    const CountedLoop loop(elements_in(region));
     const auto merge_round = [&] {
         std::vector<Statistics> spans(ceil_div(std::ssize(round), blocks_per_span));
         parallel_for(std::ssize(spans), [&](Index span) {
             const Index end = std::min((span + 1) * blocks_per_span, std::ssize(round));
-            for (Index i = span * blocks_per_span; i < end; ++i) spans[span].add(part_of(round[i]));
+            const auto parts = std::span(round).first(end).subspan(span * blocks_per_span);
+            Index elements = 0;
+            for (const Part& part : parts) elements += part.elements;
+            const CountedLoop::Step step(loop, elements);
+            for (const Part& part : parts) spans[span].add(part_of(part));
         });
         for (const Statistics& span : spans) all.add(span);
         round.clear();

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/base/parallel.h"
+#include "core/base/progress.h"
 #include "core/base/settings.h"
 #include "core/tensor/grain.h"
 #include "core/tensor/traverse.h"
@@ -100,7 +100,7 @@ public:
         if (out.size() <= box_) return compute(region, out);
         // Wider operands have smaller blocks, which only boxes of their own size can borrow.
         const Grid parts = Grid::with_grain(out.shape(), grain_, box_);
-        parallel_for(parts.size(), [&](Index number) {
+        counted_parallel_for(parts.size(), [&](Index number) {
             const Region part = parts.region(number);
             compute(subregion(region, part), out.slice(part));
         });

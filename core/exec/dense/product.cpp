@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/base/job.h"
-#include "core/base/parallel.h"
+#include "core/base/progress.h"
 #include "core/base/settings.h"
 #include "core/kernels/gemm.h"
 #include "core/kernels/table.h"
@@ -176,7 +176,7 @@ public:
 
     void read_into(const Region& region, const Array& out) const override {
         const Grid tiles(out.shape(), panels_.result());
-        parallel_for(tiles.size(), [&](Index number) {
+        counted_parallel_for(tiles.size(), [&](Index number) {
             const Region tile = tiles.region(number);
             compute_tile(subregion(region, tile), out.slice(tile));
         });
@@ -215,7 +215,7 @@ private:
             return multiply(tile, 0, chunks_.size(), out);
 
         std::vector<Array> sums(shares_);
-        parallel_for(shares_, [&](Index share) {
+        counted_parallel_for(shares_, [&](Index share) {
             sums[share] = Array::allocate(dtype(), out.shape());
             multiply(tile, chunks_.size() * share / shares_, chunks_.size() * (share + 1) / shares_,
                      sums[share]);
@@ -235,7 +235,9 @@ private:
         const MatrixBatch sums(out, axes_.batch, axes_.left);
         auto ranges = ProductParts<Region>::of_result(tile, {}, axes_);
         const Shape batch = shape_of(ranges.batch);
+        const CountedLoop loop(end - first);
         for (Index chunk = first; chunk < end; ++chunk) {
+            const CountedLoop::Step step(loop);
             check_job();
             ranges.inner = chunks_.region(chunk);
             const MatrixBatch left(a_->read(ranges.a()), axes_.batch, axes_.left);

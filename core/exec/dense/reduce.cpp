@@ -5,6 +5,7 @@
 #include "core/base/axes.h"
 #include "core/base/job.h"
 #include "core/base/parallel.h"
+#include "core/base/progress.h"
 #include "core/exec/dense/reduce_tile.h"
 #include "core/tensor/traverse.h"
 
@@ -56,7 +57,7 @@ public:
         std::vector<Region> parts;
         kept_.for_each_overlap(
             region, [&](const Grid::Overlap& overlap) { parts.push_back(overlap.in_region); });
-        parallel_for(std::ssize(parts), [&](Index part) {
+        counted_parallel_for(std::ssize(parts), [&](Index part) {
             compute(subregion(region, parts[part]), out.slice(parts[part]));
         });
     }
@@ -81,11 +82,14 @@ private:
         const Index wave = std::max(thread_count(), waiting_state_bytes / bytes);
 
         Buffer total;
+        const CountedLoop loop(tiles);
         for (Index first = 0; first < spans; first += wave) {
             std::vector<Buffer> states(std::min(wave, spans - first));
             parallel_for(std::ssize(states), [&](Index i) {
                 const Index begin = (first + i) * span;
-                states[i] = reduce_span(results, count, begin, std::min(begin + span, tiles));
+                const Index end = std::min(begin + span, tiles);
+                const CountedLoop::Step step(loop, end - begin);
+                states[i] = reduce_span(results, count, begin, end);
             });
             for (Buffer& next : states) {
                 if (total) {
@@ -106,7 +110,9 @@ private:
         for (const std::size_t axis : axes_) {
             region.insert(region.begin() + static_cast<std::ptrdiff_t>(axis), Range{});
         }
+        const CountedLoop loop(end - begin);
         for (Index tile = begin; tile < end; ++tile) {
+            const CountedLoop::Step step(loop);
             check_job();
             const Region reduced = tiles_.region(tile);
             Index position = 0;

@@ -4,6 +4,7 @@
 
 #include "core/base/job.h"
 #include "core/base/parallel.h"
+#include "core/base/progress.h"
 #include "core/exec/dense/batched.h"
 #include "core/exec/dense/shortlist.h"
 #include "core/tensor/traverse.h"
@@ -41,9 +42,12 @@ ItemWork top_of_rows(DType dtype, Index length, Index count, bool largest) {
         const DenseTensor& x = *operands[0];
         const Grid columns({length}, {box_shape(x)[1]});
         std::vector<Shortlist> lists(parts * items.count, Shortlist(count, largest));
-        parallel_for(parts, [&](Index part) {
+        counted_parallel_for(parts, [&](Index part) {
+            const Index first = columns.size() * part / parts;
             const Index end = columns.size() * (part + 1) / parts;
-            for (Index box = columns.size() * part / parts; box < end; ++box) {
+            const CountedLoop loop(end - first);
+            for (Index box = first; box < end; ++box) {
+                const CountedLoop::Step step(loop);
                 check_job();
                 const Range range = columns.region(box)[0];
                 consider(x.read({items, range}).contiguous(), range, &lists[part * items.count]);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/progress.h"
 #include "core/plan/hoist.h"
 #include "core/plan/plan.h"
 #include "core/value/tensors_in.h"
@@ -121,7 +122,9 @@ Interpreter::Flow Interpreter::run_for(const Statement& loop) {
     ++loops_;
     const std::size_t writes = tensors_->writes();
     Flow flow = Flow::onward;
+    const CountedLoop counted(sequence.size());
     for (Index i = 0; i < sequence.size() && flow < Flow::leave_loop; ++i) {
+        const CountedLoop::Step step(counted);
         // What the last iteration leaves stays lazy, and fuses with whatever follows.
         if (i >= lazy_iterations) between_iterations(loop, writes);
         assign(loop.terms[0], sequence.at(i));
@@ -138,6 +141,7 @@ Interpreter::Flow Interpreter::run_while(const Statement& loop) {
     ++loops_;
     const std::size_t writes = tensors_->writes();
     Flow flow = Flow::onward;
+    const CountedLoop::Step uncounted;
     for (Index done = 1; test(loop.terms[0]); ++done) {
         flow = execute(loop.blocks[0]);
         if (flow >= Flow::leave_loop) break;
