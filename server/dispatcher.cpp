@@ -28,7 +28,7 @@ bool open_to_origin(Request& request, const http::Exchange& exchange) {
     request.set_header("Access-Control-Allow-Methods", "GET, HEAD, POST, PUT, PATCH, DELETE");
     request.set_header("Access-Control-Allow-Headers",
                        "Accept, Authorization, Content-Encoding, Content-Type, Eindb-Path, "
-                       "If-Match, If-None-Match");
+                       "Idempotency-Key, If-Match, If-None-Match, X-Request-Id");
     request.set_header("Access-Control-Max-Age", "600");
     return true;
 }
@@ -97,16 +97,6 @@ Error current_error() {
     }
 }
 
-bool was_cancelled(Job& job) {
-    job.limit_to(0);
-    try {
-        job.check();
-        return false;
-    } catch (const Error&) {
-        return true;
-    }
-}
-
 }  // namespace
 
 void Dispatcher::answer(http::Exchange& exchange, const Error* refusal) {
@@ -123,7 +113,7 @@ void Dispatcher::answer(http::Exchange& exchange, const Error* refusal) {
             dispatch(request, exchange, match, target);
         } catch (const std::exception&) {
             const Error error = current_error();
-            if (error.code() == ErrorCode::timeout && was_cancelled(exchange.job())) {
+            if (error.code() == ErrorCode::timeout && exchange.job().is_cancelled()) {
                 throw http::Disconnected("the client hung up");
             }
             const ErrorReply reply =
@@ -143,6 +133,9 @@ void Dispatcher::answer(http::Exchange& exchange, const Error* refusal) {
     entry.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     shared_->metrics.record(match.route ? match.route->id : "none", entry);
     log::request(entry);
+    if (const double slow = shared_->config.slow_seconds; slow > 0 && entry.seconds >= slow) {
+        log::slow_request(entry, request.id(), request.shown_program().value_or(""));
+    }
 }
 
 }  // namespace eindb::server

@@ -31,6 +31,7 @@ struct ServeFlags {
     std::string token_file;
     std::string read_token_file;
     double transaction_idle_seconds = config.storage.transaction_idle.count();
+    double idempotency_seconds = config.storage.receipt_lifetime.count();
 };
 
 void add_basic_flags(Flags& flags, Config& config) {
@@ -53,7 +54,9 @@ void add_basic_flags(Flags& flags, Config& config) {
     flags.value("log-format", config.log_format, "How log lines are written")
         ->check(CLI::IsMember({"text", "json"}));
     flags.value("log-level", config.log_level, "The least that is logged; requests are info")
-        ->check(CLI::IsMember({"debug", "info", "error", "off"}));
+        ->check(CLI::IsMember({"debug", "info", "warning", "error", "off"}));
+    flags.seconds("log-slow", config.slow_seconds,
+                  "Warn of a request that takes longer, with its program; 0 is never");
 }
 
 void add_access_flags(Flags& flags, ServeFlags& given) {
@@ -84,6 +87,8 @@ void add_limit_flags(Flags& flags, ServeFlags& given) {
     flags.count("max-list-length", config.language.list_length, "Items in a program's list");
     flags.size("max-string-size", config.language.string_bytes, "A program's string");
     flags.size("max-program-memory", config.language.memory_bytes, "A program's lists and graph");
+    flags.seconds("idempotency-ttl", given.idempotency_seconds,
+                  "How long the key and the reply of a write are kept", 0.001);
     flags.count("max-graph-nodes", config.engine.max_graph_nodes, "Operations in one plan");
     flags.count("max-dense-elements", config.engine.max_dense_elements, "Elements in one walk");
     flags.count("max-connections", transport.max_connections, "Open connections");
@@ -112,6 +117,7 @@ void read_token_file(const std::string& path, std::string& token) {
 Config finish_config(const ServeFlags& given) {
     Config config = given.config;
     config.storage.transaction_idle = storage::Seconds(given.transaction_idle_seconds);
+    config.storage.receipt_lifetime = storage::Seconds(given.idempotency_seconds);
     if (config.engine.threads == 0 && given.machine.cores) {
         config.engine.threads = std::min<std::size_t>(*given.machine.cores, thread_count());
     }

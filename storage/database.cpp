@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "storage/backup/backup.h"
+#include "storage/commit/receipts.h"
 #include "storage/reclaim/reclaimer.h"
 #include "storage/transactions/commit_draft.h"
 #include "storage/transactions/open_transactions.h"
@@ -20,6 +21,7 @@ public:
     }
 
     WriteResult write(const TransactionOptions& options, const Body& body) override {
+        if (options.receipt) require_no_receipt(options.receipt->key);
         // The locks outlast a conflict, so the next run starts from names that cannot change.
         NameLocks::Owner locks(store_.locks);
         for (;; ++reruns_) {
@@ -27,11 +29,12 @@ public:
             Workspace work(View(store_, context->keep(store_.timeline.pin_latest()), true), context,
                            Workspace::Permission::read_write, options.rights);
             body(work);
-            if (options.dry_run || !work.has_changes()) return {};
+            if (options.dry_run) return {};
+            if (!work.has_changes()) return commit_nothing(store_, options.receipt);
 
             const Draft draft = work.finish();
             locks.acquire(draft.lock_set());
-            CommitAttempt result = commit_draft(draft, options.message, *context);
+            CommitAttempt result = commit_draft(draft, options.message, options.receipt, *context);
             if (result.conflict.empty()) return std::move(result.outcome);
         }
     }
@@ -45,10 +48,22 @@ public:
     std::shared_ptr<Session> join(std::string_view id, const Rights& rights) override {
         return open_.join(id, rights);
     }
-    WriteResult commit(std::string_view id, std::optional<std::string> message) override {
-        return open_.commit(id, std::move(message));
+    WriteResult commit(std::string_view id, std::optional<std::string> message,
+                       const std::optional<Receipt>& receipt) override {
+        return open_.commit(id, std::move(message), receipt);
     }
     void abort(std::string_view id) override { open_.abort(id); }
+
+    std::optional<std::string> receipt(std::string_view key) const override {
+        return find_receipt(store_.rows, key);
+    }
+    void keep_receipt(std::string_view key, std::string text) override {
+        write_receipt(store_, key, std::move(text), RowStore::Durability::synced);
+    }
+    void require_no_receipt(std::string_view key) override {
+        store_.committer.ensure_writable();
+        if (receipt(key)) fail(ErrorCode::conflict, "a request with this key has written already");
+    }
 
     bool honours(const Rights& rights) override { return rights.hold_in(store_); }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "storage/backup/backup.h"
 #include "storage/base/options.h"
@@ -57,8 +58,20 @@ public:
     virtual std::shared_ptr<Session> join(std::string_view id, const Rights& rights = {}) = 0;
     /// Ends the transaction. Throws `conflict` if another has changed what it depends on.
     /// `message` replaces that given to `begin`, or else of the last write that had one.
-    virtual WriteResult commit(std::string_view id, std::optional<std::string> message) = 0;
+    virtual WriteResult commit(std::string_view id, std::optional<std::string> message,
+                               const std::optional<Receipt>& receipt) = 0;
+    WriteResult commit(std::string_view id, std::optional<std::string> message) {
+        return commit(id, std::move(message), std::nullopt);
+    }
     virtual void abort(std::string_view id) = 0;
+
+    /// The text of the receipt under `key`, until it expires.
+    virtual std::optional<std::string> receipt(std::string_view key) const = 0;
+    /// Leaves a receipt for a failure that a second attempt could not reproduce.
+    virtual void keep_receipt(std::string_view key, std::string text) = 0;
+    /// Settles the fate of any commit that is in doubt, and throws `conflict` if `key` has a
+    /// receipt. `write` does this by itself, and `commit` does not.
+    virtual void require_no_receipt(std::string_view key) = 0;
 
     /// False once their token has expired or been revoked.
     virtual bool honours(const Rights& rights) = 0;

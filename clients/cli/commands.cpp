@@ -54,6 +54,10 @@ void add_endpoint_options(CLI::App& app, Endpoint& endpoint) {
     app.add_option("--url", endpoint.url, "The server (EINDB_URL; default " + Endpoint{}.url + ")");
     app.add_option("--token", endpoint.token, "Its token, if it has one (EINDB_TOKEN)");
     app.add_option("--ca-file", endpoint.ca_file, "Certificates to trust (EINDB_CA_FILE)");
+    app.add_option("--retries", endpoint.retries,
+                   "How often to try again if the connection is lost or the server is busy")
+        ->check(CLI::NonNegativeNumber)
+        ->capture_default_str();
 }
 
 /// Declares one subcommand.
@@ -242,12 +246,21 @@ void add_program_commands(CLI::App& app, const std::shared_ptr<CommandContext>& 
         .parameter("-m,--message", "A note for the history of what it writes")
         .parameter("--isolation", "serializable, or snapshot to check only writes for conflicts")
         .parameter("--context", "The id of a context whose locals it uses and adds to")
+        .parameter("--timeout", "Stop it after this many seconds of computing")
         .flag("--dry-run", "Compute the result, but write nothing")
         .flag("--scan", "Read every value, ignoring stored statistics")
         .flag("--explain", "Show the plan, and compute nothing")
         .reads_the_past()
         .examples({"eindb query '(a @ a.T).sum()'", "eindb query -f train.py -m 'epoch 1'",
                    "eindb query 'w.mean(0)' -o mean.npy"});
+
+    Command(app, run, "ps", "List the requests that are under way", run_ps)
+        .prints_a_table()
+        .examples({"eindb ps"});
+
+    Command(app, run, "kill", "Cancel a request", run_kill)
+        .required("id", &CommandLine::name, "The request's id, as ps shows it")
+        .examples({"eindb kill 5f0c2a9e41d37b68"});
 
     Command(app, run, "shell", "Run programs line by line, keeping their locals", run_shell)
         .examples({"eindb shell"});

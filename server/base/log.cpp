@@ -66,4 +66,11 @@ void request(const RequestEntry& request) {
     }
 }
 
+void slow_request(const RequestEntry& request, std::string_view id, std::string_view program) {
+    write_message(spdlog::level::warn,
+                  fmt::format("slow request {}: {} {} from {} took {:.1f} s{}{}", id,
+                              printable(request.method), printable(request.path), request.peer,
+                              request.seconds, program.empty() ? "" : ": ", program));
+}
+
 }  // namespace eindb::log

@@ -26,5 +26,7 @@ struct RequestEntry {
     std::string_view error;
 };
 void request(const RequestEntry& request);
+/// A warning. `program` is the start of the request's program, or empty.
+void slow_request(const RequestEntry& request, std::string_view id, std::string_view program);
 
 }  // namespace eindb::log

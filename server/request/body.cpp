@@ -57,6 +57,12 @@ std::optional<std::uint64_t> RequestBody::declared_size() const {
     return is_gzipped_ ? std::nullopt : exchange_->body_size();
 }
 
+void RequestBody::skip() {
+    if (!start_) read_start();
+    while (!next().empty()) {
+    }
+}
+
 void RequestBody::open() {
     if (start_) return;
     turn_->leave();

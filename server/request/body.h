@@ -32,6 +32,9 @@ public:
     bool is_empty();
     ByteSource& decoded();
 
+    /// Reads and drops what is left, outside any queue.
+    void skip();
+
     /// The size of what `decoded` gives, where it is known in advance.
     std::optional<std::uint64_t> declared_size() const;
     std::uint64_t bytes_received() const { return received_; }

@@ -42,6 +42,8 @@ struct Config {
     /// The process that started the server, and with which it ends; 0 for none.
     int parent = 0;
 
+    /// A request that takes longer is logged with the start of its program; 0 means none is.
+    double slow_seconds = 10;
     std::string log_format = "text";
     std::string log_level = "info";
 };

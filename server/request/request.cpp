@@ -50,21 +50,59 @@ private:
 Request::Request(Shared& shared, http::Exchange& exchange)
     : shared_(&shared),
       exchange_(&exchange),
+      id_(request_id(exchange)),
       turn_(shared, exchange.job()),
       body_(shared, exchange, turn_) {
     set_header("X-Content-Type-Options", "nosniff");
+    set_header("X-Request-Id", id_);
+    set_header("Eindb-Idempotency", "1");
 }
 
 void Request::run(const RouteMatch& match, std::string_view query, Caller caller) {
     match_ = &match;
     caller_ = std::move(caller);
     arguments_ = UrlArguments(query, match.route->parameters);
+    if (const auto seconds = arguments_.number(parameter::timeout))
+        turn_.lower_time_limit(*seconds);
     body_.check_headers();
+    listing_.emplace(shared_->running, *exchange_,
+                     RunningRequests::Entry::Identity{id_, owner(), author(), match.route->id});
+
+    const auto key = header("Idempotency-Key");
+    if (!key) return handle();
+    key_.emplace(shared_->keys_in_use, owner(), *key, *exchange_);
+    if (replay()) return;
+    try {
+        handle();
+    } catch (const Error&) {
+        // A first copy whose outcome was unknown may have come to light meanwhile.
+        if (!key_ || has_committed_ || !replay()) throw;
+    }
+}
+
+void Request::handle() {
     body_.read_if_short();
-    if (match.route->queue == QueueKind::read) turn_.enter(shared_->read);
-    if (match.route->queue == QueueKind::work) turn_.enter(shared_->work);
+    if (match_->route->queue == QueueKind::read) turn_.enter(shared_->read);
+    if (match_->route->queue == QueueKind::work) turn_.enter(shared_->work);
     turn_.restart_clock();
-    match.route->handle(*this);
+    match_->route->handle(*this);
+}
+
+bool Request::replay() {
+    const std::optional<std::string> receipt = database().receipt(key_->digest());
+    if (!receipt) return false;
+    const KeptReply kept = key_->decode(*receipt);
+    // Most clients read no reply until they have sent all of the body.
+    if (!header("Expect")) body_.skip();
+    warnings_.clear();
+    set_header("Eindb-Replayed", kept.is_whole ? "reply" : "status");
+    reply(kept.reply);
+    return true;
+}
+
+std::string_view Request::owner() const {
+    if (rights().grant() != nullptr) return caller();
+    return caller_.is_admin ? "--token" : "--read-token";
 }
 
 std::optional<std::string_view> Request::header(std::string_view name) const {
@@ -112,7 +150,8 @@ void Request::park_until(storage::AwaitedCommit awaited, double seconds) {
 
 void Request::note_commit() {
     has_committed_ = true;
-    turn_.lift_time_limit();
+    turn_.stop_clock();
+    listing_->make_final();
 }
 
 void Request::expect_reply_of(std::uint64_t bytes) {
@@ -132,8 +171,14 @@ void Request::vary_by(std::string_view header) {
     set_header("Vary", std::string(header));
 }
 
-void Request::warn(std::string_view message) {
-    set_header("Eindb-Warning", percent_encode(message));
+void Request::warn(std::string_view message) { warnings_.emplace_back(message); }
+
+void Request::reply(const Reply& whole) {
+    if (whole.etag) set_header("ETag", *whole.etag);
+    if (whole.commit) set_header("Eindb-Commit", std::to_string(*whole.commit));
+    for (const std::string& warning : whole.warnings) warn(warning);
+    if (whole.long_body) return stream(whole.media_type, *whole.long_body);
+    reply(whole.status, whole.media_type, whole.body);
 }
 
 void Request::reply(int status, std::string_view media_type, std::string_view body) {
@@ -176,6 +221,9 @@ void Request::stream(std::string_view media_type, ByteStream& content) {
 /// From here on the client sets the pace, which it may do only in a queue for large transfers.
 void Request::settle_head(int status, std::string_view media_type) {
     if (!media_type.empty()) set_header("Content-Type", std::string(media_type));
+    for (const std::string& warning : warnings_)
+        set_header("Eindb-Warning", percent_encode(warning));
+    release_idempotency_key();
     head_.status = status;
     head_was_sent_ = true;
     if (!turn_.is_large_transfer()) turn_.leave();
@@ -199,9 +247,9 @@ void Request::send(const Chunks& chunks) {
 void Request::reply_error(const ErrorReply& error) {
     if (head_was_sent_ || has_committed_) return;
     std::erase_if(head_.headers, [](const auto& header) {
-        return header.first == "ETag" || header.first == "Content-Disposition" ||
-               header.first == "Eindb-Warning";
+        return header.first == "ETag" || header.first == "Content-Disposition";
     });
+    warnings_.clear();
     if (error.status == 401) set_header("WWW-Authenticate", "Bearer");
     if (error.status == 503) set_header("Retry-After", "1");
     reply(error.status, json_type, error.body);

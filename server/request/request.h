@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/memory/reservation.h"
 #include "protocol/formats/base/bytes.h"
@@ -29,6 +30,9 @@ public:
     const Config& config() const { return shared_->config; }
     storage::Database& database() const { return shared_->database; }
     Contexts& contexts() const { return shared_->contexts; }
+    RunningRequests& running_requests() const { return shared_->running; }
+
+    const std::string& id() const { return id_; }
 
     std::string_view method() const { return exchange_->method(); }
     std::optional<std::string_view> header(std::string_view name) const;
@@ -46,6 +50,23 @@ public:
     std::optional<std::string> author() const { return rights().author(); }
     /// The same for all requests with one token.
     std::string_view caller() const { return offered_token(config().access, *exchange_); }
+    /// The same as `caller`, but never a secret that a person chose, so its hash may be stored.
+    std::string_view owner() const;
+    /// Whether it may list and cancel the requests of every token.
+    bool oversees_requests() const { return caller_.is_admin; }
+
+    /// Shows the start of `text` in the list of requests, and in the log if the request is slow.
+    void show_program(std::string_view text) { listing_->set_program(text); }
+    std::optional<std::string> shown_program() const {
+        return listing_ ? listing_->program() : std::nullopt;
+    }
+
+    /// Null unless the request has one. `DatabaseHandle` makes the receipt.
+    const IdempotencyKey* idempotency_key() const { return key_ ? &*key_ : nullptr; }
+    /// Lets the next copy of the request in, as sending the reply does.
+    void release_idempotency_key() { key_.reset(); }
+    /// The first of the route's statuses of success.
+    int usual_status() const { return match_->route->statuses.front(); }
 
     /// Check what can be checked before these three, which tell the client to send the body.
     bool has_body() { return !body_.is_empty(); }
@@ -64,8 +85,8 @@ public:
     /// only if that time is up already or the server is stopping. Call it before the body is read.
     void park_until(storage::AwaitedCommit awaited, double seconds);
 
-    /// Says that the request's writes may be on disk, so that no later failure is reported as an
-    /// error, which would tell the client that nothing changed.
+    /// Says that the request's writes may be on disk, so that it cannot be cancelled, and no later
+    /// failure is reported as an error, which would tell the client that nothing changed.
     void note_commit();
     /// For work that starts again from the beginning.
     void restart_clock() { turn_.restart_clock(); }
@@ -81,6 +102,8 @@ public:
     void vary_by(std::string_view header);
     /// For a request that succeeds, but probably does not do what was meant.
     void warn(std::string_view message);
+    const std::vector<std::string>& warnings() const { return warnings_; }
+    void reply(const Reply& whole);
     void reply(int status, std::string_view media_type, std::string_view body);
     /// Adds the final newline.
     void reply_json(int status, std::string document);
@@ -98,6 +121,9 @@ public:
     std::uint64_t bytes_out() const { return bytes_out_; }
 
 private:
+    void handle();
+    /// Answers from the receipt of the request's key, and returns false if there is none.
+    bool replay();
     void settle_head(int status, std::string_view media_type);
     void send(const Chunks& chunks);
 
@@ -106,6 +132,10 @@ private:
     const RouteMatch* match_ = nullptr;
     UrlArguments arguments_;
     Caller caller_;
+
+    std::string id_;
+    std::optional<RunningRequests::Entry> listing_;
+    std::optional<IdempotencyKey> key_;
 
     Turn turn_;
     RequestBody body_;
@@ -116,6 +146,7 @@ private:
     Reservation held_memory_;
 
     http::ResponseHead head_;
+    std::vector<std::string> warnings_;
     bool head_was_sent_ = false;
     bool has_committed_ = false;
     std::uint64_t bytes_out_ = 0;

@@ -15,6 +15,15 @@ namespace eindb::server {
 
 class Request;
 
+namespace parameter {
+
+/// Every route takes it.
+inline constexpr UrlParameter timeout{
+    "timeout", UrlParameter::Kind::number,
+    "Lowers the server's limit on the seconds that the request may compute.", "60"};
+
+}  // namespace parameter
+
 /// The queue in which a request waits for its turn; see `Shared`.
 enum class QueueKind : std::uint8_t { none, read, work };
 

@@ -6,8 +6,10 @@
 #include "server/http/listener.h"
 #include "server/request/config.h"
 #include "server/request/contexts.h"
+#include "server/request/idempotency.h"
 #include "server/request/metrics.h"
 #include "server/request/request_queue.h"
+#include "server/request/running_requests.h"
 #include "storage/database.h"
 
 namespace eindb::server {
@@ -28,6 +30,8 @@ struct Shared {
     std::atomic<std::size_t> paused_bytes = 0;
     RequestMetrics metrics{};
     Contexts contexts{config.max_contexts};
+    RunningRequests running{};
+    KeysInUse keys_in_use{};
 };
 
 }  // namespace eindb::server

@@ -30,7 +30,8 @@ private:
 
 }  // namespace
 
-Turn::Turn(Shared& shared, Job& job) : shared_(&shared), job_(&job) {
+Turn::Turn(Shared& shared, Job& job)
+    : shared_(&shared), job_(&job), server_seconds_(shared.config.timeout_seconds) {
     job.limit_to(0);
     job.observe_waits([this](bool is_waiting) {
         if (ticket_) ticket_->set_paused(is_waiting && !keeps_place_);
@@ -61,12 +62,28 @@ void Turn::wait_for_client(std::size_t held_bytes, const std::function<void()>& 
 }
 
 void Turn::restart_clock() {
-    if (has_time_limit_) job_->limit_to(shared_->config.timeout_seconds);
+    const auto [lower, higher] = std::minmax(server_seconds_, own_seconds_);
+    job_->limit_to(lower > 0 ? lower : higher);
+}
+
+void Turn::lower_time_limit(double seconds) {
+    if (seconds <= 0) {
+        fail(ErrorCode::bad_request, "the parameter 'timeout' must be above 0, not {}", seconds);
+    }
+    // Under a shorter limit, even the quickest request would fail now and then.
+    constexpr double least_seconds = 0.1;
+    own_seconds_ = std::max(seconds, least_seconds);
+    restart_clock();
 }
 
 void Turn::lift_time_limit() {
-    has_time_limit_ = false;
-    job_->limit_to(0);
+    server_seconds_ = 0;
+    restart_clock();
+}
+
+void Turn::stop_clock() {
+    own_seconds_ = 0;
+    lift_time_limit();
 }
 
 std::size_t batch_bytes() { return batch_elements(DType::float32) * item_size(DType::float32); }

@@ -29,9 +29,13 @@ public:
     /// so that no further one starts.
     void wait_for_client(std::size_t held_bytes, const std::function<void()>& transfer);
 
-    /// Gives the request all of `--timeout` again, unless the limit was lifted.
+    /// Gives the request all of its time again.
     void restart_clock();
+    /// Each restarts the clock. The first sets the request's own limit, the second takes away that
+    /// of `--timeout`, and the third takes away both.
+    void lower_time_limit(double seconds);
     void lift_time_limit();
+    void stop_clock();
 
 private:
     Shared* shared_;
@@ -39,7 +43,9 @@ private:
     std::optional<RequestQueue::Ticket> ticket_;
     /// For the wait that is about to start.
     bool keeps_place_ = false;
-    bool has_time_limit_ = true;
+    /// The lower one holds; 0 is none.
+    double server_seconds_;
+    double own_seconds_ = 0;
 };
 
 /// About what a reader or an encoder keeps between two transfers.

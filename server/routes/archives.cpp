@@ -117,7 +117,7 @@ void import_tensors(Request& request) {
     }
 
     std::optional<std::vector<std::string>> deleted;
-    const storage::WriteResult outcome = database.write([&](storage::Transaction& transaction) {
+    const auto body = [&](storage::Transaction& transaction) {
         std::set<std::string> names;
         for (const NamedTensor& member : members) {
             check_preconditions(request, transaction, member.name);
@@ -129,8 +129,9 @@ void import_tensors(Request& request) {
             names.insert(transaction.put(member.name, plan(member.values), own).name);
         }
         if (replaces) deleted = drop_others(transaction, prefix, names);
-    });
-    reply_outcome(request, outcome, archive.table, deleted);
+    };
+    request.reply(database.write(
+        body, [&](const auto& outcome) { return outcome_reply(outcome, archive.table, deleted); }));
 }
 
 void export_tensors(Request& request) {

@@ -95,12 +95,17 @@ void prune_prefix(Request& request) {
     const auto before = request.arguments().natural(parameter::before_commit);
     if (!before) fail(ErrorCode::bad_request, "say with before= the oldest commit to keep");
     std::size_t matched = 0;
-    DatabaseHandle(request).write([&](storage::Transaction& transaction) {
+    const auto body = [&](storage::Transaction& transaction) {
         matched = transaction.prune_prefix(prefix, *before);
-    });
-    if (matched == 0)
-        request.warn(fmt::format("no name starts with '{:.255}', so nothing was pruned", prefix));
-    request.reply_without_body(204);
+    };
+    request.reply(DatabaseHandle(request).write(body, [&](const storage::WriteResult& outcome) {
+        Reply reply = no_content(outcome);
+        if (matched == 0) {
+            reply.warnings.push_back(
+                fmt::format("no name starts with '{:.255}', so nothing was pruned", prefix));
+        }
+        return reply;
+    }));
 }
 
 }  // namespace

@@ -155,9 +155,9 @@ void patch_info(Request& request) {
     const std::string name = tensor_name(request);
     const DatabaseHandle database(request);
     const storage::InfoPatch patch = read_info_patch(request);
-    const TensorInfo info = database.write_tensor(
-        name, [&](storage::Transaction& transaction) { transaction.update_info(name, patch); });
-    request.reply_json(200, info_text(info));
+    request.reply(database.write_tensor(
+        name, [&](storage::Transaction& transaction) { transaction.update_info(name, patch); },
+        info_reply));
 }
 
 void get_history(Request& request) {
@@ -189,11 +189,11 @@ void prune_history(Request& request) {
     const std::string name = tensor_name(request);
     const auto before = request.arguments().natural(parameter::before);
     if (!before) fail(ErrorCode::bad_request, "say with before= which versions to drop");
-    DatabaseHandle(request).write([&](storage::Transaction& transaction) {
+    const auto body = [&](storage::Transaction& transaction) {
         check_preconditions(request, transaction, name);
         transaction.prune(name, *before);
-    });
-    request.reply_without_body(204);
+    };
+    request.reply(DatabaseHandle(request).write(body, no_content));
 }
 
 void verify_tensor(Request& request) {

@@ -75,6 +75,13 @@ Json parameters_of(const Route& route) {
                               {"description", parameter->description},
                               {"schema", schema_of(*parameter)}});
     }
+    if (route.methods != "GET") {
+        parameters.push_back(
+            {{"name", "Idempotency-Key"},
+             {"in", "header"},
+             {"description", "Makes it safe to send a write again."},
+             {"schema", {{"type", "string"}, {"minLength", 1}, {"maxLength", 255}}}});
+    }
     return parameters;
 }
 

@@ -3,7 +3,6 @@
 #include "protocol/formats/json/parameters.h"
 #include "protocol/formats/json/writer.h"
 #include "protocol/language/namespace.h"
-#include "server/base/spool.h"
 #include "server/base/text.h"
 #include "server/routes/common/content.h"
 #include "server/routes/common/database_handle.h"
@@ -151,6 +150,7 @@ Query read_query(Request& request, ParameterMemory& memory, const language::Name
     const language::Limits& limits = request.config().language;
     const std::string_view content_type = request.header("Content-Type").value_or("");
     const auto open = [&](QueryEnvelope envelope) -> Query {
+        request.show_program(envelope.query);
         return {language::Program::parse(envelope.query, limits, context),
                 {.parameters = std::move(envelope.parameters)}};
     };
@@ -164,6 +164,7 @@ Query read_query(Request& request, ParameterMemory& memory, const language::Name
     const std::string text = request.read_text(request.body());
     if (trim(text).empty()) fail(ErrorCode::bad_request, "the body is empty; send a program");
     if (auto envelope = decode_envelope(text, memory)) return open(std::move(*envelope));
+    request.show_program(text);
     if (starts_with_ignoring_case(content_type, "application/x-www-form-urlencoded")) {
         return {parse_form_program(text, limits, context), {}};
     }
@@ -214,30 +215,32 @@ void run_reading(Request& request, const DatabaseHandle& database, const Query& 
 void run_writing(Request& request, const DatabaseHandle& database, const Query& query,
                  const EncodeOptions& options) {
     refuse_preconditions(request);
-    StreamPtr content;
-    std::vector<std::string> warnings;
-    std::string_view media_type = json_type;
-    const storage::WriteResult written = database.write([&](storage::Transaction& transaction) {
-        content.reset();
+    Reply computed;
+    const auto body = [&](storage::Transaction& transaction) {
+        computed = {};
         const language::Outcome outcome = query.program.run(transaction, query.options);
-        warnings = outcome.warnings;
         compute_reply(outcome, [&] {
             if (request.arguments().is_on(parameter::discard)) {
-                content = text_stream(discarded_json(outcome.reply));
+                computed = Reply::computed(json_type, *text_stream(discarded_json(outcome.reply)));
                 return;
             }
             const Format& format = format_for(request, outcome.reply);
-            media_type = format.media_type;
-            content = spool(*encode(outcome.reply, format, options));
+            computed = Reply::computed(format.media_type, *encode(outcome.reply, format, options));
         });
-    });
+        computed.warnings = outcome.warnings;
+    };
+    const auto answer = [&](const storage::WriteResult& written) {
+        Reply reply = computed;
+        for (const TensorInfo& info : written.tensors) {
+            for (const auto& names : query.headers) {
+                if (auto warning = header_warning(names, info)) reply.warnings.push_back(*warning);
+            }
+        }
+        return reply;
+    };
+    const Reply reply = database.write(body, answer);
     query.keep_locals(request);
-    for (const std::string& warning : warnings) request.warn(warning);
-    for (const TensorInfo& info : written.tensors) {
-        for (const auto& names : query.headers) warn_of_header(request, names, info);
-    }
-    if (written.commit) request.set_header("Eindb-Commit", std::to_string(*written.commit));
-    request.stream(media_type, *content);
+    request.reply(reply);
 }
 
 void run_query(Request& request) {

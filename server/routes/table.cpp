@@ -8,6 +8,7 @@ std::span<const Route> routes() {
         for (const auto rows_of_file : route_files) {
             for (Route& route : rows_of_file()) all.push_back(std::move(route));
         }
+        for (Route& route : all) route.parameters.push_back(&parameter::timeout);
         return all;
     }();
     return table;

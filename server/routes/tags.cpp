@@ -58,24 +58,27 @@ void put_tag(Request& request) {
 
     storage::TagInfo tag;
     bool is_empty = false;
-    const storage::WriteResult outcome =
-        DatabaseHandle(request).write([&](storage::Transaction& transaction) {
-            is_empty = transaction.create_tag(name, prefix, when) == 0;
-            tag = transaction.tag(name);
-        });
-    tag.unix_microseconds = outcome.unix_microseconds;
-    tag.message = arguments.text(parameter::message);
-    if (is_empty)
-        request.warn(fmt::format("no name starts with '{:.255}', so the tag is empty", tag.prefix));
-    request.reply_json(201, json_text(tag_json(tag)));
+    const auto body = [&](storage::Transaction& transaction) {
+        is_empty = transaction.create_tag(name, prefix, when) == 0;
+        tag = transaction.tag(name);
+        tag.message = arguments.text(parameter::message);
+    };
+    request.reply(DatabaseHandle(request).write(body, [&](const storage::WriteResult& outcome) {
+        tag.unix_microseconds = outcome.unix_microseconds;
+        Reply reply = Reply::json(201, json_text(tag_json(tag)));
+        if (is_empty) {
+            reply.warnings.push_back(
+                fmt::format("no name starts with '{:.255}', so the tag is empty", tag.prefix));
+        }
+        return reply;
+    }));
 }
 
 void delete_tag(Request& request) {
     refuse_preconditions(request);
     const std::string name = request.path_argument(0);
-    DatabaseHandle(request).write(
-        [&](storage::Transaction& transaction) { transaction.drop_tag(name); });
-    request.reply_without_body(204);
+    const auto body = [&](storage::Transaction& transaction) { transaction.drop_tag(name); };
+    request.reply(DatabaseHandle(request).write(body, no_content));
 }
 
 }  // namespace

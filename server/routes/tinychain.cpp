@@ -46,17 +46,18 @@ bool answer_without_writing(Request& request, const tinychain::ParsedRequest& pa
 void answer_writing(Request& request, const tinychain::ParsedRequest& parsed, std::uint64_t seed) {
     refuse_preconditions(request);
     request.restart_clock();
-    StreamPtr content;
+    Reply reply;
     const auto body = [&](storage::Transaction& transaction) {
         tinychain::BackendOver backend(transaction);
-        content = spool(*parsed.run(backend, seed).content);
+        reply = Reply::computed(json_type, *parsed.run(backend, seed).content);
     };
     if (parsed.is_hypothetical()) {
         request.database().write({.dry_run = true, .rights = request.rights()}, body);
+        request.reply(reply);
     } else {
-        DatabaseHandle(request).write(body);
+        request.reply(
+            DatabaseHandle(request).write(body, [&](const auto& /*outcome*/) { return reply; }));
     }
-    request.stream(json_type, *content);
 }
 
 /// Any op of a service may write, whatever its verb, and only running it tells.

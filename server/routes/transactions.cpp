@@ -41,10 +41,24 @@ std::string own_transaction(const Request& request) {
 
 void commit_transaction(Request& request) {
     refuse_preconditions(request);
-    const storage::WriteResult outcome = request.database().commit(
-        own_transaction(request), request.arguments().text(parameter::message));
-    request.note_commit();
-    reply_outcome(request, outcome);
+    const auto commit = [&](const std::optional<storage::Receipt>& receipt) {
+        if (receipt) request.database().require_no_receipt(receipt->key);
+        try {
+            storage::WriteResult outcome = request.database().commit(
+                own_transaction(request), request.arguments().text(parameter::message), receipt);
+            request.note_commit();
+            return outcome;
+        } catch (const Error& error) {
+            // The transaction has ended, so a second attempt would learn only that.
+            if (error.code() == ErrorCode::conflict || error.code() == ErrorCode::cancelled ||
+                error.code() == ErrorCode::timeout) {
+                keep_failure(request, error);
+            }
+            throw;
+        }
+    };
+    request.reply(
+        answer_write(request, [](const auto& outcome) { return outcome_reply(outcome); }, commit));
 }
 
 void abort_transaction(Request& request) {
@@ -74,18 +88,20 @@ void revert_tensors(Request& request) {
     const bool replaces = replaces_prefix(request.arguments());
 
     std::optional<std::vector<std::string>> deleted;
-    const storage::WriteResult result =
-        DatabaseHandle(request).write([&](storage::Transaction& transaction) {
-            const std::string part = past.tag ? transaction.tag(*past.tag).part(prefix) : prefix;
-            std::set<std::string> names;
-            for (const TensorInfo& info : transaction.revert(part, past)) names.insert(info.name);
-            if (replaces) deleted = drop_others(transaction, part, names);
-        });
-    if (result.tensors.empty()) {
-        request.warn(
-            fmt::format("no name started with '{:.255}' then, so nothing was reverted", prefix));
-    }
-    reply_outcome(request, result, std::nullopt, deleted);
+    const auto body = [&](storage::Transaction& transaction) {
+        const std::string part = past.tag ? transaction.tag(*past.tag).part(prefix) : prefix;
+        std::set<std::string> names;
+        for (const TensorInfo& info : transaction.revert(part, past)) names.insert(info.name);
+        if (replaces) deleted = drop_others(transaction, part, names);
+    };
+    request.reply(DatabaseHandle(request).write(body, [&](const storage::WriteResult& outcome) {
+        Reply reply = outcome_reply(outcome, std::nullopt, deleted);
+        if (outcome.tensors.empty()) {
+            reply.warnings.push_back(fmt::format(
+                "no name started with '{:.255}' then, so nothing was reverted", prefix));
+        }
+        return reply;
+    }));
 }
 
 }  // namespace

@@ -166,7 +166,7 @@ void put_tensor(Request& request) {
     }
 
     bool created = false;
-    const TensorInfo info = database.write_tensor(name, [&](storage::Transaction& transaction) {
+    const auto body = [&](storage::Transaction& transaction) {
         created = !transaction.find(name);
         if (upload) {
             transaction.put(name, plan(upload->values), put);
@@ -176,8 +176,11 @@ void put_tensor(Request& request) {
                                   .layout = options.layout.value_or(Layout::dense)};
             transaction.create_zeros(name, type, put);
         }
-    });
-    request.reply_json(created ? 201 : 200, upload ? upload_reply(info, *upload) : info_text(info));
+    };
+    request.reply(database.write_tensor(name, body, [&](const TensorInfo& info) {
+        return Reply::json(created ? 201 : 200,
+                           upload ? upload_reply(info, *upload) : info_text(info));
+    }));
 }
 
 void patch_tensor(Request& request) {
@@ -200,14 +203,16 @@ void patch_tensor(Request& request) {
     const auto stager = database.read()->stager_for(name, {}, storage::UploadKind::part);
     const Upload upload = read_upload(request, options, *stager);
 
-    const TensorInfo info = database.write_tensor(name, [&](storage::Transaction& transaction) {
+    const auto body = [&](storage::Transaction& transaction) {
         if (upload.entries) return write_entries(transaction, name, *upload.entries, op);
         if (has_header(upload)) check_header(upload, transaction.info(name, {}), subscripts);
         const RegionWrite write =
             region_write(stored_type(transaction, name), subscripts, upload.values);
         transaction.write(name, write.region, plan(write.values), op);
-    });
-    request.reply_json(200, upload_reply(info, upload));
+    };
+    request.reply(database.write_tensor(name, body, [&](const TensorInfo& info) {
+        return Reply::json(200, upload_reply(info, upload));
+    }));
 }
 
 void append_to_tensor(Request& request) {
@@ -228,7 +233,7 @@ void append_to_tensor(Request& request) {
     put.attrs = upload.attrs;
 
     Index row_count = 0;
-    const TensorInfo info = database.write_tensor(name, [&](storage::Transaction& transaction) {
+    const auto body = [&](storage::Transaction& transaction) {
         Expr rows = upload.values;
         if (const auto stored = transaction.find(name)) {
             if (has_header(upload)) check_header(upload, *stored, {});
@@ -238,12 +243,13 @@ void append_to_tensor(Request& request) {
         }
         row_count = rows.shape()[0];
         transaction.append(name, plan(rows), put);
-    });
-
-    std::string document = upload_reply(info, upload);
-    document.insert(document.size() - 1,
-                    fmt::format(",\"start\":{}", info.type.shape[0] - row_count));
-    request.reply_json(200, std::move(document));
+    };
+    request.reply(database.write_tensor(name, body, [&](const TensorInfo& info) {
+        std::string document = upload_reply(info, upload);
+        document.insert(document.size() - 1,
+                        fmt::format(",\"start\":{}", info.type.shape[0] - row_count));
+        return Reply::json(200, std::move(document));
+    }));
 }
 
 void rechunk_tensor(Request& request) {
@@ -251,18 +257,18 @@ void rechunk_tensor(Request& request) {
     const PutOptions options = put_options(request.arguments());
     // It costs as much as an upload of the tensor, which has no time limit either.
     request.lift_time_limit();
-    const TensorInfo info = DatabaseHandle(request).write_tensor(
-        name, [&](storage::Transaction& transaction) { transaction.rechunk(name, options); });
-    request.reply_json(200, info_text(info));
+    request.reply(DatabaseHandle(request).write_tensor(
+        name, [&](storage::Transaction& transaction) { transaction.rechunk(name, options); },
+        info_reply));
 }
 
 void delete_tensor(Request& request) {
     const std::string name = tensor_name(request);
-    DatabaseHandle(request).write([&](storage::Transaction& transaction) {
+    const auto body = [&](storage::Transaction& transaction) {
         check_preconditions(request, transaction, name);
         transaction.drop(name, request.arguments().is_on(parameter::force));
-    });
-    request.reply_without_body(204);
+    };
+    request.reply(DatabaseHandle(request).write(body, no_content));
 }
 
 }  // namespace

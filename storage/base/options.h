@@ -25,6 +25,8 @@ struct Options {
     std::size_t max_snapshots = 4096;
     /// How long a transaction stays open while no request is in it.
     Seconds transaction_idle{300};
+    /// How long a receipt is kept.
+    Seconds receipt_lifetime{86400};
 
     /// The size at which a segment file is closed.
     std::uint64_t segment_bytes = std::uint64_t{64} << 20U;

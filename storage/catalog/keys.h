@@ -70,6 +70,18 @@ inline std::string extent_refcount(std::uint32_t segment, std::uint32_t offset) 
     return extent_refcount(segment) + big_endian(offset);
 }
 
+/// Each receipt has a row under its key, and one under its time, oldest first. That of a commit has
+/// the commit's time, and belongs in every copy of the commit.
+inline std::string receipt(std::string_view key) { return "I" + std::string(key); }
+inline std::string receipt_times() { return "J"; }
+inline std::string receipt_time(std::int64_t microseconds, std::string_view key) {
+    return receipt_times() + big_endian(static_cast<std::uint64_t>(microseconds)) +
+           std::string(key);
+}
+inline std::string_view receipt_key_of(std::string_view time_row) {
+    return time_row.substr(1 + number_bytes);
+}
+
 inline std::string sweep_marks() { return "W"; }
 inline std::string sweep_marks(std::uint64_t tensor) { return sweep_marks() + big_endian(tensor); }
 inline std::string sweep_mark(std::uint64_t tensor, std::uint64_t commit) {

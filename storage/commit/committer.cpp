@@ -7,14 +7,11 @@
 #include "storage/catalog/keys.h"
 
 namespace eindb::storage {
-namespace {
 
 std::int64_t now_in_microseconds() {
     const auto now = std::chrono::system_clock::now().time_since_epoch();
     return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
 }
-
-}  // namespace
 
 struct Committer::PendingCommit {
     PreparedCommit& prepared;

@@ -32,6 +32,7 @@ void PreparedCommit::stamp(std::uint64_t commit, std::int64_t time) {
         task.commit = commit;
         rows.put(keys::sweep_mark(tensor, commit), "");
     }
+    if (after_stamp) after_stamp(commit, time);
 }
 
 }  // namespace eindb::storage

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -27,6 +28,8 @@ struct PreparedCommit {
     /// that.
     CommitNote note;
     SweepTasks tasks;
+    /// Adds the last rows to the edit, once the versions are complete.
+    std::function<void(std::uint64_t commit, std::int64_t time)> after_stamp;
     /// Held if the edit is so large that memory has room for only one such.
     std::unique_lock<std::timed_mutex> large_commit_turn;
 

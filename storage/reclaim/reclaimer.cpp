@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "storage/catalog/keys.h"
+#include "storage/commit/receipts.h"
 #include "storage/reclaim/sweeper.h"
 
 namespace eindb::storage {
@@ -67,6 +68,7 @@ void Reclaimer::round(Pace pace) {
     cleaner_.remove_unneeded_files();
     erase_abandoned_pages();
     sweep_tensors();
+    expire_receipts(pace);
     cleaner_.remove_unneeded_files();
     clean_segments(urgency);
     compact_catalog(urgency);
@@ -113,6 +115,13 @@ void Reclaimer::erase_abandoned_pages() {
         store_.blobs.abandon_pages(pages);
         throw;
     }
+}
+
+/// Looking passes over the rows that were erased lately, so it is done only now and then.
+void Reclaimer::expire_receipts(Pace pace) {
+    if (pace == Pace::lazy && Clock::now() < next_expiry_) return;
+    if (erase_expired_receipts(store_)) return;
+    next_expiry_ = deadline_after(store_.options.receipt_lifetime / 1000);
 }
 
 void Reclaimer::clean_segments(Urgency urgency) {

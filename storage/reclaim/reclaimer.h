@@ -30,6 +30,7 @@ private:
     void round(Pace pace);
     void sweep_tensors();
     void erase_abandoned_pages();
+    void expire_receipts(Pace pace);
     void clean_segments(Urgency urgency);
     void compact_catalog(Urgency urgency);
     void warn(const std::string& message);
@@ -40,6 +41,7 @@ private:
     std::mutex round_mutex_;
     SegmentCleaner cleaner_{store_};
     std::uint64_t last_logged_bytes_ = 0;
+    Clock::time_point next_expiry_;
     std::string last_warning_;
 
     std::mutex stop_mutex_;

@@ -9,6 +9,7 @@
 #include "core/base/parallel.h"
 #include "core/base/settings.h"
 #include "storage/catalog/keys.h"
+#include "storage/commit/receipts.h"
 #include "storage/values/block.h"
 #include "storage/values/chain.h"
 
@@ -244,10 +245,21 @@ std::optional<Timeline::Pin> try_commit(Store& store, PreparedCommit& prepared, 
     }
 }
 
+WriteResult result_of_commit(const PreparedCommit& prepared, std::uint64_t commit) {
+    WorkingStates committed;
+    for (const auto& [name, version] : prepared.bindings) {
+        committed.emplace(name, WorkingState::committed(version));
+    }
+    WriteResult outcome = result_of(committed);
+    outcome.commit = commit;
+    outcome.unix_microseconds = prepared.note.time;
+    return outcome;
+}
+
 }  // namespace
 
 CommitAttempt commit_draft(const Draft& draft, const std::optional<std::string>& message,
-                           TransactionContext& context) {
+                           const std::optional<Receipt>& receipt, TransactionContext& context) {
     Store& store = draft.base.store();
     draft.rights.confirm(store);
     constexpr int most_retries = 3;
@@ -261,20 +273,24 @@ CommitAttempt commit_draft(const Draft& draft, const std::optional<std::string>&
 
         PreparedCommit prepared =
             CommitBuilder(latest, message, draft.rights.author()).build(rebased.changes);
+        if (receipt) {
+            prepared.after_stamp = [&](std::uint64_t commit, std::int64_t time) {
+                add_receipt(prepared.edit.rows, receipt->key,
+                            receipt->text(result_of_commit(prepared, commit)), time);
+            };
+        }
         find_space(store, prepared);
         std::optional<Timeline::Pin> landed =
             try_commit(store, prepared, epoch, attempt < most_retries);
         if (!landed) continue;
-
-        WorkingStates committed;
-        for (const auto& [name, version] : prepared.bindings) {
-            committed.emplace(name, WorkingState::committed(version));
-        }
-        WriteResult outcome = result_of(committed);
-        outcome.commit = context.keep(std::move(*landed));
-        outcome.unix_microseconds = prepared.note.time;
-        return {.outcome = std::move(outcome)};
+        return {.outcome = result_of_commit(prepared, context.keep(std::move(*landed)))};
     }
+}
+
+WriteResult commit_nothing(Store& store, const std::optional<Receipt>& receipt) {
+    if (receipt)
+        write_receipt(store, receipt->key, receipt->text({}), RowStore::Durability::synced);
+    return {};
 }
 
 WriteResult result_of(const WorkingStates& changes) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/job.h"
+#include "storage/commit/receipts.h"
 #include "storage/transactions/commit_draft.h"
 #include "storage/transactions/past.h"
 #include "storage/transactions/workspace.h"
@@ -48,29 +49,31 @@ public:
             Workspace work(current(), std::make_shared<TransactionContext>(context_),
                            Workspace::Permission::read_write, options.rights);
             body(work);
-            if (options.dry_run || !work.has_changes()) return {};
+            if (options.dry_run) return {};
+            if (!work.has_changes()) return with_receipt({}, options.receipt);
 
             // After a conflict the lock is kept, so that the next run cannot meet another.
             if (!writing) writing = lock_writer();
             const Rebased rebased = rebase(work.finish(), current());
             if (!rebased.conflict.empty()) continue;
+            WriteResult outcome = with_receipt(result_of(rebased.changes), options.receipt);
             if (options.message) last_message_ = options.message;
             const std::lock_guard lock(view_mutex_);
             view_.change(rebased.changes);
-            return result_of(rebased.changes);
+            return outcome;
         }
     }
 
-    WriteResult commit(std::optional<std::string> message) {
+    WriteResult commit(std::optional<std::string> message, const std::optional<Receipt>& receipt) {
         const std::unique_lock writing = lock_writer();
         end();
         const Draft draft{base_, context_->take_reads(), view_.changes(), owner_};
-        if (draft.changes.empty()) return {};
+        if (draft.changes.empty()) return commit_nothing(store_, receipt);
         if (!message) message = opening_message_ ? opening_message_ : last_message_;
 
         NameLocks::Owner locks(store_.locks);
         locks.acquire(draft.lock_set());
-        CommitAttempt result = commit_draft(draft, message, *context_);
+        CommitAttempt result = commit_draft(draft, message, receipt, *context_);
         if (result.conflict.empty()) return std::move(result.outcome);
         fail(ErrorCode::conflict,
              "the transaction cannot be serialized: {} since it began; nothing was written",
@@ -83,6 +86,15 @@ public:
     }
 
 private:
+    /// It needs no sync, since a crash that could lose it ends the transaction too.
+    WriteResult with_receipt(WriteResult outcome, const std::optional<Receipt>& receipt) {
+        if (receipt) {
+            write_receipt(store_, receipt->key, receipt->text(outcome),
+                          RowStore::Durability::with_next_sync);
+        }
+        return outcome;
+    }
+
     std::unique_lock<std::mutex> lock_writer() {
         if (std::unique_lock lock{writer_mutex_, std::try_to_lock}) return lock;
         const Job::Wait wait;
@@ -142,8 +154,9 @@ void OpenTransactions::leave(const std::string& id) {
     found->second.expiry = deadline_after(store_.options.transaction_idle);
 }
 
-WriteResult OpenTransactions::commit(std::string_view id, std::optional<std::string> message) {
-    return take(id)->commit(std::move(message));
+WriteResult OpenTransactions::commit(std::string_view id, std::optional<std::string> message,
+                                     const std::optional<Receipt>& receipt) {
+    return take(id)->commit(std::move(message), receipt);
 }
 
 void OpenTransactions::abort(std::string_view id) { take(id)->end(); }

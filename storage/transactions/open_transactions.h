@@ -22,7 +22,8 @@ public:
 
     std::string begin(const TransactionOptions& options);
     std::shared_ptr<Session> join(std::string_view id, const Rights& rights);
-    WriteResult commit(std::string_view id, std::optional<std::string> message);
+    WriteResult commit(std::string_view id, std::optional<std::string> message,
+                       const std::optional<Receipt>& receipt);
     void abort(std::string_view id);
 
     /// Aborts those that have been idle for too long, or whose rights no longer hold.

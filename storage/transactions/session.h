@@ -19,16 +19,6 @@ enum class Isolation : std::uint8_t {
     snapshot,
 };
 
-struct TransactionOptions {
-    /// Kept with each version that the commit makes.
-    std::optional<std::string> message;
-    /// Runs the body and keeps none of its writes.
-    bool dry_run = false;
-    /// The requests of an open transaction have the isolation that it began with.
-    Isolation isolation = Isolation::serializable;
-    Rights rights{};
-};
-
 struct WriteResult {
     /// Empty if nothing was committed: the body wrote nothing, or its transaction is still open.
     std::optional<std::uint64_t> commit;
@@ -38,6 +28,27 @@ struct WriteResult {
 
     /// Null unless `name` is among them.
     const TensorInfo* find(std::string_view name) const;
+};
+
+/// What a write that succeeds is to leave behind, atomically with its changes. The caller sees
+/// to it that no two writes run with one key at once.
+struct Receipt {
+    std::string key;
+    /// May run on any thread while other commits wait, so it must only format. If it runs more than
+    /// once, the last call has the write's result.
+    std::function<std::string(const WriteResult&)> text;
+};
+
+struct TransactionOptions {
+    /// Kept with each version that the commit makes.
+    std::optional<std::string> message;
+    /// Runs the body and keeps none of its writes.
+    bool dry_run = false;
+    /// The requests of an open transaction have the isolation that it began with.
+    Isolation isolation = Isolation::serializable;
+    Rights rights{};
+    /// A dry run leaves none.
+    std::optional<Receipt> receipt{};
 };
 
 /// Where a request's reads and writes go: the database itself, or a transaction that stays open

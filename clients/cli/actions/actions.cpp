@@ -56,6 +56,12 @@ void for_each_name(const std::vector<std::string>& names, Step step) {
     if (refused > 0) throw Failure(fmt::format("{} of {} tensors failed", refused, names.size()));
 }
 
+std::string state_of(const RequestEntry& entry) {
+    if (entry.is_waiting) return "waiting";
+    return entry.progress ? fmt::format("pass {}: {:.0f}%", entry.pass, *entry.progress * 100)
+                          : "running";
+}
+
 /// All versions, or one page of them if `parameters` set a limit.
 std::vector<VersionEntry> list_versions(HttpClient& server, const CommandLine& arguments) {
     HttpRequest request{.path = tensor_path(server, arguments.name, "/history"),
@@ -152,6 +158,27 @@ void run_query(HttpClient& server, const CommandLine& arguments) {
     } catch (const Refusal& refusal) {
         throw point_into(program, refusal, trim(program).find('\n') != std::string_view::npos);
     }
+}
+
+void run_ps(HttpClient& server, const CommandLine& arguments) {
+    constexpr std::size_t program_width = 60;
+    const std::string listing = server.fetch({.path = "/v1/requests"});
+    const std::vector<RequestEntry> entries = parse_requests(listing);
+    if (arguments.json) return print_json_list(entries);
+    if (entries.empty()) return;
+    Table rows{{"ID", "AUTHOR", "SECONDS", "STATE", "REQUEST"}};
+    for (const RequestEntry& entry : entries) {
+        const std::string what = entry.program.empty()
+                                     ? entry.method + " " + entry.path
+                                     : std::string(first_characters(entry.program, program_width));
+        rows.push_back({entry.id, entry.author.empty() ? "-" : entry.author,
+                        fmt::format("{:.1f}", entry.seconds), state_of(entry), what});
+    }
+    print_table(rows);
+}
+
+void run_kill(HttpClient& server, const CommandLine& arguments) {
+    server.fetch({"DELETE", "/v1/requests/" + percent_encode(arguments.name)});
 }
 
 void run_verify(HttpClient& server, const CommandLine& arguments) {

@@ -34,6 +34,8 @@ void run_log(HttpClient& server, const CommandLine& arguments);
 void run_import(HttpClient& server, const CommandLine& arguments);
 void run_export(HttpClient& server, const CommandLine& arguments);
 void run_query(HttpClient& server, const CommandLine& arguments);
+void run_ps(HttpClient& server, const CommandLine& arguments);
+void run_kill(HttpClient& server, const CommandLine& arguments);
 void run_verify(HttpClient& server, const CommandLine& arguments);
 void run_backup(HttpClient& server, const CommandLine& arguments);
 

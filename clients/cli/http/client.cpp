@@ -7,6 +7,7 @@
 #include <exception>
 #include <utility>
 
+#include "clients/cli/http/attempt.h"
 #include "clients/cli/http/files.h"
 #include "clients/cli/http/replies.h"
 #include "clients/cli/terminal/failure.h"
@@ -20,6 +21,8 @@ namespace {
 
 constexpr long kTransferBufferBytes = 512L << 10U;
 constexpr std::size_t kLongestErrorBody = std::size_t{1} << 20U;
+/// Up to this length an answer is held until it is whole, so that it can be asked for again.
+constexpr std::size_t kShortAnswerBytes = std::size_t{64} << 10U;
 
 std::string request_url(const Endpoint& endpoint, const HttpRequest& request) {
     std::string url = endpoint.url.substr(0, endpoint.url.find_last_not_of('/') + 1) + request.path;
@@ -44,25 +47,34 @@ std::string percent_decode(std::string_view text) {
 class Transfer {
 public:
     Transfer(CURL* handle, const Endpoint& endpoint, const HttpRequest& request,
-             const HttpClient::Sink& sink, HttpClient::Progress progress)
+             const HttpClient::Sink& sink, HttpClient::Progress progress, Attempt& attempt)
         : handle_(handle),
           endpoint_(endpoint),
           request_(request),
           sink_(sink),
+          attempt_(attempt),
           shows_progress_(progress == HttpClient::Progress::shown) {}
 
-    void run() {
+    void run(std::optional<bool>& honours_keys) {
         curl_easy_reset(handle_);
         set_address();
         set_body();
         set_callbacks();
-        const SignalTrap trap;
         const CURLcode code = curl_easy_perform(handle_);
-        show_warnings();
-        if (code != CURLE_OK && SignalTrap::sprung()) throw Interrupted("interrupted" + doubt());
+        bar_.clear();
+        record_outcome(honours_keys);
+        if (code != CURLE_OK && is_interrupted()) throw Interrupted("interrupted");
+        if (code == CURLE_OK || attempt_.has_delivered) show_warnings();
         if (thrown_) std::rethrow_exception(thrown_);
+        if (header("Eindb-Replayed") == "status") {
+            throw Failure(fmt::format(
+                "the write was made (commit {}), but the connection broke, and the server does not "
+                "keep a reply that is long or holds a secret",
+                header("Eindb-Commit").value_or("pending")));
+        }
         if (status() >= 300) throw parse_refusal(status(), error_body_);
-        if (code != CURLE_OK) throw Failure(describe(code));
+        if (code != CURLE_OK) throw NoAnswer(describe(code));
+        deliver_held();
     }
 
 private:
@@ -87,7 +99,10 @@ private:
         set(CURLOPT_CONNECTTIMEOUT, 30L);
         set(CURLOPT_TCP_KEEPALIVE, 1L);
         // libcurl repeats a request when a connection that it reused dies without an answer.
-        set(CURLOPT_FRESH_CONNECT, may_write() ? 1L : 0L);
+        set(CURLOPT_FRESH_CONNECT, request_.may_write() ? 1L : 0L);
+        if (attempt_.time_limit)
+            set(CURLOPT_TIMEOUT, static_cast<long>(attempt_.time_limit->count()));
+        for (const std::string& line : attempt_.headers) add_header(line);
         if (!endpoint_.ca_file.empty()) set(CURLOPT_CAINFO, endpoint_.ca_file.c_str());
         if (endpoint_.token.find_first_of("\r\n") != std::string::npos) {
             throw Failure("the token holds a line break");
@@ -147,19 +162,30 @@ private:
         auto& transfer = *static_cast<Transfer*>(self);
         if (transfer.request_.file != nullptr) {
             transfer.bar_.update(sent, to_send);
+        } else if (transfer.status() == 0) {
+            if (transfer.attempt_.show_work && transfer.bar_.is_due())
+                transfer.attempt_.show_work(transfer.bar_);
         } else if (transfer.shows_progress_) {
             transfer.bar_.update(received, to_receive);
         }
-        return SignalTrap::sprung() ? 1 : 0;
+        return transfer.is_interrupted() ? 1 : 0;
     }
 
     std::size_t receive(std::string_view bytes) {
-        if (status() < 300) {
+        if (status() >= 300) {
+            if (error_body_.size() < kLongestErrorBody) error_body_ += bytes;
+        } else if (attempt_.has_delivered) {
             sink_(bytes);
-        } else if (error_body_.size() < kLongestErrorBody) {
-            error_body_ += bytes;
+        } else if ((held_ += bytes).size() > kShortAnswerBytes) {
+            bar_.clear();
+            deliver_held();
         }
         return bytes.size();
+    }
+
+    void deliver_held() {
+        attempt_.has_delivered = true;
+        if (!held_.empty()) sink_(std::exchange(held_, {}));
     }
 
     /// A proxy may join the header's lines with commas, so a comma in a warning is percent-encoded.
@@ -179,14 +205,26 @@ private:
         return status;
     }
 
-    bool may_write() const { return request_.method != "GET"; }
+    std::optional<std::string> header(const char* name) const {
+        curl_header* found = nullptr;
+        if (curl_easy_header(handle_, name, 0, CURLH_HEADER, -1, &found) != CURLHE_OK) return {};
+        return found->value;
+    }
 
-    /// What to add to a message when the server may have had the whole request and not answered.
-    std::string doubt() const {
+    bool is_interrupted() const { return SignalTrap::sprung() && !attempt_.time_limit; }
+
+    void record_outcome(std::optional<bool>& honours_keys) {
         long header_bytes = 0;
         curl_easy_getinfo(handle_, CURLINFO_REQUEST_SIZE, &header_bytes);
-        const bool in_doubt = may_write() && header_bytes > 0 && status() < 200;
-        return in_doubt ? "; any write in the request was made either whole or not at all" : "";
+        attempt_.was_sent = header_bytes > 0;
+        attempt_.status = status() >= 200 ? status() : 0;
+        // A failure without the header may be a proxy's, and a head that broke off may have lost
+        // it.
+        if (header("Eindb-Idempotency") == "1") {
+            honours_keys = true;
+        } else if (attempt_.status != 0 && attempt_.status < 300 && header("Content-Length")) {
+            honours_keys = false;
+        }
     }
 
     std::string describe(CURLcode code) const {
@@ -200,18 +238,20 @@ private:
         if (status() >= 200) {
             return fmt::format("the answer was cut short ({}); the server's log says why", detail);
         }
-        return fmt::format("no answer from {}: {}{}", endpoint_.url, detail, doubt());
+        return fmt::format("no answer from {}: {}", endpoint_.url, detail);
     }
 
     CURL* handle_;
     const Endpoint& endpoint_;
     const HttpRequest& request_;
     const HttpClient::Sink& sink_;
+    Attempt& attempt_;
     bool shows_progress_;
     ProgressBar bar_;
     std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
                                                                          curl_slist_free_all};
     std::array<char, CURL_ERROR_SIZE> detail_{};
+    std::string held_;
     std::string error_body_;
     std::exception_ptr thrown_;
 };
@@ -231,8 +271,9 @@ HttpClient::HttpClient(Endpoint endpoint)
     if (!handle_) throw Failure("cannot start libcurl");
 }
 
-void HttpClient::stream(const HttpRequest& request, const Sink& sink, Progress progress) {
-    Transfer(handle_.get(), endpoint_, request, sink, progress).run();
+void HttpClient::send_once(const HttpRequest& request, const Sink& sink, Progress progress,
+                           Attempt& attempt) {
+    Transfer(handle_.get(), endpoint_, request, sink, progress, attempt).run(honours_keys_);
 }
 
 std::string HttpClient::fetch(const HttpRequest& request) {

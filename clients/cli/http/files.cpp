@@ -38,6 +38,7 @@ InputFile::InputFile(std::string path)
     : path_(std::move(path)),
       descriptor_(path_ == "-" ? dup(STDIN_FILENO) : open(path_.c_str(), O_RDONLY)) {
     if (descriptor_ < 0) throw system_failure("open", path_);
+    start_ = lseek(descriptor_, 0, SEEK_CUR);
 }
 
 InputFile::~InputFile() { close(descriptor_); }
@@ -60,6 +61,8 @@ std::string InputFile::read_all() {
     while (const std::size_t count = read(buffer)) text.append(buffer.data(), count);
     return text;
 }
+
+bool InputFile::rewind() { return size() && lseek(descriptor_, start_, SEEK_SET) == start_; }
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     struct stat status{};

@@ -25,10 +25,13 @@ public:
     /// Returns 0 at the end.
     std::size_t read(std::span<char> buffer);
     std::string read_all();
+    /// Goes back to where it was when opened; false for a pipe.
+    bool rewind();
 
 private:
     std::string path_;
     int descriptor_;
+    std::int64_t start_ = 0;
 };
 
 /// A regular file appears whole, at `finish`, or not at all; whatever was there stays until then.

@@ -53,6 +53,20 @@ VersionEntry version_entry(const Json& version) {
             .json = version.dump()};
 }
 
+RequestEntry request_entry(const Json& request) {
+    const Json& progress = request.at("progress");
+    return {.id = plain(request.at("id")),
+            .author = plain(request.at("author")),
+            .method = plain(request.at("method")),
+            .path = plain(request.at("path")),
+            .program = plain(request.at("program")),
+            .seconds = request.at("seconds").get<double>(),
+            .is_waiting = request.at("waiting").get<bool>(),
+            .pass = plain(request.at("pass")),
+            .progress = progress.is_null() ? std::nullopt : std::optional(progress.get<double>()),
+            .json = request.dump()};
+}
+
 template <class Item>
 Page<Item> read_page(std::string_view body, const char* list, Item (*read_item)(const Json&)) {
     return read_reply(body, [&](const Json& reply) {
@@ -68,17 +82,23 @@ Page<Item> read_page(std::string_view body, const char* list, Item (*read_item)(
 Refusal parse_refusal(long status, std::string_view body) {
     try {
         const Json error = Json::parse(body).at("error");
-        std::string message = fmt::format("{}: {}", printable(plain(error.at("code"))),
-                                          printable(plain(error.at("message"))));
+        const std::string code = plain(error.at("code"));
+        std::string message =
+            fmt::format("{}: {}", printable(code), printable(plain(error.at("message"))));
         if (status == 401) message += "\nGive the token with --token or EINDB_TOKEN.";
         const TextPosition place{error.value("line", std::size_t{0}),
                                  error.value("column", std::size_t{1})};
-        if (place.line == 0 || place.column == 0) return {status, message};
-        return {status, message, place};
+        if (place.line == 0 || place.column == 0) return {status, code, message};
+        return {status, code, message, place};
     } catch (const Json::exception&) {
-        return {status, fmt::format("the server answered with HTTP status {}: {}", status,
-                                    printable(first_characters(trim(body), 200)))};
+        return {status, "",
+                fmt::format("the server answered with HTTP status {}: {}", status,
+                            printable(first_characters(trim(body), 200)))};
     }
+}
+
+std::vector<RequestEntry> parse_requests(std::string_view body) {
+    return read_page(body, "requests", request_entry).items;
 }
 
 TensorEntry parse_tensor(std::string_view body) { return read_reply(body, tensor_entry); }

@@ -45,6 +45,19 @@ struct VersionEntry {
     std::string json;
 };
 
+struct RequestEntry {
+    std::string id;
+    std::string author;
+    std::string method;
+    std::string path;
+    std::string program;
+    double seconds = 0;
+    bool is_waiting = false;
+    std::string pass;
+    std::optional<double> progress;
+    std::string json;
+};
+
 struct OperationEntry {
     /// Its name, then its aliases.
     std::vector<std::string> names;
@@ -55,6 +68,7 @@ struct OperationEntry {
 TensorEntry parse_tensor(std::string_view body);
 Page<TensorEntry> parse_tensors(std::string_view body);
 Page<VersionEntry> parse_versions(std::string_view body);
+std::vector<RequestEntry> parse_requests(std::string_view body);
 std::vector<OperationEntry> parse_operations(std::string_view body);
 
 /// "1, 2, 9 and 40 more": the lines that the reply to a table's upload lists as skipped, if any.

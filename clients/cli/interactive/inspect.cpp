@@ -37,7 +37,9 @@ public:
 
     ~HeldSnapshot() {
         try {
-            server_.fetch({"DELETE", "/v1/snapshots/" + percent_encode(id_)});
+            server_.fetch({.method = "DELETE",
+                           .path = "/v1/snapshots/" + percent_encode(id_),
+                           .only_tidies_up = true});
         } catch (const std::exception&) {
             return;  // It expires by itself.
         }

@@ -86,7 +86,7 @@ public:
 
     ~Shell() {
         try {
-            server_.fetch({"DELETE", context_path()});
+            server_.fetch({.method = "DELETE", .path = context_path(), .only_tidies_up = true});
         } catch (const std::exception&) {
             return;  // It expires by itself.
         }

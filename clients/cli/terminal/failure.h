@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace eindb::cli {
 
@@ -26,17 +27,27 @@ public:
     using Failure::Failure;
 };
 
+/// The connection failed before a whole answer had come.
+class NoAnswer : public Failure {
+public:
+    using Failure::Failure;
+};
+
 /// An error answer from the server.
 class Refusal : public Failure {
 public:
-    Refusal(long status, const std::string& message, std::optional<TextPosition> place = {})
-        : Failure(message), status_(status), place_(place) {}
+    Refusal(long status, std::string code, const std::string& message,
+            std::optional<TextPosition> place = {})
+        : Failure(message), status_(status), code_(std::move(code)), place_(place) {}
 
     long status() const { return status_; }
+    /// Empty if the answer is not eindb's own.
+    const std::string& code() const { return code_; }
     const std::optional<TextPosition>& place() const { return place_; }
 
 private:
     long status_;
+    std::string code_;
     std::optional<TextPosition> place_;
 };
 

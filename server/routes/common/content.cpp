@@ -105,16 +105,17 @@ void reply_value(Request& request, const Value& value, const Format& format,
 
 std::string info_text(const TensorInfo& info) { return json_text(info_json(info)); }
 
-void reply_outcome(Request& request, const storage::WriteResult& outcome,
-                   const std::optional<TableReport>& table,
-                   const std::optional<std::vector<std::string>>& deleted) {
+Reply info_reply(const TensorInfo& info) { return Reply::json(200, info_text(info)); }
+
+Reply outcome_reply(const storage::WriteResult& outcome, const std::optional<TableReport>& table,
+                    const std::optional<std::vector<std::string>>& deleted) {
     std::string tensors;
     for (const TensorInfo& info : outcome.tensors) {
         tensors.append(tensors.empty() ? "" : ",").append(info_text(info));
     }
     std::string more = table ? ",\"read\":" + report_json(*table) : "";
     if (deleted) more += ",\"deleted\":" + json_text(*deleted);
-    request.reply_json(
+    return Reply::json(
         200, fmt::format(R"({{"commit":{},"tensors":[{}]{}}})",
                          outcome.commit ? std::to_string(*outcome.commit) : "null", tensors, more));
 }

@@ -49,10 +49,11 @@ void reply_value(Request& request, const Value& value, const Format& format,
                  const EncodeOptions& options);
 
 std::string info_text(const TensorInfo& info);
+Reply info_reply(const TensorInfo& info);
 
 /// `{"commit", "tensors": [info...]}`, for a table how it was read, and what was deleted.
-void reply_outcome(Request& request, const storage::WriteResult& outcome,
-                   const std::optional<TableReport>& table = {},
-                   const std::optional<std::vector<std::string>>& deleted = {});
+Reply outcome_reply(const storage::WriteResult& outcome,
+                    const std::optional<TableReport>& table = {},
+                    const std::optional<std::vector<std::string>>& deleted = {});
 
 }  // namespace eindb::server

@@ -22,28 +22,45 @@ std::shared_ptr<storage::Transaction> DatabaseHandle::read() const {
     return view;
 }
 
+Reply DatabaseHandle::write(const storage::Session::Body& body, const Answer& answer) const {
+    return answer_write(*request_, answer, [&](std::optional<storage::Receipt> receipt) {
+        return write_with(body, std::move(receipt));
+    });
+}
+
 storage::WriteResult DatabaseHandle::write(const storage::Session::Body& body) const {
+    return write_with(body, receipt_without_reply(*request_));
+}
+
+storage::WriteResult DatabaseHandle::write_with(const storage::Session::Body& body,
+                                                std::optional<storage::Receipt> receipt) const {
     bool is_rerun = false;
     const auto run = [&](storage::Transaction& transaction) {
         if (std::exchange(is_rerun, true)) request_->restart_clock();
         if (request_->arguments().is_on(parameter::scan)) transaction.ignore_statistics();
         body(transaction);
     };
-    storage::WriteResult outcome = session_->write(transaction_options(*request_), run);
+    storage::TransactionOptions options = transaction_options(*request_);
+    options.receipt = std::move(receipt);
+    storage::WriteResult outcome = session_->write(options, run);
     if (outcome.commit || !outcome.tensors.empty()) request_->note_commit();
     return outcome;
 }
 
-TensorInfo DatabaseHandle::write_tensor(const std::string& name,
-                                        const storage::Session::Body& body) const {
-    const storage::WriteResult outcome = write([&](storage::Transaction& transaction) {
+Reply DatabaseHandle::write_tensor(const std::string& name, const storage::Session::Body& body,
+                                   const std::function<Reply(const TensorInfo&)>& answer) const {
+    const auto checked_body = [&](storage::Transaction& transaction) {
         check_preconditions(*request_, transaction, name);
         body(transaction);
+    };
+    return write(checked_body, [&](const storage::WriteResult& outcome) {
+        // A write that changed nothing is in no commit, so it is free to read.
+        const TensorInfo* const written = outcome.find(name);
+        const TensorInfo info = written != nullptr ? *written : read()->info(name, {});
+        Reply reply = answer(info);
+        reply.etag = etag_of(info);
+        return reply;
     });
-    const TensorInfo* const written = outcome.find(name);
-    TensorInfo info = written != nullptr ? *written : read()->info(name, {});
-    set_etag(*request_, info);
-    return info;
 }
 
 storage::TransactionOptions transaction_options(const Request& request) {

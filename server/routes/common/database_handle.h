@@ -2,11 +2,13 @@
 
 // How a request reaches the database.
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "server/request/request.h"
+#include "server/routes/common/answer.h"
 #include "server/routes/common/preconditions.h"
 
 namespace eindb::server {
@@ -19,15 +21,24 @@ public:
     /// The state that `commit=`, `at=` or `tag=` names, or else the present.
     std::shared_ptr<storage::Transaction> read() const;
 
-    /// As `storage::Session::write`, under the request's `transaction_options`. Read the body
-    /// first. A run after a conflict has the whole time limit again.
+    /// As `storage::Session::write`, under the request's `transaction_options`, and returns what
+    /// `answer` gives, for the caller to send. Read the body first. A run after a conflict has the
+    /// whole time limit again. A request writes once at most, since its `Idempotency-Key` is spent
+    /// with that.
+    [[nodiscard]] Reply write(const storage::Session::Body& body, const Answer& answer) const;
+
+    /// The same for one tensor, under the request's preconditions, and with its `ETag`.
+    [[nodiscard]] Reply write_tensor(const std::string& name, const storage::Session::Body& body,
+                                     const std::function<Reply(const TensorInfo&)>& answer) const;
+
+    /// Leaves the reply to the caller, for one that holds a secret and so must not be stored. A
+    /// repeated request gets only the route's usual status.
     storage::WriteResult write(const storage::Session::Body& body) const;
 
-    /// The same for one tensor, under the request's preconditions. Sets the `ETag`, and returns the
-    /// info that results.
-    TensorInfo write_tensor(const std::string& name, const storage::Session::Body& body) const;
-
 private:
+    storage::WriteResult write_with(const storage::Session::Body& body,
+                                    std::optional<storage::Receipt> receipt) const;
+
     Request* request_;
     std::shared_ptr<storage::Session> joined_;
     storage::Session* session_;

@@ -1,6 +1,7 @@
 #include "server/routes/common/preconditions.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "server/base/text.h"
 
@@ -74,8 +75,13 @@ void refuse_preconditions(const Request& request) {
     }
 }
 
+std::optional<std::string> etag_of(const TensorInfo& info) {
+    const auto tag = entity_tag(info);
+    return tag ? std::optional(fmt::format("\"{}\"", *tag)) : std::nullopt;
+}
+
 void set_etag(Request& request, const TensorInfo& info) {
-    if (entity_tag(info)) request.set_header("ETag", fmt::format("\"{}\"", *info.commit));
+    if (auto etag = etag_of(info)) request.set_header("ETag", std::move(*etag));
 }
 
 bool reply_if_unchanged(Request& request, const TensorInfo& info) {

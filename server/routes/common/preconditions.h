@@ -2,6 +2,8 @@
 
 // Entity tags and conditional requests (RFC 9110, section 13).
 
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "server/request/request.h"
@@ -18,6 +20,7 @@ void check_preconditions(const Request& request, storage::Transaction& transacti
 /// For writes to no one tensor, where a precondition could only be ignored.
 void refuse_preconditions(const Request& request);
 
+std::optional<std::string> etag_of(const TensorInfo& info);
 void set_etag(Request& request, const TensorInfo& info);
 
 /// For a read: sets the `ETag`, and returns true if it has answered 304.

@@ -56,13 +56,13 @@ void check_header(const Upload& upload, const TensorInfo& stored,
          stored.name);
 }
 
-void warn_of_header(Request& request, const std::vector<std::string>& names,
-                    const TensorInfo& written) {
+std::optional<std::string> header_warning(const std::vector<std::string>& names,
+                                          const TensorInfo& written) {
     const std::vector<std::string> stored = column_names(written, {});
-    if (names.size() != stored.size()) return;
-    if (const auto fault = misplaced_column(names, stored, stored))
-        request.warn(
-            fmt::format("{} of '{}', and a program writes by position", *fault, written.name));
+    if (names.size() != stored.size()) return std::nullopt;
+    const auto fault = misplaced_column(names, stored, stored);
+    if (!fault) return std::nullopt;
+    return fmt::format("{} of '{}', and a program writes by position", *fault, written.name);
 }
 
 std::string upload_reply(const TensorInfo& info, const Upload& upload) {

@@ -2,6 +2,7 @@
 
 // Tensors that arrive as files, and the guards that all ways of sending one share.
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,8 +29,8 @@ void check_header(const Upload& upload, const TensorInfo& stored,
                   const std::vector<Subscript>& subscripts);
 
 /// The same as a warning, for a program, which may have put the columns in order itself.
-void warn_of_header(Request& request, const std::vector<std::string>& names,
-                    const TensorInfo& written);
+std::optional<std::string> header_warning(const std::vector<std::string>& names,
+                                          const TensorInfo& written);
 
 /// The tensor's info, and for a table how it was read.
 std::string upload_reply(const TensorInfo& info, const Upload& upload);

@@ -18,6 +18,7 @@ from eindb._session import Snapshot
 from eindb._settings import settings
 from eindb._stored import StoredTensor, Version
 from eindb._tensor import Picture, Tensor
+from eindb._waiting import RunningRequest
 from eindb.errors import Error
 
 __version__ = "0.1.0"
@@ -33,6 +34,7 @@ __all__ = [
     "Dense",
     "Error",
     "Picture",
+    "RunningRequest",
     "Snapshot",
     "Sparse",
     "StoredTensor",

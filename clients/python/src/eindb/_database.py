@@ -8,18 +8,20 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from eindb import _converters, _files, errors
 from eindb._dtypes import dtype_name
 from eindb._expression import Part, identifier, program_of, session_of, spell, spell_call
 from eindb._files import FilePath
-from eindb._http import Request
+from eindb._http import DEFAULT_RETRIES, Request
 from eindb._libraries import is_from
 from eindb._names import tensor_path
 from eindb._session import Session, Snapshot
 from eindb._stored import StoredTensor, Version
 from eindb._storing import Chunks, body_of, saving, settings_of
 from eindb._tensor import Tensor
+from eindb._waiting import RunningRequest
 from eindb._warnings import warn
 
 if TYPE_CHECKING:
@@ -29,14 +31,21 @@ _NOTHING: Any = object()
 
 
 def connect(
-    url: str | None = None, token: str | None = None, *, ca_file: str | None = None
+    url: str | None = None,
+    token: str | None = None,
+    *,
+    ca_file: str | None = None,
+    timeout: float | None = None,
+    retries: int = DEFAULT_RETRIES,
 ) -> Database:
     """The database at `url`. No request is made yet.
 
     The defaults come from EINDB_URL (else http://127.0.0.1:8702), EINDB_TOKEN and EINDB_CA_FILE.
-    `ca_file` holds the certificates to trust for https.
+    `ca_file` holds the certificates to trust for https. A request that gets no word from the server
+    for `timeout` seconds is cancelled. One that meets a lost connection or a busy server is sent
+    again up to `retries` times, and a write is still made only once.
     """
-    Session.latest = Session(url, token, ca_file)
+    Session.latest = Session(url, token, ca_file, timeout, retries)
     return Database(Session.latest)
 
 
@@ -228,12 +237,13 @@ class Database(MutableMapping[str, Any]):
         isolation: str | None = None,
         context: str | None = None,
         scan: bool = False,
+        timeout: float | None = None,
     ) -> Any:
         """Runs a program, as one transaction, with `params` as its first locals.
 
         In the reply a dense tensor is a NumPy array, a sparse one a SciPy array, and one of rank 0
         a Python number. `isolation` is as for `transaction`, and `context` is what `context` gave.
-        `scan` reads every value, ignoring stored statistics.
+        `scan` reads every value, ignoring stored statistics. `timeout` replaces that of `connect`.
         """
         program = textwrap.dedent(program)
         params = params or {}
@@ -253,6 +263,7 @@ class Database(MutableMapping[str, Any]):
             "dry_run": dry_run or None,
             "isolation": isolation,
             "scan": scan or None,
+            "timeout": timeout,
         }
         try:
             return self._session.evaluate(whole, writes=not dry_run, context=context, **options)
@@ -312,6 +323,17 @@ class Database(MutableMapping[str, Any]):
             self._session, name, array, layout=layout, settings=settings, message=message
         )
         return StoredTensor(self._session, name)
+
+    # Running requests.
+
+    def ps(self) -> list[RunningRequest]:
+        """The requests that the server is working on and this token may see, oldest first."""
+        listing = self._session.manage("GET", "/v1/requests")
+        return [RunningRequest._from_json(entry) for entry in listing["requests"]]
+
+    def kill(self, id: str) -> None:
+        """Cancels a request, which then raises `CancelledError`, unless it has written already."""
+        self._session.manage("DELETE", f"/v1/requests/{quote(id, safe='')}")
 
     # Datasets of xarray.
 

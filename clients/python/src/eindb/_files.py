@@ -22,7 +22,13 @@ def upload(
 ) -> dict[str, Any]:
     with open(path, "rb") as file:
         length = os.path.getsize(path) if os.path.isfile(path) else None  # A pipe has none.
-        body = Body(lambda: iter(lambda: file.read(CHUNK_BYTES), b""), length)
+
+        def chunks() -> Iterator[bytes]:
+            if length is not None:
+                file.seek(0)
+            return iter(lambda: file.read(CHUNK_BYTES), b"")
+
+        body = Body(chunks, length, is_repeatable=length is not None)
         return dict(session.call(method, route, body, **parameters))
 
 

@@ -7,21 +7,26 @@ straight into an array's memory.
 from __future__ import annotations
 
 import http.client
+import io
 import json
+import math
 import os
+import secrets
 import selectors
 import ssl
 import time
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote, urlencode, urlsplit
 
-from eindb import errors
+from eindb import _retrying, errors
 from eindb._progress import Progress
+from eindb._sockets import await_response, keep_alive
+from eindb._waiting import Wait
 from eindb._warnings import warn
 
 Chunk = bytes | memoryview
@@ -30,17 +35,24 @@ CHUNK_BYTES = 4 << 20
 CONNECT_SECONDS = 30
 # A server may close an idle connection just as a write sets out, whose outcome is then unknown.
 LONGEST_IDLE_SECONDS = 5
+# Up to this length an answer is read at once, so that one which breaks off can be asked for again.
+SHORT_ANSWER_BYTES = 64 << 10
+# How long a chunk may take to send, without a `timeout`. The server may be making it wait its turn.
+LONGEST_STALL_SECONDS = 3600
+DEFAULT_RETRIES = 10
 
 _FAILURES = (OSError, http.client.HTTPException)
 
 
 @dataclass(frozen=True)
 class Body:
-    """`chunks` starts from the beginning on each call. Without a `length`, it is sent chunked."""
+    """Without a `length`, it is sent chunked."""
 
     chunks: Callable[[], Iterable[Chunk]]
     length: int | None = None
     content_type: str = "application/octet-stream"
+    is_repeatable: bool = True
+    """Whether `chunks` starts from the beginning on each call."""
 
     @staticmethod
     def of_text(text: str, content_type: str = "text/plain; charset=utf-8") -> Body:
@@ -58,6 +70,19 @@ class Request:
     accept: str = "application/json"
     writes: bool = False
 
+    @property
+    def is_repeatable(self) -> bool:
+        """A key keeps a write from being made twice, but not a change to a context's locals."""
+        changes_locals = self.parameters.get("context") and not self.parameters.get(
+            "discard_locals"
+        )
+        return not changes_locals and (self.body is None or self.body.is_repeatable)
+
+    @property
+    def only_tidies_up(self) -> bool:
+        """What it ends would expire anyway, so it is not worth waiting for a server to return."""
+        return self.method == "DELETE" and not self.writes
+
     def lost(self, reason: object) -> errors.Error:
         """The error for an answer that broke off, after all of the request was sent."""
         if self.writes:
@@ -72,9 +97,12 @@ class Response:
     """The body of a successful answer."""
 
     def __init__(self, raw: http.client.HTTPResponse, request: Request) -> None:
+        self.headers = raw.headers
         self.content_type = raw.headers.get_content_type()
         self.progress = Progress("receiving", raw.length)
         self._raw = raw
+        is_short = raw.length is not None and raw.length <= SHORT_ANSWER_BYTES
+        self._source = io.BytesIO(raw.read()) if is_short else raw
         self._request = request
 
     def read(self, count: int) -> bytes:
@@ -85,7 +113,7 @@ class Response:
 
     def fill(self, buffer: memoryview) -> None:
         while buffer:
-            count = self._guard(self._raw.readinto, buffer[:CHUNK_BYTES])
+            count = self._guard(self._source.readinto, buffer[:CHUNK_BYTES])
             if count == 0:
                 raise self._request.lost("it is too short")
             self.progress.advance(count)
@@ -93,7 +121,7 @@ class Response:
 
     def chunks(self) -> Iterator[bytes]:
         """All that is left."""
-        while chunk := self._guard(self._raw.read, CHUNK_BYTES):
+        while chunk := self._guard(self._source.read, CHUNK_BYTES):
             self.progress.advance(len(chunk))
             yield chunk
         if self._raw.length:
@@ -101,6 +129,9 @@ class Response:
 
     def read_all(self) -> bytes:
         return b"".join(self.chunks())
+
+    def close(self) -> None:
+        self._raw.close()
 
     def _guard(self, read: Callable[[Any], Any], argument: object) -> Any:
         try:
@@ -121,6 +152,21 @@ def _refusal(raw: http.client.HTTPResponse) -> errors.Error:
     return error
 
 
+def _reply_lost(raw: http.client.HTTPResponse) -> errors.Error:
+    error = errors.ReplyLostError(
+        "the write was made, but the connection broke, and the server does not keep a reply that "
+        "is long or holds a secret"
+    )
+    error.commit = int(raw.headers["Eindb-Commit"]) if "Eindb-Commit" in raw.headers else None
+    return error
+
+
+def _timed_out(wait: Wait) -> errors.Error:
+    return errors.QueryTimeoutError(
+        f"no answer came in {wait.limit} s, so the request was cancelled"
+    )
+
+
 def _was_closed(connection: http.client.HTTPConnection) -> bool:
     """An idle connection has nothing to read but its end."""
     with selectors.DefaultSelector() as selector:
@@ -137,20 +183,35 @@ def _close_all(idle: deque[tuple[http.client.HTTPConnection, float]]) -> None:
 class Transport:
     """The connections to one server. It may be shared by threads, forked and pickled."""
 
-    def __init__(self, url: str, token: str | None, ca_file: str | None) -> None:
+    def __init__(
+        self,
+        url: str,
+        token: str | None,
+        ca_file: str | None,
+        timeout: float | None = None,
+        retries: int = DEFAULT_RETRIES,
+    ) -> None:
+        if timeout is not None and not 0 < timeout < math.inf:
+            raise ValueError(f"timeout is a number of seconds above 0, or None; not {timeout!r}")
+        if retries < 0:
+            raise ValueError(f"retries is a count from 0 up, not {retries!r}")
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")
         self._address = urlsplit(self.url)
         if self._address.scheme not in ("http", "https") or not self._address.hostname:
             raise ValueError(f"{url!r} is not an address such as http://localhost:8702")
         self._token = token
         self._ca_file = ca_file
+        self._timeout = timeout
+        self._retries = retries
+        # What the server's answers have said; None until one comes, and after it has gone away.
+        self._honours_keys: bool | None = None
         self._tls: ssl.SSLContext | None = None
         self._process = os.getpid()
         self._idle: deque[tuple[http.client.HTTPConnection, float]] = deque()
         weakref.finalize(self, _close_all, self._idle)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Transport, (self.url, self._token, self._ca_file)
+        return Transport, (self.url, self._token, self._ca_file, self._timeout, self._retries)
 
     @property
     def account(self) -> tuple[str, str | None]:
@@ -162,34 +223,97 @@ class Transport:
     @contextmanager
     def open(self, request: Request) -> Iterator[Response]:
         """Raises unless the answer is a success. The block's exit checks that it was whole."""
-        connection, raw = self._exchange(request)
+        connection, response = self._exchange(request)
         try:
-            response = Response(raw, request)
             with closing(response.progress):
                 yield response
                 response.read_all()
         except BaseException:
-            raw.close()
+            response.close()
             connection.close()
             raise
         if connection.sock is not None:
             self._idle.append((connection, time.monotonic()))
         # A proxy may join the lines with commas, so the server percent-encodes its own.
-        for text in ",".join(raw.headers.get_all("Eindb-Warning", [])).split(","):
+        for text in ",".join(response.headers.get_all("Eindb-Warning", [])).split(","):
             if text.strip():
                 warn(errors.ServerWarning(unquote(text.strip())))
 
-    def _exchange(
-        self, request: Request
-    ) -> tuple[http.client.HTTPConnection, http.client.HTTPResponse]:
-        if reused := self._take_idle():
+    def _exchange(self, request: Request) -> tuple[http.client.HTTPConnection, Response]:
+        """Tries until an answer settles the request, or it may not be tried again."""
+        wait = Wait(self._side_request, self._longest_silence(request))
+        headers = {"X-Request-Id": wait.request_id}
+        if request.writes:
+            headers["Idempotency-Key"] = secrets.token_hex(16)
+        pauses = _retrying.pauses(self._retries, wait.limit)
+        doubt: errors.Error | None = None
+        was_reached = False
+        idle = self._take_idle()
+        while True:
             try:
-                return reused, self._ask(reused, request)
-            except errors.UnreachableError:
-                if request.writes:
+                connection = idle or self._connect(wait.limit)
+                was_reached = True
+                return connection, self._ask(connection, request, headers, wait)
+            except errors.Error as error:
+                if isinstance(error, errors.OutcomeUnknownError):
+                    doubt = doubt or error
+                may_retry = (
+                    _retrying.is_transient(error) and request.is_repeatable and not wait.is_over
+                )
+                # Any server may close an idle connection just as a read sets out.
+                was_stale = idle and not request.writes and isinstance(error, ConnectionError)
+                idle = None
+                if may_retry and (was_stale or self._await_retry(request, was_reached, pauses)):
+                    continue
+                if doubt is None or doubt is error or _retrying.settles_doubt(error):
                     raise
-        fresh = self._connect()
-        return fresh, self._ask(fresh, request)
+                raise doubt from error
+
+    def _longest_silence(self, request: Request) -> float | None:
+        given: Mapping[str, Any] = request.parameters
+        limit = self._timeout if given.get("timeout") is None else float(given["timeout"])
+        # A request that asks the server to wait for something is silent on purpose.
+        return limit + float(given.get("wait") or 0) if limit and limit > 0 else None
+
+    def _await_retry(self, request: Request, was_reached: bool, pauses: Iterator[float]) -> bool:
+        """False if there is to be none. A server that has never been seen is not waited for."""
+        is_worthwhile = was_reached if self._honours_keys is None else self._honours_keys
+        if not is_worthwhile or request.only_tidies_up:
+            return False
+        for pause in pauses:
+            time.sleep(pause)
+            if not request.writes or self._honours_keys:
+                return True
+            with suppress(OSError):
+                self._side_request(
+                    "GET", "/health", min(self._timeout or math.inf, CONNECT_SECONDS)
+                )
+                return bool(self._honours_keys)
+        self._honours_keys = None
+        return False
+
+    def _side_request(self, method: str, target: str, seconds: float) -> bytes:
+        """One attempt at a small request about another. Every failure is an `OSError`."""
+        with closing(self._connect(seconds)) as connection:
+            connection.sock.settimeout(seconds)
+            try:
+                connection.request(method, self._address.path + target, headers=self._credentials)
+                with self._noted(connection.getresponse()) as raw:
+                    return raw.read()
+            except http.client.HTTPException as failure:
+                raise ConnectionError(repr(failure)) from failure
+
+    def _noted(self, raw: http.client.HTTPResponse) -> http.client.HTTPResponse:
+        """A failure without the header may be a proxy's, so it says nothing about the server."""
+        if raw.headers.get("Eindb-Idempotency") == "1":
+            self._honours_keys = True
+        elif raw.status < 300:
+            self._honours_keys = False
+        return raw
+
+    @property
+    def _credentials(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self._token}"} if self._token else {}
 
     def _take_idle(self) -> http.client.HTTPConnection | None:
         if self._process != os.getpid():
@@ -203,16 +327,15 @@ class Transport:
                 connection.close()
         return None
 
-    def _connect(self) -> http.client.HTTPConnection:
+    def _connect(self, limit: float | None) -> http.client.HTTPConnection:
+        seconds = min(limit or math.inf, CONNECT_SECONDS)
         host = self._address.netloc
         connection: http.client.HTTPConnection
         if self._address.scheme == "https":
             self._tls = self._tls or ssl.create_default_context(cafile=self._ca_file)
-            connection = http.client.HTTPSConnection(
-                host, timeout=CONNECT_SECONDS, context=self._tls
-            )
+            connection = http.client.HTTPSConnection(host, timeout=seconds, context=self._tls)
         else:
-            connection = http.client.HTTPConnection(host, timeout=CONNECT_SECONDS)
+            connection = http.client.HTTPConnection(host, timeout=seconds)
         try:
             connection.connect()
         except OSError as failure:
@@ -220,37 +343,65 @@ class Transport:
             refused = isinstance(failure, ConnectionRefusedError)
             advice = "; start a server with `eindb serve`" if refused else ""
             raise errors.UnreachableError(f"cannot reach {self.url}: {failure}{advice}") from None
-        connection.sock.settimeout(None)  # The server's --timeout bounds a computation.
+        keep_alive(connection.sock)
         return connection
 
     def _ask(
-        self, connection: http.client.HTTPConnection, request: Request
-    ) -> http.client.HTTPResponse:
+        self,
+        connection: http.client.HTTPConnection,
+        request: Request,
+        headers: Mapping[str, str],
+        wait: Wait,
+    ) -> Response:
         """Closes the connection on any failure."""
         try:
-            sent = self._send(connection, request)
-            try:
-                raw = connection.getresponse()
-                if raw.status < 300:
-                    return raw
-                refusal = _refusal(raw)
-            except _FAILURES as failure:
-                if sent:
-                    raise request.lost(repr(failure)) from failure
-                raise errors.UnreachableError(f"the upload broke off ({failure!r})") from failure
-            # A proxy's own error says nothing about what the server behind it did.
-            if not refusal.code and raw.status >= 500:
-                raise request.lost(refusal)
-            raise refusal
-        except BaseException:
+            sent = self._send(connection, request, headers, wait)
+            return self._receive(connection, request, sent, wait)
+        except BaseException as failure:
             connection.close()
+            if isinstance(failure, KeyboardInterrupt) and self._honours_keys is not False:
+                wait.cancel()
             raise
 
-    def _send(self, connection: http.client.HTTPConnection, request: Request) -> bool:
+    def _receive(
+        self, connection: http.client.HTTPConnection, request: Request, sent: bool, wait: Wait
+    ) -> Response:
+        try:
+            wait.begin()
+            with ExitStack() as cleanup:
+                try:
+                    raw = cleanup.enter_context(await_response(connection, wait.on_silence))
+                finally:
+                    wait.end()
+                if self._noted(raw).headers.get("Eindb-Replayed") == "status":
+                    raise _reply_lost(raw)
+                if raw.status < 300:
+                    response = Response(raw, request)
+                    cleanup.pop_all()
+                    return response
+                refusal = _refusal(raw)
+        except _FAILURES as failure:
+            if wait.has_timed_out and not request.writes:
+                raise _timed_out(wait) from None
+            if sent:
+                raise request.lost(repr(failure)) from failure
+            raise errors.UnreachableError(f"the upload broke off ({failure!r})") from failure
+        if wait.has_timed_out and isinstance(refusal, errors.CancelledError):
+            raise _timed_out(wait)
+        # A proxy's own error says nothing about what the server behind it did.
+        if not refusal.code and raw.status >= 500:
+            raise request.lost(refusal)
+        raise refusal
+
+    def _send(
+        self,
+        connection: http.client.HTTPConnection,
+        request: Request,
+        identity: Mapping[str, str],
+        wait: Wait,
+    ) -> bool:
         """False if the server hung up first, in which case it may still have said why."""
-        headers = {"Accept": request.accept}
-        if self._token:
-            headers["Authorization"] = f"Bearer {self._token}"
+        headers = {"Accept": request.accept, **self._credentials, **identity}
         if "%2F" in request.path:  # By this the server can tell that a proxy has decoded it.
             headers["Eindb-Path"] = request.path
         body = request.body
@@ -268,10 +419,14 @@ class Transport:
 
         with closing(Progress("sending", body.length if body else None)) as progress:
             try:
+                connection.sock.settimeout(wait.limit or LONGEST_STALL_SECONDS)
                 chunks = counted(body.chunks()) if body else None
                 connection.request(request.method, target, chunks, headers)
             except errors.Error:
                 raise  # From the server that the body is being copied from.
+            except TimeoutError as failure:
+                wait.has_timed_out = True
+                raise errors.UnreachableError(f"the upload stalled ({failure!r})") from None
             except (ConnectionError, ssl.SSLError):
                 return False
         return True

@@ -1,4 +1,4 @@
-"""A progress bar on standard error, for transfers that last."""
+"""A progress bar on standard error, for transfers and computations that last."""
 
 from __future__ import annotations
 
@@ -25,6 +25,10 @@ def _is_wanted() -> bool:
     return sys.stderr.isatty() or "ipykernel" in sys.modules
 
 
+def _bar(share: float) -> str:
+    return f"[{'#' * int(share * BAR_WIDTH):-<{BAR_WIDTH}}] {share:4.0%}  "
+
+
 class Progress:
     """Counts bytes. The bar appears after a moment, and leaves no trace.
 
@@ -47,12 +51,20 @@ class Progress:
         _outer.reset(self._entry)
         self.close()
 
+    def is_due(self) -> bool:
+        """Whether it is time to draw."""
+        return time.monotonic() >= self._next_draw and _outer.get() in (None, self) and _is_wanted()
+
     def advance(self, count: int) -> None:
         self._done += count
-        now = time.monotonic()
-        if now >= self._next_draw and _outer.get() in (None, self) and _is_wanted():
-            self._next_draw = now + REDRAW_SECONDS
-            self._draw(self._line(now - self._start))
+        if self.is_due():
+            self._draw(self._line(time.monotonic() - self._start))
+
+    def show_work(self, is_waiting: bool, pass_number: int | None, share: float | None) -> None:
+        """Draws what the server says of a request, in place of bytes."""
+        verb = "waiting" if is_waiting else self._verb
+        counted = "" if share is None else f"pass {pass_number} {_bar(share)}"
+        self._draw(f"{verb} {counted}{time.monotonic() - self._start:.0f} s")
 
     def close(self) -> None:
         if self._drawn:
@@ -60,13 +72,11 @@ class Progress:
 
     def _line(self, seconds: float) -> str:
         mebibytes = self._done / 2**20
-        bar = ""
-        if self._total:
-            share = min(1.0, self._done / self._total)
-            bar = f"[{'#' * int(share * BAR_WIDTH):-<{BAR_WIDTH}}] {share:4.0%}  "
+        bar = _bar(min(1.0, self._done / self._total)) if self._total else ""
         rate = mebibytes / max(seconds, 1e-9)
         return f"{self._verb} {bar}{mebibytes:,.1f} MiB  {rate:,.1f} MiB/s"
 
     def _draw(self, line: str) -> None:
         print("\r" + line.ljust(self._drawn), end="" if line else "\r", file=sys.stderr, flush=True)
         self._drawn = len(line)
+        self._next_draw = time.monotonic() + REDRAW_SECONDS

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from eindb import _arrays, _pack, errors
-from eindb._http import Body, Request, Response, Transport
+from eindb._http import DEFAULT_RETRIES, Body, Request, Response, Transport
 from eindb._names import tensor_path
 from eindb._program import Program
 
@@ -39,11 +39,20 @@ class Session:
 
     latest: ClassVar[Session | None] = None
 
-    def __init__(self, url: str | None, token: str | None, ca_file: str | None) -> None:
+    def __init__(
+        self,
+        url: str | None,
+        token: str | None,
+        ca_file: str | None,
+        timeout: float | None = None,
+        retries: int = DEFAULT_RETRIES,
+    ) -> None:
         self.transport = Transport(
             url or os.environ.get("EINDB_URL") or DEFAULT_URL,
             token or os.environ.get("EINDB_TOKEN"),
             ca_file or os.environ.get("EINDB_CA_FILE") or None,
+            timeout,
+            retries,
         )
         self.url = self.transport.url
 

@@ -11,7 +11,7 @@ class Settings:
     """Whether `repr` has the server compute a tensor's summary."""
 
     progress: bool | None = None
-    """Whether long transfers show a bar. None means only on a terminal or in a notebook."""
+    """Whether long transfers and queries show a bar. None means on a terminal or in a notebook."""
 
     quiet_download_bytes: float = 32 << 20
     """The most that another library may fetch from a tensor without a `DownloadWarning`."""

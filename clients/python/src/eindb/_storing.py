@@ -56,7 +56,7 @@ def body_of(value: Any) -> Iterator[tuple[Body, str]]:
     if isinstance(value, Tensor):
         dtype, binary = value.schema[0], "npz" if value.layout == "sparse" else "npy"
         with value._server.stream(program_of([value]), format=binary) as response:
-            yield Body(response.chunks), dtype
+            yield Body(response.chunks, is_repeatable=False), dtype
     else:
         values = Values.of(value)
         yield values.body(), values.dtype

@@ -47,6 +47,14 @@ class OutcomeUnknownError(Error):
     code = "commit_unknown"
 
 
+class ReplyLostError(Error):
+    """A write was made, but its reply was lost, and was too long or too secret for the server to
+    keep. `commit` is the write's commit, if it made one.
+    """
+
+    commit: int | None = None
+
+
 class BadRequestError(Error, ValueError):
     """The request or its data makes no sense."""
 
@@ -101,6 +109,12 @@ class ConflictError(Error):
     code = "conflict"
 
 
+class CancelledError(Error):
+    """Someone cancelled the request, so nothing was written."""
+
+    code = "cancelled"
+
+
 class VersionGoneError(Error):
     """That version is no longer kept."""
 
@@ -150,7 +164,7 @@ class BusyError(Error):
 
 
 class QueryTimeoutError(Error, TimeoutError):
-    """The request ran longer than the server allows."""
+    """The request ran longer than the server, or `timeout`, allows."""
 
     code = "timeout"
 

@@ -1,0 +1,72 @@
+"""Sockets that notice a dead peer, and answers that tell their reader of each silence."""
+
+from __future__ import annotations
+
+import http.client
+import io
+import socket
+import time
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+SILENCE_SECONDS = 0.25
+
+# Not every system has each of these.
+_KEEPALIVE = {"TCP_KEEPIDLE": 15, "TCP_KEEPALIVE": 15, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 6}
+
+
+def keep_alive(sock: socket.socket) -> None:
+    """Has the system break the connection about 45 seconds after the peer's machine is gone."""
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for name, value in _KEEPALIVE.items():
+        if hasattr(socket, name):
+            sock.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+
+
+class _PatientReader(io.RawIOBase):
+    """Unlike the file that a socket makes, this can be read again after a time-out."""
+
+    def __init__(self, sock: socket.socket, on_silence: Callable[[float], None]) -> None:
+        self._sock = sock
+        self._on_silence = on_silence
+        # While this file is open, closing the connection leaves the socket readable.
+        self._hold = sock.makefile("rb", buffering=0)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        silent_since = None
+        while True:
+            try:
+                return self._sock.recv_into(buffer)
+            except TimeoutError as error:
+                if error.errno is not None:
+                    raise  # The system has given the connection up.
+            silent_since = silent_since or time.monotonic() - SILENCE_SECONDS
+            self._on_silence(time.monotonic() - silent_since)
+
+    def close(self) -> None:
+        self._hold.close()
+        super().close()
+
+
+def await_response(
+    connection: http.client.HTTPConnection, on_silence: Callable[[float], None]
+) -> http.client.HTTPResponse:
+    """As `getresponse`. Whenever the answer stalls, also later in its body, `on_silence` is told a
+    few times a second for how long it has, and may raise to end the wait.
+    """
+
+    def respond(sock: socket.socket, *arguments: Any, **options: Any) -> http.client.HTTPResponse:
+        reader = io.BufferedReader(_PatientReader(sock, on_silence))
+        source: Any = SimpleNamespace(makefile=lambda mode: reader)
+        return http.client.HTTPResponse(source, *arguments, **options)
+
+    connection.sock.settimeout(SILENCE_SECONDS)
+    connection.response_class = respond  # type: ignore[assignment]
+    try:
+        return connection.getresponse()
+    finally:
+        del connection.response_class  # An idle connection must not keep its owner alive.
