@@ -23,6 +23,7 @@ RUNNABLE_PAGES = [
     "inspection.md",
     "labels.md",
     "language.md",
+    "requests.md",
     "sparse.md",
 ]
 
