@@ -47,8 +47,11 @@ def writes(server):
     yield "rechunk", "POST", "/v1/tensors/a/rechunk?chunks=2", None
     yield "patch_info", "PATCH", "/v1/tensors/a/info", {"attrs": {"unit": "K"}}
     yield "query", "POST", "/v1/query.npy", "a += 1\na.sort()\nnp.random.random(3)"
+    yield "put_tag", "PUT", "/v1/tags/v1?message=first", None
+    yield "delete_tag", "DELETE", "/v1/tags/v1", None
     yield "revert", "POST", f"/v1/revert?commit={first}", None
     yield "prune_history", "DELETE", "/v1/tensors/a/history?before=3", None
+    yield "prune_prefix", "DELETE", f"/v1/history?before={last_commit(server)}", None
     yield "import", "POST", "/v1/import?prefix=m/", npz(w=np.ones(3))
     txn = begin(server)
     server.put("b", [1], txn=txn)
@@ -65,7 +68,7 @@ STORE_NOTHING = """begin abort create_snapshot end_snapshot create_context end_c
 
 
 def test_every_write_is_answered_again_without_being_made_again(serve):
-    server = serve("--token", "secret", token="secret")
+    server = serve()
     sent = []
     for route, *request in writes(server):
         before = last_commit(server)
