@@ -87,8 +87,6 @@ void add_limit_flags(Flags& flags, ServeFlags& given) {
     flags.count("max-list-length", config.language.list_length, "Items in a program's list");
     flags.size("max-string-size", config.language.string_bytes, "A program's string");
     flags.size("max-program-memory", config.language.memory_bytes, "A program's lists and graph");
-    flags.seconds("idempotency-ttl", given.idempotency_seconds,
-                  "How long the key and the reply of a write are kept", 0.001);
     flags.count("max-graph-nodes", config.engine.max_graph_nodes, "Operations in one plan");
     flags.count("max-dense-elements", config.engine.max_dense_elements, "Elements in one walk");
     flags.count("max-connections", transport.max_connections, "Open connections");
@@ -102,6 +100,8 @@ void add_limit_flags(Flags& flags, ServeFlags& given) {
     flags.seconds("idle-timeout", transport.idle_seconds, "The wait for a client or a turn", 0.001);
     flags.seconds("transaction-timeout", given.transaction_idle_seconds,
                   "The life of an idle transaction", 0.001);
+    flags.seconds("idempotency-ttl", given.idempotency_seconds,
+                  "How long the key and the reply of a write are kept", 0.001);
     flags.seconds("drain-timeout", transport.drain_seconds, "The wait for requests when stopping");
 }
 

@@ -81,7 +81,7 @@ def test_every_write_is_answered_again_without_being_made_again(serve):
 
     end = last_commit(server)
     server.kill()
-    server.start()
+    server.restart()
     for route, request, first in sent:
         again = keyed(server, route, *request)
         assert essence(again) == essence(first) and again.headers["Eindb-Replayed"] == "reply"

@@ -233,6 +233,7 @@ class Transport:
             connection.close()
             raise
         if connection.sock is not None:
+            connection.sock.settimeout(None)
             self._idle.append((connection, time.monotonic()))
         # A proxy may join the lines with commas, so the server percent-encodes its own.
         for text in ",".join(response.headers.get_all("Eindb-Warning", [])).split(","):
