@@ -32,6 +32,8 @@ def db(shared_server):
     """The shared server, without any tensors. A test that restarts a server uses `serve`."""
     if shared_server.process.poll() is not None:
         shared_server.start()
+    for fork in shared_server.request("GET", "/v1/forks").json()["forks"]:
+        shared_server.request("DELETE", "/v1/fork", prefix=fork["prefix"]).ok()
     while names := shared_server.names():
         for name in names:
             shared_server.request("DELETE", tensor_path(name), force=True).ok()

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "clients/cli/actions/actions.h"
+#include "clients/cli/actions/forks.h"
 #include "clients/cli/terminal/failure.h"
 
 namespace eindb::cli {
@@ -87,6 +88,14 @@ public:
         const auto set = [&parameters = parameters(), name = parameter_name(flags)](
                              const std::string& value) { parameters[name] = value; };
         app_->add_option_function<std::string>(flags, set, help);
+        return *this;
+    }
+
+    /// An argument that must be given, and goes to the server as the query parameter `name`.
+    Command& required_parameter(const std::string& placeholder, const std::string& name,
+                                const std::string& help) {
+        parameter(placeholder + ",--" + name, help);
+        app_->get_option("--" + name)->required();
         return *this;
     }
 
@@ -301,6 +310,42 @@ void add_database_commands(CLI::App& app, const std::shared_ptr<CommandContext>&
         .examples({"eindb backup monday.tar", "mkdir copy && eindb backup - | tar -x -C copy"});
 }
 
+void add_fork_commands(CLI::App& app, const std::shared_ptr<CommandContext>& run) {
+    Command(app, run, "diff", "Compare two states of the tensors under a prefix", run_diff)
+        .parameter("start,--prefix", "Only names that start with this")
+        .parameter("--from", "A commit or a tag (default for a fork: when made or last merged)")
+        .parameter("--to", "A commit or a tag (default: now)")
+        .parameter("--from-prefix", "Compare with the tensors under this other prefix")
+        .prints_a_table()
+        .examples({"eindb diff model/ --from v1 --to v2", "eindb diff trial/",
+                   "eindb diff trial/ --from-prefix model/"});
+
+    Command(app, run, "fork", "Copy a prefix, so that it can be merged back", run_fork)
+        .required_parameter("origin", "prefix", "The prefix to copy")
+        .required_parameter("copy", "to", "The prefix of the copies")
+        .reads_the_past()
+        .parameter("--chain", "sync (the default) or block, for the copies")
+        .parameter("-m,--message", "A note for the history")
+        .prints_a_table()
+        .examples({"eindb fork model/ trial/", "eindb fork model/ fix/ --tag v1"});
+
+    Command(app, run, "merge", "Bring what changed in a fork back to its origin", run_merge)
+        .required_parameter("fork", "prefix", "The fork's prefix")
+        .parameter("--prefer", "Whose change to keep in a conflict: fork or origin")
+        .flag("--dry-run", "Say what would change, but write nothing")
+        .parameter("-m,--message", "A note for the history")
+        .prints_a_table()
+        .examples({"eindb merge trial/ -m 'tuned'", "eindb merge trial/ --prefer fork"});
+
+    Command(app, run, "forks", "List forks", run_forks).prints_a_table().examples({"eindb forks"});
+
+    Command(app, run, "unfork", "End a fork, and free what it kept for a merge", run_unfork)
+        .required_parameter("fork", "prefix", "The fork's prefix")
+        .flag("--drop", "Delete its tensors too")
+        .flag("-f,--force", "With --drop, delete block tensors too, with their history")
+        .examples({"eindb unfork trial/ --drop"});
+}
+
 /// `eindb --token T serve` must not start a server that has no token.
 void refuse_misplaced_options(const CLI::App& app) {
     if (app.count("--url") + app.count("--token") + app.count("--ca-file") == 0) return;
@@ -326,6 +371,7 @@ void add_commands(CLI::App& app, FileFormats formats) {
     add_tensor_commands(app, invocation);
     add_program_commands(app, invocation);
     add_database_commands(app, invocation);
+    add_fork_commands(app, invocation);
 }
 
 }  // namespace eindb::cli

@@ -15,6 +15,7 @@ Routes metadata_routes();
 Routes transaction_routes();
 Routes tag_routes();
 Routes history_routes();
+Routes fork_routes();
 Routes context_routes();
 Routes request_routes();
 Routes archive_routes();
@@ -27,7 +28,7 @@ Routes console_routes();
 /// A request is matched in this order, so the most frequent come first.
 inline constexpr std::array route_files{
     query_routes,   value_routes,   metadata_routes,   transaction_routes, tag_routes,
-    history_routes, context_routes, archive_routes,    zarr_routes,        tinychain_routes,
+    history_routes, fork_routes, context_routes, archive_routes,    zarr_routes,        tinychain_routes,
     request_routes, openapi_routes, monitoring_routes, console_routes,
 };
 

@@ -2,6 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <utility>
+
 #include "core/base/error.h"
 #include "storage/transactions/transaction.h"
 
@@ -43,6 +46,32 @@ std::string replaced_attrs(std::string_view attrs, std::string_view members) {
     nlohmann::json removal = parse_attrs(members);
     for (nlohmann::json& value : removal) value = nullptr;
     return patched_attrs(patched_attrs(attrs, removal.dump()), members);
+}
+
+std::vector<std::string> differing_attrs(std::string_view a, std::string_view b) {
+    if (a == b) return {};
+    const nlohmann::json ours = parse_attrs(a);
+    const nlohmann::json theirs = parse_attrs(b);
+    std::vector<std::string> names;
+    for (const auto& attr : ours.items()) {
+        const auto other = theirs.find(attr.key());
+        if (other == theirs.end() || other->dump() != attr.value().dump())
+            names.push_back(attr.key());
+    }
+    for (const auto& attr : theirs.items()) {
+        if (!ours.contains(attr.key())) names.push_back(attr.key());
+    }
+    std::ranges::sort(names);
+    return names;
+}
+
+std::string copied_attrs(std::string_view attrs, std::string_view source,
+                         const std::vector<std::string>& names) {
+    if (names.empty()) return std::string(attrs);
+    nlohmann::json all = parse_attrs(source);
+    nlohmann::json members = nlohmann::json::object();
+    for (const std::string& name : names) members[name] = std::move(all[name]);
+    return replaced_attrs(attrs, members.dump());
 }
 
 }  // namespace eindb::storage

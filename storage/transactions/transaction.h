@@ -9,6 +9,7 @@
 
 #include "core/tensor/catalog.h"
 #include "core/tensor/staging.h"
+#include "storage/transactions/forks.h"
 #include "storage/transactions/history.h"
 #include "storage/transactions/rights.h"
 
@@ -113,6 +114,21 @@ public:
     virtual void drop_tag(std::string_view name) = 0;
     /// In name order.
     virtual std::vector<TagInfo> tags() = 0;
+
+    /// These cost what differs, and not what is stored.
+    virtual PrefixDifference diff(const PrefixState& from, const PrefixState& to) = 0;
+    /// Copies `origin` to a free prefix, and keeps the copies readable as the fork's base. This and
+    /// `merge` must be all that their commit writes, since the base is that commit's state.
+    virtual void fork(const PrefixState& origin, std::string_view prefix, Chain chain) = 0;
+    /// Makes the fork's changes since its base in its origin too, and moves the base to now.
+    /// Without `prefer`, conflicts throw `UnsettledMerge`.
+    virtual MergeReport merge(std::string_view prefix, std::optional<Prefer> prefer) = 0;
+    /// Forgets a fork's origin and base, and leaves its tensors. This and `merge` throw
+    /// `not_found`.
+    virtual void unfork(std::string_view prefix) = 0;
+    virtual std::optional<ForkInfo> find_fork(std::string_view prefix) = 0;
+    /// In the order of their prefixes.
+    virtual std::vector<ForkInfo> forks() = 0;
 
     /// The same as `Database::stager`.
     virtual Stager& stager() = 0;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "storage/transactions/rebase.h"
+#include "storage/transactions/revision.h"
 #include "storage/transactions/transaction.h"
 #include "storage/values/dense_write.h"
 
@@ -78,7 +79,19 @@ public:
     /// Adds, replaces or removes one. Throws `version_gone` unless all that it holds is still kept.
     void put_hold(std::string_view key, const std::optional<Hold>& hold);
 
+    // In workspace_forks.cpp.
+    PrefixDifference diff(const PrefixState& from, const PrefixState& to) override;
+    void fork(const PrefixState& origin, std::string_view prefix, Chain chain) override;
+    MergeReport merge(std::string_view prefix, std::optional<Prefer> prefer) override;
+    void unfork(std::string_view prefix) override;
+    std::optional<ForkInfo> find_fork(std::string_view prefix) override;
+    std::vector<ForkInfo> forks() override;
+
 private:
+    class Subtree;
+    ForkInfo existing_fork(std::string_view prefix);
+    void require_own_commit() const;
+
     /// Both check the right to read, and make the transaction depend on the name. The first also
     /// sees documents.
     WorkingState look_up(std::string_view name);
@@ -106,6 +119,9 @@ private:
     /// `old`, which may be empty, as a new generation of that type and without values yet.
     WorkingState replacement(std::string_view name, const WorkingState& old, const TensorType& type,
                              const PutOptions& options, Rows rows = Rows::fixed);
+    /// Makes the next version of `old`; or if that is empty, a new tensor with `new_chain`.
+    TensorInfo revise(std::string_view name, const WorkingState& old, Revision revision,
+                      Chain new_chain);
     /// Gives a `replacement` its values.
     void fill(std::string_view name, WorkingState& state, const TensorPtr& values,
               const Predecessor& predecessor, Reuse reuse);

@@ -150,6 +150,23 @@ WorkingState Workspace::replacement(std::string_view name, const WorkingState& o
     return state;
 }
 
+TensorInfo Workspace::revise(std::string_view name, const WorkingState& old, Revision revision,
+                             Chain new_chain) {
+    validate_name(name);
+    WorkingState state = old;
+    if (const std::optional<Content>& content = revision.content) {
+        if (!revision.continues)
+            state = replacement(name, old, content->type,
+                                {.chain = old ? old.version->chain : new_chain});
+        adopt(state, *content);
+        redescribe(state).type = content->type;
+    }
+    Version& version = redescribe(state);
+    version.attrs = std::move(revision.attrs);
+    version.dims = std::move(revision.dims);
+    return set_and_report(name, std::move(state));
+}
+
 TensorPtr Workspace::source_of(const TensorPtr& values) {
     TensorPtr source = untracked(values);
     const StoredTensor* stored = StoredTensor::behind(*source, store_.blobs);
@@ -385,15 +402,10 @@ std::vector<TensorInfo> Workspace::revert(std::string_view prefix, const When& w
     std::vector<TensorInfo> reverted;
     for (const auto& item : past) {
         const std::string& name = item.first;
-        const Version& old = *item.second.version;
-        const WorkingState current = look_up(name);
-        WorkingState state = replacement(name, current, old.type, {});
-        adopt(state, with_tensor_name(name, [&] { return item.second.content(store_.blobs); }));
-        Version& version = redescribe(state);
-        version.attrs = old.attrs;
-        version.dims = old.dims;
-        if (!current) version.chain = old.chain;
-        reverted.push_back(set_and_report(name, std::move(state)));
+        Revision copy =
+            with_tensor_name(name, [&] { return Revision::copy_of(store_.blobs, item.second); });
+        reverted.push_back(
+            revise(name, look_up(name), std::move(copy), item.second.version->chain));
     }
     return reverted;
 }

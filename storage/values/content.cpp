@@ -77,6 +77,8 @@ void Content::check_room_for_tiles(Index written) const {
 }
 
 std::vector<Region> changed_regions(const Content& before, const Content& after) {
+    if (!have_same_blocks(before, after))
+        return {whole(std::max(before.type.shape, after.type.shape))};
     const Zones old_zones = before.zones();
     const Zones new_zones = after.zones();
     std::vector<Region> regions;
@@ -87,7 +89,7 @@ std::vector<Region> changed_regions(const Content& before, const Content& after)
             if (!old) return;
             // A block of the tail loses rows when they go into tiles.
             Region was = old_zones.region(key);
-            if (!changed || (!was.empty() && was[0].start < regions.back()[0].start))
+            if (!changed || intersection(was, regions.back()) != was)
                 regions.push_back(std::move(was));
         });
     if (before.packing.tail || after.packing.tail)

@@ -92,8 +92,14 @@ struct Content {
     void check_room_for_tiles(Index written) const;
 };
 
-/// The regions outside which two states of one generation are sure to agree, in the row-major order
-/// of their first elements. `after` has at least as many rows, and the regions may overlap.
+/// Whether dense states that differ at most in their rows have the same elements under each key of
+/// a tile, as those of one generation do.
+inline bool have_same_blocks(const Content& a, const Content& b) {
+    return a.type.dtype == b.type.dtype && a.packing.cell == b.packing.cell;
+}
+
+/// The regions outside which two such states are sure to agree, in the row-major order of their
+/// first elements. Rows that only one has count as zeros in the other, and the regions may overlap.
 std::vector<Region> changed_regions(const Content& before, const Content& after);
 
 /// The state that a write replaces, whose blocks and pages serve again where they have not changed.

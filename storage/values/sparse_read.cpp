@@ -164,4 +164,29 @@ sparse::Cursor entry_differences(const Blobs& blobs, const Content& before, cons
     return std::make_unique<EntryDifferences>(blobs, before, after);
 }
 
+Array PageLookup::values_at(const Entries& places) {
+    const SlotTable::Map& pages = content_.table.slots();
+    const std::size_t item = item_size(content_.type.dtype);
+    Array values = Array::zeros(content_.type.dtype, {places.count()});
+    for (Index i = 0; i < places.count() && !pages.empty();) {
+        check_job();
+        auto page = pages.floor(coordinate_key(sparse::coordinate_at(places, i)));
+        if (page->second != page_) {
+            entries_ = decode_page(blobs_, *page->second, content_.type);
+            page_ = page->second;
+            passed_ = 0;
+        }
+        const Index end = ++page == pages.end()
+                              ? places.count()
+                              : sparse::count_before(places, key_coordinate(page->first));
+        for (const Index count = entries_.count(); i < end; ++i) {
+            while (passed_ < count && compare_entries(entries_, passed_, places, i) < 0) ++passed_;
+            if (passed_ == count || compare_entries(entries_, passed_, places, i) != 0) continue;
+            std::memcpy(values.mutable_data() + i * item, entries_.values.data() + passed_ * item,
+                        item);
+        }
+    }
+    return values;
+}
+
 }  // namespace eindb::storage

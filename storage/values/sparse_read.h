@@ -21,4 +21,23 @@ sparse::Cursor scan_pages(const Blobs& blobs, std::shared_ptr<const Content> con
 /// cost follows the pages that the two do not share.
 sparse::Cursor entry_differences(const Blobs& blobs, const Content& before, const Content& after);
 
+/// Finds the values of a sparse tensor at coordinates that come in order, decoding only the pages
+/// that they fall in.
+class PageLookup {
+public:
+    /// `content` must outlive it.
+    PageLookup(const Blobs& blobs, const Content& content) : blobs_(blobs), content_(content) {}
+
+    /// The values at the coordinates of `places`, which follow those of the call before.
+    Array values_at(const Entries& places);
+
+private:
+    const Blobs& blobs_;
+    const Content& content_;
+    /// The open page, its entries, and how many of those lie before the last coordinate.
+    SlotPtr page_;
+    Entries entries_;
+    Index passed_ = 0;
+};
+
 }  // namespace eindb::storage

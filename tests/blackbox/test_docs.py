@@ -19,6 +19,7 @@ RUNNABLE_PAGES = [
     "dates-and-strings.md",
     "durability.md",
     "examples.md",
+    "forks.md",
     "http.md",
     "inspection.md",
     "labels.md",

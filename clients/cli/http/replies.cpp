@@ -1,35 +1,14 @@
 #include "clients/cli/http/replies.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
+
+#include "clients/cli/http/json.h"
 
 namespace eindb::cli {
 
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-template <class Reader>
-auto read_reply(std::string_view body, Reader reader) {
-    try {
-        return reader(Json::parse(body));
-    } catch (const Json::exception&) {
-        throw Failure(fmt::format("this is not an eindb server's answer: {}",
-                                  printable(first_characters(body, 200))));
-    }
-}
-
-/// For people: strings bare, null as nothing, and a space after each comma of a list.
-std::string plain(const Json& value) {
-    if (value.is_null()) return "";
-    if (value.is_string()) return value.get<std::string>();
-    if (!value.is_array()) return value.dump();
-    std::string items;
-    for (const Json& item : value) items += (items.empty() ? "" : ", ") + item.dump();
-    return "[" + items + "]";
-}
 
 TensorEntry tensor_entry(const Json& info) {
     const Json& stored_bytes = info.at("stored_bytes");

@@ -10,6 +10,24 @@ namespace {
 
 using Fault = FragileDisk::Fault;
 
+/// The kind of each step of the workload, from 1.
+ModelStep::Kind kind_of_step(int step) {
+    using enum ModelStep::Kind;
+    switch (step) {
+        case 1:
+        case 16: return replacing_import;
+        case 4: return fork;
+        case 7:
+        case 21: return tag;
+        case 12:
+        case 23: return merge;
+        case 26: return drop_tag;
+        case 28: return prune;
+        case 29: return unfork;
+        default: return writes;
+    }
+}
+
 /// Runs a mixed workload through whatever faults the disk has in store, checking as it goes.
 class Ordeal {
 public:
@@ -19,7 +37,10 @@ public:
         std::mt19937_64 random(seed);
         if (!survives([&] { rig_.open(); })) return;
         std::optional<Reservation> hog;
-        for (int step = 1; step <= 24 && commit(ModelStep(stored_, random)); ++step) {
+        for (int step = 1; step <= 30; ++step) {
+            const ModelStep next(stored_, random, kind_of_step(step));
+            if (next.kind != kind_of_step(step)) follows_plan_ = false;
+            if (!commit(next)) return;
             // Without working memory, patches wait for their commit on disk.
             if (step == 18)
                 hog = Reservation::attempt(Reservation::capacity() - Reservation::claimed());
@@ -29,12 +50,15 @@ public:
         }
     }
 
+    /// Whether each step was of its kind, which a failed one may prevent.
+    bool follows_plan() const { return follows_plan_; }
+
     /// The database holds what was acknowledged, and perhaps the one commit that was in doubt.
     void check() {
         const auto transaction = rig_.db->read({});
-        const Model found = model_of(*transaction);
+        const ModelDatabase found = ModelDatabase::of(*rig_.db);
         REQUIRE((found == stored_ || found == in_doubt_));
-        for (const auto& [name, tensor] : found) transaction->verify(name);
+        for (const auto& [name, tensor] : found.tensors) transaction->verify(name);
         stored_ = found;
         in_doubt_.reset();
     }
@@ -72,15 +96,18 @@ private:
     }
 
     Rig& rig_;
-    Model stored_;
-    std::optional<Model> in_doubt_;
+    ModelDatabase stored_;
+    std::optional<ModelDatabase> in_doubt_;
+    bool follows_plan_ = true;
 };
 
 void sweep_faults(std::uint64_t seed, std::uint64_t stride) {
     std::uint64_t calls = 0;
     {
         Rig rig(Rig::tiny_blocks);
-        Ordeal(rig).run(seed);
+        Ordeal ordeal(rig);
+        ordeal.run(seed);
+        REQUIRE(ordeal.follows_plan());
         calls = rig.disk->calls();
         REQUIRE(rig.disk->bytes_punched() > 0);
     }
@@ -96,9 +123,7 @@ void sweep_faults(std::uint64_t seed, std::uint64_t stride) {
             ordeal.check();
 
             // Nothing that the fault left behind stays for good.
-            rig.write([](Transaction& transaction) {
-                for (const std::string& name : transaction.names("")) transaction.drop(name, true);
-            });
+            remove_everything(*rig.db);
             rig.db->reclaim();
             REQUIRE(rig.disk->bytes("/data/segments/") == 0);
         }

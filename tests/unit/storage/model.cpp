@@ -1,6 +1,7 @@
 #include "tests/unit/storage/model.h"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <utility>
 
@@ -14,7 +15,30 @@ constexpr Index columns = ModelTensor::columns;
 
 class StepMaker {
 public:
-    StepMaker(Model& model, std::mt19937_64& random) : model_(model), random_(random) {}
+    StepMaker(ModelDatabase& database, std::mt19937_64& random)
+        : model_(database.tensors), random_(random) {
+        for (const auto& [prefix, fork] : database.forks) prefixes_.push_back(prefix);
+    }
+
+    /// As the route does it. The file has two of the three names that a prefix may have.
+    std::vector<storage::Session::Body> replacing_import() {
+        const std::string prefix = any_prefix();
+        std::set<std::string> members{prefix + "x", prefix + "y", prefix + "z"};
+        model_.erase(members.extract(std::next(members.begin(), below(3))).value());
+        std::vector<storage::Session::Body> writes{[=](Transaction& transaction) {
+            for (const std::string& name : transaction.names(prefix)) {
+                if (!members.contains(name)) transaction.drop_keeping_history(name);
+            }
+        }};
+        for (const std::string& name : members) writes.push_back(put(name));
+        return writes;
+    }
+
+    storage::Session::Body prune_prefix() {
+        return [prefix = any_prefix()](Transaction& transaction) {
+            transaction.prune_prefix(prefix, transaction.snapshot());
+        };
+    }
 
     storage::Session::Body next() {
         const std::string name = any_name();
@@ -40,7 +64,11 @@ private:
     Index small_or_below(Index limit) {
         return below(below(2) == 0 ? std::min<Index>(2, limit) : limit);
     }
-    std::string any_name() { return {static_cast<char>('a' + below(4))}; }
+    std::string any_prefix() { return prefixes_[below(std::ssize(prefixes_))]; }
+    std::string any_name() {
+        const std::string prefix = any_prefix();
+        return prefix + static_cast<char>('x' + below(3));
+    }
     Layout any_layout() { return below(2) == 0 ? Layout::dense : Layout::sparse; }
     WriteOp any_op() { return below(3) == 0 ? WriteOp::add : WriteOp::set; }
 
@@ -176,23 +204,35 @@ private:
 
     Model& model_;
     std::mt19937_64& random_;
+    std::vector<std::string> prefixes_{"a/"};
     std::set<std::string> written_;
 };
 
 }  // namespace
 
-Model model_of(Transaction& transaction) {
+Model model_of(Transaction& transaction, std::string_view prefix) {
     Model model;
-    for (const TensorInfo& info : transaction.list("", "", SIZE_MAX).tensors) {
+    for (const TensorInfo& info : transaction.list(prefix, "", SIZE_MAX).tensors) {
         model[info.name] = {info.type.layout, info.chain, info.version,
                             numbers_in(transaction.read(info.name, {}))};
     }
     return model;
 }
 
-ModelStep::ModelStep(Model before, std::mt19937_64& random) : after(std::move(before)) {
+ModelStep::ModelStep(ModelDatabase before, std::mt19937_64& random, Kind wanted)
+    : after(std::move(before)), kind(wanted) {
     StepMaker maker(after, random);
-    for (std::uint64_t count = 1 + random() % 3; count > 0; --count) writes.push_back(maker.next());
+    if (kind == Kind::replacing_import) {
+        writes = maker.replacing_import();
+    } else if (kind == Kind::prune) {
+        writes = {maker.prune_prefix()};
+    } else if (const storage::Session::Body step = step_with_holds(after, random, kind)) {
+        writes = {step};
+    } else {
+        kind = Kind::writes;
+        for (std::uint64_t left = 1 + random() % 3; left > 0; --left)
+            writes.push_back(maker.next());
+    }
 }
 
 void ModelStep::operator()(Transaction& transaction) const {

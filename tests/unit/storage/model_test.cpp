@@ -1,6 +1,9 @@
-// Random writes of every kind, to both layouts, against plain vectors.
+// Random writes of every kind, to both layouts, with tags, forks and merges, against plain vectors.
 
 #include "tests/unit/storage/model.h"
+
+#include <array>
+#include <set>
 
 #include "core/tensor/cursors.h"
 #include "tests/support/catch.h"
@@ -33,18 +36,46 @@ void check_past(Rig& rig, const Model& model, std::uint64_t commit) {
     }
 }
 
+/// A `block` tensor that an import has left out is still there at the commit before.
+void check_those_left_out(Rig& rig, const Model& before, const Model& after, std::uint64_t commit) {
+    rig.db->reclaim();
+    for (const auto& [name, tensor] : before) {
+        if (tensor.chain == Chain::block && !after.contains(name))
+            REQUIRE(rig.get(name, {.commit = commit}) == tensor.values);
+    }
+}
+
+ModelStep::Kind any_kind(std::mt19937_64& random) {
+    using enum ModelStep::Kind;
+    constexpr std::array others{
+        replacing_import, prune, tag, drop_tag, fork, fork, merge, merge, merge, merge, unfork};
+    return random() % 3 == 0 ? others.at(random() % others.size()) : writes;
+}
+
 void follow_model(std::uint64_t seed, int steps) {
     Rig rig(Rig::tiny_blocks);
     rig.open();
     std::mt19937_64 random(seed);
+    ModelDatabase model;
+    // By commit.
     std::vector<Model> history{{}};
+    std::set<ModelStep::Kind> kinds;
     std::optional<storage::SnapshotInfo> snapshot;
 
     for (int step = 1; step <= steps; ++step) {
         CAPTURE(seed, step);
-        const ModelStep next(history.back(), random);
-        REQUIRE(rig.write(next).commit == step);
-        history.push_back(next.after);
+        const ModelStep next(model, random, step == 1 ? ModelStep::Kind::writes : any_kind(random));
+        kinds.insert(next.kind);
+        // Only a merge or a pruning may find nothing to do.
+        if (const auto commit = rig.write(next).commit) {
+            REQUIRE(commit == history.size());
+            history.push_back(next.after.tensors);
+        } else {
+            REQUIRE((next.kind == ModelStep::Kind::merge || next.kind == ModelStep::Kind::prune));
+        }
+        if (next.kind == ModelStep::Kind::replacing_import)
+            check_those_left_out(rig, model.tensors, next.after.tensors, history.size() - 2);
+        model = next.after;
 
         if (step % 2 == 0) rig.disk->become_tight();
         if (random() % 5 == 0) rig.db->reclaim();
@@ -60,10 +91,12 @@ void follow_model(std::uint64_t seed, int steps) {
             }
             snapshot = rig.db->create_snapshot(std::chrono::hours(1));
         }
-        const std::uint64_t past = step - random() % std::min(step, 12);
+        const std::uint64_t past =
+            history.size() - 1 - random() % std::min<std::size_t>(history.size() - 1, 12);
         check_past(rig, history[past], past);
-        REQUIRE(model_of(*rig.db->read({})) == history.back());
+        REQUIRE(ModelDatabase::of(*rig.db) == model);
     }
+    if (steps >= 250) REQUIRE(kinds.size() == 8);
     const auto transaction = rig.db->read({});
     for (const auto& [name, tensor] : history.back()) {
         transaction->verify(name);

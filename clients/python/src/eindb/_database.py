@@ -14,6 +14,7 @@ from eindb import _converters, _files, errors
 from eindb._dtypes import dtype_name
 from eindb._expression import Part, identifier, program_of, session_of, spell, spell_call
 from eindb._files import FilePath
+from eindb._forks import Forks
 from eindb._http import DEFAULT_RETRIES, Request
 from eindb._libraries import is_from
 from eindb._names import tensor_path
@@ -49,7 +50,7 @@ def connect(
     return Database(Session.latest)
 
 
-class Database(MutableMapping[str, Any]):
+class Database(Forks, MutableMapping[str, Any]):
     """Maps names to `StoredTensor`s; assigning is `put`. Threads may share it."""
 
     def __init__(self, session: Session) -> None:

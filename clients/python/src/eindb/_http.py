@@ -146,6 +146,8 @@ def _refusal(raw: http.client.HTTPResponse) -> errors.Error:
         details = json.loads(text)["error"]
         error = errors._for_code(details["code"], details["message"])
         error.line, error.column = details.get("line"), details.get("column")
+        if isinstance(error, errors.ConflictError):
+            error.conflicts = details.get("conflicts", ())
     except (ValueError, KeyError, TypeError):
         error = errors.Error(f"HTTP status {raw.status}: {text[:200].decode(errors='replace')}")
     error.status = raw.status

@@ -5,6 +5,9 @@ Its warnings are at the end.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
 from numpy.linalg import LinAlgError
 
 
@@ -104,9 +107,13 @@ class NotFoundError(Error, KeyError):
 
 
 class ConflictError(Error):
-    """The write conflicts with the state of the database, or with another transaction."""
+    """The write conflicts with the state of the database, or with another transaction.
+
+    For a merge, `conflicts` lists the places.
+    """
 
     code = "conflict"
+    conflicts: Sequence[dict[str, Any]] = ()
 
 
 class CancelledError(Error):
