@@ -1,6 +1,7 @@
 // Comparing, forking and merging the tensors under a prefix.
 
-#include <algorithm>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -153,26 +154,42 @@ std::string prefix_of_fork(const Request& request) {
     fail(ErrorCode::bad_request, "say with prefix= which fork is meant");
 }
 
+/// Calls `attempt` with the commit of the base, if `prefix` is a fork. Another request may merge or
+/// end the fork meanwhile, and so free that state; then it starts again.
+template <class Attempt>
+auto with_base(const DatabaseHandle& database, std::string_view prefix, Attempt attempt) {
+    const auto present_base = [&] {
+        const std::optional<storage::ForkInfo> fork = database.read()->find_fork(prefix);
+        return fork ? std::optional(fork->commit) : std::nullopt;
+    };
+    while (true) {
+        const std::optional<std::uint64_t> base = present_base();
+        try {
+            return attempt(base);
+        } catch (const Error& error) {
+            if (error.code() != ErrorCode::version_gone || present_base() == base) throw;
+        }
+    }
+}
+
 void diff_tensors(Request& request) {
     const UrlArguments& arguments = request.arguments();
     const std::string prefix = arguments.text(parameter::prefix).value_or("");
-    storage::PrefixState from{arguments.text(parameter::from_prefix).value_or(prefix),
-                              commit_or_tag(arguments, parameter::diff_from)};
+    const storage::PrefixState from{arguments.text(parameter::from_prefix).value_or(prefix),
+                                    commit_or_tag(arguments, parameter::diff_from)};
+    const storage::PrefixState to{prefix, commit_or_tag(arguments, parameter::diff_to)};
     const DatabaseHandle database(request);
-    const auto view = database.read();
-    if (!arguments.has(parameter::diff_from) && !arguments.has(parameter::from_prefix)) {
-        const std::optional<storage::ForkInfo> fork = view->find_fork(prefix);
-        if (!fork) {
-            fail(
-                ErrorCode::bad_request,
-                "'{:.255}' is not a fork, so say with from= which commit or tag to compare it with",
-                prefix);
-        }
-        from.when.commit = fork->commit;
-    }
+    const auto since_base = [&](std::optional<std::uint64_t> base) {
+        if (base) return database.read()->diff({prefix, {.commit = base}}, to);
+        fail(ErrorCode::bad_request,
+             "'{:.255}' is not a fork, so say with from= which commit or tag to compare it with",
+             prefix);
+    };
 
     const storage::PrefixDifference found =
-        view->diff(from, {prefix, commit_or_tag(arguments, parameter::diff_to)});
+        arguments.has(parameter::diff_from) || arguments.has(parameter::from_prefix)
+            ? database.read()->diff(from, to)
+            : with_base(database, prefix, since_base);
     if (found.compared == 0)
         request.warn(fmt::format("no name starts with '{:.255}' in either state", prefix));
     Json changed = Json::array();
@@ -221,10 +238,13 @@ void merge_tensors(Request& request) {
         report = transaction.merge(prefix, prefer);
         for (const std::string& name : report.added) validate_addressable_name(name);
     };
+    const auto answer = [&](const storage::WriteResult& outcome) {
+        return merge_reply(report, outcome);
+    };
+    const DatabaseHandle database(request);
     try {
-        request.reply(DatabaseHandle(request).write(body, [&](const storage::WriteResult& outcome) {
-            return merge_reply(report, outcome);
-        }));
+        request.reply(
+            with_base(database, prefix, [&](auto) { return database.write(body, answer); }));
     } catch (const storage::UnsettledMerge& unsettled) {
         const ErrorReply plain = error_reply(unsettled);
         Json detailed = Json::parse(plain.body);

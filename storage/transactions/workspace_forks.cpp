@@ -190,14 +190,8 @@ MergeReport Workspace::merge(std::string_view prefix, std::optional<Prefer> pref
             (old ? report.changed : report.added).push_back(name);
         }
     };
-    try {
-        for (const std::string& ending : united(base.endings(), fork.endings()))
-            with_tensor_name(fork.name(ending), [&] { merge_tensor(ending); });
-    } catch (const Error& error) {
-        if (error.code() != ErrorCode::version_gone) throw;
-        fail(ErrorCode::conflict, "another request merged or ended the fork '{}' meanwhile",
-             prefix);
-    }
+    for (const std::string& ending : united(base.endings(), fork.endings()))
+        with_tensor_name(fork.name(ending), [&] { merge_tensor(ending); });
 
     if (!prefer && !report.conflicts.empty()) throw UnsettledMerge(std::move(report));
     if (has_moved) put_hold(fork_key(prefix), Hold{info.prefix, Hold::own_commit});

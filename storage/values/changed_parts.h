@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/parallel.h"
+#include "core/base/progress.h"
 #include "storage/values/stored_tensor.h"
 
 namespace eindb::storage {
@@ -31,12 +32,16 @@ public:
     /// order, until that returns false.
     template <class Compute, class Take>
     void for_each(Compute compute, Take take) const {
+        const CountedLoop loop(size());
         for (auto next = parts_.begin(); next != parts_.end();) {
             std::vector<const Part*> round;
             for (; next != parts_.end() && std::ssize(round) < 16 * thread_count(); ++next)
                 round.push_back(&*next);
             std::vector<decltype(compute(*round[0]))> results(round.size());
-            parallel_for(std::ssize(round), [&](Index i) { results[i] = compute(*round[i]); });
+            parallel_for(std::ssize(round), [&](Index i) {
+                const CountedLoop::Step step(loop);
+                results[i] = compute(*round[i]);
+            });
             for (std::size_t i = 0; i < round.size(); ++i) {
                 if (!take(*round[i], results[i])) return;
             }

@@ -1,5 +1,6 @@
 """Differences, forks and merges: each documented case, their refusals, and what they cost."""
 
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import ml_dtypes
@@ -230,14 +231,26 @@ def test_merges_lose_no_write_that_races_with_them(db):
             if row < 2:
                 merge(db, prefix).ok()
 
-    with ThreadPoolExecutor(4) as pool:
-        writers = [pool.submit(fill, row) for row in range(4)]
-        while not writers[2].done():
+    def keep_merging(writer):
+        while not writer.done():
             merge(db, "f2/").ok()
-        for writer in writers:
-            writer.result()
+            diff(db, "f2/").ok()
+
+    with ThreadPoolExecutor(6) as pool:
+        writers = [pool.submit(fill, row) for row in range(4)]
+        for task in writers + [pool.submit(keep_merging, writers[2]) for _ in range(2)]:
+            task.result()
     merge(db, "f2/").ok()
     assert (db.get("a/w") == 1).all()
+
+
+def test_a_repeated_merge_gets_the_first_reply(forked):
+    forked.query('db["b/w"][0, 0] = 7').ok()
+    key = {"Idempotency-Key": uuid.uuid4().hex}
+    first = merge(forked, headers=key).json()
+    forked.query('db["b/w"][0, 0] = 8').ok()
+    assert merge(forked, headers=key).json() == first
+    assert forked.get("a/w")[0, 0] == 7
 
 
 def test_a_fork_can_be_merged_after_a_crash(serve):
