@@ -2,6 +2,7 @@
 
 import itertools
 from contextlib import ExitStack
+from urllib.parse import quote
 
 import pytest
 
@@ -29,11 +30,13 @@ def shared_server(tmp_path_factory):
 
 @pytest.fixture
 def db(shared_server):
-    """The shared server, without any tensors. A test that restarts a server uses `serve`."""
+    """The shared server, emptied. A test that restarts a server uses `serve`."""
     if shared_server.process.poll() is not None:
         shared_server.start()
     for fork in shared_server.request("GET", "/v1/forks").json()["forks"]:
         shared_server.request("DELETE", "/v1/fork", prefix=fork["prefix"]).ok()
+    for tag in shared_server.request("GET", "/v1/tags").json()["tags"]:
+        shared_server.request("DELETE", f"/v1/tags/{quote(tag['name'], safe='')}").ok()
     while names := shared_server.names():
         for name in names:
             shared_server.request("DELETE", tensor_path(name), force=True).ok()

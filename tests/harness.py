@@ -261,8 +261,8 @@ class Server(Client):
     def __exit__(self, *exception: object) -> None:
         self.stop()
 
-    def start(self) -> None:
-        command = [self.binary, "serve", "--data", self.data, "--port", 0, *self.flags]
+    def start(self, port: int = 0) -> None:
+        command = [self.binary, "serve", "--data", self.data, "--port", port, *self.flags]
         with self.log_file.open("ab") as log:
             self.process = subprocess.Popen(
                 [str(word) for word in command], stdout=subprocess.PIPE, stderr=log, env=self.env

@@ -12,6 +12,7 @@
 
 #include "clients/cli/actions/actions.h"
 #include "clients/cli/actions/forks.h"
+#include "clients/cli/actions/versions.h"
 #include "clients/cli/terminal/failure.h"
 
 namespace eindb::cli {
@@ -108,6 +109,13 @@ public:
         return *this;
     }
 
+    /// A flag that the command itself looks at.
+    Command& own_flag(const std::string& flags, bool CommandLine::* field,
+                      const std::string& help) {
+        app_->add_flag(flags, invocation_->arguments.*field, help);
+        return *this;
+    }
+
     /// `--format`, whose help lists the formats that have `ability`.
     Command& format(bool FileFormat::* ability, const std::string& fallback) {
         const std::string choices = invocation_->endpoint.formats.list(ability);
@@ -121,7 +129,8 @@ public:
 
     Command& reads_the_past() {
         return parameter("--commit", "Read as of this commit")
-            .parameter("--at", "Read as of this RFC 3339 time");
+            .parameter("--at", "Read as of this RFC 3339 time")
+            .parameter("--tag", "Read as of this tag");
     }
 
     Command& writes_a_version() {
@@ -236,14 +245,49 @@ void add_tensor_commands(CLI::App& app, const std::shared_ptr<CommandContext>& r
     Command(app, run, "rm", "Delete tensors", run_rm)
         .required("names", &CommandLine::names, "The tensors to delete")
         .flag("-f,--force", "Delete block tensors too, with their history")
+        .flag("--keep-history", "Delete block tensors too, but leave their past readable")
         .examples({"eindb rm a b", "eindb rm --force w"});
+}
 
-    Command(app, run, "log", "Show a tensor's versions, newest first", run_log)
-        .required("name", &CommandLine::name, "The tensor")
-        .parameter("-n,--limit", "At most this many versions")
-        .parameter("--before", "Only versions older than this one")
+void add_version_commands(CLI::App& app, const std::shared_ptr<CommandContext>& run) {
+    Command(app, run, "log", "Show a tensor's versions or a prefix's commits, newest first",
+            run_log)
+        .optional("name", &CommandLine::name, "The tensor, or a prefix that ends in a slash")
+        .parameter("--prefix", "Show the commits under this prefix (default: all)")
+        .exclusive("name", "--prefix")
+        .parameter("-n,--limit", "At most this many")
+        .parameter("--before", "Only those older than this version or commit")
         .prints_a_table()
-        .examples({"eindb log w -n 10"});
+        .examples({"eindb log w -n 10", "eindb log model/"});
+
+    Command(app, run, "tag", "Name the state of a prefix and keep it, or list the tags", run_tag)
+        .optional("name", &CommandLine::tag_name, "The tag to make (default: list them)")
+        .parameter("start,--prefix", "Only names that start with this")
+        .reads_the_past()
+        .parameter("-m,--message", "A note to keep with the tag")
+        .own_flag("-d,--delete", &CommandLine::deletes, "Delete the tag, and free what it kept")
+        .prints_a_table()
+        .examples({"eindb tag v1 model/ -m 'the first release'", "eindb tag", "eindb tag -d v1"});
+
+    Command(app, run, "revert", "Write a past state of a prefix as new versions", run_revert)
+        .parameter("start,--prefix", "Only names that start with this (default: the tag's prefix)")
+        .reads_the_past()
+        .flag("--replace", "Delete the tensors that have been added since")
+        .parameter("-m,--message", "A note for the history")
+        .prints_a_table()
+        .examples({"eindb revert --tag v1 --replace", "eindb revert model/ --commit 12"});
+
+    Command(app, run, "prune", "Drop the old versions under a prefix", run_prune)
+        .required_parameter("start", "prefix", "Only names that start with this")
+        .parameter("--before", "The oldest commit that is to stay readable")
+        .examples({"eindb prune model/ --before 120"});
+
+    Command(app, run, "watch", "Print the names under a prefix as they change", run_watch)
+        .parameter("start,--prefix", "Only names that start with this")
+        .parameter("--since", "Start after this commit (default: the latest)")
+        .optional("-n,--count", &CommandLine::count, "Stop after this many reports")
+        .prints_a_table()
+        .examples({"eindb watch model/", "eindb watch model/ --since 12 -n 1 --format json"});
 }
 
 void add_program_commands(CLI::App& app, const std::shared_ptr<CommandContext>& run) {
@@ -285,6 +329,7 @@ void add_database_commands(CLI::App& app, const std::shared_ptr<CommandContext>&
             run_import)
         .required("file", &CommandLine::input, "A file of named tensors, a table, or -")
         .parameter("--prefix", "Put this before each name")
+        .flag("--replace", "Delete the other tensors under the prefix")
         .format(&FileFormat::holds_named_tensors, "detected")
         .writes_a_version()
         .reads_a_table()
@@ -369,6 +414,7 @@ void add_commands(CLI::App& app, FileFormats formats) {
     app.parse_complete_callback([&app] { refuse_misplaced_options(app); });
 
     add_tensor_commands(app, invocation);
+    add_version_commands(app, invocation);
     add_program_commands(app, invocation);
     add_database_commands(app, invocation);
     add_fork_commands(app, invocation);

@@ -44,6 +44,9 @@ public:
         expect_request();
     }
 
+    /// What a parked request keeps may refer to this exchange.
+    ~BeastConnection() override { parked_.reset(); }
+
     bool serve() override {
         const Job::Scope scope(&job_);
         try {
@@ -90,14 +93,19 @@ public:
         return body_size_ ? read_counted(text) : read_chunked(text);
     }
 
-    void park(double seconds, Parked::Subscribe subscribe) override {
+    void park(double seconds, Parked::Subscribe subscribe, std::shared_ptr<void> kept) override {
         constexpr double year = 365 * 86400;
         const Clock::time_point end = arrival_ + to_duration(std::min(seconds, year));
         if (Clock::now() >= end || context_.stopping) return;
         if (unread_ != body_size_.value_or(0))
             fail(ErrorCode::bad_request, "this request takes no body");
         job_.check();
-        throw Parked{end, std::move(subscribe)};
+        throw Parked{end, std::move(subscribe), std::move(kept)};
+    }
+
+    std::shared_ptr<void> take_kept() override {
+        std::optional<Parked> parked = std::exchange(parked_, std::nullopt);
+        return parked ? std::move(parked->kept) : nullptr;
     }
 
     void respond(const ResponseHead& head, std::string_view body) override {
@@ -228,7 +236,7 @@ private:
     bool answer() {
         std::optional<Error> refusal;
         try {
-            if (!std::exchange(parked_, std::nullopt)) parse_header();
+            if (!parked_) parse_header();
         } catch (const Error& error) {
             refusal = error;
         }
@@ -236,6 +244,7 @@ private:
             context_.application->refuse(*this, *refusal);
         } else {
             context_.application->handle(*this);
+            parked_.reset();
         }
 
         if (!answered_) {

@@ -36,6 +36,8 @@ struct Parked {
 
     std::chrono::steady_clock::time_point deadline;
     Subscribe subscribe;
+    /// Whatever the application wants back from `Exchange::take_kept`.
+    std::shared_ptr<void> kept;
 };
 
 struct ResponseHead {
@@ -68,7 +70,9 @@ public:
     /// once it is woken, `seconds` have passed since it arrived, its client hangs up, or the server
     /// stops. If the time is up or the server is stopping already, it returns instead. None of the
     /// body may have been read, and no response begun.
-    virtual void park(double seconds, Parked::Subscribe subscribe) = 0;
+    virtual void park(double seconds, Parked::Subscribe subscribe, std::shared_ptr<void> kept) = 0;
+    /// Null unless the request has been parked.
+    virtual std::shared_ptr<void> take_kept() = 0;
 
     /// Sends a whole response.
     virtual void respond(const ResponseHead& head, std::string_view body) = 0;

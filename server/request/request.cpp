@@ -50,7 +50,8 @@ private:
 Request::Request(Shared& shared, http::Exchange& exchange)
     : shared_(&shared),
       exchange_(&exchange),
-      id_(request_id(exchange)),
+      listing_(std::static_pointer_cast<RunningRequests::Entry>(exchange.take_kept())),
+      id_(listing_ ? listing_->id() : request_id(exchange)),
       turn_(shared, exchange.job()),
       body_(shared, exchange, turn_) {
     set_header("X-Content-Type-Options", "nosniff");
@@ -65,8 +66,14 @@ void Request::run(const RouteMatch& match, std::string_view query, Caller caller
     if (const auto seconds = arguments_.number(parameter::timeout))
         turn_.lower_time_limit(*seconds);
     body_.check_headers();
-    listing_.emplace(shared_->running, *exchange_,
-                     RunningRequests::Entry::Identity{id_, owner(), author(), match.route->id});
+    if (listing_) {
+        listing_->set_parked(nullptr);
+        check_job();
+    } else {
+        listing_ = std::make_shared<RunningRequests::Entry>(
+            shared_->running, *exchange_,
+            RunningRequests::Entry::Identity{id_, std::string(owner()), author(), match.route->id});
+    }
 
     const auto key = header("Idempotency-Key");
     if (!key) return handle();
@@ -143,9 +150,12 @@ void Request::hold_memory(std::size_t bytes, std::string_view purpose) {
 }
 
 void Request::park_until(storage::AwaitedCommit awaited, double seconds) {
-    exchange_->park(seconds, [&database = database(), awaited = std::move(awaited)](auto wake) {
+    auto subscribe = [&database = database(), &listing = *listing_,
+                      awaited = std::move(awaited)](http::Parked::Wake wake) {
+        listing.set_parked(wake);
         return database.subscribe(awaited, std::move(wake));
-    });
+    };
+    exchange_->park(seconds, std::move(subscribe), listing_);
 }
 
 void Request::note_commit() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -133,8 +134,9 @@ private:
     UrlArguments arguments_;
     Caller caller_;
 
+    /// It outlasts this object if the request is parked.
+    std::shared_ptr<RunningRequests::Entry> listing_;
     std::string id_;
-    std::optional<RunningRequests::Entry> listing_;
     std::optional<IdempotencyKey> key_;
 
     Turn turn_;

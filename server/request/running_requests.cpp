@@ -53,6 +53,12 @@ void RunningRequests::Entry::set_program(std::string_view text) {
     program_ = std::move(start);
 }
 
+void RunningRequests::Entry::set_parked(http::Parked::Wake wake) {
+    const std::lock_guard lock(all_->mutex_);
+    wake_ = std::move(wake);
+    if (wake_ && is_cancelled_) wake_();
+}
+
 void RunningRequests::Entry::make_final() {
     const std::lock_guard lock(all_->mutex_);
     is_final_ = true;
@@ -67,7 +73,7 @@ bool RunningRequests::Entry::matches(const Filter& filter) const {
 RunningRequest RunningRequests::Entry::describe() const {
     const JobAccount& account = *exchange_->job().account();
     return {
-        .id = std::string(identity_.id),
+        .id = identity_.id,
         .author = identity_.author,
         .route = std::string(identity_.route),
         .method = std::string(exchange_->method()),
@@ -75,7 +81,7 @@ RunningRequest RunningRequests::Entry::describe() const {
         .peer = std::string(exchange_->peer()),
         .program = program_,
         .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(),
-        .is_waiting = account.waits > 0,
+        .is_waiting = account.waits > 0 || wake_ != nullptr,
         .progress = progress_of(account)};
 }
 
@@ -91,10 +97,13 @@ std::vector<RunningRequest> RunningRequests::list(const Filter& filter) const {
 bool RunningRequests::cancel(const Filter& filter) {
     bool found = false;
     const std::lock_guard lock(mutex_);
-    for (const Entry* entry : entries_) {
+    for (Entry* entry : entries_) {
         if (!entry->matches(filter)) continue;
         found = true;
-        if (!entry->is_final_) entry->exchange_->job().set_interrupted(true);
+        if (entry->is_final_) continue;
+        entry->is_cancelled_ = true;
+        entry->exchange_->job().set_interrupted(true);
+        if (entry->wake_) entry->wake_();
     }
     return found;
 }

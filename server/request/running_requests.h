@@ -40,12 +40,12 @@ public:
         std::optional<std::string> id;
     };
 
-    /// Lists a request while it lives. All that it is given must outlive it.
+    /// Lists a request while it lives, parked or not. The exchange and the route must outlive it.
     class Entry {
     public:
         struct Identity {
-            std::string_view id;
-            std::string_view owner;
+            std::string id;
+            std::string owner;
             std::optional<std::string> author;
             std::string_view route;
         };
@@ -55,6 +55,9 @@ public:
         Entry(const Entry&) = delete;
         Entry& operator=(const Entry&) = delete;
 
+        const std::string& id() const { return identity_.id; }
+        /// While the request is parked, cancelling it calls `wake`. Null says that it runs again.
+        void set_parked(http::Parked::Wake wake);
         void set_program(std::string_view text);
         /// For the request's own thread.
         const std::optional<std::string>& program() const { return program_; }
@@ -73,6 +76,8 @@ public:
         std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
         std::list<Entry*>::iterator place_;
         std::optional<std::string> program_;
+        http::Parked::Wake wake_;
+        bool is_cancelled_ = false;
         bool is_final_ = false;
     };
 

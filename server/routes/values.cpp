@@ -17,6 +17,8 @@ namespace parameter {
 
 constexpr UrlParameter op{"op", Kind::word, "`set` (the default) or `add`.", "set add"};
 constexpr UrlParameter force{"force", Kind::flag, "Needed to delete a `block` tensor."};
+constexpr UrlParameter keep_history{
+    "keep_history", Kind::flag, "Leaves the past of a `block` tensor readable until it is pruned."};
 constexpr UrlParameter depth{"depth", Kind::natural, "Levels of sub-tensors to summarise."};
 constexpr UrlParameter verbose{"verbose", Kind::flag, "Adds the values to a summary."};
 constexpr UrlParameter color{"color", Kind::flag, "Colours a summary for a terminal."};
@@ -266,6 +268,8 @@ void delete_tensor(Request& request) {
     const std::string name = tensor_name(request);
     const auto body = [&](storage::Transaction& transaction) {
         check_preconditions(request, transaction, name);
+        if (request.arguments().is_on(parameter::keep_history))
+            return transaction.drop_keeping_history(name);
         transaction.drop(name, request.arguments().is_on(parameter::force));
     };
     request.reply(DatabaseHandle(request).write(body, no_content));
@@ -312,7 +316,8 @@ Routes value_routes() {
          .handle = delete_tensor,
          .id = "delete_tensor",
          .summary = "Delete a tensor",
-         .parameters = UrlParameters{&parameter::force} + writing_parameters(),
+         .parameters =
+             UrlParameters{&parameter::force, &parameter::keep_history} + writing_parameters(),
          .gives = payload::none,
          .statuses = {204}},
         {.methods = "POST PUT",

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <span>
 #include <utility>
 
 #include "core/base/settings.h"
@@ -10,21 +9,11 @@
 namespace eindb::storage {
 namespace {
 
-std::span<const std::string> starting_with(const std::vector<std::string>& sorted,
-                                           std::string_view prefix) {
-    const auto first = std::lower_bound(sorted.begin(), sorted.end(), prefix);
-    return {first, std::partition_point(first, sorted.end(), [&](const std::string& name) {
-                return name.starts_with(prefix);
-            })};
-}
+constexpr std::size_t most_touch_bytes = std::size_t{8} << 20U;
+
+std::size_t touch_weight(std::string_view name) { return 128 + name.size(); }
 
 }  // namespace
-
-std::size_t CommitFeed::Recent::bytes() const {
-    std::size_t total = sizeof(Recent);
-    for (const std::string& name : names) total += sizeof(std::string) + name.size();
-    return total;
-}
 
 CommitFeed::Subscription CommitFeed::subscribe(const AwaitedCommit& awaited, Wake wake) {
     const std::lock_guard lock(mutex_);
@@ -48,10 +37,11 @@ CommitFeed::Subscription CommitFeed::subscribe(const AwaitedCommit& awaited, Wak
 bool CommitFeed::has_come(const AwaitedCommit& awaited) const {
     if (awaited.after >= announced_) return false;
     if (!awaited.prefix || awaited.after < forgotten_) return true;
-    const auto first = std::ranges::upper_bound(recent_, awaited.after, {}, &Recent::commit);
-    return std::any_of(first, recent_.end(), [&](const Recent& recent) {
-        return recent.commit <= announced_ && !starting_with(recent.names, *awaited.prefix).empty();
-    });
+    for (const auto& [name, commit] : touches_) {
+        if (commit <= awaited.after) break;
+        if (commit <= announced_ && name.starts_with(*awaited.prefix)) return true;
+    }
+    return false;
 }
 
 std::optional<std::set<std::string>> CommitFeed::touched_since(std::string_view prefix,
@@ -59,37 +49,50 @@ std::optional<std::set<std::string>> CommitFeed::touched_since(std::string_view 
     const std::lock_guard lock(mutex_);
     if (since < forgotten_) return std::nullopt;
     std::set<std::string> names;
-    for (auto recent = recent_.rbegin(); recent != recent_.rend() && recent->commit > since;
-         ++recent) {
-        for (const std::string& name : starting_with(recent->names, prefix)) names.insert(name);
+    for (const auto& [name, commit] : touches_) {
+        if (commit <= since) break;
+        if (name.starts_with(prefix)) names.insert(name);
     }
     return names;
 }
 
-void CommitFeed::record(std::uint64_t commit, std::vector<std::string> names) {
-    std::ranges::sort(names);
+void CommitFeed::record(std::uint64_t commit, const std::vector<std::string_view>& names) {
     const std::lock_guard lock(mutex_);
-    recent_bytes_ += recent_.emplace_back(Recent{commit, std::move(names)}).bytes();
+    for (const std::string_view name : names) {
+        if (const auto known = by_name_.find(name); known != by_name_.end()) {
+            touches_.splice(touches_.begin(), touches_, known->second);
+            touches_.front().commit = commit;
+        } else {
+            touches_.push_front({std::string(name), commit});
+            by_name_.emplace(touches_.front().name, touches_.begin());
+            touch_bytes_ += touch_weight(name);
+        }
+    }
 }
 
-void CommitFeed::announce() {
-    constexpr std::size_t most_bytes = std::size_t{2} << 20U;
+void CommitFeed::announce(std::uint64_t commit) {
     const std::lock_guard lock(mutex_);
-    announced_ = recent_.back().commit;
-    wake_up_to(announced_);
-    for (const std::string& name : recent_.back().names) wake_prefixes_of(name);
+    for (const Touch& touch : touches_) {
+        if (touch.commit <= announced_) break;
+        wake_prefixes_of(touch.name);
+    }
+    announced_ = commit;
+    wake_up_to(commit);
 
-    while (recent_bytes_ > std::min(most_bytes, settings().memory_bytes / 256)) {
-        forgotten_ = recent_.front().commit;
-        recent_bytes_ -= recent_.front().bytes();
-        recent_.pop_front();
+    while (touch_bytes_ > std::min(most_touch_bytes, settings().memory_bytes / 256)) {
+        const Touch& oldest = touches_.back();
+        forgotten_ = oldest.commit;
+        touch_bytes_ -= touch_weight(oldest.name);
+        by_name_.erase(oldest.name);
+        touches_.pop_back();
     }
 }
 
 void CommitFeed::reset(std::uint64_t commit) {
     const std::lock_guard lock(mutex_);
-    recent_.clear();
-    recent_bytes_ = 0;
+    by_name_.clear();
+    touches_.clear();
+    touch_bytes_ = 0;
     forgotten_ = announced_ = commit;
     wake_up_to(commit);
     for (const auto& [key, wake] : std::exchange(by_prefix_, {})) wake();

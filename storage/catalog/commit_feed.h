@@ -2,8 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -11,6 +11,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -41,18 +42,15 @@ public:
 
     /// Call `record` before a commit becomes visible, with the tensors' names that it touches, and
     /// `announce` after.
-    void record(std::uint64_t commit, std::vector<std::string> names);
-    void announce();
+    void record(std::uint64_t commit, const std::vector<std::string_view>& names);
+    void announce(std::uint64_t commit);
     /// Starts afresh at `commit`, up to which anything may have changed.
     void reset(std::uint64_t commit);
 
 private:
-    struct Recent {
+    struct Touch {
+        std::string name;
         std::uint64_t commit = 0;
-        /// In order.
-        std::vector<std::string> names;
-
-        std::size_t bytes() const;
     };
     /// Each with the number of its subscription.
     template <class Key>
@@ -63,9 +61,11 @@ private:
     void wake_up_to(std::uint64_t commit);
 
     mutable std::mutex mutex_;
-    /// All commits after `forgotten_`, oldest first.
-    std::deque<Recent> recent_;
-    std::size_t recent_bytes_ = 0;
+    /// The last touch of each name after the commit `forgotten_`, newest first. So a tensor that is
+    /// written all the time pushes out no other.
+    std::list<Touch> touches_;
+    std::unordered_map<std::string_view, std::list<Touch>::iterator> by_name_;
+    std::size_t touch_bytes_ = 0;
     std::uint64_t forgotten_ = 0;
     std::uint64_t announced_ = 0;
 

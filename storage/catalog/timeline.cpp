@@ -133,11 +133,11 @@ void Timeline::remember(const std::string& name, VersionPtr version) {
 
 Timeline::Pin Timeline::publish(const Counters& counters, const std::vector<Binding>& bindings) {
     std::shared_ptr<const Holds> durable = holds_after(bindings);
-    std::vector<std::string> names;
+    std::vector<std::string_view> names;
     for (const auto& [name, version] : bindings) {
-        if (!name.starts_with(document_mark)) names.push_back(name);
+        if (!name.starts_with(document_mark)) names.emplace_back(name);
     }
-    feed_.record(counters.commit, std::move(names));
+    feed_.record(counters.commit, names);
 
     std::unique_lock lock(mutex_);
     last_ = counters;
@@ -145,7 +145,7 @@ Timeline::Pin Timeline::publish(const Counters& counters, const std::vector<Bind
     for (const auto& [name, version] : bindings) remember(name, version);
     Pin pin = add_pin(last_.commit);
     lock.unlock();
-    feed_.announce();
+    feed_.announce(counters.commit);
     return pin;
 }
 

@@ -24,8 +24,7 @@ struct PreparedCommit {
     /// Each name that the commit touches; and those of them that now stand for another tensor.
     std::vector<Timeline::Binding> bindings;
     std::vector<std::pair<std::string, std::shared_ptr<Version>>> rebound;
-    /// It has the message only if the commit takes a name away, which makes no version to hold
-    /// that.
+    /// Message and author are set only if the commit frees a name, since that makes no version.
     CommitNote note;
     SweepTasks tasks;
     /// Adds the last rows to the edit, once the versions are complete.

@@ -26,6 +26,7 @@ RUNNABLE_PAGES = [
     "language.md",
     "requests.md",
     "sparse.md",
+    "versions.md",
 ]
 
 
@@ -63,6 +64,14 @@ def test_the_sentence_embeddings_are_pytorchs(serve, tmp_path, monkeypatch):
             states = model(**tokenizer(sentence, return_tensors="pt")).last_hidden_state
         expected = torch.nn.functional.normalize(states.mean(1))[0].numpy()
         assert_allclose(vector, expected, rtol=0, atol=1e-5, strict=True)
+
+
+@pytest.mark.full
+def test_the_state_dict_example(serve, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "clients/python/src"))
+    (script,) = code_blocks(DOCS / "versions.md", "python")
+    output = run_script([sys.executable, "-c"], script, serve(), tmp_path)
+    assert output.splitlines() == re.findall(r"^# → (.*)$", script, re.MULTILINE)
 
 
 def test_the_reference_is_current(db):

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <iterator>
 #include <utility>
 
+#include "clients/cli/actions/printing.h"
 #include "clients/cli/http/api.h"
 #include "clients/cli/http/files.h"
 
@@ -24,20 +24,8 @@ std::string upload(HttpClient& server, std::string path, const CommandLine& argu
     return server.fetch(request);
 }
 
-void print_stored(const TensorEntry& tensor) {
-    fmt::print("{}: {} {}{}, version {}\n", printable(tensor.name), tensor.layout, tensor.dtype,
-               tensor.shape, tensor.version);
-}
-
 void warn_of_skipped_lines(std::string_view reply) {
     if (const auto lines = parse_skipped_lines(reply)) warn("these lines gave no row: " + *lines);
-}
-
-template <class Entry>
-void print_json_list(const std::vector<Entry>& entries) {
-    std::string items;
-    for (const Entry& entry : entries) items += (items.empty() ? "" : ",") + entry.json;
-    fmt::print("[{}]\n", items);
 }
 
 /// Reports each name that the server refuses and goes on, as rm(1) does.
@@ -60,19 +48,6 @@ std::string state_of(const RequestEntry& entry) {
     if (entry.is_waiting) return "waiting";
     return entry.progress ? fmt::format("pass {}: {:.0f}%", entry.pass, *entry.progress * 100)
                           : "running";
-}
-
-/// All versions, or one page of them if `parameters` set a limit.
-std::vector<VersionEntry> list_versions(HttpClient& server, const CommandLine& arguments) {
-    HttpRequest request{.path = tensor_path(server, arguments.name, "/history"),
-                        .parameters = arguments.parameters};
-    std::vector<VersionEntry> versions;
-    while (true) {
-        auto page = parse_versions(server.fetch(request));
-        std::move(page.items.begin(), page.items.end(), std::back_inserter(versions));
-        if (!page.next || request.parameters.contains("limit")) return versions;
-        request.parameters["before"] = *page.next;
-    }
 }
 
 }  // namespace
@@ -119,20 +94,9 @@ void run_rm(HttpClient& server, const CommandLine& arguments) {
     });
 }
 
-void run_log(HttpClient& server, const CommandLine& arguments) {
-    const std::vector<VersionEntry> versions = list_versions(server, arguments);
-    if (arguments.json) return print_json_list(versions);
-    Table rows{{"VERSION", "COMMIT", "TIME", "SHAPE", "HASH", "MESSAGE"}};
-    for (const VersionEntry& entry : versions) {
-        rows.push_back({entry.version, entry.commit, entry.time, entry.shape,
-                        entry.hash.empty() ? "-" : entry.hash.substr(0, 12), entry.message});
-    }
-    print_table(rows);
-}
-
 void run_import(HttpClient& server, const CommandLine& arguments) {
     const std::string reply = upload(server, "/v1/import", arguments);
-    for (const TensorEntry& tensor : parse_tensors(reply).items) print_stored(tensor);
+    print_committed(reply);
     warn_of_skipped_lines(reply);
 }
 

@@ -2,6 +2,7 @@
 
 // What the subcommands do. Each prints its result to standard output, or throws `Failure`.
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,10 @@ struct CommandLine {
     std::string output = "-";
     std::optional<std::string> program;
     std::string tag = "tensor";
+    std::optional<std::string> tag_name;
+    bool deletes = false;
+    /// How many changes to watch for; 0 for no end.
+    std::size_t count = 0;
     /// Whether to print the server's JSON in place of a table.
     bool json = false;
     /// The options that go to the server as they are.
@@ -30,7 +35,6 @@ void run_ls(HttpClient& server, const CommandLine& arguments);
 void run_info(HttpClient& server, const CommandLine& arguments);
 void run_rechunk(HttpClient& server, const CommandLine& arguments);
 void run_rm(HttpClient& server, const CommandLine& arguments);
-void run_log(HttpClient& server, const CommandLine& arguments);
 void run_import(HttpClient& server, const CommandLine& arguments);
 void run_export(HttpClient& server, const CommandLine& arguments);
 void run_query(HttpClient& server, const CommandLine& arguments);

@@ -55,8 +55,10 @@ public:
             headers.push_back("Idempotency-Key: " + random_word() + random_word());
         const SignalTrap trap;
         while (true) {
-            Attempt attempt{.headers = headers,
-                            .show_work = [this](ProgressBar& bar) { show_work(bar); }};
+            Attempt attempt{.headers = headers};
+            // A request that asks the server to wait for something is silent on purpose.
+            if (!request_.parameters.contains("wait"))
+                attempt.show_work = [this](ProgressBar& bar) { show_work(bar); };
             try {
                 return client_.send_once(request_, sink, progress, attempt);
             } catch (const Interrupted&) {

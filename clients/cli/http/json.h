@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "clients/cli/http/replies.h"
 #include "clients/cli/terminal/failure.h"
 #include "clients/cli/terminal/text.h"
 
@@ -33,6 +34,16 @@ inline std::string plain(const Json& value) {
     std::string items;
     for (const Json& item : value) items += (items.empty() ? "" : ", ") + item.dump();
     return "[" + items + "]";
+}
+
+template <class Item>
+Page<Item> read_page(std::string_view body, const char* list, Item (*read_item)(const Json&)) {
+    return read_reply(body, [&](const Json& reply) {
+        Page<Item> page;
+        for (const Json& item : reply.at(list)) page.items.push_back(read_item(item));
+        if (reply.contains("next") && !reply["next"].is_null()) page.next = plain(reply["next"]);
+        return page;
+    });
 }
 
 }  // namespace eindb::cli

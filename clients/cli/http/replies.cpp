@@ -46,16 +46,6 @@ RequestEntry request_entry(const Json& request) {
             .json = request.dump()};
 }
 
-template <class Item>
-Page<Item> read_page(std::string_view body, const char* list, Item (*read_item)(const Json&)) {
-    return read_reply(body, [&](const Json& reply) {
-        Page<Item> page;
-        for (const Json& item : reply.at(list)) page.items.push_back(read_item(item));
-        if (reply.contains("next") && !reply["next"].is_null()) page.next = plain(reply["next"]);
-        return page;
-    });
-}
-
 }  // namespace
 
 Refusal parse_refusal(long status, std::string_view body) {

@@ -32,10 +32,12 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--token", help="by default EINDB_TOKEN")
         command.add_argument("--ca-file", help="by default EINDB_CA_FILE")
     importing.add_argument("--chain", choices=["sync", "block"], help="block keeps every version")
+    importing.add_argument("--replace", action="store_true", help="delete the rest of the prefix")
     importing.add_argument("--chunks", help="rows, auto, or extents such as 64,32,32")
     importing.add_argument("--compression", choices=["auto", "none", "max"])
     importing.add_argument("-m", "--message", help="kept in the history")
     exporting.add_argument("--commit", type=int, help="export the state at this commit")
+    exporting.add_argument("--tag", help="export the state that this tag names")
     return parser
 
 

@@ -99,7 +99,7 @@ def npy_body(
     def chunks() -> Iterator[Chunk]:
         yield header
         for run in runs():
-            yield from _row_major_chunks(run.astype(dtype, casting="safe", copy=False))
+            yield from row_major_chunks(run.astype(dtype, casting="safe", copy=False))
 
     return Body(chunks, len(header) + math.prod(shape) * dtype.itemsize)
 
@@ -115,16 +115,16 @@ def _bytes_of(contiguous: Array) -> memoryview:
     return contiguous.reshape(-1).view(np.uint8).data
 
 
-def _row_major_chunks(array: Array) -> Iterator[Chunk]:
+def row_major_chunks(array: Array) -> Iterator[Chunk]:
     """Copies only what is not contiguous, a piece at a time."""
     if array.nbytes <= CHUNK_BYTES:
         yield _bytes_of(np.ascontiguousarray(array))
     elif (rows := CHUNK_BYTES // (array.nbytes // len(array))) > 0:
         for start in range(0, len(array), rows):
-            yield from _row_major_chunks(array[start : start + rows])
+            yield from row_major_chunks(array[start : start + rows])
     else:
         for row in array:
-            yield from _row_major_chunks(row)
+            yield from row_major_chunks(row)
 
 
 class _Outbox(io.RawIOBase):
@@ -204,10 +204,19 @@ def to_scipy(values: Values) -> Any:
     return entries.tocsr() if suits_csr else entries
 
 
+def bfloat16_bits(data: Array) -> Array:
+    """Of the float32 that hold them exactly. A conversion would change the bits of a NaN."""
+    bits = np.empty(data.shape, np.int16)
+    return np.right_shift(data.view(np.int32), 16, out=bits, casting="unsafe")
+
+
 def to_torch(values: Values) -> Any:
     import torch
 
-    data = torch.from_numpy(values.data).to(getattr(torch, values.dtype))
+    if values.dtype == "bfloat16":
+        data = torch.from_numpy(bfloat16_bits(values.data)).view(torch.bfloat16)
+    else:
+        data = torch.from_numpy(values.data).to(getattr(torch, values.dtype))
     if values.coords is None:
         return data
     coords = torch.from_numpy(values.coords.astype(np.int64, copy=False))

@@ -17,11 +17,14 @@ from eindb._files import FilePath
 from eindb._forks import Forks
 from eindb._http import DEFAULT_RETRIES, Request
 from eindb._libraries import is_from
+from eindb._many import Many
 from eindb._names import tensor_path
+from eindb._past import past_of
 from eindb._session import Session, Snapshot
 from eindb._stored import StoredTensor, Version
 from eindb._storing import Chunks, body_of, saving, settings_of
 from eindb._tensor import Tensor
+from eindb._versions import Versions
 from eindb._waiting import RunningRequest
 from eindb._warnings import warn
 
@@ -50,7 +53,7 @@ def connect(
     return Database(Session.latest)
 
 
-class Database(Forks, MutableMapping[str, Any]):
+class Database(Forks, Many, Versions, MutableMapping[str, Any]):
     """Maps names to `StoredTensor`s; assigning is `put`. Threads may share it."""
 
     def __init__(self, session: Session) -> None:
@@ -140,14 +143,14 @@ class Database(Forks, MutableMapping[str, Any]):
         version: int | None = None,
         commit: int | None = None,
         at: datetime | str | None = None,
+        tag: str | None = None,
     ) -> StoredTensor:
-        """A tensor, lazily; with `version`, `commit` or `at`, as it was then."""
-        time = at.astimezone().isoformat() if isinstance(at, datetime) else at
-        past = {"version": version, "commit": commit, "at": time}
+        """A tensor, lazily; with `version`, `commit`, `at` or `tag`, as it was then."""
+        past = past_of(version=version, commit=commit, at=at, tag=tag)
         try:
             self._session.call("GET", tensor_path(name, "/info"), None, **past)
         except (errors.BadRequestError, errors.TooLargeError) as error:
-            if any(value is not None for value in past.values()):
+            if past:
                 raise
             # Only the name can be at fault, and a mapping says no more than that it lacks it.
             raise errors.NotFoundError(error.message) from None
@@ -217,9 +220,12 @@ class Database(Forks, MutableMapping[str, Any]):
         """The history follows the tensor."""
         self._run(spell_call("rename", [old, new], {}))
 
-    def drop(self, name: str, *, force: bool = False) -> None:
-        """Deletes a tensor. One with a `block` chain needs `force`."""
-        self._session.call("DELETE", tensor_path(name), force=force or None)
+    def drop(self, name: str, *, force: bool = False, keep_history: bool = False) -> None:
+        """Deletes a tensor. One with a `block` chain needs `force`, or else `keep_history`, which
+        leaves its past readable until that is pruned.
+        """
+        options = {"force": force or None, "keep_history": keep_history or None}
+        self._session.call("DELETE", tensor_path(name), None, **options)
 
     def history(self, name: str) -> list[Version]:
         """The versions that are kept, newest first."""
@@ -368,13 +374,15 @@ class Database(Forks, MutableMapping[str, Any]):
             message=message,
         )
 
-    def open_dataset(self, prefix: str, *, commit: int | None = None) -> xarray.Dataset:
-        """The tensors under `prefix` as they are now, or at a commit, for xarray to compute on in
-        the server. Changing the dataset never changes what is stored.
+    def open_dataset(
+        self, prefix: str, *, commit: int | None = None, tag: str | None = None
+    ) -> xarray.Dataset:
+        """The tensors under `prefix` as they are now, or at a commit or a tag, for xarray to
+        compute on in the server. Changing the dataset never changes what is stored.
         """
         from eindb import _datasets
 
-        return _datasets.open_dataset(self._session, prefix, commit)
+        return _datasets.open_dataset(self._session, prefix, past_of(commit=commit, tag=tag))
 
     # Files.
 
@@ -399,6 +407,7 @@ class Database(Forks, MutableMapping[str, Any]):
         *,
         prefix: str = "",
         format: str | None = None,
+        replace: bool = False,
         chain: str | None = None,
         chunks: Chunks = None,
         compression: str | None = None,
@@ -410,17 +419,23 @@ class Database(Forks, MutableMapping[str, Any]):
         The server reads npz, safetensors and tables, for which `options` are as for `put_file`.
         NetCDF, HDF5, Zarr, TIFF, Parquet and PyTorch's checkpoints are read here, into the group
         `prefix`, and a `ConversionWarning` names whatever could not be stored as it was.
+        With `replace`, the other tensors under the prefix are deleted, as by `put_many`.
         """
         settings = settings_of(chain, chunks, compression)
         if converted := _converters.format_to_read(Path(path), format):
             if options:
                 raise TypeError(f"{converted.title} files take no {', '.join(options)}")
             return _converters.import_file(
-                self._session, Path(path), converted, prefix, settings, message
+                self._session, Path(path), converted, prefix, settings, message, replace
             )
         # The server tells a file of tensors by its content, whatever its ending.
         given = _files.reading_parameters(path, {**options, "format": format}, (".csv", ".tsv"))
-        given |= {"prefix": prefix or None, "message": message, **settings}
+        given |= {
+            "prefix": prefix or None,
+            "replace": replace or None,
+            "message": message,
+            **settings,
+        }
         reply = _files.upload(self._session, "POST", "/v1/import", path, given)
         return [info["name"] for info in reply["tensors"]]
 
@@ -431,6 +446,7 @@ class Database(Forks, MutableMapping[str, Any]):
         prefix: str = "",
         format: str | None = None,
         commit: int | None = None,
+        tag: str | None = None,
     ) -> None:
         """Saves the tensors whose names start with `prefix`, which is taken off.
 
@@ -438,14 +454,14 @@ class Database(Forks, MutableMapping[str, Any]):
         "netcdf3", "hdf5", "zarr", "zarr2", "tiff", "ome", "imagej" or "parquet". From "netcdf" on,
         `prefix` is a group, or one tensor's name. The file appears whole or not at all.
         """
-        target = Path(path).resolve()
+        target, past = Path(path).resolve(), past_of(commit=commit, tag=tag)
         if converted := _converters.format_to_write(Path(path), format):
-            _converters.export_file(self._session, target, converted, prefix, commit)
+            _converters.export_file(self._session, target, converted, prefix, past)
             return
         options = {
             "format": format or target.suffix[1:].lower(),
             "prefix": prefix or None,
-            "commit": commit,
+            **past,
         }
         _files.download(self._session, Request("GET", "/v1/export", options), target)
 

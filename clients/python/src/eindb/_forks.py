@@ -5,6 +5,7 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Any
 
+from eindb._past import past_of
 from eindb._session import Session
 
 
@@ -46,8 +47,7 @@ class Forks:
         The copies share every block, and are `sync` unless `chain` says otherwise. With `commit`,
         `at` or `tag`, they are of the state then.
         """
-        time = at.astimezone().isoformat() if isinstance(at, datetime) else at
-        options = {"commit": commit, "at": time, "tag": tag, "chain": chain, "message": message}
+        options = {"chain": chain, "message": message, **past_of(commit=commit, at=at, tag=tag)}
         return int(self._commit_alone("fork", prefix=prefix, to=to, **options)["commit"])
 
     def merge(

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from eindb import errors
 from eindb._http import Body
 from eindb._names import tensor_path
 from eindb._session import Session
@@ -30,11 +31,11 @@ def group_prefix(prefix: str) -> str:
     return prefix if not prefix or prefix.endswith("/") else prefix + "/"
 
 
-def list_groups(session: Session, prefix: str, commit: int | None = None) -> dict[str, Group]:
+def list_groups(session: Session, prefix: str, **past: object) -> dict[str, Group]:
     """The groups that hold anything, by their paths below `prefix`. Its own is "", and is there."""
     prefix = group_prefix(prefix)
     groups = {"": Group(prefix)}
-    listing = session.pages("/v1/tensors", "tensors", "after", prefix=prefix or None, commit=commit)
+    listing = session.pages("/v1/tensors", "tensors", "after", prefix=prefix or None, **past)
     for info in listing:
         path, _, name = info["name"].removeprefix(prefix).rpartition("/")
         group = groups.setdefault(path, Group(prefix + group_prefix(path)))
@@ -43,6 +44,20 @@ def list_groups(session: Session, prefix: str, commit: int | None = None) -> dic
         else:
             group.members[name] = info
     return groups
+
+
+def require_replaceable(prefix: str) -> None:
+    if not prefix:
+        raise errors.BadRequestError(
+            "replace needs a prefix that is not empty, or it would delete every other tensor"
+        )
+
+
+def drop_others(session: Session, prefix: str, kept: Collection[str]) -> None:
+    """Deletes the rest of `prefix`, but not its history. It needs an open transaction."""
+    for info in list(session.pages("/v1/tensors", "tensors", "after", prefix=prefix)):
+        if info["name"] not in kept:
+            session.call("DELETE", tensor_path(info["name"]), keep_history=True)
 
 
 def describe(

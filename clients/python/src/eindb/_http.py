@@ -370,7 +370,8 @@ class Transport:
         self, connection: http.client.HTTPConnection, request: Request, sent: bool, wait: Wait
     ) -> Response:
         try:
-            wait.begin()
+            if request.parameters.get("wait") is None:
+                wait.begin()
             with ExitStack() as cleanup:
                 try:
                     raw = cleanup.enter_context(await_response(connection, wait.on_silence))

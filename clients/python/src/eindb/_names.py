@@ -1,4 +1,4 @@
-"""A tensor's name in a URL. The server checks names; here is only what a URL cannot carry to it."""
+"""A name in a URL. The server checks names; here is only what a URL cannot carry to it."""
 
 from contextlib import suppress
 from urllib.parse import quote
@@ -19,3 +19,9 @@ def tensor_path(name: str, rest: str = "") -> str:
             return f"/v1/tensors/{quote(name, safe='')}{rest}"
         reason = "it is not valid Unicode"
     raise errors.BadRequestError(f"{name!r} cannot name a tensor: {reason}")
+
+
+def tag_path(name: str) -> str:
+    if not isinstance(name, str) or name in ("", ".", ".."):
+        raise errors.BadRequestError(f"{name!r} cannot name a tag")
+    return f"/v1/tags/{quote(name, safe='', errors='surrogatepass')}"

@@ -68,7 +68,10 @@ class Session:
         return transaction.id if transaction else None
 
     def open(self, request: Request) -> AbstractContextManager[Response]:
-        if all(request.parameters.get(name) is None for name in ("txn", "commit", "at", "version")):
+        if all(
+            request.parameters.get(name) is None
+            for name in ("txn", "commit", "at", "tag", "version")
+        ):
             request = replace(
                 request, parameters={**request.parameters, "txn": self.open_transaction}
             )

@@ -14,19 +14,18 @@ from eindb._converters.table import Format
 from eindb._converters.tree import Member, Node
 from eindb._dtypes import numpy_dtype
 from eindb._groups import Group, Info, list_groups
+from eindb._past import Past
 from eindb._session import Session, Snapshot
 from eindb._stored import StoredTensor
 from eindb._warnings import warn
 
 
-def export_file(
-    session: Session, target: Path, format: Format, prefix: str, commit: int | None
-) -> None:
+def export_file(session: Session, target: Path, format: Format, prefix: str, past: Past) -> None:
     module, report = format.load(), Report()
     with ExitStack() as stack:
-        if commit is None and session.open_transaction is None:
-            commit = stack.enter_context(Snapshot(session)).commit
-        tree = _tree(session, prefix, commit)
+        if not past and session.open_transaction is None:
+            past = {"commit": stack.enter_context(Snapshot(session)).commit}
+        tree = _tree(session, prefix, past)
         draft = stack.enter_context(_files.drafted(target, format.zip_signs))
         with blamed(f"{target} cannot be written as {format.title}"):
             module.write(tree, draft, report, **format.options)
@@ -35,11 +34,11 @@ def export_file(
             warn(errors.ConversionWarning(f"nothing is under {prefix!r}, so {target} is empty"))
 
 
-def _tree(session: Session, prefix: str, commit: int | None) -> Node:
-    groups = list_groups(session, prefix, commit)
+def _tree(session: Session, prefix: str, past: Past) -> Node:
+    groups = list_groups(session, prefix, **past)
     if prefix and groups == {"": Group(groups[""].prefix)}:
         with suppress(errors.NotFoundError, errors.BadRequestError):  # It may name one tensor.
-            info = StoredTensor(session, prefix, commit=commit).info
+            info = StoredTensor(session, prefix, **past).info
             groups[""].members[prefix.rpartition("/")[2]] = info
 
     root = Node()
@@ -50,7 +49,7 @@ def _tree(session: Session, prefix: str, commit: int | None) -> Node:
         node.attrs, node.notes = _attrs.from_json(group.attrs), dict(_attrs.notes_of(group.attrs))
         order = [name for name in node.notes.get("order", ()) if name in group.members]
         for name in dict.fromkeys([*order, *group.members]):
-            node.members[original(name)] = _member(session, group, name, commit)
+            node.members[original(name)] = _member(session, group, name, past)
         if "order" in node.notes:
             node.notes["order"] = list(map(original, node.notes["order"]))
     for path, node in root.walk():
@@ -59,11 +58,11 @@ def _tree(session: Session, prefix: str, commit: int | None) -> Node:
     return root
 
 
-def _member(session: Session, group: Group, name: str, commit: int | None) -> Member:
+def _member(session: Session, group: Group, name: str, past: Past) -> Member:
     info: Info = group.members[name]
     if info["layout"] == "sparse":
         raise refusal(info["name"], "it is sparse, and only npz and safetensors keep that")
-    tensor = StoredTensor(session, info["name"], commit=commit)
+    tensor = StoredTensor(session, info["name"], **past)
     dims = info["dims"] and [original(dim) if dim in group.members else dim for dim in info["dims"]]
     return Member(
         tuple(info["shape"]),

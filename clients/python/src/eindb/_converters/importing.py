@@ -15,7 +15,16 @@ from eindb._converters.report import Report, blamed
 from eindb._converters.screening import screened
 from eindb._converters.table import GZIP, Format, head_of
 from eindb._converters.tree import Member, Node
-from eindb._groups import Group, describe, describe_group, group_prefix, list_groups
+from eindb._groups import (
+    GROUP,
+    Group,
+    describe,
+    describe_group,
+    drop_others,
+    group_prefix,
+    list_groups,
+    require_replaceable,
+)
 from eindb._names import tensor_path
 from eindb._session import Session
 from eindb._stored import StoredTensor
@@ -30,9 +39,12 @@ def import_file(
     prefix: str,
     settings: Mapping[str, Any],
     message: str | None,
+    replace: bool,
 ) -> list[str]:
     """`settings` are those of `settings_of`. Returns the names of the tensors."""
     module, prefix, report = format.load(), group_prefix(prefix), Report()
+    if replace:
+        require_replaceable(prefix)
     path.stat()  # The libraries differ in what they make of a missing file.
     with ExitStack() as stack, blamed(f"{path} cannot be read as {format.title}"):
         plain = stack.enter_context(_unzipped(path))
@@ -51,6 +63,10 @@ def import_file(
         report.issue(path)
 
         with session.joined_transaction(message):
+            if replace:
+                kept = {p + n for p in nodes for n in [*nodes[p].members, GROUP]}
+                kept |= {p + n for p in datasets for n in getattr(datasets[p], "variables", ())}
+                drop_others(session, prefix, {prefix + name for name in kept})
             names = []
             for place, node in tree.walk():
                 if (dataset := datasets.get(place)) is not None:

@@ -7,7 +7,7 @@ except ModuleNotFoundError as error:
         'datasets need xarray; install it with pip install "eindb[xarray]"', name=error.name
     ) from error
 
-from eindb._datasets.reading import open_dataset, read_dataset, read_groups
+from eindb._datasets.reading import open_dataset, read_dataset
 from eindb._datasets.writing import put_dataset
 
-__all__ = ["open_dataset", "put_dataset", "read_dataset", "read_groups"]
+__all__ = ["open_dataset", "put_dataset", "read_dataset"]

@@ -10,6 +10,7 @@ import xarray as xr
 from xarray.backends import BackendEntrypoint
 
 from eindb._datasets.reading import read_dataset
+from eindb._past import past_of
 from eindb._session import Session
 
 
@@ -23,6 +24,7 @@ class Backend(BackendEntrypoint):
         drop_variables: str | Iterable[str] | None = None,
         group: str | None = None,
         commit: int | None = None,
+        tag: str | None = None,
         token: str | None = None,
         ca_file: str | None = None,
     ) -> xr.Dataset:
@@ -35,4 +37,6 @@ class Backend(BackendEntrypoint):
             url = f"{address.scheme}://{address.netloc}"
             group = unquote(str(filename_or_obj)[len(url) + 1 :])
         drop = [drop_variables] if isinstance(drop_variables, str) else list(drop_variables or ())
-        return read_dataset(Session(url, token, ca_file), group, commit, drop)
+        return read_dataset(
+            Session(url, token, ca_file), group, past_of(commit=commit, tag=tag), drop
+        )

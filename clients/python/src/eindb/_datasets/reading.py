@@ -17,6 +17,7 @@ from eindb._blocks import block_shape
 from eindb._datasets import conventions
 from eindb._expression import Part, program_of, spell_index
 from eindb._groups import Group, Info, list_groups
+from eindb._past import Past
 from eindb._session import Session, Snapshot
 from eindb._stored import StoredTensor
 
@@ -25,11 +26,11 @@ class Slices(BackendArray):
     """Fetches the part of a tensor that xarray asks for."""
 
     def __init__(
-        self, session: Session, info: Info, commit: int | None, snapshot: Snapshot | None = None
+        self, session: Session, info: Info, past: Past, snapshot: Snapshot | None = None
     ) -> None:
         self.shape = tuple(info["shape"])
         self.dtype = conventions.decoded_dtype(info)
-        self._tensor = StoredTensor(session, info["name"], commit=commit)
+        self._tensor = StoredTensor(session, info["name"], **past)
         self._info = info
         self._snapshot = snapshot  # It lasts while anything refers to it.
 
@@ -50,35 +51,26 @@ class Slices(BackendArray):
 
 
 def read_dataset(
-    session: Session, prefix: str, commit: int | None = None, drop: Collection[str] = ()
+    session: Session, prefix: str, past: Past, drop: Collection[str] = ()
 ) -> xr.Dataset:
     """A dataset that fetches the slices that are used, all from one commit, until it is closed."""
-    commit, snapshot = _pinned(session, commit)
-    group = _require_dataset(list_groups(session, prefix, commit))
+    past, snapshot = _pinned(session, past)
+    group = _require_dataset(list_groups(session, prefix, **past))
     wanted = {name: info for name, info in group.members.items() if name not in drop}
-    return _sliced(session, Group(group.prefix, wanted, group.attrs), commit, snapshot)
+    return _sliced(session, Group(group.prefix, wanted, group.attrs), past, snapshot)
 
 
-def read_groups(session: Session, prefix: str, commit: int | None = None) -> dict[str, xr.Dataset]:
-    """As `read_dataset`, for each group by its path below `prefix`. The first has the path "", and
-    may be empty. Closing one closes all.
-    """
-    commit, snapshot = _pinned(session, commit)
-    groups = list_groups(session, prefix, commit)
-    return {path: _sliced(session, group, commit, snapshot) for path, group in groups.items()}
-
-
-def open_dataset(session: Session, prefix: str, commit: int | None = None) -> xr.Dataset:
+def open_dataset(session: Session, prefix: str, past: Past) -> xr.Dataset:
     """A dataset of arrays that the server keeps and computes, all from one commit."""
     with ExitStack() as stack:
         # The arrays keep the states that they read, so the snapshot need not outlast this call.
-        if commit is None and session.open_transaction is None:
-            commit = stack.enter_context(Snapshot(session)).commit
-        group = _require_dataset(list_groups(session, prefix, commit))
+        if not past and session.open_transaction is None:
+            past = {"commit": stack.enter_context(Snapshot(session)).commit}
+        group = _require_dataset(list_groups(session, prefix, **past))
         coordinates = conventions.coordinate_names(group)
         data: dict[str, Any] = {}
         for name, info in group.members.items():
-            tensor = StoredTensor(session, info["name"], commit=commit)
+            tensor = StoredTensor(session, info["name"], **past)
             # xarray indexes, aligns and groups by labels in local memory.
             if conventions.needs_decoding(info) or (name in coordinates and info["ndim"] <= 1):
                 data[name] = conventions.decoded(tensor.numpy(), info)
@@ -95,13 +87,13 @@ def open_dataset(session: Session, prefix: str, commit: int | None = None) -> xr
     return dataset
 
 
-def _pinned(session: Session, commit: int | None) -> tuple[int, Snapshot | None]:
-    if commit is not None:
-        return commit, None
+def _pinned(session: Session, past: Past) -> tuple[Past, Snapshot | None]:
+    if past:
+        return past, None
     if session.open_transaction is not None:
         raise RuntimeError("this reads a snapshot, which would not see the open transaction")
     snapshot = Snapshot(session)
-    return snapshot.commit, snapshot
+    return {"commit": snapshot.commit}, snapshot
 
 
 def _require_dataset(groups: dict[str, Group]) -> Group:
@@ -112,8 +104,8 @@ def _require_dataset(groups: dict[str, Group]) -> Group:
     return group
 
 
-def _sliced(session: Session, group: Group, commit: int, snapshot: Snapshot | None) -> xr.Dataset:
-    arrays = {name: Slices(session, info, commit, snapshot) for name, info in group.members.items()}
+def _sliced(session: Session, group: Group, past: Past, snapshot: Snapshot | None) -> xr.Dataset:
+    arrays = {name: Slices(session, info, past, snapshot) for name, info in group.members.items()}
     data = {name: indexing.LazilyIndexedArray(array) for name, array in arrays.items()}
     dataset = conventions.dataset_of(group, data)
     for name, array in arrays.items():
