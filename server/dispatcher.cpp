@@ -4,6 +4,7 @@
 #include <chrono>
 #include <new>
 
+#include "server/base/spool.h"
 #include "server/base/url.h"
 #include "server/request/request.h"
 #include "server/routes/table.h"
@@ -132,7 +133,9 @@ void Dispatcher::answer(http::Exchange& exchange, const Error* refusal) {
     entry.bytes_out = request.bytes_out();
     entry.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     shared_->metrics.record(match.route ? match.route->id : "none", entry);
-    log::request(entry);
+    const bool is_routine = match.route != nullptr && match.route->is_routine &&
+                            entry.status == 200 && entry.bytes_out <= held_back_bytes;
+    if (!is_routine) log::request(entry);
     if (const double slow = shared_->config.slow_seconds; slow > 0 && entry.seconds >= slow) {
         log::slow_request(entry, request.id(), request.shown_program().value_or(""));
     }

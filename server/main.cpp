@@ -12,6 +12,7 @@
 #include "server/base/machine.h"
 #include "server/base/text.h"
 #include "server/flags.h"
+#include "server/following/follower.h"
 #include "server/serve.h"
 
 namespace eindb::server {
@@ -30,6 +31,8 @@ struct ServeFlags {
     Config config{.engine = {.memory_bytes = default_memory(machine)}};
     std::string token_file;
     std::string read_token_file;
+    std::string follow_token_file;
+    double sync_timeout_seconds = config.storage.sync_timeout.count();
     double transaction_idle_seconds = config.storage.transaction_idle.count();
     double idempotency_seconds = config.storage.receipt_lifetime.count();
 };
@@ -77,6 +80,16 @@ void add_access_flags(Flags& flags, ServeFlags& given) {
     flags.guard("tls-key", transport.tls_key, "Its PEM key");
 }
 
+void add_follower_flags(Flags& flags, ServeFlags& given) {
+    storage::Options& options = given.config.storage;
+    flags.heading("Followers");
+    flags.guard("follow", options.leader, "Keep a read-only copy of the server at this URL");
+    flags.guard("follow-token-file", given.follow_token_file, "A file with that server's token");
+    flags.count("sync-followers", options.sync_followers,
+                "Followers that must have a write before it succeeds", 0, 100);
+    flags.seconds("sync-timeout", given.sync_timeout_seconds, "The wait for them", 0.001);
+}
+
 void add_limit_flags(Flags& flags, ServeFlags& given) {
     Config& config = given.config;
     http::TransportOptions& transport = config.transport;
@@ -110,6 +123,7 @@ void read_token_file(const std::string& path, std::string& token) {
     if (!token.empty()) fail(ErrorCode::bad_request, "give a token or its file {}, not both", path);
     std::ifstream file(path);
     std::getline(file, token);
+    if (token.starts_with("\xEF\xBB\xBF")) token.erase(0, 3);
     token = trim(token);
     if (token.empty()) fail(ErrorCode::bad_request, "cannot read a token from {}", path);
 }
@@ -123,6 +137,12 @@ Config finish_config(const ServeFlags& given) {
     }
     read_token_file(given.token_file, config.access.token);
     read_token_file(given.read_token_file, config.access.read_token);
+    config.storage.sync_timeout = storage::Seconds(given.sync_timeout_seconds);
+    if (!config.storage.leader.empty()) {
+        config.access.leader = config.storage.leader = leader_url(config.storage.leader);
+        config.access.read_only = config.storage.is_replica = true;
+        read_token_file(given.follow_token_file, config.follow_token);
+    }
     if (config.access.has_tokens() && config.access.token == config.access.read_token) {
         fail(ErrorCode::bad_request, "the read token must differ from the token that may write");
     }
@@ -156,6 +176,7 @@ int run(int argc, char** argv) {
     Flags flags(*command);
     add_basic_flags(flags, given.config);
     add_access_flags(flags, given);
+    add_follower_flags(flags, given);
     add_limit_flags(flags, given);
     command->callback([&] {
         flags.read_environment();

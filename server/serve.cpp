@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstdio>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "core/base/parallel.h"
@@ -89,9 +90,17 @@ void serve(const Config& config) {
     options.warn = log::error;
     const auto database = storage::Database::open(std::move(options));
 
+    std::optional<Follower> follower;
+    if (config.storage.is_replica) {
+        follower.emplace(database->replication(),
+                         Follower::Leader{config.storage.leader, config.follow_token},
+                         config.storage.folder);
+    }
+
     Shared shared{.config = config,
                   .database = *database,
                   .listener = *listener,
+                  .follower = follower ? &*follower : nullptr,
                   .read = RequestQueue(queue_width(config), config.max_queued),
                   .work = RequestQueue(queue_width(config), config.max_queued),
                   .upload = RequestQueue(queue_width(config), config.max_queued),

@@ -5,6 +5,7 @@
 #include "storage/backup/backup.h"
 #include "storage/commit/receipts.h"
 #include "storage/reclaim/reclaimer.h"
+#include "storage/replication/replicator.h"
 #include "storage/transactions/commit_draft.h"
 #include "storage/transactions/open_transactions.h"
 #include "storage/transactions/workspace.h"
@@ -21,6 +22,10 @@ public:
     }
 
     WriteResult write(const TransactionOptions& options, const Body& body) override {
+        return once_followed(write_here(options, body));
+    }
+
+    WriteResult write_here(const TransactionOptions& options, const Body& body) {
         if (options.receipt) require_no_receipt(options.receipt->key);
         // The locks outlast a conflict, so the next run starts from names that cannot change.
         NameLocks::Owner locks(store_.locks);
@@ -50,7 +55,7 @@ public:
     }
     WriteResult commit(std::string_view id, std::optional<std::string> message,
                        const std::optional<Receipt>& receipt) override {
-        return open_.commit(id, std::move(message), receipt);
+        return once_followed(open_.commit(id, std::move(message), receipt));
     }
     void abort(std::string_view id) override { open_.abort(id); }
 
@@ -83,6 +88,9 @@ public:
 
     std::unique_ptr<Backup> backup() override { return start_backup(store_); }
 
+    Replication& replication() override { return replicator_; }
+    Followers& followers() override { return followers_; }
+
     void reclaim() override { reclaimer_.reclaim_now(); }
 
     DatabaseStats statistics() const override {
@@ -103,7 +111,15 @@ public:
     }
 
 private:
+    /// The write's locks are free by now, so that others commit meanwhile and share its stream.
+    WriteResult once_followed(WriteResult outcome) {
+        if (outcome.commit) followers_.await(*outcome.commit);
+        return outcome;
+    }
+
     Store store_;
+    Replicator replicator_{store_};
+    Followers followers_{store_.options};
     OpenTransactions open_{store_};
     Reclaimer reclaimer_{store_, [this] { open_.expire(); }};
     std::atomic<std::uint64_t> reruns_ = 0;

@@ -10,6 +10,8 @@
 #include "storage/backup/backup.h"
 #include "storage/base/options.h"
 #include "storage/catalog/commit_feed.h"
+#include "storage/replication/followers.h"
+#include "storage/replication/replication.h"
 #include "storage/transactions/session.h"
 
 namespace eindb::storage {
@@ -87,6 +89,10 @@ public:
 
     /// Reads the whole database before it returns. Look at `damage` before trusting the result.
     virtual std::unique_ptr<Backup> backup() = 0;
+
+    virtual Replication& replication() = 0;
+    /// Writes and commits wait for these, if the options say so.
+    virtual Followers& followers() = 0;
 
     /// Frees now what the background thread would free soon.
     virtual void reclaim() = 0;

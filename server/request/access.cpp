@@ -127,6 +127,7 @@ void require_access(const AccessOptions& options, const Caller& caller, AccessLe
     if (caller.level >= needed) return;
     if (caller.level == AccessLevel::call)
         fail(ErrorCode::forbidden, "this request's token may only call stored programs");
+    if (!options.leader.empty()) storage::refuse_write_to_follower(options.leader);
     fail(ErrorCode::forbidden, "this request writes, but {}",
          options.read_only ? "the server runs with --read-only" : "its token may only read");
 }

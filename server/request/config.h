@@ -16,6 +16,8 @@ struct AccessOptions {
     std::string token;
     std::string read_token;
     bool read_only = false;
+    /// On a follower, which is read-only: its leader's URL.
+    std::string leader;
     bool no_auth = false;
     /// Origins such as "https://example.org" whose pages may call the server, or "*".
     std::vector<std::string> allowed_origins;
@@ -30,6 +32,8 @@ struct Config {
     AccessOptions access;
     Settings engine;
     language::Limits language;
+    /// What a follower shows its leader.
+    std::string follow_token;
 
     /// How long one request may compute; 0 means for ever.
     double timeout_seconds = 600;

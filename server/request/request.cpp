@@ -1,6 +1,7 @@
 #include "server/request/request.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 
 #include "server/base/spool.h"
@@ -74,6 +75,7 @@ void Request::run(const RouteMatch& match, std::string_view query, Caller caller
             shared_->running, *exchange_,
             RunningRequests::Entry::Identity{id_, std::string(owner()), author(), match.route->id});
     }
+    if (const auto commit = arguments_.natural(parameter::min_commit)) await_commit(*commit);
 
     const auto key = header("Idempotency-Key");
     if (!key) return handle();
@@ -81,7 +83,8 @@ void Request::run(const RouteMatch& match, std::string_view query, Caller caller
     if (replay()) return;
     try {
         handle();
-    } catch (const Error&) {
+    } catch (const Error& error) {
+        if (error.code() == ErrorCode::commit_unknown) throw;
         // A first copy whose outcome was unknown may have come to light meanwhile.
         if (!key_ || has_committed_ || !replay()) throw;
     }
@@ -99,6 +102,8 @@ bool Request::replay() {
     const std::optional<std::string> receipt = database().receipt(key_->digest());
     if (!receipt) return false;
     const KeptReply kept = key_->decode(*receipt);
+    // The first copy may have given up waiting for followers.
+    if (kept.reply.commit) database().followers().await(*kept.reply.commit);
     // Most clients read no reply until they have sent all of the body.
     if (!header("Expect")) body_.skip();
     warnings_.clear();
@@ -156,6 +161,14 @@ void Request::park_until(storage::AwaitedCommit awaited, double seconds) {
         return database.subscribe(awaited, std::move(wake));
     };
     exchange_->park(seconds, std::move(subscribe), listing_);
+}
+
+void Request::await_commit(std::uint64_t commit) {
+    const std::uint64_t last = database().replication().position().commit;
+    if (last >= commit) return;
+    const double seconds = turn_.time_limit();
+    park_until({.after = commit - 1}, seconds > 0 ? seconds : HUGE_VAL);
+    fail(ErrorCode::timeout, "commit {} has not come in time; the server is at {}", commit, last);
 }
 
 void Request::note_commit() {

@@ -125,6 +125,7 @@ private:
     void handle();
     /// Answers from the receipt of the request's key, and returns false if there is none.
     bool replay();
+    void await_commit(std::uint64_t commit);
     void settle_head(int status, std::string_view media_type);
     void send(const Chunks& chunks);
 

@@ -21,6 +21,9 @@ namespace parameter {
 inline constexpr UrlParameter timeout{
     "timeout", UrlParameter::Kind::number,
     "Lowers the server's limit on the seconds that the request may compute.", "60"};
+/// Every route that reads takes it.
+inline constexpr UrlParameter min_commit{"min_commit", UrlParameter::Kind::natural,
+                                         "Waits until the server has this commit.", "0"};
 
 }  // namespace parameter
 
@@ -55,6 +58,8 @@ struct Route {
     /// The statuses of success.
     std::vector<int> statuses{200};
     QueueKind queue = QueueKind::work;
+    /// It is asked so often that short, successful replies are left out of the log.
+    bool is_routine = false;
     /// For a protocol that spells errors in a way of its own.
     ErrorReply (*describe_error)(const Error& error) = error_reply;
 };

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 
+#include "server/following/follower.h"
 #include "server/http/listener.h"
 #include "server/request/config.h"
 #include "server/request/contexts.h"
@@ -19,6 +20,8 @@ struct Shared {
     const Config& config;
     storage::Database& database;
     const http::Listener& listener;
+    /// Null unless the server follows a leader.
+    const Follower* follower = nullptr;
 
     /// Plain reads have a queue apart from the work of programs and writes, which may take long. A
     /// request with a large body or reply moves on to one of the other two.

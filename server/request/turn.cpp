@@ -61,10 +61,12 @@ void Turn::wait_for_client(std::size_t held_bytes, const std::function<void()>& 
     transfer();
 }
 
-void Turn::restart_clock() {
+double Turn::time_limit() const {
     const auto [lower, higher] = std::minmax(server_seconds_, own_seconds_);
-    job_->limit_to(lower > 0 ? lower : higher);
+    return lower > 0 ? lower : higher;
 }
+
+void Turn::restart_clock() { job_->limit_to(time_limit()); }
 
 void Turn::lower_time_limit(double seconds) {
     if (seconds <= 0) {

@@ -29,6 +29,8 @@ public:
     /// so that no further one starts.
     void wait_for_client(std::size_t held_bytes, const std::function<void()>& transfer);
 
+    /// In seconds; 0 is none.
+    double time_limit() const;
     /// Gives the request all of its time again.
     void restart_clock();
     /// Each restarts the clock. The first sets the request's own limit, the second takes away that

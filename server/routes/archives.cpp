@@ -10,6 +10,7 @@
 #include "server/routes/common/content.h"
 #include "server/routes/common/database_handle.h"
 #include "server/routes/common/parameters.h"
+#include "server/routes/common/piece_stream.h"
 #include "server/routes/common/replacing.h"
 #include "server/routes/common/upload.h"
 #include "server/routes/table.h"
@@ -40,20 +41,6 @@ namespace {
 
 /// About what an open tensor and its place in an archive's index take.
 constexpr std::size_t bytes_per_member = 1024;
-
-class BackupStream final : public ByteStream {
-public:
-    explicit BackupStream(std::unique_ptr<storage::Backup> backup) : backup_(std::move(backup)) {}
-
-    Chunks next() override {
-        const std::span<const std::byte> bytes = backup_->next();
-        if (bytes.empty()) return {};
-        return {Chunk::of(std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size()))};
-    }
-
-private:
-    std::unique_ptr<storage::Backup> backup_;
-};
 
 void prepare_download(Request& request, std::string_view file_name) {
     request.expect_reply_of(std::numeric_limits<std::uint64_t>::max());
@@ -186,7 +173,7 @@ void get_backup(Request& request) {
         }
         request.warn("the backup has the same damage as the database: " + report);
     }
-    BackupStream content(std::move(backup));
+    PieceStream content(std::move(backup));
     request.stream("application/x-tar", content);
 }
 

@@ -1,6 +1,8 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
+#include <vector>
 
 #include "core/memory/buffer_pool.h"
 #include "core/memory/cache.h"
@@ -73,6 +75,34 @@ void write_storage(MetricsPage& page, const storage::DatabaseStats& stored) {
     page.counter("disk_reclaimed_bytes_total", "Space given back.", stored.reclaimed_bytes);
 }
 
+void write_following(MetricsPage& page, const Shared& shared) {
+    const std::uint64_t last = shared.database.replication().position().commit;
+    if (shared.follower != nullptr) {
+        const Follower::Status status = shared.follower->status();
+        page.gauge("leader_connected", "1 if the last request to the leader succeeded.",
+                   status.is_connected ? 1 : 0);
+        page.gauge("leader_commit", "The leader's latest known commit.", status.leader_commit);
+        page.gauge("lag_commits", "Commits that this follower lacks.", status.lag_commits);
+        page.gauge("lag_seconds", "Since it was last known to lack nothing.", status.lag_seconds);
+    }
+
+    using Report = storage::Followers::Report;
+    const std::vector<Report> reports = shared.database.followers().reports();
+    const auto by_follower = [&](std::string_view name, std::string_view help, auto value) {
+        if (!reports.empty()) page.declare(name, "gauge", help);
+        for (const Report& report : reports)
+            page.sample(name, fmt::format(R"({{follower="{}"}})", report.name), value(report));
+    };
+    by_follower("follower_commit", "What a follower has on disk.",
+                [](const Report& report) { return report.commit; });
+    by_follower("follower_lag_commits", "Commits that a follower lacks.",
+                [&](const Report& report) { return last - std::min(last, report.commit); });
+    by_follower("follower_silence_seconds", "Since a follower's last request.",
+                [](const Report& report) {
+                    return storage::Seconds(storage::Clock::now() - report.heard).count();
+                });
+}
+
 void get_health(Request& request) { request.reply_json(200, R"({"status":"ok"})"); }
 
 void get_metrics(Request& request) {
@@ -83,6 +113,7 @@ void get_metrics(Request& request) {
     write_load(page, request.shared());
     write_memory(page);
     write_storage(page, request.database().statistics());
+    write_following(page, request.shared());
     request.reply(200, "text/plain; version=0.0.4; charset=utf-8", page.text());
 }
 

@@ -19,6 +19,7 @@ Routes fork_routes();
 Routes context_routes();
 Routes request_routes();
 Routes archive_routes();
+Routes stream_routes();
 Routes zarr_routes();
 Routes tinychain_routes();
 Routes openapi_routes();
@@ -27,9 +28,10 @@ Routes console_routes();
 
 /// A request is matched in this order, so the most frequent come first.
 inline constexpr std::array route_files{
-    query_routes,     value_routes,   metadata_routes, transaction_routes, tag_routes,
-    history_routes,   fork_routes,    context_routes,  archive_routes,     zarr_routes,
-    tinychain_routes, request_routes, openapi_routes,  monitoring_routes,  console_routes,
+    query_routes,   value_routes,   metadata_routes,   transaction_routes,
+    tag_routes,     history_routes, fork_routes,       context_routes,
+    archive_routes, stream_routes,  zarr_routes,       tinychain_routes,
+    request_routes, openapi_routes, monitoring_routes, console_routes,
 };
 
 /// The rows of all those files.

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/error.h"
+
 namespace eindb::storage {
 
 class FileSystem;
@@ -35,10 +37,23 @@ struct Options {
     /// The pause between rounds of reclaiming space.
     Seconds reclaim_interval{0.2};
 
+    /// A replica takes no writes, only streams of changes.
+    bool is_replica = false;
+    /// Where writes should go instead, for messages.
+    std::string leader;
+    /// A write succeeds only once so many followers have it, for which it waits this long.
+    std::size_t sync_followers = 0;
+    Seconds sync_timeout{10};
+
     /// Told, from any thread, of trouble that no request hears of.
     std::function<void(std::string_view message)> warn;
     /// Null means the real one.
     std::shared_ptr<FileSystem> file_system;
 };
+
+[[noreturn]] inline void refuse_write_to_follower(std::string_view leader) {
+    fail(ErrorCode::forbidden, "this server is a read-only follower; send writes to its leader, {}",
+         leader);
+}
 
 }  // namespace eindb::storage

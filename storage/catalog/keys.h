@@ -88,4 +88,16 @@ inline std::string sweep_mark(std::uint64_t tensor, std::uint64_t commit) {
     return sweep_marks(tensor) + newest_first(commit);
 }
 
+// A new letter for rows that commits write also needs a place in replication/stream_writer.cpp.
+
+inline std::string terms() { return "Rt"; }
+inline std::string term(std::uint64_t first_commit) { return terms() + big_endian(first_commit); }
+inline std::string received_blobs() { return "Ro"; }
+inline std::string inbox_batches() { return "Rb"; }
+inline std::string inbox_batch(std::uint64_t number) {
+    return inbox_batches() + big_endian(number);
+}
+inline std::string inbox_bookmark() { return "Rm"; }
+inline std::string inbox_landing() { return "Rl"; }
+
 }  // namespace eindb::storage::keys

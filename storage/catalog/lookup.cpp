@@ -22,14 +22,17 @@ enum class NoteField : std::uint8_t { message = 1, author = 2 };
 }  // namespace
 
 std::string Counters::encode() const {
-    return Encoder().number(commit).number(time).number(next_id).take();
+    return Encoder().number(commit).number(time).number(next_id).number(edition_floor).take();
 }
 
 Counters Counters::load(const RowStore& rows) {
     const std::optional<std::string> value = rows.get(keys::counters());
     if (!value) return {};
     Decoder in(*value);
-    return {in.number<std::uint64_t>(), in.number<std::int64_t>(), in.number<std::uint64_t>()};
+    Counters counters{in.number<std::uint64_t>(), in.number<std::int64_t>(),
+                      in.number<std::uint64_t>()};
+    counters.edition_floor = in.rest().empty() ? counters.next_id : in.number<std::uint64_t>();
+    return counters;
 }
 
 std::string CommitNote::encode(std::uint64_t commit) const {
@@ -151,7 +154,7 @@ std::optional<Version> version_numbered(const RowStore& rows, const Version& cur
     return std::nullopt;
 }
 
-std::uint64_t first_kept(const RowStore& rows, std::uint64_t tensor) {
+std::uint64_t first_kept(const RowReader& rows, std::uint64_t tensor) {
     const std::optional<std::string> value = rows.get(keys::first_kept(tensor));
     return value ? number_in(*value) : 0;
 }

@@ -23,6 +23,8 @@ struct Counters {
     std::uint64_t commit = 0;
     std::int64_t time = 0;
     std::uint64_t next_id = 1;
+    /// Later commits make no edition below this.
+    std::uint64_t edition_floor = 0;
 
     std::string encode() const;
     static Counters load(const RowStore& rows);
@@ -84,7 +86,7 @@ std::optional<Version> version_numbered(const RowStore& rows, const Version& cur
                                         std::uint64_t number);
 
 /// The number of the oldest version that has not been pruned, as of now.
-std::uint64_t first_kept(const RowStore& rows, std::uint64_t tensor);
+std::uint64_t first_kept(const RowReader& rows, std::uint64_t tensor);
 
 /// `oldest` is the tensor's `first_kept`.
 inline bool is_kept_by_chain(const Version& version, std::uint64_t oldest) {

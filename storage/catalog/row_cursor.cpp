@@ -4,7 +4,7 @@
 
 namespace eindb::storage {
 
-RowCursor::RowCursor(const RowStore& store, const std::string& prefix)
+RowCursor::RowCursor(const RowReader& store, const std::string& prefix)
     : RowCursor(store, prefix, past_prefix(prefix)) {}
 
 const Row* RowCursor::next() {

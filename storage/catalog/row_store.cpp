@@ -5,6 +5,7 @@
 #include <rocksdb/version.h>
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 #include <shared_mutex>
 
@@ -77,6 +78,8 @@ struct RowStore::Engine {
     }
 
     void close() {
+        for (const auto& [owner, snapshot] : snapshots) db->ReleaseSnapshot(snapshot);
+        snapshots.clear();
         for (rocksdb::ColumnFamilyHandle* family : families) db->DestroyColumnFamilyHandle(family);
         families.clear();
         db.reset();
@@ -91,6 +94,50 @@ struct RowStore::Engine {
 
     rocksdb::ColumnFamilyHandle* family(std::string_view key) const {
         return families[keys::is_page(key) ? 1 : 0];
+    }
+
+    /// For the present, unless there is a `frozen`. Call it under `hold`.
+    rocksdb::ReadOptions read_options(const Frozen* frozen) {
+        rocksdb::ReadOptions options;
+        if (frozen == nullptr) return options;
+        const std::lock_guard listing(snapshots_mutex);
+        const auto own = snapshots.find(frozen);
+        if (own == snapshots.end())
+            fail(ErrorCode::busy, "the catalog was reopened after a failure of the disk");
+        options.snapshot = own->second;
+        return options;
+    }
+
+    std::optional<std::string> get(const Frozen* frozen, std::string_view key,
+                                   std::atomic<std::uint64_t>& rows_read) {
+        const auto lock = hold();
+        rocksdb::ReadOptions options = read_options(frozen);
+        options.fill_cache = !keys::is_page(key);
+        std::string value;
+        const rocksdb::Status status = db->Get(options, family(key), key, &value);
+        if (status.IsNotFound()) return std::nullopt;
+        check_read(status);
+        ++rows_read;
+        return value;
+    }
+
+    std::vector<Row> range(const Frozen* frozen, std::string_view from, std::string_view to,
+                           std::size_t limit, std::atomic<std::uint64_t>& rows_read) {
+        if (from >= to) return {};
+        const auto lock = hold();
+        const rocksdb::Slice bound(to);
+        rocksdb::ReadOptions options = read_options(frozen);
+        options.iterate_upper_bound = &bound;
+        const std::unique_ptr<rocksdb::Iterator> cursor(db->NewIterator(options, family(from)));
+
+        std::vector<Row> rows;
+        for (cursor->Seek(from); cursor->Valid(); cursor->Next()) {
+            rows.push_back({cursor->key().ToString(), cursor->value().ToString()});
+            if (rows.size() == limit) break;
+        }
+        check_read(cursor->status());
+        rows_read += rows.size();
+        return rows;
     }
 
     std::uint64_t total(const std::string& property) {
@@ -109,6 +156,9 @@ struct RowStore::Engine {
     std::shared_mutex mutex;
     std::unique_ptr<rocksdb::DB> db;
     std::vector<rocksdb::ColumnFamilyHandle*> families;
+
+    std::mutex snapshots_mutex;
+    std::map<const Frozen*, const rocksdb::Snapshot*> snapshots;
 };
 
 RowStore::RowStore(Folder& folder) : folder_(folder), engine_(std::make_unique<Engine>(folder)) {
@@ -127,37 +177,45 @@ RowStore::RowStore(Folder& folder) : folder_(folder), engine_(std::make_unique<E
 
 RowStore::~RowStore() = default;
 
+class RowStore::Frozen final : public RowReader {
+public:
+    explicit Frozen(const RowStore& store) : store_(store), engine_(*store.engine_) {
+        const auto lock = engine_.hold();
+        const std::lock_guard listing(engine_.snapshots_mutex);
+        engine_.snapshots.emplace(this, engine_.db->GetSnapshot());
+    }
+    ~Frozen() override {
+        const std::shared_lock lock(engine_.mutex);
+        const std::lock_guard listing(engine_.snapshots_mutex);
+        if (const auto own = engine_.snapshots.extract(this))
+            engine_.db->ReleaseSnapshot(own.mapped());
+    }
+    Frozen(const Frozen&) = delete;
+    Frozen& operator=(const Frozen&) = delete;
+
+    std::optional<std::string> get(std::string_view key) const override {
+        return engine_.get(this, key, store_.rows_read_);
+    }
+    std::vector<Row> range(std::string_view from, std::string_view to,
+                           std::size_t limit) const override {
+        return engine_.range(this, from, to, limit, store_.rows_read_);
+    }
+
+private:
+    const RowStore& store_;
+    Engine& engine_;
+};
+
 std::optional<std::string> RowStore::get(std::string_view key) const {
-    const auto lock = engine_->hold();
-    rocksdb::ReadOptions options;
-    options.fill_cache = !keys::is_page(key);
-    std::string value;
-    const rocksdb::Status status = engine_->db->Get(options, engine_->family(key), key, &value);
-    if (status.IsNotFound()) return std::nullopt;
-    check_read(status);
-    ++rows_read_;
-    return value;
+    return engine_->get(nullptr, key, rows_read_);
 }
 
 std::vector<Row> RowStore::range(std::string_view from, std::string_view to,
                                  std::size_t limit) const {
-    if (from >= to) return {};
-    const auto lock = engine_->hold();
-    const rocksdb::Slice bound(to);
-    rocksdb::ReadOptions options;
-    options.iterate_upper_bound = &bound;
-    const std::unique_ptr<rocksdb::Iterator> cursor(
-        engine_->db->NewIterator(options, engine_->family(from)));
-
-    std::vector<Row> rows;
-    for (cursor->Seek(from); cursor->Valid(); cursor->Next()) {
-        rows.push_back({cursor->key().ToString(), cursor->value().ToString()});
-        if (rows.size() == limit) break;
-    }
-    check_read(cursor->status());
-    rows_read_ += rows.size();
-    return rows;
+    return engine_->range(nullptr, from, to, limit, rows_read_);
 }
+
+std::unique_ptr<RowReader> RowStore::freeze() const { return std::make_unique<Frozen>(*this); }
 
 void RowStore::write(const WriteBatch& batch, Durability durability) {
     const auto lock = engine_->hold();

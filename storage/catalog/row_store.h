@@ -57,20 +57,33 @@ struct LiveFile {
     std::shared_ptr<void> hold;
 };
 
-/// The catalog's ordered rows, in RocksDB. Safe to call from any thread. Reads throw `Corruption`.
-class RowStore {
+/// Ordered rows. Reads throw `Corruption`.
+class RowReader {
+public:
+    virtual ~RowReader() = default;
+
+    virtual std::optional<std::string> get(std::string_view key) const = 0;
+    /// Up to `limit` rows with keys in [from, to).
+    virtual std::vector<Row> range(std::string_view from, std::string_view to,
+                                   std::size_t limit) const = 0;
+};
+
+/// The catalog's rows, in RocksDB. Safe to call from any thread.
+class RowStore final : public RowReader {
 public:
     enum class Durability : std::uint8_t { with_next_sync, synced };
 
     /// Opens for reading only, which alters nothing, after creating the catalog of a new folder.
     explicit RowStore(Folder& folder);
-    ~RowStore();
+    ~RowStore() override;
 
-    std::optional<std::string> get(std::string_view key) const;
-    /// Up to `limit` rows with keys in [from, to).
-    std::vector<Row> range(std::string_view from, std::string_view to, std::size_t limit) const;
+    std::optional<std::string> get(std::string_view key) const override;
+    std::vector<Row> range(std::string_view from, std::string_view to,
+                           std::size_t limit) const override;
+    /// The rows as they are now. Its reads throw `busy` once the store has been reopened.
+    std::unique_ptr<RowReader> freeze() const;
 
-    /// How many rows those two have given.
+    /// How many rows have been read.
     std::uint64_t rows_read() const { return rows_read_; }
 
     /// After any failure the store refuses writes until `reopen`. The batch has then not landed,
@@ -101,6 +114,7 @@ public:
 
 private:
     struct Engine;
+    class Frozen;
 
     Folder& folder_;
     std::unique_ptr<Engine> engine_;
@@ -113,9 +127,9 @@ private:
 /// Walks the rows with keys in [from, to). Rows written or erased meanwhile may or may not show.
 class RowCursor {
 public:
-    RowCursor(const RowStore& store, std::string from, std::string to)
+    RowCursor(const RowReader& store, std::string from, std::string to)
         : store_(store), from_(std::move(from)), to_(std::move(to)) {}
-    RowCursor(const RowStore& store, const std::string& prefix);
+    RowCursor(const RowReader& store, const std::string& prefix);
 
     /// Null after the last. The row is valid until the next call.
     const Row* next();
@@ -123,7 +137,7 @@ public:
     void skip_to(std::string key);
 
 private:
-    const RowStore& store_;
+    const RowReader& store_;
     std::string from_;
     std::string to_;
     std::vector<Row> rows_;

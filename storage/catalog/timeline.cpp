@@ -20,6 +20,15 @@ Clock::time_point deadline_after(Seconds delay) {
     return Clock::now() + std::chrono::duration_cast<Clock::duration>(std::min(century, delay));
 }
 
+VersionPtr version_named(const RowStore& rows, std::string_view name, std::uint64_t commit) {
+    const auto [tensor, since] = tensor_named(rows, name, commit);
+    if (tensor == 0) return nullptr;
+    std::optional<Version> found = version_at(rows, tensor, commit);
+    if (!found) throw Corruption("the catalog has its name but not its version");
+    found->named_at = since;
+    return std::make_shared<const Version>(std::move(*found));
+}
+
 std::string random_id() {
     std::string bytes(16, '\0');
     ensure(RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), 16) == 1,
@@ -41,6 +50,11 @@ std::uint64_t Timeline::last_commit() const {
 std::int64_t Timeline::last_time() const {
     const std::lock_guard lock(mutex_);
     return last_.time;
+}
+
+Counters Timeline::last() const {
+    const std::lock_guard lock(mutex_);
+    return last_;
 }
 
 Timeline::Pin Timeline::pin_latest() {
@@ -99,6 +113,14 @@ std::shared_ptr<const Holds> Timeline::holds_after(const std::vector<Binding>& b
     return std::make_shared<Holds>(rows_, std::move(*after), before.get());
 }
 
+std::vector<Timeline::PinnedState> Timeline::pinned_states() const {
+    const std::lock_guard lock(mutex_);
+    std::vector<PinnedState> states;
+    states.reserve(pins_.size());
+    for (const auto& [state, count] : pins_) states.push_back(state);
+    return states;
+}
+
 VersionPtr Timeline::find(std::string_view name, std::uint64_t commit) {
     const std::string key(name);
     {
@@ -106,13 +128,7 @@ VersionPtr Timeline::find(std::string_view name, std::uint64_t commit) {
         const auto head = heads_.find(key);
         if (head != heads_.end() && head->second.since <= commit) return head->second.version;
     }
-    VersionPtr version;
-    if (const auto [tensor, since] = tensor_named(rows_, name, commit); tensor != 0) {
-        std::optional<Version> found = version_at(rows_, tensor, commit);
-        if (!found) throw Corruption("the catalog has its name but not its version");
-        found->named_at = since;
-        version = std::make_shared<const Version>(std::move(*found));
-    }
+    VersionPtr version = version_named(rows_, name, commit);
     const std::lock_guard lock(mutex_);
     if (commit == last_.commit) remember(key, version);
     return version;
@@ -178,7 +194,7 @@ bool Timeline::end_snapshot(std::string_view id) {
 
 bool Timeline::renew_snapshots(std::uint64_t commit) {
     const std::lock_guard lock(mutex_);
-    bool renewed = false;
+    bool renewed = mirrored_snapshots_.contains(commit);
     for (auto [item, end] = snapshots_.equal_range(commit); item != end; ++item) {
         if (item->second.expiry <= Clock::now()) continue;
         item->second.expiry = deadline_after(item->second.ttl);
@@ -189,10 +205,27 @@ bool Timeline::renew_snapshots(std::uint64_t commit) {
 
 std::optional<std::uint64_t> Timeline::first_snapshot_from(std::uint64_t commit) {
     const std::lock_guard lock(mutex_);
+    std::optional<std::uint64_t> mirrored;
+    if (const auto first = mirrored_snapshots_.lower_bound(commit);
+        first != mirrored_snapshots_.end())
+        mirrored = *first;
     for (auto item = snapshots_.lower_bound(commit); item != snapshots_.end(); ++item) {
-        if (item->second.expiry > Clock::now()) return item->first;
+        if (item->second.expiry > Clock::now())
+            return std::min(item->first, mirrored.value_or(UINT64_MAX));
     }
-    return std::nullopt;
+    return mirrored;
+}
+
+void Timeline::mirror_snapshots(std::set<std::uint64_t> commits) {
+    const std::lock_guard lock(mutex_);
+    mirrored_snapshots_.swap(commits);
+}
+
+std::set<std::uint64_t> Timeline::snapshot_commits() const {
+    const std::lock_guard lock(mutex_);
+    std::set<std::uint64_t> commits = mirrored_snapshots_;
+    for (const auto& [commit, snapshot] : snapshots_) commits.insert(commit);
+    return commits;
 }
 
 std::size_t Timeline::snapshot_count() const {

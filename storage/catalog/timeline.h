@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -24,6 +25,9 @@ using Clock = std::chrono::steady_clock;
 
 /// The moment `delay` from now, or very far off if that does not fit.
 Clock::time_point deadline_after(Seconds delay);
+
+/// As `Timeline::find`, but always from the catalog.
+VersionPtr version_named(const RowStore& rows, std::string_view name, std::uint64_t commit);
 
 /// 128 random bits as text.
 std::string random_id();
@@ -63,6 +67,9 @@ public:
         Pins::iterator entry_;
     };
 
+    /// A tensor, or `every_tensor`, and a commit.
+    using PinnedState = Pins::key_type;
+
     /// A name and its new version, which is null if the name is now free.
     using Binding = std::pair<std::string, VersionPtr>;
 
@@ -78,6 +85,7 @@ public:
 
     std::uint64_t last_commit() const;
     std::int64_t last_time() const;
+    Counters last() const;
 
     Pin pin_latest();
     Pin pin(std::uint64_t commit, std::uint64_t tensor = every_tensor);
@@ -89,6 +97,9 @@ public:
     std::shared_ptr<const Holds> holds() const;
     /// Tells of each commit that `publish` or `reset` makes visible.
     CommitFeed& feed() { return feed_; }
+
+    /// All that pins hold.
+    std::vector<PinnedState> pinned_states() const;
 
     /// The version that `name` had at `commit`, which was pinned while it was the latest or had a
     /// snapshot. Null if there was none.
@@ -107,6 +118,11 @@ public:
     std::optional<std::uint64_t> first_snapshot_from(std::uint64_t commit);
     std::size_t snapshot_count() const;
     void expire_snapshots();
+    /// Makes the commits of another database's snapshots readable here, in place of those given
+    /// before. The caller keeps them pinned.
+    void mirror_snapshots(std::set<std::uint64_t> commits);
+    /// Those of both kinds.
+    std::set<std::uint64_t> snapshot_commits() const;
 
 private:
     /// What a name has stood for from the commit `since` until now.
@@ -133,6 +149,7 @@ private:
     Pins pins_;
     std::shared_ptr<const Holds> holds_ = std::make_shared<Holds>(rows_, Holds::ByName(), nullptr);
     std::multimap<std::uint64_t, Snapshot> snapshots_;
+    std::set<std::uint64_t> mirrored_snapshots_;
     std::unordered_map<std::string, Head> heads_;
     std::size_t head_bytes_ = 0;
 };

@@ -11,12 +11,8 @@ struct RefcountChange {
     BlobRef blob;
     std::int64_t change = 0;
     bool is_leased = false;
+    std::optional<BlobOrigin> origin{};
 };
-
-std::string refcount_key(const BlobRef& blob) {
-    if (blob.kind == BlobRef::Kind::page) return keys::page_refcount(blob.address);
-    return keys::extent_refcount(blob.extent().segment, blob.extent().offset);
-}
 
 /// Reopening the catalog may lose pages that no sync had covered.
 bool is_still_staged(const RowStore& catalog, const RefcountChange& count) {
@@ -33,16 +29,17 @@ void CatalogEdit::append(CatalogEdit other) {
     segments.merge(other.segments);
 }
 
-std::vector<BlobRef> CatalogEdit::count_references(const RowStore& catalog,
-                                                   const Segments& current) {
+std::vector<CatalogEdit::FreedBlob> CatalogEdit::count_references(const RowStore& catalog,
+                                                                  const Segments& current) {
     std::map<std::string, RefcountChange> counts;
     const auto count_of = [&](const BlobRef& blob) -> RefcountChange& {
-        return counts.try_emplace(refcount_key(blob), RefcountChange{blob}).first->second;
+        return counts.try_emplace(BlobRecord::key(blob), RefcountChange{blob}).first->second;
     };
     for (const Reference& use : retained) {
         RefcountChange& count = count_of(use.blob);
         ++count.change;
         count.is_leased = count.is_leased || use.lease;
+        if (use.origin) count.origin = use.origin;
     }
     for (const BlobRef& blob : released) --count_of(blob).change;
 
@@ -51,11 +48,15 @@ std::vector<BlobRef> CatalogEdit::count_references(const RowStore& catalog,
         if (is_new) place->second = current.record(place->first);
         return place->second.live_bytes;
     };
-    std::vector<BlobRef> freed;
+    std::vector<FreedBlob> freed;
     for (const auto& [key, count] : counts) {
         const BlobRef& blob = count.blob;
         const bool is_page = blob.kind == BlobRef::Kind::page;
-        const std::optional<std::string> stored = catalog.get(key);
+        const std::optional<BlobRecord> stored = BlobRecord::load(catalog, blob);
+        BlobRecord record = stored.value_or(
+            BlobRecord{.length = blob.length,
+                       .origin = count.origin.value_or(BlobOrigin{commit, blob.address}),
+                       .was_received = count.origin.has_value()});
         if (!stored) {
             if (!is_still_staged(catalog, count)) {
                 fail(ErrorCode::internal,
@@ -63,17 +64,19 @@ std::vector<BlobRef> CatalogEdit::count_references(const RowStore& catalog,
             }
             if (is_page) rows.erase(keys::staged_page(blob.address));
             if (!is_page) live_bytes(blob) += blob.length;
+            if (record.was_received)
+                rows.put(record.origin.key(blob), Encoder().number(blob.address).take());
         }
-        const std::int64_t uses =
-            (stored ? Decoder(*stored).number<std::int64_t>() : 0) + count.change;
-        if (uses > 0) {
-            rows.put(key, Encoder().number(uses).number(blob.length).take());
+        record.uses += count.change;
+        if (record.uses > 0) {
+            rows.put(key, record.encode());
             continue;
         }
         rows.erase(key);
+        if (record.was_received) rows.erase(record.origin.key(blob));
         if (is_page) rows.erase(keys::page(blob.address));
         if (!is_page) live_bytes(blob) -= blob.length;
-        freed.push_back(blob);
+        freed.push_back({blob, record.origin});
     }
 
     for (const auto& [id, record] : segments) {

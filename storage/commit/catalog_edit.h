@@ -2,9 +2,10 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
-#include "storage/values/blobs.h"
+#include "storage/commit/blob_record.h"
 
 namespace eindb::storage {
 
@@ -14,8 +15,16 @@ struct CatalogEdit {
         BlobRef blob;
         /// Null if the blob was committed before.
         LeasePtr lease;
+        /// If the blob is new here, and came from another database.
+        std::optional<BlobOrigin> origin{};
+    };
+    struct FreedBlob {
+        BlobRef blob;
+        BlobOrigin origin;
     };
 
+    /// The last of the commits that it makes, if it makes any.
+    std::uint64_t commit = 0;
     WriteBatch rows;
     std::vector<Reference> retained;
     std::vector<BlobRef> released;
@@ -25,7 +34,7 @@ struct CatalogEdit {
 
     /// Turns the references into rows and segment records, and returns the blobs that lose their
     /// last. Nothing else may write the catalog from now until the edit has landed.
-    std::vector<BlobRef> count_references(const RowStore& catalog, const Segments& current);
+    std::vector<FreedBlob> count_references(const RowStore& catalog, const Segments& current);
 };
 
 /// The extents of a segment that rows use, ascending.

@@ -57,6 +57,8 @@ void Committer::load() {
         records[keys::number_at(row->key, 1)] = SegmentRecord::decode(row->value);
     }
     segments_.load(std::move(records));
+    lineage_.load(rows_, counters);
+    journal_.reset(counters.commit);
     timeline_.reset(counters);
 
     SweepTasks tasks;
@@ -128,19 +130,29 @@ void Committer::write_group(const std::vector<PendingCommit*>& group) {
     Counters counters{timeline_.last_commit(), timeline_.last_time(), blobs_.next_id()};
     std::vector<std::pair<PendingCommit*, Counters>> accepted;
     CatalogEdit edit;
+    Journal::Entry entry;
     for (PendingCommit* request : group) {
+        request->prepared.edition_claim.reset();
         if (request->epoch != epoch_) continue;
         if (!request->prepared.versions.empty()) folder_.mark_current();
         ++counters.commit;
         counters.time = std::max(counters.time + 1, now_in_microseconds());
         request->prepared.stamp(counters.commit, counters.time);
         edit.append(std::move(request->prepared.edit));
+        for (const auto& [name, version] : request->prepared.bindings) entry.add_name(name);
         accepted.emplace_back(request, counters);
     }
     if (accepted.empty()) return;
+    counters.edition_floor = std::min(blobs_.edition_floor(), counters.next_id);
+    accepted.back().second = counters;
+    edit.commit = counters.commit;
+    entry.add_rows(edit.rows);
     edit.rows.put(keys::counters(), counters.encode());
+    const bool starts_term = lineage_.start_own_term(edit.rows, accepted.front().second.commit);
     apply(edit);
     folder_.witness(counters.commit);
+    if (starts_term) lineage_.note_own_term(accepted.front().second.commit);
+    journal_.add(counters.commit, std::move(entry));
 
     for (const auto& [request, reached] : accepted) {
         request->pin = timeline_.publish(reached, request->prepared.bindings);
@@ -150,8 +162,58 @@ void Committer::write_group(const std::vector<PendingCommit*>& group) {
     ++totals_.syncs;
 }
 
+void Committer::adopt(CatalogEdit& edit, const std::optional<std::vector<std::string>>& names,
+                      SweepTasks tasks) {
+    const std::lock_guard lock(writer_mutex_);
+    recover();
+    folder_.mark_current();
+    Journal::Entry entry;
+    entry.add_rows(edit.rows);
+    apply(edit);
+
+    in_doubt_ = true;
+    const Counters counters = Counters::load(rows_);
+    folder_.witness(counters.commit);
+    if (names) {
+        std::vector<Timeline::Binding> bindings;
+        for (const std::string& name : *names) {
+            entry.add_name(name);
+            bindings.emplace_back(name, version_named(rows_, name, counters.commit));
+        }
+        blobs_.reserve_ids_below(counters.next_id);
+        lineage_.load(rows_, counters);
+        journal_.add(counters.commit, std::move(entry));
+        timeline_.publish(counters, bindings);
+        sweeps_.add(std::move(tasks));
+    } else {
+        load();
+    }
+    in_doubt_ = false;
+}
+
+std::shared_ptr<const Committer::KeptBlocks> Committer::keep_blocks_since(std::uint64_t after) {
+    std::erase_if(kept_blocks_, [](const auto& kept) { return kept.expired(); });
+    auto kept = std::make_shared<KeptBlocks>(KeptBlocks{after, timeline_.last_commit()});
+    kept_blocks_.push_back(kept);
+    return kept;
+}
+
+void Committer::keep_for_streams(const std::vector<CatalogEdit::FreedBlob>& freed) {
+    for (const std::weak_ptr<KeptBlocks>& each : kept_blocks_) {
+        const std::shared_ptr<KeptBlocks> kept = each.lock();
+        if (!kept) continue;
+        for (const auto& [blob, origin] : freed) {
+            if (blob.kind == BlobRef::Kind::extent && origin.is_after(kept->after) &&
+                origin.commit <= kept->last) {
+                kept->leases.push_back(blobs_.keep_block(blob));
+            }
+        }
+    }
+}
+
 void Committer::apply(CatalogEdit& edit) {
-    const std::vector<BlobRef> freed = edit.count_references(rows_, segments_);
+    const std::vector<CatalogEdit::FreedBlob> freed = edit.count_references(rows_, segments_);
+    keep_for_streams(freed);
     try {
         rows_.write(edit.rows, RowStore::Durability::synced);
         for (auto& [id, record] : edit.segments) segments_.update(id, std::move(record));
@@ -162,7 +224,7 @@ void Committer::apply(CatalogEdit& edit) {
     for (const CatalogEdit::Reference& use : edit.retained) {
         if (use.lease) use.lease->mark_adopted();
     }
-    for (const BlobRef& blob : freed) {
+    for (const auto& [blob, origin] : freed) {
         blobs_.forget(blob);
         totals_.freed_bytes += blob.length;
         if (blob.kind == BlobRef::Kind::page) totals_.garbage_bytes += blob.length;

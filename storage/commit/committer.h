@@ -4,10 +4,14 @@
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "storage/catalog/lineage.h"
+#include "storage/commit/journal.h"
 #include "storage/commit/prepared_commit.h"
 
 namespace eindb::storage {
@@ -25,6 +29,13 @@ public:
         std::atomic<std::uint64_t> freed_bytes = 0;
         /// Erased from the catalog, but in its files until it is compacted.
         std::atomic<std::uint64_t> garbage_bytes = 0;
+    };
+
+    /// The blocks that a range of commits brought, and that have lost their last user since.
+    struct KeptBlocks {
+        std::uint64_t after = 0;
+        std::uint64_t last = 0;
+        std::vector<LeasePtr> leases{};
     };
 
     /// Throws `corrupt_data`, having altered nothing, if the catalog has lost commits. On a full
@@ -45,6 +56,17 @@ public:
     /// whether a failed write may have landed without memory knowing of it.
     void between_commits(const std::function<void(bool in_doubt)>& action);
 
+    /// Writes commits that another database made. The edit holds their rows and the counters.
+    /// `names` are those that they touched; without them, all is read from the catalog afresh.
+    void adopt(CatalogEdit& edit, const std::optional<std::vector<std::string>>& names,
+               SweepTasks tasks);
+
+    /// Use these two only within `between_commits`. While the result of the second is held, the
+    /// blocks that the commits since `after` have brought stay readable.
+    const Journal& journal() const { return journal_; }
+    std::shared_ptr<const KeptBlocks> keep_blocks_since(std::uint64_t after);
+
+    const Lineage& lineage() const { return lineage_; }
     Totals& totals() { return totals_; }
     const Totals& totals() const { return totals_; }
 
@@ -56,6 +78,7 @@ private:
     void recover();
     void write_group(const std::vector<PendingCommit*>& group);
     void apply(CatalogEdit& edit);
+    void keep_for_streams(const std::vector<CatalogEdit::FreedBlob>& freed);
 
     Folder& folder_;
     RowStore& rows_;
@@ -65,7 +88,11 @@ private:
     SweepQueue& sweeps_;
     Totals totals_;
 
+    Lineage lineage_;
+
     std::mutex writer_mutex_;
+    Journal journal_;
+    std::vector<std::weak_ptr<KeptBlocks>> kept_blocks_;
     std::atomic<std::uint64_t> epoch_ = 0;
     /// Whether memory may lag behind the catalog, because a write or a recovery did not finish.
     std::atomic<bool> in_doubt_ = false;

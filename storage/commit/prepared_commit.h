@@ -29,6 +29,8 @@ struct PreparedCommit {
     SweepTasks tasks;
     /// Adds the last rows to the edit, once the versions are complete.
     std::function<void(std::uint64_t commit, std::int64_t time)> after_stamp;
+    /// From `Blobs::claim_editions`.
+    std::shared_ptr<void> edition_claim;
     /// Held if the edit is so large that memory has room for only one such.
     std::unique_lock<std::timed_mutex> large_commit_turn;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -42,12 +43,22 @@ public:
         for (auto& [tensor, task] : tasks) tasks_[tensor].merge(std::move(task));
     }
 
+    /// Nothing while sweeping is paused.
     SweepTasks take() {
-        const std::lock_guard lock(mutex_);
-        return std::exchange(tasks_, {});
+        const std::scoped_lock lock(rules_mutex_, mutex_);
+        return is_paused_ ? SweepTasks() : std::exchange(tasks_, {});
     }
 
+    /// A replica changes what is pruned, held and pinned in several steps. It takes them under
+    /// this lock, and the sweeper reads those three under it.
+    std::unique_lock<std::mutex> lock_rules() { return std::unique_lock(rules_mutex_); }
+    /// A replica sweeps only while it knows what its leader's readers have pinned.
+    void set_paused(bool is_paused) { is_paused_ = is_paused; }
+    bool is_paused() const { return is_paused_; }
+
 private:
+    std::mutex rules_mutex_;
+    std::atomic<bool> is_paused_ = false;
     std::mutex mutex_;
     SweepTasks tasks_;
 };

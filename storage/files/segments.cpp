@@ -111,10 +111,17 @@ void Segments::deactivate(const std::shared_ptr<Segment>& segment) {
     }
 }
 
+void Segments::stage(const Extent& extent) {
+    const std::lock_guard lock(mutex_);
+    Segment& segment = *find(extent.segment);
+    segment.staged.emplace(extent.offset, extent.length);
+    segment.staged_bytes += extent.length;
+}
+
 void Segments::unstage(const Extent& extent) {
     const std::lock_guard lock(mutex_);
     Segment& segment = *segments_[extent.segment];
-    segment.staged.erase(extent.offset);
+    segment.staged.erase(segment.staged.find(extent.offset));
     segment.staged_bytes -= extent.length;
 }
 

@@ -56,6 +56,8 @@ public:
 
     /// The extent is staged, which keeps it, until `unstage`.
     Extent append(std::span<const std::byte> bytes, Lifetime lifetime);
+    /// Stages an extent again, while it is still committed.
+    void stage(const Extent& extent);
     void unstage(const Extent& extent);
     /// Makes a segment's staged extents durable. Concurrent callers share one sync.
     void sync(std::uint32_t segment);
@@ -101,7 +103,7 @@ private:
         std::uint64_t size = 0;
         std::uint64_t hole_bytes = 0;
         /// Lengths by offset.
-        std::map<std::uint32_t, std::uint32_t> staged;
+        std::multimap<std::uint32_t, std::uint32_t> staged;
         std::uint64_t staged_bytes = 0;
         std::shared_ptr<File> file;
 

@@ -64,9 +64,12 @@ std::vector<std::uint64_t> Sweeper::sweep(std::uint64_t tensor, const SweepTask&
 }
 
 Sweeper::KeptEditions Sweeper::sweep_versions(std::uint64_t tensor) {
+    std::unique_lock rules = store_.sweeps.lock_rules();
+    if (store_.sweeps.is_paused()) fail(ErrorCode::busy, "the leader's changes have yet to land");
     // A reader pins a version and then asks whether it was pruned, so these go the other way round.
     const std::uint64_t oldest_kept = first_kept(store_.rows, tensor);
     const Timeline::HeldCommits commits = store_.timeline.held_commits(tensor);
+    rules.unlock();
     const std::vector<std::uint64_t>& held = commits.for_now;
 
     KeptEditions kept;

@@ -70,6 +70,8 @@ public:
     /// Takes the stream's next bytes, in pieces of any size. Throws `corrupt_data` if they are
     /// damaged, and `conflict` if the stream does not start at the database's position.
     virtual void write(std::span<const std::byte> bytes) = 0;
+    /// Where the stream leads, once its first bytes have come.
+    virtual std::optional<StreamPosition> target() const = 0;
     /// Makes the changes durable and visible, and returns the new position. Throws `corrupt_data`
     /// if the stream was cut short.
     virtual StreamPosition finish() = 0;

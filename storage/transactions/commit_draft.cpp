@@ -27,6 +27,7 @@ public:
           author_(std::move(author)) {}
 
     PreparedCommit build(const WorkingStates& changes) {
+        prepared_.edition_claim = store_.blobs.claim_editions();
         std::set<std::uint64_t> surviving;
         for (const auto& [name, state] : changes) {
             if (state) surviving.insert(state.version->tensor);

@@ -100,6 +100,7 @@ private:
 }  // namespace
 
 void Workspace::require_write_access() const {
+    if (store_.options.is_replica) refuse_write_to_follower(store_.options.leader);
     if (permission_ == Permission::read_only)
         fail(ErrorCode::forbidden, "this request may only read");
 }

@@ -25,6 +25,21 @@ void Blobs::reserve_ids_below(std::uint64_t id) {
     }
 }
 
+std::shared_ptr<void> Blobs::claim_editions() {
+    std::unique_lock lock(mutex_);
+    const auto claim = edition_claims_.insert(next_id_);
+    lock.unlock();
+    return {this, [this, claim](void*) {
+                const std::lock_guard releasing(mutex_);
+                edition_claims_.erase(claim);
+            }};
+}
+
+std::uint64_t Blobs::edition_floor() {
+    const std::lock_guard lock(mutex_);
+    return edition_claims_.empty() ? next_id() : *edition_claims_.begin();
+}
+
 LeasePtr Blobs::write_block(std::span<const std::byte> stored, std::uint64_t sum,
                             std::uint32_t original_length, Lifetime lifetime) {
     rows_.require_space(stored.size());
@@ -48,16 +63,38 @@ std::vector<LeasePtr> Blobs::write_pages(const std::vector<PageBytes>& pages,
         const auto original_length = static_cast<std::uint32_t>(compressed[i] ? page.size : 0);
         std::string stored =
             compressed[i] ? std::move(*compressed[i]) : std::string(text_of(page.span()));
-        const BlobRef blob{BlobRef::Kind::page, new_id(), static_cast<std::uint32_t>(stored.size()),
-                           checksum(bytes_of(stored)), original_length};
-        leases.push_back(std::make_shared<Lease>(*this, blob));
-        batch.put(keys::page(blob.address), std::move(stored));
-        batch.put(keys::staged_page(blob.address), Encoder().number(blob.length).take());
+        const std::uint64_t sum = checksum(bytes_of(stored));
+        leases.push_back(add_page(batch, std::move(stored), sum, original_length));
     }
+    stage_pages(batch);
+    return leases;
+}
+
+LeasePtr Blobs::write_page(std::string_view stored, std::uint64_t sum) {
+    WriteBatch batch;
+    LeasePtr lease = add_page(batch, std::string(stored), sum, 0);
+    stage_pages(batch);
+    return lease;
+}
+
+LeasePtr Blobs::add_page(WriteBatch& batch, std::string stored, std::uint64_t sum,
+                         std::uint32_t original_length) {
+    const BlobRef blob{BlobRef::Kind::page, new_id(), static_cast<std::uint32_t>(stored.size()),
+                       sum, original_length};
+    batch.put(keys::page(blob.address), std::move(stored));
+    batch.put(keys::staged_page(blob.address), Encoder().number(blob.length).take());
+    return std::make_shared<Lease>(*this, blob);
+}
+
+void Blobs::stage_pages(const WriteBatch& batch) {
     // Once in the log, and once more in a table.
     rows_.require_space(2 * batch.bytes());
     rows_.write(batch, RowStore::Durability::with_next_sync);
-    return leases;
+}
+
+LeasePtr Blobs::keep_block(const BlobRef& block) {
+    segments_.stage(block.extent());
+    return std::make_shared<Lease>(*this, block);
 }
 
 Bytes Blobs::read(const BlobRef& blob, const BlobRef& base) const {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -78,11 +79,19 @@ public:
     std::uint64_t new_id() { return next_id_++; }
     std::uint64_t next_id() const { return next_id_; }
     void reserve_ids_below(std::uint64_t id);
+    /// Hold this from before a commit takes its editions until it is written.
+    std::shared_ptr<void> claim_editions();
+    /// No edition that is yet to be committed lies below this.
+    std::uint64_t edition_floor();
 
     /// `stored` has that `sum` as its checksum; and an `original_length` if it is compressed.
     LeasePtr write_block(std::span<const std::byte> stored, std::uint64_t sum,
                          std::uint32_t original_length, Lifetime lifetime);
     std::vector<LeasePtr> write_pages(const std::vector<PageBytes>& pages, Compression compression);
+    /// A page that is in its stored form already.
+    LeasePtr write_page(std::string_view stored, std::uint64_t sum);
+    /// Keeps a block that is about to lose its last user.
+    LeasePtr keep_block(const BlobRef& block);
 
     /// These give a blob's bytes decompressed, for which a difference needs its `base`. They check
     /// the checksum first, and throw `Corruption`. The second bypasses the cache.
@@ -116,6 +125,9 @@ public:
 private:
     friend class Lease;
 
+    LeasePtr add_page(WriteBatch& batch, std::string stored, std::uint64_t sum,
+                      std::uint32_t original_length);
+    void stage_pages(const WriteBatch& batch);
     void decode(const BlobRef& blob, std::span<const std::byte> base,
                 std::span<std::byte> bytes) const;
 
@@ -130,6 +142,7 @@ private:
     std::atomic<std::size_t> uncommitted_bytes_ = 0;
 
     std::mutex mutex_;
+    std::multiset<std::uint64_t> edition_claims_;
     std::vector<BlobRef> abandoned_pages_;
     std::deque<std::pair<std::uint64_t, std::size_t>> retired_;
     std::size_t retired_bytes_ = 0;

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tests.harness import PATIENCE, ROOT
+from tests.harness import PATIENCE, ROOT, wait_until
 
 pytestmark = pytest.mark.full
 
@@ -131,3 +131,24 @@ def test_from_dask_joins_an_open_transaction(cluster, client, db, da):
         with pytest.raises(RuntimeError, match="snapshot"):
             client["z"].to_dask()
     assert client["total"].item() == 10
+
+
+def test_followers_share_the_tasks_at_one_commit(cluster, serve):
+    leader = serve()
+    followers = [serve("--follow", leader.url) for _ in range(2)]
+    db = eindb.connect(leader.url)
+    db["x"] = X
+    array = (db["x"] + 1).to_dask(chunks=(15, 20), followers=[each.url for each in followers])
+    db["x"] = -X
+    queries = 'eindb_requests_total{route="query",status="200"}'
+    before = [each.metrics()[queries] for each in followers]
+    for follower in followers:
+        assert_array_equal(follower.get("x", min_commit=2), -X)
+
+    assert_array_equal(array.compute(), X + 1)
+    wait_until(lambda: [each.metrics()[queries] - 4 for each in followers] == before)
+    followers[0].kill()
+    assert_array_equal(array.compute(), X + 1)
+    with pytest.warns(eindb.errors.ServerWarning, match="left out"):
+        array = db["x"].to_dask(followers=[followers[0].url])
+    assert_array_equal(array.compute(), -X)

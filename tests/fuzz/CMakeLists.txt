@@ -16,4 +16,7 @@ eindb_fuzzer(envelope envelope.cpp)
 eindb_fuzzer(program program.cpp eindb_storage)
 eindb_fuzzer(request request.cpp eindb_server)
 eindb_fuzzer(slice slice.cpp)
+eindb_fuzzer(stream stream.cpp eindb_storage)
+target_sources(fuzz_stream PRIVATE
+  ../unit/storage/fragile_disk.cpp ../unit/storage/model.cpp ../unit/storage/rig.cpp)
 eindb_fuzzer(tinychain tinychain.cpp eindb_storage)

@@ -116,6 +116,7 @@ SEEDS = {
         b'Content-Disposition: form-data; name="x"; filename="a;b"\r\n\r\n1\r\n--b--'
     ],
     "slice": [b"0:2,::-1,-1", b"[..., None, 1:]", b"(1, -9:9:3)"],
+    "stream": [b"\0", b"\1", b"\0\5\4\1\7", b"\1\x09\0\0\0", b"\2" + bytes(21)],
     "tinychain": sample_graphs(),
 }
 

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import bisect
+import itertools
 import math
 import uuid
+import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +16,7 @@ import dask.array
 import dask.callbacks
 import numpy as np
 
+from eindb import errors
 from eindb._arrays import Array, Values
 from eindb._blocks import Region, block_shape
 from eindb._dtypes import STRING_BYTES, dtype_name, numpy_dtype
@@ -23,6 +28,8 @@ from eindb._session import Session, Snapshot
 
 _dask_array: Any = dask.array  # Its annotations do not allow for array-like objects.
 
+CATCHING_UP_SECONDS = 10
+
 
 @dataclass(frozen=True)
 class _Source:
@@ -33,6 +40,8 @@ class _Source:
     program: Program
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
+    followers: Sequence[Session]
+    chunk_ends: Sequence[Sequence[int]]
 
     @property
     def ndim(self) -> int:
@@ -40,8 +49,23 @@ class _Source:
 
     def __getitem__(self, key: Any) -> Array:
         part = self.program.followed_by(index_text(key))
-        values = self.session.fetch(part, commit=self.snapshot.commit)
-        return values.astype(self.dtype, copy=False)
+        return self._fetch(part, key).astype(self.dtype, copy=False)
+
+    def _fetch(self, part: Program, key: Any) -> Array:
+        commit = self.snapshot.commit
+        if self.followers:
+            follower = self.followers[self._diagonal(key) % len(self.followers)]
+            # It may be gone, busy, or restarted and without the snapshot. If the fault lies with
+            # the program, the leader fails in the same way.
+            with suppress(errors.Error):
+                return follower.fetch(part, commit=commit)
+        return self.session.fetch(part, commit=commit)
+
+    def _diagonal(self, key: Any) -> int:
+        """The sum of a chunk's positions, which differs between neighbours along any axis."""
+        items = key if isinstance(key, tuple) else (key,)
+        starts = ((item.start if isinstance(item, slice) else item) or 0 for item in items)
+        return sum(map(bisect.bisect, self.chunk_ends, starts))
 
 
 @dataclass(frozen=True)
@@ -59,7 +83,21 @@ class _Target:
         )
 
 
-def to_dask(session: Session, program: Program, chunks: Any) -> Any:
+def _caught_up(session: Session, urls: Sequence[str], commit: int) -> list[Session]:
+    followers = []
+    for url in urls:
+        follower = session.at(url)
+        try:
+            follower.fetch(Program("0", {}), min_commit=commit, timeout=CATCHING_UP_SECONDS)
+        except (errors.UnreachableError, errors.QueryTimeoutError) as error:
+            message = f"the follower {url} is left out: {error}"
+            warnings.warn(message, errors.ServerWarning, stacklevel=4)
+        else:
+            followers.append(follower)
+    return followers
+
+
+def to_dask(session: Session, program: Program, chunks: Any, urls: Sequence[str]) -> Any:
     if session.open_transaction is not None:
         raise RuntimeError(
             "to_dask reads a snapshot, which would not see the open transaction; call it before "
@@ -68,16 +106,19 @@ def to_dask(session: Session, program: Program, chunks: Any) -> Any:
     snapshot = Snapshot(session)
     try:
         dtype, shape = session.evaluate(program.followed_by(".schema"), commit=snapshot.commit)
+        # A context's arrays are only on the leader.
+        followers = [] if program.slots else _caught_up(session, urls, snapshot.commit)
     except BaseException:
         snapshot.close()
         raise
     if dtype == "string":
         # Chunks differ in their longest strings, and Dask can choose no chunks for objects.
         element, stand_in = np.dtype(object), np.dtype(f"S{STRING_BYTES}")
-        chunks = _dask_array.core.normalize_chunks(chunks, tuple(shape), dtype=stand_in)
     else:
-        element = numpy_dtype(dtype)
-    source = _Source(session, snapshot, program, tuple(shape), element)
+        element = stand_in = numpy_dtype(dtype)
+    chunks = _dask_array.core.normalize_chunks(chunks, tuple(shape), dtype=stand_in)
+    ends = [list(itertools.accumulate(lengths)) for lengths in chunks]
+    source = _Source(session, snapshot, program, tuple(shape), element, followers, ends)
     return _dask_array.from_array(
         source,
         chunks=chunks,

@@ -215,6 +215,10 @@ class Transport:
     def __reduce__(self) -> tuple[Any, ...]:
         return Transport, (self.url, self._token, self._ca_file, self._timeout, self._retries)
 
+    def at(self, url: str) -> Transport:
+        """The same account on another server, which gets one attempt at each request."""
+        return Transport(url, self._token, self._ca_file, self._timeout, 0)
+
     @property
     def account(self) -> tuple[str, str | None]:
         return self.url, self._token

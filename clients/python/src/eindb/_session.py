@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import os
 import threading
@@ -61,6 +62,13 @@ class Session:
         """For tensors that read no database."""
         Session.latest = Session.latest or Session(None, None, None)
         return Session.latest
+
+    def at(self, url: str) -> Session:
+        """As `Transport.at`."""
+        other = copy.copy(self)
+        other.transport = self.transport.at(url)
+        other.url = other.transport.url
+        return other
 
     @property
     def open_transaction(self) -> str | None:

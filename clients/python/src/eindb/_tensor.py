@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -302,14 +302,17 @@ class Tensor(Expression, Methods["Tensor"]):
         """A PyTorch tensor of the same dtype and layout."""
         return _arrays.to_torch(self._values())
 
-    def to_dask(self, chunks: Any = "auto") -> Any:
+    def to_dask(self, chunks: Any = "auto", *, followers: Sequence[str] = ()) -> Any:
         """A Dask array, each of whose tasks has the server compute one slice of this tensor.
 
-        All of them read the database as it is now, whatever is written later.
+        All of them read the database as it is now, whatever is written later. With the URLs of
+        some `followers`, those share the tasks among them.
         """
         from eindb import _dask
 
-        return _dask.to_dask(self._server, program_of([self]), chunks)
+        if isinstance(followers, str) or not all(isinstance(url, str) for url in followers):
+            raise TypeError('followers is a list of URLs, such as ["http://replica:8702"]')
+        return _dask.to_dask(self._server, program_of([self]), chunks, followers)
 
     def plot(
         self,
