@@ -20,7 +20,7 @@ struct Attempt {
     std::optional<std::chrono::seconds> time_limit{};
 
     bool was_sent = false;
-    /// Of the answer; 0 if none began.
+    /// Of the answer; 0 unless all of its head came.
     long status = 0;
     /// Whether any of the body has gone to the sink.
     bool has_delivered = false;

@@ -73,7 +73,7 @@ public:
                 header("Eindb-Commit").value_or("pending")));
         }
         if (status() >= 300) throw parse_refusal(status(), error_body_);
-        if (code != CURLE_OK) throw NoAnswer(describe(code));
+        if (code != CURLE_OK || status() == 0) throw NoAnswer(describe(code));
         deliver_held();
     }
 
@@ -129,6 +129,8 @@ private:
         set(CURLOPT_BUFFERSIZE, kTransferBufferBytes);
         set(CURLOPT_READFUNCTION, &Transfer::on_read);
         set(CURLOPT_READDATA, this);
+        set(CURLOPT_HEADERFUNCTION, &Transfer::on_header);
+        set(CURLOPT_HEADERDATA, this);
         set(CURLOPT_WRITEFUNCTION, &Transfer::on_write);
         set(CURLOPT_WRITEDATA, this);
         set(CURLOPT_XFERINFOFUNCTION, &Transfer::on_progress);
@@ -150,6 +152,16 @@ private:
         auto& transfer = *static_cast<Transfer*>(self);
         return transfer.guard(CURL_READFUNC_ABORT,
                               [&] { return transfer.request_.file->read({data, size * count}); });
+    }
+
+    /// libcurl would take a head that breaks off for a whole one, with an empty body.
+    static std::size_t on_header(char* data, std::size_t size, std::size_t count, void* self) {
+        auto& transfer = *static_cast<Transfer*>(self);
+        const std::string_view line(data, size * count);
+        long status = 0;
+        curl_easy_getinfo(transfer.handle_, CURLINFO_RESPONSE_CODE, &status);
+        if ((line == "\r\n" || line == "\n") && status >= 200) transfer.attempt_.status = status;
+        return line.size();
     }
 
     static std::size_t on_write(char* data, std::size_t size, std::size_t count, void* self) {
@@ -199,11 +211,7 @@ private:
         }
     }
 
-    long status() const {
-        long status = 0;
-        curl_easy_getinfo(handle_, CURLINFO_RESPONSE_CODE, &status);
-        return status;
-    }
+    long status() const { return attempt_.status; }
 
     std::optional<std::string> header(const char* name) const {
         curl_header* found = nullptr;
@@ -217,18 +225,17 @@ private:
         long header_bytes = 0;
         curl_easy_getinfo(handle_, CURLINFO_REQUEST_SIZE, &header_bytes);
         attempt_.was_sent = header_bytes > 0;
-        attempt_.status = status() >= 200 ? status() : 0;
-        // A failure without the header may be a proxy's, and a head that broke off may have lost
-        // it.
+        // A failure without the header may be a proxy's, so it says nothing about the server.
         if (header("Eindb-Idempotency") == "1") {
             honours_keys = true;
-        } else if (attempt_.status != 0 && attempt_.status < 300 && header("Content-Length")) {
+        } else if (status() != 0 && status() < 300) {
             honours_keys = false;
         }
     }
 
     std::string describe(CURLcode code) const {
         const char* detail = detail_[0] != '\0' ? detail_.data() : curl_easy_strerror(code);
+        if (code == CURLE_OK) detail = "the head of the answer is cut short";
         if (code == CURLE_COULDNT_CONNECT) {
             return fmt::format(
                 "connection refused: no server answers at {}\n"

@@ -28,6 +28,7 @@ class _PatientReader(io.RawIOBase):
     """Unlike the file that a socket makes, this can be read again after a time-out."""
 
     def __init__(self, sock: socket.socket, on_silence: Callable[[float], None]) -> None:
+        self.has_ended = False
         self._sock = sock
         self._on_silence = on_silence
         # While this file is open, closing the connection leaves the socket readable.
@@ -40,7 +41,9 @@ class _PatientReader(io.RawIOBase):
         silent_since = None
         while True:
             try:
-                return self._sock.recv_into(buffer)
+                count = self._sock.recv_into(buffer)
+                self.has_ended = count == 0
+                return count
             except TimeoutError as error:
                 if error.errno is not None:
                     raise  # The system has given the connection up.
@@ -58,15 +61,20 @@ def await_response(
     """As `getresponse`. Whenever the answer stalls, also later in its body, `on_silence` is told a
     few times a second for how long it has, and may raise to end the wait.
     """
+    reader = _PatientReader(connection.sock, on_silence)
+    source: Any = SimpleNamespace(makefile=lambda mode: io.BufferedReader(reader))
 
     def respond(sock: socket.socket, *arguments: Any, **options: Any) -> http.client.HTTPResponse:
-        reader = io.BufferedReader(_PatientReader(sock, on_silence))
-        source: Any = SimpleNamespace(makefile=lambda mode: reader)
         return http.client.HTTPResponse(source, *arguments, **options)
 
     connection.sock.settimeout(SILENCE_SECONDS)
     connection.response_class = respond  # type: ignore[assignment]
     try:
-        return connection.getresponse()
+        response = connection.getresponse()
     finally:
         del connection.response_class  # An idle connection must not keep its owner alive.
+    # `http.client` would take what it got for a whole head, with an empty body.
+    if reader.has_ended:
+        response.close()
+        raise ConnectionResetError("the head of the answer is cut short")
+    return response
