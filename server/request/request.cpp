@@ -206,6 +206,7 @@ void Request::reply(const Reply& whole) {
 
 void Request::reply(int status, std::string_view media_type, std::string_view body) {
     settle_head(status, media_type);
+    if (listing_ && body.size() <= worthwhile_write_bytes) listing_->withdraw();
     turn_.wait_for_client(2 * body.size(), [&] { exchange_->respond(head_, body); });
     if (method() != "HEAD") bytes_out_ = body.size();
 }

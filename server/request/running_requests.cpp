@@ -66,7 +66,8 @@ void RunningRequests::Entry::make_final() {
 }
 
 bool RunningRequests::Entry::matches(const Filter& filter) const {
-    return &exchange_->job() != Job::current() && (!filter.id || *filter.id == identity_.id) &&
+    return !is_withdrawn_ && &exchange_->job() != Job::current() &&
+           (!filter.id || *filter.id == identity_.id) &&
            (!filter.owner || *filter.owner == identity_.owner);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <list>
 #include <mutex>
@@ -63,6 +64,8 @@ public:
         const std::optional<std::string>& program() const { return program_; }
         /// From now on, cancelling has no effect, since the request has written.
         void make_final();
+        /// From now on it is not listed, since its client may have the whole reply.
+        void withdraw() { is_withdrawn_ = true; }
 
     private:
         friend RunningRequests;
@@ -79,6 +82,7 @@ public:
         http::Parked::Wake wake_;
         bool is_cancelled_ = false;
         bool is_final_ = false;
+        std::atomic<bool> is_withdrawn_ = false;
     };
 
     /// Both leave out the request that asks, which is that of the current job. Oldest first.

@@ -38,7 +38,7 @@ def frozen(server):
 def test_ps_and_kill(db, client, cli):
     with ThreadPoolExecutor() as pool:
         for kill in (client.kill, lambda id: cli("kill", id)):
-            query = pool.submit(client.query, ENDLESS)
+            query = pool.submit(client.query, ENDLESS, timeout=60)
             wait_until(lambda: any(each.program for each in client.ps()))
             (request,) = client.ps()
             try:
