@@ -53,6 +53,10 @@ def writes(server):
     yield "prune_history", "DELETE", "/v1/tensors/a/history?before=3", None
     yield "prune_prefix", "DELETE", f"/v1/history?before={last_commit(server)}", None
     yield "import", "POST", "/v1/import?prefix=m/", npz(w=np.ones(3))
+    yield "fork", "POST", "/v1/fork?prefix=m/&to=f/", None
+    server.put("f/w", np.zeros(3))
+    yield "merge", "POST", "/v1/merge?prefix=f/", None
+    yield "unfork", "DELETE", "/v1/fork?prefix=f/", None
     txn = begin(server)
     server.put("b", [1], txn=txn)
     yield "commit", "POST", f"/v1/transactions/{txn}/commit", None
