@@ -249,7 +249,7 @@ Routes zarr_routes() {
          .gives = payload::bytes,
          .queue = QueueKind::read},
         {.methods = "GET",
-         .path = "/v1/tags/{tag}/zarr/{key...}",
+         .path = "/v1/tags/{name}/zarr/{key...}",
          .access = AccessLevel::read,
          .handle = get_tagged_zarr,
          .id = "tagged_zarr",

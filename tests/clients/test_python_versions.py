@@ -80,6 +80,13 @@ def test_lazy_values_read_the_state_before(client):
     assert lists(client.get_many()) == {"a": [9], "b": [5], "c": [2]}
 
 
+def test_names_do_not_disturb_fetching(client):
+    values = {name: [1] for name in ["db", "dict", "name", "names", "prefix", "tensors", 'a"\\']}
+    client.put_many(values)
+    assert lists(client.get_many()) == values
+    assert lists(client.get_many('a"')) == {"\\": [1]}
+
+
 def test_a_failure_stores_nothing(client):
     client.put_many({"w": [1]}, "m/")
     with pytest.raises(TypeError, match="'m/state'"):

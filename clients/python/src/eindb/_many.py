@@ -29,8 +29,7 @@ MOST_ATTEMPTS = 20
 _FETCH = """
 def fetch_(prefix):
     tensors = {name: db[name] for name in names(prefix)}
-    notes = [tensor.attrs.get("__metadata__") for tensor in tensors.values()]
-    return tensors, [note.get("format") for note in notes if isinstance(note, dict)]
+    return tensors, [tensor.attrs.get("__metadata__") for tensor in tensors.values()]
 """
 
 
@@ -100,11 +99,12 @@ class Many:
         program = Program(f"{_FETCH}\nfetch_({quote(prefix)})", {})
         past = past_of(tag=tag, commit=commit, at=at)
         with self._session.stream(program, format="pack", **past) as response:
-            tensors, writers = _pack.read_value(response, lambda values: values)
+            tensors, notes = _pack.read_value(response, lambda values: values)
         if not tensors:
             warn(errors.ServerWarning(f"no name starts with {prefix!r}, so the result is empty"))
 
-        if framework is None and "pt" in writers and importlib.util.find_spec("torch"):
+        is_pytorchs = any(isinstance(note, dict) and note.get("format") == "pt" for note in notes)
+        if framework is None and is_pytorchs and importlib.util.find_spec("torch"):
             framework = "torch"
         convert = _for_torch if framework == "torch" else _for_numpy
         return {name.removeprefix(prefix): convert(tensors.pop(name)) for name in list(tensors)}

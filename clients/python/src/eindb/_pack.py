@@ -15,7 +15,7 @@ _SIGNATURE = b"\x89EINDB\r\n"
 
 def bfloat16_body(values: Values) -> Body:
     """Keeps every bit, whereas going through float32 would make a signalling NaN quiet."""
-    outline = {"layout": "dense", "dtype": "bfloat16", "shape": values.shape}
+    outline: dict[str, object] = {"layout": "dense", "dtype": "bfloat16", "shape": values.shape}
     if values.coords is not None:
         outline |= {"layout": "sparse", "nnz": len(values.data)}
     text = json.dumps(outline).encode()

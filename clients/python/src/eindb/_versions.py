@@ -77,8 +77,8 @@ class Versions:
         With `replace`, the tensors that have been added since are deleted in the same commit.
         """
         options = {"prefix": prefix, "replace": replace or None, "message": message}
-        options |= {"txn": self._session.open_transaction, **past_of(commit=commit, at=at, tag=tag)}
-        reply = self._session.call("POST", "/v1/revert", None, **options)
+        past, txn = past_of(commit=commit, at=at, tag=tag), self._session.open_transaction
+        reply = self._session.call("POST", "/v1/revert", None, txn=txn, **past, **options)
         return [info["name"] for info in reply["tensors"]]
 
     def prune(self, prefix: str, *, before: int) -> None:
