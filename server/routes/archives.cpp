@@ -93,7 +93,12 @@ void import_tensors(Request& request) {
     ImportStager stager(request, database, prefix, options);
     Archive archive = read_archive(request, stager);
     std::vector<NamedTensor>& members = archive.members;
-    for (NamedTensor& member : members) validate_addressable_name(member.name.insert(0, prefix));
+    std::vector<std::string> member_names;
+    member_names.reserve(members.size());
+    for (NamedTensor& member : members) {
+        validate_addressable_name(member.name.insert(0, prefix));
+        member_names.push_back(member.name);
+    }
     if (options.chunks && options.chunks->kind == Chunking::Kind::extents &&
         std::ranges::none_of(members, [&](const NamedTensor& member) {
             return takes_chunks(member, *options.chunks);
@@ -105,9 +110,9 @@ void import_tensors(Request& request) {
 
     std::optional<std::vector<std::string>> deleted;
     const auto body = [&](storage::Transaction& transaction) {
+        check_all_preconditions(request, transaction, member_names);
         std::set<std::string> names;
         for (const NamedTensor& member : members) {
-            check_preconditions(request, transaction, member.name);
             PutOptions own = options;
             own.attrs = member.attrs;
             own.dims = member.dims;

@@ -97,3 +97,11 @@ def test_every_read_of_a_tensor_honours_if_match(db, part):
     db.request("GET", P + part, headers={"If-Match": '"0"'}).fails("precondition_failed")
     if tag := db.request("GET", P + part, headers={"If-Match": tag_of(db)}).ok().headers["ETag"]:
         db.request("GET", P + part, headers={"If-None-Match": tag}).ok(304)
+
+
+def test_a_refused_import_lists_the_names_that_are_taken(db):
+    db.query('for i in range(1, 13): save(f"m/{i:02}", ones(1))').ok()
+    file = db.query('{f"{i:02}": zeros(1) for i in range(13)}', format="npz").ok().body
+    reply = db.request("POST", "/v1/import", file, prefix="m/", headers={"If-None-Match": "*"})
+    reply.fails("precondition_failed", "tensors 'm/01', 'm/02', ", "'m/10' and 2 more exist")
+    assert "m/00" not in db.names()

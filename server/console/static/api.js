@@ -1,10 +1,36 @@
 // Requests to the server. URLs are relative, so the console also works behind a path prefix.
 
-import { h } from "./dom.js";
 import { parseExact } from "./text.js";
+import { askForToken, credentials, token } from "./token.js";
+
+/** @typedef {Record<string, string | number | bigint | boolean | null | undefined>} Arguments */
+/**
+ * @typedef {object} Type
+ * @property {string} layout
+ * @property {string} dtype
+ * @property {readonly (number | bigint | string)[]} shape
+ */
+/**
+ * @typedef {Type & {
+ *   name: string, version: number, commit: number, chain: string, nnz?: number,
+ *   nbytes: number | bigint | null, stored_bytes: number, chunks: number[] | null,
+ *   compression: string, dims: string[] | null, attrs: Record<string, unknown>
+ * }} Info
+ */
+/**
+ * @typedef {object} Format
+ * @property {string} name
+ * @property {boolean} text
+ * @property {boolean} write
+ * @property {boolean} sparse
+ * @property {boolean} matrix
+ * @property {boolean} named_tensors
+ */
 
 export class ApiError extends Error {
+  /** @param {number} status @param {string} body */
   constructor(status, body) {
+    /** @type {{message: string, code?: string, line?: number, column?: number}} */
     let details = { message: `The server answered with status ${status}.` };
     try {
       details = JSON.parse(body).error ?? details;
@@ -12,50 +38,46 @@ export class ApiError extends Error {
       // Not eindb's own answer, so the status is all there is to tell.
     }
     super(details.message);
-    Object.assign(this, { status, code: details.code, line: details.line, column: details.column });
+    this.status = status;
+    this.code = details.code;
+    this.line = details.line;
+    this.column = details.column;
   }
 }
 
-const token = () => sessionStorage.getItem("token");
+/**
+ * Whether the server refused with one of `statuses`.
+ * @param {unknown} error
+ * @param {number[]} statuses
+ */
+export const isRefusal = (error, ...statuses) =>
+  error instanceof ApiError && statuses.includes(error.status);
 
-export const hasToken = () => token() !== null;
-
-export const credentials = () => (hasToken() ? { Authorization: `Bearer ${token()}` } : {});
-
-export function address(path, parameters = {}) {
+/**
+ * Leaves out what is empty or false.
+ * @param {Arguments} parameters
+ */
+export function queryString(parameters) {
   const given = Object.entries(parameters).filter(([, value]) => value || value === 0);
-  const search = new URLSearchParams(given).toString();
-  return new URL(search ? `${path}?${search}` : path, document.baseURI).href;
+  const text = new URLSearchParams(given.map(([name, value]) => [name, `${value}`])).toString();
+  return text && `?${text}`;
 }
 
+/** @param {string} path @param {Arguments} parameters */
+export const address = (path, parameters = {}) =>
+  new URL(path + queryString(parameters), document.baseURI).href;
+
+/** @param {string} name */
 export const tensorPath = (name, rest = "") => `v1/tensors/${encodeURIComponent(name)}${rest}`;
 
-let asking = null;
-
-/** Resolves to whether the user gave one. Requests that are refused together share the dialog. */
-function askForToken() {
-  asking ??= new Promise((resolve) => {
-    const dialog = document.querySelector("#token-dialog");
-    const field = dialog.querySelector("input");
-    dialog.querySelector(".error").hidden = !hasToken();
-    dialog.returnValue = field.value = "";
-    dialog.onclose = () => {
-      if (dialog.returnValue) sessionStorage.setItem("token", field.value.trim());
-      asking = null;
-      resolve(Boolean(dialog.returnValue));
-    };
-    dialog.showModal();
-  });
-  return asking;
-}
-
-/** Gives a successful response. `options` are those of `fetch`. */
-export async function request(path, parameters, options = {}) {
+/**
+ * Gives a successful response, asking for a token if one is needed.
+ * @param {(credentials: Record<string, string>) => Promise<Response>} send
+ */
+export async function authorized(send) {
   for (;;) {
     const used = token();
-    const headers = { ...options.headers, ...credentials() };
-    const sent = fetch(address(path, parameters), { cache: "no-store", ...options, headers });
-    const response = await sent.catch((error) => {
+    const response = await send(credentials()).catch((error) => {
       throw error instanceof TypeError ? new Error("The server does not answer.") : error;
     });
     if (response.ok) return response;
@@ -64,34 +86,55 @@ export async function request(path, parameters, options = {}) {
   }
 }
 
-/** What the server doubts was meant, in a request that succeeded. */
+/** @param {string} path @param {Arguments} parameters @param {RequestInit} options */
+export const request = (path, parameters, options) =>
+  authorized((given) => {
+    const headers = { ...options.headers, ...given };
+    return fetch(address(path, parameters), { cache: "no-store", ...options, headers });
+  });
+
+/**
+ * What the server doubts was meant, in a request that succeeded.
+ * @param {Response} response
+ */
 export function warningsOf(response) {
   const items = response.headers.get("Eindb-Warning")?.split(",") ?? [];
   return items.map((item) => decodeURIComponent(item.trim()));
 }
 
-export const json = async (response) => parseExact(await (await response).text());
+/** @param {string} path @param {Arguments} parameters @param {AbortSignal} [signal] */
+export const get = async (path, parameters, signal) =>
+  parseExact(await (await request(path, parameters, { signal })).text());
 
-export const get = (path, parameters, signal) => json(request(path, parameters, { signal }));
-
-/** The server's table of file formats. */
+/** @param {AbortSignal} [signal] @returns {Promise<Format[]>} */
 export const formats = async (signal) => (await get("v1/formats", {}, signal)).formats;
 
-/** `body` is a program, or a JSON envelope of one. */
-export const query = (body, parameters, signal) =>
-  request("v1/query", { nonfinite: "string", ...parameters }, { method: "POST", body, signal });
+/** What every program is sent with, since JSON would otherwise stop at the first NaN. */
+export const QUERY_PARAMETERS = { nonfinite: "string" };
 
-export function saveBlob(blob, fileName) {
-  const href = URL.createObjectURL(blob);
-  h("a", { href, download: fileName }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
+/**
+ * @param {string | FormData} body @param {Arguments} parameters @param {AbortSignal} signal
+ * @param {Record<string, string>} [headers]
+ */
+export const query = (body, parameters, signal, headers) =>
+  request(
+    "v1/query",
+    { ...QUERY_PARAMETERS, ...parameters },
+    { method: "POST", body, signal, headers },
+  );
 
-export async function download(path, parameters, fileName) {
-  const stop = new AbortController();
-  const response = await request(path, parameters, { signal: stop.signal });
-  if (hasToken()) return saveBlob(await response.blob(), fileName);
-  // The answer is good. A link streams it to disk, but cannot carry a token.
-  stop.abort();
-  h("a", { href: address(path, parameters), download: fileName }).click();
+/**
+ * Opens a snapshot or a context, and ends it when `signal` aborts.
+ * @param {string} path @param {number} ttl @param {AbortSignal} signal
+ * @returns {Promise<{id: string, commit?: number}>}
+ */
+export async function lease(path, ttl, signal) {
+  // This request is never cancelled, or its id would be lost.
+  const held = await (await request(path, { ttl }, { method: "POST" })).json();
+  const options = { method: "DELETE", headers: credentials(), keepalive: true };
+  // If this fails, the server ends it after its ttl.
+  const release = () => fetch(address(`${path}/${held.id}`), options).catch(() => {});
+  if (signal.aborted) release();
+  else signal.addEventListener("abort", release);
+  return held;
 }

@@ -1,53 +1,138 @@
 // Building the page. Strings only ever become text nodes, so no name or message can become markup.
 
-/** An element: `h("a.button", {href, onclick}, "text", child)`. Empty children are left out. */
+/** @typedef {Node | string | number | false | null | undefined | void} Child */
+/** @typedef {Child | readonly unknown[]} Content Children, in lists of any depth. */
+/** @typedef {HTMLElementTagNameMap} Tags */
+/**
+ * @template {string} S
+ * @typedef {S extends `${infer Tag}.${string}` ? Tags[Tag & keyof Tags] : Tags[S & keyof Tags]}
+ *   Made
+ */
+
+/**
+ * An element: `h("a.button", {href, onclick}, "text", child)`. Empty children are left out.
+ * @template {string} S
+ * @param {S} selector
+ * @param {(Content | Record<string, unknown>)[]} content
+ */
 export function h(selector, ...content) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
-  element.classList.add(...classes);
-  const properties = content[0]?.constructor === Object ? content.shift() : {};
-  for (const [name, value] of Object.entries(properties)) {
+  if (classes.length > 0) element.classList.add(...classes);
+  const properties = content[0]?.constructor === Object ? content.shift() : null;
+  for (const [name, value] of Object.entries(properties ?? {})) {
     if (name === "style") Object.assign(element.style, value);
-    else if (name.includes("-")) element.setAttribute(name, value);
-    else element[name] = value;
+    else Reflect.set(element, name, value);
   }
-  return fill(element, content);
+  fill(element, content);
+  return /** @type {Made<S>} */ (element);
 }
 
-export function fill(element, ...children) {
-  const present = children.flat(Infinity).filter((child) => child || child === 0);
-  element.replaceChildren(...present);
+/** @param {string} tag @param {Record<string, string>} attributes @param {Content[]} children */
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  fill(element, children);
   return element;
 }
 
-export const card = (title, ...content) => h("section.card.stack", h("h2", title), content);
-
-export const errorNote = (error) => h("p.error", { role: "alert" }, error.message);
+/** @param {Element} element @param {Content[]} content */
+export function fill(element, ...content) {
+  const children = /** @type {unknown[]} */ (content).flat(Infinity);
+  const present = children.filter((child) => child || child === 0);
+  element.replaceChildren(...present.map((child) => (child instanceof Node ? child : `${child}`)));
+}
 
 /**
- * Gives a function that fills `element` with what an async `render(signal)` returns, or with its
- * error. Each call cancels the one before, and `pageSignal` cancels them all.
+ * As `fill`, but leaves in place the children that stay, so that they keep the focus and a click.
+ * @param {Element} element @param {Element[]} children Those that stay are in their old order.
  */
-export function slot(element, pageSignal) {
-  let latest = new AbortController();
-  return async (render) => {
-    latest.abort();
-    latest = new AbortController();
-    const signal = AbortSignal.any([latest.signal, pageSignal]);
-    element.ariaBusy = "true";
-    const content = await render(signal).catch(errorNote);
-    if (signal.aborted) return;
-    fill(element, content);
-    element.ariaBusy = "false";
-  };
+export function arrange(element, children) {
+  const kept = new Set(children);
+  for (const child of [...element.children]) if (!kept.has(child)) child.remove();
+  children.forEach((child, i) => {
+    if (element.children[i] !== child) element.insertBefore(child, element.children[i] ?? null);
+  });
 }
 
-/** A field for a position along an axis. */
+/**
+ * An element of index.html.
+ * @template {keyof Tags} Tag
+ * @param {Tag} tag
+ * @param {string} id
+ */
+export const byId = (tag, id) => /** @type {Tags[Tag]} */ (document.querySelector(`${tag}#${id}`));
+
+/** @param {Content} title @param {Content[]} content */
+export const card = (title, ...content) => h("section.card.stack", h("h2", title), content);
+
+/**
+ * A card with controls beside its title.
+ * @param {Content} title
+ * @param {Content} controls
+ * @param {Content[]} content
+ */
+export const toolCard = (title, controls, ...content) =>
+  h("section.card.stack", h("div.row.spread", h("h2", title), h("div.row", controls)), content);
+
+/** @param {Content[]} facts */
+export const chips = (...facts) =>
+  h(
+    "div.row",
+    facts.map((fact) => fact && h("span.chip", fact)),
+  );
+
+/**
+ * A table of records, whose rows can be appended.
+ * @param {string[]} titles
+ * @param {Content[]} rows
+ */
+export const table = (titles, ...rows) =>
+  h(
+    "table.records",
+    h(
+      "tr",
+      titles.map((title) => h("th", title)),
+    ),
+    rows,
+  );
+
+/**
+ * A record's cell for when it was made, and by whom.
+ * @param {string} time
+ * @param {string | null} [author]
+ */
+export function timeCell(time, author) {
+  const text = new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+  return h("td", h("time", { title: time }, text), author && h("span.muted", ` by ${author}`));
+}
+
+/**
+ * A button for an action that a double click must not do twice.
+ * @param {Content} label @param {() => void} action
+ */
+export function primaryButton(label, action) {
+  const onclick = (/** @type {MouseEvent} */ event) => event.detail > 1 || action();
+  return h("button.primary", { onclick }, label);
+}
+
+/**
+ * A button that shows only a sign.
+ * @param {string} sign
+ * @param {string} label
+ * @param {() => void} onclick
+ */
+export const signButton = (sign, label, onclick) =>
+  h("button.quiet", { ariaLabel: label, title: label, onclick }, sign);
+
+/**
+ * A field for a position along an axis.
+ * @param {string} label
+ * @param {(at: bigint) => void} onchange
+ */
 export function indexInput(label, onchange) {
-  const oninput = ({ target }) => target.value && onchange(Math.trunc(target.valueAsNumber));
-  return h("input.index", { type: "number", min: 0, ariaLabel: label, oninput });
+  const oninput = () => /^\d+$/.test(field.value) && onchange(BigInt(field.value));
+  const field = h("input.index", { type: "number", min: 0, ariaLabel: label });
+  field.oninput = oninput;
+  return field;
 }
-
-export const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
-
-export const range = (start, stop) => Array.from({ length: stop - start }, (_, i) => start + i);

@@ -1,16 +1,28 @@
 // The distribution of a source's finite values.
 
-import { h, slot } from "./dom.js";
-import { brief, toNumber } from "./text.js";
+import { h } from "./dom.js";
+import { filled } from "./slot.js";
+import { brief } from "./text.js";
+
+/** @import {Source} from "./source.js" */
 
 const MOST_BINS = 48;
 
-/** Integers in a narrow range get a bin each. */
+/**
+ * Integers in a narrow range get a bin each.
+ * @param {string} dtype
+ * @param {number} low
+ * @param {number} high
+ */
 function binning(dtype, low, high) {
+  // Doubles this large lie too far apart to be the edges of bins.
+  const margin = Math.max(Math.abs(low), Math.abs(high)) * MOST_BINS * Number.EPSILON;
+  if (high - low < margin && margin > 0.5) return [1, low - margin, high + margin];
   const isWhole = /int|bool/.test(dtype) && high - low < MOST_BINS;
   return isWhole ? [high - low + 1, low - 0.5, high + 0.5] : [MOST_BINS, low, high];
 }
 
+/** @param {number[]} counts @param {string[]} edges */
 function bars(counts, edges) {
   const tallest = Math.max(1, ...counts);
   return counts.map((count, bin) => {
@@ -20,20 +32,19 @@ function bars(counts, edges) {
   });
 }
 
-/** `values` is an expression, and `summary` a promise of its summary. */
-export function histogram(source, values, summary, signal) {
-  const isSparse = source.layout === "sparse";
-  const chart = h("div.bars", { role: "img", ariaLabel: "Histogram" });
-  const ends = h("div.row.spread.ends");
-  slot(chart, signal)(async () => {
-    const { min, max } = await summary;
+/** @param {Source} source @param {AbortSignal} signal */
+export function histogram(source, signal) {
+  return filled(h("section.card.histogram"), signal, async () => {
+    const { min, max } = await source.summary();
     if (min === null) return h("p.muted", "There are no finite values.");
-    const [bins, low, high] = binning(source.dtype, toNumber(min), toNumber(max));
-    const counted = isSparse ? `${values}[x_ != 0]` : values;
-    const reply = await source.ask(`histogram(${counted}, ${bins}, (${low}, ${high}))`, signal);
-    ends.append(h("span", brief(min)), h("span", brief(max)));
-    return bars(...reply.map((tensor) => tensor.data.map(toNumber)));
+    const [bins, low, high] = binning(source.dtype, Number(min), Number(max));
+    const values = source.measured(source.isSparse ? "x[x != 0]" : "x");
+    const program = `histogram(${values}, ${bins}, (${low}, ${high}))`;
+    const [counts, edges] = await source.ask(program, signal);
+    const title = source.isSparse ? "Histogram of the entries" : "Histogram";
+    return [
+      h("div.bars", { role: "img", ariaLabel: title }, bars(counts.data.map(Number), edges.data)),
+      h("div.caption", h("span", brief(min)), h("b", title), h("span", brief(max))),
+    ];
   });
-  const title = isSparse ? "Histogram of the entries" : "Histogram";
-  return h("section.card.stack.histogram", h("h2", title), chart, ends);
 }

@@ -1,26 +1,45 @@
 // Chooses the page, and handles the theme and the keys that work everywhere.
 
-import { slot } from "./dom.js";
+import { changePage } from "./change-page.js";
+import { watchAnew } from "./changes.js";
+import { diffPage } from "./diff-page.js";
+import { byId } from "./dom.js";
 import { homePage } from "./home-page.js";
+import { prefixPage } from "./prefix-page.js";
 import { queryPage } from "./query-page.js";
-import { currentRoute } from "./routes.js";
-import { refreshList } from "./sidebar.js";
+import { requestsPage } from "./requests-page.js";
+import { currentRoute, go, link } from "./routes.js";
+import { followRoute } from "./sidebar.js";
+import { slot } from "./slot.js";
 import { tensorPage } from "./tensor-page.js";
+import { tokenEvents } from "./token.js";
 import { chooseFiles } from "./upload.js";
 
-const main = document.querySelector("#page");
+const PAGES = new Map([
+  ["tensor", tensorPage],
+  ["change", changePage],
+  ["prefix", prefixPage],
+  ["diff", diffPage],
+  ["query", queryPage],
+  ["requests", requestsPage],
+]);
+
+const main = byId("main", "page");
 const show = slot(main, new AbortController().signal);
 
-/** Leaving a page aborts its signal, which cancels its work on the server. */
+/** Leaving a page aborts its signal, which cancels its work on the server and ends its snapshot. */
 async function showRoute() {
-  const route = currentRoute();
-  const listing = refreshList();
-  await show((signal) => {
-    if (route.page === "query") return queryPage(route, signal);
-    if (route.page === "tensor" && route.name) return tensorPage(route, signal);
-    return homePage(listing, signal);
-  });
+  const { page, parameters } = currentRoute();
+  followRoute();
+  const subject = parameters.name ?? parameters.prefix ?? page;
+  document.title = subject ? `${subject} · eindb` : "eindb";
+  // What is left of the last page must not act on the next one's URL.
+  main.inert = true;
+  await show((signal) => (PAGES.get(page) ?? homePage)(parameters, signal));
+  if (main.ariaBusy === "true") return;
+  main.inert = false;
   main.scrollTo(0, 0);
+  main.querySelector("textarea")?.focus();
 }
 
 function switchTheme() {
@@ -31,24 +50,29 @@ function switchTheme() {
 }
 
 const SHORTCUTS = new Map([
-  ["/", () => document.querySelector("#search").select()],
-  ["q", () => (location.hash = "#/query")],
+  ["/", () => byId("input", "search").select()],
+  ["q", () => go(link("query"))],
   ["u", chooseFiles],
   ["t", switchTheme],
 ]);
 
 addEventListener("keydown", (event) => {
-  const isTyping = event.target.closest("input, textarea, select, dialog");
-  if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (!SHORTCUTS.has(event.key)) return;
+  const isTyping = document.activeElement?.closest("input, textarea, select, dialog");
+  const action = SHORTCUTS.get(event.key);
+  if (!action || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  SHORTCUTS.get(event.key)();
+  action();
 });
 
-document.querySelector("#theme").onclick = switchTheme;
-document.querySelector("#upload").onclick = chooseFiles;
+byId("button", "theme").onclick = switchTheme;
+byId("button", "upload").onclick = chooseFiles;
 addEventListener("hashchange", showRoute);
+addEventListener("pagehide", () => show(async () => null));
+addEventListener("pageshow", ({ persisted }) => persisted && showRoute());
+tokenEvents.addEventListener("given", watchAnew);
+tokenEvents.addEventListener("switch", showRoute);
 
 const theme = localStorage.getItem("theme");
 if (theme) document.documentElement.dataset.theme = theme;
+watchAnew();
 showRoute();

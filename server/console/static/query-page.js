@@ -1,131 +1,140 @@
-// The editor.
+// Writing and running a program.
 
-import { address, get, hasToken } from "./api.js";
-import { fill, h, slot } from "./dom.js";
+import { ApiError, QUERY_PARAMETERS, address } from "./api.js";
+import { fill, h, primaryButton } from "./dom.js";
+import { editor } from "./editor.js";
+import { operationReference } from "./operations.js";
 import { runAndShow } from "./reply.js";
-import { refreshList } from "./sidebar.js";
+import { remember } from "./routes.js";
+import { pause, running, showProgress } from "./running.js";
+import { slot } from "./slot.js";
 import { shellWord } from "./text.js";
+import { token, tokenEvents } from "./token.js";
+
+/** @import {Arguments} from "./api.js" */
+/** @import {Content} from "./dom.js" */
+/** @import {Route} from "./routes.js" */
 
 const EXAMPLE = "t = linspace(-3, 3, 120)\nsin(t[:, None] * t) * exp(-t ** 2 / 8)";
 
-function curlCommand(program, parameters) {
-  return [
-    `curl ${shellWord(address("v1/query", parameters))}`,
-    hasToken() && '-H "Authorization: Bearer $EINDB_TOKEN"',
-    // As form data, a one-line program with a comment would be refused.
-    program.includes("#") && "-H 'Content-Type: text/plain'",
+/** @param {string} program @param {Arguments} parameters */
+const curlCommand = (program, parameters) =>
+  [
+    `curl ${shellWord(address("v1/query", { ...QUERY_PARAMETERS, ...parameters }))}`,
+    token() !== null && '-H "Authorization: Bearer $EINDB_TOKEN"',
+    "-H 'Content-Type: text/plain'",
     `--data-raw ${shellWord(program)}`,
-  ].filter(Boolean).join(" ");
+  ]
+    .filter(Boolean)
+    .join(" ");
+
+/** @param {HTMLElement} command */
+function copy(command) {
+  // Only a secure page has a clipboard; elsewhere the selection is ready for Ctrl-C.
+  getSelection()?.selectAllChildren(command);
+  navigator.clipboard?.writeText(command.textContent ?? "");
 }
 
-/** The offset in `text` of a place that the server named, in lines and characters. */
-function offsetOf(text, line, column) {
-  const lines = text.split("\n");
-  const before = [...(lines[line - 1] ?? "")].slice(0, column - 1).join("");
-  return [...lines.slice(0, line - 1), before].join("\n").length;
+/** @param {boolean} isDry @param {string | null} commit */
+function outcome(isDry, commit) {
+  if (commit !== null) return h("span.chip.added", `Committed as commit ${commit}`);
+  return isDry
+    ? h("span.chip.changed", "Dry run: nothing was written")
+    : h("span.chip", "Nothing was written");
 }
 
-function editor(text, onchange) {
-  const copy = h("pre", { ariaHidden: "true" });
-  const field = h("textarea", { value: text, spellcheck: false, ariaLabel: "Program" });
-  const unmark = () => fill(copy, `${field.value}\n`);
-  const mark = ({ line, column }) => {
-    const start = offsetOf(field.value, line, column);
-    const word = /^(\w+|.?)/u.exec(field.value.slice(start))[0];
-    const rest = field.value.slice(start + word.length);
-    fill(copy, field.value.slice(0, start), h("mark", word || " "), `${rest}\n`);
-    field.focus();
-    field.setSelectionRange(start, start);
-  };
-  field.oninput = () => {
-    unmark();
-    onchange();
-  };
-  unmark();
-  return { element: h("div.editor", copy, field), field, mark, unmark };
+/**
+ * Follows a request for as long as the bar is on the page.
+ * @param {string} id
+ * @param {AbortSignal} signal
+ */
+function progressBar(id, signal) {
+  const bar = h("progress", { ariaLabel: "Progress" });
+  async function follow() {
+    while ((await pause(signal)) && bar.isConnected) {
+      showProgress(bar, (await running(signal, id))[0]?.progress ?? null);
+    }
+  }
+  // The request itself tells of any failure.
+  follow().catch(() => showProgress(bar, null));
+  return bar;
 }
 
-function operationReference(signal) {
-  const list = h("dl");
-  const show = slot(list, signal);
-  const filter = h("input", { type: "search", placeholder: "Filter", ariaLabel: "Filter" });
-  let operations = null;
-  filter.oninput = () =>
-    show(async () => {
-      operations ??= (await get("v1/operations", {}, signal)).operations;
-      const matches = ({ name, aliases, description }) =>
-        [name, ...aliases, description].join().toLowerCase().includes(filter.value.toLowerCase());
-      return operations.filter(matches).map((operation) => [
-        h("dt", h("code", `${operation.name}(${operation.signature})`)),
-        h("dd", operation.description),
-      ]);
-    });
-  const properties = { ontoggle: filter.oninput };
-  return h("details.card.reference", properties, h("summary", "Operations"), filter, list);
-}
-
-export async function queryPage({ program }, signal) {
-  document.title = "Query · eindb";
-  const dryRun = h("input", { type: "checkbox", onchange: changed });
+/** @param {Route} route @param {AbortSignal} signal @returns {Promise<Content>} */
+export async function queryPage(route, signal) {
+  // Without a word from the URL, the editor is as it was last left.
+  const saved = (/** @type {string} */ key) => route[key] ?? sessionStorage.getItem(key);
+  const text = editor(saved("program") ?? EXAMPLE, changed);
+  const dryRun = h("input", {
+    type: "checkbox",
+    checked: saved("dry") === "yes",
+    onchange: changed,
+  });
+  const runButton = primaryButton(["Run", h("kbd", "Ctrl ↵")], run);
   const command = h("pre", { ariaLabel: "The same with curl" });
-  const timing = h("span.muted", { role: "status" });
+  const status = h("div.row.muted", { role: "status" });
   const result = h("div.stack", { role: "region", ariaLabel: "Result" });
-  const show = slot(result, signal);
-  const text = editor(program ?? sessionStorage.getItem("program") ?? EXAMPLE, changed);
+  const show = slot(result, signal, { canRetry: false });
 
   function changed() {
-    sessionStorage.setItem("program", text.field.value);
-    fill(command, curlCommand(text.field.value, { dry_run: dryRun.checked }));
+    const state = { program: text.field.value, dry: dryRun.checked ? "yes" : "no" };
+    remember(state);
+    for (const [key, value] of Object.entries(state)) sessionStorage.setItem(key, value);
+    fill(command, curlCommand(state.program, { dry_run: dryRun.checked }));
   }
 
+  /** @param {Content[]} content */
+  function finish(...content) {
+    runButton.disabled = false;
+    fill(status, content);
+  }
+
+  /** @param {AbortSignal} until */
   async function execute(until) {
-    const start = performance.now();
+    const [start, isDry, program] = [performance.now(), dryRun.checked, text.field.value];
+    const id = `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
+    fill(status, progressBar(id, until), h("button.quiet", { onclick: stop }, "Stop"));
     try {
-      const shown = await runAndShow(text.field.value, { dry_run: dryRun.checked }, until);
-      fill(timing, `${Math.round(performance.now() - start)} ms`);
-      refreshList();
-      return shown;
+      const { content, commit } = await runAndShow(program, { isDry, id }, until);
+      finish(outcome(isDry, commit), `${Math.round(performance.now() - start)} ms`);
+      return content;
     } catch (error) {
-      if (!until.aborted) fill(timing);
-      if (!error.line) throw error;
-      text.mark(error);
-      throw new Error(`Line ${error.line}, column ${error.column}: ${error.message}`);
+      if (!until.aborted) finish();
+      if (error instanceof ApiError && error.line && error.column) {
+        if (program === text.field.value) text.mark({ line: error.line, column: error.column });
+        error.message = `Line ${error.line}, column ${error.column}: ${error.message}`;
+      }
+      throw error;
     }
   }
 
   function run() {
+    if (runButton.disabled) return;
+    runButton.disabled = true;
     text.unmark();
-    fill(timing, "Running… ", h("button.quiet", { onclick: stop }, "Stop"));
     show(execute);
   }
 
   function stop() {
-    fill(timing);
+    finish();
     show(async () => h("p.muted", "Stopped. Its writes were made either whole or not at all."));
   }
 
-  text.field.onkeydown = (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run();
-    if (event.key === "Escape") text.field.blur();
-  };
-  const copy = () => {
-    // Only a secure page has a clipboard; elsewhere the selection is ready for Ctrl-C.
-    getSelection().selectAllChildren(command);
-    navigator.clipboard?.writeText(command.textContent);
-  };
+  /** @param {KeyboardEvent} event */
+  function onkeydown({ key, ctrlKey, metaKey, repeat }) {
+    if (key === "Enter" && (ctrlKey || metaKey) && !repeat) run();
+    if (key === "Escape") text.field.blur();
+  }
+
+  addEventListener("keydown", onkeydown, { signal });
+  tokenEvents.addEventListener("given", changed, { signal });
   changed();
-  requestAnimationFrame(() => text.field.focus());
   return h(
     "div.stack",
     h("h1", "Query"),
     text.element,
-    h(
-      "div.row",
-      h("button.primary", { onclick: run }, "Run", h("kbd", "Ctrl ↵")),
-      h("label.check", dryRun, "Dry run"),
-      timing,
-    ),
-    h("div.command", command, h("button.quiet", { onclick: copy }, "Copy")),
+    h("div.row.run", runButton, h("label.check", dryRun, "Dry run"), status),
+    h("div.command", command, h("button.quiet", { onclick: () => copy(command) }, "Copy")),
     result,
     operationReference(signal),
   );

@@ -1,124 +1,151 @@
-// Receiving and showing the reply of a program, however large.
+// Running a program, and showing its reply, however large.
 
 import { query, warningsOf } from "./api.js";
-import { card, h, slot } from "./dom.js";
-import { framed } from "./picture.js";
+import { card, chips, h } from "./dom.js";
+import { drawn, measure } from "./picture.js";
+import { readReply } from "./reply-reader.js";
+import { filled } from "./slot.js";
 import { receivedSource } from "./source.js";
-import {
-  brief,
-  cellText,
-  exact,
-  isNumber,
-  isNumeric,
-  parseExact,
-  toNumber,
-  typeText,
-} from "./text.js";
+import { byteSize, counted, elementCount, isNumeric, typeText } from "./text.js";
 import { viewer } from "./viewer.js";
 
-const MOST_CHARACTERS = 1 << 20;
+/** @import {Type} from "./api.js" */
+/** @import {Content} from "./dom.js" */
+/** @import {Part, Tensor} from "./reply-reader.js" */
+
+const MOST_RECEIVED = 8 << 20;
+const MOST_TEXT = 20_000;
 const MOST_MEMBERS = 200;
 const MOST_OPEN_MEMBERS = 6;
 
-const isTensor = (value) =>
-  value !== null && Object.keys(value).join() === "layout,dtype,shape,data";
-
-const holdsTensor = (value) =>
-  isTensor(value) || (value instanceof Object && Object.values(value).some(holdsTensor));
-
-/** Hangs up once it has enough to show. A program's writes are committed before its reply starts. */
-async function receive(response) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+/**
+ * Hangs up once it has enough to show.
+ * @param {Response} response @param {AbortSignal} signal
+ * @returns {Promise<{text: string, end: "whole" | "cut" | "broken"}>}
+ */
+async function receive(response, signal) {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   let text = "";
-  while (text.length <= MOST_CHARACTERS) {
-    const { value, done } = await reader.read();
-    if (done) return { text, isWhole: true };
-    text += value;
+  try {
+    while (reader && text.length <= MOST_RECEIVED) {
+      const { value, done } = await reader.read();
+      if (done) return { text, end: "whole" };
+      text += value;
+    }
+  } catch {
+    signal.throwIfAborted();
+    return { text, end: "broken" };
   }
-  await reader.cancel();
-  return { text: text.slice(0, MOST_CHARACTERS), isWhole: false };
+  reader?.cancel().catch(() => {});
+  return { text: text.slice(0, MOST_RECEIVED), end: "cut" };
 }
 
-/** Closes the JSON of one tensor after its last whole item. */
-function closeTensor(start) {
-  if (start.startsWith('{"layout":"dense","dtype":"string"')) {
-    const [strings] = /^.*?"data":\[(?:"(?:[^"\\]|\\.)*",)*/.exec(start);
-    return parseExact(`${strings.slice(0, -1)}]}`);
-  }
-  const isComplex = start.slice(0, 60).includes("complex");
-  const isSparse = start.startsWith('{"layout":"sparse"');
-  const end = start.lastIndexOf(isSparse ? ",[[" : isComplex ? ",[" : ",");
-  return parseExact(`${start.slice(0, end)}]}`);
+/**
+ * As much of a tensor as its items make up: the shape of that, and what to call it.
+ * @param {Tensor} tensor
+ */
+function leadingPart({ type: { layout, shape }, count }) {
+  if (layout === "sparse") return { shape, amount: counted(count, "entry", "entries") };
+  const rows = Math.floor(count / elementCount(shape.slice(1)));
+  if (rows === 0 || shape.length === 1) return { shape: [count], amount: counted(count, "value") };
+  return { shape: [rows, ...shape.slice(1)], amount: counted(rows, "row") };
 }
 
-/** As much of a tensor as its first items make up, and what to call that. */
-function leadingPart(tensor) {
-  const { layout, shape, data } = tensor;
-  if (layout === "sparse") return [tensor, `${brief(data.length)} entries`];
-  const rowSize = shape.slice(1).reduce((size, extent) => size * toNumber(extent), 1);
-  const rows = Math.floor(data.length / rowSize);
-  if (rows === 0) return [{ ...tensor, shape: [data.length] }, `${brief(data.length)} values`];
-  const part = { ...tensor, shape: [rows, ...shape.slice(1)], data: data.slice(0, rows * rowSize) };
-  return [part, `${brief(rows)} rows`];
+/** @param {Tensor} tensor @param {AbortSignal} signal */
+function showTensor(tensor, signal) {
+  const { type, items, count, isWhole } = tensor;
+  const { shape, amount } = isWhole ? { shape: type.shape, amount: "" } : leadingPart(tensor);
+  const isFlat = !isWhole && type.layout === "dense";
+  const head = `"layout":"${type.layout}","dtype":"${type.dtype}","shape":[${isFlat ? count : shape}]`;
+  const expression = isFlat
+    ? `received_[:${elementCount(shape)}].reshape([${shape}])`
+    : "received_";
+  const source = receivedSource(
+    { ...type, shape },
+    `{${head},"data":[${items}]}`,
+    expression,
+    signal,
+  );
+  const note = `The result is ${typeText(type)}. Below are only its first ${amount}.`;
+  return h(
+    "div.stack",
+    isWhole ? chips(typeText(type)) : h("p.notice", note),
+    viewer(source, signal),
+  );
 }
 
-function wholePicture({ layout, shape }, program, signal) {
-  const holder = h("div.picture");
-  const fetchPicture = (parameters) => query(program, { ...parameters, dry_run: true }, signal);
-  slot(holder, signal)(() => framed(layout, shape.map(toNumber), fetchPicture));
-  return card("All of it, from a second run", holder);
-}
+/** @param {Part} part @returns {boolean} */
+const holdsTensor = ({ tensor, members }) =>
+  Boolean(tensor ?? members?.some(([, member]) => holdsTensor(member)));
 
-/** `program` is null if running it again would give another result. */
-function showStart(text, program, signal) {
-  if (!/^\{"layout":"\w+","dtype":"[^"]+","shape":\[[\d,]*\],"data":\[/.test(text)) {
-    const note = h("p.notice", "The reply is too large to show. This is how it starts.");
-    return [note, h("pre.card", `${text.slice(0, 2000)}…`)];
-  }
-  const tensor = closeTensor(text);
-  const [part, amount] = leadingPart(tensor);
-  const hasPicture = tensor.shape.length === 2 && isNumeric(tensor.dtype);
-  return [
-    program && hasPicture && wholePicture(tensor, program, signal),
-    h("p.notice", `The result is ${typeText(tensor)}. Below are only its first ${amount}.`),
-    viewer(receivedSource(part), signal),
-  ];
-}
-
-function showMember([key, value], position, signal) {
-  if (!holdsTensor(value) || value.shape?.length === 0) {
-    return h("div.member", h("h2", key), show(value, signal));
-  }
+/** @param {[string, Part]} member @param {number} position @param {AbortSignal} signal */
+function showMember([key, part], position, signal) {
+  if (!holdsTensor(part)) return h("div.member.plain", h("h2", key), show(part, signal));
   const details = h("details.member", { open: position < MOST_OPEN_MEMBERS }, h("summary", key));
-  const expand = () => details.append(show(value, signal));
+  const expand = () => details.append(show(part, signal));
   details.addEventListener("toggle", expand, { once: true });
   return details;
 }
 
-function show(value, signal) {
-  if (value === null) return h("p.muted", "Done.");
-  if (isTensor(value) && value.shape.length === 0) return h("pre.answer", cellText(value.data[0]));
-  if (isTensor(value)) {
-    const type = h("div.row", h("span.chip", typeText(value)));
-    return h("div.stack", type, viewer(receivedSource(value), signal));
+/** @param {Part} part @param {AbortSignal} signal @returns {HTMLElement} */
+function show(part, signal) {
+  const { text, tensor, members } = part;
+  if (tensor) return showTensor(tensor, signal);
+  if (members?.length && (text.startsWith("{") || holdsTensor(part))) {
+    const left = members.length - MOST_MEMBERS;
+    return h(
+      "div.stack.members",
+      members.slice(0, MOST_MEMBERS).map((member, i) => showMember(member, i, signal)),
+      left > 0 && h("p.muted", `and ${left} more`),
+    );
   }
-  if (typeof value !== "object" || isNumber(value)) return h("pre.answer", exact(value));
-  if (!holdsTensor(value)) return h("pre.card", JSON.stringify(value, null, 2));
-  const members = Object.entries(value);
-  const left = members.length - MOST_MEMBERS;
-  return h(
-    "div.stack",
-    members.slice(0, MOST_MEMBERS).map((member, i) => showMember(member, i, signal)),
-    left > 0 && h("p.muted", `and ${left} more`),
-  );
+  const plain = text.startsWith('"') ? JSON.parse(text) : text;
+  const left = plain.length - MOST_TEXT;
+  const rest = left > 0 && h("span.muted", ` … and ${counted(left, "more character")}`);
+  return h("pre.answer", plain.slice(0, MOST_TEXT), rest);
 }
 
-/** Runs a program once, and gives the elements that show its reply. */
-export async function runAndShow(program, parameters, signal) {
-  const response = await query(program, parameters, signal);
-  const { text, isWhole } = await receive(response);
-  const warnings = warningsOf(response).map((warning) => h("p.notice", `Warning: ${warning}`));
-  if (isWhole) return [warnings, show(parseExact(text), signal)];
-  const repeatable = response.headers.has("Eindb-Commit") ? null : program;
-  return [warnings, showStart(text, repeatable, signal)];
+/** @param {Type} type @param {string} program @param {AbortSignal} signal */
+function wholePicture({ layout, dtype, shape }, program, signal) {
+  if (shape.length !== 2 || !isNumeric(dtype)) return null;
+  const { size, style } = measure(Number(shape[0]), Number(shape[1]), layout === "sparse");
+  const holder = filled(h("div.picture"), signal, async () => {
+    const canvas = await drawn(query(program, { format: "png", ...size, dry_run: true }, signal));
+    return h("div.frame.still", { style }, canvas);
+  });
+  return card("All of it, from a second run", holder);
+}
+
+/**
+ * Runs a program, and gives the elements that show its reply, and the commit that it made.
+ * @param {string} program @param {{isDry: boolean, id: string}} options @param {AbortSignal} signal
+ */
+export async function runAndShow(program, { isDry, id }, signal) {
+  const headers = { "X-Request-Id": id };
+  const response = await query(program, { dry_run: isDry }, signal, headers);
+  const commit = response.headers.get("Eindb-Commit");
+  const { text, end } = await receive(response, signal);
+  // A program that commits has computed all of its reply. Any other may fail in the part that did
+  // not arrive, and a dry run that sends no values finds out.
+  const isRepeatable = end !== "whole" && commit === null;
+  if (isRepeatable) {
+    const check = await query(program, { dry_run: true, discard: true }, signal, headers);
+    await check.body?.cancel();
+  }
+  if (end === "broken") {
+    throw new Error(
+      `The reply broke off${commit ? `, after the program made commit ${commit}` : ""}.`,
+    );
+  }
+
+  const reply = readReply(text);
+  const limit = `Only the first ${byteSize(MOST_RECEIVED)} of the reply were received.`;
+  /** @type {Content} */
+  const content = [
+    warningsOf(response).map((warning) => h("p.notice", `Warning: ${warning}`)),
+    isRepeatable && reply?.tensor && wholePicture(reply.tensor.type, program, signal),
+    end === "cut" && !reply?.tensor && h("p.notice", `${limit} Whatever follows is missing here.`),
+    reply && (reply.text === "null" ? h("p.muted", "It gave no value.") : show(reply, signal)),
+  ];
+  return { content, commit };
 }

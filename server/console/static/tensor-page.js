@@ -1,107 +1,150 @@
-// One stored tensor, at its latest version or an earlier one.
+// One stored tensor, as it was when the page was opened or at an earlier moment.
 
-import { download, formats, get, tensorPath } from "./api.js";
-import { card, errorNote, fill, h, slot } from "./dom.js";
-import { queryLink, tensorLink } from "./routes.js";
-import { storedSource } from "./source.js";
-import { brief, byteSize, exact, reference, shapeText, typeText } from "./text.js";
+import { formats, get, isRefusal, tensorPath } from "./api.js";
+import { onChanges } from "./changes.js";
+import { card, chips, h, table, timeCell } from "./dom.js";
+import { downloader } from "./download.js";
+import { heading, linkedName } from "./heading.js";
+import { momentText } from "./moments.js";
+import { link, showLatest } from "./routes.js";
+import { actions, paged } from "./slot.js";
+import { Source, findStored, sendAt } from "./source.js";
+import { byteSize, counted, jsonText, literal, shapeText, typeText } from "./text.js";
 import { viewer } from "./viewer.js";
+
+/** @import {Format, Info} from "./api.js" */
+/** @import {Content} from "./dom.js" */
+/** @import {Route} from "./routes.js" */
+/**
+ * @typedef {object} Version
+ * @property {number} version
+ * @property {string} time
+ * @property {number[]} shape
+ * @property {string | null} hash
+ * @property {string | null} message
+ * @property {string | null} [author]
+ */
 
 const HISTORY_PAGE = 20;
 
-/** The names of the formats that suit a tensor. Binary ones lose nothing, so they come first. */
-function formatsFor({ layout, shape }, known) {
-  return known
-    .filter(({ write, sparse }) => write && (sparse || layout === "dense"))
-    .filter(({ matrix }) => !matrix || shape.length === 2)
-    .sort((a, b) => a.text - b.text)
-    .map(({ name }) => name);
-}
+/** @param {Info} info @param {Format} format */
+const suits = ({ layout, shape }, { write, sparse, matrix }) =>
+  write && (sparse || layout === "dense") && (!matrix || shape.length === 2);
 
-function downloader(info, version, known, problems) {
-  const options = formatsFor(info, known).map((name) => h("option", name));
-  const choice = h("select", { ariaLabel: "Format" }, options);
-  const onclick = () => {
-    const format = choice.value;
-    const parameters = { format, version, nonfinite: format === "json" && "string" };
-    fill(problems);
-    download(tensorPath(info.name), parameters, `${info.name}.${format}`).catch((error) =>
-      fill(problems, errorNote(error)),
-    );
-  };
-  return [h("button", { onclick }, "Download"), choice];
-}
-
-function heading(info, version, known) {
-  const facts = [
+/** @param {Info} info */
+function facts(info) {
+  const { layout, nnz, nbytes, stored_bytes: stored, chunks, shape } = info;
+  const ratio = layout === "dense" && stored > 0 ? Number(nbytes) / stored : 0;
+  const tile = chunks?.map((extent, axis) => Math.min(extent, Number(shape[axis])));
+  return chips(
     typeText(info),
-    info.nnz !== undefined && `${brief(info.nnz)} entries`,
-    `version ${exact(info.version)}`,
+    nnz !== undefined && counted(nnz, "entry", "entries"),
+    `version ${info.version}`,
     `${info.chain} chain`,
-    `${byteSize(info.stored_bytes)} on disk`,
-  ];
-  const problems = h("div");
-  const actions = [
-    h("a.button", { href: queryLink(reference(info.name, version)) }, "Query"),
-    downloader(info, version, known, problems),
-  ];
-  return h(
-    "header",
-    h("div.row.spread", h("h1", h("bdi", info.name)), h("div.row", actions)),
-    h("div.row.facts", facts.map((fact) => fact && h("span.chip", fact))),
-    problems,
+    `${byteSize(stored)} on disk`,
+    ratio > 1.05 && `compressed ${ratio.toFixed(1)}×`,
+    tile?.some((extent, axis) => extent < Number(shape[axis])) && `tiles of ${tile.join(" × ")}`,
   );
 }
 
+/**
+ * Says so once the tensor has changed, and never changes the page itself.
+ * @param {Info} shown
+ * @param {AbortSignal} signal
+ */
+function news(shown, signal) {
+  const { problems: element, attempt } = actions(signal);
+  const check = () =>
+    attempt(async (until) => {
+      /** @type {Info | null} */
+      const latest = await get(tensorPath(shown.name, "/info"), {}, until).catch((error) => {
+        if (isRefusal(error, 404)) return null;
+        throw error;
+      });
+      if (latest?.commit === shown.commit) return null;
+      const what = latest ? `has changed, and is now at version ${latest.version}` : "has gone";
+      return h(
+        "div.notice.row.spread",
+        h("p", { role: "status" }, `This tensor ${what}. The page shows it as it was.`),
+        latest && h("button", { onclick: showLatest }, "Show the latest"),
+      );
+    });
+  onChanges((changes) => {
+    if (!changes || [...changes.changed, ...changes.deleted].includes(shown.name)) check();
+  }, signal);
+  check();
+  element.classList.add("news");
+  return element;
+}
+
+/** @param {Info["attrs"]} attrs */
 function attributes(attrs) {
-  const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-  const pairs = Object.entries(attrs).map(([key, value]) => [h("dt", key), h("dd", text(value))]);
+  const pairs = Object.entries(attrs).map(([key, value]) => [
+    h("dt", key),
+    h("dd", typeof value === "string" ? value : jsonText(value)),
+  ]);
   return card("Attributes", pairs.length > 0 ? h("dl.pairs", pairs) : h("p.muted", "None."));
 }
 
-function historyRow(info, entry) {
-  const version = exact(entry.version);
+/** @param {Info} info @param {Version} entry */
+function historyRow(
+  { name, chain, version: shown },
+  { version, time, shape, hash, message, author },
+) {
+  const change = link("change", { name, by: "version", from: version - 1, to: version });
   return h(
     "tr",
-    { ariaCurrent: String(version === exact(info.version)) },
-    h("td", h("a", { href: tensorLink(info.name, version) }, `version ${version}`)),
-    h("td", { title: entry.time }, new Date(entry.time).toLocaleString()),
-    h("td", h("code", shapeText(entry.shape))),
-    h("td", { title: entry.hash ?? "" }, h("code.muted", entry.hash?.slice(0, 8))),
-    h("td.message", entry.message),
+    { ariaCurrent: `${version === shown}` },
+    h("td", h("a", { href: link("tensor", { name, version }) }, `version ${version}`)),
+    timeCell(time, author),
+    h("td", h("code", shapeText(shape))),
+    h("td", { title: hash ?? "" }, h("code.muted", hash?.slice(0, 8))),
+    h("td.message", message),
+    h("td", chain === "block" && version > 1 && h("a", { href: change }, "changes")),
   );
 }
 
-function versions(info, signal) {
-  const titles = ["Version", "Time", "Shape", "Hash", "Message"];
-  const table = h("table.history", h("tr", titles.map((title) => h("th", title))));
-  const footer = h("div");
-  const load = (before) =>
-    slot(footer, signal)(async () => {
-      const path = tensorPath(info.name, "/history");
-      const page = await get(path, { before, limit: HISTORY_PAGE }, signal);
-      table.append(...page.versions.map((entry) => historyRow(info, entry)));
-      if (info.chain === "sync") return h("p.muted", "A sync chain keeps only its latest state.");
-      return page.next && h("button", { onclick: () => load(exact(page.next)) }, "Older versions");
-    });
-  load(null);
-  return card("History", h("div.scroll", table), footer);
+/** @param {Info} info @param {number} commit @param {AbortSignal} signal */
+function versions(info, commit, signal) {
+  const rows = table(["Version", "Time", "Shape", "Hash", "Message", ""]);
+  rows.classList.add("history");
+  const list = paged(rows, "Older versions", signal, async (before) => {
+    const parameters = { commit, before, limit: HISTORY_PAGE };
+    /** @type {{versions: Version[], next: number | null}} */
+    const page = await get(tensorPath(info.name, "/history"), parameters, signal);
+    return { rows: page.versions.map((entry) => historyRow(info, entry)), next: page.next };
+  });
+  const note = info.chain === "sync" && h("p.muted", "A sync chain keeps only its latest state.");
+  return card("History", list, note);
 }
 
-export async function tensorPage({ name, version }, signal) {
-  document.title = `${name} · eindb`;
-  const [info, known] = await Promise.all([
-    get(tensorPath(name, "/info"), { version }, signal),
+/** @param {Route} route @param {AbortSignal} signal @returns {Promise<Content>} */
+export async function tensorPage(route, signal) {
+  const name = route.name ?? "";
+  const [{ info, commit, when, expression }, known] = await Promise.all([
+    findStored(name, route, signal),
     formats(signal),
   ]);
-  // Only the server's own number goes into programs, never text from a link.
-  const pinned = version && exact(info.version);
-  const latest = h("a", { href: tensorLink(name) }, "Go to the latest.");
+  const moment = momentText(route);
+  const program = moment ? expression : `db[${literal(name)}]`;
+  const { problems, attempt } = actions(signal);
+  const file = { path: tensorPath(name), parameters: when, stem: name };
+  const controls = [
+    h("a.button", { href: link("query", { program }) }, "Query"),
+    downloader(
+      file,
+      known.filter((format) => suits(info, format)),
+      attempt,
+    ),
+  ];
+  const latest = h("button", { onclick: showLatest }, "Show the latest");
   return h(
     "div.stack",
-    heading(info, pinned, known),
-    pinned && h("p.notice", `This is version ${pinned}. `, latest),
-    viewer(storedSource(info, pinned), signal),
-    h("div.columns.top", versions(info, signal), attributes(info.attrs)),
+    heading(linkedName(name), controls, facts(info), problems),
+    moment
+      ? h("div.notice.row.spread", `This is the tensor at ${moment}.`, latest)
+      : news(info, signal),
+    viewer(new Source(info, expression, sendAt(commit), signal), signal, { isInUrl: true }),
+    h("div.columns.top", versions(info, commit, signal), attributes(info.attrs)),
   );
 }

@@ -1,7 +1,10 @@
 #include "server/routes/common/preconditions.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "server/base/text.h"
 
@@ -66,6 +69,26 @@ void check_preconditions(const Request& request, storage::Transaction& transacti
     if (is_excluded(request, info)) {
         refuse_precondition("If-None-Match", name, info);
     }
+}
+
+void check_all_preconditions(const Request& request, storage::Transaction& transaction,
+                             std::span<const std::string> names) {
+    if (!has_preconditions(request)) return;
+    std::vector<std::string_view> taken;
+    for (const std::string& name : names) {
+        const std::optional<TensorInfo> found = transaction.find_exact(name);
+        check_if_match(request, name, found ? &*found : nullptr);
+        if (found && is_excluded(request, &*found)) taken.push_back(name);
+    }
+    if (taken.empty()) return;
+    if (taken.size() == 1) check_preconditions(request, transaction, taken.front());
+
+    constexpr std::size_t most_listed = 10;
+    const auto listed = std::span(taken).first(std::min(taken.size(), most_listed));
+    const std::size_t rest = taken.size() - listed.size();
+    fail(ErrorCode::precondition_failed, "If-None-Match does not hold: the tensors '{}'{} exist",
+         fmt::format("{}", fmt::join(listed, "', '")),
+         rest > 0 ? fmt::format(" and {} more", rest) : "");
 }
 
 void refuse_preconditions(const Request& request) {

@@ -3,6 +3,7 @@
 // Entity tags and conditional requests (RFC 9110, section 13).
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,10 @@ void check_if_match(const Request& request, std::string_view name, const TensorI
 /// Throws `precondition_failed` unless `If-Match` and `If-None-Match` allow a write to `name`.
 void check_preconditions(const Request& request, storage::Transaction& transaction,
                          std::string_view name);
+
+/// The same for a write to several tensors, whose refusal lists the names that are taken.
+void check_all_preconditions(const Request& request, storage::Transaction& transaction,
+                             std::span<const std::string> names);
 
 /// For writes to no one tensor, where a precondition could only be ignored.
 void refuse_preconditions(const Request& request);

@@ -1,8 +1,6 @@
-"""The web console, in headless Chromium. Set EINDB_SCREENSHOTS to a folder to keep pictures."""
+"""The console's files, and its everyday paths."""
 
-import os
 import re
-import shutil
 import subprocess
 
 import numpy as np
@@ -10,11 +8,8 @@ import pytest
 import safetensors.numpy
 from numpy.testing import assert_array_equal
 
-from tests.harness import PATIENCE, ROOT, clean_environment, tensor_path, to_npy
-
-HOSTILE = "<img src=x onerror=alert(1)>"
-QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-QUIET += "--disable-component-update --disable-sync"
+from tests.clients.console.steps import HOSTILE, cells, drop_file, run, settle, statistic
+from tests.harness import ROOT, clean_environment, tensor_path, to_npy
 
 
 def test_the_files_are_served_without_a_token_under_a_strict_policy(serve):
@@ -27,72 +22,6 @@ def test_the_files_are_served_without_a_token_under_a_strict_policy(serve):
     for file in (ROOT / "server/console/static").iterdir():
         assert server.request("GET", f"/console/{file.name}").ok().body == file.read_bytes()
     server.request("GET", "/console/..%2Fconsole.cpp").fails("not_found")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import expect, sync_playwright
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "these tests need chromium on the PATH"
-    expect.set_options(timeout=PATIENCE * 100)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET.split())
-
-
-@pytest.fixture
-def expect():
-    from playwright.sync_api import expect
-
-    return expect
-
-
-@pytest.fixture
-def page(browser, request):
-    """Any exception, alert or breach of the policy fails the test."""
-    page = browser.new_page(viewport={"width": 1280, "height": 860})
-    page.set_default_timeout(PATIENCE * 100)
-    problems = []
-    page.on("pageerror", problems.append)
-    page.on("dialog", lambda dialog: problems.append(dialog) or dialog.dismiss())
-    page.on("console", lambda line: "Policy" in line.text and problems.append(line.text))
-    yield page
-    if folder := os.environ.get("EINDB_SCREENSHOTS"):
-        page.screenshot(path=f"{folder}/{request.node.name}.png")
-    page.close()
-    assert problems == []
-
-
-def cells(page):
-    return page.get_by_role("grid").locator("td")
-
-
-def statistic(page, label):
-    return page.locator(".statistic", has_text=label).locator("b")
-
-
-def settle(page, expect):
-    expect(page.locator("main .stack").first).to_be_visible()
-    expect(page.locator("[aria-busy=true]")).to_have_count(0)
-    assert page.locator("main .error").all_inner_texts() == []
-    assert page.evaluate("page.scrollWidth <= page.clientWidth")
-
-
-def drop_file(page, name, content):
-    script = """([name, bytes]) => {
-        const transfer = new DataTransfer();
-        transfer.items.add(new File([new Uint8Array(bytes)], name));
-        return transfer;
-    }"""
-    transfer = page.evaluate_handle(script, [name, list(content)])
-    page.dispatch_event("main", "drop", {"dataTransfer": transfer})
-    # It opens only once the server has listed its formats.
-    page.locator("#upload-dialog").wait_for()
-
-
-def run(page, program):
-    page.get_by_label("Program").fill(program)
-    page.keyboard.press("Control+Enter")
 
 
 @pytest.mark.full
@@ -118,7 +47,7 @@ def test_a_table_is_imported_by_column_and_shown_as_text(page, expect, db):
     page.get_by_role("main").get_by_role("link", name="Query").click()
     run(page, 'db["t/who"]')
     expect(cells(page)).to_have_text([HOSTILE, "NaN"])
-    db.put("long", np.full((3000, 2), '", ' * 100))
+    db.put("long", np.full((3000, 2), '", ' * 400))
     run(page, "long")
     expect(page.locator("main .notice")).to_contain_text("string[3000, 2]")
     settle(page, expect)

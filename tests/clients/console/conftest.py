@@ -1,0 +1,53 @@
+"""One headless Chromium for all. Set EINDB_SCREENSHOTS to a folder to keep pictures."""
+
+import os
+import shutil
+
+import pytest
+
+from tests.harness import PATIENCE
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-first-run",
+    "--no-proxy-server",
+]
+
+
+@pytest.fixture(scope="package")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "these tests need chromium on the PATH"
+    expect.set_options(timeout=PATIENCE * 100)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def expect():
+    from playwright.sync_api import expect
+
+    return expect
+
+
+@pytest.fixture
+def page(browser, request):
+    """Any exception, alert or breach of the policy fails the test."""
+    page = browser.new_page(viewport={"width": 1280, "height": 860})
+    page.set_default_timeout(PATIENCE * 100)
+    problems = []
+    page.on("pageerror", problems.append)
+    page.on("dialog", lambda dialog: problems.append(dialog) or dialog.dismiss())
+    page.on("console", lambda line: "Policy" in line.text and problems.append(line.text))
+    yield page
+    if folder := os.environ.get("EINDB_SCREENSHOTS"):
+        page.screenshot(path=f"{folder}/{request.node.name}.png")
+    page.close()
+    assert problems == []
