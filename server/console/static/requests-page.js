@@ -16,12 +16,12 @@ import { actions } from "./slot.js";
  * @param {() => void} stop
  */
 function row({ author, method, path, peer, program }, stop) {
-  const [time, bar] = [h("td"), h("progress", { ariaLabel: "Progress" })];
+  const [time, bar] = [h("time"), h("progress", { ariaLabel: "Progress" })];
   const element = h(
     "tr",
     h("td.message", h("code", `${method} ${path}`), program && h("pre.muted.excerpt", program)),
     h("td", author ?? peer),
-    time,
+    h("td", time),
     h("td", bar),
     h("td", h("button", { onclick: stop }, "Stop")),
   );
