@@ -66,7 +66,8 @@ private:
                 const auto tensor = in.number<std::uint64_t>();
                 if (tensor <= last_tensor_ || tensor >= head_.next_id)
                     refuse_stream("a tensor is out of place");
-                pass_tensors_before(intake, last_tensor_ = tensor);
+                last_tensor_ = tensor;
+                pass_tensors_before(intake, tensor);
                 update_.emplace(intake, tensor, in.number<std::uint64_t>(), next_time_);
                 return;
             }

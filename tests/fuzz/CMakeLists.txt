@@ -18,5 +18,6 @@ eindb_fuzzer(request request.cpp eindb_server)
 eindb_fuzzer(slice slice.cpp)
 eindb_fuzzer(stream stream.cpp eindb_storage)
 target_sources(fuzz_stream PRIVATE
-  ../unit/storage/fragile_disk.cpp ../unit/storage/model.cpp ../unit/storage/rig.cpp)
+  ../unit/storage/fragile_disk.cpp ../unit/storage/model.cpp ../unit/storage/model_forks.cpp
+  ../unit/storage/rig.cpp)
 eindb_fuzzer(tinychain tinychain.cpp eindb_storage)

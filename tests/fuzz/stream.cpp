@@ -41,10 +41,10 @@ struct Scene {
     Scene() {
         const Job::Scope without_time_limit(nullptr);
         std::mt19937_64 random(1);
-        test::Model model;
+        test::ModelDatabase model;
         const auto work = [&] {
             for (int count = 0; count < 6; ++count) {
-                const test::ModelStep step(model, random);
+                const test::ModelStep step(model, random, test::ModelStep::Kind::writes);
                 leader.write(step);
                 model = step.after;
             }

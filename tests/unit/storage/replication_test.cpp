@@ -58,13 +58,6 @@ std::string histories(const Rig& rig) {
     return text;
 }
 
-void drop_everything(const Rig& rig) {
-    rig.write([](Transaction& transaction) {
-        for (const auto& tag : transaction.tags()) transaction.drop_tag(tag.name);
-        for (const std::string& name : transaction.names("")) transaction.drop(name, true);
-    });
-}
-
 /// A leader under a random workload, which remembers what each of its commits held.
 class Leader : public Rig {
 public:
@@ -83,27 +76,26 @@ public:
             snapshot_ = db->create_snapshot(storage::Seconds(3600));
         }
         if (snapshot_ && chance(5)) return use_snapshot();
-        const ModelStep step(states_.rbegin()->second, random_);
+        const auto kind = chance(2) ? ModelStep::Kind::writes
+                                    : static_cast<ModelStep::Kind>(random_() % kinds_of_step);
+        const ModelStep step(states_.rbegin()->second, random_, kind);
         write(step);
         states_[position(*this).commit] = step.after;
     }
 
-    /// The replica's present, its snapshots and its tags are whole, and its past is right or gone.
+    /// The replica's present, its tags and its forks are whole, and its past is right or gone.
     void check(const Rig& replica) {
         const std::uint64_t commit = position(replica).commit;
-        const auto view = replica.db->read({});
-        REQUIRE(model_of(*view) == states_.at(commit));
-        for (const auto& tag : view->tags())
-            REQUIRE(model_of(*replica.db->read({.tag = tag.name})) == states_.at(tag.commit));
+        REQUIRE(ModelDatabase::of(*replica.db) == states_.at(commit));
 
         for (std::uint64_t past = commit - std::min<std::uint64_t>(commit, 6); past < commit;
              ++past) {
-            for (const auto& item : states_.at(past)) {
-                const std::string failure = failure_of([&] {
-                    REQUIRE(replica.get(item.first, {.commit = past}) == item.second.values);
-                });
-                INFO(failure);
-                REQUIRE((failure == "no error" || failure.starts_with("version_gone")));
+            for (const auto& item : states_.at(past).tensors) {
+                std::optional<Numbers> found;
+                const std::string failure =
+                    failure_of([&] { found = replica.get(item.first, {.commit = past}); });
+                CAPTURE(item.first, past, failure);
+                REQUIRE((found == item.second.values || failure.starts_with("version_gone")));
             }
         }
     }
@@ -116,28 +108,30 @@ public:
     }
 
     void check_commit(const Rig& replica, std::uint64_t commit) const {
-        REQUIRE(model_of(*replica.db->read({.commit = commit})) == states_.at(commit));
+        REQUIRE(model_of(*replica.db->read({.commit = commit})) == states_.at(commit).tensors);
     }
 
 private:
+    static constexpr int kinds_of_step = static_cast<int>(ModelStep::Kind::unfork) + 1;
+
     /// Brings back, or keeps for good, what nothing but the snapshot may have kept so far.
     void use_snapshot() {
         const When then{.commit = snapshot_.value().commit};
         const bool is_revert = chance(2);
         write([&](Transaction& transaction) {
             if (is_revert) {
-                transaction.revert("", then);
-            } else if (transaction.tags().empty()) {
-                transaction.create_tag("kept", "", then);
+                transaction.revert("a/", then);
+            } else if (!states_.rbegin()->second.tags.contains("kept")) {
+                transaction.create_tag("kept", "a/", then);
             } else {
                 transaction.drop_tag("kept");
             }
         });
-        states_[position(*this).commit] = model_of(*db->read({}));
+        states_[position(*this).commit] = ModelDatabase::of(*db);
     }
 
     std::mt19937_64 random_;
-    std::map<std::uint64_t, Model> states_{{0, {}}};
+    std::map<std::uint64_t, ModelDatabase> states_{{0, {}}};
     std::optional<storage::SnapshotInfo> snapshot_;
 };
 
@@ -186,7 +180,7 @@ void follow_workload(std::uint64_t seed, int steps) {
     }
 
     leader.open();
-    drop_everything(leader);
+    remove_everything(*leader.db);
     for (Rig* replica : {&first.open(), &second.open()}) {
         ship(leader, *replica);
         replica->db->reclaim();
@@ -253,7 +247,7 @@ void sweep_applying(std::uint64_t seed, std::uint64_t stride) {
             }
 
             replica.options.is_replica = false;
-            drop_everything(replica.open());
+            remove_everything(*replica.open().db);
             replica.db->reclaim();
             REQUIRE(replica.disk->bytes("/data/segments/") == 0);
         }
