@@ -12,8 +12,23 @@ namespace {
 
 bool writes_json = false;
 
+/// JSON may leave U+0080 to U+009F as they are, but some terminals take them for commands.
+std::string quoted_for_terminal(std::string_view message) {
+    std::string quoted;
+    for (const char letter : json_string(message)) {
+        const auto byte = static_cast<unsigned char>(letter);
+        if (quoted.ends_with('\xC2') && byte < 0xA0) {
+            quoted.pop_back();
+            quoted += fmt::format("\\u{:04x}", byte);
+        } else {
+            quoted += letter;
+        }
+    }
+    return quoted;
+}
+
 void write_message(spdlog::level::level_enum level, std::string_view message) {
-    const std::string quoted = json_string(message);
+    const std::string quoted = quoted_for_terminal(message);
     if (writes_json) {
         spdlog::log(level, "\"message\":{}", quoted);
     } else {

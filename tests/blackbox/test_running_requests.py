@@ -143,13 +143,14 @@ def test_timeout_lowers_the_limit_and_never_raises_it(db, serve):
 
 def test_a_slow_request_is_logged_with_the_start_of_its_program(serve):
     server = serve("--log-slow", 0.3, "--log-level", "warning", "--log-format", "json")
-    program = f"# \x1b[2J\n{ENDLESS} # {'é' * 200}"
+    program = f"# \x1b[2J\x9b2J\n{ENDLESS} # {'é' * 200}"
     server.query(program, timeout=0.4, headers={"X-Request-Id": "job-7"}).fails("timeout")
     server.stop()
     (entry,) = map(json.loads, server.log().splitlines())
     heading, _, start = entry["message"].partition(" s: ")
     assert heading.startswith("slow request job-7: POST /v1/query") and entry["level"] == "warning"
     assert start == program.encode()[:200].decode(errors="ignore")
+    assert server.log().removesuffix("\n").isprintable()
 
 
 def test_web_pages_may_send_ids_and_keys(serve):

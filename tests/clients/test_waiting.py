@@ -29,6 +29,7 @@ def running(server):
 @contextmanager
 def frozen(server):
     server.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, server.process.pid, os.WSTOPPED)
     try:
         yield
     finally:
