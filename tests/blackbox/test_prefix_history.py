@@ -1,11 +1,14 @@
 """The log of a prefix, replacing imports, and pruning many tensors at once."""
 
+import json
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from tests.blackbox.test_tags import MEBIBYTE, exported, noise, npz, tag, untag
 from tests.harness import tensor_path, wait_until
+from tests.waiting import waiting
 
 
 def import_npz(server, arrays, **parameters):
@@ -173,3 +176,23 @@ def test_a_name_that_left_can_come_back_and_leave_again(db):
     assert [db.get("back/lora", commit=commit).tolist() for commit in commits] == [[0], [1], [2]]
     db.request("POST", "/v1/revert", prefix="back/", commit=commits[1]).ok()
     assert exported(db, prefix="back/") == {"lora": [1], "w": [1]}
+
+
+def test_a_follower_has_the_same_past_and_tells_of_changes(serve):
+    leader = serve()
+    first = import_npz(leader, {"w": [1], "lora": noise(2)}, prefix="m/", chain="block").json()
+    follower = serve("--follow", leader.url)
+    follower.names(min_commit=first["commit"])
+    with waiting(follower, ["m/"]) as (connection,):
+        last = import_npz(leader, {"w": [2]}, prefix="m/", replace=True, message="merged").json()
+        expected = {"commit": last["commit"], "changed": ["m/w"], "deleted": ["m/lora"]}
+        assert json.load(connection.getresponse()) == expected
+    leader.query("rename('m/w', 'm/v')", message="no version").ok()
+
+    for copy in [follower, serve("--follow", leader.url)]:
+        assert copy.names(min_commit=last["commit"] + 1) == ["m/v"]
+        assert log(copy) == log(leader)
+        assert_array_equal(copy.get("m/lora", commit=first["commit"]), noise(2))
+    prune(leader, "m/", last["commit"]).ok(204)
+    wait_until(lambda: follower.metrics()["eindb_disk_reclaimed_bytes_total"] >= 2 * MEBIBYTE)
+    assert log(follower) == log(leader)
