@@ -19,7 +19,7 @@ LAYERS = {
         language/base language/python language/syntax language/labels language/runtime language
         tinychain/state tinychain/methods tinychain/runtime tinychain""",
     "clients/cli": "terminal http actions interactive .",
-    "server": "base http following request console routes/common routes .",
+    "server": "base http following archive/places archive request console routes/common routes .",
 }
 
 # The other rooms that each may use.

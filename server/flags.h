@@ -7,6 +7,7 @@
 #include <cctype>
 #include <cstdint>
 #include <cstdlib>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -76,6 +77,14 @@ public:
         return value(name, seconds, help)->check(between(least, 1e8))->type_name("SECONDS");
     }
 
+    /// Takes "7d", "1.5h", "30 minutes" and plain seconds.
+    CLI::Option* duration(const std::string& name, double& seconds, const std::string& help) {
+        return value(name, seconds, help)
+            ->transform(CLI::Validator(duration_in_seconds, ""))
+            ->check(between(0, 1e10))
+            ->type_name("TIME");
+    }
+
     /// Takes "4GiB", "512Mi", "1.5G", "500MB" and plain bytes.
     template <class Count>
     CLI::Option* size(const std::string& name, Count& bytes, const std::string& help,
@@ -128,6 +137,21 @@ private:
             return fmt::format("{} is not a size such as 512MiB or 4GiB", text);
         text = fmt::format("{:.0f}", *bytes * scale);
         return {};
+    }
+
+    static std::string duration_in_seconds(std::string& text) {
+        const std::map<std::string_view, double> units{
+            {"seconds", 1}, {"minutes", 60}, {"hours", 3600}, {"days", 86400}, {"weeks", 604800}};
+        const std::size_t unit_at = std::min(text.find_first_not_of("0123456789."), text.size());
+        const std::string_view unit = trim(std::string_view(text).substr(unit_at));
+        const auto count = parse_number<double>(std::string_view(text).substr(0, unit_at));
+        for (const auto& [name, seconds] : units) {
+            // "1M" may well mean a month.
+            if (!count || unit == "M" || !starts_with_ignoring_case(name, unit)) continue;
+            text = fmt::format("{}", *count * (unit.empty() ? 1 : seconds));
+            return {};
+        }
+        return fmt::format("{} is not a time such as 90s, 30m, 12h, 7d or 4w", text);
     }
 
     static std::string size_text(std::uint64_t bytes) {

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <fstream>
 #include <iterator>
+#include <memory>
 
 #include "clients/cli/commands.h"
 #include "core/base/parallel.h"
@@ -13,6 +14,7 @@
 #include "server/base/text.h"
 #include "server/flags.h"
 #include "server/following/follower.h"
+#include "server/restore_command.h"
 #include "server/serve.h"
 
 namespace eindb::server {
@@ -33,6 +35,7 @@ struct ServeFlags {
     std::string read_token_file;
     std::string follow_token_file;
     double sync_timeout_seconds = config.storage.sync_timeout.count();
+    double archive_keep_seconds = config.archive.keep.count();
     double transaction_idle_seconds = config.storage.transaction_idle.count();
     double idempotency_seconds = config.storage.receipt_lifetime.count();
 };
@@ -90,6 +93,14 @@ void add_follower_flags(Flags& flags, ServeFlags& given) {
     flags.seconds("sync-timeout", given.sync_timeout_seconds, "The wait for them", 0.001);
 }
 
+void add_archive_flags(Flags& flags, ServeFlags& given) {
+    flags.heading("Archive");
+    flags.guard("archive", given.config.archive.place,
+                "Keep an archive in this folder, or at s3://bucket/prefix");
+    flags.duration("archive-keep", given.archive_keep_seconds, "How far back it must reach")
+        ->default_str("7d");
+}
+
 void add_limit_flags(Flags& flags, ServeFlags& given) {
     Config& config = given.config;
     http::TransportOptions& transport = config.transport;
@@ -130,6 +141,7 @@ void read_token_file(const std::string& path, std::string& token) {
 
 Config finish_config(const ServeFlags& given) {
     Config config = given.config;
+    config.archive.keep = storage::Seconds(given.archive_keep_seconds);
     config.storage.transaction_idle = storage::Seconds(given.transaction_idle_seconds);
     config.storage.receipt_lifetime = storage::Seconds(given.idempotency_seconds);
     if (config.engine.threads == 0 && given.machine.cores) {
@@ -150,6 +162,30 @@ Config finish_config(const ServeFlags& given) {
         fail(ErrorCode::bad_request, "--tls-cert and --tls-key go together");
     }
     return config;
+}
+
+void add_restore_command(CLI::App& app, const Settings& engine) {
+    const auto given = std::make_shared<RestoreArguments>();
+    // CLI11 would take an empty value, as from an unset shell variable, for none.
+    const auto keep_in = [](std::optional<std::string>& target) {
+        return [&target](const std::string& text) { target = text; };
+    };
+    CLI::App& command = *app.add_subcommand("restore", "Make a data folder from an archive");
+    command.add_option("place", given->place, "A folder, or s3://bucket/prefix")->required();
+    command.add_option("--data", given->folder, "The folder to make; it may exist if it is empty")
+        ->required()
+        ->type_name("FOLDER");
+    CLI::Option* const commit =
+        command
+            .add_option_function<std::string>("--commit", keep_in(given->commit),
+                                              "Go no further than this commit")
+            ->type_name("N");
+    command
+        .add_option_function<std::string>("--at", keep_in(given->at),
+                                          "Or than this time, such as 2026-03-01T09:30:00Z")
+        ->type_name("TIME")
+        ->excludes(commit);
+    command.callback([given, engine] { run_restore(*given, engine); });
 }
 
 cli::FileFormats formats_for_commands() {
@@ -177,11 +213,13 @@ int run(int argc, char** argv) {
     add_basic_flags(flags, given.config);
     add_access_flags(flags, given);
     add_follower_flags(flags, given);
+    add_archive_flags(flags, given);
     add_limit_flags(flags, given);
     command->callback([&] {
         flags.read_environment();
         serve(finish_config(given));
     });
+    add_restore_command(app, given.config.engine);
     cli::add_commands(app, formats_for_commands());
 
     try {

@@ -97,10 +97,15 @@ void serve(const Config& config) {
                          config.storage.folder);
     }
 
+    const auto archiver =
+        archive::Archiver::start(*database, config.storage, config.archive,
+                                 storage::Seconds(config.transport.drain_seconds));
+
     Shared shared{.config = config,
                   .database = *database,
                   .listener = *listener,
                   .follower = follower ? &*follower : nullptr,
+                  .archiver = archiver.get(),
                   .read = RequestQueue(queue_width(config), config.max_queued),
                   .work = RequestQueue(queue_width(config), config.max_queued),
                   .upload = RequestQueue(queue_width(config), config.max_queued),

@@ -128,6 +128,14 @@ private:
 
 }  // namespace
 
+std::string escape_url_part(std::string_view text) {
+    const std::unique_ptr<char, decltype(&curl_free)> escaped(
+        curl_easy_escape(nullptr, std::string(text).c_str(), static_cast<int>(text.size())),
+        curl_free);
+    if (!escaped) fail(ErrorCode::too_large, "a text is too long for a URL");
+    return escaped.get();
+}
+
 HttpClient::HttpClient(std::stop_token stop)
     : stop_(std::move(stop)), handle_(curl_easy_init(), curl_easy_cleanup) {
     if (!handle_) fail(ErrorCode::internal, "cannot start libcurl");

@@ -44,6 +44,9 @@ struct IncomingReply {
     bool is_success() const { return status >= 200 && status < 300; }
 };
 
+/// Percent-encodes all but letters, digits and `-._~`.
+std::string escape_url_part(std::string_view text);
+
 /// One keep-alive connection, for one thread at a time. It follows no redirect.
 class HttpClient {
 public:

@@ -6,6 +6,7 @@
 
 #include "core/base/settings.h"
 #include "protocol/language/program.h"
+#include "server/archive/options.h"
 #include "server/http/options.h"
 #include "storage/base/options.h"
 
@@ -28,6 +29,7 @@ struct AccessOptions {
 /// Everything that the flags of `eindb serve` decide.
 struct Config {
     storage::Options storage{.folder = "./eindb-data"};
+    archive::ArchiveOptions archive;
     http::TransportOptions transport;
     AccessOptions access;
     Settings engine;

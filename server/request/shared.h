@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 
+#include "server/archive/archiver.h"
 #include "server/following/follower.h"
 #include "server/http/listener.h"
 #include "server/request/config.h"
@@ -22,6 +23,8 @@ struct Shared {
     const http::Listener& listener;
     /// Null unless the server follows a leader.
     const Follower* follower = nullptr;
+    /// Null unless the server keeps an archive.
+    const archive::Archiver* archiver = nullptr;
 
     /// Plain reads have a queue apart from the work of programs and writes, which may take long. A
     /// request with a large body or reply moves on to one of the other two.

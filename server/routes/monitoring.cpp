@@ -103,6 +103,16 @@ void write_following(MetricsPage& page, const Shared& shared) {
                 });
 }
 
+void write_archive(MetricsPage& page, const archive::ArchiveStatus& status) {
+    page.gauge("archived_commit", "The latest commit in the archive.", status.commit);
+    page.gauge("archive_lag_seconds", "How long a commit may have waited for the archive.",
+               status.lag_seconds);
+    page.gauge("archive_healthy", "0 while archiving fails.", status.is_healthy ? 1 : 0);
+    page.counter("archive_errors_total", "Failed attempts.", status.errors);
+    page.counter("archive_sent_bytes_total", "Stored in the archive.", status.sent_bytes);
+    page.counter("archive_copies_total", "Full copies stored in the archive.", status.copies);
+}
+
 void get_health(Request& request) { request.reply_json(200, R"({"status":"ok"})"); }
 
 void get_metrics(Request& request) {
@@ -114,6 +124,7 @@ void get_metrics(Request& request) {
     write_memory(page);
     write_storage(page, request.database().statistics());
     write_following(page, request.shared());
+    if (const auto* archiver = request.shared().archiver) write_archive(page, archiver->status());
     request.reply(200, "text/plain; version=0.0.4; charset=utf-8", page.text());
 }
 

@@ -49,6 +49,12 @@ void Folder::check_format() {
         return;
     }
     const std::string text = read_start(*file, 64);
+    if (text == unfinished_text) {
+        fail(ErrorCode::bad_request,
+             "the restore into {} has not finished; if it was cut off, delete the folder and "
+             "restore again",
+             root_);
+    }
     int format = 0;
     if (text.starts_with(format_heading)) {
         std::from_chars(text.data() + format_heading.size(), text.data() + text.size(), format);

@@ -17,6 +17,8 @@ class Folder {
 public:
     static constexpr int current_format = 2;
     static constexpr std::string_view format_file = "FORMAT";
+    /// What that holds in an `UnfinishedFolder`.
+    static constexpr std::string_view unfinished_text = "unfinished\n";
     static constexpr std::string_view witness_file = "WITNESS";
     static constexpr std::string_view catalog_folder = "catalog";
     static constexpr std::string_view segment_folder = "segments";
