@@ -7,15 +7,14 @@
 
 #include <algorithm>
 #include <chrono>
-#include <condition_variable>
 #include <csignal>
 #include <cstdio>
-#include <mutex>
 #include <optional>
 #include <thread>
 
 #include "core/base/parallel.h"
 #include "core/kernels/gemm.h"
+#include "server/base/pause.h"
 #include "server/dispatcher.h"
 
 namespace eindb::server {
@@ -54,11 +53,8 @@ void ensure_thread_stacks() {
 std::jthread stop_with(pid_t parent) {
     if (getppid() != parent) fail(ErrorCode::bad_request, "process {} is not the parent", parent);
     return std::jthread([parent](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any stopped;
-        const auto is_orphan = [&] { return getppid() != parent; };
-        while (!stopped.wait_for(lock, stop, std::chrono::milliseconds(100), is_orphan)) {
+        while (getppid() == parent) {
+            pause_for(std::chrono::milliseconds(100), stop);
             if (stop.stop_requested()) return;
         }
         kill(getpid(), SIGTERM);

@@ -28,8 +28,8 @@ using ByteProgress = std::function<void(std::uint64_t bytes)>;
 void apply_points(Place& place, const Point& point, const std::string& folder,
                   const ByteProgress& progress);
 
-/// Opens the folder as a server would, and checks every kept version against its checksums and
-/// hashes. Returns the number of tensors.
+/// Opens the folder anew, and checks every kept version against its checksums and hashes.
+/// Returns the number of tensors.
 std::uint64_t verify_folder(const std::string& folder, const ByteProgress& progress);
 
 }  // namespace eindb::server::archive

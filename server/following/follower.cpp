@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <condition_variable>
 #include <filesystem>
 #include <optional>
 #include <utility>
 
 #include "core/base/error.h"
 #include "server/base/log.h"
+#include "server/base/pause.h"
 #include "server/base/text.h"
 #include "storage/base/coding.h"
 
@@ -124,8 +124,6 @@ void Follower::check_leader() const {
 
 void Follower::run(const std::stop_token& stop) {
     HttpClient client(stop);
-    std::mutex idle_mutex;
-    std::condition_variable_any idle;
     std::chrono::milliseconds retry_pause = first_retry_pause;
     std::optional<ErrorCode> last_failure;
     while (!stop.stop_requested()) {
@@ -145,8 +143,7 @@ void Follower::run(const std::stop_token& stop) {
             const std::lock_guard lock(mutex_);
             status_.is_connected = false;
         }
-        std::unique_lock lock(idle_mutex);
-        idle.wait_until(lock, stop, next, [] { return false; });
+        pause_for(next - Clock::now(), stop);
     }
 }
 

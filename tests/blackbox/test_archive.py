@@ -243,6 +243,40 @@ def test_of_two_servers_the_first_to_write_keeps_the_place(serve, place, tmp_pat
         assert state_of(copy) == state
 
 
+def test_a_promoted_follower_goes_on_with_the_archive_unless_it_was_behind(serve, tmp_path):
+    place = tmp_path / "place"
+    leader = serve("--archive", place)
+    current, behind = serve("--follow", leader.url), serve("--follow", leader.url)
+    leader.put("w", noise(0.5), chain="block")
+    behind.get("w", min_commit=1)
+    behind.stop()
+    leader.query("w[0] = 1").ok()
+    current.get("w", min_commit=2)
+    leader.stop()
+    assert "ends at commit 2 " in refusal_to_serve(behind.data, "--archive", place)
+
+    current.restart("--archive", place)
+    current.query("w[1] = 2").ok()
+    state = state_of(current)
+    current.stop()
+    assert "ends at commit 3 " in refusal_to_serve(leader.data, "--archive", place)
+    with restored(place, tmp_path / "copy") as copy:
+        assert state_of(copy) == state
+
+
+def test_a_follower_can_keep_the_archive_with_what_tags_hold(serve, tmp_path):
+    leader = serve()
+    leader.put("a", noise(0.5, 1))
+    leader.request("PUT", "/v1/tags/first").ok()
+    follower = serve("--follow", leader.url, "--archive", tmp_path / "place")
+    leader.put("a", noise(0.5, 2))
+    follower.get("a", min_commit=last_commit(leader))
+    follower.stop()
+    with restored(tmp_path / "place", tmp_path / "copy") as copy:
+        assert state_of(copy) == state_of(leader)
+        assert_array_equal(copy.get("a", tag="first"), noise(0.5, 1))
+
+
 def test_writes_go_on_while_the_place_is_unusable(serve, tmp_path):
     (tmp_path / "mount").write_text("not a folder")
     server = serve("--archive", tmp_path / "mount/place")
@@ -259,7 +293,13 @@ def test_writes_go_on_while_the_place_is_unusable(serve, tmp_path):
         assert copy.get("a").tolist() == [1, 2]
 
 
-@pytest.mark.parametrize("lost", ["*/*", "copies/*", "points/*1", "points/*2"])
+@pytest.mark.parametrize(
+    "lost",
+    [
+        "copies/*",
+        *(pytest.param(lost, marks=pytest.mark.full) for lost in ["*/*", "points/*1", "points/*2"]),
+    ],
+)
 def test_an_archive_that_lost_objects_gets_a_new_copy(serve, tmp_path, lost):
     place = tmp_path / "place"
     server = serve()

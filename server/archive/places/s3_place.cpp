@@ -5,6 +5,7 @@
 #include <boost/property_tree/xml_parser.hpp>
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <chrono>
 #include <mutex>
 #include <sstream>
@@ -172,12 +173,13 @@ private:
         give_up(action, std::move(cause));
     }
 
-    /// Some servers quote the request in their errors.
+    /// Some servers quote the request in their errors, and none may steer a terminal.
     [[noreturn]] void give_up(const Action& action, std::string cause) const {
         for (const std::string& secret :
              {address_.session_token, address_.signature.secret, address_.signature.key_id}) {
             boost::replace_all(cause, secret, "***");
         }
+        std::ranges::replace_if(cause, [](unsigned char c) { return c < ' '; }, ' ');
         throw PlaceFailure(fmt::format("cannot {} {}/{}: {:.500}", action.verb, address_.location,
                                        action.name, cause));
     }
