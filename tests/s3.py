@@ -14,7 +14,7 @@ from typing import Any
 import boto3
 from botocore.config import Config
 from moto.core import disable_iam_authentication, enable_iam_authentication
-from moto.server import DomainDispatcherApplication, create_backend_app
+from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 from werkzeug.wrappers import Request, Response
 

@@ -13,7 +13,7 @@ from tests.harness import Server
 
 WITHOUT = "eindb, without one"
 # The archive may slow writes by a fifth.
-TARGET = 1 / 1.2
+TARGET = 0.84
 
 
 def run(bench: Bench) -> None:

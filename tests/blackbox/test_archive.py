@@ -373,7 +373,7 @@ def test_a_server_that_is_killed_leaves_a_whole_commit(serve, tmp_path):
     archived = wait_for_archive(server)
 
     def write():
-        step = "count += 1; save('a', random.rand(10**6)); a[0] = count; append('log', a[:1])"
+        step = "count += 1; save('a', random([10**6])); a[0] = count; append('log', a[:1])"
         with suppress(OSError, HTTPException):
             while server.query(step).status < 300:
                 time.sleep(0.05)
