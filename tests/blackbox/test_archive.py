@@ -207,6 +207,23 @@ def test_a_restored_copy_goes_on_with_the_archive_unless_it_went_back(past, plac
         assert state_of(copy) == state
 
 
+def test_a_folder_of_format_1_is_archived_before_and_after_its_first_write(tmp_path):
+    shutil.copytree(ROOT / "tests/data/format-1", tmp_path / "old/data")
+    place, versions = tmp_path / "place", {}
+    with Server(tmp_path / "old", "--archive", place) as server:
+        for write in ["1", "w = load('dense/block'); w[0, 0] = 5; save('dense/block', w)"]:
+            server.query(write).ok()
+            server.restart()
+            history = server.request("GET", tensor_path("dense/block", "/history")).json()
+            versions[last_commit(server)] = history, server.get("dense/block"), server.names()
+    assert len(versions) == 2
+    for commit, (history, values, names) in versions.items():
+        with restored(place, tmp_path / str(commit), "--commit", commit) as copy:
+            assert copy.request("GET", tensor_path("dense/block", "/history")).json() == history
+            assert_array_equal(copy.get("dense/block"), values)
+            assert copy.names() == names
+
+
 def test_another_database_cannot_use_the_place(serve, place):
     before = objects_in(place)
     other = serve()
