@@ -84,10 +84,11 @@ private:
 
     /// Returns false if the values cannot be merged by element, and both sides changed them.
     bool merge_contents() {
-        if (hold_same_values(blobs_, base_, fork_)) return true;
+        if (same_edition(base_, fork_)) return true;
         const TensorType& type = base_.version->type;
         if (!extends(origin_.version->type, type) || !extends(fork_.version->type, type)) {
-            if (hold_same_values(blobs_, origin_, fork_)) return true;
+            if (hold_same_values(blobs_, base_, fork_) || hold_same_values(blobs_, origin_, fork_))
+                return true;
             if (!hold_same_values(blobs_, base_, origin_)) return false;
             revision().content = fork_.content(blobs_);
             return true;

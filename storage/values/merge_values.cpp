@@ -72,10 +72,15 @@ Places places_of(const Entries& entries) {
 
 /// Of the elements at row-major `positions` in `region`.
 Places places_in(const Region& region, const sparse::Positions& positions) {
-    if (positions.empty()) return {};
-    return places_of(sparse::placed_in(
-        region, {sparse::coordinates_of({positions.begin(), positions.end()}, shape_of(region)),
-                 Array::zeros(DType::boolean, {std::ssize(positions)})}));
+    Places places;
+    for (auto first = positions.begin(); first != positions.end();) {
+        const Index count = std::min<Index>(positions.end() - first, sparse::batch_entries());
+        const Entries batch{sparse::coordinates_of({first, first + count}, shape_of(region)),
+                            Array::zeros(DType::boolean, {count})};
+        places.add(places_of(sparse::placed_in(region, batch)));
+        first += count;
+    }
+    return places;
 }
 
 /// The rows that each step of a merge looks at.

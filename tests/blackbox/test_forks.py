@@ -1,7 +1,9 @@
 """Differences, forks and merges: each documented case, their refusals, and what they cost."""
 
+import subprocess
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import ml_dtypes
 import numpy as np
@@ -10,7 +12,7 @@ import safetensors.numpy
 from numpy.testing import assert_array_equal
 
 from tests import coo
-from tests.harness import tensor_path, wait_until
+from tests.harness import Client, Server, tensor_path, wait_until
 
 MEBIBYTE = 2**20
 GRID = np.arange(600.0).reshape(60, 10)
@@ -219,6 +221,38 @@ def test_an_ended_fork_leaves_ordinary_tensors_or_none(forked):
     assert (forks(forked), forked.names()) == ([], ["a/w", "b/w"])
 
 
+def test_an_emptied_fork_can_be_made_again(forked):
+    forked.request("DELETE", tensor_path("b/w")).ok()
+    assert diff(forked).json()["removed"] == ["b/w"]
+    forked.put("c/v", [1])
+    commit = fork(forked, "c/").json()["commit"]
+    assert forks(forked) == [{"prefix": "b/", "origin": "c/", "commit": commit}]
+    assert merge(forked).json()["commit"] is None
+
+
+def test_a_token_cannot_reach_past_its_prefixes_through_a_fork(serve):
+    owner = serve("--token", "owner", token="owner")
+    for name in ["a/open/w", "a/secret"]:
+        owner.put(name, [1])
+    fork(owner).ok()
+    owner.query('db["b/open/w"][0] = 2; db["b/secret"][0] = 2').ok()
+    grant = {"name": "guest", "read": ["a/open/"], "write": ["b/open/", "c/"]}
+    token = owner.request("POST", "/v1/tokens", grant).json()["token"]
+
+    with closing(Client(owner.url, token)) as guest:
+        changed = diff(guest, from_prefix="a/").json()["changed"]
+        assert [change["name"] for change in changed] == ["b/open/w"]
+        fork(guest, "a/", "c/").fails("forbidden")
+        fork(guest, "a/open/", "d/").fails("forbidden")
+        merge(guest).fails("forbidden")
+        guest.request("DELETE", "/v1/fork", prefix="b/").fails("forbidden")
+        fork(guest, "a/open/", "c/").ok()
+        guest.put("c/w", [3])
+        merge(guest, "c/").fails("forbidden", "origin")
+        assert [each["prefix"] for each in forks(guest)] == ["c/"]
+    assert merge(owner, "c/").json()["changed"] == ["a/open/w"]
+
+
 def test_merges_lose_no_write_that_races_with_them(db):
     db.put("a/w", np.zeros((4, 20), np.int64))
     for row in range(3):
@@ -253,7 +287,7 @@ def test_a_repeated_merge_gets_the_first_reply(forked):
     assert forked.get("a/w")[0, 0] == 7
 
 
-def test_a_fork_can_be_merged_after_a_crash(serve):
+def test_a_fork_can_be_merged_after_a_crash_and_from_a_backup(serve, tmp_path):
     server = serve()
     server.put("a/w", GRID)
     fork(server).ok()
@@ -261,8 +295,13 @@ def test_a_fork_can_be_merged_after_a_crash(serve):
     server.put("a/w", np.where(GRID > 500, -2, GRID))
     server.kill()
     server.restart()
-    merge(server).ok()
-    assert_array_equal(server.get("a/w"), np.select([GRID < 100, GRID > 500], [-1, -2], GRID))
+    (tmp_path / "copy/data").mkdir(parents=True)
+    backup = server.request("GET", "/v1/backup").ok().body
+    subprocess.run(["tar", "-x"], input=backup, cwd=tmp_path / "copy/data", check=True)
+    with Server(tmp_path / "copy") as copy:
+        for each in [server, copy]:
+            merge(each).ok()
+            assert_array_equal(each.get("a/w"), np.select([GRID < 100, GRID > 500], [-1, -2], GRID))
 
 
 def test_a_fork_keeps_only_its_base_alive(serve):
