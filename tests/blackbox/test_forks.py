@@ -89,6 +89,28 @@ def test_a_conflict_lists_the_places_and_changes_nothing(forked):
     assert merge(forked).json()["commit"] is None, "a settled conflict came back"
 
 
+@pytest.mark.parametrize("prefer", ["fork", "origin"])
+def test_attrs_merge_by_name_and_dims_as_one(forked, prefer):
+    for name, side in [("b/w", "fork"), ("a/w", "origin")]:
+        patch = {"attrs": {side: 1, "same": 2, "who": {side: 3}}, "dims": [side, "x"]}
+        forked.request("PATCH", tensor_path(name, "/info"), patch).ok()
+    assert merge(forked).fails("conflict", "in the attrs 'who'", "in its dims")["conflicts"] == [
+        {"name": "a/w", "kind": "attrs", "attrs": ["who"]},
+        {"name": "a/w", "kind": "dims"},
+    ]
+    (info,) = merge(forked, prefer=prefer).json()["tensors"]
+    assert info["attrs"] == {"fork": 1, "origin": 1, "same": 2, "who": {prefer: 3}}
+    assert info["dims"] == [prefer, "x"]
+
+
+def test_new_dims_conflict_with_a_new_rank(forked):
+    forked.put("b/w", GRID.ravel())
+    forked.request("PATCH", tensor_path("a/w", "/info"), {"dims": ["y", "x"]}).ok()
+    assert merge(forked).fails("conflict")["conflicts"] == [{"name": "a/w", "kind": "type"}]
+    (info,) = merge(forked, prefer="fork").json()["tensors"]
+    assert (info["shape"], info["dims"]) == ([600], None)
+
+
 def test_a_merge_does_not_undo_what_the_origin_did_since_the_last(forked):
     forked.query('db["b/w"][0, 0] = 7').ok()
     merge(forked).ok()
