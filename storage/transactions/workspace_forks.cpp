@@ -95,9 +95,8 @@ PrefixDifference Workspace::diff(const PrefixState& from, const PrefixState& to)
     const auto [wide, narrow] = std::minmax(before.scope(), after.scope());
     if (!narrow.starts_with(wide)) {
         fail(ErrorCode::bad_request,
-             "one tag holds '{}' and the other '{}'; to compare those, give them as from_prefix= "
-             "and "
-             "prefix=",
+             "one tag holds '{}' and the other '{}'; to compare those, give them as "
+             "from_prefix= and prefix=",
              before.name(before.scope()), after.name(after.scope()));
     }
 
@@ -170,8 +169,8 @@ MergeReport Workspace::merge(std::string_view prefix, std::optional<Prefer> pref
     const auto merge_tensor = [&](const std::string& ending) {
         const WorkingState then = base.find(ending);
         const WorkingState now = fork.find(ending);
-        has_moved = has_moved || !then || !now || now.origin->named_at > info.commit ||
-                    now.origin->commit > info.commit;
+        has_moved = has_moved || !then || !now || then.origin->tensor != now.origin->tensor ||
+                    then.origin->commit != now.origin->commit;
         if (same_state(store_.blobs, then, now)) return;
 
         const std::string name = origin.name(ending);
