@@ -133,6 +133,10 @@ public:
             .parameter("--tag", "Read as of this tag");
     }
 
+    Command& awaits_a_commit() {
+        return parameter("--min-commit", "Wait until the server, a follower, has this commit");
+    }
+
     Command& writes_a_version() {
         return parameter("--chain", "sync keeps the current state; block keeps every version")
             .packs_blocks();
@@ -221,12 +225,14 @@ void add_tensor_commands(CLI::App& app, const std::shared_ptr<CommandContext>& r
         .parameter("--layout", "Convert to dense or sparse")
         .parameter("--version", "Read this version")
         .reads_the_past()
+        .awaits_a_commit()
         .examples({"eindb get w --slice 0:2,:5", "eindb get w --version 3 -o old.npy"});
 
     Command(app, run, "ls", "List tensors", run_ls)
         .parameter("start,--prefix", "Only names that start with this")
         .prints_a_table()
         .reads_the_past()
+        .awaits_a_commit()
         .examples({"eindb ls", "eindb ls model/ --format json"});
 
     Command(app, run, "info", "Describe a tensor", run_info)
@@ -234,6 +240,7 @@ void add_tensor_commands(CLI::App& app, const std::shared_ptr<CommandContext>& r
         .prints_a_table()
         .parameter("--version", "Describe this version")
         .reads_the_past()
+        .awaits_a_commit()
         .examples({"eindb info w"});
 
     Command(app, run, "rechunk", "Store a tensor in other tiles, or with other compression",
@@ -304,6 +311,7 @@ void add_program_commands(CLI::App& app, const std::shared_ptr<CommandContext>& 
         .flag("--scan", "Read every value, ignoring stored statistics")
         .flag("--explain", "Show the plan, and compute nothing")
         .reads_the_past()
+        .awaits_a_commit()
         .examples({"eindb query '(a @ a.T).sum()'", "eindb query -f train.py -m 'epoch 1'",
                    "eindb query 'w.mean(0)' -o mean.npy"});
 
@@ -342,6 +350,7 @@ void add_database_commands(CLI::App& app, const std::shared_ptr<CommandContext>&
         .parameter("--prefix", "Only names that start with this, which is taken off")
         .format(&FileFormat::holds_named_tensors, "the file's ending")
         .reads_the_past()
+        .awaits_a_commit()
         .examples({"eindb export model.safetensors --prefix model/",
                    "eindb export sales.csv --prefix sales/"});
 

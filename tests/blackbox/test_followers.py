@@ -13,6 +13,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
+import eindb
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -21,6 +22,7 @@ from tests.examples import PRELUDE, code_blocks
 from tests.harness import BINARY, PATIENCE, ROOT, clean_environment, tensor_path, wait_until
 
 SMALL = ("--block-size", "1KiB")
+PARKED = "eindb_requests_parked"
 
 
 class Link:
@@ -149,6 +151,22 @@ def test_min_commit_waits_for_the_commit_or_times_out(leader, serve):
         leader.put("x", 5)
         assert waiting.result() == 5 + 10**5
     follower.query("x", min_commit=3, timeout=0.05).fails("timeout", "commit 3", "is at 2")
+
+
+def test_the_clients_take_min_commit(leader, serve):
+    follower = serve("--follow", leader.url)
+    with eindb.connect(follower.url, timeout=0.1) as impatient:
+        with pytest.raises(eindb.errors.QueryTimeoutError):
+            impatient.query("0", min_commit=1)
+        with pytest.raises(eindb.errors.QueryTimeoutError):
+            impatient.load("x", min_commit=1)
+    command = [BINARY, "query", "x + 1", "--url", follower.url, "--min-commit", "1"]
+    with subprocess.Popen(command, env=clean_environment(), stdout=subprocess.PIPE) as waiting:
+        try:
+            wait_until(lambda: waiting.poll() is not None or follower.metrics()[PARKED] == 1)
+        finally:
+            leader.put("x", 4)
+        assert waiting.communicate()[0].strip() == b"5"
 
 
 def test_a_follower_tells_its_watchers(leader, serve):

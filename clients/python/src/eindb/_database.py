@@ -144,13 +144,19 @@ class Database(Forks, Many, Versions, MutableMapping[str, Any]):
         commit: int | None = None,
         at: datetime | str | None = None,
         tag: str | None = None,
+        min_commit: int | None = None,
     ) -> StoredTensor:
-        """A tensor, lazily; with `version`, `commit`, `at` or `tag`, as it was then."""
+        """A tensor, lazily; with `version`, `commit`, `at` or `tag`, as it was then.
+
+        With `min_commit`, a follower first waits until it has that commit.
+        """
         past = past_of(version=version, commit=commit, at=at, tag=tag)
         try:
-            self._session.call("GET", tensor_path(name, "/info"), None, **past)
+            self._session.call(
+                "GET", tensor_path(name, "/info"), None, min_commit=min_commit, **past
+            )
         except (errors.BadRequestError, errors.TooLargeError) as error:
-            if past:
+            if past or min_commit is not None:
                 raise
             # Only the name can be at fault, and a mapping says no more than that it lacks it.
             raise errors.NotFoundError(error.message) from None
@@ -245,12 +251,14 @@ class Database(Forks, Many, Versions, MutableMapping[str, Any]):
         context: str | None = None,
         scan: bool = False,
         timeout: float | None = None,
+        min_commit: int | None = None,
     ) -> Any:
         """Runs a program, as one transaction, with `params` as its first locals.
 
         In the reply a dense tensor is a NumPy array, a sparse one a SciPy array, and one of rank 0
         a Python number. `isolation` is as for `transaction`, and `context` is what `context` gave.
         `scan` reads every value, ignoring stored statistics. `timeout` replaces that of `connect`.
+        With `min_commit`, a follower first waits until it has that commit.
         """
         program = textwrap.dedent(program)
         params = params or {}
@@ -271,6 +279,7 @@ class Database(Forks, Many, Versions, MutableMapping[str, Any]):
             "isolation": isolation,
             "scan": scan or None,
             "timeout": timeout,
+            "min_commit": min_commit,
         }
         try:
             return self._session.evaluate(whole, writes=not dry_run, context=context, **options)
