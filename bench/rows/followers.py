@@ -81,7 +81,7 @@ def small_writes(bench: Bench) -> None:
 
     bench.compare(slowing, lambda: write(leader), {"without one": lambda: write(alone)}, 0.83)
 
-    lags = []
+    lags: list[float] = []
     with ThreadPoolExecutor(1) as pool:
         load = pool.submit(write, leader)
         while not lags or not load.done():
