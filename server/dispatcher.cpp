@@ -68,7 +68,8 @@ void dispatch(Request& request, const http::Exchange& exchange, const RouteMatch
     if (open_to_origin(request, exchange)) return request.reply_without_body(204);
 
     // Without a token, nobody learns which routes exist.
-    Caller caller = identify_caller(rules, exchange);
+    const Caller caller = identify_caller(rules, request.tokens(), exchange);
+    request.set_caller(caller);
     const bool is_routed = match.route != nullptr && match.other_methods.empty();
     require_access(rules, caller, is_routed ? match.route->access : AccessLevel::call,
                    request.method());
@@ -80,7 +81,7 @@ void dispatch(Request& request, const http::Exchange& exchange, const RouteMatch
         fail(ErrorCode::method_not_allowed, "{} takes {}, not {}", match.route->path,
              match.other_methods, request.method());
     }
-    request.run(match, target.query, std::move(caller));
+    request.run(match, target.query);
 }
 
 /// The exception being handled, as an `Error`. Rethrows `Disconnected`.
@@ -98,6 +99,13 @@ Error current_error() {
     }
 }
 
+/// The requests of a token that ends are cancelled, which is not what their client needs to know.
+Error with_true_cause(const Error& error, const Request& request) {
+    if (error.code() != ErrorCode::cancelled || request.database().honours(request.rights()))
+        return error;
+    return request.rights().lapse();
+}
+
 }  // namespace
 
 void Dispatcher::answer(http::Exchange& exchange, const Error* refusal) {
@@ -113,7 +121,7 @@ void Dispatcher::answer(http::Exchange& exchange, const Error* refusal) {
             if (refusal != nullptr) throw Error(*refusal);
             dispatch(request, exchange, match, target);
         } catch (const std::exception&) {
-            const Error error = current_error();
+            const Error error = with_true_cause(current_error(), request);
             if (error.code() == ErrorCode::timeout && exchange.job().is_cancelled()) {
                 throw http::Disconnected("the client hung up");
             }
@@ -129,6 +137,7 @@ void Dispatcher::answer(http::Exchange& exchange, const Error* refusal) {
         entry.status = client_left;
     }
 
+    if (request.token() != nullptr) entry.author = request.token()->terms().name;
     entry.bytes_in = request.bytes_in();
     entry.bytes_out = request.bytes_out();
     entry.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -71,13 +71,18 @@ public:
     }
 
     bool honours(const Rights& rights) override { return rights.hold_in(store_); }
+    void release(std::string_view holder) override {
+        open_.abort_all_of(holder);
+        store_.timeline.end_snapshots(holder, std::nullopt);
+    }
 
-    SnapshotInfo create_snapshot(Seconds ttl) override {
-        auto [id, commit] = store_.timeline.create_snapshot(ttl, store_.options.max_snapshots);
+    SnapshotInfo create_snapshot(Seconds ttl, const Rights& rights) override {
+        auto [id, commit] =
+            store_.timeline.create_snapshot(ttl, store_.options.max_snapshots, rights.holder());
         return {std::move(id), commit};
     }
-    void end_snapshot(std::string_view id) override {
-        if (store_.timeline.end_snapshot(id)) return;
+    void end_snapshot(std::string_view id, const Rights& rights) override {
+        if (store_.timeline.end_snapshots(rights.holder(), id)) return;
         fail(ErrorCode::not_found, "there is no snapshot '{}'; it has ended or expired", id);
     }
 

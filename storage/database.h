@@ -77,11 +77,13 @@ public:
 
     /// False once their token has expired or been revoked.
     virtual bool honours(const Rights& rights) = 0;
+    /// Ends the transactions and the snapshots of a `Rights::holder`.
+    virtual void release(std::string_view holder) = 0;
 
     /// Keeps the latest commit readable until `ttl` passes without a read at it.
-    virtual SnapshotInfo create_snapshot(Seconds ttl) = 0;
-    /// Throws `not_found`.
-    virtual void end_snapshot(std::string_view id) = 0;
+    virtual SnapshotInfo create_snapshot(Seconds ttl, const Rights& rights = {}) = 0;
+    /// Throws `not_found`, also for a snapshot of another holder.
+    virtual void end_snapshot(std::string_view id, const Rights& rights = {}) = 0;
 
     /// As `CommitFeed::subscribe`. It never waits for the disk.
     virtual CommitFeed::Subscription subscribe(const AwaitedCommit& awaited,

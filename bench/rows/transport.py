@@ -54,8 +54,8 @@ def curl(*arguments: str | Path) -> bytes:
     return subprocess.check_output(["curl", "-qsSf", *arguments], env=clean_environment())
 
 
-def seconds_for_a_thousand(url: str) -> float:
-    report = subprocess.check_output(["wrk", "-t1", "-c32", "-d2s", url], text=True)
+def seconds_for_a_thousand(url: str, *options: str) -> float:
+    report = subprocess.check_output(["wrk", "-t1", "-c32", "-d2s", *options, url], text=True)
     assert "Non-2xx" not in report and "Socket errors" not in report, report
     return 1000 / float(re.findall(r"Requests/sec:\s*(\S+)", report)[0])
 

@@ -6,12 +6,14 @@
 #include <clocale>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
 
 #include "clients/cli/actions/actions.h"
 #include "clients/cli/actions/forks.h"
+#include "clients/cli/actions/sharing.h"
 #include "clients/cli/actions/versions.h"
 #include "clients/cli/terminal/failure.h"
 
@@ -180,6 +182,22 @@ public:
             json = format == "json";
         };
         app_->add_option_function<std::string>("--format", set, "txt, or json for scripts");
+        return *this;
+    }
+
+    Command& grants_rights() {
+        TokenRights& rights = invocation_->arguments.rights;
+        const auto repeated = [&](const char* flag, std::vector<std::string>& items,
+                                  const char* help) {
+            const auto add = [&items](const std::string& item) { items.push_back(item); };
+            app_->add_option_function<std::string>(flag, add, help)->trigger_on_parse();
+        };
+        repeated("--read", rights.read, "A prefix that it may read, or '' for all; repeatable");
+        repeated("--write", rights.write, "A prefix that it may read and write; repeatable");
+        repeated("--call", rights.call, "A stored program that it may call; repeatable");
+        const std::map<std::string, double> units{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}};
+        app_->add_option("--ttl", rights.seconds, "How long it lasts, such as 90s, 12h or 30d")
+            ->transform(CLI::AsNumberWithUnit(units));
         return *this;
     }
 
@@ -400,6 +418,57 @@ void add_fork_commands(CLI::App& app, const std::shared_ptr<CommandContext>& run
         .examples({"eindb unfork trial/ --drop"});
 }
 
+/// A command that only holds others.
+CLI::App& add_family(CLI::App& app, const std::string& name, const std::string& description) {
+    return *app.add_subcommand(name, description)->group(kClientGroup)->require_subcommand(1);
+}
+
+void add_token_commands(CLI::App& app, const std::shared_ptr<CommandContext>& run) {
+    CLI::App& token = add_family(app, "token", "Make, list and revoke named tokens");
+    Command(token, run, "create", "Make a token, and print its secret", run_token_create)
+        .required("name", &CommandLine::name, "The token's name, which history shows")
+        .grants_rights()
+        .examples({"eindb token create ingest --write features/ --read release/ --ttl 30d",
+                   "eindb token create shop --call search"});
+
+    Command(token, run, "ls", "List the tokens", run_token_ls)
+        .prints_a_table()
+        .examples({"eindb token ls"});
+
+    Command(token, run, "rm", "Revoke a token", run_token_rm)
+        .required("name", &CommandLine::name, "The token's name")
+        .examples({"eindb token rm ingest"});
+}
+
+void add_stored_program_commands(CLI::App& app, const std::shared_ptr<CommandContext>& run) {
+    CLI::App& program = add_family(app, "program", "Store programs, and call them by name");
+    Command(program, run, "put", "Store a program that defines main", run_program_put)
+        .required("name", &CommandLine::name, "The program to create or replace")
+        .required("file", &CommandLine::input, "The file to read, or -")
+        .examples({"eindb program put search search.py"});
+
+    Command(program, run, "call", "Call a program and print its result", run_program_call)
+        .required("name", &CommandLine::name, "The program")
+        .optional("arguments", &CommandLine::input, "A JSON object, or - to read it")
+        .prints_values()
+        .parameter("-m,--message", "A note for the history of what it writes")
+        .parameter("--timeout", "Stop it after this many seconds of computing")
+        .examples({R"(eindb program call search '{"vector": [1, 0], "k": 3}')"});
+
+    Command(program, run, "ls", "List the programs that the token may call", run_program_ls)
+        .prints_a_table()
+        .examples({"eindb program ls"});
+
+    Command(program, run, "get", "Print the source of a program", run_program_get)
+        .required("name", &CommandLine::name, "The program")
+        .optional("-o,--output", &CommandLine::output, "The file to write, or -")
+        .examples({"eindb program get search"});
+
+    Command(program, run, "rm", "Delete a program", run_program_rm)
+        .required("name", &CommandLine::name, "The program")
+        .examples({"eindb program rm search"});
+}
+
 /// `eindb --token T serve` must not start a server that has no token.
 void refuse_misplaced_options(const CLI::App& app) {
     if (app.count("--url") + app.count("--token") + app.count("--ca-file") == 0) return;
@@ -427,6 +496,8 @@ void add_commands(CLI::App& app, FileFormats formats) {
     add_program_commands(app, invocation);
     add_database_commands(app, invocation);
     add_fork_commands(app, invocation);
+    add_token_commands(app, invocation);
+    add_stored_program_commands(app, invocation);
 }
 
 }  // namespace eindb::cli

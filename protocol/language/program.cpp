@@ -65,13 +65,19 @@ Value reply_of(Interpreter& interpreter) {
 }  // namespace
 
 Program Program::parse(std::string_view text, const Limits& limits, const Namespace* context) {
+    return parse_then(text, limits, context, nullptr);
+}
+
+Program Program::parse_then(std::string_view text, const Limits& limits, const Namespace* context,
+                            void (*complete)(Syntax&)) {
     if (text.find('\r') != std::string_view::npos)
-        return parse(with_line_feeds(text), limits, context);
+        return parse_then(with_line_feeds(text), limits, context, complete);
     auto syntax = std::make_shared<Syntax>();
     syntax->limits = limits;
     Parser parser(Lexer(text), *syntax);
     syntax->statements = parser.program();
     syntax->has_comment = parser.saw_comment();
+    if (complete != nullptr) complete(*syntax);
     at_position({}, [&] {
         const Callees callees(*syntax,
                               context != nullptr ? context->describe(*syntax) : Callees::Known{});

@@ -56,6 +56,12 @@ public:
     Explanation explain(Catalog& catalog, const RunOptions& options = {}) const;
 
 private:
+    friend class StoredProgram;
+
+    /// `complete`, unless null, adds to the tree before it is analysed.
+    static Program parse_then(std::string_view text, const Limits& limits, const Namespace* context,
+                              void (*complete)(Syntax&));
+
     explicit Program(std::shared_ptr<const Syntax> syntax) : syntax_(std::move(syntax)) {}
 
     std::shared_ptr<const Syntax> syntax_;

@@ -70,14 +70,16 @@ void request(const RequestEntry& request) {
     const std::string path = printable(request.path);
     if (writes_json) {
         spdlog::info(R"("peer":"{}","method":"{}","path":"{}","status":{},"bytes_in":{},)"
-                     R"("bytes_out":{},"seconds":{:.6f},"error":{})",
+                     R"("bytes_out":{},"seconds":{:.6f},"error":{},"author":{})",
                      request.peer, method, path, request.status, request.bytes_in,
                      request.bytes_out, request.seconds,
-                     request.error.empty() ? "null" : json_string(request.error));
+                     request.error.empty() ? "null" : json_string(request.error),
+                     request.author.empty() ? "null" : json_string(request.author));
     } else {
-        spdlog::info("{} {} {} {} in={} out={} {:.1f}ms{}{}", request.peer, method, path,
+        spdlog::info("{} {} {} {} in={} out={} {:.1f}ms{}{}{}{}", request.peer, method, path,
                      request.status, request.bytes_in, request.bytes_out, request.seconds * 1000,
-                     request.error.empty() ? "" : " ", request.error);
+                     request.error.empty() ? "" : " ", request.error,
+                     request.author.empty() ? "" : " author=", request.author);
     }
 }
 

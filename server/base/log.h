@@ -24,6 +24,8 @@ struct RequestEntry {
     double seconds = 0;
     /// The error's code, if the request failed.
     std::string_view error;
+    /// The name of its token, if it has one.
+    std::string_view author{};
 };
 void request(const RequestEntry& request);
 /// A warning. `program` is the start of the request's program, or empty.

@@ -58,6 +58,23 @@ bool is_embedded_elsewhere(const http::Exchange& exchange) {
            exchange.header("Sec-Fetch-Dest") != "document";
 }
 
+/// Empty if the request has none.
+std::string_view offered_token(const http::Exchange& exchange) {
+    constexpr std::string_view scheme = "Bearer ";
+    const std::string_view credentials = exchange.header("Authorization").value_or("");
+    if (!starts_with_ignoring_case(credentials, scheme)) return {};
+    return trim(credentials.substr(scheme.size()));
+}
+
+AccessLevel highest_level(const AccessOptions& options) {
+    return options.read_only ? AccessLevel::read : AccessLevel::write;
+}
+
+AccessLevel level_of(const TokenTerms& terms) {
+    if (!terms.write.empty()) return AccessLevel::write;
+    return terms.read.empty() ? AccessLevel::call : AccessLevel::read;
+}
+
 }  // namespace
 
 void check_origin_and_host(const AccessOptions& options, const http::Exchange& exchange) {
@@ -91,22 +108,31 @@ std::optional<std::string_view> allowed_origin(const AccessOptions& options,
     return origin && std::any_of(allowed.begin(), allowed.end(), matches) ? origin : std::nullopt;
 }
 
-std::string_view offered_token(const AccessOptions& options, const http::Exchange& exchange) {
-    constexpr std::string_view scheme = "Bearer ";
-    const std::string_view credentials = exchange.header("Authorization").value_or("");
-    if (!options.has_tokens() || !starts_with_ignoring_case(credentials, scheme)) return {};
-    return trim(credentials.substr(scheme.size()));
-}
-
-Caller identify_caller(const AccessOptions& options, const http::Exchange& exchange) {
-    const AccessLevel most = options.read_only ? AccessLevel::read : AccessLevel::write;
+Caller identify_caller(const AccessOptions& options, Tokens& tokens,
+                       const http::Exchange& exchange) {
+    const AccessLevel most = highest_level(options);
     if (!options.has_tokens()) return {.level = most, .is_admin = true};
 
-    const std::string_view offered = offered_token(options, exchange);
+    const std::string_view offered = offered_token(exchange);
     if (offered.empty()) return {};
+    if (const std::shared_ptr<const Token> token = tokens.identify(offered)) {
+        return {.level = std::min(most, level_of(token->terms())),
+                .rights = token->rights(),
+                .token = token};
+    }
     if (is_token(offered, options.token)) return {.level = most, .is_admin = true};
     if (is_token(offered, options.read_token)) return {.level = AccessLevel::read};
     return {};
+}
+
+Caller inside_program(const AccessOptions& options, Caller caller, std::string_view program) {
+    if (!caller.token->may_call(program)) {
+        fail(ErrorCode::forbidden, "the token '{}' may not call '{}'", caller.token->terms().name,
+             program);
+    }
+    caller.level = highest_level(options);
+    caller.rights = caller.rights.widened();
+    return caller;
 }
 
 void require_access(const AccessOptions& options, const Caller& caller, AccessLevel needed,
@@ -116,7 +142,7 @@ void require_access(const AccessOptions& options, const Caller& caller, AccessLe
         fail(ErrorCode::unauthorized, "send a valid token, as 'Authorization: Bearer TOKEN'");
     }
     if (needed == AccessLevel::server) {
-        if (caller.rights.grant() == nullptr) return;
+        if (!caller.token) return;
         fail(ErrorCode::forbidden, "this request needs the server's own --token or --read-token");
     }
     if (needed == AccessLevel::admin) {

@@ -3,12 +3,13 @@
 // Who may do what. Every request passes through here, before its route is looked at.
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 
 #include "server/http/exchange.h"
 #include "server/request/config.h"
-#include "storage/transactions/rights.h"
+#include "server/request/tokens.h"
 
 namespace eindb::server {
 
@@ -33,6 +34,8 @@ struct Caller {
     storage::Rights rights{};
     /// Whether it has `--token`, or the server takes no tokens.
     bool is_admin = false;
+    /// Null unless it has a named one.
+    std::shared_ptr<const Token> token{};
 };
 
 /// Keeps web pages out: throws `forbidden` for a foreign `Origin`, and for a `Host` that is not
@@ -43,11 +46,13 @@ void check_origin_and_host(const AccessOptions& options, const http::Exchange& e
 std::optional<std::string_view> allowed_origin(const AccessOptions& options,
                                                const http::Exchange& exchange);
 
-/// The request's bearer token; empty if it has none, or the server takes none.
-std::string_view offered_token(const AccessOptions& options, const http::Exchange& exchange);
-
 /// What the request's token, or its lack of one, is good for.
-Caller identify_caller(const AccessOptions& options, const http::Exchange& exchange);
+Caller identify_caller(const AccessOptions& options, Tokens& tokens,
+                       const http::Exchange& exchange);
+
+/// The caller as it is inside a stored program, which may read and write every name. Throws
+/// `forbidden` unless its named token may call that program.
+Caller inside_program(const AccessOptions& options, Caller caller, std::string_view program);
 
 /// Throws `unauthorized` or `forbidden` if the caller falls short.
 void require_access(const AccessOptions& options, const Caller& caller, AccessLevel needed,

@@ -75,6 +75,21 @@ void Contexts::end(std::string_view id, std::string_view owner) {
     ended = table_.extract(find(id, owner));
 }
 
+void Contexts::end_all_of(std::string_view owner) {
+    Table ended;
+    const std::lock_guard lock(mutex_);
+    ended = take_if([&](const Entry& entry) { return entry.owner == owner; });
+}
+
+Contexts::Table Contexts::take_if(const std::function<bool(const Entry&)>& is_wanted) {
+    Table taken;
+    for (auto entry = table_.begin(); entry != table_.end();) {
+        const auto current = entry++;
+        if (is_wanted(*current->second)) taken.insert(table_.extract(current));
+    }
+    return taken;
+}
+
 std::size_t Contexts::count() const {
     const std::lock_guard lock(mutex_);
     return table_.size();
@@ -85,10 +100,7 @@ void Contexts::expire_until(const std::stop_token& stop) {
         Table expired;
         std::unique_lock lock(mutex_);
         changed_.wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
-        for (auto entry = table_.begin(); entry != table_.end();) {
-            const auto current = entry++;
-            if (current->second->has_expired()) expired.insert(table_.extract(current));
-        }
+        expired = take_if(&Entry::has_expired);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -30,6 +31,7 @@ public:
     std::shared_ptr<language::Namespace> borrow(std::string_view id, std::string_view owner);
 
     void end(std::string_view id, std::string_view owner);
+    void end_all_of(std::string_view owner);
 
     std::size_t count() const;
 
@@ -39,6 +41,8 @@ private:
     using Table = std::map<std::string, std::shared_ptr<Entry>, std::less<>>;
 
     Table::iterator find(std::string_view id, std::string_view owner);
+    /// Release the result after the lock, since freeing locals may take long.
+    Table take_if(const std::function<bool(const Entry&)>& is_wanted);
     void give_back(Entry& entry);
     void expire_until(const std::stop_token& stop);
 

@@ -60,9 +60,8 @@ Request::Request(Shared& shared, http::Exchange& exchange)
     set_header("Eindb-Idempotency", "1");
 }
 
-void Request::run(const RouteMatch& match, std::string_view query, Caller caller) {
+void Request::run(const RouteMatch& match, std::string_view query) {
     match_ = &match;
-    caller_ = std::move(caller);
     arguments_ = UrlArguments(query, match.route->parameters);
     if (const auto seconds = arguments_.number(parameter::timeout))
         turn_.lower_time_limit(*seconds);
@@ -113,7 +112,7 @@ bool Request::replay() {
 }
 
 std::string_view Request::owner() const {
-    if (rights().grant() != nullptr) return caller();
+    if (token() != nullptr) return rights().holder();
     return caller_.is_admin ? "--token" : "--read-token";
 }
 

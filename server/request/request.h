@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/memory/reservation.h"
@@ -24,13 +25,16 @@ class Request {
 public:
     Request(Shared& shared, http::Exchange& exchange);
 
+    void set_caller(Caller caller) { caller_ = std::move(caller); }
     /// Checks the query parameters, waits for the request's turn, and runs the route's handler.
-    void run(const RouteMatch& match, std::string_view query, Caller caller);
+    void run(const RouteMatch& match, std::string_view query);
 
     const Shared& shared() const { return *shared_; }
     const Config& config() const { return shared_->config; }
     storage::Database& database() const { return shared_->database; }
     Contexts& contexts() const { return shared_->contexts; }
+    Tokens& tokens() const { return shared_->tokens; }
+    Programs& programs() const { return shared_->programs; }
     RunningRequests& running_requests() const { return shared_->running; }
 
     const std::string& id() const { return id_; }
@@ -49,9 +53,13 @@ public:
     const storage::Rights& rights() const { return caller_.rights; }
     /// The name of the request's token, if it has one.
     std::optional<std::string> author() const { return rights().author(); }
-    /// The same for all requests with one token.
-    std::string_view caller() const { return offered_token(config().access, *exchange_); }
-    /// The same as `caller`, but never a secret that a person chose, so its hash may be stored.
+    /// Null unless the request has a named one.
+    const Token* token() const { return caller_.token.get(); }
+    /// From here on, a named token has the rights of a stored program; see `inside_program`.
+    void enter_program(std::string_view name) {
+        caller_ = inside_program(config().access, caller_, name);
+    }
+    /// The same for all requests with one token, and no secret.
     std::string_view owner() const;
     /// Whether it may list and cancel the requests of every token.
     bool oversees_requests() const { return caller_.is_admin; }

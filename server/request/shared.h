@@ -10,8 +10,10 @@
 #include "server/request/contexts.h"
 #include "server/request/idempotency.h"
 #include "server/request/metrics.h"
+#include "server/request/programs.h"
 #include "server/request/request_queue.h"
 #include "server/request/running_requests.h"
+#include "server/request/tokens.h"
 #include "storage/database.h"
 
 namespace eindb::server {
@@ -38,6 +40,12 @@ struct Shared {
     Contexts contexts{config.max_contexts};
     RunningRequests running{};
     KeysInUse keys_in_use{};
+    Programs programs{config.language};
+    Tokens tokens{database, [this](const std::string& holder) {
+                      running.cancel({.owner = holder});
+                      contexts.end_all_of(holder);
+                      database.release(holder);
+                  }};
 };
 
 }  // namespace eindb::server

@@ -28,18 +28,18 @@ std::string context_json(const std::string& id, const language::Bindings& locals
 }
 
 void create_context(Request& request) {
-    const std::string id = request.contexts().create(request.caller(), ttl_of(request.arguments()));
+    const std::string id = request.contexts().create(request.owner(), ttl_of(request.arguments()));
     request.reply_json(201, context_json(id, {}));
 }
 
 void describe_context(Request& request) {
     const std::string id = request.path_argument(0);
-    std::string reply = context_json(id, request.contexts().borrow(id, request.caller())->locals());
+    std::string reply = context_json(id, request.contexts().borrow(id, request.owner())->locals());
     request.reply_json(200, std::move(reply));
 }
 
 void end_context(Request& request) {
-    request.contexts().end(request.path_argument(0), request.caller());
+    request.contexts().end(request.path_argument(0), request.owner());
     request.reply_without_body(204);
 }
 

@@ -27,6 +27,8 @@ std::uint64_t resident_bytes() {
 
 void write_load(MetricsPage& page, const Shared& shared) {
     page.gauge("connections", "Open connections.", shared.listener.connection_count());
+    page.counter("programs_parsed_total", "Parsings of stored programs.",
+                 shared.programs.parse_count());
     page.gauge("contexts", "Open contexts.", shared.contexts.count());
     const auto by_queue = [&](std::string_view name, std::string_view help, auto count) {
         page.declare(name, "gauge", help);
@@ -116,6 +118,8 @@ void write_archive(MetricsPage& page, const archive::ArchiveStatus& status) {
 void get_health(Request& request) { request.reply_json(200, R"({"status":"ok"})"); }
 
 void get_metrics(Request& request) {
+    // They hold no names, but they count the data and the requests of everyone.
+    request.rights().require_read("");
     MetricsPage page;
     page.declare("build_info", "gauge", "The server's version.");
     page.sample("build_info", "{version=\"" EINDB_VERSION "\"}", 1);

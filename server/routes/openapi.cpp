@@ -1,9 +1,12 @@
 // Describes the route table in OpenAPI 3.1, and lists the table of formats.
 
+#include <algorithm>
+
 #include "protocol/formats/format.h"
 #include "server/base/text.h"
 #include "server/request/request.h"
 #include "server/routes/common/json.h"
+#include "server/routes/common/program_listing.h"
 #include "server/routes/common/schemas.h"
 #include "server/routes/table.h"
 
@@ -110,7 +113,7 @@ Json operation_of(const Route& route, std::string_view id) {
     return operation;
 }
 
-std::string describe_api() {
+Json describe_routes() {
     Json document = Json::parse(openapi_frame);
     document["info"]["version"] = EINDB_VERSION;
     for (const Route& route : routes()) {
@@ -125,12 +128,58 @@ std::string describe_api() {
                 route, is_first ? std::string(route.id) : fmt::format("{}_by_{}", route.id, key));
         }
     }
-    return json_text(document);
+    return document;
+}
+
+/// A default is Python's source, and becomes the schema's if JSON spells it alike.
+Json schema_of_argument(const Json& default_text) {
+    if (default_text.is_null()) return Json::object();
+    std::string text = default_text.get<std::string>();
+    Json schema{{"description", "By default " + text}};
+    if (text == "None") text = "null";
+    if (text == "True") text = "true";
+    if (text == "False") text = "false";
+    if (text.find('"') == std::string::npos) std::ranges::replace(text, '\'', '"');
+    if (Json::accept(text)) schema["default"] = Json::parse(text);
+    return schema;
+}
+
+/// `operation`, which calls any stored program, narrowed to one from `callable_programs`.
+Json operation_of_program(Json operation, const Json& program) {
+    const auto name = program["name"].get<std::string>();
+    operation["operationId"] = "program." + name;
+    operation["x-program"] = name;
+    operation["summary"] = "Call the stored program " + name;
+    if (!program["description"].is_null()) {
+        const auto description = program["description"].get<std::string>();
+        operation["summary"] = description.substr(0, description.find('\n'));
+        operation["description"] = description;
+    }
+    // The first is the name in the path.
+    operation["parameters"].erase(0);
+
+    Json schema{{"type", "object"},
+                {"additionalProperties", false},
+                {"properties", Json::object()},
+                {"required", Json::array()}};
+    for (const Json& parameter : program["parameters"]) {
+        schema["properties"][parameter["name"].get<std::string>()] =
+            schema_of_argument(parameter["default"]);
+        if (parameter["default"].is_null()) schema["required"].push_back(parameter["name"]);
+    }
+    for (Json& form : operation["requestBody"]["content"]) form["schema"] = schema;
+    return operation;
 }
 
 void get_openapi(Request& request) {
-    static const std::string document = describe_api();
-    request.reply_json(200, document);
+    static const Json fixed = describe_routes();
+    const Json& call = fixed["paths"]["/v1/programs/{name}"]["post"];
+    Json document = fixed;
+    for (const Json& program : callable_programs(request)) {
+        document["paths"]["/v1/programs/" + program["name"].get<std::string>()]["post"] =
+            operation_of_program(call, program);
+    }
+    request.reply_json(200, json_text(document));
 }
 
 void list_formats(Request& request) {
@@ -156,7 +205,7 @@ Routes openapi_routes() {
     return {
         {.methods = "GET",
          .path = "/openapi.json",
-         .access = AccessLevel::read,
+         .access = AccessLevel::call,
          .handle = get_openapi,
          .id = "openapi",
          .summary = "Describe this API",

@@ -67,14 +67,14 @@ void abort_transaction(Request& request) {
 }
 
 void create_snapshot(Request& request) {
-    const storage::SnapshotInfo snapshot =
-        request.database().create_snapshot(storage::Seconds(ttl_of(request.arguments())));
+    const storage::SnapshotInfo snapshot = request.database().create_snapshot(
+        storage::Seconds(ttl_of(request.arguments())), request.rights());
     request.reply_json(
         201, fmt::format(R"({{"id":{},"commit":{}}})", json_string(snapshot.id), snapshot.commit));
 }
 
 void end_snapshot(Request& request) {
-    request.database().end_snapshot(request.path_argument(0));
+    request.database().end_snapshot(request.path_argument(0), request.rights());
     request.reply_without_body(204);
 }
 

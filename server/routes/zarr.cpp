@@ -121,12 +121,15 @@ private:
 /// `prefix` is empty or ends in a slash.
 void reply_metadata(Request& request, const ZarrView& view, const std::string& prefix) {
     const std::string name = prefix.substr(0, prefix.size() - 1);
-    const auto info = prefix.empty() ? std::nullopt : view.tensors->find(name);
+    // The right to read 'a/' is none to the tensor 'a', but it opens the group.
+    const bool may_be_array = !prefix.empty() && request.rights().may_read(name);
+    const auto info = may_be_array ? view.tensors->find(name) : std::nullopt;
     if (info && info->type.layout == Layout::dense)
         return request.reply_json(200, zarr_array_metadata(*info, view.growth));
 
     ZarrTree tree(request, view, prefix);
     if (tree.is_empty() && !prefix.empty()) {
+        request.rights().require_read(prefix);
         fail(ErrorCode::not_found, "there is no dense tensor called '{}' or '{}...'", name, prefix);
     }
     request.reply_json(200, tree.metadata());

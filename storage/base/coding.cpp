@@ -14,8 +14,10 @@ std::uint64_t checksum(std::span<const std::byte> bytes) {
 }
 
 std::string to_hex(std::string_view bytes) {
+    constexpr std::string_view digits = "0123456789abcdef";
     std::string hex;
-    for (const char byte : bytes) hex += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+    hex.reserve(2 * bytes.size());
+    for (const unsigned char byte : bytes) (hex += digits[byte / 16]) += digits[byte % 16];
     return hex;
 }
 

@@ -175,21 +175,24 @@ void Timeline::reset(const Counters& counters) {
     feed_.reset(counters.commit);
 }
 
-std::pair<std::string, std::uint64_t> Timeline::create_snapshot(Seconds ttl, std::size_t limit) {
+std::pair<std::string, std::uint64_t> Timeline::create_snapshot(Seconds ttl, std::size_t limit,
+                                                                std::string_view holder) {
     std::string id = random_id();
     const std::lock_guard lock(mutex_);
     erase_expired_snapshots();
     if (snapshots_.size() >= limit) {
         fail(ErrorCode::busy, "{} snapshots are open, which is the limit; end one first", limit);
     }
-    snapshots_.emplace(last_.commit, Snapshot{id, ttl, deadline_after(ttl)});
+    snapshots_.emplace(last_.commit, Snapshot{id, std::string(holder), ttl, deadline_after(ttl)});
     return {std::move(id), last_.commit};
 }
 
-bool Timeline::end_snapshot(std::string_view id) {
+bool Timeline::end_snapshots(std::string_view holder, std::optional<std::string_view> id) {
     const std::lock_guard lock(mutex_);
     erase_expired_snapshots();
-    return std::erase_if(snapshots_, [&](const auto& item) { return item.second.id == id; }) > 0;
+    return std::erase_if(snapshots_, [&](const auto& item) {
+               return item.second.holder == holder && (!id || item.second.id == id);
+           }) > 0;
 }
 
 bool Timeline::renew_snapshots(std::uint64_t commit) {

@@ -111,8 +111,10 @@ public:
     void reset(const Counters& counters);
 
     /// Returns the id and the commit. Throws `busy` if `limit` snapshots exist.
-    std::pair<std::string, std::uint64_t> create_snapshot(Seconds ttl, std::size_t limit);
-    bool end_snapshot(std::string_view id);
+    std::pair<std::string, std::uint64_t> create_snapshot(Seconds ttl, std::size_t limit,
+                                                          std::string_view holder);
+    /// Ends the holder's snapshot of this id, or all of them. Returns whether there was any.
+    bool end_snapshots(std::string_view holder, std::optional<std::string_view> id);
     /// Returns whether `commit` has any.
     bool renew_snapshots(std::uint64_t commit);
     std::optional<std::uint64_t> first_snapshot_from(std::uint64_t commit);
@@ -132,6 +134,7 @@ private:
     };
     struct Snapshot {
         std::string id;
+        std::string holder;
         Seconds ttl;
         Clock::time_point expiry;
     };

@@ -130,7 +130,7 @@ std::string OpenTransactions::begin(const TransactionOptions& options) {
     if (table_.size() >= store_.options.max_transactions) {
         fail(ErrorCode::busy, "{} transactions are open, which is the limit", table_.size());
     }
-    table_[id] = {std::make_shared<Open>(store_, options), options.rights, 0,
+    table_[id] = {std::make_shared<Open>(store_, options), std::string(options.rights.holder()), 0,
                   deadline_after(store_.options.transaction_idle)};
     return id;
 }
@@ -138,7 +138,7 @@ std::string OpenTransactions::begin(const TransactionOptions& options) {
 std::shared_ptr<Session> OpenTransactions::join(std::string_view id, const Rights& rights) {
     std::unique_lock lock(mutex_);
     Entry& entry = find(id)->second;
-    if (!entry.owner.has_holder_of(rights)) refuse(id);
+    if (entry.holder != rights.holder()) refuse(id);
     ++entry.users;
     const std::shared_ptr<Open> transaction = entry.transaction;
     lock.unlock();
@@ -161,14 +161,19 @@ WriteResult OpenTransactions::commit(std::string_view id, std::optional<std::str
 
 void OpenTransactions::abort(std::string_view id) { take(id)->end(); }
 
-void OpenTransactions::expire() {
+void OpenTransactions::abort_all_of(std::string_view holder) {
+    abort_if([&](const Entry& entry) { return entry.holder == holder; });
+}
+
+void OpenTransactions::expire() { abort_if(&Entry::has_expired); }
+
+void OpenTransactions::abort_if(const std::function<bool(const Entry&)>& is_doomed) {
     // Declared before the lock, so that their values are released after it.
-    Table expired;
+    Table doomed;
     const std::lock_guard lock(mutex_);
     for (auto entry = table_.begin(); entry != table_.end();) {
         const auto current = entry++;
-        if (current->second.has_expired() || !current->second.owner.hold_in(store_))
-            expired.insert(table_.extract(current));
+        if (is_doomed(current->second)) doomed.insert(table_.extract(current));
     }
 }
 

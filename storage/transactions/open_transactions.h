@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -25,8 +26,9 @@ public:
     WriteResult commit(std::string_view id, std::optional<std::string> message,
                        const std::optional<Receipt>& receipt);
     void abort(std::string_view id);
+    void abort_all_of(std::string_view holder);
 
-    /// Aborts those that have been idle for too long, or whose rights no longer hold.
+    /// Aborts those that have been idle for too long.
     void expire();
     std::size_t count() const;
 
@@ -34,7 +36,7 @@ private:
     class Open;
     struct Entry {
         std::shared_ptr<Open> transaction;
-        Rights owner;
+        std::string holder;
         std::size_t users = 0;
         Clock::time_point expiry;
 
@@ -45,6 +47,7 @@ private:
     Table::iterator find(std::string_view id);
     [[noreturn]] void refuse(std::string_view id) const;
     std::shared_ptr<Open> take(std::string_view id);
+    void abort_if(const std::function<bool(const Entry&)>& is_doomed);
     void leave(const std::string& id);
 
     Store& store_;

@@ -39,12 +39,6 @@ std::optional<std::string> Rights::author() const {
     return grant_ ? std::optional(grant_->author) : std::nullopt;
 }
 
-bool Rights::has_holder_of(const Rights& other) const {
-    if (!grant_ || !other.grant_) return grant_ == other.grant_;
-    return grant_->document_key == other.grant_->document_key &&
-           grant_->document_text == other.grant_->document_text;
-}
-
 bool Rights::may_read(std::string_view name) const {
     return covers_all_ || prefixes_cover(grant_->read, name);
 }
@@ -91,8 +85,12 @@ bool Rights::hold_in(Store& store) const {
 }
 
 void Rights::confirm(Store& store) const {
-    if (hold_in(store)) return;
-    fail(ErrorCode::unauthorized, "the token '{}' has expired, or was revoked", grant_->author);
+    if (!hold_in(store)) throw lapse();
+}
+
+Error Rights::lapse() const {
+    return {ErrorCode::unauthorized,
+            fmt::format("the token '{}' has expired, or was revoked", grant_->author)};
 }
 
 }  // namespace eindb::storage

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/error.h"
+
 namespace eindb::storage {
 
 struct Store;
@@ -15,6 +17,8 @@ struct Store;
 struct Grant {
     /// The token's name, which the versions that it writes record.
     std::string author;
+    /// Tells the token from all others, also from an earlier one of the same name.
+    std::string holder;
     /// Prefixes of names. Writing implies reading.
     std::vector<std::string> read;
     std::vector<std::string> write;
@@ -38,8 +42,8 @@ public:
     /// Null for the server's own tokens.
     const Grant* grant() const { return grant_.get(); }
     std::optional<std::string> author() const;
-    /// Whether both come from one named token, or both from the server's own.
-    bool has_holder_of(const Rights& other) const;
+    /// Empty for the server's own tokens.
+    std::string_view holder() const { return grant_ ? grant_->holder : std::string_view(); }
 
     bool may_read(std::string_view name) const;
     bool may_write(std::string_view name) const;
@@ -53,9 +57,10 @@ public:
     /// Every name, with the same author and for the same time: what a stored program runs with.
     Rights widened() const;
 
-    /// Whether the token has been neither revoked nor outlived. `confirm` throws `unauthorized`.
+    /// Whether the token has neither expired nor been revoked. If it has, `confirm` throws `lapse`.
     bool hold_in(Store& store) const;
     void confirm(Store& store) const;
+    Error lapse() const;
 
 private:
     /// Its `read` includes its `write`, and both are in order and without overlaps.

@@ -68,7 +68,8 @@ def check_that_nothing_writes(server, **headers):
     for method, path, access in all_routes(server):
         refused = status(server, method, path, "[1]", **headers) == 403
         assert refused or access != "write", (method, path)
-        assert not refused or method != "GET", path
+        assert refused or access != "admin" or method == "GET", (method, path)
+        assert not refused or method != "GET" or access == "admin", path
     for program in ["a += 1", 'save("b", a)', 'drop("a")', 'rename("a", "b")', 'append("a", a)']:
         assert status(server, "POST", "/v1/query", program, **headers) == 403
     assert status(server, "POST", "/v1/query", "x = a * 2; x += 1; x", **headers) == 200

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "clients/cli/http/client.h"
+#include "clients/cli/http/sharing_replies.h"
 
 namespace eindb::cli {
 
@@ -25,6 +26,7 @@ struct CommandLine {
     std::size_t count = 0;
     /// Whether to print the server's JSON in place of a table.
     bool json = false;
+    TokenRights rights;
     /// The options that go to the server as they are.
     QueryString parameters;
 };

@@ -117,7 +117,7 @@ private:
             if (const auto size = request_.file->size()) {
                 set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(*size));
             }
-        } else if (request_.method == "POST") {
+        } else if (request_.method == "POST" || !request_.text.empty()) {
             set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.text.size()));
             set(CURLOPT_POSTFIELDS, request_.text.data());
             add_header("Content-Type: text/plain; charset=utf-8");

@@ -130,6 +130,11 @@ std::optional<QueryEnvelope> decode_envelope(std::string_view body, ParameterMem
     return envelope;
 }
 
+std::vector<std::pair<std::string, Value>> decode_arguments(std::string_view body,
+                                                            ParameterMemory& memory) {
+    return json::member_values(json::whole_object(body), memory);
+}
+
 Value decode_parameter(std::string_view text, ParameterMemory& memory) {
     const auto value = json::whole_document(text);
     return value ? json::parameter_value(*value, memory) : Value(std::string(text));

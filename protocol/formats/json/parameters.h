@@ -37,4 +37,8 @@ std::optional<QueryEnvelope> decode_envelope(std::string_view body, ParameterMem
 /// JSON the Python value that it spells. Text that is not JSON, as in a form's field, is a string.
 Value decode_parameter(std::string_view text, ParameterMemory& memory);
 
+/// The members of a JSON object, each as `decode_parameter` gives it. Throws `bad_request`.
+std::vector<std::pair<std::string, Value>> decode_arguments(std::string_view body,
+                                                            ParameterMemory& memory);
+
 }  // namespace eindb

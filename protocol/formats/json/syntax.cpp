@@ -155,6 +155,17 @@ std::optional<std::string_view> whole_document(std::string_view text) {
     }
 }
 
+std::string_view whole_object(std::string_view body) {
+    if (body.starts_with("\xEF\xBB\xBF")) body.remove_prefix(3);
+    const char* const end = end_of(body);
+    const char* const start = skip_space(body.data(), end);
+    if (start == end || *start != '{') unexpected(start, end, "a JSON object");
+    const std::string_view object = any_value(start, end);
+    const char* const rest = skip_space(end_of(object), end);
+    if (rest != end) unexpected(rest, end, "nothing after the object");
+    return object;
+}
+
 std::string string_value(std::string_view value, std::string_view what) {
     const auto parsed =
         value.starts_with('"') ? nlohmann::json::parse(value, nullptr, false) : nlohmann::json();

@@ -38,6 +38,9 @@ std::string_view any_value(const char* text, const char* end);
 /// The one value that `text` holds, if it is valid JSON.
 std::optional<std::string_view> whole_document(std::string_view text);
 
+/// The one object that a request's body holds, after any byte order mark. Throws `bad_request`.
+std::string_view whole_object(std::string_view body);
+
 /// What a value from `any_value` says, if it is a string.
 std::string string_value(std::string_view value, std::string_view what);
 

@@ -36,4 +36,17 @@ struct RunOptions {
     Namespace* context = nullptr;
 };
 
+/// What a run throws when the program's own `raise` or `assert` ends it.
+class RaisedError : public Error {
+public:
+    RaisedError(const Error& error, std::size_t stated_bytes)
+        : Error(error), stated_bytes_(stated_bytes) {}
+
+    /// The message as the program put it, without the calls that led there.
+    std::string stated() const { return std::string(what()).substr(0, stated_bytes_); }
+
+private:
+    std::size_t stated_bytes_;
+};
+
 }  // namespace eindb::language

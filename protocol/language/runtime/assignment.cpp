@@ -98,8 +98,7 @@ Interpreter::Place Interpreter::place_of(const Term& target) {
     if (target.kind == Term::Kind::name) {
         const Binding binding = find_binding(target.name());
         const bool is_stored = binding.local == nullptr;
-        if (is_stored &&
-            (binding.is_unbound || is_in_library() || !tensors_->contains(target.name()))) {
+        if (is_stored && (binding.is_unbound || !names_tensor(target.name()))) {
             fail_unknown(target);
         }
         return {.name = target.name(), .is_stored = is_stored};

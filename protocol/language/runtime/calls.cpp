@@ -238,6 +238,11 @@ Value Interpreter::call_function(const std::string& name, Arguments arguments) {
     if (name == "np.append" && !starts_with_name(arguments)) {
         return call_operation(numpy_append(), std::move(arguments));
     }
+    // Otherwise a caller could send a string in place of an array, and so write to any tensor.
+    if (name == "np.append" && syntax_->main != nullptr) {
+        fail(ErrorCode::type_error,
+             "in a stored program np.append joins only arrays; append(name, x) stores rows");
+    }
     if (name.starts_with('_') && !is_in_library()) fail_no_function(name);
     const Function* operation = operations().find(name);
     const Function* function = name.starts_with("np.") ? nullptr : builtins().find(name);

@@ -100,9 +100,14 @@ Value Interpreter::look_up(const Term& name) {
         return *value;
     }
     if (find_binding(name.name()).is_unbound) fail_unknown(name);
-    if (!is_in_library() && tensors_->contains(name.name())) return tensors_->load(name.name());
+    if (names_tensor(name.name())) return tensors_->load(name.name());
     if (std::optional<Value> global = find_global(name.name())) return std::move(*global);
     fail_unknown(name);
+}
+
+// A tensor that the request may not read hides no constant, such as `pi`.
+bool Interpreter::names_tensor(const std::string& name) {
+    return !is_in_library() && !tensors_->refusal(name) && tensors_->contains(name);
 }
 
 void Interpreter::fail_unknown(const Term& name) {
@@ -129,6 +134,12 @@ void Interpreter::fail_unknown(const Term& name) {
         advice = group.empty()
                      ? suggestion(name.name(), known)
                      : fmt::format("; a name with a slash is written as in db[\"{}\"]", group[0]);
+    }
+    if (!is_in_library() && tensors_->refusal(name.name())) {
+        throw Error(ErrorCode::forbidden,
+                    fmt::format("there is no local named '{:.255}', and {}{}", name.name(),
+                                tensors_->refusal(name.name())->what(), advice),
+                    name.position);
     }
     throw Error(ErrorCode::not_found,
                 fmt::format("there is no tensor or local named '{:.255}'{}", name.name(), advice),

@@ -105,6 +105,7 @@ Error Interpreter::with_calls(const Error& error) const {
         const bool is_known = caller.syntax == syntax_;
         if (is_known && !std::exchange(is_located, true)) position = caller.call_position;
         if (frames_[depth].syntax->is_library) continue;
+        if (depth == 1 && frames_[depth].function == syntax_->main) continue;
         calls.push_back(fmt::format("in '{:.100}'", frames_[depth].function->name));
         if (is_known) calls.back() += fmt::format(", called at line {}", caller.call_position.line);
     }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -101,6 +102,7 @@ private:
     void discard_value(const Statement& statement);
     /// Once for each statement, and for the first few only.
     void warn(const Statement& statement, const std::function<std::string()>& message);
+    [[noreturn]] void raise(ErrorCode code, const std::string& message);
     void check_assertion(const Statement& assertion);
     Flow take_branch(const Statement& branch);
 
@@ -151,6 +153,7 @@ private:
     void check_operand(const Term& term, const Value& value);
     bool test(const Term& condition);
     Value look_up(const Term& name);
+    bool names_tensor(const std::string& name);
     [[noreturn]] void fail_unknown(const Term& name);
     Value evaluate_text(const Term& text);
     void spread_into(std::vector<Value>& items, const Term& item);
@@ -205,6 +208,8 @@ private:
     std::vector<Value> loop_targets_;
     std::vector<std::string> warnings_;
     std::vector<const Statement*> warned_;
+    /// What the program itself has raised, which always ends the run.
+    std::optional<std::string> raised_;
 };
 
 /// Whether `name` is `reduce` or one of its kin.

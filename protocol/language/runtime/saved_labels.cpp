@@ -54,7 +54,8 @@ std::vector<std::string> SavedLabels::warnings() const {
             const CoordinatePtr common = common_coordinate(now.coordinate, before.coordinate);
             if (now.name != before.name || common == now.coordinate) continue;
             const std::string vector = coordinate_name(name, now.name);
-            if (stored_->is_written(vector) || !has_values(now.coordinate) || has_values(common))
+            if (stored_->refusal(vector) || stored_->is_written(vector) ||
+                !has_values(now.coordinate) || has_values(common))
                 continue;
             found.push_back(fmt::format(
                 "'{}' is now paired with the coordinate '{}', but its axis '{}' had other labels "

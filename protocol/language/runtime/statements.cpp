@@ -40,6 +40,7 @@ Value Interpreter::run() {
         }
         return result;
     } catch (const Error& error) {
+        if (raised_ == error.what()) throw RaisedError(with_calls(error), raised_->size());
         throw with_calls(error);
     }
 }
@@ -112,7 +113,7 @@ Interpreter::Flow Interpreter::execute_kind(const Statement& statement) {
             frame().result = evaluate(terms[0]);
             return Flow::leave_function;
         case Statement::Kind::raise_error:
-            throw Error(statement.error, plain_text(evaluate(terms[0]), context_));
+            raise(statement.error, plain_text(evaluate(terms[0]), context_));
         case Statement::Kind::break_loop: return Flow::leave_loop;
         case Statement::Kind::continue_loop: return Flow::next_iteration;
         case Statement::Kind::pass: break;
@@ -159,10 +160,15 @@ void Interpreter::warn(const Statement& statement, const std::function<std::stri
     warnings_.push_back(fmt::format("line {}: {}", statement.position.line, message()));
 }
 
+void Interpreter::raise(ErrorCode code, const std::string& message) {
+    if (frame().syntax == syntax_) raised_ = message;
+    throw Error(code, message);
+}
+
 void Interpreter::check_assertion(const Statement& assertion) {
     if (test(assertion.terms[0])) return;
-    if (assertion.terms.size() == 1) fail(ErrorCode::assertion_failed, "the assertion failed");
-    throw Error(ErrorCode::assertion_failed, plain_text(evaluate(assertion.terms[1]), context_));
+    if (assertion.terms.size() == 1) raise(ErrorCode::assertion_failed, "the assertion failed");
+    raise(ErrorCode::assertion_failed, plain_text(evaluate(assertion.terms[1]), context_));
 }
 
 Interpreter::Flow Interpreter::take_branch(const Statement& branch) {

@@ -20,15 +20,26 @@ StoredTensors::Metadata StoredTensors::Metadata::of(const TensorInfo& info) {
             info.attrs == "{}" ? nullptr : std::make_shared<const std::string>(info.attrs)};
 }
 
-StoredTensors::Entry& StoredTensors::entry(const std::string& name) {
+StoredTensors::Entry& StoredTensors::look_up(const std::string& name) {
     if (const auto found = entries_.find(name); found != entries_.end()) return found->second;
     Entry fresh;
-    if (std::optional<TensorInfo> info = catalog_->find(name)) {
-        fresh.type = info->type;
-        fresh.metadata = Metadata::of(*info);
-        fresh.commit = info->commit;
+    try {
+        if (std::optional<TensorInfo> info = catalog_->find(name)) {
+            fresh.type = info->type;
+            fresh.metadata = Metadata::of(*info);
+            fresh.commit = info->commit;
+        }
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::forbidden) throw;
+        fresh.refusal = error;
     }
     return entries_.emplace(name, std::move(fresh)).first->second;
+}
+
+StoredTensors::Entry& StoredTensors::entry(const std::string& name) {
+    Entry& found = look_up(name);
+    if (found.refusal) throw Error(*found.refusal);
+    return found;
 }
 
 StoredTensors::Entry& StoredTensors::existing(const std::string& name) {

@@ -33,6 +33,9 @@ public:
     virtual ~StoredTensors() = default;
 
     bool contains(const std::string& name) { return entry(name).type.has_value(); }
+    /// Why the catalog will not say whether there is such a tensor, if that is so. The other calls
+    /// throw this.
+    const std::optional<Error>& refusal(const std::string& name) { return look_up(name).refusal; }
     /// These three throw `not_found`, suggesting the nearest name.
     TensorType type(const std::string& name);
     Expr read(const std::string& name);
@@ -108,12 +111,14 @@ private:
         Metadata metadata;
         std::map<Moment, PastState> past;
         bool was_used = false;
+        std::optional<Error> refusal;
     };
 
     static Moment moment_of(const When& when) {
         return {when.version, when.commit, when.unix_microseconds, when.tag};
     }
 
+    Entry& look_up(const std::string& name);
     Entry& entry(const std::string& name);
     Entry& existing(const std::string& name);
     const PastState& past_state(const std::string& name, const When& when);

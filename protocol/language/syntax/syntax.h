@@ -155,6 +155,8 @@ struct Syntax : std::enable_shared_from_this<Syntax> {
     /// The names that `import` binds.
     std::set<std::string, std::less<>> imported;
     Limits limits;
+    /// In a stored program, the function that its last statement calls.
+    const Definition* main = nullptr;
     bool has_comment = false;
     bool is_library = false;
     /// Whether it may call `grad`.

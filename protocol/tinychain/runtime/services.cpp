@@ -52,6 +52,7 @@ void create_chain(Evaluator& evaluator, const std::string& name, Chain chain, co
 void install(Evaluator& evaluator, const std::string& path, const State& definition,
              std::string_view text) {
     Backend& backend = evaluator.backend();
+    backend.require_write(path + "/");
     const Map& members = members_of(definition);
     const std::optional<std::string> installed = backend.document(document_key(path));
     if (!installed) {
@@ -78,6 +79,9 @@ ServicePath find_service_path(Backend& backend, std::string_view path) {
     while (!path.empty() && found.kind != EntryKind::version) {
         const std::string_view name = take_segment(path);
         std::string entry = fmt::format("{}/{}", found.entry, name);
+        // A directory is open on the way to what may be read, but a definition names all it holds.
+        if (found.kind == EntryKind::service || !backend.may_read_some(entry + "/"))
+            backend.require_read(entry + "/");
         const bool could_exist = entry.size() <= 255 && name.find('\0') == std::string_view::npos;
         auto document = could_exist ? backend.document(document_key(entry)) : std::nullopt;
         if (!document) refuse_missing(found.entry, name);
@@ -105,6 +109,7 @@ State list_entry(Backend& backend, const ServicePath& path, const Invocation& in
     for (const std::string& key : backend.document_keys(prefix)) {
         std::string name = key.substr(prefix.size());
         if (name.find('/') != std::string::npos) continue;
+        if (!backend.may_read_some(fmt::format("{}/{}/", path.entry, name))) continue;
         if (path.kind == EntryKind::service) {
             versions.emplace_back(std::move(name));
         } else {
@@ -122,12 +127,12 @@ void create_entry(Evaluator& evaluator, const ServicePath& parent, const std::st
         return;
     }
     const auto wanted = body.to_number().to_bool() ? directory_document : service_document;
-    const std::optional<std::string> existing = evaluator.backend().document(document_key(path));
-    if (!existing) {
-        evaluator.backend().put_document(document_key(path), wanted);
-    } else if (*existing != wanted) {
-        fail(ErrorCode::bad_request, "/{} is a {}, not a {}", path, *existing, wanted);
-    }
+    Backend& backend = evaluator.backend();
+    const std::optional<std::string> existing = backend.document(document_key(path));
+    if (existing == wanted && backend.may_read_some(path + "/")) return;
+    backend.require_write(path + "/");
+    if (existing) fail(ErrorCode::bad_request, "/{} is a {}, not a {}", path, *existing, wanted);
+    backend.put_document(document_key(path), wanted);
 }
 
 Service read_service(const ServicePath& version) {

@@ -16,6 +16,8 @@ bool replaces_prefix(const UrlArguments& arguments) {
 
 std::vector<std::string> drop_others(storage::Transaction& transaction, std::string_view prefix,
                                      const std::set<std::string>& kept) {
+    // A name that is hidden would stay, and the prefix would not be what was asked for.
+    transaction.rights().require_write(prefix);
     std::vector<std::string> others = transaction.names(prefix);
     std::erase_if(others, [&](const std::string& name) { return kept.contains(name); });
     for (const std::string& name : others) transaction.drop_keeping_history(name);

@@ -16,6 +16,7 @@ from eindb._operation import Function
 from eindb._private_server import open as open
 from eindb._session import Snapshot
 from eindb._settings import settings
+from eindb._sharing import StoredProgram, Token
 from eindb._stored import StoredTensor, Version
 from eindb._tensor import Picture, Tensor
 from eindb._waiting import RunningRequest
@@ -37,8 +38,10 @@ __all__ = [
     "RunningRequest",
     "Snapshot",
     "Sparse",
+    "StoredProgram",
     "StoredTensor",
     "Tensor",
+    "Token",
     "Version",
     "array_api",
     "connect",

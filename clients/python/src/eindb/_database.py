@@ -21,6 +21,7 @@ from eindb._many import Many
 from eindb._names import tensor_path
 from eindb._past import past_of
 from eindb._session import Session, Snapshot
+from eindb._sharing import Sharing
 from eindb._stored import StoredTensor, Version
 from eindb._storing import Chunks, body_of, saving, settings_of
 from eindb._tensor import Tensor
@@ -53,7 +54,7 @@ def connect(
     return Database(Session.latest)
 
 
-class Database(Forks, Many, Versions, MutableMapping[str, Any]):
+class Database(Forks, Many, Sharing, Versions, MutableMapping[str, Any]):
     """Maps names to `StoredTensor`s; assigning is `put`. Threads may share it."""
 
     def __init__(self, session: Session) -> None:

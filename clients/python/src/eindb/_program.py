@@ -49,14 +49,21 @@ class Program:
     def body(self) -> Body:
         if not self.parameters:
             return Body.of_text(self.text)
-        boundary = secrets.token_hex(16)
-        heading = f"--{boundary}\r\nContent-Disposition: form-data; name="
+        return form_body({"query": self.text}, self.parameters)
 
-        def chunks() -> Iterator[Chunk]:
-            yield f'{heading}"query"\r\n\r\n{self.text}'.encode()
-            for name, values in self.parameters.items():
-                yield f'\r\n{heading}"{name}"; filename="{name}"\r\n\r\n'.encode()
-                yield from values.body().chunks()
-            yield f"\r\n--{boundary}--\r\n".encode()
 
-        return Body(chunks, content_type=f"multipart/form-data; boundary={boundary}")
+def form_body(texts: Mapping[str, str], files: Mapping[str, Values]) -> Body:
+    """A multipart form, whose parts are named by identifiers."""
+    boundary = secrets.token_hex(16)
+    heading = f"--{boundary}\r\nContent-Disposition: form-data; name="
+
+    def chunks() -> Iterator[Chunk]:
+        for name, text in texts.items():
+            yield f'{heading}"{name}"\r\n\r\n{text}\r\n'.encode()
+        for name, values in files.items():
+            yield f'{heading}"{name}"; filename="{name}"\r\n\r\n'.encode()
+            yield from values.body().chunks()
+            yield b"\r\n"
+        yield f"--{boundary}--\r\n".encode()
+
+    return Body(chunks, content_type=f"multipart/form-data; boundary={boundary}")

@@ -107,20 +107,30 @@ class Session:
             return _arrays.read_npy(response)
 
     def evaluate(self, program: Program, *, writes: bool = False, **parameters: object) -> Any:
-        """Any reply, as Python's and NumPy's values."""
-        parameters |= {"nonfinite": "string", "scalar": "object"}
+        return self.result(replace(_query(program, parameters), writes=writes))
+
+    def result(self, request: Request) -> Any:
+        """The reply of any program, as Python's and NumPy's values."""
+        parameters = {**request.parameters, "nonfinite": "string", "scalar": "object"}
         accept = f"application/x-npy, {_pack.MEDIA_TYPE}, application/json"
-        request = replace(_query(program, parameters), accept=accept, writes=writes)
-        with self.open(request) as response:
+        with self.open(replace(request, parameters=parameters, accept=accept)) as response:
             if response.content_type == _pack.MEDIA_TYPE:
                 return _pack.read_value(response)
             if response.content_type != "application/json":
                 return _arrays.unwrap(_arrays.read_npy(response))
             return json.loads(response.read_all(), object_hook=_arrays.from_json)
 
-    def manage(self, method: str, path: str, *, writes: bool = False, **parameters: object) -> Any:
+    def manage(
+        self,
+        method: str,
+        path: str,
+        body: Body | None = None,
+        *,
+        writes: bool = False,
+        **parameters: object,
+    ) -> Any:
         """A request that is never part of a transaction."""
-        return _json(self.transport.open(Request(method, path, parameters, writes=writes)))
+        return _json(self.transport.open(Request(method, path, parameters, body, writes=writes)))
 
     def has(self, name: str) -> bool:
         with suppress(errors.NotFoundError):

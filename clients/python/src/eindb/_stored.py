@@ -30,10 +30,12 @@ class Version:
     message: str | None
     hash: str | None
     previous: str | None
+    author: str | None = None
+    """The named token that wrote it."""
 
     @staticmethod
     def _from_json(entry: Mapping[str, Any]) -> Version:
-        known = {field.name: entry[field.name] for field in fields(Version)}
+        known = {field.name: entry[field.name] for field in fields(Version) if field.name in entry}
         known["shape"] = tuple(known["shape"])
         known["time"] = datetime.fromisoformat(known["time"].replace("Z", "+00:00"))
         return Version(**known)
