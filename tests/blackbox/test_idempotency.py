@@ -61,6 +61,9 @@ def writes(server):
     server.put("b", [1], txn=txn)
     yield "commit", "POST", f"/v1/transactions/{txn}/commit", None
     yield "delete_tensor", "DELETE", "/v1/tensors/b", None
+    yield "put_program", "PUT", "/v1/programs/add", "def main(x):\n    return append('log', x)"
+    yield "call_program", "POST", "/v1/programs/add", {"x": [1]}
+    yield "delete_program", "DELETE", "/v1/programs/add", None
     installed(server)
     yield "tinychain_put", "PUT", f"{PATH}/fill?key=null", 4
     yield "tinychain_call", "POST", f"{PATH}/restock", {"amount": 1}
@@ -94,7 +97,19 @@ def test_every_write_is_answered_again_without_being_made_again(serve):
     paths = server.request("GET", "/openapi.json").json()["paths"].values()
     ids = {path[method]["operationId"] for path in paths for method in path if method != "get"}
     covered = {route for route, _, _ in sent} | set(STORE_NOTHING.split())
-    assert {id.partition("_by_")[0] for id in ids} == covered
+    assert {id.partition("_by_")[0] for id in ids} - covered == {"create_token", "revoke_token"}
+
+
+def test_a_token_is_made_and_revoked_once_but_its_secret_is_not_kept(serve):
+    server = serve("--token", "own", token="own")
+    request = ("create", "POST", "/v1/tokens", {"name": "feeder", "write": ["log"]})
+    first, again = keyed(server, *request).ok(201), keyed(server, *request).ok(201)
+    assert first.json()["token"] and (again.body, again.headers["Eindb-Replayed"]) == (
+        b"",
+        "status",
+    )
+    for _ in range(2):
+        keyed(server, "revoke", "DELETE", "/v1/tokens/feeder").ok(204)
 
 
 @pytest.fixture
