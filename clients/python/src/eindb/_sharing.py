@@ -149,7 +149,7 @@ def _program_of(entry: Mapping[str, Any]) -> StoredProgram:
 def _is_plain(value: Any) -> bool:
     if isinstance(value, np.number):
         return False
-    kinds = str | int | float | list | tuple | range | Mapping
+    kinds = (str, int, float, list, tuple, range, Mapping)
     return value is None or isinstance(value, kinds) or is_dtype(value)
 
 
