@@ -12,6 +12,10 @@ from pathlib import Path
 
 from tests.harness import ROOT, Client, wait_until
 
+# Edits that make it the usual proxy, which decodes %2F and does not say what the path was.
+DECODING = {"http://eindb$eindb_target": "http://eindb/"}
+SILENT = {"proxy_set_header X-Original-URI $request_uri;": ""}
+
 MAIN = """
 daemon off;
 master_process off;

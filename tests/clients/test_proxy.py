@@ -6,12 +6,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tests.harness import Client, tensor_path
-from tests.proxy import nginx
+from tests.proxy import DECODING, SILENT, nginx
 from tests.wire import curl, run_curl
 
 NAMES = ["log/append", "log/history", "a/../log", "a//b/", "50%/%2F", "größe/x y?#+"]
-DECODING = {"http://eindb$eindb_target": "http://eindb/"}
-SILENT = {"proxy_set_header X-Original-URI $request_uri;": ""}
 
 
 @pytest.fixture

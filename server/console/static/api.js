@@ -71,6 +71,16 @@ export const address = (path, parameters = {}) =>
 export const tensorPath = (name, rest = "") => `v1/tensors/${encodeURIComponent(name)}${rest}`;
 
 /**
+ * The header by which the server can tell that a proxy has decoded a slash in a name.
+ * @param {string} url
+ * @returns {Record<string, string>}
+ */
+export function pathHeader(url) {
+  const { pathname } = new URL(url);
+  return pathname.includes("%2F") ? { "Eindb-Path": pathname } : {};
+}
+
+/**
  * Gives a successful response, asking for a token if one is needed.
  * @param {(credentials: Record<string, string>) => Promise<Response>} send
  */
@@ -89,8 +99,9 @@ export async function authorized(send) {
 /** @param {string} path @param {Arguments} parameters @param {RequestInit} options */
 export const request = (path, parameters, options) =>
   authorized((given) => {
-    const headers = { ...options.headers, ...given };
-    return fetch(address(path, parameters), { cache: "no-store", ...options, headers });
+    const url = address(path, parameters);
+    const headers = { ...options.headers, ...pathHeader(url), ...given };
+    return fetch(url, { cache: "no-store", ...options, headers });
   });
 
 /**

@@ -1,6 +1,14 @@
 // Uploading files, chosen or dropped.
 
-import { ApiError, address, authorized, formats, tensorPath, warningsOf } from "./api.js";
+import {
+  ApiError,
+  address,
+  authorized,
+  formats,
+  pathHeader,
+  tensorPath,
+  warningsOf,
+} from "./api.js";
 import { byId, fill, h } from "./dom.js";
 import { currentRoute, go, link } from "./routes.js";
 import { slot } from "./slot.js";
@@ -83,7 +91,8 @@ function explained(error) {
 async function send(file, format, signal) {
   const url = destination(format);
   const condition = replace.checked ? null : { "If-None-Match": "*" };
-  const response = await authorized((given) => put(url, file, { ...given, ...condition }, signal));
+  const headers = { ...pathHeader(url), ...condition };
+  const response = await authorized((given) => put(url, file, { ...given, ...headers }, signal));
   const reply = await response.json();
   const { name } = reply.tensors?.[0] ?? reply;
   go(name ? link("tensor", { name }) : link(""));

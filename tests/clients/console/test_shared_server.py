@@ -1,7 +1,5 @@
 """Tags, the log, differences and running requests; named tokens; and a proxy in front."""
 
-import http.server
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -20,6 +18,7 @@ from tests.clients.console.steps import (
     visit,
 )
 from tests.harness import Client, tensor_path, wait_until
+from tests.proxy import DECODING, SILENT, nginx
 
 pytestmark = pytest.mark.full
 
@@ -131,51 +130,36 @@ def test_a_named_token_sees_its_own_prefixes(page, expect, serve):
     expect(button(page, "Use another token")).to_be_visible()
 
 
-@pytest.fixture
-def proxy(db):
-    """Passes on what is under /a/b/, and lists any other path in `strays`."""
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def relay(self):
-            if not self.path.startswith("/a/b/"):
-                server.strays.append(self.path)
-                return self.send_error(404)
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            client = Client(db.url)
-            reply = client.request(self.command, self.path[4:], body, headers=dict(self.headers))
-            client.close()
-            self.send_response(reply.status)
-            for name, value in reply.headers.items():
-                if name != "Transfer-Encoding":
-                    self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(reply.body)
-
-        do_GET = do_POST = do_PUT = do_DELETE = relay
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.strays = []
-        server.url = f"http://127.0.0.1:{server.server_port}/a/b"
-        # The browser hangs up on what it no longer needs.
-        server.handle_error = lambda *_: None
-        threading.Thread(target=server.serve_forever).start()
-        yield server
-        server.shutdown()
+@pytest.fixture(params=["$http_host", "$host"])
+def proxy(db, tmp_path, request):
+    with nginx(db, tmp_path, {"Host $http_host": f"Host {request.param}"}) as url:
+        yield Client(url)
 
 
 def test_it_works_under_a_path_prefix(page, expect, db, proxy):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
     visit(page, proxy, "")
     drop_file(page, "t.csv", b"1,2\n3,4\n")
+    page.get_by_label("Name", exact=True).fill("t/info")
     page.keyboard.press("Enter")
     expect(cells(page)).to_have_text(["1.0", "2.0", "3.0", "4.0"])
     settle(page, expect)
     with page.expect_download() as download:
         button(page, "Download").click()
     assert np.load(download.value.path()).shape == (2, 2)
-    db.request("DELETE", tensor_path("t")).ok()
+    db.request("DELETE", tensor_path("t/info")).ok()
     expect(page.locator(".news")).to_contain_text("has gone")
     page.keyboard.press("q")
     run(page, "arange(2)")
     expect(cells(page)).to_have_text(["0", "1"])
     expect(page.get_by_label("The same with curl")).to_contain_text(f"{proxy.url}/v1/query")
-    assert proxy.strays == []
+    assert [url for url in asked if not url.startswith(f"{proxy.url}/")] == []
+
+
+def test_a_proxy_that_decodes_slashes_is_named(page, expect, db, tmp_path):
+    db.put("t", [1])
+    db.put("t/info", [2])
+    with nginx(db, tmp_path, DECODING | SILENT) as url:
+        visit(page, Client(url), "tensor", name="t/info")
+        expect(page.locator("main .error")).to_contain_text("a proxy has changed the path")
