@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cctype>
+#include <cstdlib>
 #include <exception>
 #include <utility>
 
@@ -57,6 +58,9 @@ private:
 
     void set_connection(std::chrono::seconds patience) {
         set(CURLOPT_PROTOCOLS_STR, "http,https");
+        if (const char* file = std::getenv("EINDB_CA_FILE"); file != nullptr && *file != '\0') {
+            set(CURLOPT_CAINFO, file);
+        }
         set(CURLOPT_NOSIGNAL, 1L);
         set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(patience.count()));
         set(CURLOPT_LOW_SPEED_LIMIT, 1L);
