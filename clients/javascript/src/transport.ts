@@ -28,6 +28,9 @@ export interface Request {
   signal?: AbortSignal | undefined;
 }
 
+/** Refusals that may come before the server has looked for an earlier copy of a write. */
+const BEFORE_THE_KEY = ["unauthorized", "forbidden", "cancelled", "timeout", "proxy"];
+
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
 
@@ -55,7 +58,10 @@ export class Transport {
   /** What `read` makes of a successful reply. */
   async send<T>(request: Request, read: (response: Response) => Promise<T>): Promise<T> {
     const mayWrite = request.method !== "GET";
-    const headers = mayWrite ? { ...this.#headers, "Idempotency-Key": randomKey() } : this.#headers;
+    const headers = { ...this.#headers };
+    if (mayWrite) headers["Idempotency-Key"] = randomKey();
+    // By this the server can tell that a proxy has decoded a slash in a name.
+    if (request.path.includes("%2F")) headers["Eindb-Path"] = request.path;
     /** The loss of a reply after which a write may have landed. */
     let doubt: ConnectionError | undefined;
     for (let attempt = 0; ; attempt++) {
@@ -66,6 +72,7 @@ export class Transport {
         return await read(response);
       } catch (error) {
         request.signal?.throwIfAborted();
+        if (doubt && error instanceof ServerError && BEFORE_THE_KEY.includes(error.code)) break;
         const isBusy = error instanceof ServerError && error.code === "busy";
         if (!isBusy && !(error instanceof ConnectionError)) throw error;
         // A reply that only reads would most likely halt at the same place again.
