@@ -167,6 +167,13 @@ public:
             .parameter("--date-format", "How a table's dates are written, such as %d/%m/%Y");
     }
 
+    Command& binds_parameters() {
+        app_->add_option("-p,--param", invocation_->arguments.bindings,
+                         "NAME=VALUE, where the value is JSON or else a string; or NAME=@FILE")
+            ->allow_extra_args(false);
+        return *this;
+    }
+
     Command& prints_values() {
         return optional("-o,--output", &CommandLine::output, "The file to write, or -")
             .format(&FileFormat::is_written, "the file's ending; txt on standard output")
@@ -320,6 +327,7 @@ void add_program_commands(CLI::App& app, const std::shared_ptr<CommandContext>& 
         .optional("program", &CommandLine::program, "The program, or - to read it")
         .optional("-f,--file", &CommandLine::input, "Read the program from this file")
         .exclusive("program", "--file")
+        .binds_parameters()
         .prints_values()
         .parameter("-m,--message", "A note for the history of what it writes")
         .parameter("--isolation", "serializable, or snapshot to check only writes for conflicts")
@@ -331,7 +339,7 @@ void add_program_commands(CLI::App& app, const std::shared_ptr<CommandContext>& 
         .reads_the_past()
         .awaits_a_commit()
         .examples({"eindb query '(a @ a.T).sum()'", "eindb query -f train.py -m 'epoch 1'",
-                   "eindb query 'w.mean(0)' -o mean.npy"});
+                   "eindb query 'w @ v * k' -p v=@v.npy -p k=2 -o out.npy"});
 
     Command(app, run, "ps", "List the requests that are under way", run_ps)
         .prints_a_table()
@@ -450,6 +458,8 @@ void add_stored_program_commands(CLI::App& app, const std::shared_ptr<CommandCon
     Command(program, run, "call", "Call a program and print its result", run_program_call)
         .required("name", &CommandLine::name, "The program")
         .optional("arguments", &CommandLine::input, "A JSON object, or - to read it")
+        .binds_parameters()
+        .exclusive("arguments", "--param")
         .prints_values()
         .parameter("-m,--message", "A note for the history of what it writes")
         .parameter("--timeout", "Stop it after this many seconds of computing")

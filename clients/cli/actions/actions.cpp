@@ -113,7 +113,9 @@ void run_query(HttpClient& server, const CommandLine& arguments) {
     const bool is_inline = arguments.program && *arguments.program != "-";
     const std::string program =
         is_inline ? *arguments.program : InputFile(arguments.input.value_or("-")).read_all();
-    const HttpRequest request = query_request(program, arguments.parameters);
+    HttpRequest request = query_request(program, arguments.parameters);
+    request.form = form_of(arguments.bindings);
+    if (!request.form.empty()) request.form.push_back({"query", program});
     const bool prints_plan = request.parameters.contains("explain") &&
                              !request.parameters.contains("format") && arguments.output == "-";
     try {

@@ -19,6 +19,8 @@ struct CommandLine {
     std::optional<std::string> input;
     std::string output = "-";
     std::optional<std::string> program;
+    /// A program's parameters, each NAME=VALUE or NAME=@FILE.
+    std::vector<std::string> bindings;
     std::string tag = "tensor";
     std::optional<std::string> tag_name;
     bool deletes = false;

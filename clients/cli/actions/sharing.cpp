@@ -80,7 +80,8 @@ void run_program_call(HttpClient& server, const CommandLine& arguments) {
     const HttpRequest request{.method = "POST",
                               .path = program_path(arguments),
                               .parameters = arguments.parameters,
-                              .text = given == "-" ? InputFile(given).read_all() : given};
+                              .text = given == "-" ? InputFile(given).read_all() : given,
+.form = form_of(arguments.bindings)};
     try {
         download(server, request, arguments.output);
     } catch (const Refusal& refusal) {

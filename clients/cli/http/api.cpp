@@ -68,6 +68,20 @@ HttpRequest query_request(std::string program, QueryString parameters) {
             .text = std::move(program)};
 }
 
+std::vector<FormField> form_of(const std::vector<std::string>& bindings) {
+    std::vector<FormField> form;
+    for (const std::string& binding : bindings) {
+        const std::size_t sign = binding.find('=');
+        if (sign == 0 || sign == std::string::npos)
+            throw Failure("a parameter is NAME=VALUE or NAME=@FILE, unlike " + quote(binding));
+        const std::string value = binding.substr(sign + 1);
+        const bool is_file = value.starts_with('@');
+        const std::string path = value == "@-" ? "/dev/stdin" : value.substr(is_file ? 1 : 0);
+        form.push_back({binding.substr(0, sign), is_file ? path : value, is_file});
+    }
+    return form;
+}
+
 void download(HttpClient& server, HttpRequest request, const std::string& path) {
     if (!request.parameters.contains("format"))
         request.parameters["format"] = default_format(server.formats(), path);

@@ -20,6 +20,9 @@ std::vector<TensorEntry> list_tensors(HttpClient& server, QueryString parameters
 
 HttpRequest query_request(std::string program, QueryString parameters);
 
+/// The fields for a program's parameters, each of which is NAME=VALUE or NAME=@FILE.
+std::vector<FormField> form_of(const std::vector<std::string>& bindings);
+
 /// Streams an answer into the file at `path`. The request's `format` is by default the one that the
 /// file's ending names, and for standard output `txt`. JSON that halted is a failure.
 void download(HttpClient& server, HttpRequest request, const std::string& path);

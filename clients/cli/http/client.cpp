@@ -117,11 +117,27 @@ private:
             if (const auto size = request_.file->size()) {
                 set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(*size));
             }
+        } else if (!request_.form.empty()) {
+            set_form();
         } else if (request_.method == "POST" || !request_.text.empty()) {
             set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.text.size()));
             set(CURLOPT_POSTFIELDS, request_.text.data());
             add_header("Content-Type: text/plain; charset=utf-8");
         }
+    }
+
+    void set_form() {
+        form_.reset(curl_mime_init(handle_));
+        for (const FormField& field : request_.form) {
+            curl_mimepart* part = curl_mime_addpart(form_.get());
+            curl_mime_name(part, field.name.c_str());
+            if (!field.is_file) {
+                curl_mime_data(part, field.value.data(), field.value.size());
+            } else if (curl_mime_filedata(part, field.value.c_str()) != CURLE_OK) {
+                throw system_failure("read", field.value);
+            }
+        }
+        set(CURLOPT_MIMEPOST, form_.get());
     }
 
     void set_callbacks() {
@@ -257,6 +273,7 @@ private:
     ProgressBar bar_;
     std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
                                                                          curl_slist_free_all};
+    std::unique_ptr<curl_mime, decltype(&curl_mime_free)> form_{nullptr, curl_mime_free};
     std::array<char, CURL_ERROR_SIZE> detail_{};
     std::string held_;
     std::string error_body_;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "clients/cli/http/formats.h"
 
@@ -27,14 +28,24 @@ struct Endpoint {
 /// Query parameters, not yet encoded.
 using QueryString = std::map<std::string, std::string>;
 
+/// One part of a multipart body.
+struct FormField {
+    std::string name;
+    /// The text itself, or the path of a file.
+    std::string value;
+    bool is_file = false;
+};
+
 struct HttpRequest {
     std::string method = "GET";
     /// Already encoded.
     std::string path;
     QueryString parameters{};
-    /// The body is this file, if there is one, and otherwise the text.
+    /// The body is this file, if there is one; or else the form, if it has fields; or else the
+    /// text.
     InputFile* file = nullptr;
     std::string text{};
+    std::vector<FormField> form{};
     /// What it ends would expire anyway, so it is not worth a second attempt.
     bool only_tidies_up = false;
 

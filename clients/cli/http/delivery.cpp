@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <optional>
 #include <random>
 #include <string>
@@ -32,7 +33,12 @@ std::string random_word() {
 
 /// A key keeps a write from being made twice, but not a change to a context's locals.
 bool can_send_again(const HttpRequest& request) {
-    return !request.only_tidies_up && !request.parameters.contains("context") &&
+    const auto is_pipe = [](const FormField& field) {
+        std::error_code ignored;
+        return field.is_file && !std::filesystem::is_regular_file(field.value, ignored);
+    };
+    return std::ranges::none_of(request.form, is_pipe) && !request.only_tidies_up &&
+           !request.parameters.contains("context") &&
            (request.file == nullptr || request.file->rewind());
 }
 
