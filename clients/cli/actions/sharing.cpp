@@ -81,7 +81,7 @@ void run_program_call(HttpClient& server, const CommandLine& arguments) {
                               .path = program_path(arguments),
                               .parameters = arguments.parameters,
                               .text = given == "-" ? InputFile(given).read_all() : given,
-.form = form_of(arguments.bindings)};
+                              .form = form_of(arguments.bindings)};
     try {
         download(server, request, arguments.output);
     } catch (const Refusal& refusal) {
