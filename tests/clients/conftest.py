@@ -1,5 +1,6 @@
 """Fixtures for the clients. `db` is the harness's own view of the same server, as a witness."""
 
+import shutil
 import subprocess
 import threading
 from types import SimpleNamespace
@@ -8,6 +9,28 @@ import eindb
 import pytest
 
 from tests.harness import BINARY, PATIENCE, clean_environment
+
+QUIET_BROWSER = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-first-run",
+    "--no-proxy-server",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "these tests need chromium on the PATH"
+    expect.set_options(timeout=PATIENCE * 100)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_BROWSER)
 
 
 @pytest.fixture

@@ -1,33 +1,10 @@
-"""One headless Chromium for all. Set EINDB_SCREENSHOTS to a folder to keep pictures."""
+"""Pages of the console. Set EINDB_SCREENSHOTS to a folder to keep pictures."""
 
 import os
-import shutil
 
 import pytest
 
 from tests.harness import PATIENCE
-
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    "--no-first-run",
-    "--no-proxy-server",
-]
-
-
-@pytest.fixture(scope="package")
-def browser():
-    from playwright.sync_api import expect, sync_playwright
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "these tests need chromium on the PATH"
-    expect.set_options(timeout=PATIENCE * 100)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture
