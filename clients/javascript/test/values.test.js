@@ -106,7 +106,7 @@ test("warnings are passed on", async () => {
 
 test("a signal ends a query", async () => {
   const endless = db.query(
-    "(sin(arange(10**13)) ** 2).sum()",
+    "while True: pass",
     {},
     { signal: AbortSignal.timeout(50) },
   );
