@@ -106,6 +106,9 @@ PrefixDifference Workspace::diff(const PrefixState& from, const PrefixState& to)
     for (const std::string& ending : united(old_endings, new_endings)) {
         ++found.compared;
         std::string name = after.name(ending);
+        // Otherwise a tensor whose counterpart is hidden would pass for added or removed.
+        rights_.require_read(before.name(ending));
+        rights_.require_read(name);
         if (!std::ranges::binary_search(old_endings, ending)) {
             found.added.push_back(std::move(name));
         } else if (!std::ranges::binary_search(new_endings, ending)) {

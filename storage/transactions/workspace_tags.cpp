@@ -78,6 +78,10 @@ std::size_t Workspace::create_tag(std::string_view name, std::string_view prefix
     validate_tag_name(name);
     std::string part = when.tag ? tag(*when.tag).part(prefix) : std::string(prefix);
     require_write_access(part);
+    // Such a tag would hold documents, and show them as tensors.
+    if (part.starts_with(document_mark))
+        fail(ErrorCode::bad_request,
+             "no name starts with a control character, as this prefix does");
     if (hold(tag_key(name))) {
         fail(ErrorCode::conflict,
              "the tag '{}' exists, and a tag never moves; delete it first, or choose another name",

@@ -63,6 +63,23 @@ def test_hidden_names_cause_no_conflict_and_hide_no_constant(team):
     client.query("total = 1; totl").fails("forbidden", "did you mean 'total'")
 
 
+def test_no_tag_shows_the_records_of_tokens_and_programs(team):
+    client = named_token(team, "wide", write=[""])
+    for prefix in ["\x01", "\x01token/", "\x01program/"]:
+        client.request("PUT", "/v1/tags/records", prefix=prefix).fails("bad_request", "control")
+    client.request("GET", "/v1/tensors", tag="records").fails("not_found")
+
+
+def test_a_hidden_tensor_does_not_pass_for_added_or_removed(team):
+    team.query("for name in ['old/x', 'old/y', 'new/x', 'new/y']: save(name, [1])").ok()
+    client = named_token(team, "comparer", read=["old/", "new/x"])
+    for first, second in [("old/", "new/"), ("new/", "old/")]:
+        reply = client.request("GET", "/v1/diff", from_prefix=first, prefix=second)
+        reply.fails("forbidden", "'new/y'")
+    same = client.request("GET", "/v1/diff", from_prefix="old/x", prefix="new/x").json()
+    assert same == {"added": [], "removed": [], "changed": []}
+
+
 def test_a_token_that_only_reads_or_only_calls(team):
     reader = named_token(team, "watcher", read=[""])
     assert reader.metrics()["eindb_last_commit"] > 0
