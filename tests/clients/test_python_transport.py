@@ -84,7 +84,7 @@ def test_a_proxys_failure_leaves_a_write_in_doubt():
         stand_in(lambda request: send(request, b"<h1>Gateway", status=504)) as (url, _),
         pytest.raises(errors.OutcomeUnknownError, match="504"),
     ):
-        eindb.connect(url)["a"] = [1]
+        eindb.connect(url, retries=2)["a"] = [1]
 
 
 def test_an_answer_that_is_cut_short_is_never_taken_for_whole(tmp_path):

@@ -105,6 +105,15 @@ def test_a_long_reply_that_is_lost_is_reported_with_its_commit(db, cli):
     assert db.get("log").tolist() == [1, 1]
 
 
+def send_honouring_keys(request, status, body, *headers):
+    request.send_response(status)
+    for header in [("Eindb-Idempotency", "1"), ("Content-Type", "application/json"), *headers]:
+        request.send_header(*header)
+    request.send_header("Content-Length", str(len(body)))
+    request.end_headers()
+    request.wfile.write(body)
+
+
 def answering(*statuses):
     """A server that honours keys, and repeats its last status. None drops the connection."""
     keys = []
@@ -113,13 +122,7 @@ def answering(*statuses):
         keys.append(request.headers["Idempotency-Key"])
         status = statuses[min(len(keys), len(statuses)) - 1]
         if status is not None:
-            body = BUSY if status == 503 else b"7"
-            request.send_response(status)
-            request.send_header("Eindb-Idempotency", "1")
-            request.send_header("Content-Type", "application/json")
-            request.send_header("Content-Length", str(len(body)))
-            request.end_headers()
-            request.wfile.write(body)
+            send_honouring_keys(request, status, BUSY if status == 503 else b"7")
 
     return stand_in(answer), keys
 
@@ -178,6 +181,36 @@ def test_a_proxys_failure_after_a_write_is_an_unknown_outcome(write):
         error = write(url, fails=True)
     assert "502" in error and "whole or not at all" in error
     assert sum(request.startswith("POST") for request in requests) == 1
+
+
+def test_a_first_write_waits_for_a_server_that_restarts_behind_a_proxy(write):
+    keys, checks = [], []
+
+    def answer(request):
+        (checks if request.path == "/health" else keys).append(request.headers["Idempotency-Key"])
+        if len(checks) < 2:
+            return send(request, b"<h1>Gateway", status=502)
+        send_honouring_keys(request, 200, b"7")
+
+    with stand_in(answer) as (url, _):
+        assert write(url, fails=False) == "7"
+    assert len(keys) == 2 and keys[0] == keys[1]
+
+
+def test_a_failure_that_the_server_has_kept_settles_the_doubt(write):
+    stopped = json.dumps({"error": {"code": "timeout", "message": "it was stopped"}}).encode()
+    copies = []
+
+    def answer(request):
+        if request.path == "/health":
+            return send_honouring_keys(request, 200, b"{}")
+        copies.append(request.path)
+        if len(copies) > 1:
+            send_honouring_keys(request, 504, stopped, ("Eindb-Replayed", "reply"))
+
+    with stand_in(answer) as (url, _):
+        error = write(url, fails=True)
+    assert "it was stopped" in error and "whole or not" not in error
 
 
 @pytest.mark.parametrize("keep", [0, 20, -1])

@@ -46,6 +46,19 @@ def test_tokens_in_python(admin):
     assert admin.tokens() == []
 
 
+@pytest.mark.parametrize("saved", ["{}\n", "{}\r", "\ufeff{}\r\n"])
+def test_a_token_as_a_file_holds_it(admin, cli, saved):
+    admin["a"] = [1]
+    token = saved.format(admin.create_token("reader", read=""))
+    assert eindb.connect(admin.url, token).names() == ["a"]
+    assert cli("get", "a", "--token", token).out == "[1]\n"
+
+
+def test_a_token_of_two_lines_is_refused_without_being_quoted():
+    with pytest.raises(ValueError, match=r"^the token holds a line break$"):
+        eindb.connect("http://127.0.0.1:1", "one\ntwo")
+
+
 def test_programs_in_python(admin):
     with pytest.raises(errors.Error, match="def main") as caught:
         admin.put_program("echo", "def main(x y): pass")

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import eindb
+import numpy as np
 import pytest
 from eindb import errors
 
@@ -88,8 +89,35 @@ def test_a_dead_peer_is_noticed_without_a_timeout(serve, monkeypatch):
 
     monkeypatch.setattr("eindb._waiting.CHECK_INTERVAL_SECONDS", 0.1)
     monkeypatch.setattr("eindb._waiting.CHECK_SECONDS", 0.1)
-    with frozen(server), pytest.raises(errors.UnreachableError, match="no other request"):
-        client.names()
+    with frozen(server):
+        with pytest.raises(errors.UnreachableError, match="no other request"):
+            client.names()
+        with pytest.raises(errors.UnreachableError, match=r"stalled.*no other request"):
+            client["a"] = bytearray(64 << 20)
+
+
+def test_a_peer_that_takes_no_more_connections_is_dead_too(monkeypatch):
+    monkeypatch.setattr("eindb._http.CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr("eindb._waiting.CHECK_INTERVAL_SECONDS", 0.1)
+    monkeypatch.setattr("eindb._waiting.CHECK_SECONDS", 0.3)
+    with socket.create_server(("127.0.0.1", 0), backlog=0) as listener:
+        client = eindb.connect(f"127.0.0.1:{listener.getsockname()[1]}", timeout=20)
+        with pytest.raises(errors.UnreachableError, match="no other request"):
+            client.names()
+
+
+def test_an_upload_waits_for_a_server_that_lives(serve, monkeypatch):
+    server = serve()
+    monkeypatch.setattr("eindb._sockets.SILENCE_SECONDS", 0.01)
+    silences = []
+    monkeypatch.setattr("eindb._waiting.Wait.on_silence", lambda _, s: silences.append(s))
+    values = np.arange(4 << 20)
+    with ThreadPoolExecutor() as pool, eindb.connect(server.url) as client:
+        with frozen(server):
+            upload = pool.submit(client.put, "a", values)
+            wait_until(lambda: len(silences) > 3)
+        upload.result()
+    assert np.array_equal(server.get("a"), values)
 
 
 @pytest.mark.parametrize("options", [{"timeout": 0}, {"timeout": float("nan")}, {"retries": -1}])

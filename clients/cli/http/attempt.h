@@ -22,6 +22,8 @@ struct Attempt {
     bool was_sent = false;
     /// Of the answer; 0 unless all of its head came.
     long status = 0;
+    /// Whether the answer is the one that the server gave to an earlier copy.
+    bool is_replayed = false;
     /// Whether any of the body has gone to the sink.
     bool has_delivered = false;
 };

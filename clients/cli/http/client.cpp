@@ -33,6 +33,15 @@ std::string request_url(const Endpoint& endpoint, const HttpRequest& request) {
     return url;
 }
 
+/// Without what the file that it came from may have put around it.
+std::string_view bare_token(std::string_view token) {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (token.starts_with(byte_order_mark)) token.remove_prefix(byte_order_mark.size());
+    token = trim(token);
+    if (token.find_first_of("\r\n") != token.npos) throw Failure("the token holds a line break");
+    return token;
+}
+
 std::string percent_decode(std::string_view text) {
     if (text.empty()) return {};
     int length = 0;
@@ -104,10 +113,8 @@ private:
             set(CURLOPT_TIMEOUT, static_cast<long>(attempt_.time_limit->count()));
         for (const std::string& line : attempt_.headers) add_header(line);
         if (!endpoint_.ca_file.empty()) set(CURLOPT_CAINFO, endpoint_.ca_file.c_str());
-        if (endpoint_.token.find_first_of("\r\n") != std::string::npos) {
-            throw Failure("the token holds a line break");
-        }
-        if (!endpoint_.token.empty()) add_header("Authorization: Bearer " + endpoint_.token);
+        if (const std::string_view token = bare_token(endpoint_.token); !token.empty())
+            add_header(fmt::format("Authorization: Bearer {}", token));
     }
 
     void set_body() {
@@ -241,6 +248,7 @@ private:
         long header_bytes = 0;
         curl_easy_getinfo(handle_, CURLINFO_REQUEST_SIZE, &header_bytes);
         attempt_.was_sent = header_bytes > 0;
+        attempt_.is_replayed = header("Eindb-Replayed").has_value();
         // A failure without the header may be a proxy's, so it says nothing about the server.
         if (header("Eindb-Idempotency") == "1") {
             honours_keys = true;

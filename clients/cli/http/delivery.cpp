@@ -82,7 +82,7 @@ public:
                 const bool is_lost = refusal.code().empty() && refusal.status() >= 500;
                 is_in_doubt_ = is_in_doubt_ || is_lost;
                 if ((is_lost || refusal.code() == "busy") && await_retry(attempt)) continue;
-                if (doubt().empty() || settles_doubt(refusal)) throw;
+                if (doubt().empty() || attempt.is_replayed || settles_doubt(refusal)) throw;
                 throw Failure(refusal.what() + doubt());
             }
         }
@@ -99,7 +99,9 @@ private:
         while (retries_++ < client_.endpoint_.retries) {
             pause();
             if (!request_.may_write() || honours_keys == true) return true;
-            if (ask_aside({.path = "/health"})) return honours_keys == true;
+            // A proxy may answer for a server that is still starting, which decides nothing.
+            ask_aside({.path = "/health"});
+            if (honours_keys.has_value()) return *honours_keys;
         }
         honours_keys.reset();
         return false;
@@ -113,9 +115,9 @@ private:
         longest_pause_ = std::min(2 * longest_pause_, kLongestPauseMilliseconds);
     }
 
-    /// On a connection of its own. Empty if no answer comes, and "" if it is a refusal.
-    std::optional<std::string> ask_aside(const HttpRequest& request) {
-        if (client_.honours_keys_ == false) return std::nullopt;
+    /// On a connection of its own. Empty unless it succeeds.
+    std::string ask_aside(const HttpRequest& request) {
+        if (client_.honours_keys_ == false) return {};
         HttpClient aside(client_.endpoint_);
         Attempt attempt{.time_limit = kSideRequestLimit};
         std::string body;
@@ -123,7 +125,7 @@ private:
             const auto sink = [&](std::string_view bytes) { body += bytes; };
             aside.send_once(request, sink, Progress::hidden, attempt);
         } catch (const Failure&) {
-            if (attempt.status == 0) return std::nullopt;
+            body.clear();
         }
         if (aside.honours_keys_) client_.honours_keys_ = aside.honours_keys_;
         return body;
@@ -132,7 +134,7 @@ private:
     void show_work(ProgressBar& bar) {
         const auto listing = ask_aside({.path = "/v1/requests", .parameters = {{"id", id_}}});
         try {
-            for (const RequestEntry& entry : parse_requests(listing.value_or(""))) {
+            for (const RequestEntry& entry : parse_requests(listing)) {
                 bar.show_work(entry.is_waiting, entry.pass, entry.progress);
             }
         } catch (const Failure&) {

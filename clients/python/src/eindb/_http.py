@@ -25,7 +25,7 @@ from urllib.parse import unquote, urlencode, urlsplit
 
 from eindb import _retrying, errors
 from eindb._progress import Progress
-from eindb._sockets import await_response, keep_alive
+from eindb._sockets import await_response, keep_alive, sending_patiently
 from eindb._waiting import Wait
 from eindb._warnings import warn
 
@@ -37,8 +37,6 @@ CONNECT_SECONDS = 30
 LONGEST_IDLE_SECONDS = 5
 # Up to this length an answer is read at once, so that one which breaks off can be asked for again.
 SHORT_ANSWER_BYTES = 64 << 10
-# How long a chunk may take to send, without a `timeout`. The server may be making it wait its turn.
-LONGEST_STALL_SECONDS = 3600
 DEFAULT_RETRIES = 10
 
 _FAILURES = (OSError, http.client.HTTPException)
@@ -169,6 +167,14 @@ def _timed_out(wait: Wait) -> errors.Error:
     )
 
 
+def _bare_token(token: str) -> str:
+    """Without what the file that it came from may have put around it."""
+    token = token.removeprefix("\ufeff").strip()
+    if "\r" in token or "\n" in token:
+        raise ValueError("the token holds a line break")  # `http.client` would quote the secret.
+    return token
+
+
 def _was_closed(connection: http.client.HTTPConnection) -> bool:
     """An idle connection has nothing to read but its end."""
     with selectors.DefaultSelector() as selector:
@@ -201,7 +207,7 @@ class Transport:
         self._address = urlsplit(self.url)
         if self._address.scheme not in ("http", "https") or not self._address.hostname:
             raise ValueError(f"{url!r} is not an address such as http://localhost:8702")
-        self._token = token
+        self._token = token and _bare_token(token)
         self._ca_file = ca_file
         self._timeout = timeout
         self._retries = retries
@@ -258,7 +264,7 @@ class Transport:
         idle = self._take_idle()
         while True:
             try:
-                connection = idle or self._connect(wait.limit)
+                connection = idle or self._connect(min(wait.limit or math.inf, CONNECT_SECONDS))
                 was_reached = True
                 return connection, self._ask(connection, request, headers, wait)
             except errors.Error as error:
@@ -272,7 +278,8 @@ class Transport:
                 idle = None
                 if may_retry and (was_stale or self._await_retry(request, was_reached, pauses)):
                     continue
-                if doubt is None or doubt is error or _retrying.settles_doubt(error):
+                is_settled = wait.was_replayed or _retrying.settles_doubt(error)
+                if doubt is None or doubt is error or is_settled:
                     raise
                 raise doubt from error
 
@@ -295,7 +302,9 @@ class Transport:
                 self._side_request(
                     "GET", "/health", min(self._timeout or math.inf, CONNECT_SECONDS)
                 )
-                return bool(self._honours_keys)
+            # A proxy may answer for a server that is still starting, which decides nothing.
+            if self._honours_keys is not None:
+                return self._honours_keys
         self._honours_keys = None
         return False
 
@@ -334,8 +343,7 @@ class Transport:
                 connection.close()
         return None
 
-    def _connect(self, limit: float | None) -> http.client.HTTPConnection:
-        seconds = min(limit or math.inf, CONNECT_SECONDS)
+    def _connect(self, seconds: float) -> http.client.HTTPConnection:
         host = self._address.netloc
         connection: http.client.HTTPConnection
         if self._address.scheme == "https":
@@ -388,6 +396,7 @@ class Transport:
                     cleanup.pop_all()
                     return response
                 refusal = _refusal(raw)
+                wait.was_replayed = "Eindb-Replayed" in raw.headers
         except _FAILURES as failure:
             if wait.has_timed_out and not request.writes:
                 raise _timed_out(wait) from None
@@ -427,13 +436,12 @@ class Transport:
 
         with closing(Progress("sending", body.length if body else None)) as progress:
             try:
-                connection.sock.settimeout(wait.limit or LONGEST_STALL_SECONDS)
                 chunks = counted(body.chunks()) if body else None
-                connection.request(request.method, target, chunks, headers)
+                with sending_patiently(connection, wait.on_silence):
+                    connection.request(request.method, target, chunks, headers)
             except errors.Error:
                 raise  # From the server that the body is being copied from.
             except TimeoutError as failure:
-                wait.has_timed_out = True
                 raise errors.UnreachableError(f"the upload stalled ({failure!r})") from None
             except (ConnectionError, ssl.SSLError):
                 return False

@@ -1,4 +1,4 @@
-"""Sockets that notice a dead peer, and answers that tell their reader of each silence."""
+"""Sockets that notice a dead peer, and transfers that tell their owner of each silence."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import http.client
 import io
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
@@ -24,6 +25,38 @@ def keep_alive(sock: socket.socket) -> None:
             sock.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
 
+def _patiently(move: Callable[[Any], int], buffer: Any, on_silence: Callable[[float], None]) -> int:
+    """Repeats a read or a write of a socket until it does not time out."""
+    silent_since = None
+    while True:
+        try:
+            return move(buffer)
+        except TimeoutError as error:
+            if error.errno is not None:
+                raise  # The system has given the connection up.
+        silent_since = silent_since or time.monotonic() - SILENCE_SECONDS
+        on_silence(time.monotonic() - silent_since)
+
+
+@contextmanager
+def sending_patiently(
+    connection: http.client.HTTPConnection, on_silence: Callable[[float], None]
+) -> Iterator[None]:
+    """In this block, a request that stalls tells `on_silence`, as in `await_response`."""
+
+    def send(data: Any) -> None:
+        rest = memoryview(data).cast("B")
+        while rest:
+            rest = rest[_patiently(connection.sock.send, rest, on_silence) :]
+
+    connection.sock.settimeout(SILENCE_SECONDS)
+    connection.send = send  # type: ignore[method-assign]
+    try:
+        yield
+    finally:
+        del connection.send
+
+
 class _PatientReader(io.RawIOBase):
     """Unlike the file that a socket makes, this can be read again after a time-out."""
 
@@ -38,17 +71,9 @@ class _PatientReader(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        silent_since = None
-        while True:
-            try:
-                count = self._sock.recv_into(buffer)
-                self.has_ended = count == 0
-                return count
-            except TimeoutError as error:
-                if error.errno is not None:
-                    raise  # The system has given the connection up.
-            silent_since = silent_since or time.monotonic() - SILENCE_SECONDS
-            self._on_silence(time.monotonic() - silent_since)
+        count = _patiently(self._sock.recv_into, buffer, self._on_silence)
+        self.has_ended = count == 0
+        return count
 
     def close(self) -> None:
         self._hold.close()

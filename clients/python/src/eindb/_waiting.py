@@ -51,6 +51,8 @@ class Wait:
         self.limit = limit
         self.has_timed_out = False
         self.is_server_dead = False
+        self.was_replayed = False
+        """Whether a refusal has come that the server first gave to an earlier copy."""
         self._side_request = side_request
         self._bar: Progress | None = None
         self._checked_at = 0.0
