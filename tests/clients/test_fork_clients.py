@@ -38,7 +38,8 @@ def test_python_forks_merges_and_ends(client, commit):
 def test_a_fork_does_not_slip_out_of_a_transaction(client, commit):
     with pytest.raises(RuntimeError, match="commit of its own"), client.transaction():
         client.fork("a/", "b/", commit=commit)
-    assert client.forks() == []
+    with client.transaction():
+        assert client.forks() == []
 
 
 def test_the_commands_say_what_changed(cli, client, commit):

@@ -160,6 +160,21 @@ def test_watch_waits_out_a_restart(serve):
         assert change.result() == {"commit": 1, "changed": ["m/w"], "deleted": []}
 
 
+def test_a_lazy_tensor_does_not_follow_a_tag_that_is_made_again(client):
+    client.put_many({"kept": [1]}, "m/", chain="block")
+    client["m/lost"] = [1]
+    client.tag("best", "m/")
+    kept, lost = client.load("m/kept", tag="best"), client.load("m/lost", tag="best")
+    client.put_many({"kept": [2], "lost": [2]}, "m/")
+    assert lost.numpy().tolist() == [1]
+
+    client.untag("best")
+    client.tag("best", "m/")
+    assert kept.numpy().tolist() == [1]
+    with pytest.raises(errors.VersionGoneError):
+        lost.numpy()
+
+
 @pytest.mark.full
 def test_datasets_and_their_files_take_tags(client, db, tmp_path):
     import xarray as xr
@@ -179,3 +194,9 @@ def test_datasets_and_their_files_take_tags(client, db, tmp_path):
     client.export_file(tmp_path / "first.nc", prefix="sst", tag="v1")
     xr.testing.assert_identical(xr.load_dataset(tmp_path / "first.nc"), first)
     assert zarr.open_group(f"{db.url}/v1/tags/v1/zarr", mode="r")["sst/u"][:].tolist() == [3, 4]
+
+    lazy = xr.open_dataset(f"{db.url}/sst", engine=Backend, tag="v1")
+    client.tag("old", tag="v1")
+    client.untag("v1")
+    client.tag("v1", "sst/")
+    xr.testing.assert_identical(lazy, first)

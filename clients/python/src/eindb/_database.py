@@ -161,7 +161,7 @@ class Database(Forks, Many, Sharing, Versions, MutableMapping[str, Any]):
                 raise
             # Only the name can be at fault, and a mapping says no more than that it lacks it.
             raise errors.NotFoundError(error.message) from None
-        return StoredTensor(self._session, name, **past)
+        return StoredTensor(self._session, name, **self._session.without_tag(past))
 
     def put(
         self,

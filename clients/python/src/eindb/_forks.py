@@ -69,7 +69,7 @@ class Forks:
 
     def forks(self) -> list[dict[str, Any]]:
         """The "prefix" and "origin" of each fork, and the "commit" that made or last merged it."""
-        return list(self._session.call("GET", "/v1/forks", None)["forks"])
+        return list(self._session.manage("GET", "/v1/forks")["forks"])
 
     def unfork(self, prefix: str, *, drop: bool = False, force: bool = False) -> None:
         """Ends a fork, and frees what it kept for a merge.

@@ -15,7 +15,8 @@ from typing import Any, ClassVar
 
 from eindb import _arrays, _pack, errors
 from eindb._http import DEFAULT_RETRIES, Body, Request, Response, Transport
-from eindb._names import tensor_path
+from eindb._names import tag_path, tensor_path
+from eindb._past import Past
 from eindb._program import Program
 
 DEFAULT_URL = "http://127.0.0.1:8702"
@@ -131,6 +132,12 @@ class Session:
     ) -> Any:
         """A request that is never part of a transaction."""
         return _json(self.transport.open(Request(method, path, parameters, body, writes=writes)))
+
+    def without_tag(self, past: Past) -> Past:
+        """The same state for later reads, even if its tag is by then made again for another."""
+        if "tag" not in past:
+            return past
+        return {"commit": self.manage("GET", tag_path(str(past["tag"])))["commit"]}
 
     def has(self, name: str) -> bool:
         with suppress(errors.NotFoundError):

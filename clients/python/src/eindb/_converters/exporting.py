@@ -41,6 +41,7 @@ def _tree(session: Session, prefix: str, past: Past) -> Node:
             info = StoredTensor(session, prefix, **past).info
             groups[""].members[prefix.rpartition("/")[2]] = info
 
+    past = session.without_tag(past)
     root = Node()
     for path, group in groups.items():
         node = root

@@ -57,6 +57,7 @@ def read_dataset(
     past, snapshot = _pinned(session, past)
     group = _require_dataset(list_groups(session, prefix, **past))
     wanted = {name: info for name, info in group.members.items() if name not in drop}
+    past = session.without_tag(past)
     return _sliced(session, Group(group.prefix, wanted, group.attrs), past, snapshot)
 
 
@@ -67,6 +68,7 @@ def open_dataset(session: Session, prefix: str, past: Past) -> xr.Dataset:
         if not past and session.open_transaction is None:
             past = {"commit": stack.enter_context(Snapshot(session)).commit}
         group = _require_dataset(list_groups(session, prefix, **past))
+        past = session.without_tag(past)
         coordinates = conventions.coordinate_names(group)
         data: dict[str, Any] = {}
         for name, info in group.members.items():
