@@ -267,8 +267,10 @@ void unfork_tensors(Request& request) {
     const auto body = [&](storage::Transaction& transaction) {
         transaction.unfork(prefix);
         if (!request.arguments().is_on(parameter::drop_tensors)) return;
-        for (const std::string& name : transaction.names(prefix))
-            transaction.drop(name, request.arguments().is_on(parameter::force_drop));
+        const bool force = request.arguments().is_on(parameter::force_drop);
+        for (const std::string& name : transaction.names(prefix)) transaction.drop(name, force);
+        // Tensors that left the fork earlier may still have a history.
+        if (force) transaction.prune_prefix(prefix, UINT64_MAX);
     };
     request.reply(DatabaseHandle(request).write(body, no_content));
 }

@@ -92,7 +92,14 @@ void revert_tensors(Request& request) {
         const std::string part = past.tag ? transaction.tag(*past.tag).part(prefix) : prefix;
         std::set<std::string> names;
         for (const TensorInfo& info : transaction.revert(part, past)) names.insert(info.name);
-        if (replaces) deleted = drop_others(transaction, part, names);
+        if (!replaces) return;
+        if (names.empty()) {
+            fail(ErrorCode::not_found,
+                 "no name started with '{:.255}' then, so replace=true would only delete; nothing "
+                 "was changed",
+                 part);
+        }
+        deleted = drop_others(transaction, part, names);
     };
     request.reply(DatabaseHandle(request).write(body, [&](const storage::WriteResult& outcome) {
         Reply reply = outcome_reply(outcome, std::nullopt, deleted);

@@ -22,6 +22,11 @@ bool hold_same_values(const Blobs& blobs, const WorkingState& a, const WorkingSt
     return same_edition(a, b) || same_values(blobs, a.content(blobs), b.content(blobs));
 }
 
+/// A scalar has no axes to name, whether it has an empty list of dims or none.
+Dims named_axes(const Version& version) {
+    return version.type.shape.empty() ? std::nullopt : version.dims;
+}
+
 /// Whether `later` has every element of `base`, and perhaps more rows.
 bool extends(const TensorType& later, const TensorType& base) {
     return are_comparable(later, base) && row_count(later) >= row_count(base);
@@ -143,22 +148,22 @@ std::optional<TensorChange> change_between(const Blobs& blobs, const WorkingStat
     const Version& now = *after.version;
     TensorChange change{.old_type = old.type,
                         .new_type = now.type,
-                        .old_dims = old.dims,
-                        .new_dims = now.dims,
+                        .old_dims = named_axes(old),
+                        .new_dims = named_axes(now),
                         .attrs = differing_attrs(old.attrs, now.attrs)};
     if (!are_comparable(old.type, now.type)) return change;
     change.values = same_edition(before, after)
                         ? ValueDifference()
                         : compare_values(blobs, before.content(blobs), after.content(blobs));
     const bool differs = change.values->elements > 0 || old.type.shape != now.type.shape ||
-                         old.dims != now.dims || !change.attrs.empty();
+                         change.old_dims != change.new_dims || !change.attrs.empty();
     return differs ? std::optional(std::move(change)) : std::nullopt;
 }
 
 bool same_state(const Blobs& blobs, const WorkingState& a, const WorkingState& b) {
     if (!a || !b) return !a && !b;
-    return a.version->attrs == b.version->attrs && a.version->dims == b.version->dims &&
-           hold_same_values(blobs, a, b);
+    return a.version->attrs == b.version->attrs &&
+           named_axes(*a.version) == named_axes(*b.version) && hold_same_values(blobs, a, b);
 }
 
 TensorMerge merge_states(Blobs& blobs, const WorkingState& base, const WorkingState& origin,

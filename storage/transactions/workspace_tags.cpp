@@ -11,16 +11,26 @@ namespace {
 
 std::string hold_key(std::string_view key) { return fmt::format("{}{}", Hold::key_prefix, key); }
 
-void validate_tag_name(std::string_view name) {
+void validate_as_name(std::string_view text, std::string_view why) {
     try {
-        validate_name(name);
+        validate_name(text);
     } catch (const Error& error) {
-        fail(ErrorCode::bad_request, "tags are named as tensors are, and {}", error.what());
+        fail(ErrorCode::bad_request, "{}, and {}", why, error.what());
     }
+}
+
+void validate_tag_name(std::string_view name) {
+    validate_as_name(name, "tags are named as tensors are");
     if (std::ranges::all_of(name, [](char letter) { return letter >= '0' && letter <= '9'; })) {
         fail(ErrorCode::bad_request,
              "a tag's name cannot be all digits, which would read as a commit; try 'v{}'", name);
     }
+}
+
+/// A view shows all that is under its tag's prefix, so that must not be where the documents are.
+void validate_tag_prefix(std::string_view prefix) {
+    if (prefix.empty() || prefix == "." || prefix == "..") return;
+    validate_as_name(prefix, "a tag's prefix is the start of a name");
 }
 
 }  // namespace
@@ -76,12 +86,9 @@ std::vector<TagInfo> Workspace::tags() {
 std::size_t Workspace::create_tag(std::string_view name, std::string_view prefix,
                                   const When& when) {
     validate_tag_name(name);
+    validate_tag_prefix(prefix);
     std::string part = when.tag ? tag(*when.tag).part(prefix) : std::string(prefix);
     require_write_access(part);
-    // Such a tag would hold documents, and show them as tensors.
-    if (part.starts_with(document_mark))
-        fail(ErrorCode::bad_request,
-             "no name starts with a control character, as this prefix does");
     if (hold(tag_key(name))) {
         fail(ErrorCode::conflict,
              "the tag '{}' exists, and a tag never moves; delete it first, or choose another name",

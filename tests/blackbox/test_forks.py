@@ -177,6 +177,17 @@ def test_every_nan_is_the_same_and_the_two_zeros_are_not(db):
     ]
 
 
+def test_a_scalar_with_an_empty_list_of_dims_is_the_same_after_an_export_and_an_import(db):
+    db.put("a/s", 1.5)
+    db.request("PATCH", tensor_path("a/s", "/info"), {"dims": []}).ok()
+    fork(db).ok()
+    file = db.request("GET", "/v1/export", prefix="b/").ok().body
+    db.request("POST", "/v1/import", file, prefix="b/", replace=True).ok()
+    assert diff(db).json()["changed"] == []
+    db.request("DELETE", tensor_path("a/s")).ok()
+    assert merge(db).json()["conflicts"] == []
+
+
 def test_bfloat16_merges_to_the_bit(db):
     values = np.array([1, 2, np.nan, 4], ml_dtypes.bfloat16)
     db.request("POST", "/v1/import", safetensors.numpy.save({"w": values}), prefix="a/").ok()
@@ -241,6 +252,15 @@ def test_an_ended_fork_leaves_ordinary_tensors_or_none(forked):
     assert [each["prefix"] for each in forks(forked)] == ["c/"]
     forked.request("DELETE", "/v1/fork", prefix="c/", drop=True, force=True).ok(204)
     assert (forks(forked), forked.names()) == ([], ["a/w", "b/w"])
+
+
+def test_a_fork_that_is_dropped_by_force_leaves_no_history(forked):
+    commit = fork(forked, to="c/", chain="block").json()["commit"]
+    forked.request("DELETE", tensor_path("c/w"), keep_history=True).ok()
+    forked.request("GET", tensor_path("c/w"), commit=commit).ok()
+    forked.request("DELETE", "/v1/fork", prefix="c/", drop=True, force=True).ok(204)
+    forked.request("GET", tensor_path("c/w"), commit=commit).fails("version_gone")
+    assert forked.request("GET", "/v1/log", prefix="c/").json()["commits"] == []
 
 
 def test_an_emptied_fork_can_be_made_again(forked):

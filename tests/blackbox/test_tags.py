@@ -71,6 +71,8 @@ def test_a_refused_request_changes_nothing(db):
     tag(db, "12", prefix="m/").fails("bad_request", "digits")
     tag(db, "a\nb", prefix="m/").fails("bad_request", "control character")
     tag(db, "x" * 256).fails("bad_request", "255")
+    tag(db, "v2", prefix="\x01").fails("bad_request", "prefix", "control character")
+    tag(db, "v2", prefix="x" * 256).fails("bad_request", "prefix", "255")
     tag(db, "v2", prefix="m/", commit=gone).fails("version_gone", "'m/w'")
     tag(db, "v2", commit=10**9).fails("not_found", "commit")
     tag(db, "v2", prefix="n/", tag="v1").fails("not_found", "'m/'")
@@ -140,6 +142,15 @@ def test_reverting_to_a_tag_stays_within_it(db):
     db.request("POST", "/v1/revert", tag="v1", prefix="z", replace=True).fails("not_found", "'m/'")
     assert db.request("POST", "/v1/revert", tag="v1", replace=True).json()["deleted"] == ["m/new"]
     assert exported(db) == {"m/w": [1], "other": [2], "z": [2]}
+
+
+def test_a_replacing_revert_to_before_the_prefix_began_deletes_nothing(db):
+    tag(db, "early", prefix="m/").ok()
+    commit = db.put("m/w", [1])["commit"]
+    for past in [{"commit": commit - 1}, {"at": "2001-01-01T00:00:00Z"}, {"tag": "early"}]:
+        reply = db.request("POST", "/v1/revert", prefix="m/", replace=True, **past)
+        reply.fails("not_found", "would only delete")
+    assert exported(db) == {"m/w": [1]}
 
 
 @pytest.mark.parametrize("layout", ["dense", "sparse"])
