@@ -134,7 +134,7 @@ void Committer::write_group(const std::vector<PendingCommit*>& group) {
     for (PendingCommit* request : group) {
         request->prepared.edition_claim.reset();
         if (request->epoch != epoch_) continue;
-        if (!request->prepared.versions.empty()) folder_.mark_current();
+        folder_.mark_current();
         ++counters.commit;
         counters.time = std::max(counters.time + 1, now_in_microseconds());
         request->prepared.stamp(counters.commit, counters.time);

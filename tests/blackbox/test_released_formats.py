@@ -60,7 +60,10 @@ def test_format_1_verifies_and_takes_writes(format_1):
     assert check_chain(format_1.url + tensor_path("sparse/block")) == 3
 
 
-def test_format_1_is_marked_only_by_its_first_new_version(format_1):
+@pytest.mark.parametrize("write", [("PUT", "new", [1]), ("DELETE", "dense/sync", None)])
+def test_format_1_is_marked_only_by_its_first_commit(format_1, write):
+    """Even a deletion starts a term, to which the release would add commits unnoticed."""
+
     def state():
         hashes = format_1.request("GET", tensor_path("dense/block", "/history")).json()
         return (format_1.data / "FORMAT").read_text(), hashes
@@ -69,7 +72,8 @@ def test_format_1_is_marked_only_by_its_first_new_version(format_1):
     assert format_1.query("db['dense/sync'].sum()").json() == RAMP.sum()
     format_1.restart()
     assert state() == ("eindb format 1\n", hashes) and mark == "eindb format 1\n"
-    format_1.put("new", [1])
+    method, name, body = write
+    format_1.request(method, tensor_path(name), body).ok()
     assert state() == ("eindb format 2\n", hashes)
 
 
