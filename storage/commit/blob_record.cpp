@@ -39,7 +39,10 @@ std::optional<std::uint64_t> find_blob(const RowReader& rows, BlobRef blob,
     const std::optional<std::string> received = rows.get(origin.key(blob));
     blob.address = received ? Decoder(*received).number<std::uint64_t>() : origin.address;
     const std::optional<BlobRecord> record = BlobRecord::load(rows, blob);
-    const bool is_same = record && record->origin.commit == origin.commit &&
+    // A blob of a stream that broke off may have the same origin in another history, and lie at
+    // that very address. Only the key above, which has the checksum, tells those apart.
+    const bool is_same = record && record->was_received == received.has_value() &&
+                         record->origin.commit == origin.commit &&
                          record->origin.address == origin.address && record->length == blob.length;
     return is_same ? std::optional(blob.address) : std::nullopt;
 }

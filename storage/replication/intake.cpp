@@ -14,6 +14,12 @@ constexpr std::uint64_t segments_per_batch = 4;
 
 }  // namespace
 
+void refuse_freed_values() {
+    fail(ErrorCode::conflict,
+         "the copy has freed values that its source still uses, as can happen after it was served "
+         "as a database of its own");
+}
+
 Intake::Intake(Store& store, Inbox& inbox, const StreamHead& head)
     : store_(store), inbox_(inbox), head_(head) {
     store_.blobs.reserve_ids_below(head.next_id);
@@ -51,11 +57,7 @@ void Intake::use_blob(BlobRef& blob, const BlobOrigin& origin) {
         if (!lease && taken->blob().kind == blob.kind && taken->blob().checksum == blob.checksum)
             lease = taken;
     }
-    if (!lease || lease->blob().length != blob.length) {
-        fail(ErrorCode::conflict,
-             "the copy has freed values that its source has brought back, as can happen after it "
-             "was served as a database of its own");
-    }
+    if (!lease || lease->blob().length != blob.length) refuse_freed_values();
     blob.address = lease->blob().address;
     edit_.retained.push_back({blob, lease, origin});
 }

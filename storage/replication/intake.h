@@ -12,6 +12,9 @@
 
 namespace eindb::storage {
 
+/// Throws `conflict`, for a stream that needs what the receiver no longer has.
+[[noreturn]] void refuse_freed_values();
+
 /// Gathers the rows and blobs of one stream, and lands them. It holds one batch in memory, and
 /// passes the others to the inbox.
 class Intake {

@@ -131,8 +131,22 @@ private:
         }
     }
 
+    /// A new hold may name an old commit that only a snapshot of the sender has kept.
+    void check_hold(const VersionRow& document) const {
+        if (document.is_gap) return;
+        const Hold hold = Hold::decode(document.version.attrs, document.version.commit);
+        if (hold.commit >= head_.from.commit) return;
+        for (const std::uint64_t tensor : hold.tensors(store_.rows)) {
+            if (!version_at(store_.rows, tensor, hold.commit)) refuse_freed_values();
+        }
+    }
+
     void add_row(Intake& intake, std::string_view key, std::string_view value) {
-        if (key.starts_with('V')) return update().add_version(key, value);
+        if (key.starts_with('V')) {
+            update().add_version(key, value);
+            if (new_holds_.contains(update().tensor())) check_hold(VersionRow::decode(key, value));
+            return;
+        }
         const bool is_receipt_time = key.starts_with(keys::receipt_times()) &&
                                      key.size() > keys::receipt_time(0, "").size() &&
                                      value.size() == sizeof(std::uint32_t);
@@ -144,6 +158,8 @@ private:
             key == keys::binding(keys::name_of(key), keys::final_stamp(key)) &&
             value.size() == keys::number_bytes) {
             commit = keys::final_stamp(key);
+            if (Hold::is_document(keys::name_of(key)))
+                new_holds_.insert(Decoder(value).number<std::uint64_t>());
         } else if (key.starts_with('T') && key.size() == keys::time(0, 0).size()) {
             commit = Decoder(value).number<std::uint64_t>();
             if (commit == head_.from.commit + 1)
@@ -183,7 +199,9 @@ private:
     std::optional<TensorUpdate> update_;
     std::uint64_t last_tensor_ = 0;
     std::int64_t next_time_ = 0;
+    /// The tensors of the holds that may have gone, and the documents of those that have come.
     std::set<std::uint64_t> released_;
+    std::set<std::uint64_t> new_holds_;
 };
 
 }  // namespace

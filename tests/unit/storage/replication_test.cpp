@@ -369,6 +369,39 @@ TEST_CASE("a stream that broke off is resumed, also after both ends restart") {
     CHECK(replica.get("x") == leader.get("x"));
 }
 
+TEST_CASE("the blocks of a stream that broke off are not taken for those of another history") {
+    // Both leaders, and the replica, put their first blocks at the same addresses.
+    Rig lost(Rig::tiny_blocks);
+    Rig leader(Rig::tiny_blocks);
+    Replica replica;
+    lost.open().put("x", vector_of(noise(4 * Pair::elements, 1)));
+    leader.open().put("x", vector_of(noise(4 * Pair::elements, 2)));
+    const std::string whole = drained(*stream_for(lost, replica.open()));
+    failure_of([&] { apply_stream(replica, whole.substr(0, whole.size() * 9 / 10)); });
+    REQUIRE(replica.db->replication().bookmark());
+
+    ship(leader, replica.open());
+    CHECK(replica.get("x") == noise(4 * Pair::elements, 2));
+}
+
+TEST_CASE("a copy that has freed what a snapshot kept refuses a stream that needs it") {
+    Pair pair;
+    const When then{.commit = pair.leader.db->create_snapshot(storage::Seconds(3600)).commit};
+    pair.leader.put("x", vector_of({1}));
+    ship(pair.leader, pair.replica);
+
+    pair.replica.options.is_replica = false;
+    pair.replica.open().db->reclaim();
+    pair.replica.options.is_replica = true;
+    if (GENERATE(false, true)) {
+        pair.leader.write([&](Transaction& t) { t.create_tag("kept", "x", then); });
+    } else {
+        pair.leader.write([&](Transaction& t) { t.revert("x", then); });
+    }
+    CHECK(mentions(failure_of([&] { ship(pair.leader, pair.replica.open()); }), "has freed"));
+    CHECK(position(pair.replica).commit == 2);
+}
+
 TEST_CASE("a stream with any byte changed, lost or added is refused") {
     Rig leader(Rig::tiny_blocks);
     Replica replica;
