@@ -11,6 +11,7 @@ import numpy as np
 from bench.harness import Bench, BytesRow, Row, agree, dropping
 from bench.native_client import NativeClient
 from bench.rows.transport import curl
+from tests.archives import last_commit
 from tests.harness import Server
 
 X = "/v1/tensors/x"
@@ -19,10 +20,6 @@ X = "/v1/tensors/x"
 def run(bench: Bench) -> None:
     large_tensor(bench)
     small_writes(bench)
-
-
-def last_commit(server: Server) -> int:
-    return int(server.metrics()["eindb_last_commit"])
 
 
 def large_tensor(bench: Bench) -> None:

@@ -23,6 +23,8 @@ using namespace std::chrono_literals;
 
 /// Under a steady load, commits gather for this long, so that they share a stream and a sync.
 constexpr std::chrono::milliseconds gathering_time = 20ms;
+/// A leader answers each second. One whose machine is lost does not even close the connection.
+constexpr std::chrono::seconds longest_usual_silence = 3s;
 constexpr std::chrono::milliseconds first_retry_pause = 50ms;
 constexpr std::chrono::milliseconds longest_retry_pause = 2s;
 
@@ -76,8 +78,9 @@ Follower::Status Follower::status() const {
     Status now = status_;
     now.leader_commit = std::max(now.leader_commit, commit);
     now.lag_commits = now.leader_commit - commit;
-    if (!now.is_connected || now.lag_commits > 0)
-        now.lag_seconds = std::chrono::duration<double>(Clock::now() - level_at_).count();
+    const std::chrono::duration<double> since_level = Clock::now() - level_at_;
+    if (!now.is_connected || now.lag_commits > 0 || since_level > longest_usual_silence)
+        now.lag_seconds = since_level.count();
     return now;
 }
 

@@ -163,8 +163,9 @@ void Request::park_until(storage::AwaitedCommit awaited, double seconds) {
 }
 
 void Request::await_commit(std::uint64_t commit) {
-    const std::uint64_t last = database().replication().position().commit;
-    if (last >= commit) return;
+    const storage::StreamPosition position = database().replication().position();
+    const std::uint64_t last = position.commit;
+    if (last >= commit) return set_header("Eindb-Term", fmt::format("{:x}", position.term));
     const double seconds = turn_.time_limit();
     park_until({.after = commit - 1}, seconds > 0 ? seconds : HUGE_VAL);
     fail(ErrorCode::timeout, "commit {} has not come in time; the server is at {}", commit, last);

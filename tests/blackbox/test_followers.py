@@ -18,6 +18,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from tests.archives import last_commit
 from tests.examples import PRELUDE, code_blocks
 from tests.harness import BINARY, PATIENCE, ROOT, clean_environment, tensor_path, wait_until
 
@@ -87,10 +88,6 @@ def leader(serve):
 def link(leader):
     with closing(Link(leader)) as relay:
         yield relay
-
-
-def last_commit(server):
-    return int(server.metrics()["eindb_last_commit"])
 
 
 def catch_up(follower, leader):
@@ -439,6 +436,24 @@ def test_both_ends_report_their_lag(leader, link, serve):
     assert follower.get("x") == 1
     assert follower.metrics()["eindb_leader_connected"] == 0
     assert follower.metrics()["eindb_lag_seconds"] > 0
+
+
+def test_the_lag_grows_while_the_leader_is_silent(leader, serve):
+    follower = serve("--follow", leader.url)
+    wait_until(lambda: follower.metrics()["eindb_leader_connected"] == 1)
+    seen = {}
+
+    def has_lag():
+        seen.update(follower.metrics())
+        return seen["eindb_lag_seconds"] > 0
+
+    leader.process.send_signal(signal.SIGSTOP)
+    try:
+        wait_until(has_lag)
+    finally:
+        leader.process.send_signal(signal.SIGCONT)
+    # The request that hangs has not been given up yet.
+    assert seen["eindb_leader_connected"] == 1
 
 
 def test_the_fail_over_in_the_docs(tmp_path):

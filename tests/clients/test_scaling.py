@@ -152,3 +152,17 @@ def test_followers_share_the_tasks_at_one_commit(cluster, serve):
     with pytest.warns(eindb.errors.ServerWarning, match="left out"):
         array = db["x"].to_dask(followers=[followers[0].url])
     assert_array_equal(array.compute(), -X)
+
+
+def test_a_follower_whose_history_has_diverged_gets_no_tasks(serve):
+    old_leader = serve()
+    old_leader.put("x", np.zeros_like(X))
+    promoted = serve("--follow", old_leader.url)
+    promoted.names(min_commit=1)
+    promoted.flags = ()
+    promoted.restart()
+    old_leader.put("x", -X)
+    promoted.put("x", X)
+    with pytest.warns(eindb.errors.ServerWarning, match="its history"):
+        array = eindb.connect(promoted.url)["x"].to_dask(followers=[old_leader.url])
+    assert_array_equal(array.compute(scheduler="synchronous"), X)

@@ -83,17 +83,27 @@ class _Target:
         )
 
 
+def _term_with(server: Session, commit: int) -> str | None:
+    """Waits for `commit`. Servers that give the same term have the same history up to it."""
+    with server.stream(Program("0", {}), min_commit=commit, timeout=CATCHING_UP_SECONDS) as reply:
+        reply.read_all()
+        return reply.headers["Eindb-Term"]
+
+
 def _caught_up(session: Session, urls: Sequence[str], commit: int) -> list[Session]:
+    term = _term_with(session, commit) if urls else None
     followers = []
     for url in urls:
         follower = session.at(url)
         try:
-            follower.fetch(Program("0", {}), min_commit=commit, timeout=CATCHING_UP_SECONDS)
+            if _term_with(follower, commit) == term:
+                followers.append(follower)
+                continue
+            reason = f"its history is not that of {session.url}"
         except (errors.UnreachableError, errors.QueryTimeoutError) as error:
-            message = f"the follower {url} is left out: {error}"
-            warnings.warn(message, errors.ServerWarning, stacklevel=4)
-        else:
-            followers.append(follower)
+            reason = str(error)
+        message = f"the follower {url} is left out: {reason}"
+        warnings.warn(message, errors.ServerWarning, stacklevel=4)
     return followers
 
 
