@@ -53,6 +53,12 @@ export class ApiError extends Error {
 export const isRefusal = (error, ...statuses) =>
   error instanceof ApiError && statuses.includes(error.status);
 
+/** @param {unknown} error Thrown again, unless it is a 404. */
+export function nullIfMissing(error) {
+  if (isRefusal(error, 404)) return null;
+  throw error;
+}
+
 /**
  * Leaves out what is empty or false.
  * @param {Arguments} parameters

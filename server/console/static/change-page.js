@@ -29,16 +29,18 @@ function definitions(ends) {
   // Doubles would lose a small change in a large integer.
   const gap = (/** @type {string} */ high, /** @type {string} */ low) =>
     `astype(astype(${high}, "uint64") - astype(${low}, "uint64"), "float64")`;
-  const subtracted =
-    all(/^int64/) || all(/^uint64/)
-      ? `where(b < a, -${gap("a", "b")}, ${gap("b", "a")})`
-      : `astype(b, "${dtype}") - astype(a, "${dtype}")`;
+  const exact = `where(b < a, -${gap("a", "b")}, ${gap("b", "a")})`;
+  const plain = `astype(b, "${dtype}") - astype(a, "${dtype}")`;
+  const subtracted = all(/^u?int64/) ? `where((a < 0) ^ (b < 0), ${plain}, ${exact})` : plain;
   const text = `
 changed = lambda a, b: (a != b)${missing ? ` ^ (${missing}(a) & ${missing}(b))` : ""}
 difference = lambda a, b: ${areNumbers ? `where(changed(a, b), ${subtracted}, 0)` : "changed(a, b)"}
 `;
   return { text, dtype };
 }
+
+/** @param {Info} info */
+const kindOf = ({ dtype }) => (isNumeric(dtype) ? "number" : dtype.replace(/\[.*/, ""));
 
 /** @param {Route} route @param {AbortSignal} signal @returns {Promise<Content>} */
 export async function changePage({ name = "", by, from, to }, signal) {
@@ -50,8 +52,11 @@ export async function changePage({ name = "", by, from, to }, signal) {
   );
   const title = heading(linkedName(name), null, h("p", "Changes from ", earlier, " to ", later));
   const types = [...new Set([before, after].map(typeText))].join(" → ");
-  if (before.shape.length !== after.shape.length) {
-    const note = "The number of axes changed, so the elements cannot be compared.";
+  const obstacle =
+    (before.shape.length !== after.shape.length && "number of axes") ||
+    (kindOf(before) !== kindOf(after) && "kind of value");
+  if (obstacle) {
+    const note = `The ${obstacle} changed, so the elements cannot be compared.`;
     return h("div.stack", title, chips(types), h("p.notice", note));
   }
 

@@ -108,13 +108,16 @@ export function timeCell(time, author) {
 }
 
 /**
- * A button for an action that a double click must not do twice.
- * @param {Content} label @param {() => void} action
+ * A listener that ignores the second half of a double click, which would do `action` twice, or to
+ * whatever has moved under the pointer.
+ * @param {() => void} action
  */
-export function primaryButton(label, action) {
-  const onclick = (/** @type {MouseEvent} */ event) => event.detail > 1 || action();
-  return h("button.primary", { onclick }, label);
-}
+export const firstClick = (action) => (/** @type {MouseEvent} */ event) =>
+  event.detail > 1 || action();
+
+/** @param {Content} label @param {() => void} action */
+export const primaryButton = (label, action) =>
+  h("button.primary", { onclick: firstClick(action) }, label);
 
 /**
  * A button that shows only a sign.

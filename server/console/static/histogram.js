@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { filled } from "./slot.js";
-import { brief } from "./text.js";
+import { brief, briefBetween } from "./text.js";
 
 /** @import {Source} from "./source.js" */
 
@@ -25,8 +25,9 @@ function binning(dtype, low, high) {
 /** @param {number[]} counts @param {string[]} edges */
 function bars(counts, edges) {
   const tallest = Math.max(1, ...counts);
+  const within = briefBetween(edges[0], edges[1]);
   return counts.map((count, bin) => {
-    const title = `${brief(count)} from ${brief(edges[bin])} to ${brief(edges[bin + 1])}`;
+    const title = `${brief(count)} from ${within(edges[bin])} to ${within(edges[bin + 1])}`;
     const height = count > 0 ? `max(2px, ${(100 * count) / tallest}%)` : "0";
     return h("div", { title }, h("i", { style: { height } }));
   });
@@ -42,9 +43,10 @@ export function histogram(source, signal) {
     const program = `histogram(${values}, ${bins}, (${low}, ${high}))`;
     const [counts, edges] = await source.ask(program, signal);
     const title = source.isSparse ? "Histogram of the entries" : "Histogram";
+    const [first, last] = [min, max].map(briefBetween(min, max));
     return [
       h("div.bars", { role: "img", ariaLabel: title }, bars(counts.data.map(Number), edges.data)),
-      h("div.caption", h("span", brief(min)), h("b", title), h("span", brief(max))),
+      h("div.caption", h("span", first), h("b", title), h("span", last)),
     ];
   });
 }

@@ -3,7 +3,7 @@
 import { h, svg, toolCard } from "./dom.js";
 import { caption, frame, zoomButtons } from "./frame.js";
 import { slot } from "./slot.js";
-import { brief } from "./text.js";
+import { briefBetween } from "./text.js";
 import { NONE, ROLES } from "./view.js";
 
 /** @import {Source} from "./source.js" */
@@ -84,7 +84,8 @@ export function line(source, view, signal) {
     const min = Math.min(...all.map(({ low }) => low));
     const max = Math.max(...all.map(({ high }) => high));
     content.prepend(drawing(all, min, max));
-    const ends = min <= max && [max, min].map((end) => h("span", brief(end)));
+    const within = briefBetween(min, max);
+    const ends = min <= max && [max, min].map((end) => h("span", within(end)));
     return [h("div.caption", ends), element, below];
   }
 

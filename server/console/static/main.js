@@ -49,9 +49,15 @@ function switchTheme() {
   localStorage.setItem("theme", dataset.theme);
 }
 
+/** Showing the editor anew would stop its program and discard its result. */
+function openEditor() {
+  if (currentRoute().page === "query") main.querySelector("textarea")?.focus();
+  else go(link("query"));
+}
+
 const SHORTCUTS = new Map([
   ["/", () => byId("input", "search").select()],
-  ["q", () => go(link("query"))],
+  ["q", openEditor],
   ["u", chooseFiles],
   ["t", switchTheme],
 ]);

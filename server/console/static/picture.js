@@ -6,7 +6,7 @@ import { h, toolCard } from "./dom.js";
 import { nearestEntry } from "./entries.js";
 import { caption, frame, zoomButtons } from "./frame.js";
 import { actions, filled, once, slot } from "./slot.js";
-import { brief } from "./text.js";
+import { brief, briefBetween } from "./text.js";
 import { NONE, clamp } from "./view.js";
 
 /** @import {Source} from "./source.js" */
@@ -126,8 +126,9 @@ async function legend(source, scale, isImage, signal) {
     return Promise.all(present.map(async ([, label, colour]) => [await colour(), label]));
   });
   if (!scale) return specials;
-  const low = h("span.low", scale.isCutBelow && "≤ ", brief(scale.low));
-  const high = h("span.high", scale.isCutAbove && "≥ ", brief(scale.high));
+  const within = briefBetween(scale.low, scale.high);
+  const low = h("span.low", scale.isCutBelow && "≤ ", within(scale.low));
+  const high = h("span.high", scale.isCutAbove && "≥ ", within(scale.high));
   if (isImage) return ["Each channel runs from", low, "to", high, specials];
   if (scale.low === scale.high) return ["Drawn at", low, specials];
   return [low, h("span.ramp", await ramp()), high, specials];

@@ -63,11 +63,11 @@ function progressBar(id, signal) {
 /** @param {Route} route @param {AbortSignal} signal @returns {Promise<Content>} */
 export async function queryPage(route, signal) {
   // Without a word from the URL, the editor is as it was last left.
-  const saved = (/** @type {string} */ key) => route[key] ?? sessionStorage.getItem(key);
-  const text = editor(saved("program") ?? EXAMPLE, changed);
+  const text = editor(route.program ?? sessionStorage.getItem("program") ?? EXAMPLE, changed);
   const dryRun = h("input", {
     type: "checkbox",
-    checked: saved("dry") === "yes",
+    // Only the user clears it: neither a link nor an earlier address does.
+    checked: [route.dry, sessionStorage.getItem("dry")].includes("yes"),
     onchange: changed,
   });
   const runButton = primaryButton(["Run", h("kbd", "Ctrl ↵")], run);
@@ -122,6 +122,9 @@ export async function queryPage(route, signal) {
 
   /** @param {KeyboardEvent} event */
   function onkeydown({ key, ctrlKey, metaKey, repeat }) {
+    // On a link, Ctrl-Enter opens a tab.
+    const isElsewhere = document.querySelector("dialog[open], a:focus, input[type=search]:focus");
+    if (isElsewhere) return;
     if (key === "Enter" && (ctrlKey || metaKey) && !repeat) run();
     if (key === "Escape") text.field.blur();
   }

@@ -1,6 +1,6 @@
 // Running a program, and showing its reply, however large.
 
-import { query, warningsOf } from "./api.js";
+import { ApiError, query, warningsOf } from "./api.js";
 import { card, chips, h } from "./dom.js";
 import { drawn, measure } from "./picture.js";
 import { readReply } from "./reply-reader.js";
@@ -122,7 +122,12 @@ function wholePicture({ layout, dtype, shape }, program, signal) {
  */
 export async function runAndShow(program, { isDry, id }, signal) {
   const headers = { "X-Request-Id": id };
-  const response = await query(program, { dry_run: isDry }, signal, headers);
+  // A browser sends a request again by itself if the connection breaks before the reply.
+  const keyed = { ...headers, "Idempotency-Key": id };
+  const response = await query(program, { dry_run: isDry }, signal, keyed).catch((error) => {
+    if (isDry || (error instanceof ApiError && error.code)) throw error;
+    throw new Error(`${error.message} The program may have run, so look before you run it again.`);
+  });
   const commit = response.headers.get("Eindb-Commit");
   const { text, end } = await receive(response, signal);
   // A program that commits has computed all of its reply. Any other may fail in the part that did
@@ -143,6 +148,7 @@ export async function runAndShow(program, { isDry, id }, signal) {
   /** @type {Content} */
   const content = [
     warningsOf(response).map((warning) => h("p.notice", `Warning: ${warning}`)),
+    text === "" && h("p.notice", "The reply was lost on its way."),
     isRepeatable && reply?.tensor && wholePicture(reply.tensor.type, program, signal),
     end === "cut" && !reply?.tensor && h("p.notice", `${limit} Whatever follows is missing here.`),
     reply && (reply.text === "null" ? h("p.muted", "It gave no value.") : show(reply, signal)),

@@ -1,7 +1,7 @@
 // The list of running requests, each of which can be stopped.
 
-import { isRefusal, request } from "./api.js";
-import { h, table } from "./dom.js";
+import { nullIfMissing, request } from "./api.js";
+import { firstClick, h, table } from "./dom.js";
 import { heading } from "./heading.js";
 import { pause, running, showProgress } from "./running.js";
 import { actions } from "./slot.js";
@@ -23,7 +23,7 @@ function row({ author, method, path, peer, program }, stop) {
     h("td", author ?? peer),
     h("td", time),
     h("td", bar),
-    h("td", h("button", { onclick: stop }, "Stop")),
+    h("td", h("button", { onclick: firstClick(stop) }, "Stop")),
   );
   /** @param {Running} now */
   function update({ seconds, progress }) {
@@ -45,10 +45,8 @@ export async function requestsPage(_, signal) {
   const stop = (id) =>
     stopping.attempt(async () => {
       const path = `v1/requests/${encodeURIComponent(id)}`;
-      await request(path, {}, { method: "DELETE" }).catch((error) => {
-        // It has ended by itself.
-        if (!isRefusal(error, 404)) throw error;
-      });
+      // It may have ended by itself.
+      await request(path, {}, { method: "DELETE" }).catch(nullIfMissing);
     });
 
   async function look() {

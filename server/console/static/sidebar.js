@@ -28,6 +28,7 @@ list.before(loading.problems, describing.problems);
  * @type {Map<string, string | null>}
  */
 let tensors = new Map();
+let hasLoaded = false;
 /** Whether each prefix is open, if that is not as it starts. @type {Map<string, boolean>} */
 const opened = new Map();
 /** The rows that are drawn. */
@@ -154,7 +155,7 @@ function render() {
     scrollTo([...elements.values()][sought - drawn.start]);
   }
   const total = counted(tensors.size, "tensor");
-  fill(count, words.length > 0 ? `${brief(matches.length)} of ${total}` : total);
+  fill(count, hasLoaded && [words.length > 0 && `${brief(matches.length)} of `, total]);
   describe(shown);
 }
 
@@ -172,6 +173,7 @@ function load() {
     tensors = new Map(names.map((name) => [name, null]));
     overtaking.forEach(apply);
     overtaking = null;
+    hasLoaded = true;
     render();
   });
 }

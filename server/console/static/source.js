@@ -36,7 +36,9 @@ export class Source {
   constructor({ layout, dtype, shape, dims, attrs }, expression, send, signal) {
     this.#expression = expression;
     this.#send = send;
-    this.#columns = shape.length === 2 && Array.isArray(attrs?.columns) ? attrs.columns : null;
+    // Attrs outlive the values that they described.
+    const columns = shape.length === 2 && attrs?.columns;
+    this.#columns = Array.isArray(columns) && columns.length === Number(shape[1]) ? columns : null;
     this.dtype = dtype;
     /** Positions are bigints, since a sparse tensor may be longer than a double can count. */
     this.shape = shape.map(BigInt);
@@ -68,8 +70,10 @@ export class Source {
    * @param {string} lines @param {Arguments} parameters @param {AbortSignal} signal
    */
   run(lines, parameters, signal) {
-    const body = lines.trim().replace(/.*$/, "return $&").replace(/^/gm, "    ");
-    return this.#send(`def look(x):\n${body}\nlook(${this.#expression})`, parameters, signal);
+    const body = lines.trim().split("\n");
+    body.push(`return ${body.pop()}`);
+    const definition = ["def look(x):", ...body].join("\n    ");
+    return this.#send(`${definition}\nlook(${this.#expression})`, parameters, signal);
   }
 
   /**

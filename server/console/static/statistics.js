@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { filled } from "./slot.js";
-import { brief } from "./text.js";
+import { brief, briefBetween } from "./text.js";
 
 /** @import {Source} from "./source.js" */
 /** @typedef {(kind: string) => void} Hunt Goes to the next value of a kind that `check` knows. */
@@ -33,8 +33,8 @@ check(values, "${kind}", limit=1).tolist()[0]`;
 }
 
 /** @param {string} label @param {string | null} value */
-const figure = (label, value) =>
-  h("div.statistic", h("span", label), h("b", { title: value ?? "" }, brief(value)));
+const figure = (label, value, asText = brief) =>
+  h("div.statistic", h("span", label), h("b", { title: value ?? "" }, asText(value)));
 
 /** @param {Source} source @param {Hunt} hunt @param {AbortSignal} signal */
 export function statistics(source, hunt, signal) {
@@ -47,7 +47,9 @@ export function statistics(source, hunt, signal) {
       const content = [h("span", `${label} →`), h("b", brief(summary[count]))];
       return h("button.statistic", { title, onclick: () => hunt(kind) }, content);
     });
-    return [Object.entries({ min, max, mean, std, zeros }).map((pair) => figure(...pair)), counts];
+    const within = briefBetween(min, max);
+    const levels = Object.entries({ min, max, mean }).map((pair) => figure(...pair, within));
+    return [levels, figure("std", std), figure("zeros", zeros), counts];
   });
 }
 

@@ -1,6 +1,6 @@
 // One stored tensor, as it was when the page was opened or at an earlier moment.
 
-import { formats, get, isRefusal, tensorPath } from "./api.js";
+import { formats, get, nullIfMissing, tensorPath } from "./api.js";
 import { onChanges } from "./changes.js";
 import { card, chips, h, table, timeCell } from "./dom.js";
 import { downloader } from "./download.js";
@@ -12,12 +12,13 @@ import { Source, findStored, sendAt } from "./source.js";
 import { byteSize, counted, jsonText, literal, shapeText, typeText } from "./text.js";
 import { viewer } from "./viewer.js";
 
-/** @import {Format, Info} from "./api.js" */
+/** @import {Arguments, Format, Info} from "./api.js" */
 /** @import {Content} from "./dom.js" */
 /** @import {Route} from "./routes.js" */
 /**
  * @typedef {object} Version
  * @property {number} version
+ * @property {number} commit
  * @property {string} time
  * @property {number[]} shape
  * @property {string | null} hash
@@ -57,10 +58,7 @@ function news(shown, signal) {
   const check = () =>
     attempt(async (until) => {
       /** @type {Info | null} */
-      const latest = await get(tensorPath(shown.name, "/info"), {}, until).catch((error) => {
-        if (isRefusal(error, 404)) return null;
-        throw error;
-      });
+      const latest = await get(tensorPath(shown.name, "/info"), {}, until).catch(nullIfMissing);
       if (latest?.commit === shown.commit) return null;
       const what = latest ? `has changed, and is now at version ${latest.version}` : "has gone";
       return h(
@@ -86,16 +84,14 @@ function attributes(attrs) {
   return card("Attributes", pairs.length > 0 ? h("dl.pairs", pairs) : h("p.muted", "None."));
 }
 
-/** @param {Info} info @param {Version} entry */
-function historyRow(
-  { name, chain, version: shown },
-  { version, time, shape, hash, message, author },
-) {
-  const change = link("change", { name, by: "version", from: version - 1, to: version });
+/** @param {Info} info @param {Version} entry @param {"version" | "commit"} by How to link to it. */
+function historyRow({ name, chain, version: shown }, entry, by) {
+  const { version, time, shape, hash, message, author } = entry;
+  const change = link("change", { name, by, from: entry[by] - 1, to: entry[by] });
   return h(
     "tr",
     { ariaCurrent: `${version === shown}` },
-    h("td", h("a", { href: link("tensor", { name, version }) }, `version ${version}`)),
+    h("td", h("a", { href: link("tensor", { name, [by]: entry[by] }) }, `version ${version}`)),
     timeCell(time, author),
     h("td", h("code", shapeText(shape))),
     h("td", { title: hash ?? "" }, h("code.muted", hash?.slice(0, 8))),
@@ -104,15 +100,34 @@ function historyRow(
   );
 }
 
+/**
+ * @param {string} name @param {Arguments} parameters @param {AbortSignal} signal
+ * @returns {Promise<{versions: Version[], next: number | null}>}
+ */
+const historyPage = (name, parameters, signal) =>
+  get(tensorPath(name, "/history"), { ...parameters, limit: HISTORY_PAGE }, signal);
+
+/**
+ * The commits of those `entries` that the name still has. A version's number finds any of these
+ * even across a rename, but no other: a name that was deleted and came back counts from 1 again.
+ * @param {string} name @param {Version[]} entries @param {AbortSignal} signal
+ */
+async function stillNumbered(name, entries, signal) {
+  const before = (entries[0]?.version ?? 0) + 1;
+  const present = await historyPage(name, { before }, signal).catch(nullIfMissing);
+  return new Set(present?.versions.map(({ commit }) => commit));
+}
+
 /** @param {Info} info @param {number} commit @param {AbortSignal} signal */
 function versions(info, commit, signal) {
   const rows = table(["Version", "Time", "Shape", "Hash", "Message", ""]);
   rows.classList.add("history");
   const list = paged(rows, "Older versions", signal, async (before) => {
-    const parameters = { commit, before, limit: HISTORY_PAGE };
-    /** @type {{versions: Version[], next: number | null}} */
-    const page = await get(tensorPath(info.name, "/history"), parameters, signal);
-    return { rows: page.versions.map((entry) => historyRow(info, entry)), next: page.next };
+    const page = await historyPage(info.name, { commit, before }, signal);
+    const numbered = await stillNumbered(info.name, page.versions, signal);
+    const row = (/** @type {Version} */ entry) =>
+      historyRow(info, entry, numbered.has(entry.commit) ? "version" : "commit");
+    return { rows: page.versions.map(row), next: page.next };
   });
   const note = info.chain === "sync" && h("p.muted", "A sync chain keeps only its latest state.");
   return card("History", list, note);

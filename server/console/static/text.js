@@ -63,21 +63,48 @@ export function cellText(value) {
  */
 export function labelText(value, dtype) {
   const text = cellText(value);
-  if (dtype.startsWith("datetime")) return text.replace(/(T00(:00)?)?(:00)?(\.0+)?$/, "");
+  if (dtype.startsWith("datetime")) {
+    return text.replace(/(?<=:\d\d)(:00)?(\.0+)?$/, "").replace(/T00(:00)?$/, "");
+  }
   const unit = /^timedelta64\[(\w+)\]/.exec(dtype)?.[1];
   return unit && value !== null ? `${text} ${unit}` : text;
 }
 
-/**
- * Four significant digits, or all of a modest integer.
- * @param {string | number | bigint | null} value
- */
-export function brief(value) {
+/** @typedef {string | number | bigint | null} Figure */
+
+const USUAL_DIGITS = 4;
+const DIGITS_OF_A_DOUBLE = 15;
+
+/** @param {Figure} value @param {number} digits */
+function rounded(value, digits) {
   if (value === null) return "–";
   const number = Number(value);
   const size = Math.abs(number);
   if (Number.isInteger(number) && size < 1e10) return number.toLocaleString("en");
-  return size >= 1e4 || size < 1e-3 ? number.toExponential(2) : number.toPrecision(4);
+  if (!(size >= 1e-3 && size < 1e10)) return number.toExponential(digits - 2);
+  const kept = Math.max(digits, Math.floor(Math.log10(size)) + 1);
+  const options = { minimumSignificantDigits: kept, maximumSignificantDigits: kept };
+  return number.toLocaleString("en", options);
+}
+
+/**
+ * A few significant digits, or all before the point of a modest number.
+ * @param {Figure} value
+ */
+export const brief = (value) => rounded(value, USUAL_DIGITS);
+
+/**
+ * A `brief` with enough digits to tell apart the values from `low` to `high`.
+ * @param {Figure} low @param {Figure} high
+ * @returns {(value: Figure) => string}
+ */
+export function briefBetween(low, high) {
+  if (low === high) return brief;
+  const [from, to] = [low, high].map(Number);
+  const needed = Math.ceil(Math.log10(Math.max(-from, to) / (to - from))) + 2;
+  const digits = needed > USUAL_DIGITS ? Math.min(needed, DIGITS_OF_A_DOUBLE) : USUAL_DIGITS;
+  // Only the server's own text is exact in more digits.
+  return (value) => (needed > digits && typeof value === "string" ? value : rounded(value, digits));
 }
 
 /** @param {string | number | bigint} count @param {string} one */

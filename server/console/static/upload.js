@@ -49,7 +49,8 @@ function destination(format) {
  * @param {AbortSignal} signal
  * @returns {Promise<Response>}
  */
-function put(url, file, headers, signal) {
+async function put(url, file, headers, signal) {
+  signal.throwIfAborted();
   const request = new XMLHttpRequest();
   request.open("PUT", url);
   for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);

@@ -1,6 +1,7 @@
 """The console shows what is in a tensor."""
 
 import io
+import json
 import re
 
 import numpy as np
@@ -196,3 +197,19 @@ def test_lines_are_numbered_as_they_wrap(page, expect, db):
     expect(page.locator(".editor pre > div")).to_have_count(3)
     expect(page.locator(".editor pre > :nth-child(3) mark")).to_have_text("missing")
     assert page.get_by_label("Program").evaluate("(e) => e.scrollHeight <= e.clientHeight")
+
+
+def test_names_of_columns_that_no_longer_fit_are_not_used(page, expect, db):
+    db.query('save("t", ones((1, 2)), attrs={"columns": ["id", "age", "height"]})').ok()
+    visit(page, db, "tensor", name="t")
+    expect(page.locator("th[scope=col]")).to_have_text(["0", "1"])
+
+
+@pytest.mark.parametrize("unit", ["m", "s", "ns"])
+def test_times_keep_their_minutes_under_any_name(page, expect, db, unit):
+    name = 'when"\u2028'
+    times = ["2020-01-01T10:00", "2020-01-01T10:30", "2020-01-02T00:10", "2020-01-10"]
+    db.put(name, np.array(times, f"datetime64[{unit}]"))
+    db.query(f'save("t", ones(4), dims=[{json.dumps(name)}])').ok()
+    visit(page, db, "tensor", name="t")
+    expect(page.locator("th[scope=row]")).to_have_text(times)

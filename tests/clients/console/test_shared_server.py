@@ -58,6 +58,7 @@ def test_a_prefix_has_tags_a_log_and_differences(page, expect, serve):
     ("before", "after", "differences"),
     [
         ([2**63 - 1, 5, 5], [2**63 - 2, 7, 5], ["-1.0", "2.0", "0.0"]),
+        ([2**62 + 1, -1], np.uint64([2**62 + 2, 2**64 - 1]), ["1.0", repr(2.0**64)]),
         (np.uint8([1, 200]), np.uint8([200, 1]), ["199.0", "-199.0"]),
         ([np.nan, np.inf, 1], [np.nan, np.inf, np.nan], ["0.0", "0.0", "NaN"]),
         ([1, 2], [1, 3, 4], ["0.0", "1.0"]),
@@ -72,6 +73,14 @@ def test_the_change_between_two_versions(page, expect, db, before, after, differ
     page.get_by_role("link", name="changes").click()
     expect(cells(page)).to_have_text(differences)
     settle(page, expect)
+
+
+def test_numbers_that_became_strings_are_not_compared(page, expect, db):
+    db.put("t", [1], chain="block")
+    db.put("t", np.array(["1"]))
+    visit(page, db, "tensor", name="t")
+    page.get_by_role("link", name="changes").click()
+    expect(page.locator(".notice")).to_contain_text("The kind of value changed")
 
 
 def test_a_running_request_is_listed_and_can_be_stopped(page, expect, serve):
@@ -105,6 +114,8 @@ def test_a_named_token_sees_its_own_prefixes(page, expect, serve):
     rights = {"name": "ann", "read": ["team/"], "write": ["team/ann/"]}
     token = db.request("POST", "/v1/tokens", rights).json()["token"]
     page.goto(db.url)
+    expect(page.get_by_label("Token", exact=True)).to_be_visible()
+    expect(page.locator("#count")).to_be_empty()
     give_token(page, token)
     expect(page.locator("#count")).to_have_text("2 tensors")
     for where, parameters in [

@@ -9,11 +9,13 @@ from tests.clients.console.steps import (
     button,
     cells,
     chosen,
+    drop_file,
     give_token,
     run,
     settle,
     statistic,
     visit,
+    wait_for_address,
 )
 from tests.harness import clean_environment, tensor_path, wait_until
 
@@ -151,3 +153,104 @@ def test_a_deleted_tensor_stays_on_its_page(page, expect, db):
     expect(page.locator("#count")).to_have_text("0 tensors")
     button(page, "Next NaN").click()
     expect(chosen(page)).to_have_text("NaN")
+
+
+def test_only_the_user_clears_the_dry_run_box(page, expect, db):
+    visit(page, db, "query", program="1")
+    wait_for_address(page, "dry=no")
+    page.get_by_role("link", name="Query").click()
+    wait_for_address(page, "dry=no")
+    page.get_by_label("Program").fill("2")
+    page.get_by_label("Dry run").check()
+    page.go_back()
+    expect(page.get_by_label("Program")).to_have_value("1")
+    expect(page.get_by_label("Dry run")).to_be_checked()
+
+
+def test_keys_that_are_meant_for_something_else_leave_the_program_alone(page, expect, db):
+    db.put("n", [0])
+    visit(page, db, "query", program="n += 1")
+    expect(page.get_by_label("Program")).to_be_focused()
+    page.get_by_role("navigation").get_by_role("link").press("Control+Enter")
+    page.get_by_label("Find a tensor").fill("nothing")
+    page.get_by_label("Find a tensor").press("Control+Enter")
+    drop_file(page, "t.csv", b"1\n")
+    page.get_by_label("Keep every version").press("Control+Enter")
+    page.keyboard.press("Escape")
+    expect(page.locator(".run [role=status]")).to_be_empty()
+    assert db.get("n").tolist() == [0]
+
+    visit(page, db, "query", program="n + 5")
+    expect(page.get_by_label("Program")).to_have_value("n + 5")
+    page.get_by_label("Program").press("Control+Enter")
+    expect(cells(page)).to_have_text(["5"])
+    page.keyboard.press("Escape")
+    page.keyboard.press("q")
+    expect(page.get_by_label("Program")).to_be_focused()
+    expect(cells(page)).to_have_text(["5"])
+
+
+def test_a_run_that_is_sent_again_commits_once(page, expect, db):
+    def lose_the_first_reply(route):
+        if route.request.post_data == "n += 1":
+            route.fetch()
+        route.continue_()
+
+    db.put("n", [0])
+    page.route("**/v1/query?*", lose_the_first_reply)
+    visit(page, db, "query")
+    run(page, "n += 1")
+    expect(page.locator(".run")).to_contain_text("Committed")
+    assert db.get("n").tolist() == [1]
+
+
+def test_a_run_without_a_reply_may_have_written(page, expect, db):
+    visit(page, db, "query")
+    expect(page.locator("#count")).to_have_text("0 tensors")
+    page.route("**/v1/query?*", lambda route: route.fulfill(status=504))
+    run(page, 'save("n", [1])')
+    expect(page.get_by_role("main").get_by_role("alert")).to_contain_text("may have run")
+
+
+def test_history_links_to_its_own_tensor_after_the_name_was_used_again(page, expect, db):
+    db.put("w", [1], chain="block")
+    db.put("w", [4])
+    db.request("PUT", "/v1/tags/old").ok()
+    db.request("DELETE", tensor_path("w"), keep_history=True).ok()
+    db.put("w", [70], chain="block")
+    db.put("w", [90])
+    for link, value in [("version 1", "1"), ("changes", "3.0")]:
+        visit(page, db, "tensor", name="w", tag="old")
+        expect(cells(page)).to_have_text(["4"])
+        page.get_by_role("link", name=link).click()
+        expect(cells(page)).to_have_text([value])
+
+
+def test_history_links_reach_back_across_a_rename(page, expect, db):
+    db.put("w", [70])
+    db.put("next", [1], chain="block")
+    db.put("next", [4])
+    db.query('drop("w"); rename("next", "w")').ok()
+    db.request("PUT", "/v1/tags/new").ok()
+    visit(page, db, "tensor", name="w", tag="new")
+    page.get_by_role("link", name="version 1").click()
+    expect(cells(page)).to_have_text(["1"])
+
+
+@pytest.mark.parametrize(
+    ("values", "low", "high"),
+    [
+        ([0.5, 101325.25], "0.5000", "101,325"),
+        ([101325.125, 101325.875], "101,325.13", "101,325.88"),
+        ([-1.0002, -1.0001], "-1.000200", "-1.000100"),
+        ([2**62 + 1, 2**62 + 3], str(2**62 + 1), str(2**62 + 3)),
+        ([-1.7e308, 1.7e308], "-1.70e+308", "1.70e+308"),
+    ],
+)
+def test_the_ends_of_a_range_can_be_told_apart(page, expect, db, values, low, high):
+    db.put("t", np.array(values))
+    visit(page, db, "tensor", name="t")
+    expect(statistic(page, "min")).to_have_text(low)
+    expect(statistic(page, "max")).to_have_text(high)
+    expect(page.locator(".histogram .caption span")).to_have_text([low, high])
+    settle(page, expect)
