@@ -39,9 +39,16 @@ bool is_local_host(std::string_view host) {
     return host.starts_with("127.") && inet_pton(AF_INET, std::string(host).c_str(), &address) == 1;
 }
 
+/// The browser's own word, which no page can change. It is sent only over TLS or to localhost.
+bool is_from_other_origin(const http::Exchange& exchange) {
+    const auto site = exchange.header("Sec-Fetch-Site");
+    return site == "cross-site" || site == "same-site";
+}
+
 /// The scheme is left out, since a proxy in front may have removed TLS. It may have removed the
-/// port from `Host` too, and then the browser's own word decides, which no page can change.
+/// port from `Host` too, and then only the browser can tell our pages from those on other ports.
 bool is_own_origin(std::string_view origin, const http::Exchange& exchange) {
+    if (is_from_other_origin(exchange)) return false;
     const std::size_t scheme = origin.find("://");
     if (scheme == std::string_view::npos) return false;
     origin.remove_prefix(scheme + 3);
@@ -53,9 +60,7 @@ bool is_own_origin(std::string_view origin, const http::Exchange& exchange) {
 
 /// A browser sends no `Origin` when a page embeds an image or a script, but it does say this.
 bool is_embedded_elsewhere(const http::Exchange& exchange) {
-    const auto site = exchange.header("Sec-Fetch-Site");
-    return (site == "cross-site" || site == "same-site") &&
-           exchange.header("Sec-Fetch-Dest") != "document";
+    return is_from_other_origin(exchange) && exchange.header("Sec-Fetch-Dest") != "document";
 }
 
 /// Empty if the request has none.

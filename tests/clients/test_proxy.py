@@ -84,6 +84,8 @@ def test_a_decoded_slash_is_refused_for_any_client_if_the_proxy_tells(db, tmp_pa
         ("http://localhost:8080", "same-origin", 200),
         ("http://localhost:8080", "same-site", 403),
         ("http://localhost:8080", "", 403),
+        ("http://localhost", "same-origin", 200),
+        ("http://localhost", "same-site", 403),  # A page on port 80 calls a proxy on another.
         ("http://rebound.example:8080", "same-origin", 403),
     ],
 )
