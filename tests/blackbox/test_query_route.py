@@ -48,10 +48,11 @@ def test_multipart_may_have_a_preamble_and_arrive_in_any_pieces(db):
         (part("x", "1") + "--b--", "'query'"),
         (part("query", "1"), "closing boundary"),
         (part("query", "x") + part("x", "1") * 2 + "--b--", "twice"),
+        (part("query", "x") + part("x", "1") + part("params.x", "1") + "--b--", "twice"),
         ("--b\r\n\r\n1\r\n--b--", "no name"),
         ("--b\r\n" + "x" * 100_000, "header line"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_broken_multipart(db, body, words):
     db.request("POST", "/v1/query", body, headers=MULTIPART).fails("bad_request", words)

@@ -24,3 +24,7 @@ def test_a_stored_program_takes_them_too(cli):
     cli("program", "put", "scale", "-", stdin="def main(x, k):\n    return x.sum() * k")
     assert cli("program", "call", "scale", "-p", "x=@-", "-p", "k=2", stdin="[1, 2]").out == "6\n"
     cli("program", "rm", "scale")
+
+
+def test_a_parameter_may_be_named_query(cli):
+    assert cli("query", "query @ query", "-p", "query=[1, 2]").out == "5\n"

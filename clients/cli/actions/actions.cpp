@@ -115,6 +115,9 @@ void run_query(HttpClient& server, const CommandLine& arguments) {
         is_inline ? *arguments.program : InputFile(arguments.input.value_or("-")).read_all();
     HttpRequest request = query_request(program, arguments.parameters);
     request.form = form_of(arguments.bindings);
+    for (FormField& field : request.form) {
+        if (field.name == "query") field.name = "params.query";
+    }
     if (!request.form.empty()) request.form.push_back({"query", program});
     const bool prints_plan = request.parameters.contains("explain") &&
                              !request.parameters.contains("format") && arguments.output == "-";

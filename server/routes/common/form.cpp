@@ -1,5 +1,6 @@
 #include "server/routes/common/form.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -52,11 +53,15 @@ Form read_form(Request& request, FormKind kind, ParameterMemory& memory) {
     MultipartReader reader(request.body(), content_type_of(request));
     Form form;
     bool has_program = false;
-    while (const auto part = reader.next_part()) {
+    while (auto part = reader.next_part()) {
         const bool is_program = kind == FormKind::query && part->name == "query";
-        bool is_repeated = is_program && has_program;
-        for (const auto& [name, value] : form.parameters)
-            is_repeated = is_repeated || name == part->name;
+        // This spelling lets a parameter be named `query`.
+        constexpr std::string_view prefix = "params.";
+        if (kind == FormKind::query && part->name.starts_with(prefix))
+            part->name.erase(0, prefix.size());
+        const auto is_namesake = [&](const auto& given) { return given.first == part->name; };
+        const bool is_repeated =
+            is_program ? has_program : std::ranges::any_of(form.parameters, is_namesake);
         if (is_repeated) fail(ErrorCode::bad_request, "the part '{}' is given twice", part->name);
         if (form.parameters.size() >= max_parts) {
             fail(ErrorCode::too_large, "a multipart body may have {} parts at most", max_parts);
