@@ -12,6 +12,9 @@ function toJson(value: unknown): string {
   if (typeof value === "number" && Number.isInteger(value) && !Number.isSafeInteger(value)) {
     return value.toExponential();
   }
+  if (typeof value === "bigint" && (value < -(2n ** 63n) || value >= 2n ** 64n)) {
+    throw new RangeError(`${value} does not fit in 64 bits; send it as a number to round it`);
+  }
   if (typeof value === "number" || typeof value === "bigint") return String(value);
   if (value === null || typeof value === "boolean" || typeof value === "string") {
     return JSON.stringify(value);
@@ -34,18 +37,19 @@ export function tensorBody(values: Input): Blob {
 }
 
 /** A form, if any of the values needs one. */
-function formOf(values: Arguments): FormData | undefined {
+function formOf(values: Arguments, prefix = ""): FormData | undefined {
   if (!Object.values(values).some(asTensor)) return undefined;
   const form = new FormData();
   for (const [name, value] of Object.entries(values)) {
     const tensor = asTensor(value);
-    form.append(name, tensor ? packTensor(tensor) : toJson(value));
+    form.append(prefix + name, tensor ? packTensor(tensor) : toJson(value));
   }
   return form;
 }
 
 export function queryBody(query: string, params: Arguments): Blob | FormData {
-  const form = formOf(params);
+  // The prefix lets a parameter be named `query`.
+  const form = formOf(params, "params.");
   // As a field, the program would have its line ends rewritten.
   form?.append("query", new Blob([query]));
   return form ?? jsonBody({ query, params });

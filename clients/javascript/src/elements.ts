@@ -32,8 +32,8 @@ function arrayTypeOf(dtype: string): ArrayType {
 
 /** Unlike `instanceof`, this knows the arrays of other frames and of test runners. */
 function kindOf(array: ArrayBufferView): string {
-  const kind = (array as TypedArray)[Symbol.toStringTag] as string;
-  return kind === "Uint8ClampedArray" ? "Uint8Array" : kind;
+  const kind = (array as TypedArray)[Symbol.toStringTag] as string | undefined;
+  return kind === "Uint8ClampedArray" ? "Uint8Array" : (kind ?? "plain array");
 }
 
 const isHalf = (dtype: DType) => dtype === "float16" || dtype === "bfloat16";
@@ -74,7 +74,7 @@ export function fromWire(array: TypedArray, dtype: DType, width = 0): Elements[D
 export function toWire(array: TypedArray, dtype: DType): TypedArray {
   const expected = arrayTypeOf(dtype).name;
   if (kindOf(array) !== expected) {
-    throw new TypeError(`the data of ${dtype} is a ${expected}, not a ${kindOf(array)}`);
+    throw new TypeError(`elements of ${dtype} come in a ${expected}, not a ${kindOf(array)}`);
   }
   return isHalf(dtype) ? narrow(array as Float32Array, dtype) : array;
 }

@@ -34,6 +34,8 @@ export function packTensor(tensor: Tensor): Blob {
     }
     outline.nnz = count;
     arrays.unshift(toWire(tensor.coords, "int64"));
+  } else if ("coords" in tensor) {
+    throw new TypeError('a tensor with coords needs layout: "sparse"');
   } else if (count !== sizeOf(shape)) {
     throw new RangeError(`${count} elements do not fit the shape [${shape.join(", ")}]`);
   }

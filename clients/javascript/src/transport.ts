@@ -7,6 +7,13 @@ import {
   ReplyLostError,
   ServerError,
 } from "./errors.js";
+import {
+  isTransient,
+  leavesDoubt,
+  networkFault,
+  neverLeft,
+  ranOutOfPatience,
+} from "./failures.js";
 
 export interface ConnectOptions {
   token?: string;
@@ -16,7 +23,10 @@ export interface ConnectOptions {
   onWarning?: (message: string) => void;
 }
 
-export type UrlParameters = Record<string, string | number | boolean | Date | number[] | undefined>;
+export type UrlParameters = Record<
+  string,
+  string | number | boolean | Date | number[] | null | undefined
+>;
 
 export interface Request {
   method: "GET" | "PUT" | "POST" | "DELETE";
@@ -27,9 +37,6 @@ export interface Request {
   runsProgram?: boolean;
   signal?: AbortSignal | undefined;
 }
-
-/** Refusals that may come before the server has looked for an earlier copy of a write. */
-const BEFORE_THE_KEY = ["unauthorized", "forbidden", "cancelled", "timeout", "proxy"];
 
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
@@ -47,7 +54,12 @@ export class Transport {
     if (!/^https?:$/.test(address.protocol)) {
       throw new TypeError(`the URL must start with http:// or https://, unlike ${url}`);
     }
-    this.url = address.href.replace(/\/+$/, "");
+    if (address.username || address.password) {
+      throw new TypeError("the URL cannot hold a user or a password; give `token` as an option");
+    }
+    if (!(retries >= 0)) throw new RangeError(`retries is a count from 0 up, not ${retries}`);
+    // A page's own address may have a query or a fragment, which would swallow every path.
+    this.url = address.origin + address.pathname.replace(/\/+$/, "");
     if (token && !/^[ -~]+$/.test(token.trim()))
       throw new TypeError("a token is one line of ASCII");
     this.#headers = token ? { Authorization: `Bearer ${token.trim()}` } : {};
@@ -69,16 +81,18 @@ export class Transport {
       try {
         if (doubt && !(await this.#askAboutKeys(request.signal))) break;
         response = await this.#fetch(request, headers);
+        await this.#check(response);
         return await read(response);
       } catch (error) {
         request.signal?.throwIfAborted();
-        if (doubt && error instanceof ServerError && BEFORE_THE_KEY.includes(error.code)) break;
-        const isBusy = error instanceof ServerError && error.code === "busy";
-        if (!isBusy && !(error instanceof ConnectionError)) throw error;
+        if (!isTransient(error)) {
+          if (doubt && leavesDoubt(error, response)) break;
+          throw error;
+        }
         // A reply that only reads would most likely halt at the same place again.
-        if (response && !hasWritten(request, response)) throw error;
-        if (mayWrite && error instanceof ConnectionError && !wasRefused(error)) doubt = error;
-        if (attempt >= this.#retries) {
+        if (response?.ok && !hasWritten(request, response)) throw error;
+        if (mayWrite && error instanceof ConnectionError && !neverLeft(error)) doubt = error;
+        if (attempt >= this.#retries || ranOutOfPatience(error)) {
           if (doubt) break;
           throw error;
         }
@@ -93,7 +107,9 @@ export class Transport {
   async #askAboutKeys(signal: AbortSignal | undefined): Promise<boolean> {
     if (this.#honoursKeys === undefined) {
       const request = { method: "GET", path: "/health", parameters: {}, signal } as const;
-      await (await this.#fetch(request, this.#headers)).body?.cancel();
+      const response = await this.#fetch(request, this.#headers);
+      await this.#check(response);
+      await response.body?.cancel();
     }
     return this.#honoursKeys === true;
   }
@@ -104,20 +120,30 @@ export class Transport {
     // A redirect could turn a write into a GET, which would seem to succeed.
     const response = await fetch(url, { method, headers, body, signal, redirect: "error" }).catch(
       (cause: unknown) => {
-        throw new ConnectionError(`no reply came from ${this.url}`, { cause });
+        const reason = networkFault(cause)?.message;
+        const message = `no reply came from ${this.url}${reason ? ` (${reason})` : ""}`;
+        throw new ConnectionError(message, { cause });
       },
     );
-    const refusal = response.ok ? undefined : await refusalIn(response);
-    this.#honoursKeys = response.headers.has("Eindb-Idempotency");
-    if (refusal?.code === "commit_unknown") throw new CommitUnknownError(refusal.message);
-    if (refusal) throw new ServerError(response.status, refusal);
+    // A failure without the header may be a proxy's, so it says nothing about the server.
+    const honoursKeys = response.headers.has("Eindb-Idempotency");
+    if (honoursKeys || response.ok) this.#honoursKeys = honoursKeys;
+    return response;
+  }
+
+  /** Throws unless the response has a reply to read, and passes its warnings on. */
+  async #check(response: Response): Promise<void> {
+    if (!response.ok) {
+      const refusal = await refusalIn(response);
+      if (refusal.code === "commit_unknown") throw new CommitUnknownError(refusal.message);
+      throw new ServerError(response.status, refusal);
+    }
     if (response.headers.get("Eindb-Replayed") === "status") {
       throw new ReplyLostError(Number(response.headers.get("Eindb-Commit")));
     }
     for (const warning of response.headers.get("Eindb-Warning")?.split(",") ?? []) {
       this.#onWarning(decodeURIComponent(warning.trim()));
     }
-    return response;
   }
 }
 
@@ -135,12 +161,6 @@ function hasWritten(request: Request, response: Response): boolean {
   return request.runsProgram ? response.headers.has("Eindb-Commit") : request.method !== "GET";
 }
 
-/** Whether the request never left, which Node tells and browsers do not. */
-function wasRefused(error: ConnectionError): boolean {
-  const failure = error.cause as { cause?: { code?: string } } | undefined;
-  return failure?.cause?.code === "ECONNREFUSED";
-}
-
 /** A proxy's own 5xx does not tell what became of the request, so it counts as a lost reply. */
 async function refusalIn(response: Response): Promise<Refusal> {
   const body = await readJson<{ error?: Refusal } | null>(response).catch(() => null);
@@ -152,7 +172,7 @@ async function refusalIn(response: Response): Promise<Refusal> {
 
 function queryString(parameters: UrlParameters): string {
   const items = Object.entries(parameters).flatMap(([name, value]) => {
-    if (value === undefined) return [];
+    if (value === undefined || value === null) return [];
     const text = value instanceof Date ? value.toISOString() : String(value);
     return [[name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`), text]];
   });

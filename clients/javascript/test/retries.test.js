@@ -33,8 +33,9 @@ const cut = (response, reply, body) =>
   response
     .writeHead(reply.statusCode, reply.headers)
     .write(body.subarray(0, -1), () => drop(response));
-const busy = (response) =>
-  response.writeHead(503).end(JSON.stringify({ error: { code: "busy", message: "later" } }));
+const refusal = (status, code, headers) => (response) =>
+  response.writeHead(status, headers).end(JSON.stringify({ error: { code, message: code } }));
+const busy = refusal(503, "busy");
 
 for (const fault of [drop, gateway, cut]) {
   test(`an append lands once despite "${fault.name}"`, async (context) => {
@@ -64,6 +65,38 @@ test("a write is not repeated to a server that does not honour keys", async (con
   const db = await behindProxy(context, [drop], { hidesKeys: true });
   await assert.rejects(db.append("unsafe", [[1]]), CommitUnknownError);
   assert.deepEqual((await direct.info("unsafe")).shape, [1, 1]);
+});
+
+test("a refusal settles a doubt only if it is the first copy's", async (context) => {
+  const kept = refusal(504, "timeout", { "Eindb-Replayed": "reply" });
+  const db = await behindProxy(context, [pass, drop, refusal(504, "timeout"), drop, kept]);
+  await db.list("none/");
+  await assert.rejects(db.query("1"), CommitUnknownError);
+  await assert.rejects(db.query("1"), { name: "ServerError", code: "timeout" });
+});
+
+test("a proxy's own refusal does not end later retries", async (context) => {
+  const db = await behindProxy(context, [(response) => response.writeHead(429).end(), drop]);
+  await assert.rejects(db.list("none/"), { code: "proxy", status: 429 });
+  assert.equal((await db.append("limited", [[1]])).start, 0);
+});
+
+/** Makes every `fetch` fail as Node's does. */
+const failWith = (context, fault) =>
+  context.mock.method(globalThis, "fetch", async () => {
+    throw new TypeError("fetch failed", { cause: fault });
+  });
+
+test("a program that outlasts Node's patience is not run again", async (context) => {
+  const { mock } = failWith(context, { code: "UND_ERR_HEADERS_TIMEOUT" });
+  await assert.rejects(connect(direct.url).query("1"), CommitUnknownError);
+  assert.equal(mock.callCount(), 1);
+});
+
+test("a write to a host without an address has not landed", async (context) => {
+  failWith(context, { message: "getaddrinfo ENOTFOUND", syscall: "getaddrinfo" });
+  const put = connect(direct.url, { retries: 0 }).put("x", [1]);
+  await assert.rejects(put, { name: "ConnectionError", message: /ENOTFOUND/ });
 });
 
 test("reads are tried again, a bounded number of times", async (context) => {

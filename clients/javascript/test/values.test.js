@@ -53,6 +53,17 @@ test("parameters are values, alone or beside tensors", async () => {
   assert.deepEqual(await db.query(program, { ...params, x: floats(1) }), Object.values(params));
 });
 
+test("a parameter may be named query", async () => {
+  assert.equal(await db.query("query @ query", { query: floats(1, 2) }), 5);
+  assert.equal(await db.query("query", { query: "a word", x: floats(1) }), "a word");
+});
+
+test("an option that is null is left out, and so are a URL's query and fragment", async () => {
+  await connect(`${db.url}/?page=2#top`).put("optional", [1], { chain: null });
+  assert.deepEqual((await db.get("optional", { tag: null })).shape, [1]);
+  assert.throws(() => connect("http://ann:secret@127.0.0.1"), /give `token`/);
+});
+
 test("append says where the rows went, and get takes a slice and a version", async () => {
   await db.put(
     "rows/é ?",
@@ -78,6 +89,10 @@ test("what does not fit is refused before it is sent", async () => {
   await refused({ dtype: "int32", shape: [1], data: floats(1) }, /Int32Array, not a Float32Array/);
   await refused({ dtype: "float16", shape: [1], data: floats(65520) }, /too large for float16/);
   await refused({ data: floats(1) }, /needs a dtype and a shape/);
+  const entries = { dtype: "float32", shape: [2], data: floats(1, 2) };
+  await refused({ ...entries, coords: BigInt64Array.of(1n, 0n) }, /needs layout: "sparse"/);
+  await refused({ ...entries, layout: "sparse", coords: [1, 0] }, /not a plain array/);
+  await refused([2n ** 64n], /does not fit in 64 bits/);
   await refused([floats(1)], /cannot be inside a list/);
   await refused([1, undefined], /Undefined cannot be sent/);
   await refused(new Date(), /Date cannot be sent/);
@@ -105,11 +120,7 @@ test("warnings are passed on", async () => {
 });
 
 test("a signal ends a query", async () => {
-  const endless = db.query(
-    "while True: pass",
-    {},
-    { signal: AbortSignal.timeout(50) },
-  );
+  const endless = db.query("while True: pass", {}, { signal: AbortSignal.timeout(50) });
   await assert.rejects(endless, { name: "TimeoutError" });
 });
 
