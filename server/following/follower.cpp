@@ -8,6 +8,7 @@
 #include <cctype>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "core/base/error.h"
@@ -128,18 +129,18 @@ void Follower::check_leader() const {
 void Follower::run(const std::stop_token& stop) {
     HttpClient client(stop);
     std::chrono::milliseconds retry_pause = first_retry_pause;
-    std::optional<ErrorCode> last_failure;
+    std::set<ErrorCode> logged_failures;
     while (!stop.stop_requested()) {
         Clock::time_point next = Clock::now();
         try {
             if (!take_stream(client)) next += gathering_time;
-            if (std::exchange(last_failure, std::nullopt)) log::info("following again");
+            if (!std::exchange(logged_failures, {}).empty()) log::info("following again");
             retry_pause = first_retry_pause;
         } catch (const std::exception& error) {
             // A lasting failure is logged once, though each attempt may word it differently.
             const auto* known = dynamic_cast<const Error*>(&error);
             const ErrorCode code = known != nullptr ? known->code() : ErrorCode::internal;
-            if (std::exchange(last_failure, code) != code && !stop.stop_requested())
+            if (logged_failures.insert(code).second && !stop.stop_requested())
                 log::error(fmt::format("cannot follow {}: {}", leader_.url, error.what()));
             next = Clock::now() + retry_pause;
             retry_pause = std::min(2 * retry_pause, longest_retry_pause);
