@@ -14,7 +14,7 @@ PAGE = ROOT / "docs" / "reference.md"
 INTRODUCTION = """\
 <!-- Generated from the registry by `python -m tests.reference`; edit the registry instead. -->
 
-# Operations
+# Function reference
 
 Each operation on a tensor can be written `f(x, ...)` or `x.f(...)`, and with NumPy's prefixes:
 `np.`, `np.linalg.` or `np.random.`. Those shown as `x.name` need no parentheses. `grad` passes

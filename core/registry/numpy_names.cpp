@@ -12,7 +12,7 @@ struct Lacking {
     std::string_view names;
 };
 
-// A test compares these with the NumPy that it runs with, and with the table in docs/numpy.md.
+// A test compares these with the NumPy that it runs with, and with docs/numpy-coverage.md.
 constexpr auto lacking = std::to_array<Lacking>({
     {"programs read and write no files or bytes; use the formats of the HTTP API",
      " from_dlpack frombuffer fromfile fromregex fromstring genfromtxt loadtxt memmap savetxt "

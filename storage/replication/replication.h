@@ -1,7 +1,7 @@
 #pragma once
 
-// The stream of changes, which keeps followers and archives up to date. docs/stream.md gives its
-// bytes.
+// The stream of changes, which keeps followers and archives up to date.
+// docs/change-stream.md gives its bytes.
 
 #include <cstddef>
 #include <cstdint>

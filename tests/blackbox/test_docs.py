@@ -24,7 +24,8 @@ RUNNABLE_PAGES = [
     "inspection.md",
     "labels.md",
     "language.md",
-    "requests.md",
+    "retries.md",
+    "running-requests.md",
     "sparse.md",
     "versions.md",
 ]

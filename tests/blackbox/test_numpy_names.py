@@ -135,7 +135,7 @@ def lacking_names(db):
 
 
 def test_the_docs_count_what_there_is_and_give_the_servers_reasons_for_the_rest(db):
-    page = (ROOT / "docs" / "numpy.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "numpy-coverage.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `(.*)` \| (.*) \|$", page, re.MULTILINE)
     listed = {name: reason for names, reason in rows for name in names.split()}
     lacking = lacking_names(db)

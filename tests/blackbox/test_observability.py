@@ -84,7 +84,7 @@ def test_the_manual_names_every_route_and_parameter(api):
 
 
 def test_the_manual_names_every_flag_and_metric(db):
-    manual = (ROOT / "docs" / "operations.md").read_text()
+    manual = (ROOT / "docs" / "server.md").read_text()
     usage = subprocess.check_output([BINARY, "serve", "--help"], text=True)
     flags = set(re.findall(r"--[a-z-]+", usage)) - {"--help"}
     metrics = re.findall(r"# TYPE eindb_(\w+)", db.request("GET", "/metrics").text)
