@@ -1,6 +1,6 @@
 #pragma once
 
-// The names and bytes of an archive's objects, which docs/archive.md describes.
+// The names and bytes of an archive's objects, which docs/archive-format.md describes.
 
 #include <cstdint>
 #include <optional>

@@ -36,6 +36,19 @@ def test_shell_examples(page, serve, tmp_path):
     check_shell_examples(DOCS / page, serve(), tmp_path)
 
 
+def check_python_example(page, server, folder):
+    script = "".join(code_blocks(DOCS / page, "python"))
+    with_client = ["env", f"PYTHONPATH={ROOT / 'clients/python/src'}", sys.executable, "-c"]
+    output = run_script(with_client, script, server, folder)
+    assert script and output.splitlines() == re.findall(r"^# → (.*)$", script, re.MULTILINE)
+
+
+def test_the_tour(serve, tmp_path):
+    server = serve()
+    check_shell_examples(DOCS / "tour.md", server, tmp_path)
+    check_python_example("tour.md", server, tmp_path)
+
+
 def test_javascript_example(db, tmp_path):
     (script,) = code_blocks(DOCS / "examples.md", "js")
     shown = re.findall(r"^// → (.*)$", script, re.MULTILINE)
@@ -68,13 +81,44 @@ def test_the_sentence_embeddings_are_pytorchs(serve, tmp_path, monkeypatch):
 
 
 @pytest.mark.full
-def test_the_state_dict_example(serve, tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "clients/python/src"))
-    (script,) = code_blocks(DOCS / "versions.md", "python")
-    output = run_script([sys.executable, "-c"], script, serve(), tmp_path)
-    assert output.splitlines() == re.findall(r"^# → (.*)$", script, re.MULTILINE)
+@pytest.mark.parametrize("page", ["versions.md", "zarr.md"])
+def test_python_examples(page, serve, tmp_path):
+    check_python_example(page, serve(), tmp_path)
 
 
 def test_the_reference_is_current(db):
     page = reference.PAGE.read_text(encoding="utf-8")
     assert page == reference.render(db), "run: python -m tests.reference"
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```$", "", page.read_text(encoding="utf-8"), flags=re.S | re.M)
+
+
+def links(page):
+    """The relative links of a page, as pairs of a file and an anchor."""
+    for target in re.findall(r"\]\(([^)\s:]+)\)", re.sub(r"`[^`\n]*`", "", prose(page))):
+        path, _, anchor = target.partition("#")
+        yield (page.parent / (path or page.name)).resolve(), anchor
+
+
+def anchors(page):
+    """Those that GitHub gives to the headings."""
+    headings = re.findall(r"^#+ (.*)$", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_resolves():
+    broken = [
+        f"{page.name}: {file.name}#{anchor}"
+        for page in [ROOT / "README.md", *DOCS.glob("*.md")]
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert broken == []
+
+
+def test_the_contents_list_every_page():
+    contents = (DOCS / "README.md").resolve()
+    listed = {file for file, _ in links(contents)}
+    assert {page.resolve() for page in DOCS.glob("*.md")} - listed == {contents}
