@@ -14,19 +14,26 @@ from tests.harness import ROOT
 DOCS = ROOT / "docs"
 
 RUNNABLE_PAGES = [
+    "arithmetic.md",
     "cli.md",
+    "csv.md",
     "../README.md",
     "dates-and-strings.md",
     "durability.md",
     "examples.md",
     "forks.md",
+    "formats.md",
     "http.md",
     "inspection.md",
     "labels.md",
     "language.md",
+    "linear-algebra.md",
+    "numpy-coverage.md",
     "retries.md",
     "running-requests.md",
     "sparse.md",
+    "tiles-and-compression.md",
+    "transactions.md",
     "versions.md",
 ]
 

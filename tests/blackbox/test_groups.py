@@ -69,7 +69,7 @@ def test_groups_have_the_same_bits_when_their_states_do_not_fit(db, serve):
 
 
 def test_the_example_in_the_docs(db):
-    (program,) = code_blocks(ROOT / "docs" / "linear-algebra-and-groups.md", "python")
+    (program,) = code_blocks(ROOT / "docs" / "groups-and-windows.md", "python")
     db.query(program).ok()
 
 
