@@ -161,9 +161,7 @@ def read_npy(response: Response, on_size: Callable[[int], None] | None = None) -
     shape, _, dtype = read_header(source)
     if on_size is not None:
         on_size(math.prod(shape) * dtype.itemsize)
-    array = np.empty(shape, dtype)
-    response.fill(_bytes_of(array))
-    return array
+    return receive(response, shape, dtype.str)
 
 
 def receive(response: Response, shape: Sequence[int], dtype: str) -> Array:

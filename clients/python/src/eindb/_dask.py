@@ -6,7 +6,6 @@ import bisect
 import itertools
 import math
 import uuid
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,11 +19,12 @@ from eindb import errors
 from eindb._arrays import Array, Values
 from eindb._blocks import Region, block_shape
 from eindb._dtypes import STRING_BYTES, dtype_name, numpy_dtype
-from eindb._expression import Expression, index_text, program_of, spell_call
+from eindb._expression import Expression, execute, index_text, spell_call
 from eindb._names import tensor_path
 from eindb._program import Program
 from eindb._progress import Progress
 from eindb._session import Session, Snapshot
+from eindb._warnings import warn
 
 _dask_array: Any = dask.array  # Its annotations do not allow for array-like objects.
 
@@ -102,8 +102,7 @@ def _caught_up(session: Session, urls: Sequence[str], commit: int) -> list[Sessi
             reason = f"its history is not that of {session.url}"
         except (errors.UnreachableError, errors.QueryTimeoutError) as error:
             reason = str(error)
-        message = f"the follower {url} is left out: {reason}"
-        warnings.warn(message, errors.ServerWarning, stacklevel=4)
+        warn(errors.ServerWarning(f"the follower {url} is left out: {reason}"))
     return followers
 
 
@@ -156,7 +155,7 @@ def from_dask(
     dtype = "string" if array.dtype == object else dtype_name(array.dtype)
     zeros = Expression(spell_call(constructors[layout], [array.shape, dtype], {}))
     with session.joined_transaction(message) as txn:
-        session.evaluate(program_of(spell_call("save", [name, zeros], settings)), writes=True)
+        execute(session, spell_call("save", [name, zeros], settings))
         _dask_array.store(array, _Target(session, txn, name), lock=False)
 
 

@@ -6,16 +6,15 @@ import textwrap
 from collections.abc import Iterator, Mapping, MutableMapping
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
-from eindb import _converters, _files, errors
+from eindb import errors
 from eindb._dtypes import dtype_name
-from eindb._expression import Part, identifier, program_of, session_of, spell, spell_call
-from eindb._files import FilePath
+from eindb._expression import Part, execute, identifier, program_of, session_of, spell, spell_call
+from eindb._files import Files
 from eindb._forks import Forks
-from eindb._http import DEFAULT_RETRIES, Request
+from eindb._http import DEFAULT_RETRIES
 from eindb._libraries import is_from
 from eindb._many import Many
 from eindb._names import tensor_path
@@ -23,14 +22,11 @@ from eindb._past import past_of
 from eindb._session import Session, Snapshot
 from eindb._sharing import Sharing
 from eindb._stored import StoredTensor, Version
-from eindb._storing import Chunks, body_of, saving, settings_of
+from eindb._storing import Chunks, body_of, is_on, saving, settings_of
 from eindb._tensor import Tensor
 from eindb._versions import Versions
 from eindb._waiting import RunningRequest
 from eindb._warnings import warn
-
-if TYPE_CHECKING:
-    import xarray
 
 _NOTHING: Any = object()
 
@@ -54,7 +50,7 @@ def connect(
     return Database(Session.latest)
 
 
-class Database(Forks, Many, Sharing, Versions, MutableMapping[str, Any]):
+class Database(Files, Forks, Many, Sharing, Versions, MutableMapping[str, Any]):
     """Maps names to `StoredTensor`s; assigning is `put`. Threads may share it."""
 
     def __init__(self, session: Session) -> None:
@@ -134,8 +130,7 @@ class Database(Forks, Many, Sharing, Versions, MutableMapping[str, Any]):
 
     def names(self, prefix: str = "") -> list[str]:
         """The names that start with `prefix`, in order."""
-        listing = self._session.pages("/v1/tensors", "tensors", "after", prefix=prefix or None)
-        return [info["name"] for info in listing]
+        return [info["name"] for info in self._session.infos(prefix)]
 
     def load(
         self,
@@ -188,8 +183,8 @@ class Database(Forks, Many, Sharing, Versions, MutableMapping[str, Any]):
         has_labels = is_from("xarray", "DataArray", value) and bool(value.coords or value.attrs)
         if is_from("xarray", "DataArray", value) and isinstance(value.data, Tensor):
             value = value.data
-        if isinstance(value, Tensor) and (value._session or self._session).url == self.url:
-            self._run(saving(name, value, dtype, layout, settings), message)
+        if is_on(self._session, value):
+            execute(self._session, saving(name, value, dtype, layout, settings), message)
         else:
             with body_of(value) as (body, own_dtype):
                 wanted = own_dtype if dtype is None else dtype_name(dtype)
@@ -208,7 +203,7 @@ class Database(Forks, Many, Sharing, Versions, MutableMapping[str, Any]):
         A missing tensor is created, with `chunks` and `compression` as for `put`.
         """
         settings = settings_of(None, chunks, compression)
-        return int(self._run(spell_call("append", [name, rows], settings))["start"])
+        return int(execute(self._session, spell_call("append", [name, rows], settings))["start"])
 
     def rechunk(
         self,
@@ -225,7 +220,7 @@ class Database(Forks, Many, Sharing, Versions, MutableMapping[str, Any]):
 
     def rename(self, old: str, new: str) -> None:
         """The history follows the tensor."""
-        self._run(spell_call("rename", [old, new], {}))
+        execute(self._session, spell_call("rename", [old, new], {}))
 
     def drop(self, name: str, *, force: bool = False, keep_history: bool = False) -> None:
         """Deletes a tensor. One with a `block` chain needs `force`, or else `keep_history`, which
@@ -351,130 +346,3 @@ class Database(Forks, Many, Sharing, Versions, MutableMapping[str, Any]):
     def kill(self, id: str) -> None:
         """Cancels a request, which then raises `CancelledError`, unless it has written already."""
         self._session.manage("DELETE", f"/v1/requests/{quote(id, safe='')}")
-
-    # Datasets of xarray.
-
-    def put_dataset(
-        self,
-        prefix: str,
-        dataset: xarray.Dataset | xarray.DataArray,
-        *,
-        append_dim: str | None = None,
-        chunks: Chunks | Mapping[str, int] = None,
-        chain: str | None = None,
-        compression: str | None = None,
-        message: str | None = None,
-    ) -> list[str]:
-        """Stores each variable and coordinate as `prefix/name`, in one commit. Returns the names.
-
-        Variables in files or in Dask are streamed, and those of `open_dataset` never leave the
-        server. With `append_dim`, they continue the stored ones along that dimension. `chunks` is
-        as for `put`, or maps dimensions to extents; from rank 3 up, its default is "auto".
-        """
-        from eindb import _datasets
-
-        return _datasets.put_dataset(
-            self._session,
-            prefix,
-            dataset,
-            append_dim=append_dim,
-            chunks=chunks,
-            chain=chain,
-            compression=compression,
-            message=message,
-        )
-
-    def open_dataset(
-        self, prefix: str, *, commit: int | None = None, tag: str | None = None
-    ) -> xarray.Dataset:
-        """The tensors under `prefix` as they are now, or at a commit or a tag, for xarray to
-        compute on in the server. Changing the dataset never changes what is stored.
-        """
-        from eindb import _datasets
-
-        return _datasets.open_dataset(self._session, prefix, past_of(commit=commit, tag=tag))
-
-    # Files.
-
-    def put_file(self, name: str, path: FilePath, **options: Any) -> dict[str, Any]:
-        """Creates or replaces a tensor from a file, such as a CSV table.
-
-        `options` are the parameters of an upload, such as `dtype`, `columns`, `missing`, `quote`
-        and `comment`. Returns the tensor's info. For a table, its member "read" says which line
-        was the header, and which were skipped.
-        """
-        parameters = _files.reading_parameters(path, options)
-        return _files.upload(self._session, "PUT", tensor_path(name), path, parameters)
-
-    def append_file(self, name: str, path: FilePath, **options: Any) -> dict[str, Any]:
-        """As `put_file`, but appends along axis 0. The reply's "start" is the first new row."""
-        parameters = _files.reading_parameters(path, options)
-        return _files.upload(self._session, "POST", tensor_path(name, "/append"), path, parameters)
-
-    def import_file(
-        self,
-        path: FilePath,
-        *,
-        prefix: str = "",
-        format: str | None = None,
-        replace: bool = False,
-        chain: str | None = None,
-        chunks: Chunks = None,
-        compression: str | None = None,
-        message: str | None = None,
-        **options: Any,
-    ) -> list[str]:
-        """Stores the arrays of a file in one commit, and returns their names.
-
-        The server reads npz, safetensors and tables, for which `options` are as for `put_file`.
-        NetCDF, HDF5, Zarr, TIFF, Parquet and PyTorch's checkpoints are read here, into the group
-        `prefix`, and a `ConversionWarning` names whatever could not be stored as it was.
-        With `replace`, the other tensors under the prefix are deleted, as by `put_many`.
-        """
-        settings = settings_of(chain, chunks, compression)
-        if converted := _converters.format_to_read(Path(path), format):
-            if options:
-                raise TypeError(f"{converted.title} files take no {', '.join(options)}")
-            return _converters.import_file(
-                self._session, Path(path), converted, prefix, settings, message, replace
-            )
-        # The server tells a file of tensors by its content, whatever its ending.
-        given = _files.reading_parameters(path, {**options, "format": format}, (".csv", ".tsv"))
-        given |= {
-            "prefix": prefix or None,
-            "replace": replace or None,
-            "message": message,
-            **settings,
-        }
-        reply = _files.upload(self._session, "POST", "/v1/import", path, given)
-        return [info["name"] for info in reply["tensors"]]
-
-    def export_file(
-        self,
-        path: FilePath,
-        *,
-        prefix: str = "",
-        format: str | None = None,
-        commit: int | None = None,
-        tag: str | None = None,
-    ) -> None:
-        """Saves the tensors whose names start with `prefix`, which is taken off.
-
-        The `format` is by default told by the file's ending: "npz", "safetensors", "csv", "netcdf",
-        "netcdf3", "hdf5", "zarr", "zarr2", "tiff", "ome", "imagej" or "parquet". From "netcdf" on,
-        `prefix` is a group, or one tensor's name. The file appears whole or not at all.
-        """
-        target, past = Path(path).resolve(), past_of(commit=commit, tag=tag)
-        if converted := _converters.format_to_write(Path(path), format):
-            _converters.export_file(self._session, target, converted, prefix, past)
-            return
-        options = {
-            "format": format or target.suffix[1:].lower(),
-            "prefix": prefix or None,
-            **past,
-        }
-        _files.download(self._session, Request("GET", "/v1/export", options), target)
-
-    def _run(self, statement: list[Part], message: str | None = None) -> Any:
-        session_of(statement, self._session)
-        return self._session.evaluate(program_of(statement), writes=True, message=message)

@@ -203,3 +203,9 @@ def program_of(parts: Sequence[Part], prefix: str = "t_") -> Program:
     text = "\n".join("".join(map(text_of, line)) for line in lines)
     slots = tuple(part for part in all_parts if isinstance(part, Slot))
     return Program(text, parameters, slots, (*names.values(), *parameters))
+
+
+def execute(session: Session, statement: Sequence[Part], message: str | None = None) -> Any:
+    """Runs a statement that writes, and gives its reply."""
+    session_of(statement, session)
+    return session.evaluate(program_of(statement), writes=True, message=message)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -35,8 +34,7 @@ def list_groups(session: Session, prefix: str, **past: object) -> dict[str, Grou
     """The groups that hold anything, by their paths below `prefix`. Its own is "", and is there."""
     prefix = group_prefix(prefix)
     groups = {"": Group(prefix)}
-    listing = session.pages("/v1/tensors", "tensors", "after", prefix=prefix or None, **past)
-    for info in listing:
+    for info in session.infos(prefix, **past):
         path, _, name = info["name"].removeprefix(prefix).rpartition("/")
         group = groups.setdefault(path, Group(prefix + group_prefix(path)))
         if name == GROUP:
@@ -55,7 +53,7 @@ def require_replaceable(prefix: str) -> None:
 
 def drop_others(session: Session, prefix: str, kept: Collection[str]) -> None:
     """Deletes the rest of `prefix`, but not its history. It needs an open transaction."""
-    for info in list(session.pages("/v1/tensors", "tensors", "after", prefix=prefix)):
+    for info in list(session.infos(prefix)):
         if info["name"] not in kept:
             session.call("DELETE", tensor_path(info["name"]), keep_history=True)
 
@@ -65,13 +63,10 @@ def describe(
 ) -> None:
     """Replaces a tensor's attrs, which are JSON, and its dims. It needs an open transaction."""
     path = tensor_path(name, "/info")
-
-    def patch(**changes: object) -> None:
-        session.call("PATCH", path, Body.of_text(json.dumps(changes), "application/json"))
-
     if old := session.call("GET", path)["attrs"]:
-        patch(attrs=dict.fromkeys(old))  # A patch would merge the new into the old.
-    patch(attrs=attrs, dims=dims)
+        # A patch would merge the new into the old.
+        session.call("PATCH", path, Body.of_json({"attrs": dict.fromkeys(old)}))
+    session.call("PATCH", path, Body.of_json({"attrs": attrs, "dims": dims}))
 
 
 def describe_group(session: Session, group: Group, attrs: Mapping[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""Keep-alive HTTP with streamed bodies.
+"""HTTP requests with streamed bodies, which are sent again where that is safe.
 
 It is built on `http.client`, which alone among Python's HTTP libraries reads from the socket
 straight into an array's memory.
@@ -10,22 +10,19 @@ import http.client
 import io
 import json
 import math
-import os
 import secrets
-import selectors
 import ssl
 import time
-import weakref
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import unquote, urlencode, urlsplit
+from urllib.parse import unquote, urlencode
 
 from eindb import _retrying, errors
+from eindb._connections import Connections
 from eindb._progress import Progress
-from eindb._sockets import await_response, keep_alive, sending_patiently
+from eindb._sockets import await_response, sending_patiently
 from eindb._waiting import Wait
 from eindb._warnings import warn
 
@@ -33,8 +30,6 @@ Chunk = bytes | memoryview
 
 CHUNK_BYTES = 4 << 20
 CONNECT_SECONDS = 30
-# A server may close an idle connection just as a write sets out, whose outcome is then unknown.
-LONGEST_IDLE_SECONDS = 5
 # Up to this length an answer is read at once, so that one which breaks off can be asked for again.
 SHORT_ANSWER_BYTES = 64 << 10
 DEFAULT_RETRIES = 10
@@ -56,6 +51,10 @@ class Body:
     def of_text(text: str, content_type: str = "text/plain; charset=utf-8") -> Body:
         data = text.encode()
         return Body(lambda: [data], len(data), content_type)
+
+    @staticmethod
+    def of_json(document: object, **options: Any) -> Body:
+        return Body.of_text(json.dumps(document, **options), "application/json")
 
 
 @dataclass(frozen=True)
@@ -167,6 +166,10 @@ def _timed_out(wait: Wait) -> errors.Error:
     )
 
 
+def _connect_seconds(limit: float | None) -> float:
+    return min(limit or math.inf, CONNECT_SECONDS)
+
+
 def _bare_token(token: str) -> str:
     """Without what the file that it came from may have put around it."""
     token = token.removeprefix("\ufeff").strip()
@@ -175,21 +178,8 @@ def _bare_token(token: str) -> str:
     return token
 
 
-def _was_closed(connection: http.client.HTTPConnection) -> bool:
-    """An idle connection has nothing to read but its end."""
-    with selectors.DefaultSelector() as selector:
-        selector.register(connection.sock, selectors.EVENT_READ)
-        return bool(selector.select(0))
-
-
-def _close_all(idle: deque[tuple[http.client.HTTPConnection, float]]) -> None:
-    with suppress(IndexError):
-        while True:
-            idle.pop()[0].close()
-
-
 class Transport:
-    """The connections to one server. It may be shared by threads, forked and pickled."""
+    """Sends requests to one server. It may be shared by threads, forked and pickled."""
 
     def __init__(
         self,
@@ -203,20 +193,14 @@ class Transport:
             raise ValueError(f"timeout is a number of seconds above 0, or None; not {timeout!r}")
         if retries < 0:
             raise ValueError(f"retries is a count from 0 up, not {retries!r}")
-        self.url = (url if "://" in url else f"http://{url}").rstrip("/")
-        self._address = urlsplit(self.url)
-        if self._address.scheme not in ("http", "https") or not self._address.hostname:
-            raise ValueError(f"{url!r} is not an address such as http://localhost:8702")
+        self._connections = Connections(url, ca_file)
+        self.url = self._connections.url
         self._token = token and _bare_token(token)
         self._ca_file = ca_file
         self._timeout = timeout
         self._retries = retries
         # What the server's answers have said; None until one comes, and after it has gone away.
         self._honours_keys: bool | None = None
-        self._tls: ssl.SSLContext | None = None
-        self._process = os.getpid()
-        self._idle: deque[tuple[http.client.HTTPConnection, float]] = deque()
-        weakref.finalize(self, _close_all, self._idle)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Transport, (self.url, self._token, self._ca_file, self._timeout, self._retries)
@@ -230,7 +214,7 @@ class Transport:
         return self.url, self._token
 
     def close(self) -> None:
-        _close_all(self._idle)
+        self._connections.close()
 
     @contextmanager
     def open(self, request: Request) -> Iterator[Response]:
@@ -244,9 +228,7 @@ class Transport:
             response.close()
             connection.close()
             raise
-        if connection.sock is not None:
-            connection.sock.settimeout(None)
-            self._idle.append((connection, time.monotonic()))
+        self._connections.put_back(connection)
         # A proxy may join the lines with commas, so the server percent-encodes its own.
         for text in ",".join(response.headers.get_all("Eindb-Warning", [])).split(","):
             if text.strip():
@@ -261,10 +243,10 @@ class Transport:
         pauses = _retrying.pauses(self._retries, wait.limit)
         doubt: errors.Error | None = None
         was_reached = False
-        idle = self._take_idle()
+        idle = self._connections.take_idle()
         while True:
             try:
-                connection = idle or self._connect(min(wait.limit or math.inf, CONNECT_SECONDS))
+                connection = idle or self._connections.open(_connect_seconds(wait.limit))
                 was_reached = True
                 return connection, self._ask(connection, request, headers, wait)
             except errors.Error as error:
@@ -299,9 +281,7 @@ class Transport:
             if not request.writes or self._honours_keys:
                 return True
             with suppress(OSError):
-                self._side_request(
-                    "GET", "/health", min(self._timeout or math.inf, CONNECT_SECONDS)
-                )
+                self._side_request("GET", "/health", _connect_seconds(self._timeout))
             # A proxy may answer for a server that is still starting, which decides nothing.
             if self._honours_keys is not None:
                 return self._honours_keys
@@ -310,10 +290,12 @@ class Transport:
 
     def _side_request(self, method: str, target: str, seconds: float) -> bytes:
         """One attempt at a small request about another. Every failure is an `OSError`."""
-        with closing(self._connect(seconds)) as connection:
+        with closing(self._connections.open(seconds)) as connection:
             connection.sock.settimeout(seconds)
             try:
-                connection.request(method, self._address.path + target, headers=self._credentials)
+                connection.request(
+                    method, self._connections.base_path + target, headers=self._credentials
+                )
                 with self._noted(connection.getresponse()) as raw:
                     return raw.read()
             except http.client.HTTPException as failure:
@@ -330,36 +312,6 @@ class Transport:
     @property
     def _credentials(self) -> dict[str, str]:
         return {"Authorization": f"Bearer {self._token}"} if self._token else {}
-
-    def _take_idle(self) -> http.client.HTTPConnection | None:
-        if self._process != os.getpid():
-            self.close()
-            self._process = os.getpid()
-        with suppress(IndexError):
-            while True:
-                connection, since = self._idle.pop()
-                if time.monotonic() - since < LONGEST_IDLE_SECONDS and not _was_closed(connection):
-                    return connection
-                connection.close()
-        return None
-
-    def _connect(self, seconds: float) -> http.client.HTTPConnection:
-        host = self._address.netloc
-        connection: http.client.HTTPConnection
-        if self._address.scheme == "https":
-            self._tls = self._tls or ssl.create_default_context(cafile=self._ca_file)
-            connection = http.client.HTTPSConnection(host, timeout=seconds, context=self._tls)
-        else:
-            connection = http.client.HTTPConnection(host, timeout=seconds)
-        try:
-            connection.connect()
-        except OSError as failure:
-            connection.close()
-            refused = isinstance(failure, ConnectionRefusedError)
-            advice = "; start a server with `eindb serve`" if refused else ""
-            raise errors.UnreachableError(f"cannot reach {self.url}: {failure}{advice}") from None
-        keep_alive(connection.sock)
-        return connection
 
     def _ask(
         self,
@@ -427,7 +379,9 @@ class Transport:
             if body.length is not None:
                 headers["Content-Length"] = str(body.length)
         given = {name: value for name, value in request.parameters.items() if value is not None}
-        target = self._address.path + request.path + (f"?{urlencode(given)}" if given else "")
+        target = (
+            self._connections.base_path + request.path + (f"?{urlencode(given)}" if given else "")
+        )
 
         def counted(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
             for chunk in chunks:

@@ -1,11 +1,11 @@
-"""Many tensors at once, such as a model's `state_dict`."""
+"""Many tensors at once, such as a model's `state_dict` or a dataset of xarray."""
 
 from __future__ import annotations
 
 import importlib.util
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from eindb import _pack, errors
 from eindb._arrays import Values, to_scipy, to_torch
@@ -17,10 +17,13 @@ from eindb._past import past_of
 from eindb._program import Program
 from eindb._session import Session
 from eindb._stored import StoredTensor
-from eindb._storing import Chunks, rank_of, settings_of
+from eindb._storing import Chunks, settings_for, settings_of
 from eindb._tensor import Tensor
 from eindb._uploading import Upload, upload_all
 from eindb._warnings import warn
+
+if TYPE_CHECKING:
+    import xarray
 
 # The attrs that the tensors of a safetensors file get, if PyTorch's libraries wrote it.
 PYTORCH_ATTRS = {"__metadata__": {"format": "pt"}}
@@ -109,6 +112,46 @@ class Many:
         convert = _for_torch if framework == "torch" else _for_numpy
         return {name.removeprefix(prefix): convert(tensors.pop(name)) for name in list(tensors)}
 
+    def put_dataset(
+        self,
+        prefix: str,
+        dataset: xarray.Dataset | xarray.DataArray,
+        *,
+        append_dim: str | None = None,
+        chunks: Chunks | Mapping[str, int] = None,
+        chain: str | None = None,
+        compression: str | None = None,
+        message: str | None = None,
+    ) -> list[str]:
+        """Stores each variable and coordinate as `prefix/name`, in one commit. Returns the names.
+
+        Variables in files or in Dask are streamed, and those of `open_dataset` never leave the
+        server. With `append_dim`, they continue the stored ones along that dimension. `chunks` is
+        as for `put`, or maps dimensions to extents; from rank 3 up, its default is "auto".
+        """
+        from eindb import _datasets
+
+        return _datasets.put_dataset(
+            self._session,
+            prefix,
+            dataset,
+            append_dim=append_dim,
+            chunks=chunks,
+            chain=chain,
+            compression=compression,
+            message=message,
+        )
+
+    def open_dataset(
+        self, prefix: str, *, commit: int | None = None, tag: str | None = None
+    ) -> xarray.Dataset:
+        """The tensors under `prefix` as they are now, or at a commit or a tag, for xarray to
+        compute on in the server. Changing the dataset never changes what is stored.
+        """
+        from eindb import _datasets
+
+        return _datasets.open_dataset(self._session, prefix, past_of(commit=commit, tag=tag))
+
 
 def _for_numpy(values: Values) -> Any:
     return values.data if values.coords is None else to_scipy(values)
@@ -120,16 +163,12 @@ def _for_torch(values: Values) -> Any:
 
 
 def _store(session: Session, values: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
-    def settings_for(rank: int, is_sparse: bool) -> dict[str, Any]:
-        suits = not is_sparse and rank_of(settings.get("chunks")) in (None, rank)
-        return {key: value for key, value in settings.items() if key != "chunks" or suits}
-
     # These go first, since they may read what the others replace.
     lazy = {name: x for name, x in values.items() if isinstance(x, Tensor) or is_dask(x)}
-    uploads = [
-        Upload(name, x, settings_for(x.ndim, isinstance(x, Tensor) and x.layout == "sparse"))
-        for name, x in lazy.items()
-    ]
+    uploads = []
+    for name, x in lazy.items():
+        is_sparse = isinstance(x, Tensor) and x.layout == "sparse"
+        uploads.append(Upload(name, x, settings_for(settings, [x.ndim], is_sparse)))
     if uploads:
         upload_all(session, uploads)
 
@@ -140,7 +179,7 @@ def _store(session: Session, values: Mapping[str, Any], settings: Mapping[str, A
             local = Values.of(source)
         except (TypeError, ValueError) as error:
             raise TypeError(f"{name!r} cannot be stored: {error}") from None
-        own = settings_for(len(local.shape), local.coords is not None)
+        own = settings_for(settings, [len(local.shape)], local.coords is not None)
         body = _pack.bfloat16_body(local) if local.dtype == "bfloat16" else local.body()
         info = session.call("PUT", tensor_path(name), body, **own)
         # The attrs of a tensor that is replaced stay as they are, so that no diff shows them.

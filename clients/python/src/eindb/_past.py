@@ -16,3 +16,8 @@ def past_of(**given: object) -> Past:
         for name, value in given.items()
         if value is not None
     }
+
+
+def parse_time(text: str) -> datetime:
+    """A time in a reply. Python 3.10 does not read its Z."""
+    return datetime.fromisoformat(text.replace("Z", "+00:00"))

@@ -99,6 +99,10 @@ class Session:
                 return
             parameters[cursor] = page["next"]
 
+    def infos(self, prefix: str, **past: object) -> Iterator[dict[str, Any]]:
+        """The info of each tensor whose name starts with `prefix`, in order."""
+        return self.pages("/v1/tensors", "tensors", "after", prefix=prefix or None, **past)
+
     def stream(self, program: Program, **parameters: object) -> AbstractContextManager[Response]:
         """The reply of a program that writes nothing."""
         return self.open(_query(program, parameters))

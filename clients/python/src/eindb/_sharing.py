@@ -18,6 +18,7 @@ from eindb._dtypes import dtype_name, is_dtype
 from eindb._elements import as_time
 from eindb._expression import identifier
 from eindb._http import Body, Request
+from eindb._past import parse_time
 from eindb._program import form_body
 from eindb._session import Session
 from eindb._tensor import Tensor
@@ -70,7 +71,7 @@ class Sharing:
             "call": _list_of(call),
             "ttl": ttl.total_seconds() if isinstance(ttl, timedelta) else ttl,
         }
-        body = Body.of_text(json.dumps(terms), "application/json")
+        body = Body.of_json(terms)
         return str(self._session.manage("POST", "/v1/tokens", body, writes=True)["token"])
 
     def tokens(self) -> list[Token]:
@@ -87,8 +88,7 @@ class Sharing:
         try:
             reply = self._session.manage("PUT", _path(name), Body.of_text(source), writes=True)
         except errors.Error as error:
-            if error.line is not None:
-                error._point_into(source)
+            error._point_into(source)
             raise
         return _program_of(reply)
 
@@ -135,10 +135,9 @@ def _list_of(names: str | Iterable[str]) -> list[str]:
 
 
 def _token_of(entry: Mapping[str, Any]) -> Token:
-    expires = entry["expires"] and datetime.fromisoformat(entry["expires"].replace("Z", "+00:00"))
-    created = datetime.fromisoformat(entry["created"].replace("Z", "+00:00"))
+    expires = entry["expires"] and parse_time(entry["expires"])
     rights = entry["read"], entry["write"], entry["call"]
-    return Token(entry["name"], *rights, created, expires, entry["expired"])
+    return Token(entry["name"], *rights, parse_time(entry["created"]), expires, entry["expired"])
 
 
 def _program_of(entry: Mapping[str, Any]) -> StoredProgram:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -11,9 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from eindb._expression import Part, program_of, quote, session_of, spell, spell_call, spell_index
+from eindb._expression import (
+    Part,
+    execute,
+    quote,
+    spell,
+    spell_call,
+    spell_index,
+)
 from eindb._http import Body
 from eindb._names import tensor_path
+from eindb._past import parse_time
 from eindb._session import Session
 from eindb._settings import settings
 from eindb._tensor import Tensor
@@ -37,7 +44,7 @@ class Version:
     def _from_json(entry: Mapping[str, Any]) -> Version:
         known = {field.name: entry[field.name] for field in fields(Version) if field.name in entry}
         known["shape"] = tuple(known["shape"])
-        known["time"] = datetime.fromisoformat(known["time"].replace("Z", "+00:00"))
+        known["time"] = parse_time(known["time"])
         return Version(**known)
 
 
@@ -135,8 +142,7 @@ class StoredTensor(Tensor):
         self._require_writable()
         changes = {"attrs": attrs and dict(attrs), "dims": dims and list(dims), "chain": chain}
         given = {key: change for key, change in changes.items() if change is not None}
-        patch = json.dumps(given, allow_nan=False, default=_plain)
-        body = Body.of_text(patch, "application/json")
+        body = Body.of_json(given, allow_nan=False, default=_plain)
         self._server.call("PATCH", tensor_path(self.name, "/info"), body)
 
     def _require_writable(self) -> None:
@@ -150,6 +156,4 @@ class StoredTensor(Tensor):
 
     def _write(self, rest_of_statement: list[Part]) -> None:
         self._require_writable()
-        statement = [*self._parts, *rest_of_statement]
-        session_of(statement, self._server)
-        self._server.evaluate(program_of(statement), writes=True)
+        execute(self._server, [*self._parts, *rest_of_statement])

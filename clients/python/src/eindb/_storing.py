@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -12,6 +12,7 @@ from eindb._arrays import Values
 from eindb._expression import Part, program_of, quote, spell_call
 from eindb._functions import Dense, Sparse
 from eindb._http import Body
+from eindb._session import Session
 from eindb._tensor import Tensor
 
 Chunks: TypeAlias = str | int | Sequence[int] | None
@@ -30,6 +31,19 @@ def rank_of(chunks: Chunks) -> int | None:
     """How many extents there are. None for a setting that suits every rank."""
     text = str(settings_of(None, chunks, None).get("chunks", "auto"))
     return None if text.isalpha() else text.count(",") + 1
+
+
+def settings_for(
+    settings: Mapping[str, Any], ranks: Collection[int], is_sparse: bool = False
+) -> dict[str, Any]:
+    """Of the settings for many tensors, those that suit some. Extents suit only their own rank."""
+    suits = not is_sparse and rank_of(settings.get("chunks")) in (None, *ranks)
+    return {key: value for key, value in settings.items() if key != "chunks" or suits}
+
+
+def is_on(session: Session, value: object) -> bool:
+    """Whether it is a tensor that the session's server can compute."""
+    return isinstance(value, Tensor) and (value._session or session).url == session.url
 
 
 def saving(

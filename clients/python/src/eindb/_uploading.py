@@ -13,7 +13,7 @@ from eindb._array import as_array
 from eindb._arrays import Array, Values, npy_body
 from eindb._blocks import Region, Shape, block_shape, is_run, regions
 from eindb._dtypes import STRING_BYTES, dtype_name
-from eindb._expression import Expression, Part, index_text, program_of, spell_call, spell_index
+from eindb._expression import Expression, execute, index_text, spell_call, spell_index
 from eindb._http import Body
 from eindb._libraries import is_dask
 from eindb._masks import unmasked_array
@@ -21,7 +21,7 @@ from eindb._names import tensor_path
 from eindb._progress import Progress
 from eindb._session import Session
 from eindb._stored import StoredTensor
-from eindb._tensor import Tensor
+from eindb._storing import is_on
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,12 @@ def upload_all(session: Session, uploads: Sequence[Upload]) -> None:
     with session.joined_transaction(None) as txn:
         # A lazy tensor may read what an earlier upload replaces.
         uploads = [
-            replace(each, source=as_array(each.source)) if _is_on(session, each.source) else each
+            replace(each, source=as_array(each.source)) if is_on(session, each.source) else each
             for each in uploads
         ]
         with Progress("storing", sum(each.nbytes for each in uploads)) as progress:
             for each in uploads:
-                if _is_on(session, each.source):
+                if is_on(session, each.source):
                     _compute(session, each)
                     progress.advance(each.nbytes)
                 elif not is_dask(each.source):
@@ -82,21 +82,13 @@ def upload_all(session: Session, uploads: Sequence[Upload]) -> None:
                 _dask.store(session, txn, writes, progress)
 
 
-def _is_on(session: Session, source: object) -> bool:
-    return isinstance(source, Tensor) and (source._session or session).url == session.url
-
-
-def _run(session: Session, statement: list[Part]) -> Any:
-    return session.evaluate(program_of(statement), writes=True)
-
-
 def _write(session: Session, upload: Upload, values: Expression) -> Any:
     """Stores what the server can compute, and gives the tensor's info."""
     if upload.append_axis:
         both = [StoredTensor(session, upload.name), values]
         values = Expression(spell_call("concatenate", [both, upload.append_axis], {}))
     verb = "append" if upload.append_axis == 0 else "save"
-    return _run(session, spell_call(verb, [upload.name, values], upload.settings))
+    return execute(session, spell_call(verb, [upload.name, values], upload.settings))
 
 
 def _compute(session: Session, upload: Upload) -> None:
@@ -105,7 +97,7 @@ def _compute(session: Session, upload: Upload) -> None:
         return
     # Concatenating would change the dtype, whereas a write converts, and refuses to lose anything.
     target = [*StoredTensor(session, upload.name)._parts, *spell_index(_make_room(session, upload))]
-    _run(session, [*target, " = ", upload.source])
+    execute(session, [*target, " = ", upload.source])
 
 
 def _make_room(session: Session, upload: Upload) -> Region:

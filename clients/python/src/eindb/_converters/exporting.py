@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from eindb import _attrs, _files, errors
+from eindb import _attrs, errors
 from eindb._converters.names import original
 from eindb._converters.report import Report, blamed, refusal
 from eindb._converters.table import Format
 from eindb._converters.tree import Member, Node
+from eindb._drafts import drafted
 from eindb._dtypes import numpy_dtype
 from eindb._groups import Group, Info, list_groups
 from eindb._past import Past
@@ -26,7 +27,7 @@ def export_file(session: Session, target: Path, format: Format, prefix: str, pas
         if not past and session.open_transaction is None:
             past = {"commit": stack.enter_context(Snapshot(session)).commit}
         tree = _tree(session, prefix, past)
-        draft = stack.enter_context(_files.drafted(target, format.zip_signs))
+        draft = stack.enter_context(drafted(target, format.zip_signs))
         with blamed(f"{target} cannot be written as {format.title}"):
             module.write(tree, draft, report, **format.options)
         report.issue(target)

@@ -28,7 +28,7 @@ from eindb._groups import (
 from eindb._names import tensor_path
 from eindb._session import Session
 from eindb._stored import StoredTensor
-from eindb._storing import rank_of
+from eindb._storing import rank_of, settings_for
 from eindb._uploading import Upload, upload_all
 
 
@@ -101,19 +101,13 @@ def _check_extents(settings: Mapping[str, Any], tree: Node) -> None:
         )
 
 
-def _settings_for(ranks: set[int], settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Extents are for the tensors of their rank."""
-    suits = rank_of(settings.get("chunks")) in (None, *ranks)
-    return {key: value for key, value in settings.items() if key != "chunks" or suits}
-
-
 def _store_dataset(
     session: Session, prefix: str, dataset: Any, node: Node, settings: Mapping[str, Any]
 ) -> list[str]:
     from eindb._datasets import put_dataset
 
     ranks = {variable.ndim for variable in dataset.variables.values()}
-    names = put_dataset(session, prefix, dataset, **_settings_for(ranks, settings))
+    names = put_dataset(session, prefix, dataset, **settings_for(settings, ranks))
     for name in dataset.variables:
         if notes := {k: v for k, v in node.members[name].notes.items() if k != "encoding"}:
             StoredTensor(session, prefix + name).annotate({_attrs.NOTES: notes})
@@ -125,16 +119,15 @@ def _store_members(
 ) -> None:
     uploads = []
     for name, member in members.items():
-        own = _settings_for({member.ndim}, settings) | {"dtype": member.stored_dtype}
+        own = settings_for(settings, [member.ndim], member.entries is not None)
+        if member.stored_dtype is not None:
+            own["dtype"] = member.stored_dtype
         if member.entries is not None:
-            session.call(
-                "PUT", tensor_path(name), member.entries().body(), **own | {"chunks": None}
-            )
+            session.call("PUT", tensor_path(name), member.entries().body(), **own)
             continue
         if member.ndim >= 3:
             own.setdefault("chunks", "auto")
-        given = {key: value for key, value in own.items() if value is not None}
-        uploads.append(Upload(name, member, given, member.chunk))
+        uploads.append(Upload(name, member, own, member.chunk))
     upload_all(session, uploads)
     for name, member in members.items():
         describe(session, name, _attrs.to_json(member.attrs, member.notes), member.dims)

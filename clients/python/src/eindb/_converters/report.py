@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import errno
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from eindb import errors
 from eindb._warnings import warn
+
+
+class Unfit(Exception):
+    """Says why no tensor can hold an array of a file."""
 
 
 class Report:
@@ -55,3 +59,8 @@ def blamed(failure: str) -> Iterator[None]:
         if isinstance(error, OSError) and (error.errno or 0) > 0 and error.errno != errno.EINVAL:
             raise
         raise errors.BadRequestError(f"{failure}: {error or type(error).__name__}") from error
+
+
+def exporting(path: str) -> AbstractContextManager[None]:
+    """Turns a library's error into the `refusal` of this path."""
+    return blamed(f"{_shown(path)} cannot be exported")

@@ -13,17 +13,13 @@ from eindb import _attrs
 from eindb._arrays import Array
 from eindb._blocks import Region
 from eindb._converters import names, records
-from eindb._converters.report import Report, blamed
+from eindb._converters.report import Report, Unfit, blamed
 from eindb._converters.tree import MOST_STRING_BYTES, Member, Node
+from eindb._facts import MOST_DIMENSIONS
 from eindb._groups import GROUP
 
 # The server takes 4 MiB, of which this leaves some for the notes.
 _MOST_ATTRS_BYTES = 4_000_000
-_MOST_AXES = 32
-
-
-class _Unfit(Exception):
-    """Says why no tensor can hold a member."""
 
 
 def screened(node: Node, prefix: str, report: Report, path: str = "") -> Node:
@@ -46,7 +42,7 @@ def screened(node: Node, prefix: str, report: Report, path: str = "") -> Node:
             continue
         try:
             member = _storable(_guarded(child, place))
-        except _Unfit as reason:
+        except Unfit as reason:
             report.leave_out(place, reason)
             continue
         # An axis keeps the name of its coordinate.
@@ -68,8 +64,8 @@ def _guarded(member: Member, path: str) -> Member:
 
 def _storable(member: Member) -> Member:
     dtype = member.dtype
-    if member.ndim > _MOST_AXES:
-        raise _Unfit(f"a tensor has at most {_MOST_AXES} axes")
+    if member.ndim > MOST_DIMENSIONS:
+        raise Unfit(f"a tensor has at most {MOST_DIMENSIONS} axes")
     if dtype.kind in "OTU":
         return _texts(member)
     if dtype.kind == "S":
@@ -79,7 +75,7 @@ def _storable(member: Member) -> Member:
     if dtype.kind in "mM":
         return member.cast(f"{dtype.kind}8[{np.datetime_data(dtype)[0]}]")
     if dtype.kind not in "biufc" or dtype.char in "gG":
-        raise _Unfit(f"no tensor holds values of the type {dtype}")
+        raise Unfit(f"no tensor holds values of the type {dtype}")
     return member.cast(dtype.name)  # In this machine's byte order.
 
 
@@ -89,9 +85,9 @@ def _texts(member: Member) -> Member:
     for _, values in member.blocks():
         for text in map(_text, values.flat):
             if (size := len(text.encode())) > MOST_STRING_BYTES:
-                raise _Unfit(f"it has a string of {size:,} bytes, and the limit is 4,096")
+                raise Unfit(f"it has a string of {size:,} bytes, and the limit is 4,096")
             if text.endswith("\0"):
-                raise _Unfit("a tensor's string cannot end in a null character")
+                raise Unfit("a tensor's string cannot end in a null character")
             longest = max(longest, len(text))
     dtype = np.dtype(f"U{longest}")
     return member.mapped(lambda values: [_text(item) for item in values.flat], dtype)
@@ -102,11 +98,11 @@ def _text(item: object) -> str:
         return item
     if not isinstance(item, bytes):
         kind = "arrays of varying length" if isinstance(item, np.ndarray) else type(item).__name__
-        raise _Unfit(f"no tensor holds its elements, which are {kind}")
+        raise Unfit(f"no tensor holds its elements, which are {kind}")
     try:
         return item.decode()
     except UnicodeDecodeError:
-        raise _Unfit("it has bytes that are not UTF-8 text") from None
+        raise Unfit("it has bytes that are not UTF-8 text") from None
 
 
 def _storable_attrs(attrs: Mapping[str, Any], path: str, report: Report) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -60,7 +61,7 @@ class Member:
     def blocks(self, verb: str = "checking") -> Iterator[tuple[Region, Array]]:
         """All of it in bounded memory, with a progress bar."""
         block = block_shape(self.shape, self.item_size, self.chunk)
-        total = int(np.prod(self.shape, dtype=float)) * self.item_size
+        total = math.prod(self.shape) * self.item_size
         progress = Progress(verb, total)
         try:
             for region in regions(self.shape, block):

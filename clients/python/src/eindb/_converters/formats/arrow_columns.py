@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 
 from eindb._arrays import Array
 from eindb._blocks import BLOCK_BYTES, Shape
+from eindb._converters.report import Unfit
 from eindb._converters.tree import Member
 from eindb._progress import Progress
 
@@ -26,10 +27,6 @@ _VIEW = pa.string_view()
 
 # Categories are kept for their order, and for those that are unused.
 _MOST_CATEGORIES = 10_000
-
-
-class Unfit(Exception):
-    """Says why no tensor can hold a column."""
 
 
 @dataclass(frozen=True)
@@ -188,6 +185,10 @@ def _in_arrows_units(dtype: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(f"{dtype.kind}8[s]") if unit in ("W", "D", "h", "m") else dtype
 
 
+def _rows_per_block(member: Member) -> int:
+    return max(1, BLOCK_BYTES // max(1, math.prod(member.shape[1:]) * member.item_size))
+
+
 def holds(kind: Any, member: Member, nulls: Member | None) -> bool:
     """Whether a type gives the member's values back."""
     if _depth_of(kind) != member.ndim - 1 and _tensor_shape(kind) != member.shape[1:]:
@@ -200,7 +201,7 @@ def holds(kind: Any, member: Member, nulls: Member | None) -> bool:
     # Only what can fail is tried on every row.
     is_certain = not (is_lossy or was_widened or pa.types.is_dictionary(kind))
     length = min(1, member.shape[0]) if is_certain else member.shape[0]
-    step = max(1, BLOCK_BYTES // max(1, math.prod(member.shape[1:]) * member.item_size))
+    step = _rows_per_block(member)
     try:
         for start in range(0, length, step):
             array_of(member, nulls, slice(start, min(start + step, length)), kind)
@@ -213,7 +214,7 @@ def array_of(member: Member, nulls: Member | None, rows: slice, kind: Any) -> An
     """Raises Arrow's error if the type would change a value."""
     note, rest = member.notes.get("arrow", {}), [slice(None)] * (member.ndim - 1)
     # Long strings take far more memory in NumPy than in Arrow.
-    step = max(1, BLOCK_BYTES // max(1, math.prod(member.shape[1:]) * member.item_size))
+    step = _rows_per_block(member)
     pieces, masks = [], []
     for start in range(rows.start, rows.stop, step):
         region = (slice(start, min(start + step, rows.stop)), *rest)

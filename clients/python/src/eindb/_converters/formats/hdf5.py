@@ -16,7 +16,7 @@ import numpy as np
 from eindb import _attrs
 from eindb._converters import records
 from eindb._converters.encoding import encoded, encoding_of
-from eindb._converters.report import Report, blamed
+from eindb._converters.report import Report, exporting
 from eindb._converters.table import format_to_read
 from eindb._converters.tree import Member, Node
 
@@ -193,7 +193,7 @@ def _write_group(node: Node, group: Any, path: str, report: Report) -> None:
     _write_attrs(node.attrs, group, path, report)
     members = {}
     for name, child in node.children().items():
-        with blamed(f"{path + name!r} cannot be exported"):
+        with exporting(path + name):
             if not name or name == "." or "/" in name:
                 raise ValueError("HDF5 does not allow its name")
             if isinstance(child, Member):

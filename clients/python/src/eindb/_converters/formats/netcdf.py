@@ -18,7 +18,7 @@ from eindb import _attrs
 from eindb._converters.encoding import as_bytes, counted, encoded, encoding_of
 from eindb._converters.formats import hdf5
 from eindb._converters.formats.netcdf_header import size_promised
-from eindb._converters.report import Report, blamed, refusal
+from eindb._converters.report import Report, blamed, exporting, refusal
 from eindb._converters.table import head_of
 from eindb._converters.tree import Member, Node
 
@@ -131,7 +131,7 @@ def _define(
 
     _write_attrs(node.attrs, group, path, is_classic, report)
     for name, child in replace(node, members=members).children().items():
-        with blamed(f"{path + name!r} cannot be exported"):
+        with exporting(path + name):
             if "/" in name:
                 raise ValueError("NetCDF does not allow its name")
             if isinstance(child, Node):

@@ -16,8 +16,7 @@ import pyarrow.parquet as pq
 from eindb import _attrs
 from eindb._blocks import BLOCK_BYTES, Region
 from eindb._converters.formats import arrow_columns
-from eindb._converters.formats.arrow_columns import Unfit
-from eindb._converters.report import Report, blamed, refusal
+from eindb._converters.report import Report, Unfit, exporting, refusal
 from eindb._converters.tree import Member, Node
 from eindb._dtypes import STRING_BYTES
 from eindb._progress import Progress
@@ -190,7 +189,7 @@ def _fields(node: Node, path: str) -> list[Any]:
     for name, child in node.children().items():
         if name.endswith(NULLS) and _nulls_of(node, name.removesuffix(NULLS)):
             continue
-        with blamed(f"{path + name!r} cannot be exported"):
+        with exporting(path + name):
             if isinstance(child, Member):
                 fields.append(_field(name, child, _nulls_of(node, name)))
             elif below := _fields(child, f"{path}{name}/"):
@@ -220,7 +219,7 @@ def _arrays(node: Node, fields: Any, rows: slice, path: str) -> list[Any]:
             below = _arrays(node.groups[name], field.type, rows, f"{path}{name}/")
             arrays.append(pa.StructArray.from_arrays(below, fields=list(field.type)))
             continue
-        with blamed(f"{path + name!r} cannot be exported"):
+        with exporting(path + name):
             member, nulls = node.members[name], _nulls_of(node, name)
             arrays.append(arrow_columns.array_of(member, nulls, rows, field.type))
     return arrays

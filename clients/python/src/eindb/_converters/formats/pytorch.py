@@ -124,9 +124,5 @@ def _member(
         dtype,
         lambda region: checkpoint.read(keys, region, travelling),
         stored_dtype=name if name != dtype.name else None,
-        entries=_entries_of(tensor) if is_sparse else None,
+        entries=(lambda: Values.of(tensor)) if is_sparse else None,
     )
-
-
-def _entries_of(tensor: Any) -> Any:
-    return lambda: Values.of(tensor)

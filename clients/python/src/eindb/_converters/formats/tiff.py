@@ -20,7 +20,7 @@ from eindb import _attrs
 from eindb._arrays import Array
 from eindb._blocks import BLOCK_BYTES, Region
 from eindb._converters.formats import ome_xml
-from eindb._converters.report import Report, blamed, refusal
+from eindb._converters.report import Report, exporting, refusal
 from eindb._converters.tree import Member, Node
 
 _tiff: Any = tifffile  # Its annotations are narrower than what it takes.
@@ -175,7 +175,7 @@ def write(tree: Node, path: Path, report: Report, kind: str | None = None) -> No
             options["metadata"] = _metadata(kind, name, image, attrs, report)
             if xml:
                 options |= {"metadata": None, "description": xml if index == 0 else None}
-            with blamed(f"{name!r} cannot be exported"):
+            with exporting(name):
                 options |= {"shape": image.shape, "dtype": image.dtype}
                 if image.dtype == bool:  # The writer packs these into bits.
                     planes = np.ndindex(image.shape[:-2])

@@ -18,7 +18,7 @@ from xarray.backends.zarr import FillValueCoder
 from eindb import _attrs
 from eindb._blocks import block_shape
 from eindb._converters.encoding import encoded
-from eindb._converters.report import Report, blamed
+from eindb._converters.report import Report, exporting
 from eindb._converters.tree import Member, Node
 
 _zarr: Any = zarr  # Its annotations want literals where this has variables.
@@ -98,11 +98,11 @@ def write(tree: Node, path: Path, report: Report, version: int = 3, zipped: bool
                 if is_labelled and not member.dims:  # xarray reads a group only if all have them.
                     dims = tuple(f"{name}_dim_{axis}" for axis in range(member.ndim))
                     member = replace(member, dims=dims)
-                with blamed(f"{place + name!r} cannot be exported"):
+                with exporting(place + name):
                     _check_name(name)
                     _write_array(member, store, place + name, version)
             for name in node.groups:
-                with blamed(f"{place + name!r} cannot be exported"):
+                with exporting(place + name):
                     _check_name(name)
         if not zipped:  # An archive cannot replace the metadata that it has.
             _zarr.consolidate_metadata(store, zarr_format=version)
