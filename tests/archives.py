@@ -2,20 +2,14 @@
 
 from __future__ import annotations
 
-import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from tests.harness import (
-    BINARY,
-    PATIENCE,
     Client,
     Server,
-    clean_environment,
+    run_eindb,
     tensor_path,
     wait_until,
 )
@@ -23,22 +17,12 @@ from tests.harness import (
 Variables = Mapping[str, str] | None
 
 
-def run_eindb(*words: object, env: Variables = None) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(
-        [str(word) for word in (BINARY, *words)],
-        env=clean_environment() | dict(env or {}),
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-    )
-
-
 def restored(place: object, folder: Path, *flags: object, env: Variables = None) -> Server:
     """A server, without an archive, on what `eindb restore` makes."""
     result = run_eindb("restore", place, "--data", folder / "data", *flags, env=env)
     assert result.returncode == 0, result.stderr
     server = Server(folder)
-    assert result.stdout.startswith(f"restored commit {last_commit(server)} ")
+    assert result.stdout.startswith(f"restored commit {server.last_commit()} ")
     return server
 
 
@@ -50,13 +34,9 @@ def failure_of_restore(place: object, folder: Path, *flags: object, env: Variabl
     return result.stderr
 
 
-def last_commit(server: Client) -> int:
-    return int(server.metrics()["eindb_last_commit"])
-
-
 def wait_for_archive(server: Client) -> int:
     """Until it has the latest commit, which is the result."""
-    commit = last_commit(server)
+    commit = server.last_commit()
 
     def is_archived() -> bool:
         metrics = server.metrics()
@@ -74,11 +54,6 @@ def state_of(server: Client) -> dict[str, Any]:
         values = [server.get(name, version=item["version"]).tobytes() for item in history]
         state[name] = (server.info(name), history, values)
     return state
-
-
-def noise(mebibytes: float, seed: int = 0) -> NDArray[np.uint8]:
-    """It cannot be compressed, and shares nothing with that of another seed."""
-    return np.random.default_rng(seed).integers(0, 256, int(mebibytes * 2**20), dtype=np.uint8)
 
 
 def objects_in(place: Path) -> dict[str, int]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,13 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tests.harness import Client
+from tests.samples import npz
 
 
 def to_npz(shape: Sequence[int], coords: ArrayLike, data: ArrayLike) -> bytes:
     """`coords` is [ndim, nnz], in any order."""
-    file = io.BytesIO()
-    np.savez(file, shape=np.array(shape, np.int64), coords=coords, data=data)
-    return file.getvalue()
+    return npz(shape=np.array(shape, np.int64), coords=coords, data=data)
 
 
 def put_sparse(db: Client, name: str, dense: NDArray[Any]) -> None:

@@ -20,7 +20,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, unquote, urlencode, urlsplit
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -76,6 +76,28 @@ def clean_environment() -> dict[str, str]:
     }
 
 
+def run_eindb(
+    *words: object, env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [str(word) for word in (BINARY, *words)],
+        env=clean_environment() | dict(env or {}),
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+    )
+
+
+def refusal_to_serve(
+    data: Path, *flags: object, env: Mapping[str, str] | None = None, status: int | None = None
+) -> str:
+    """Asserts that a server does not start, with this status if given, and gives its message."""
+    result = run_eindb("serve", "--data", data, "--port", 0, *flags, env=env)
+    assert result.returncode > 0 and status in (None, result.returncode), result.stderr
+    assert "listening" not in result.stdout
+    return result.stderr
+
+
 @dataclass
 class Reply:
     status: int
@@ -98,6 +120,10 @@ class Reply:
     def array(self) -> Any:
         """An .npy body as an array, or an .npz body as a mapping of them."""
         return np.load(io.BytesIO(self.ok().body))
+
+    def warnings(self) -> list[str]:
+        lines = self.ok().headers.get_all("Eindb-Warning", [])
+        return [unquote(item.strip()) for line in lines for item in line.split(",")]
 
     def fails(self, code: str, *words: str) -> Any:
         """Asserts the error's code, its status and words of its message, and returns the error."""
@@ -203,6 +229,20 @@ class Client:
     ) -> NDArray[Any]:
         """The reply of a program, as an array."""
         return np.asarray(self.query(program, params, format="npy", **parameters).array())
+
+    def begin(self, **parameters: Any) -> str:
+        """Opens a transaction, and returns its id."""
+        return str(self.request("POST", "/v1/transactions", **parameters).ok(201).json()["id"])
+
+    def running(self, **parameters: Any) -> list[Any]:
+        return list(self.request("GET", "/v1/requests", **parameters).json()["requests"])
+
+    def last_commit(self) -> int:
+        return int(self.metrics()["eindb_last_commit"])
+
+    def gauge(self, state: str, queue: str) -> float:
+        """How many requests of a queue are in a state, such as "running"."""
+        return self.metrics()[f'eindb_requests_{state}{{lane="{queue}"}}']
 
     def metrics(self) -> dict[str, float]:
         lines = self.request("GET", "/metrics").ok().text.splitlines()

@@ -48,17 +48,8 @@ def boot_and_run(root: Path, script: str) -> None:
         "systemd.run_success_action=poweroff-immediate",
         "systemd.run_failure_action=poweroff-immediate",
     ]
-    command = [
-        "qemu-system-x86_64",
-        "-cpu",
-        "max",
-        "-m",
-        "2G",
-        "-nographic",
-        "-nic",
-        "none",
-        "-no-reboot",
-    ]
+    command = ["qemu-system-x86_64", "-cpu", "max", "-m", "2G"]
+    command += ["-nographic", "-nic", "none", "-no-reboot"]
     command += ["-kernel", str(root / "vmlinuz"), "-initrd", str(root / "initrd.img")]
     command += ["-drive", f"file={disk},format=raw,if=virtio,cache=unsafe"]
     command += ["-append", " ".join(kernel_flags)]

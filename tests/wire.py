@@ -15,6 +15,10 @@ def request_head(line: str, *headers: str) -> bytes:
     return "\r\n".join([f"{line} HTTP/1.1", "Host: localhost", *headers, "", ""]).encode()
 
 
+def query_request(program: str, path: str = "/v1/query") -> bytes:
+    return request_head(f"POST {path}", f"Content-Length: {len(program)}") + program.encode()
+
+
 def read_reply(connection: socket.socket) -> Reply:
     with http.client.HTTPResponse(connection) as response:
         response.begin()

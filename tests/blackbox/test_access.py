@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.harness import BINARY, Client, Server, clean_environment, to_npy
+from tests.harness import Client, Server, refusal_to_serve, to_npy
 from tests.wire import curl
 
 WRITE, READ = "write-secret", "read-secret"
@@ -37,13 +37,9 @@ def status(server, method, path, body=None, **headers):
 
 
 def refusal_to_start(tmp_path, *flags):
-    command = [BINARY, "serve", "--data", tmp_path / "data", "--port", "0", *flags]
-    result = subprocess.run(
-        command, capture_output=True, text=True, env=clean_environment(), timeout=60
-    )
-    assert result.returncode > 0
+    message = refusal_to_serve(tmp_path / "data", *flags)
     assert not (tmp_path / "data").exists()
-    return result.stderr
+    return message
 
 
 @pytest.mark.parametrize(
@@ -64,7 +60,7 @@ def test_a_401_names_its_scheme(guarded):
 
 
 def check_that_nothing_writes(server, **headers):
-    before = server.metrics()["eindb_last_commit"]
+    before = server.last_commit()
     for method, path, access in all_routes(server):
         refused = status(server, method, path, "[1]", **headers) == 403
         assert refused or access != "write", (method, path)
@@ -74,7 +70,7 @@ def check_that_nothing_writes(server, **headers):
         assert status(server, "POST", "/v1/query", program, **headers) == 403
     assert status(server, "POST", "/v1/query", "x = a * 2; x += 1; x", **headers) == 200
     assert status(server, "POST", "/v1/snapshots", **headers) == 201
-    assert server.metrics()["eindb_last_commit"] == before
+    assert server.last_commit() == before
 
 
 def test_a_read_token_cannot_write(guarded):
@@ -82,7 +78,7 @@ def test_a_read_token_cannot_write(guarded):
 
 
 def test_a_read_token_cannot_write_through_an_open_transaction(guarded):
-    txn = guarded.request("POST", "/v1/transactions").json()["id"]
+    txn = guarded.begin()
     path = f"/v1/query?txn={txn}"
     assert status(guarded, "POST", path, "a += 1", Authorization=f"Bearer {READ}") == 403
     assert guarded.get("a", txn=txn).tolist() == [1]

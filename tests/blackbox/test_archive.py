@@ -16,19 +16,20 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.archives import (
-    failure_of_restore,
-    last_commit,
-    noise,
-    objects_in,
-    restored,
-    run_eindb,
-    state_of,
-    wait_for_archive,
-)
+from tests.archives import failure_of_restore, objects_in, restored, state_of, wait_for_archive
 from tests.blackbox.test_durability import flip_byte
 from tests.examples import check_shell_examples
-from tests.harness import BINARY, ROOT, Server, clean_environment, tensor_path, wait_until
+from tests.harness import (
+    BINARY,
+    ROOT,
+    Server,
+    clean_environment,
+    refusal_to_serve,
+    run_eindb,
+    tensor_path,
+    wait_until,
+)
+from tests.samples import noise
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,7 @@ def past(tmp_path_factory):
     states = {}
 
     def end_run():
-        states[last_commit(server)] = state_of(server)
+        states[server.last_commit()] = state_of(server)
         server.restart("--archive", folder / "place")
 
     with Server(folder / "server") as server:
@@ -63,12 +64,6 @@ def place(past, tmp_path):
     return shutil.copytree(past.place, tmp_path / "place")
 
 
-def refusal_to_serve(data, *flags, env=None):
-    result = run_eindb("serve", "--port", 0, "--data", data, *flags, env=env)
-    assert result.returncode != 0 and "listening" not in result.stdout
-    return result.stderr
-
-
 def serve_folder(serve, folder, *flags):
     server = serve()
     server.stop()
@@ -87,7 +82,7 @@ def test_the_page_runs_as_written(serve, tmp_path):
 def test_every_point_restores_with_its_history(past, tmp_path):
     for commit, state in past.states.items():
         with restored(past.place, tmp_path / str(commit), "--commit", commit) as copy:
-            assert (last_commit(copy), state_of(copy)) == (commit, state)
+            assert (copy.last_commit(), state_of(copy)) == (commit, state)
 
 
 def test_a_restore_takes_the_latest_point_that_is_not_too_late(past, tmp_path):
@@ -103,7 +98,7 @@ def test_a_restore_takes_the_latest_point_that_is_not_too_late(past, tmp_path):
         ]
     ):
         with restored(past.place, tmp_path / str(number), *flags) as copy:
-            assert last_commit(copy) == expected
+            assert copy.last_commit() == expected
 
     for flags in [["--commit", first - 1], ["--at", "2001-01-01T00:00:00Z"]]:
         message = failure_of_restore(past.place, tmp_path / "none", *flags)
@@ -148,7 +143,7 @@ def test_a_damaged_last_point_is_not_passed_over(past, place, tmp_path):
     assert f"{path.name} is damaged; --commit " in message
     commit = int(message.split("--commit ")[1].split()[0])
     with restored(place, tmp_path / "before", "--commit", commit) as copy:
-        assert last_commit(copy) == commit >= past.commits[2]
+        assert copy.last_commit() == commit >= past.commits[2]
 
 
 def test_a_restore_writes_only_into_an_empty_folder(past, tmp_path):
@@ -215,7 +210,7 @@ def test_a_folder_of_format_1_is_archived_before_and_after_its_first_write(tmp_p
             server.query(write).ok()
             server.restart()
             history = server.request("GET", tensor_path("dense/block", "/history")).json()
-            versions[last_commit(server)] = history, server.get("dense/block"), server.names()
+            versions[server.last_commit()] = history, server.get("dense/block"), server.names()
     assert len(versions) == 2
     for commit, (history, values, names) in versions.items():
         with restored(place, tmp_path / str(commit), "--commit", commit) as copy:
@@ -251,7 +246,7 @@ def test_of_two_servers_the_first_to_write_keeps_the_place(serve, place, tmp_pat
         second.put("mine", [2])
     wait_until(lambda: "archiving failed" in second.log())
     assert second.metrics()["eindb_archive_healthy"] == 0
-    assert second.metrics()["eindb_archived_commit"] < last_commit(second)
+    assert second.metrics()["eindb_archived_commit"] < second.last_commit()
     first.put("more", [3])
     state = state_of(first)
     second.stop()
@@ -287,7 +282,7 @@ def test_a_follower_can_keep_the_archive_with_what_tags_hold(serve, tmp_path):
     leader.request("PUT", "/v1/tags/first").ok()
     follower = serve("--follow", leader.url, "--archive", tmp_path / "place")
     leader.put("a", noise(0.5, 2))
-    follower.get("a", min_commit=last_commit(leader))
+    follower.get("a", min_commit=leader.last_commit())
     follower.stop()
     with restored(tmp_path / "place", tmp_path / "copy") as copy:
         assert state_of(copy) == state_of(leader)
@@ -406,7 +401,7 @@ def test_a_server_that_is_killed_leaves_a_whole_commit(serve, tmp_path):
         writer.join()
         with restored(place, tmp_path / str(number)) as copy:
             count = copy.get("count")
-            assert count + 1 == last_commit(copy) >= archived and copy.get("a")[0] == count
+            assert count + 1 == copy.last_commit() >= archived and copy.get("a")[0] == count
             assert_array_equal(copy.get("log"), np.arange(count + 1))
         server.restart()
     assert archived > 1

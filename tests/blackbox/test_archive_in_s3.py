@@ -7,16 +7,9 @@ import time
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.archives import (
-    failure_of_restore,
-    last_commit,
-    noise,
-    restored,
-    run_eindb,
-    state_of,
-    wait_for_archive,
-)
-from tests.harness import tensor_path, wait_until
+from tests.archives import failure_of_restore, restored, state_of, wait_for_archive
+from tests.harness import run_eindb, tensor_path, wait_until
+from tests.samples import noise
 
 pytestmark = pytest.mark.full
 
@@ -194,7 +187,7 @@ def test_the_archive_restores_after_every_single_change_to_it(serve, s3, tmp_pat
             assert not commits and "no archive" in failure_of_restore(place, tmp_path / "none")
             continue
         with restored(place, tmp_path / str(number)) as copy:
-            commits.append(last_commit(copy))
+            commits.append(copy.last_commit())
             assert copy.names() == names[commits[-1]]
             if commits[-1] > 0:
                 assert_array_equal(copy.get("kept"), noise(17, 1))

@@ -15,6 +15,7 @@ import scipy.sparse
 from numpy.testing import assert_array_equal
 
 from tests.harness import to_npy
+from tests.samples import put, saved, stored
 
 X = np.arange(-300, 300).reshape(4, 3, 50)
 CHECKPOINT = {
@@ -25,21 +26,6 @@ CHECKPOINT = {
     "e\u0301\\x": np.ones(1),
     "mask": X > 0,
 }
-
-
-def put(db, body, **parameters):
-    return db.request("PUT", "/v1/tensors/t", body, **parameters)
-
-
-def stored(db, body, **parameters):
-    put(db, body, **parameters).ok()
-    return db.get("t")
-
-
-def saved(save, *arguments, **keywords):
-    file = io.BytesIO()
-    save(file, *arguments, **keywords)
-    return file.getvalue()
 
 
 def npy_with_header(header, data=b""):

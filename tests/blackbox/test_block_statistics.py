@@ -153,7 +153,7 @@ def test_rows_of_zeros_that_lengthen_a_block_are_counted(db):
 )
 def test_using_statistics_counts_as_reading(db, program):
     db.put("a", ramp(np.float32))
-    txn = db.request("POST", "/v1/transactions").json()["id"]
+    txn = db.begin()
     db.query(f"save('b', {program})", txn=txn).ok()
     db.request("PATCH", A, 999, slice="3,3").ok()
     db.request("POST", f"/v1/transactions/{txn}/commit").fails("conflict")

@@ -118,7 +118,7 @@ def test_attrs_merge_and_outlive_a_replacement(db):
 def test_idle_snapshots_and_transactions_expire(serve):
     server = serve("--transaction-timeout", 0.5)
     server.put("a", [1])
-    txn = server.request("POST", "/v1/transactions").json()["id"]
+    txn = server.begin()
     commit = server.request("POST", "/v1/snapshots", ttl=0.5).json()["commit"]
     server.put("a", [2])
     time.sleep(0.6)
@@ -134,7 +134,7 @@ def test_a_slow_upload_keeps_its_transaction_open(serve):
             yield digit
             time.sleep(0.8)
 
-    txn = server.request("POST", "/v1/transactions").json()["id"]
+    txn = server.begin()
     server.put("a", slowly(), txn=txn)
     server.request("POST", f"/v1/transactions/{txn}/commit").ok()
     assert server.get("a").tolist() == [1, 2]

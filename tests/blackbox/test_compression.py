@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 from tests.check_chain import check_chain
 from tests.harness import tensor_path, to_npy, wait_until
+from tests.samples import noise_matrix, npz
 
 A = tensor_path("a")
 MEBIBYTE = 2**20
@@ -20,10 +21,6 @@ def field(rows=512):
     """Smooth, with two decimals, as many measurements are."""
     y, x = np.mgrid[:rows, :1024]
     return np.round(20 * np.sin(x / 90) * np.cos(y / 70), 2).astype(np.float32)
-
-
-def noise(mebibytes, seed=0):
-    return np.random.default_rng(seed).integers(0, 2**32, (mebibytes * 256, 1024), dtype=np.uint32)
 
 
 def segment_bytes(server):
@@ -100,12 +97,6 @@ def test_a_damaged_compressed_block_is_corrupt_data_until_it_is_sent_again(serve
     server.query("copy.sum()", scan=True).fails("corrupt_data", "'copy'")
 
 
-def npz(**members):
-    file = io.BytesIO()
-    np.savez(file, **members)
-    return file.getvalue()
-
-
 REPLACEMENTS = {
     "put": lambda server, values: server.put("a", values),
     "import": lambda server, values: server.request("POST", "/v1/import", npz(a=values)).ok(),
@@ -120,7 +111,7 @@ REPLACEMENTS = {
 @pytest.mark.parametrize("route", REPLACEMENTS)
 def test_replacing_writes_only_the_blocks_that_changed(serve, route, chunks):
     server = serve()
-    values = noise(10)
+    values = noise_matrix(10)
     server.put("a", values, chain="block", chunks=chunks)
     before = segment_bytes(server)
     values[5, 5] = 1
@@ -135,12 +126,12 @@ def test_replacing_writes_only_the_blocks_that_changed(serve, route, chunks):
 @pytest.mark.parametrize("mebibytes", [2, 10])
 def test_dropping_the_last_row_keeps_the_other_blocks(serve, mebibytes):
     server = serve()
-    server.put("e", noise(mebibytes))
+    server.put("e", noise_matrix(mebibytes))
     before = server.file_traffic().written
     server.query("save('e', e[:-1])").ok()
     assert server.file_traffic().written - before < MEBIBYTE // 2
     server.restart()
-    assert_array_equal(server.get("e"), noise(mebibytes)[:-1])
+    assert_array_equal(server.get("e"), noise_matrix(mebibytes)[:-1])
 
 
 def test_replacing_a_sparse_tensor_keeps_its_pages(serve):
@@ -157,7 +148,7 @@ def test_replacing_a_sparse_tensor_keeps_its_pages(serve):
 
 def test_an_upload_keeps_the_blocks_that_it_shares_though_their_tensor_goes(serve):
     server = serve()
-    values = noise(8)
+    values = noise_matrix(8)
     server.put("a", values)
     body = to_npy(values)
     heading = f"PUT {A} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
@@ -165,7 +156,7 @@ def test_an_upload_keeps_the_blocks_that_it_shares_though_their_tensor_goes(serv
     with server.open_socket(heading.encode() + body[:-100]) as upload:
         wait_until(lambda: server.file_traffic().read - before > 4 * MEBIBYTE)
         server.request("DELETE", A).ok()
-        server.put("other", noise(1, seed=1))
+        server.put("other", noise_matrix(1, seed=1))
         server.request("DELETE", tensor_path("other")).ok()
         wait_until(lambda: server.metrics()["eindb_disk_reclaimed_bytes_total"] > 0)
         upload.sendall(body[-100:])
@@ -178,7 +169,7 @@ def test_an_upload_keeps_the_blocks_that_it_shares_though_their_tensor_goes(serv
 def test_a_block_chain_stores_differences_that_outlive_pruning(serve, route):
     server = serve()
     random = np.random.default_rng(1)
-    versions = [noise(3)]
+    versions = [noise_matrix(3)]
     server.put("a", versions[0], chain="block")
     for _ in range(3):
         versions.append(versions[-1] + random.integers(0, 8, versions[0].shape, dtype=np.uint32))
@@ -203,7 +194,7 @@ def test_a_block_chain_stores_differences_that_outlive_pruning(serve, route):
 
 def test_a_patched_block_is_kept_when_it_is_sent_again(serve):
     server = serve()
-    values = noise(10)
+    values = noise_matrix(10)
     server.put("a", values)
     server.query("a[::50, ::100] = 1").ok()
     values[::50, ::100] = 1
@@ -216,7 +207,7 @@ def test_a_patched_block_is_kept_when_it_is_sent_again(serve):
 
 def test_automatic_tiles_stay_when_a_tensor_is_replaced_by_a_similar_one(serve):
     server = serve()
-    values = noise(16)
+    values = noise_matrix(16)
     tile = server.request("POST", f"{A}/append", values[:1], chunks="auto").json()["chunks"]
     server.request("POST", f"{A}/append", values[1:]).ok()
     before = server.file_traffic().written
@@ -228,16 +219,16 @@ def test_automatic_tiles_stay_when_a_tensor_is_replaced_by_a_similar_one(serve):
 @pytest.mark.parametrize("write", ["save('b', old)", "append('c', old)", "b[:] = old"])
 def test_a_transaction_keeps_the_blocks_that_it_took_from_a_context(serve, write):
     server = serve()
-    server.put("a", noise(1))
-    server.put("b", noise(1, seed=1))
+    server.put("a", noise_matrix(1))
+    server.put("b", noise_matrix(1, seed=1))
     context = server.request("POST", "/v1/contexts").json()["id"]
     server.query("old = a", context=context).ok()
     server.request("DELETE", A).ok()
-    txn = server.request("POST", "/v1/transactions").json()["id"]
+    txn = server.begin()
     server.query(write, context=context, txn=txn).ok()
     server.request("DELETE", f"/v1/contexts/{context}").ok()
-    server.put("other", noise(1, seed=2))
+    server.put("other", noise_matrix(1, seed=2))
     server.request("DELETE", tensor_path("other")).ok()
     wait_until(lambda: server.metrics()["eindb_disk_reclaimed_bytes_total"] > 0)
     [written] = server.request("POST", f"/v1/transactions/{txn}/commit").json()["tensors"]
-    assert_array_equal(server.get(written["name"]), noise(1))
+    assert_array_equal(server.get(written["name"]), noise_matrix(1))

@@ -52,7 +52,7 @@ def test_nor_does_the_tag_of_an_old_version(db):
 def test_nor_does_it_within_a_transaction(db):
     db.query('save("p", array([1])); save("q", array([2]))').ok()
     stale = tag_of(db)
-    txn = db.request("POST", "/v1/transactions").json()["id"]
+    txn = db.begin()
     db.query('drop("p"); rename("q", "p")', txn=txn).ok()
     assert db.request("GET", P, headers={"If-None-Match": stale}, txn=txn).json()["data"] == [2]
     db.request("PUT", P, [3], headers={"If-Match": stale}, txn=txn).fails("precondition_failed")

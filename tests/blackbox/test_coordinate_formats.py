@@ -9,17 +9,10 @@ import scipy.io
 import scipy.sparse
 from numpy.testing import assert_array_equal
 
+from tests.samples import put, stored
+
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
 CLEAN = BANNER + "2 3 2\n1 1 -0.5\n2 3 1000\n"
-
-
-def put(db, body, **parameters):
-    return db.request("PUT", "/v1/tensors/t", body, **parameters)
-
-
-def stored(db, body, **parameters):
-    put(db, body, **parameters).ok()
-    return db.get("t")
 
 
 def get(db, ending):

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.harness import BINARY, PATIENCE, Server, clean_environment, wait_until
+from tests.harness import Server, refusal_to_serve, wait_until
 
 CELLS = 40_000
 MEBIBYTE = 2**20
@@ -64,12 +64,7 @@ def check_accounts(server, at_least):
 
 
 def refusal(data):
-    command = [BINARY, "serve", "--data", data, "--port", "0"]
-    ended = subprocess.run(
-        command, capture_output=True, text=True, timeout=PATIENCE, env=clean_environment()
-    )
-    assert ended.returncode == 1, ended.stderr
-    return ended.stderr
+    return refusal_to_serve(data, status=1)
 
 
 def flip_byte(path, offset):

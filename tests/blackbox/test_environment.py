@@ -1,21 +1,13 @@
 """Each flag of the server is also a variable, as a container's tools really set them."""
 
-import subprocess
-
 import pytest
 
-from tests.harness import BINARY, PATIENCE, clean_environment
+from tests.harness import run_eindb
 
 
 def start(folder, *flags, **variables):
     """What the server says as it refuses to start. One that starts fails on its taken folder."""
-    result = subprocess.run(
-        [BINARY, "serve", "--data", folder, *flags],
-        env=clean_environment() | variables,
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-    )
+    result = run_eindb("serve", "--data", folder, *flags, env=variables)
     assert result.returncode > 0
     return result.stderr
 

@@ -11,17 +11,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tests.harness import BINARY, to_npy, wait_until
-from tests.wire import read_reply, request_head
+from tests.wire import query_request, read_reply, request_head
 
 MIB = 1 << 20
-
-
-def gauge(server, state, queue):
-    return server.metrics()[f'eindb_requests_{state}{{lane="{queue}"}}']
-
-
-def query_request(program, path="/v1/query"):
-    return request_head(f"POST {path}", f"Content-Length: {len(program)}") + program.encode()
 
 
 def has_reply(connection):
@@ -65,7 +57,7 @@ def test_requests_that_wait_for_a_lock_hold_no_place(serve):
         waiters = [
             stack.enter_context(server.open_socket(query_request("n += 1"))) for _ in range(12)
         ]
-        wait_until(lambda: gauge(server, "paused", "work") == 12)
+        wait_until(lambda: server.gauge("paused", "work") == 12)
         assert server.query("1 + 1").json() == 2
         server.put("other", [1])
         assert not any(map(has_reply, waiters))
@@ -111,7 +103,7 @@ def test_nor_do_slow_uploads(serve):
             request_head(f"PUT /v1/tensors/{i}", f"Content-Length: {len(body)}") for i in range(32)
         ]
         slow = [stack.enter_context(server.open_socket(head + body[:70_000])) for head in heads]
-        wait_until(lambda: gauge(server, "paused", "bulk") == 32)
+        wait_until(lambda: server.gauge("paused", "bulk") == 32)
         server.put("x", x)
         for connection in slow:
             connection.sendall(body[70_000:])
@@ -128,8 +120,8 @@ def test_any_number_of_slow_downloads_keeps_the_memory_bound_and_lets_uploads_in
             stack.enter_context(server.open_socket(start))
 
         def have_all_stalled():
-            running, paused = gauge(server, "running", "bulk"), gauge(server, "paused", "bulk")
-            return running + gauge(server, "queued", "bulk") == 200 and running >= paused + 16 > 32
+            running, paused = server.gauge("running", "bulk"), server.gauge("paused", "bulk")
+            return running + server.gauge("queued", "bulk") == 200 and running >= paused + 16 > 32
 
         wait_until(have_all_stalled)
         server.put("x", np.arange(10_000))

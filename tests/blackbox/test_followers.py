@@ -18,9 +18,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.archives import last_commit
 from tests.examples import PRELUDE, code_blocks
-from tests.harness import BINARY, PATIENCE, ROOT, clean_environment, tensor_path, wait_until
+from tests.harness import (
+    BINARY,
+    PATIENCE,
+    ROOT,
+    clean_environment,
+    refusal_to_serve,
+    tensor_path,
+    wait_until,
+)
 
 SMALL = ("--block-size", "1KiB")
 PARKED = "eindb_requests_parked"
@@ -91,7 +98,7 @@ def link(leader):
 
 
 def catch_up(follower, leader):
-    follower.names(min_commit=last_commit(leader))
+    follower.names(min_commit=leader.last_commit())
 
 
 def contents(server):
@@ -106,12 +113,7 @@ def contents(server):
 
 
 def refusal_to_follow(folder, url, *flags):
-    command = [BINARY, "serve", "--data", folder, "--port", "0", "--follow", url, *flags]
-    run = subprocess.run(
-        command, env=clean_environment(), capture_output=True, text=True, timeout=PATIENCE
-    )
-    assert run.returncode != 0 and "listening" not in run.stdout
-    return run.stderr
+    return refusal_to_serve(folder, "--follow", url, *flags)
 
 
 def test_a_follower_serves_every_kind_of_read_and_refuses_writes(leader, serve):
@@ -122,7 +124,7 @@ def test_a_follower_serves_every_kind_of_read_and_refuses_writes(leader, serve):
     follower = serve("--follow", leader.url)
     leader.query("x[3, 4] = 7\ns[0, 0] = 2").ok()
 
-    commit = last_commit(leader)
+    commit = leader.last_commit()
     assert follower.evaluate("x[3, 4] + s.sum()", min_commit=commit) == 7 + 51
     assert_array_equal(follower.get("x", version=1), x)
     assert follower.evaluate("s.sum()", tag="first") == 50
@@ -135,7 +137,7 @@ def test_a_follower_serves_every_kind_of_read_and_refuses_writes(leader, serve):
     follower.request("PUT", tensor_path("y"), [1]).fails("forbidden", leader.url)
     follower.query("x[0, 0] = 1").fails("forbidden", leader.url)
     follower.request("DELETE", "/v1/tags/first").fails("forbidden", leader.url)
-    assert last_commit(follower) == commit
+    assert follower.last_commit() == commit
 
 
 def test_min_commit_waits_for_the_commit_or_times_out(leader, serve):
@@ -203,7 +205,7 @@ def write_something(leader, choose):
     requests = [
         ("PUT", tensor_path(name), np.arange(size) / 7, {"chain": chain}),
         ("DELETE", tensor_path(name), None, {"force": True}),
-        ("DELETE", "/v1/history", None, {"prefix": name, "before": last_commit(leader)}),
+        ("DELETE", "/v1/history", None, {"prefix": name, "before": leader.last_commit()}),
         (choose.choice(["PUT", "DELETE"]), f"/v1/tags/{name}", None, {}),
         *(("POST", "/v1/query", program, {}) for program in programs),
     ]
@@ -303,7 +305,7 @@ def test_a_write_that_too_few_followers_have_is_unknown(serve):
     leader.request("PUT", tensor_path("x"), 1).fails("commit_unknown", "of the 2 followers")
     assert follower.get("x", min_commit=1) == 1
     follower.restart()
-    txn = leader.request("POST", "/v1/transactions").json()["id"]
+    txn = leader.begin()
     leader.put("x", 2, txn=txn)
     leader.request("POST", f"/v1/transactions/{txn}/commit").fails("commit_unknown")
     assert sum(name.startswith("eindb_follower_commit{") for name in leader.metrics()) == 1

@@ -13,6 +13,7 @@ from numpy.testing import assert_array_equal
 
 from tests import coo
 from tests.harness import Client, Server, tensor_path, wait_until
+from tests.samples import noise_matrix
 
 MEBIBYTE = 2**20
 GRID = np.arange(600.0).reshape(60, 10)
@@ -32,14 +33,6 @@ def diff(db, prefix="b/", from_=None, **parameters):
 
 def forks(db):
     return db.request("GET", "/v1/forks").json()["forks"]
-
-
-def last_commit(db):
-    return db.request("POST", "/v1/snapshots", ttl=1).json()["commit"]
-
-
-def noise(mebibytes, seed=0):
-    return np.random.default_rng(seed).integers(0, 2**32, (mebibytes * 256, 1024), np.uint32)
 
 
 @pytest.fixture
@@ -74,7 +67,7 @@ def test_two_forks_fix_different_elements_of_one_block(forked):
 
 def test_a_conflict_lists_the_places_and_changes_nothing(forked):
     forked.query('db["b/w"][2:40, 3] = -1; db["a/w"][30:, 2:5] = -2; save("b/new", ones(2))').ok()
-    before = last_commit(forked)
+    before = forked.last_commit()
     error = merge(forked).fails("conflict", "'a/w' at [30, 3] and 9 more within [30:40,3:4]")
     first = [[row, 3] for row in range(30, 40)]
     assert error["conflicts"] == [
@@ -82,7 +75,7 @@ def test_a_conflict_lists_the_places_and_changes_nothing(forked):
     ]
     rehearsal = merge(forked, prefer="origin", dry_run=True).json()
     assert (rehearsal["commit"], rehearsal["added"]) == (None, ["a/new"])
-    assert last_commit(forked) == before
+    assert forked.last_commit() == before
 
     merge(forked, prefer="origin").ok()
     assert forked.get("a/w")[28:32, 3].tolist() == [-1, -1, -2, -2]
@@ -217,7 +210,7 @@ def test_refusals_change_nothing(forked):
     gone = forked.put("s/w", [1])["commit"]
     forked.put("s/w", [2])
     forked.put("n/npy", [1])
-    before = last_commit(forked)
+    before = forked.last_commit()
     for reply, code, words in [
         (fork(forked), "conflict", "'b/w' exists"),
         (fork(forked, "nothing/", "c/"), "not_found", "nothing to fork"),
@@ -241,7 +234,7 @@ def test_refusals_change_nothing(forked):
         (forked.request("DELETE", "/v1/fork", prefix="a/", drop=True), "not_found", "not a fork"),
     ]:
         reply.fails(code, words)
-    assert last_commit(forked) == before
+    assert forked.last_commit() == before
 
 
 def test_an_ended_fork_leaves_ordinary_tensors_or_none(forked):
@@ -353,12 +346,12 @@ def test_a_fork_keeps_only_its_base_alive(serve):
     def settles_at(mebibytes):
         wait_until(lambda: abs((server.disk_bytes() - empty) / MEBIBYTE - mebibytes) < 2)
 
-    server.put("a/w", noise(8))
-    server.put("bystander", noise(8, 1))
+    server.put("a/w", noise_matrix(8))
+    server.put("bystander", noise_matrix(8, 1))
     fork(server).ok()
     server.put("bystander", [1])
     for seed in range(2, 5):
-        server.put("b/w", noise(8, seed))
+        server.put("b/w", noise_matrix(8, seed))
     settles_at(16)
     merge(server).ok()
     settles_at(8)
@@ -375,7 +368,7 @@ def test_a_fork_keeps_only_its_base_alive(serve):
 def test_tags_forks_diffs_and_merges_cost_what_differs(serve, mebibytes, chunks):
     server = serve()
     for seed, name in enumerate(["a/v", "a/w"]):
-        server.put(name, noise(mebibytes // 2, seed), chunks=chunks)
+        server.put(name, noise_matrix(mebibytes // 2, seed), chunks=chunks)
     server.restart()
     before = server.disk_bytes()
     server.request("PUT", "/v1/tags/v1", prefix="a/").ok()
@@ -401,7 +394,7 @@ def test_tags_forks_diffs_and_merges_cost_what_differs(serve, mebibytes, chunks)
 @pytest.mark.parametrize("chunks", ["rows", "-1,8"])
 def test_a_merge_of_every_block_is_larger_than_memory(serve, chunks):
     server = serve("--memory", "128MiB")
-    values = noise(384)
+    values = noise_matrix(384)
     server.put("a/w", values)
     fork(server).ok()
     server.query('db["a/w"][::2] ^= 1').ok()

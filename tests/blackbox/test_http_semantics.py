@@ -4,13 +4,12 @@ import gzip
 import json
 import signal
 import socket
-import subprocess
 import zlib
 
 import numpy as np
 import pytest
 
-from tests.harness import BINARY, PATIENCE, clean_environment, to_npy
+from tests.harness import PATIENCE, refusal_to_serve, to_npy
 from tests.wire import curl, read_reply, read_to_end, request_head, send_bytes
 
 A = "/v1/tensors/a"
@@ -192,10 +191,7 @@ def test_a_reply_varies_by_origin_whether_or_not_one_was_sent(serve):
     "name", ["TOKEN", "TOKEN_FILE", "READ_TOKEN", "READ_TOKEN_FILE", "TLS_CERT", "TLS_KEY"]
 )
 def test_an_empty_variable_does_not_leave_the_server_open(tmp_path, name, value):
-    command = [BINARY, "serve", "--data", tmp_path / "data", "--port", "0"]
-    environment = clean_environment() | {f"EINDB_{name}": value}
-    result = subprocess.run(command, capture_output=True, text=True, env=environment, timeout=60)
-    assert (result.returncode, "is empty" in result.stderr) == (2, True)
+    assert "is empty" in refusal_to_serve(tmp_path / "data", env={f"EINDB_{name}": value}, status=2)
 
 
 def test_a_flag_wins_over_an_empty_variable(serve):

@@ -1,6 +1,5 @@
 """A write with an Idempotency-Key is made once, however often it is sent."""
 
-import io
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +8,7 @@ import pytest
 
 from tests.blackbox.test_tinychain_services import PATH, installed
 from tests.harness import Client, wait_until
+from tests.samples import npz
 
 APPEND = "/v1/tensors/log/append"
 
@@ -17,31 +17,15 @@ def keyed(client, key, method, path, body=None, **parameters):
     return client.request(method, path, body, headers={"Idempotency-Key": key}, **parameters)
 
 
-def last_commit(server):
-    snapshot = server.request("POST", "/v1/snapshots").json()
-    server.request("DELETE", f"/v1/snapshots/{snapshot['id']}").ok()
-    return snapshot["commit"]
-
-
-def begin(server):
-    return server.request("POST", "/v1/transactions").json()["id"]
-
-
 def essence(reply):
     kept = ("Content-Type", "ETag", "Eindb-Commit", "Eindb-Warning")
     return reply.status, reply.body, [reply.headers.get_all(name) for name in kept]
 
 
-def npz(**arrays):
-    file = io.BytesIO()
-    np.savez(file, **arrays)
-    return file.getvalue()
-
-
 def writes(server):
     """A request for each route that writes, by the route's id. They are sent in this order."""
     yield "put_tensor", "PUT", "/v1/tensors/a?chain=block", [1, 2]
-    first = last_commit(server)
+    first = server.last_commit()
     yield "patch_tensor", "PATCH", "/v1/tensors/a?op=add&header=false", [10, 10]
     yield "append", "POST", "/v1/tensors/a/append", [3]
     yield "rechunk", "POST", "/v1/tensors/a/rechunk?chunks=2", None
@@ -51,13 +35,13 @@ def writes(server):
     yield "delete_tag", "DELETE", "/v1/tags/v1", None
     yield "revert", "POST", f"/v1/revert?commit={first}", None
     yield "prune_history", "DELETE", "/v1/tensors/a/history?before=3", None
-    yield "prune_prefix", "DELETE", f"/v1/history?before={last_commit(server)}", None
+    yield "prune_prefix", "DELETE", f"/v1/history?before={server.last_commit()}", None
     yield "import", "POST", "/v1/import?prefix=m/", npz(w=np.ones(3))
     yield "fork", "POST", "/v1/fork?prefix=m/&to=f/", None
     server.put("f/w", np.zeros(3))
     yield "merge", "POST", "/v1/merge?prefix=f/", None
     yield "unfork", "DELETE", "/v1/fork?prefix=f/", None
-    txn = begin(server)
+    txn = server.begin()
     server.put("b", [1], txn=txn)
     yield "commit", "POST", f"/v1/transactions/{txn}/commit", None
     yield "delete_tensor", "DELETE", "/v1/tensors/b", None
@@ -78,21 +62,21 @@ def test_every_write_is_answered_again_without_being_made_again(serve):
     server = serve()
     sent = []
     for route, *request in writes(server):
-        before = last_commit(server)
+        before = server.last_commit()
         first = keyed(server, route, *request).ok()
         assert "Eindb-Replayed" not in first.headers and first.headers["Eindb-Idempotency"] == "1"
         assert first.headers["Eindb-Commit"] == str(before + 1), route
         assert essence(keyed(server, route, *request)) == essence(first), route
-        assert last_commit(server) == before + 1, route
+        assert server.last_commit() == before + 1, route
         sent.append((route, request, first))
 
-    end = last_commit(server)
+    end = server.last_commit()
     server.kill()
     server.restart()
     for route, request, first in sent:
         again = keyed(server, route, *request)
         assert essence(again) == essence(first) and again.headers["Eindb-Replayed"] == "reply"
-    assert last_commit(server) == end
+    assert server.last_commit() == end
 
     paths = server.request("GET", "/openapi.json").json()["paths"].values()
     ids = {path[method]["operationId"] for path in paths for method in path if method != "get"}
@@ -180,7 +164,7 @@ def test_of_a_long_reply_only_the_status_and_the_commit_are_kept(db, key):
 
 
 def test_a_write_in_a_transaction_is_made_once(db, key):
-    txn = begin(db)
+    txn = db.begin()
     for _ in range(2):
         assert keyed(db, key, "POST", APPEND, [1], txn=txn).json()["start"] == 0
     db.request("POST", f"/v1/transactions/{txn}/commit").ok()
@@ -189,7 +173,7 @@ def test_a_write_in_a_transaction_is_made_once(db, key):
 
 def test_repeating_a_commit_gets_its_outcome_whatever_that_was(db, key):
     db.put("n", 0)
-    loser, idle = begin(db), begin(db)
+    loser, idle = db.begin(), db.begin()
     db.query("n *= 2", txn=loser).ok()
     db.put("n", 5)
     for _ in range(2):

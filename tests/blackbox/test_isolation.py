@@ -11,7 +11,7 @@ from tests.harness import wait_until
 
 
 def commit_after(db, mine, theirs, isolation="snapshot"):
-    txn = db.request("POST", "/v1/transactions", isolation=isolation).json()["id"]
+    txn = db.begin(isolation=isolation)
     db.query(mine, txn=txn).ok()
     db.query(theirs).ok()
     return db.request("POST", f"/v1/transactions/{txn}/commit")
@@ -96,6 +96,6 @@ def test_programs_that_write_one_element_take_turns(db):
 
 def test_isolation_is_checked(db):
     db.query("1", isolation="dirty").fails("bad_request", "serializable or snapshot", "dirty")
-    txn = db.request("POST", "/v1/transactions").json()["id"]
+    txn = db.begin()
     db.query("1", isolation="snapshot", txn=txn).fails("bad_request", "began with")
     db.request("DELETE", f"/v1/transactions/{txn}").ok()

@@ -8,20 +8,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from tests.samples import put, stored
+
 REAL_DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64"
-
-
-def put(db, body, **parameters):
-    return db.request("PUT", "/v1/tensors/t", body, **parameters)
 
 
 def get(db, **parameters):
     return db.request("GET", "/v1/tensors/t", **parameters)
-
-
-def stored(db, body, **parameters):
-    put(db, body, **parameters).ok()
-    return db.get("t")
 
 
 def random_bits(dtype, count):

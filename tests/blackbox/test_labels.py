@@ -260,7 +260,7 @@ def test_the_past_has_its_own_names_and_coordinates(db):
 
 
 def test_a_coordinate_is_not_touched_until_it_is_needed(lab):
-    transaction = lab.request("POST", "/v1/transactions").json()["id"]
+    transaction = lab.begin()
     run(lab, "save('mean', x[1:].mean('t'))", txn=transaction).ok()
     lab.put("lab/t", [1.5])
     lab.request("POST", f"/v1/transactions/{transaction}/commit").ok()

@@ -29,10 +29,6 @@ def strict(tmp_path_factory):
         yield server
 
 
-def lane(server, state, name):
-    return server.metrics()[f'eindb_requests_{state}{{lane="{name}"}}']
-
-
 def assert_busy(reply):
     reply.fails("busy")
     assert int(reply.headers["Retry-After"]) > 0
@@ -143,9 +139,9 @@ def test_connections(serve):
 def test_work_queues_up_to_its_limit_and_holds_up_no_read(serve):
     server = serve("--max-running", 1, "--max-queued", 1)
     with server.open_socket(ENDLESS) as hog:
-        wait_until(lambda: lane(server, "running", "work") == 1)
+        wait_until(lambda: server.gauge("running", "work") == 1)
         with server.open_socket(request_head("PUT /v1/tensors/a?shape=1")) as waiting:
-            wait_until(lambda: lane(server, "queued", "work") == 1)
+            wait_until(lambda: server.gauge("queued", "work") == 1)
             assert_busy(server.query("1"))
             assert server.names() == []
             server.request("GET", "/health").ok()
@@ -198,7 +194,7 @@ def test_whatever_idles_is_ended(serve):
         stack.enter_context(server.open_socket(DOWNLOAD)).recv(1, socket.MSG_PEEK)
         for connection in [stack.enter_context(server.open_socket(start)) for start in stalled]:
             assert connection.recv(1) == b""
-        wait_until(lambda: lane(server, "running", "bulk") == 0)
+        wait_until(lambda: server.gauge("running", "bulk") == 0)
     wait_until(lambda: server.metrics()["eindb_transactions"] == 0)
     assert server.names() == []
 
@@ -226,7 +222,7 @@ def test_a_thousand_slow_clients_and_a_heavy_query_starve_nobody(serve):
             stack.enter_context(server.open_socket(start))
         head = request_head("POST /v1/query", f"Content-Length: {len(heavy)}")
         stack.enter_context(server.open_socket(head + heavy))
-        wait_until(lambda: lane(server, "running", "bulk") + lane(server, "queued", "bulk") == 400)
+        wait_until(lambda: server.gauge("running", "bulk") + server.gauge("queued", "bulk") == 400)
 
         for i in range(20):
             server.put("a", [i, i])

@@ -5,17 +5,16 @@ to read that, change it, or learn its names. Each hidden name, message and attr 
 not itself send holds the word `canary`, and each hidden value is 424242.
 """
 
-import io
 import json
 import re
 import struct
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-import numpy as np
 import pytest
 
 from tests.harness import Server
+from tests.samples import npz
 from tests.sharing import ADMIN, OWN_TOKENS, named_token
 
 SECRET = 424242
@@ -31,9 +30,7 @@ for name in ["{PRESENT}", "{PRESENT}/x", "{PRESENT}_canary", "mine_canary", "can
 
 
 def archive(name):
-    file = io.BytesIO()
-    np.savez(file, **{name: [1, 2]})
-    return file.getvalue()
+    return npz(**{name: [1, 2]})
 
 
 class Try(NamedTuple):
@@ -294,7 +291,7 @@ class World:
             "txn": self.ask("POST /v1/transactions")["id"],
             "context": self.ask("POST /v1/contexts")["id"],
             "snapshot": self.ask("POST /v1/snapshots")["id"],
-            "own_txn": self.narrow.request("POST", "/v1/transactions").json()["id"],
+            "own_txn": self.narrow.begin(),
             "own_context": self.narrow.request("POST", "/v1/contexts").json()["id"],
         }
         self.upload = server.open_socket(

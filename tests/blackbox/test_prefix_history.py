@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.blackbox.test_tags import MEBIBYTE, exported, noise, npz, tag, untag
+from tests.blackbox.test_tags import MEBIBYTE, exported, tag, untag
 from tests.harness import tensor_path, wait_until
+from tests.samples import noise, npz
 from tests.waiting import waiting
 
 
@@ -112,7 +113,7 @@ def test_a_replacing_import_that_fails_changes_nothing(db):
         db.request("POST", "/v1/revert", prefix=prefix, commit=0, replace=True).fails("bad_request")
     cut_short = npz(w=np.arange(1000))[:-500]
     db.request("POST", "/v1/import", cut_short, prefix="m/", replace=True).fails("bad_request")
-    txn = db.request("POST", "/v1/transactions").json()["id"]
+    txn = db.begin()
     import_npz(db, {"w": [3]}, prefix="m/", replace=True, txn=txn).ok()
     assert db.names(txn=txn) == ["m/w"]
     db.request("DELETE", f"/v1/transactions/{txn}").ok()

@@ -13,10 +13,6 @@ from tests.harness import Client, to_npy, wait_until
 ENDLESS = "while True: pass"
 
 
-def running(client, **parameters):
-    return client.request("GET", "/v1/requests", **parameters).json()["requests"]
-
-
 def cancel(client, id):
     return client.request("DELETE", f"/v1/requests/{id}")
 
@@ -27,7 +23,7 @@ def under_way(client, program, id="mine", **parameters):
     with ThreadPoolExecutor(1) as pool:
         reply = pool.submit(client.query, program, headers={"X-Request-Id": id}, **parameters)
         try:
-            wait_until(lambda: any(each["program"] for each in running(client, id=id)))
+            wait_until(lambda: any(each["program"] for each in client.running(id=id)))
             yield reply
         finally:
             cancel(client, id)
@@ -38,8 +34,8 @@ def test_a_cancelled_program_writes_nothing_and_its_connection_goes_on(db):
     program = f"n += 1\n{ENDLESS}"
     connection = db.connect()
     connection.request("POST", "/v1/query", program, {"X-Request-Id": "job-7"})
-    wait_until(lambda: any(each["program"] for each in running(db)))
-    (request,) = running(db)
+    wait_until(lambda: any(each["program"] for each in db.running()))
+    (request,) = db.running()
     cancel(db, "job-7").ok(204)
 
     assert request.pop("seconds") > 0
@@ -74,7 +70,7 @@ def test_a_queued_request_can_be_seen_and_cancelled(serve):
     server = serve("--max-running", 1)
     with under_way(server, ENDLESS), ThreadPoolExecutor(1) as pool:
         queued = pool.submit(server.query, "1", headers={"X-Request-Id": "next"})
-        wait_until(lambda: [each["waiting"] for each in running(server)] == [False, True])
+        wait_until(lambda: [each["waiting"] for each in server.running()] == [False, True])
         cancel(server, "next").ok()
         queued.result().fails("cancelled")
 
@@ -95,8 +91,8 @@ def test_only_the_servers_own_token_sees_the_requests_of_others(serve):
     server = serve("--token", "w", "--read-token", "r", token="w")
     reader = Client(server.url, "r")
     with under_way(server, ENDLESS, "writer"), under_way(reader, ENDLESS, "reader") as reply:
-        assert [each["id"] for each in running(server)] == ["writer", "reader"]
-        assert [each["id"] for each in running(reader)] == ["reader"]
+        assert [each["id"] for each in server.running()] == ["writer", "reader"]
+        assert [each["id"] for each in reader.running()] == ["reader"]
         cancel(reader, "writer").fails("not_found")
         cancel(server, "reader").ok()
         reply.result().fails("cancelled")
@@ -116,7 +112,7 @@ def test_progress_rises_from_near_zero(db, program):
     seen = []
 
     def has_risen():
-        (request,) = running(db)
+        (request,) = db.running()
         if request["progress"] is not None:
             seen.append((request["pass"], request["progress"]))
         return len(set(seen)) >= 3
@@ -130,7 +126,7 @@ def test_progress_is_the_share_of_the_work_that_is_done(db):
     """Each loop is stuck in a known step."""
     program = f"for i in range(4):\n for j in range(5):\n  if (i, j) == (2, 3):\n   {ENDLESS}"
     with under_way(db, program):
-        wait_until(lambda: running(db)[0]["progress"] == pytest.approx(2 / 4 + 3 / 20))
+        wait_until(lambda: db.running()[0]["progress"] == pytest.approx(2 / 4 + 3 / 20))
 
 
 def test_timeout_lowers_the_limit_and_never_raises_it(db, serve):

@@ -12,7 +12,7 @@ def server(request, serve):
     server = serve("--memory", "64MiB")
     if request.param != "alone":
         # It takes all the memory in which uncommitted writes may wait.
-        txn = server.request("POST", "/v1/transactions").json()["id"]
+        txn = server.begin()
         server.query('for i in range(600):\n  save("idle" + str(i), ones(2048))', txn=txn).ok()
     return server
 

@@ -69,7 +69,7 @@ class User:
         assert self.server.query("dense.sum() + sparse.sum()").json() == 0
 
     def transact(self):
-        txn = self.server.request("POST", "/v1/transactions").json()["id"]
+        txn = self.server.begin()
         self.server.request("PATCH", self.path, 7, slice="0", txn=txn).ok()
         if self.random.random() < 0.5:
             self.server.request("DELETE", f"/v1/transactions/{txn}").ok()
@@ -126,7 +126,7 @@ class HeavyUser:
         self.read_slowly(stop, "/v1/backup")
 
     def transact_slowly(self, stop):
-        txn = self.server.request("POST", "/v1/transactions").json()["id"]
+        txn = self.server.begin()
         for _ in range(20):
             self.server.query("diary += 1", txn=txn).ok()
             stop.wait(1)

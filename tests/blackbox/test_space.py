@@ -118,7 +118,7 @@ def test_a_loop_of_writes_commits_once(serve, steps):
 def test_a_transaction_holds_more_than_memory(serve):
     server = serve("--memory", "256MiB")
     band = noise(12).reshape(1024, -1)[:1001]
-    txn = server.request("POST", "/v1/transactions").json()["id"]
+    txn = server.begin()
     server.put("a", shape=f"{64 * 1001},{band.shape[1]}", txn=txn)
 
     def upload(part):

@@ -8,12 +8,9 @@ from numpy.testing import assert_array_equal
 from safetensors.numpy import load as load_safetensors
 
 from tests.harness import Server, wait_until
+from tests.samples import npz
 
 A = "/v1/tensors/a"
-
-
-def begin(server):
-    return server.request("POST", "/v1/transactions").ok(201).json()["id"]
 
 
 def commit(server, txn):
@@ -69,7 +66,7 @@ def test_revert(db):
 
 
 def test_a_transaction_is_unseen_until_it_commits(db):
-    txn = begin(db)
+    txn = db.begin()
     reply = db.request("PUT", A, shape="4", txn=txn).ok(201)
     assert (reply.json()["commit"], reply.headers["ETag"]) == (None, None)
     db.request("PATCH", A, 5, slice=":2", txn=txn).ok()
@@ -84,7 +81,7 @@ def test_a_transaction_is_unseen_until_it_commits(db):
 
 
 def test_an_abandoned_transaction_leaves_nothing(db):
-    txn = begin(db)
+    txn = db.begin()
     db.put("a", [1], txn=txn)
     db.request("DELETE", f"/v1/transactions/{txn}").ok(204)
     db.request("PUT", A, [1], txn=txn).fails("not_found")
@@ -93,7 +90,7 @@ def test_an_abandoned_transaction_leaves_nothing(db):
 
 def test_transactions_conflict_only_where_they_meet(db):
     db.put("a", [0, 0])
-    left, right, reader = begin(db), begin(db), begin(db)
+    left, right, reader = db.begin(), db.begin(), db.begin()
     db.request("PATCH", A, 1, slice="0", txn=left).ok()
     db.request("PATCH", A, 2, slice="1", txn=right).ok()
     db.query('save("b", a + 1)', txn=reader).ok()
@@ -116,10 +113,9 @@ def test_a_snapshot_keeps_a_sync_tensor_readable(db):
 
 def test_import_adds_the_prefix_and_export_strips_it(db):
     arrays = {"b": np.arange(3, dtype=np.int16), "w": np.eye(40, dtype=np.float32)}
-    file = io.BytesIO()
-    np.savez(file, **arrays)
+    file = npz(**arrays)
     db.put("other", [1])
-    imported = db.request("POST", "/v1/import", file.getvalue(), prefix="m/", chain="block").json()
+    imported = db.request("POST", "/v1/import", file, prefix="m/", chain="block").json()
     assert imported["tensors"] == [db.info("m/b"), db.info("m/w")]
     assert {(t["commit"], t["chain"]) for t in imported["tensors"]} == {
         (imported["commit"], "block")
@@ -135,13 +131,12 @@ def test_import_adds_the_prefix_and_export_strips_it(db):
 
 
 def test_a_failed_import_stores_nothing(db):
-    file = io.BytesIO()
-    np.savez(file, a=np.ones(2), b=np.ones(2))
+    file = npz(a=np.ones(2), b=np.ones(2))
     db.put("b", [0])
     only_new = {"If-None-Match": "*"}
-    db.request("POST", "/v1/import", file.getvalue(), headers=only_new).fails("precondition_failed")
-    db.request("POST", "/v1/import", file.getvalue(), prefix="x" * 255).fails("bad_request")
-    db.request("POST", "/v1/import", file.getvalue()[:200]).fails("bad_request")
+    db.request("POST", "/v1/import", file, headers=only_new).fails("precondition_failed")
+    db.request("POST", "/v1/import", file, prefix="x" * 255).fails("bad_request")
+    db.request("POST", "/v1/import", file[:200]).fails("bad_request")
     assert db.names() == ["b"]
 
 

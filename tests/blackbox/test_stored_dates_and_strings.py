@@ -91,7 +91,7 @@ append('a', ['short'])
 
 def test_transactions_that_write_other_strings_both_land(db):
     db.put("a", np.array(["x" * 600] * 3))
-    begun = [db.request("POST", "/v1/transactions").json()["id"] for _ in range(2)]
+    begun = [db.begin() for _ in range(2)]
     for k, id in enumerate(begun):
         db.query(f"a[{k}] = 'x' * 599 + '{k}'", txn=id).ok()
     for id in begun:
@@ -101,7 +101,7 @@ def test_transactions_that_write_other_strings_both_land(db):
 
 def test_widening_loses_no_concurrent_write(db):
     db.put("a", np.array(["a", "b"]))
-    id = db.request("POST", "/v1/transactions").json()["id"]
+    id = db.begin()
     db.query("a[0] = 'long enough to widen'", txn=id).ok()
     db.query("a[1] = 'c'").ok()
     db.request("POST", f"/v1/transactions/{id}/commit").fails("conflict")

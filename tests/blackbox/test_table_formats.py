@@ -8,13 +8,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from tests.samples import put
+
 NAN = np.nan
 TABLE = [[1.5, -2], [1234.25, 4]]
 CLEAN = "a,b\n1.5,-2\n1234.25,4\n"
-
-
-def put(db, body, **parameters):
-    return db.request("PUT", "/v1/tensors/t", body, **parameters)
 
 
 def stored(db, body, **parameters):

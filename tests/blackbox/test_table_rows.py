@@ -3,7 +3,6 @@
 import io
 import json
 import re
-from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -314,7 +313,7 @@ def test_a_quote_in_a_title_hides_no_rows(db):
 
 
 def warnings_of(reply):
-    return unquote(" ".join(reply.ok().headers.get_all("Eindb-Warning", [])))
+    return " ".join(reply.warnings())
 
 
 @pytest.mark.parametrize(

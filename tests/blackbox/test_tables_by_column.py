@@ -3,7 +3,6 @@
 import csv
 import gzip
 import io
-from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -24,10 +23,6 @@ COLUMNS = {
 
 def send(db, body, **parameters):
     return db.request("POST", "/v1/import", body, **parameters)
-
-
-def warnings_of(reply):
-    return [unquote(each) for each in reply.ok().headers.get_all("Eindb-Warning", [])]
 
 
 def assert_stored(db, expected, prefix=""):
@@ -55,7 +50,7 @@ def column(*cells):
 )
 def test_what_pandas_writes(db, options):
     reply = send(db, pd.DataFrame(COLUMNS).to_csv(index=False, **options), prefix="p/")
-    assert warnings_of(reply) == []
+    assert reply.warnings() == []
     assert reply.json()["read"] == {"header": 1, "skipped": [], "skipped_count": 0}
     assert {info["commit"] for info in reply.json()["tensors"]} == {reply.json()["commit"]}
     assert_stored(db, COLUMNS, "p/")
@@ -98,7 +93,7 @@ def test_what_the_csv_module_writes(db, dialect, encoding):
     ids=lambda value: str(value[0]),
 )
 def test_the_dtype_holds_every_cell(db, cells, expected):
-    assert warnings_of(send(db, column(*cells))) == []
+    assert send(db, column(*cells)).warnings() == []
     assert_array_equal(db.get("x"), np.asarray(expected), strict=True)
 
 
@@ -116,7 +111,7 @@ def test_the_dtype_holds_every_cell(db, cells, expected):
     ],
 )
 def test_a_column_that_had_to_be_text_says_why(db, cells, words):
-    (warning,) = warnings_of(send(db, column(*cells)))
+    (warning,) = send(db, column(*cells)).warnings()
     assert words in warning
     assert db.get("x").tolist() == cells
 
@@ -125,7 +120,7 @@ def test_the_last_cell_of_a_long_table_can_change_a_dtype(db):
     count = 12_000
     rows = "".join(f"{i},{i},{i},2024-01-01\n" for i in range(count))
     reply = send(db, f"a,b,c,d\n\n{rows}0.5,x,{count},2024-01-01T00:00:01\n")
-    assert f"line {count + 3}, column 'b'" in warnings_of(reply)[0]
+    assert f"line {count + 3}, column 'b'" in reply.warnings()[0]
     numbers = np.arange(count)
     expected = {
         "a": np.append(numbers, 0.5),
@@ -212,8 +207,8 @@ def test_awkward_names(db):
     reply = send(db, text.getvalue(), header=True)
     names = ["column_0", "a", "a_3", "a_2", "t_csv", "column_5", "two lines", "km/h", "é" * 100]
     assert_stored(db, {name: [i] for i, name in enumerate(names)})
-    assert len(warnings_of(reply)) == 5
-    assert warnings_of(reply)[0] == "column 2, 'a', was stored as 'a_3'"
+    assert len(reply.warnings()) == 5
+    assert reply.warnings()[0] == "column 2, 'a', was stored as 'a_3'"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """A tag keeps what was under its prefix, and nothing else, until it is deleted."""
 
-import io
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
@@ -11,6 +10,7 @@ from numpy.testing import assert_array_equal
 from tests.blackbox.test_backups import largest, restored
 from tests.blackbox.test_durability import flip_byte
 from tests.harness import tensor_path, wait_until
+from tests.samples import noise
 
 MEBIBYTE = 2**20
 
@@ -21,16 +21,6 @@ def tag(server, name, **parameters):
 
 def untag(server, name):
     return server.request("DELETE", f"/v1/tags/{quote(name, safe='')}")
-
-
-def noise(mebibytes, seed=0):
-    return np.random.default_rng(seed).integers(0, 256, mebibytes * MEBIBYTE, dtype=np.uint8)
-
-
-def npz(**arrays):
-    file = io.BytesIO()
-    np.savez(file, **arrays)
-    return file.getvalue()
 
 
 def exported(server, **parameters):
@@ -65,7 +55,7 @@ def test_a_refused_request_changes_nothing(db):
     gone = db.put("m/w", [1])["commit"]
     db.put("m/w", [2])
     tag(db, "v1", prefix="m/").ok()
-    last = db.metrics()["eindb_last_commit"]
+    last = db.last_commit()
 
     tag(db, "v1", prefix="m/").fails("conflict", "'v1'")
     tag(db, "12", prefix="m/").fails("bad_request", "digits")
@@ -90,7 +80,7 @@ def test_a_refused_request_changes_nothing(db):
     db.query("load('m/w', version=1, tag='v1')").fails("bad_request", "only one")
     db.query("save('x', ones(1))", tag="v1").fails("forbidden")
     db.request("GET", tensor_path("m/w"), tag="v1", commit=gone).fails("bad_request", "tag")
-    assert db.metrics()["eindb_last_commit"] == last
+    assert db.last_commit() == last
 
 
 def test_a_tag_of_nothing_warns(db):

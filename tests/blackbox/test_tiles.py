@@ -81,7 +81,7 @@ def test_random_writes_agree_with_numpy(db, shape, chunks, chain):
     versions = [model]
     for step in range(24):
         if step % 4 == 3:
-            txn = db.request("POST", "/v1/transactions").json()["id"]
+            txn = db.begin()
             for _ in range(3):
                 model = write_at_random(db, random, model, txn=txn)
             db.request("POST", f"/v1/transactions/{txn}/commit").ok()
@@ -114,7 +114,7 @@ def test_a_write_and_an_append_that_overlap_in_time_both_land(db, first, appende
         "append": lambda **where: db.request("POST", f"{A}/append", rows, **where),
         "write": lambda **where: db.query("a[3:6, 7:9, 30] = 7", **where),
     }
-    txn = db.request("POST", "/v1/transactions", isolation="snapshot").json()["id"]
+    txn = db.begin(isolation="snapshot")
     steps.pop(first)(txn=txn).ok()
     steps.popitem()[1]().ok()
     db.request("POST", f"/v1/transactions/{txn}/commit").ok()
@@ -129,7 +129,7 @@ def test_a_write_and_an_append_that_overlap_in_time_both_land(db, first, appende
 def test_conflicts_are_by_element_in_tiles_and_in_appended_rows(db, other, conflicts):
     db.put("a", noise(4, 40, 40), chunks="4,8,8")
     db.request("POST", f"{A}/append", noise(2, 40, 40)).ok()
-    txn = db.request("POST", "/v1/transactions").json()["id"]
+    txn = db.begin()
     db.query("save('b', a[1::4, 9, 9])", txn=txn).ok()
     db.request("PATCH", A, 1, slice=other).ok()
     assert db.request("POST", f"/v1/transactions/{txn}/commit").status == (

@@ -55,7 +55,7 @@ def test_pages_of_a_listing_span_the_prefixes(team):
 
 def test_hidden_names_cause_no_conflict_and_hide_no_constant(team):
     client = named_token(team, "lister", write=["c/"])
-    txn = client.request("POST", "/v1/transactions").json()["id"]
+    txn = client.begin()
     client.query("save('c/count', len(names()))", txn=txn).ok()
     team.put("pi", 3)
     client.request("POST", f"/v1/transactions/{txn}/commit").ok()
@@ -82,7 +82,7 @@ def test_a_hidden_tensor_does_not_pass_for_added_or_removed(team):
 
 def test_a_token_that_only_reads_or_only_calls(team):
     reader = named_token(team, "watcher", read=[""])
-    assert reader.metrics()["eindb_last_commit"] > 0
+    assert reader.last_commit() > 0
     reader.request("POST", "/v1/transactions").fails("forbidden")
     reader.request("GET", "/v1/backup").fails("forbidden", "--read-token")
     caller = named_token(team, "caller", call=["later"])
@@ -95,7 +95,7 @@ def test_history_and_the_logs_name_the_author(serve):
     server.put("w", [1], chain="block")
     alice = named_token(server, "alice@example.org", write=[""])
     alice.query("w += 1").ok()
-    txn = alice.request("POST", "/v1/transactions").json()["id"]
+    txn = alice.begin()
     alice.query("w += 1", txn=txn).ok()
     alice.request("POST", f"/v1/transactions/{txn}/commit").ok()
     server.query("w += 1").ok()
@@ -208,16 +208,12 @@ def test_what_a_token_opens_is_its_own(team):
     assert team.get("own/rows").tolist() == [1, 1, 1]
 
 
-def running(server):
-    return server.request("GET", "/v1/requests").json()["requests"]
-
-
 def test_revoking_ends_all_that_a_token_has_begun(serve):
     server = serve(*OWN_TOKENS, token=ADMIN)
     client = named_token(server, "gone", write=["a"])
     bystander = named_token(server, "stays", read=["a"])
     commit = client.put("a", [1])["commit"]
-    txn = client.request("POST", "/v1/transactions").json()["id"]
+    txn = client.begin()
     client.query("a += 1", txn=txn).ok()
     context = client.request("POST", "/v1/contexts").json()["id"]
     client.request("POST", "/v1/snapshots").ok()
@@ -232,9 +228,9 @@ def test_revoking_ends_all_that_a_token_has_begun(serve):
             client.request, "GET", "/v1/changes", since=commit, prefix="a", wait=200
         )
         wait_until(lambda: server.metrics()["eindb_requests_parked"] == 1)
-        wait_until(lambda: {"query", "put_tensor"} <= {each["route"] for each in running(client)})
-        assert {each["author"] for each in running(server)} == {"gone"}
-        assert running(bystander) == []
+        wait_until(lambda: {"query", "put_tensor"} <= {each["route"] for each in client.running()})
+        assert {each["author"] for each in server.running()} == {"gone"}
+        assert bystander.running() == []
 
         server.request("DELETE", "/v1/tokens/gone").ok(204)
         upload.sendall(b"9]")

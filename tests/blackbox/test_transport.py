@@ -3,21 +3,16 @@
 import http.client
 import signal
 import socket
-import subprocess
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.harness import BINARY, clean_environment, to_npy, wait_until
-from tests.wire import read_reply, read_to_end, request_head, send_bytes
+from tests.harness import run_eindb, to_npy, wait_until
+from tests.wire import query_request, read_reply, read_to_end, request_head, send_bytes
 
 PUT = "PUT /v1/tensors/a"
 CHUNKED = "Transfer-Encoding: chunked"
-
-
-def query_request(program, path="/v1/query"):
-    return request_head(f"POST {path}", f"Content-Length: {len(program)}") + program.encode()
 
 
 def running(server):
@@ -179,7 +174,6 @@ def test_stopping_does_not_wait_for_ever(serve):
 
 
 def test_a_taken_port_is_named(db, tmp_path):
-    command = [BINARY, "serve", "--data", tmp_path, "--port", str(db.port)]
-    result = subprocess.run(command, capture_output=True, text=True, env=clean_environment())
+    result = run_eindb("serve", "--data", tmp_path, "--port", db.port)
     assert (result.returncode, result.stdout) == (1, "")
     assert f"port {db.port}" in result.stderr

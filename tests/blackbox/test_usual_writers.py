@@ -15,7 +15,8 @@ import scipy.io
 import scipy.sparse
 from numpy.testing import assert_array_equal
 
-from tests.blackbox.test_binary_formats import entry, put, safetensors_with_header, saved, stored
+from tests.blackbox.test_binary_formats import entry, safetensors_with_header
+from tests.samples import put, saved, stored
 
 MATRIX = scipy.sparse.random_array((60, 84), density=0.1, rng=0)
 

@@ -1,17 +1,10 @@
 """A request that succeeds, but probably not as it was meant, says so in `Eindb-Warning`."""
 
-from urllib.parse import unquote
-
 import pytest
 
 
-def warnings_of(reply):
-    lines = reply.ok().headers.get_all("Eindb-Warning", [])
-    return [unquote(item.strip()) for line in lines for item in line.split(",")]
-
-
 def run(server, program):
-    return warnings_of(server.query(f"x = array([2, 1]); ps = [x, x]\n{program}"))
+    return server.query(f"x = array([2, 1]); ps = [x, x]\n{program}").warnings()
 
 
 @pytest.mark.parametrize(
@@ -73,4 +66,4 @@ def test_a_prefix_that_matches_nothing(db):
         export = db.request("GET", "/v1/export", prefix=prefix)
         revert = db.request("POST", "/v1/revert", prefix=prefix, commit=commit)
         for reply in [export, revert]:
-            assert [prefix in warning for warning in warnings_of(reply)] == [True] * expected
+            assert [prefix in warning for warning in reply.warnings()] == [True] * expected

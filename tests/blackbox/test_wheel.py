@@ -43,18 +43,8 @@ def wheel(tmp_path_factory):
 @pytest.fixture(scope="module")
 def root(wheel, tmp_path_factory):
     root = systems.bootstrap("trixie", tmp_path_factory.mktemp("debian13"), "python3-venv")
-    download = [
-        "-m",
-        "pip",
-        "download",
-        "--quiet",
-        "--python-version",
-        "3.13",
-        "--only-binary",
-        ":all:",
-        "--dest",
-    ]
-    subprocess.run([sys.executable, *download, root / "wheels", "numpy"], check=True)
+    download = [sys.executable, "-m", "pip", "download", "--quiet", "--dest", root / "wheels"]
+    subprocess.run([*download, "--python-version=3.13", "--only-binary=:all:", "numpy"], check=True)
     shutil.copy(wheel, root / "wheels")
     run_in(root, "python3", "-m", "venv", "/venv")
     run_in(root, "/venv/bin/pip", "install", "--no-index", "-f", "/wheels", f"/wheels/{wheel.name}")

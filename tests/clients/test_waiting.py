@@ -23,10 +23,6 @@ ENDLESS = "save('n', 1)\nwhile True: pass"
 LONG = "sin(arange(10**12)).sum()"
 
 
-def running(server):
-    return server.request("GET", "/v1/requests").json()["requests"]
-
-
 @contextmanager
 def frozen(server):
     server.process.send_signal(signal.SIGSTOP)
@@ -63,7 +59,7 @@ def test_a_timeout_cancels_the_request(db, cli):
         with pytest.raises(TimeoutError):
             eindb.connect(url).query(ENDLESS, timeout=0.3)
         assert "timeout" in cli("query", ENDLESS, "--timeout", 0.2, status=1).err
-        wait_until(lambda: not running(db))
+        wait_until(lambda: not db.running())
     assert db.names() == []
 
 
@@ -146,7 +142,7 @@ def test_python_shows_progress_and_cancels_at_ctrl_c(db, monkeypatch):
         with lossy_proxy(db) as url:
             with pytest.raises(KeyboardInterrupt):
                 eindb.connect(url).query(LONG)
-            wait_until(lambda: not running(db))
+            wait_until(lambda: not db.running())
     finally:
         signal.signal(signal.SIGINT, previous)
     assert re.search(r"computing pass 1 \[[#-]{30}\] +\d+%", sys.stderr.text)
@@ -160,4 +156,4 @@ def test_the_command_line_shows_progress_and_cancels_at_ctrl_c(db, cli_environme
         terminal.expect("computing pass 1 [")
         terminal.press("\x03")
         assert terminal.exit_status() == 130
-        wait_until(lambda: not running(db))
+        wait_until(lambda: not db.running())

@@ -4,7 +4,6 @@ EINDB_FUZZ_SECONDS sets the time for each. Corpora and findings stay in build/fu
 replays a finding when given its file.
 """
 
-import io
 import os
 import re
 import subprocess
@@ -16,16 +15,11 @@ import scipy.sparse
 
 from tests.blackbox.test_pack_format import dense, pack
 from tests.harness import ROOT, to_npy
+from tests.samples import saved
 from tests.tinychain_client import sample_graphs
 
 BUILD = ROOT / "build" / "fuzz"
 X = np.arange(6).reshape(2, 3)
-
-
-def saved(save, *arguments):
-    file = io.BytesIO()
-    save(file, *arguments)
-    return file.getvalue()
 
 
 def files(*contents):

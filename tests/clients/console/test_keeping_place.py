@@ -1,6 +1,5 @@
 """The console keeps the user's place and work, and offers a way on from each failure."""
 
-import io
 import os
 
 import numpy as np
@@ -17,6 +16,7 @@ from tests.clients.console.steps import (
     visit,
     wait_for_address,
 )
+from tests.samples import npz
 
 pytestmark = pytest.mark.full
 
@@ -128,10 +128,8 @@ def test_a_mended_file_can_be_chosen_again(page, expect, db, tmp_path):
 def test_an_import_keeps_its_prefix_and_names_what_is_taken(page, expect, db):
     db.put("run/a", [1])
     db.put("run/c", [1])
-    file = io.BytesIO()
-    np.savez(file, a=[2], b=[2], c=[2])
     page.goto(db.url)
-    drop_file(page, "t.npz", file.getvalue())
+    drop_file(page, "t.npz", npz(a=[2], b=[2], c=[2]))
     name = page.get_by_label("Name", exact=True)
     name.fill("run/")
     page.get_by_label("Store").select_option("many")

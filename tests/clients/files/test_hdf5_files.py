@@ -8,7 +8,8 @@ from eindb import errors
 from numpy.testing import assert_array_equal, assert_equal
 
 pytestmark = pytest.mark.full
-h5py, xr = map(pytest.importorskip, ["h5py", "xarray"])
+h5py = pytest.importorskip("h5py")
+pytest.importorskip("xarray")
 
 
 def contents(path):
