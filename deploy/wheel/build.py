@@ -84,7 +84,6 @@ def add_licences(tree: Path) -> None:
     info = only(tree, "*.dist-info")
     bundled = info / "licenses/bundled"
     bundled.mkdir(parents=True)
-    shutil.copy(ROOT / "LICENSE", info / "licenses")
     shutil.copy(HERE / "NOTICE", bundled)
     shutil.copytree("/usr/share/common-licenses", bundled / "common-licenses")
 
@@ -98,12 +97,8 @@ def add_licences(tree: Path) -> None:
     sources = run("dpkg-query", "-Wf", "${source:Package}=${source:Version}\n", *packages)
     (bundled / "sources.txt").write_text("\n".join(sorted(set(sources.split()))) + "\n")
 
-    lines = [
-        "License-Expression: Apache-2.0 AND LicenseRef-bundled",
-        "License-File: LICENSE",
-        "License-File: bundled/NOTICE",
-    ]
-    replace_line(info / "METADATA", "License-Expression:", "\n".join(lines))
+    lines = "License-Expression: Apache-2.0 AND LicenseRef-bundled\nLicense-File: bundled/NOTICE"
+    replace_line(info / "METADATA", "License-Expression:", lines)
 
 
 def main(binary: Path, folder: Path) -> None:

@@ -48,6 +48,19 @@ def node(project, db):
     return lambda script: run_script(NODE, CONNECT + script, db, project)
 
 
+def test_the_package_holds_the_licence(project):
+    assert (project / "node_modules/eindb/LICENSE").read_text() == (ROOT / "LICENSE").read_text()
+
+
+def test_no_name_may_end_as_a_format_does_in_a_url(db, node):
+    formats = db.request("GET", "/v1/formats").json()["formats"]
+    names = [f"a.{each['name']}" for each in formats]
+    printed = node(f"""for (const name of {names}) {{
+        await db.info(name).catch((error) => console.log(error instanceof TypeError));
+    }}""")
+    assert printed.split() == [str(each["url_ending"]).lower() for each in formats]
+
+
 def test_its_own_tests(project, serve):
     shutil.copytree(PACKAGE / "test", project / "test")
     (project / "test/package.json").write_text('{"type": "module"}')

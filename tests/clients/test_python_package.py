@@ -61,6 +61,8 @@ def test_an_installed_package_runs_the_manual(source, serve, tmp_path):
     answer, location = run(python, "-c", script, **options).split()
     package = (tmp_path / location).parent
     assert answer == "42" and (package / "py.typed").exists() and tmp_path in package.parents
+    (licence,) = package.parent.glob("eindb-*.dist-info/licenses/LICENSE")
+    assert licence.read_text() == (ROOT / "LICENSE").read_text()
     (package.parent / "extras.pth").write_text(sysconfig.get_path("purelib"))
     run(python, "-c", examples("python.md"), **options)
 
