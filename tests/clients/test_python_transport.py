@@ -34,6 +34,20 @@ def test_no_server_says_how_to_start_one():
         eindb.connect(url)["a"] = [1]
 
 
+def test_the_address_of_a_page_of_the_console_will_do(db):
+    client = eindb.connect(f"{db.url}/#/tensor?name=a")
+    assert (client.url, client.names()) == (db.url, [])
+
+
+@pytest.mark.parametrize(
+    "url", ["ftp://127.0.0.1", "http://", "127.0.0.1:port", "127.0.0.1:70000", "me:secret@[::1]"]
+)
+def test_a_bad_address_is_refused_at_once(url):
+    with pytest.raises(ValueError, match="not an address|password") as caught:
+        eindb.connect(url)
+    assert "secret" not in str(caught.value)
+
+
 def test_a_connection_that_the_server_has_closed_is_not_used(serve):
     server = serve("--idle-timeout", 0.5)
     client = eindb.connect(server.url)

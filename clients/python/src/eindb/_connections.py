@@ -19,22 +19,19 @@ from eindb._sockets import keep_alive
 LONGEST_IDLE_SECONDS = 5
 
 
-class Connections:
+class ConnectionPool:
     """Threads may share it. A forked process opens connections of its own."""
 
     def __init__(self, url: str, ca_file: str | None) -> None:
-        self.url = (url if "://" in url else f"http://{url}").rstrip("/")
+        self.url = _server_url(url)
         self._address = urlsplit(self.url)
-        if self._address.scheme not in ("http", "https") or not self._address.hostname:
-            raise ValueError(f"{url!r} is not an address such as http://localhost:8702")
-        self.base_path = self._address.path
         self._ca_file = ca_file
         self._tls: ssl.SSLContext | None = None
         self._process = os.getpid()
         self._idle: deque[tuple[http.client.HTTPConnection, float]] = deque()
         weakref.finalize(self, _close_all, self._idle)
 
-    def take_idle(self) -> http.client.HTTPConnection | None:
+    def _take_idle(self) -> http.client.HTTPConnection | None:
         if self._process != os.getpid():
             self.close()
             self._process = os.getpid()
@@ -46,7 +43,7 @@ class Connections:
                 connection.close()
         return None
 
-    def open(self, seconds: float) -> http.client.HTTPConnection:
+    def _connect(self, seconds: float) -> http.client.HTTPConnection:
         host = self._address.netloc
         connection: http.client.HTTPConnection
         if self._address.scheme == "https":
@@ -64,14 +61,25 @@ class Connections:
         keep_alive(connection.sock)
         return connection
 
-    def put_back(self, connection: http.client.HTTPConnection) -> None:
+    def _put_back(self, connection: http.client.HTTPConnection) -> None:
         if connection.sock is not None:
             connection.sock.settimeout(None)
             self._idle.append((connection, time.monotonic()))
 
     def close(self) -> None:
-        """Closes the idle ones."""
+        """Closes the idle connections."""
         _close_all(self._idle)
+
+
+def _server_url(given: str) -> str:
+    """Without a query or a fragment, which the console's address has."""
+    address = urlsplit(given if "://" in given else f"http://{given}")
+    if "@" in address.netloc:  # Every error would quote it.
+        raise ValueError("the URL cannot hold a user or a password; give the token as `token`")
+    with suppress(ValueError):  # The port is no number.
+        if address.scheme in ("http", "https") and address.hostname and address.port != 0:
+            return f"{address.scheme}://{address.netloc}{address.path.rstrip('/')}"
+    raise ValueError(f"{given!r} is not an address such as http://localhost:8702")
 
 
 def _was_closed(connection: http.client.HTTPConnection) -> bool:

@@ -20,7 +20,7 @@ from typing import Any
 from urllib.parse import unquote, urlencode
 
 from eindb import _retrying, errors
-from eindb._connections import Connections
+from eindb._connections import ConnectionPool
 from eindb._progress import Progress
 from eindb._sockets import await_response, sending_patiently
 from eindb._waiting import Wait
@@ -178,7 +178,7 @@ def _bare_token(token: str) -> str:
     return token
 
 
-class Transport:
+class Transport(ConnectionPool):
     """Sends requests to one server. It may be shared by threads, forked and pickled."""
 
     def __init__(
@@ -193,10 +193,8 @@ class Transport:
             raise ValueError(f"timeout is a number of seconds above 0, or None; not {timeout!r}")
         if retries < 0:
             raise ValueError(f"retries is a count from 0 up, not {retries!r}")
-        self._connections = Connections(url, ca_file)
-        self.url = self._connections.url
+        super().__init__(url, ca_file)
         self._token = token and _bare_token(token)
-        self._ca_file = ca_file
         self._timeout = timeout
         self._retries = retries
         # What the server's answers have said; None until one comes, and after it has gone away.
@@ -213,9 +211,6 @@ class Transport:
     def account(self) -> tuple[str, str | None]:
         return self.url, self._token
 
-    def close(self) -> None:
-        self._connections.close()
-
     @contextmanager
     def open(self, request: Request) -> Iterator[Response]:
         """Raises unless the answer is a success. The block's exit checks that it was whole."""
@@ -228,7 +223,7 @@ class Transport:
             response.close()
             connection.close()
             raise
-        self._connections.put_back(connection)
+        self._put_back(connection)
         # A proxy may join the lines with commas, so the server percent-encodes its own.
         for text in ",".join(response.headers.get_all("Eindb-Warning", [])).split(","):
             if text.strip():
@@ -243,10 +238,10 @@ class Transport:
         pauses = _retrying.pauses(self._retries, wait.limit)
         doubt: errors.Error | None = None
         was_reached = False
-        idle = self._connections.take_idle()
+        idle = self._take_idle()
         while True:
             try:
-                connection = idle or self._connections.open(_connect_seconds(wait.limit))
+                connection = idle or self._connect(_connect_seconds(wait.limit))
                 was_reached = True
                 return connection, self._ask(connection, request, headers, wait)
             except errors.Error as error:
@@ -290,12 +285,10 @@ class Transport:
 
     def _side_request(self, method: str, target: str, seconds: float) -> bytes:
         """One attempt at a small request about another. Every failure is an `OSError`."""
-        with closing(self._connections.open(seconds)) as connection:
+        with closing(self._connect(seconds)) as connection:
             connection.sock.settimeout(seconds)
             try:
-                connection.request(
-                    method, self._connections.base_path + target, headers=self._credentials
-                )
+                connection.request(method, self._address.path + target, headers=self._credentials)
                 with self._noted(connection.getresponse()) as raw:
                     return raw.read()
             except http.client.HTTPException as failure:
@@ -379,9 +372,7 @@ class Transport:
             if body.length is not None:
                 headers["Content-Length"] = str(body.length)
         given = {name: value for name, value in request.parameters.items() if value is not None}
-        target = (
-            self._connections.base_path + request.path + (f"?{urlencode(given)}" if given else "")
-        )
+        target = self._address.path + request.path + (f"?{urlencode(given)}" if given else "")
 
         def counted(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
             for chunk in chunks:
