@@ -82,6 +82,22 @@ def test_a_missing_package_says_what_to_install(client, monkeypatch, name, packa
     assert f"\n{extra} = [" in (ROOT / "clients/python/pyproject.toml").read_text()
 
 
+def test_an_export_keeps_the_permissions_of_what_it_replaces(client, tmp_path):
+    client["a"], path = [1], tmp_path / "private.npz"
+    path.touch(0o600)
+    client.export_file(path)
+    assert (np.load(path)["a"].tolist(), path.stat().st_mode & 0o777) == ([1], 0o600)
+
+
+def test_an_export_names_a_place_that_it_cannot_take(client, tmp_path):
+    os.mkfifo(tmp_path / "pipe.npz")
+    with pytest.raises(FileExistsError, match="pipe.npz is a pipe"):
+        client.export_file(tmp_path / "pipe.npz")
+    assert (tmp_path / "pipe.npz").is_fifo()
+    with pytest.raises(FileNotFoundError, match="absent'$"):
+        client.export_file(tmp_path / "absent/a.npz")
+
+
 def test_the_command_line(client, python, tmp_path):
     np.savez(tmp_path / "in.npz", a=[1], b=[2])
     arguments = ["in.npz", "--prefix", "p/", "--chain", "block", "-m", "first"]

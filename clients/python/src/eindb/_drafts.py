@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,9 @@ def drafted(target: Path, markers: Collection[str] = ()) -> Iterator[Path]:
 
     A folder is replaced only if it is empty, or has a file that is named in `markers`.
     """
+    target.parent.stat()  # Or the error would name the draft.
+    if target.exists() and not (target.is_file() or target.is_dir()):
+        raise FileExistsError(f"{target} is a pipe or a device, so it is not replaced")
     names = {entry.name for entry in target.iterdir()} if target.is_dir() else set()
     if names and names.isdisjoint(markers):
         raise IsADirectoryError(f"{target} is a folder of other files, so it is not replaced")
@@ -25,6 +29,8 @@ def drafted(target: Path, markers: Collection[str] = ()) -> Iterator[Path]:
             if written.is_file():
                 with written.open("r+b") as file:
                     os.fsync(file.fileno())
+        if target.exists() and target.is_dir() == draft.is_dir():
+            shutil.copymode(target, draft)
         # One rename cannot put a folder in the place of anything else, or the reverse.
         if target.exists() and (draft.is_dir() or target.is_dir()):
             target.rename(old)
