@@ -46,6 +46,12 @@ def test_sparse_and_bfloat16_tensors_count_as_they_are_fetched(client):
     assert_same(np.cbrt(client.put("b", X, dtype="bfloat16")), np.cbrt(X.astype("f4")))
 
 
+def test_tensors_may_have_the_names_of_pythons_types(client, t):
+    client["list"] = client["tuple"] = [1]
+    assert [part.tolist() for part in np.split(t, 3)] == X[:, None].tolist()
+    assert t[:, :3].slogdet().sign.item() == np.linalg.slogdet(X[:, :3]).sign
+
+
 def test_only_the_result_is_downloaded(t, downloads):
     assert np.cov(t).size == 9 and downloads == [9]
 

@@ -27,11 +27,15 @@ MakeLazy: TypeAlias = Callable[[list[Part]], Any]
 # The server lacks these, so `x.sum(where=m)` goes the way of `np.sum(x, where=m)`.
 _NUMPYS_OPTIONS = {"initial", "out", "where"}
 
-# For each part of a result, its length if it is a list; and the names of the parts.
-_OUTLINE = (
-    "lambda x: [[len(y) if isinstance(y, list) else None for y in x] "
-    "if isinstance(x, (list, tuple)) else None, x._fields if isinstance(x, tuple) else ()]"
-)
+# For each part of a result, its length if it is a list; and the names of the parts. It does not
+# name `list` or `tuple`, since a stored tensor may have either name.
+_OUTLINE = """
+def outline_(x):
+    is_one = lambda y: y is None or isinstance(y, np.ndarray) or np.isscalar(y)
+    if is_one(x):
+        return None, ()
+    return [None if is_one(y) else len(y) for y in x], x._fields if x[:0] == () else ()
+"""
 
 
 class Table(Generic[Result]):
@@ -185,7 +189,7 @@ class Several(Operation):
         whole = lazy(call)
         if hasattr(whole, "_facts"):
             return whole  # It is known to be one tensor.
-        lengths, fields = _evaluate([f"({_OUTLINE})(", whole, ")"])
+        lengths, fields = _evaluate([_OUTLINE, "outline_(", whole, ")"])
         if lengths is None:
             return whole
         parts = zip(_items(lazy, whole, len(lengths)), lengths, strict=True)
