@@ -208,6 +208,15 @@ def test_chunks(client):
             client.put_dataset("c", cube, chunks=chunks)
 
 
+@pytest.mark.filterwarnings("error::eindb.errors.ServerWarning")
+def test_a_dataset_is_stored_back_in_another_order_without_a_warning(client):
+    dataset = xr.Dataset({"a": ("t", [4, 5, 6])}, {"t": [3, 1, 2]})
+    client.put_dataset("w", dataset)
+    client.put_dataset("w", client.open_dataset("w").sortby("t"))
+    assert_stored(client, "w", dataset.sortby("t"))
+
+
+@pytest.mark.filterwarnings("error::eindb.errors.ServerWarning")
 @pytest.mark.parametrize("source", [*SOURCES, "server"])
 def test_appends(client, source, small_blocks):
     dataset = weather()

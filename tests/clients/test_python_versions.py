@@ -9,6 +9,7 @@ import scipy.sparse
 from eindb import errors
 from numpy.testing import assert_array_equal
 
+from tests.clients.stand_in import closed_port
 from tests.harness import wait_until
 from tests.waiting import parked_count
 
@@ -78,6 +79,25 @@ def test_lazy_values_read_the_state_before(client):
     client.put_many({"a": [1], "b": [2]})
     client.put_many({"a": [9], "b": client["a"] * 5, "c": client["b"]})
     assert lists(client.get_many()) == {"a": [9], "b": [5], "c": [2]}
+
+
+def test_tensors_of_another_server_keep_their_layout_and_dtype(client, serve):
+    other = eindb.connect(serve().url)
+    other.put("s", np.eye(3), layout="sparse")
+    other.put("h", [1.5, -2], dtype="bfloat16")
+    client.put_many(other)
+    assert (client["s"].layout, client["h"].dtype) == ("sparse", "bfloat16")
+    assert (client["s"].tolist(), client["h"].tolist()) == (np.eye(3).tolist(), [1.5, -2])
+
+
+def test_lazy_values_are_computed_by_the_connection_that_stores_them(client):
+    client["a"] = [1]
+    elsewhere = eindb.connect(client.url)["a"]
+    with closed_port() as url, client.transaction():
+        eindb.connect(url)  # It is now the default.
+        client["a"] = [2]
+        client.put_many({"b": elsewhere + 1, "c": eindb.arange(2)})
+    assert lists(client.get_many()) == {"a": [2], "b": [3], "c": [0, 1]}
 
 
 def test_names_do_not_disturb_fetching(client):

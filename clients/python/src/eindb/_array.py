@@ -158,6 +158,6 @@ def floor_divide(x1: Tensor | float, x2: Tensor | float, /) -> Array:
     return Array(spell_call("_floor_divide_", [x1, x2], {}))
 
 
-def as_array(tensor: Tensor) -> Array:
+def as_array(tensor: Tensor, session: Session | None = None) -> Array:
     """A new array with the value that the tensor has now."""
-    return copy.copy(tensor) if isinstance(tensor, Array) else Array([tensor])
+    return copy.copy(tensor) if isinstance(tensor, Array) else Array([tensor], session)

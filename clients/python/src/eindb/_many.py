@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from eindb import _pack, errors
+from eindb._array import as_array
 from eindb._arrays import Values, to_scipy, to_torch
 from eindb._expression import quote
 from eindb._groups import drop_others, require_replaceable
@@ -17,7 +18,7 @@ from eindb._past import past_of
 from eindb._program import Program
 from eindb._session import Session
 from eindb._stored import StoredTensor
-from eindb._storing import Chunks, settings_for, settings_of
+from eindb._storing import Chunks, is_on, settings_for, settings_of
 from eindb._tensor import Tensor
 from eindb._uploading import Upload, upload_all
 from eindb._warnings import warn
@@ -167,6 +168,7 @@ def _store(session: Session, values: Mapping[str, Any], settings: Mapping[str, A
     lazy = {name: x for name, x in values.items() if isinstance(x, Tensor) or is_dask(x)}
     uploads = []
     for name, x in lazy.items():
+        x = as_array(x, session) if is_on(session, x) else x
         is_sparse = isinstance(x, Tensor) and x.layout == "sparse"
         uploads.append(Upload(name, x, settings_for(settings, [x.ndim], is_sparse)))
     if uploads:

@@ -21,7 +21,8 @@ from eindb._names import tensor_path
 from eindb._progress import Progress
 from eindb._session import Session
 from eindb._stored import StoredTensor
-from eindb._storing import is_on
+from eindb._storing import body_of, is_on
+from eindb._tensor import Tensor
 
 
 @dataclass(frozen=True)
@@ -64,13 +65,18 @@ def upload_all(session: Session, uploads: Sequence[Upload]) -> None:
     with session.joined_transaction(None) as txn:
         # A lazy tensor may read what an earlier upload replaces.
         uploads = [
-            replace(each, source=as_array(each.source)) if is_on(session, each.source) else each
+            replace(each, source=as_array(each.source, session))
+            if is_on(session, each.source)
+            else each
             for each in uploads
         ]
         with Progress("storing", sum(each.nbytes for each in uploads)) as progress:
             for each in uploads:
                 if is_on(session, each.source):
                     _compute(session, each)
+                    progress.advance(each.nbytes)
+                elif isinstance(each.source, Tensor) and each.append_axis is None:
+                    _copy(session, each)
                     progress.advance(each.nbytes)
                 elif not is_dask(each.source):
                     _send(session, each, progress)
@@ -98,6 +104,12 @@ def _compute(session: Session, upload: Upload) -> None:
     # Concatenating would change the dtype, whereas a write converts, and refuses to lose anything.
     target = [*StoredTensor(session, upload.name)._parts, *spell_index(_make_room(session, upload))]
     execute(session, [*target, " = ", upload.source])
+
+
+def _copy(session: Session, upload: Upload) -> None:
+    """Streams a tensor from another server, with its layout and its dtype."""
+    with body_of(upload.source) as (body, dtype):
+        session.call("PUT", tensor_path(upload.name), body, dtype=dtype, **upload.settings)
 
 
 def _make_room(session: Session, upload: Upload) -> Region:

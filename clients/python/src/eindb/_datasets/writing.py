@@ -56,8 +56,9 @@ def put_dataset(
         _check_beside(session, group, staying, members)
 
         uploads = []
-        for name, member in members.items():
-            old, variable = group.members.get(name), member.variable
+        # The server warns of a variable that meets an old coordinate, so the new ones go first.
+        for name in sorted(members, key=lambda name: name not in dataset.dims):
+            old, variable = group.members.get(name), members[name].variable
             axis = variable.dims.index(append_dim) if append_dim in variable.dims else None
             is_growing = old is not None and axis is not None
             tiles = None if is_growing else _chunks_for(variable, chunks, old)
