@@ -8,8 +8,8 @@ import numpy as np
 
 from bench.harness import Bench, BytesRow, Row, agree
 from bench.native_client import NativeClient
-from tests.archives import restored, run_eindb, wait_for_archive
-from tests.harness import Server
+from tests.archives import restored, wait_for_archive
+from tests.harness import Server, run_eindb
 
 WITHOUT = "eindb, without one"
 # The archive may slow writes by a fifth.

@@ -11,7 +11,6 @@ import numpy as np
 from bench.harness import Bench, BytesRow, Row, agree, dropping
 from bench.native_client import NativeClient
 from bench.rows.transport import curl
-from tests.archives import last_commit
 from tests.harness import Server
 
 X = "/v1/tensors/x"
@@ -88,6 +87,6 @@ def small_writes(bench: Bench) -> None:
             agree(seen, len(lags), 0)
             lags.append(time.perf_counter() - start)
         load.result()
-    agree(follower.get("x", min_commit=last_commit(leader)), leader.get("x"), 0)
+    agree(follower.get("x", min_commit=leader.last_commit()), leader.get("x"), 0)
     if bench.wants(lagging):
         bench.report(Row(lagging, statistics.median(lags), "the limit", 0.05, 1))
