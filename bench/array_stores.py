@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tensorstore
 import tiledb
 import zarr
@@ -15,6 +18,8 @@ from numpy.typing import NDArray
 Opener = Callable[[], Any]
 """Opens the stored array, which NumPy's indexing and `np.asarray` then read."""
 
+CACHE = 3 * 2**30
+"""The most that eindb caches under its default `--memory`."""
 
 Codecs = Sequence[dict[str, Any]]
 """Compressors, as Zarr 3's metadata names them."""
@@ -29,9 +34,9 @@ def blosc(compressor: str) -> Codecs:
 
 
 def write_tensorstore(
-    path: Path, values: NDArray[Any], chunks: Sequence[int], codecs: Codecs = ()
+    path: Path, values: NDArray[Any], chunks: Sequence[int], codecs: Codecs = (), cache: int = 0
 ) -> Opener:
-    """As Zarr. Its writes are synced."""
+    """As Zarr. Its writes are synced. Each opening has a cache of `cache` bytes."""
     grid = {"name": "regular", "configuration": {"chunk_shape": list(chunks)}}
     spec = {
         "driver": "zarr3",
@@ -40,7 +45,8 @@ def write_tensorstore(
     }
     store = tensorstore.open(spec, create=True, dtype=values.dtype, shape=values.shape).result()
     store.write(values, can_reference_source_data_indefinitely=True).result()
-    return lambda: tensorstore.open(spec).result()
+    caching = {"context": {"cache_pool": {"total_bytes_limit": cache}}, "recheck_cached_data": False}
+    return lambda: tensorstore.open(spec | caching).result()
 
 
 def write_zarr(
@@ -52,37 +58,41 @@ def write_zarr(
     return lambda: zarr.open_array(path, mode="r")
 
 
-def in_tensorstore(folder: Path, values: NDArray[Any], chunk: int) -> Opener:
-    return write_tensorstore(folder / f"tensorstore-{chunk}", values, (chunk, chunk))
-
-
-def in_zarr(folder: Path, values: NDArray[Any], chunk: int) -> Opener:
-    return write_zarr(folder / f"zarr-{chunk}", values, (chunk, chunk))
-
-
-def in_tiledb(folder: Path, values: NDArray[Any], chunk: int) -> Opener:
-    path = str(folder / f"tiledb-{chunk}")
-    tiledb.Array.create(path, tiledb_schema(values.shape, values.dtype, chunk, sparse=False))
-    with tiledb.open(path, "w") as array:
+def write_tiledb(path: Path, values: NDArray[Any], chunks: Sequence[int]) -> Opener:
+    tiledb.Array.create(str(path), tiledb_schema(values.shape, values.dtype, chunks, sparse=False))
+    with tiledb.open(str(path), "w") as array:
         array[:] = values
-    return lambda: tiledb.open(path)
+    return lambda: tiledb.open(str(path))
 
 
-def tiledb_schema(shape: tuple[int, ...], dtype: Any, chunk: int, *, sparse: bool) -> Any:
+def tiledb_schema(shape: Sequence[int], dtype: Any, chunks: Sequence[int], *, sparse: bool) -> Any:
     plain = tiledb.FilterList([tiledb.NoOpFilter()])
     axes = [
         tiledb.Dim(f"axis{axis}", (0, extent - 1), min(chunk, extent), plain, "int32")
-        for axis, extent in enumerate(shape)
+        for axis, (extent, chunk) in enumerate(zip(shape, chunks, strict=True))
     ]
     attribute = tiledb.Attr("", dtype=dtype, filters=plain)
     return tiledb.ArraySchema(tiledb.Domain(axes), [attribute], sparse=sparse)
 
 
-def in_each_store(folder: Path, values: NDArray[Any]) -> dict[str, Opener]:
-    """Uncompressed, in small and in large squares, so that each row meets a layout to suit it."""
-    stores = {"TensorStore": in_tensorstore, "Zarr": in_zarr, "TileDB": in_tiledb}
+def in_each_store(
+    folder: Path, values: NDArray[Any], chunks: Sequence[int], cache: int = 0
+) -> dict[str, Opener]:
+    """Uncompressed. Only TensorStore has a cache of its own; the others rely on the system's."""
+    folder = Path(tempfile.mkdtemp(dir=folder))
     return {
-        f"{name}, {chunk}² chunks": store(folder, values, chunk)
-        for name, store in stores.items()
-        for chunk in [256, 1024]
+        "TensorStore": write_tensorstore(folder / "tensorstore", values, chunks, cache=cache),
+        "Zarr": write_zarr(folder / "zarr", values, chunks),
+        "TileDB": write_tiledb(folder / "tiledb", values, chunks),
     }
+
+
+def sum_in_slabs(opener: Opener, step: int) -> float:
+    """`step` slices at a time, on every core, and never with the whole array in memory."""
+    store = opener()
+
+    def slab_sum(start: int) -> float:
+        return float(np.asarray(store[start : min(start + step, store.shape[0])]).sum())
+
+    with ThreadPoolExecutor(2 * len(os.sched_getaffinity(0))) as threads:
+        return sum(threads.map(slab_sum, range(0, store.shape[0], step)))

@@ -18,6 +18,9 @@ Work = Callable[[], Any]
 
 HEADING = "| work | eindb, ms | peer | peer, ms | ratio | target |\n" + "| --- " * 6 + "|"
 
+UNSENT = " †"
+"""Marks a row in which `discard=true` spares eindb the allocation of the peer's result."""
+
 
 @dataclass
 class Row:
@@ -146,8 +149,8 @@ class Bench:
     ) -> None:
         """Checks a program's dense result against each peer's, and times it as `compare` does.
 
-        A large result is computed but not sent, since the peers do not send theirs either. Nor do
-        they have stored statistics, so eindb is told to scan.
+        A large result is computed but not sent, since the peers do not send theirs either; that
+        marks the row as `UNSENT`. Nor do they have stored statistics, so eindb is told to scan.
         """
         work = work or f"`{program}`"
         if not self.wants(work):
@@ -155,9 +158,10 @@ class Bench:
         result = server.evaluate(program)
         for peer in peers.values():
             agree(result, peer(), tolerance)
-        reply = {"discard": "true"} if result.nbytes > 2**20 else {"format": "npy"}
+        is_large = result.nbytes > 2**20
+        reply = {"discard": "true"} if is_large else {"format": "npy"}
         self.compare(
-            work,
+            work + UNSENT * is_large,
             lambda: server.query(program, None, scan=True, **reply).ok(),
             peers,
             target,

@@ -1,32 +1,26 @@
-"""The Python client, beside Zarr and Dask on uncompressed files on local disk."""
+"""The Python client, beside array stores and Dask on uncompressed files on local disk."""
 
 from functools import partial
+from typing import Any
 
 import dask.array
 import eindb
 import numpy as np
-import zarr
+from numpy.typing import NDArray
 
+from bench.array_stores import CACHE, in_each_store, write_zarr
 from bench.harness import Bench, agree
 
-CHUNK_SIDE = 2048
+CHUNK_ROWS = 256
 
 
 def run(bench: Bench) -> None:
     db = eindb.connect(bench.serve().url)
     side = bench.scaled(8192, rank=2)
-    files = {}
-    for name in "abc":
-        values = bench.random.random((side, side), dtype=np.float32)
+    arrays = {name: bench.random.random((side, side), dtype=np.float32) for name in "abc"}
+    for name, values in arrays.items():
         db[name] = values
-        files[name] = zarr.create_array(
-            bench.folder / f"{name}.zarr", data=values, chunks=(CHUNK_SIDE,) * 2, compressors=None
-        )
-
-    stored = db["a"]
-    agree(stored.numpy(), files["a"][...], tolerance=0)
-    work = f"`.numpy()` of {stored.nbytes / 2**20:.0f} MiB"
-    bench.compare(work, stored.numpy, {"Zarr": lambda: files["a"][...]}, 0.7)
+    whole_read(bench, db["a"], arrays["a"])
 
     def one_by_one() -> list[object]:
         return [db.query("a[:1000]"), db.query("b[:1000]")]
@@ -35,7 +29,27 @@ def run(bench: Bench) -> None:
     agree(both(), one_by_one(), tolerance=0)
     bench.compare("a reply of two tensors", both, {"the two fetched alone": one_by_one}, 1 / 1.5)
 
-    a, b, c = map(dask.array.from_zarr, files.values())
-    ours, theirs = (db["a"] * db["b"] + db["c"]).sum(), (a * b + c).sum()
-    agree(ours.item(), theirs.compute())
-    bench.compare("`(a*b+c).sum()` from Python", ours.item, {"Dask on Zarr": theirs.compute}, 15)
+    work = "`(a*b+c).sum()` from Python"
+    if bench.wants(work):
+        a, b, c = (
+            dask.array.from_zarr(write_zarr(bench.folder / name, values, (CHUNK_ROWS, side))())
+            for name, values in arrays.items()
+        )
+        ours, theirs = (db["a"] * db["b"] + db["c"]).sum(), (a * b + c).sum()
+        agree(ours.item(), theirs.compute())
+        bench.compare(work, ours.item, {"Dask on Zarr": theirs.compute})
+
+
+def whole_read(bench: Bench, stored: Any, values: NDArray[Any]) -> None:
+    work = f"`.numpy()` of {values.nbytes >> 20} MiB"
+    if not bench.wants(work):
+        return
+
+    def read(store: Any) -> NDArray[Any]:
+        return np.asarray(store[:, :])
+
+    stores = in_each_store(bench.folder, values, (CHUNK_ROWS, len(values)), CACHE)
+    peers = {name: partial(read, opener()) for name, opener in stores.items()}
+    for contender in [stored.numpy, *peers.values()]:
+        agree(contender(), values, tolerance=0)
+    bench.compare(work, stored.numpy, peers)

@@ -7,14 +7,13 @@ answers one of another, small tensor.
 
 import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.array_stores import ZSTD, Codecs, Opener, blosc, write_tensorstore, write_zarr
+from bench.array_stores import ZSTD, Codecs, Opener, blosc, sum_in_slabs, write_tensorstore, write_zarr
 from bench.datasets import MAP_BYTES, MAP_SHAPE, assert_holds, temperatures, upload
 from bench.harness import Bench, BytesRow, Work, agree
 from bench.native_client import NativeClient
@@ -56,17 +55,6 @@ def restart(server: Server) -> None:
     ).ok()
 
 
-def sum_in_slabs(opener: Opener) -> float:
-    """On every core, and never with the whole array in memory."""
-    store, step = opener(), PEER_CHUNKS[0]
-
-    def slab_sum(start: int) -> float:
-        return float(np.asarray(store[start : min(start + step, store.shape[0])]).sum())
-
-    with ThreadPoolExecutor(2 * len(os.sched_getaffinity(0))) as threads:
-        return sum(threads.map(slab_sum, range(0, store.shape[0], step)))
-
-
 def upload_and_scan(bench: Bench, cube: NDArray[Any]) -> None:
     size = f"{cube.nbytes / MEBIBYTE:,.0f} MiB of compressible float32"
     uploading, scanning = f"durable upload of {size}", f"cold sum of {size}"
@@ -99,7 +87,7 @@ def upload_and_scan(bench: Bench, cube: NDArray[Any]) -> None:
             for theirs in writes.values():
                 theirs()
         assert_holds(server, "cube", cube)
-        sums = {name: partial(sum_in_slabs, opener) for name, opener in openers.items()}
+        sums = {name: partial(sum_in_slabs, opener, PEER_CHUNKS[0]) for name, opener in openers.items()}
         if bench.wants(scanning):
             total = partial(server.evaluate, "cube.sum()", scan="true")
             for peer in sums.values():

@@ -25,7 +25,7 @@ def run(bench: Bench) -> None:
 
     db = eindb.connect(bench.serve().url)
     folders = (str(bench.folder / f"tiledb-{number}") for number in itertools.count())
-    schema = tiledb_schema((side, side), data.dtype, side, sparse=True)
+    schema = tiledb_schema((side, side), data.dtype, (side, side), sparse=True)
 
     def our_ingest() -> None:
         db["A"] = matrix

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.array_stores import in_tensorstore
+from bench.array_stores import CACHE, write_tensorstore
 from bench.harness import Bench, agree
 from bench.native_client import NativeClient
 from tests.harness import Server
@@ -27,7 +27,9 @@ def one_element_writes(bench: Bench, values: NDArray[Any]) -> None:
     work = "100 durable one-element writes"
     if not bench.wants(work):
         return
-    server, store = bench.serve(), in_tensorstore(bench.folder, values, 256)()
+    # TensorStore rewrites a chunk for each write, so small ones suit it.
+    store = write_tensorstore(bench.folder / "tensorstore", values, (64, 64), cache=CACHE)()
+    server = bench.serve()
     server.put("a", values)
     client = NativeClient(server)
     places = bench.random.integers(0, len(values), (100, 2)).tolist()
@@ -49,7 +51,7 @@ def one_element_writes(bench: Bench, values: NDArray[Any]) -> None:
                 log.write(client.get(f"{A}?slice={row},{column}"))
                 os.fdatasync(log.fileno())
 
-    bench.compare(work, ours, {"TensorStore": theirs}, 5)
+    bench.compare(work, ours, {"TensorStore": theirs}, 1)
     agree(server.get("a"), store.read().result(), 0)
     bench.compare(work, ours, {"a read from eindb, and a synced append to a file": bare})
 

@@ -13,7 +13,7 @@ from tests.examples import code_blocks
 from tests.first_minute import check_first_minute
 from tests.harness import BINARY, ROOT, Server, clean_environment
 
-pytestmark = pytest.mark.full
+pytestmark = [pytest.mark.full, pytest.mark.systems]
 
 
 def output_of(*command, **options):

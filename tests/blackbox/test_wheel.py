@@ -15,7 +15,7 @@ from tests.examples import check_shell_examples, code_blocks
 from tests.first_minute import check_first_minute
 from tests.harness import BINARY, PATIENCE, ROOT
 
-pytestmark = [pytest.mark.full, systems.needs_root_on_debian]
+pytestmark = [pytest.mark.full, pytest.mark.systems, systems.needs_root_on_debian]
 
 # What every manylinux system has, and so a wheel does not hold.
 SYSTEM_LIBRARY = r"/(ld-linux-x86-64|lib(c|dl|gcc_s|m|pthread|resolv|rt|stdc\+\+|z))\.so"

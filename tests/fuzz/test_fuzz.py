@@ -123,6 +123,7 @@ def fuzzers():
 
 
 @pytest.mark.full
+@pytest.mark.fuzz
 @pytest.mark.parametrize("target", SEEDS)
 def test_no_input_crashes(target, tmp_path):
     corpus = BUILD / "corpus" / target
