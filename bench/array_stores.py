@@ -45,7 +45,10 @@ def write_tensorstore(
     }
     store = tensorstore.open(spec, create=True, dtype=values.dtype, shape=values.shape).result()
     store.write(values, can_reference_source_data_indefinitely=True).result()
-    caching = {"context": {"cache_pool": {"total_bytes_limit": cache}}, "recheck_cached_data": False}
+    caching = {
+        "context": {"cache_pool": {"total_bytes_limit": cache}},
+        "recheck_cached_data": False,
+    }
     return lambda: tensorstore.open(spec | caching).result()
 
 

@@ -1,6 +1,7 @@
 """Fixtures that start the real binary. Each server must exit cleanly when its test ends."""
 
 import itertools
+import signal
 from contextlib import ExitStack
 from urllib.parse import quote
 
@@ -9,6 +10,9 @@ import pytest
 pytest.register_assert_rewrite("tests.harness")
 
 from tests.harness import Server, tensor_path  # noqa: E402
+
+# A shell's background job ignores Ctrl-C, and so would every program that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -13,7 +13,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.array_stores import ZSTD, Codecs, Opener, blosc, sum_in_slabs, write_tensorstore, write_zarr
+from bench.array_stores import (
+    ZSTD,
+    Codecs,
+    Opener,
+    blosc,
+    sum_in_slabs,
+    write_tensorstore,
+    write_zarr,
+)
 from bench.datasets import MAP_BYTES, MAP_SHAPE, assert_holds, temperatures, upload
 from bench.harness import Bench, BytesRow, Work, agree
 from bench.native_client import NativeClient
@@ -87,7 +95,9 @@ def upload_and_scan(bench: Bench, cube: NDArray[Any]) -> None:
             for theirs in writes.values():
                 theirs()
         assert_holds(server, "cube", cube)
-        sums = {name: partial(sum_in_slabs, opener, PEER_CHUNKS[0]) for name, opener in openers.items()}
+        sums = {
+            name: partial(sum_in_slabs, opener, PEER_CHUNKS[0]) for name, opener in openers.items()
+        }
         if bench.wants(scanning):
             total = partial(server.evaluate, "cube.sum()", scan="true")
             for peer in sums.values():

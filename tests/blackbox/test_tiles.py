@@ -257,6 +257,8 @@ def test_appends_to_tiles_write_each_row_about_twice(serve):
     before = server.file_traffic().written
     for row in rows:
         server.request("POST", f"{A}/append", row[None], chunks="32,32,32").ok()
+        # With no dead blocks, the reclaimer copies nothing, however slowly the test runs.
+        server.request("POST", "/v1/snapshots").ok()
     assert server.file_traffic().written - before < 2.2 * rows.nbytes
     server.restart()
     assert_array_equal(server.get("a"), rows)

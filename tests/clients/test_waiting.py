@@ -137,14 +137,10 @@ def test_python_shows_progress_and_cancels_at_ctrl_c(db, monkeypatch):
     monkeypatch.setattr("eindb._progress.PATIENCE_SECONDS", 0.2)
     monkeypatch.setattr(eindb.settings, "progress", True)
     monkeypatch.setattr(sys, "stderr", Screen())
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with lossy_proxy(db) as url:
-            with pytest.raises(KeyboardInterrupt):
-                eindb.connect(url).query(LONG)
-            wait_until(lambda: not db.running())
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    with lossy_proxy(db) as url:
+        with pytest.raises(KeyboardInterrupt):
+            eindb.connect(url).query(LONG)
+        wait_until(lambda: not db.running())
     assert re.search(r"computing pass 1 \[[#-]{30}\] +\d+%", sys.stderr.text)
 
 
