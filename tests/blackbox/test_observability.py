@@ -101,9 +101,10 @@ def test_schemathesis_finds_no_crash_and_no_undescribed_reply(serve, tmp_path):
         "response_schema_conformance",
     ]
     # Generated names would all be 404, so the operations on a tensor also get one that exists.
-    for settings in ["", '[parameters]\n"path.name" = "a"\n']:
+    for settings in ["", '"path.name" = "a"\n']:
         server.put("a", [[1, 2, 3], [4, 5, 6]], chain="block")
-        (tmp_path / "schemathesis.toml").write_text(settings)
+        # A generated `min_commit` is one that never comes, and its wait rightly ends in a 504.
+        (tmp_path / "schemathesis.toml").write_text(f"[parameters]\nmin_commit = 0\n{settings}")
         command = [Path(sys.executable).with_name("schemathesis"), "run"]
         command += [f"{server.url}/openapi.json", "--checks", ",".join(checks), "--seed", "1"]
         command += ["--max-examples", "30", "--phases", "examples,coverage,fuzzing"]
