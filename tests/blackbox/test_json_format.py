@@ -167,6 +167,19 @@ def test_sparse_entries_in_any_order_are_summed(db):
     put(db, body).fails("index_error", "entry 30000", "[3, 150]")
 
 
+@pytest.mark.parametrize(
+    "unknown",
+    [[[7, 8]] * 200_000, {"x": {"data": [1.5] * 300_000, "note": "]}"}}, '[{\\"' * 300_000],
+    ids=["array", "object", "string"],
+)
+def test_unknown_members_may_be_long(db, unknown):
+    body = {"coords": unknown, "shape": [3], "data": [[[1], 5]], "layout": "sparse"}
+    assert stored(db, body).tolist() == [0, 5, 0]
+    assert stored(db, {"data": [1, 2], "coords": unknown}).tolist() == [1, 2]
+    put(db, json.dumps(body)[:1_100_000]).fails("bad_request", "cut short")
+    put(db, {"shape": unknown, "data": [1]}).fails("too_large", '"shape" is longer than')
+
+
 def test_a_sparse_patch_keeps_its_zeros(db):
     put(db, "[1, 2, 3]", dtype="float32", layout="sparse").ok()
     patch = {"layout": "sparse", "dtype": "int8", "data": [[[1], 0], [[2], 9]]}

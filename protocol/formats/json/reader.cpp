@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "core/base/job.h"
 #include "protocol/formats/io/sinks.h"
 #include "protocol/formats/io/spool.h"
 #include "protocol/formats/json/arrays.h"
@@ -13,7 +14,7 @@ namespace eindb {
 namespace json {
 namespace {
 
-/// The longest member of a tensor's object, other than its data.
+/// The longest member of a tensor's object that is read whole.
 constexpr std::size_t longest_member = 1U << 20U;
 
 /// Skips space, and shows the next character; 0 at the end.
@@ -33,34 +34,35 @@ void skip_symbol(TextScanner& text, char symbol) {
     next_symbol(text);
 }
 
-std::string_view peek_value(TextScanner& text) {
-    const std::string_view some = text.peek(longest_member);
-    return any_value(some.data(), end_of(some));
-}
-
-/// Finds where an array ends, going by its brackets and quotes alone.
-class ArrayExtent {
+/// Finds where an array, an object or a string ends, going by its brackets and quotes alone.
+class ValueExtent {
 public:
-    /// How much of the next text belongs to the array.
+    static bool can_follow(char first) { return first == '[' || first == '{' || first == '"'; }
+
+    explicit ValueExtent(char first)
+        : opener_(first == '{' ? '{' : '['), closer_(first == '{' ? '}' : ']') {}
+
+    /// How much of the next text belongs to the value.
     std::size_t follow(std::string_view some) {
         return in_string_ || some.find('"') != std::string_view::npos ? follow_strings(some)
                                                                       : follow_numbers(some);
     }
-    bool is_closed() const { return depth_ == 0; }
+    bool is_closed() const { return depth_ == 0 && !in_string_; }
+    std::string awaited() const { return fmt::format("'{}'", in_string_ ? '"' : closer_); }
 
 private:
     std::size_t follow_numbers(std::string_view some) {
         std::size_t at = 0;
         do {
-            const std::size_t closer = std::min(some.find(']', at), some.size());
+            const std::size_t closer = std::min(some.find(closer_, at), some.size());
             const std::string_view before = some.substr(0, closer);
-            for (auto i = before.find('[', at); i != std::string_view::npos;
-                 i = before.find('[', i + 1)) {
+            for (auto i = before.find(opener_, at); i != std::string_view::npos;
+                 i = before.find(opener_, i + 1)) {
                 ++depth_;
             }
             if (closer < some.size()) --depth_;
             at = std::min(closer + 1, some.size());
-        } while (depth_ > 0 && at != some.size());
+        } while (!is_closed() && at != some.size());
         return at;
     }
 
@@ -71,25 +73,53 @@ private:
             if (std::exchange(is_escaped_, false)) continue;
             if (c == '"') in_string_ = !in_string_;
             is_escaped_ = in_string_ && c == '\\';
-            if (!in_string_) depth_ += c == '[' ? 1 : c == ']' ? -1 : 0;
-        } while (depth_ > 0 && at != some.size());
+            if (!in_string_) depth_ += c == opener_ ? 1 : c == closer_ ? -1 : 0;
+        } while (!is_closed() && at != some.size());
         return at;
     }
 
+    char opener_;
+    char closer_;
     Index depth_ = 0;
     bool in_string_ = false;
     bool is_escaped_ = false;
 };
 
-void spool_array(TextScanner& text, Spool& spool) {
-    ArrayExtent extent;
+/// Consumes the array, object or string that comes next, and hands its text on in pieces.
+void pass_value(TextScanner& text, const std::function<void(std::string_view)>& use) {
+    ValueExtent extent(next_symbol(text));
     do {
+        check_job();
         std::string_view some = text.peek(256U << 10U);
-        if (some.empty()) unexpected(nullptr, nullptr, "']'");
+        if (some.empty()) unexpected(nullptr, nullptr, extent.awaited());
         some = some.substr(0, extent.follow(some));
-        spool.write(some);
+        use(some);
         text.skip_to(end_of(some));
     } while (!extent.is_closed());
+}
+
+/// Whether the value that starts `some`, which is `longest_member` bytes or all that is left, goes
+/// on beyond it.
+bool is_long_value(std::string_view some) {
+    if (some.size() < longest_member || !ValueExtent::can_follow(some[0])) return false;
+    ValueExtent extent(some[0]);
+    extent.follow(some);
+    return !extent.is_closed();
+}
+
+std::string_view peek_value(TextScanner& text, std::string_view what) {
+    const std::string_view some = text.peek(longest_member);
+    if (is_long_value(some)) {
+        misread(some.data(), ErrorCode::too_large, "{} is longer than {} bytes", what,
+                longest_member);
+    }
+    return any_value(some.data(), end_of(some));
+}
+
+void skip_unknown_value(TextScanner& text) {
+    const std::string_view some = text.peek(longest_member);
+    if (is_long_value(some)) return pass_value(text, [](std::string_view) {});
+    text.skip_to(end_of(any_value(some.data(), end_of(some))));
 }
 
 /// Whether data starts as `[[[0, 1], 2`, which no dense array does.
@@ -134,7 +164,7 @@ public:
 
 private:
     void read_member() {
-        const std::string_view quoted = peek_value(text_);
+        const std::string_view quoted = peek_value(text_, "a member's name");
         const std::string name = string_value(quoted, "a member's name");
         if (name == "halted") {
             misread(quoted.data(), ErrorCode::bad_request,
@@ -149,13 +179,14 @@ private:
         }
         text_.skip_to(end_of(quoted));
         skip_symbol(text_, ':');
+        if (!is_known) return skip_unknown_value(text_);
         if (lower == "data") return take_data();
 
-        const std::string_view value = peek_value(text_);
-        if (lower == "layout") layout_ = parse_layout(string_value(value, "\"layout\""));
-        if (lower == "dtype")
-            dtype_ = dtype_to_parse(parse_dtype(string_value(value, "\"dtype\"")));
-        if (lower == "shape") shape_ = shape_value(value, "\"shape\"");
+        const std::string what = '"' + lower + '"';
+        const std::string_view value = peek_value(text_, what);
+        if (lower == "layout") layout_ = parse_layout(string_value(value, what));
+        if (lower == "dtype") dtype_ = dtype_to_parse(parse_dtype(string_value(value, what)));
+        if (lower == "shape") shape_ = shape_value(value, what);
         text_.skip_to(end_of(value));
     }
 
@@ -170,8 +201,10 @@ private:
         if (layout_ && dtype_ && shape_) return read_data_now();
         data_start_ = text_.position();
         spool_.emplace();
-        if (text_.peek(1) == "[") return spool_array(text_, *spool_);
-        const std::string_view value = peek_value(text_);
+        if (text_.peek(1) == "[") {
+            return pass_value(text_, [&](std::string_view some) { spool_->write(some); });
+        }
+        const std::string_view value = peek_value(text_, "\"data\" that is not an array");
         spool_->write(value);
         text_.skip_to(end_of(value));
     }
