@@ -76,6 +76,12 @@ private:
     std::optional<Entries> rest_;
 };
 
+/// No task if there is no batch.
+Task task_for(std::optional<Entries> batch) {
+    if (!batch) return {};
+    return [batch = *std::move(batch)] { return batch; };
+}
+
 /// The boxes that make up a row-major span, in order: at most two for each axis.
 std::vector<Region> boxes_between(const Shape& shape, Coordinate first, Coordinate last) {
     while (!first.empty() && first.back() == 0 && last.back() == shape[last.size() - 1] - 1) {
@@ -122,10 +128,10 @@ std::optional<Entries> TaskCursor::next() {
             if (result.count() > 0) return result;
         }
         std::vector<Task> tasks;
-        while (!exhausted_ && std::ssize(tasks) < batches_at_once()) {
-            Task task = next_task();
-            exhausted_ = !task;
-            if (task) tasks.push_back(std::move(task));
+        while (std::ssize(tasks) < batches_at_once()) {
+            Task task = take_task();
+            if (!task) break;
+            tasks.push_back(std::move(task));
         }
         if (tasks.empty()) return std::nullopt;
         std::vector<Entries> results(tasks.size());
@@ -134,6 +140,13 @@ std::optional<Entries> TaskCursor::next() {
         results_ = std::move(results);
         yielded_ = 0;
     }
+}
+
+Task TaskCursor::take_task() {
+    if (yielded_ < results_.size()) return task_for(std::move(results_[yielded_++]));
+    Task task = exhausted_ ? nullptr : next_task();
+    exhausted_ = !task;
+    return task;
 }
 
 Cursor chained_tasks(std::function<TaskSource()> open_next) {
@@ -148,11 +161,7 @@ Cursor chained_tasks(std::function<TaskSource()> open_next) {
 }
 
 TaskSource tasks_of(Cursor cursor) {
-    return [cursor = std::shared_ptr(std::move(cursor))]() -> Task {
-        std::optional<Entries> batch = cursor->next();
-        if (!batch) return {};
-        return [batch = *std::move(batch)] { return batch; };
-    };
+    return [cursor = std::shared_ptr(std::move(cursor))] { return task_for(cursor->next()); };
 }
 
 std::vector<Entries> next_batches(EntryCursor& cursor, Index count) {
@@ -196,11 +205,19 @@ Cursor flat_mapped(Cursor source, std::function<Cursor(const Entries&)> open) {
 }
 
 Cursor transformed(Cursor source, std::function<Entries(const Entries&)> transform) {
-    return from_tasks([source = std::move(source), transform = std::move(transform)]() -> Task {
-        std::optional<Entries> batch = source->next();
-        if (!batch) return {};
-        return [&transform, batch = *std::move(batch)] { return transform(batch); };
-    });
+    auto* const maker = dynamic_cast<TaskCursor*>(source.get());
+    if (maker == nullptr && dynamic_cast<Rebatcher*>(source.get()) == nullptr) {
+        source = rebatched(std::move(source));
+    }
+    return from_tasks(
+        [maker, source = std::move(source), transform = std::move(transform)]() -> Task {
+            Task task = maker != nullptr ? maker->take_task() : task_for(source->next());
+            if (!task) return {};
+            return [&transform, task = std::move(task)]() mutable {
+                const Entries batch = std::exchange(task, nullptr)();
+                return batch.count() > 0 ? transform(batch) : batch;
+            };
+        });
 }
 
 Cursor filtered(Cursor source, const Region& region) {
@@ -224,6 +241,7 @@ Cursor scan_all(const SparseTensor& x) {
 Cursor scan_between(const SparsePtr& x, const Coordinate& first, const Coordinate& last) {
     if (is_empty(whole(x->shape()))) return no_entries();
     std::vector<Region> boxes = boxes_between(x->shape(), first, last);
+    if (boxes.size() == 1) return x->scan(boxes[0]);
     const Index count = std::ssize(boxes);
     return chained(count, [x, boxes = std::move(boxes)](Index i) { return x->scan(boxes[i]); });
 }
@@ -239,20 +257,31 @@ GroupReader::GroupReader(Cursor source, std::size_t axes)
 std::optional<GroupReader::Groups> GroupReader::next() {
     if (unfinished_ && axes_ == 0) return std::nullopt;
     while (unfinished_) rest_of_group();
-    while (const std::optional<Entries> batch = source_->next()) {
-        const Entries all = pending_ ? concatenated(std::array{*pending_, *batch}) : *batch;
+    if (!pending_) pending_ = source_->next();
+    while (pending_) {
+        const Entries all = *pending_;
         const Coordinate open_group = prefix_at(all, all.count() - 1, axes_);
-        const Index closed = count_before(all, open_group);
-        pending_ = all.slice(closed, all.count() - closed);
-        if (closed > 0) return Groups{all.slice(0, closed)};
+        if (const Index closed = count_before(all, open_group); closed > 0) {
+            pending_ = all.slice(closed, all.count() - closed);
+            return Groups{all.slice(0, closed)};
+        }
+        pending_.reset();
         if (all.count() > batch_entries()) {
-            pending_.reset();
             unfinished_ = open_group;
             return Groups{all, true};
         }
+        const std::optional<Entries> batch = source_->next();
+        if (!batch) return Groups{all};
+        // Only the group that spans two batches is copied.
+        const Index more = count_through(*batch, open_group);
+        const Entries group = concatenated(std::array{all, batch->slice(0, more)});
+        if (more < batch->count()) {
+            pending_ = batch->slice(more, batch->count() - more);
+            return Groups{group};
+        }
+        pending_ = group;
     }
-    if (!pending_) return std::nullopt;
-    return Groups{*std::exchange(pending_, std::nullopt)};
+    return std::nullopt;
 }
 
 std::optional<Entries> GroupReader::rest_of_group() {

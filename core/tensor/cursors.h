@@ -25,6 +25,8 @@ Index batches_at_once();
 class TaskCursor : public EntryCursor {
 public:
     std::optional<Entries> next() final;
+    /// The next batch as a task for the caller to run, while the cursor lives.
+    Task take_task();
 
 private:
     /// An empty function after the last.
@@ -74,7 +76,8 @@ Cursor chained(Index count, std::function<Cursor(Index)> open);
 /// The batches of `open(batch)` for each batch of `source`.
 Cursor flat_mapped(Cursor source, std::function<Cursor(const Entries&)> open);
 
-/// Applies `transform` to batches in parallel.
+/// Applies `transform` to batches in parallel. It joins the tasks that make them, if there are
+/// such, so that a batch goes through a chain of steps while it is in a core's cache.
 Cursor transformed(Cursor source, std::function<Entries(const Entries&)> transform);
 
 Cursor filtered(Cursor source, const Region& region);

@@ -121,11 +121,15 @@ Positions group_starts(const Entries& entries, std::size_t axes) {
 
 std::vector<Index> offsets_of(const Entries& entries, const Shape& strides) {
     const Index count = entries.count();
-    std::vector<Index> offsets(static_cast<std::size_t>(count));
+    // An axis with a stride of 1 needs no arithmetic.
+    const auto plain = static_cast<std::size_t>(std::ranges::find(strides, 1) - strides.begin());
+    std::vector<Index> offsets = plain < strides.size()
+                                     ? std::vector(entries.axis(plain), entries.axis(plain) + count)
+                                     : std::vector<Index>(static_cast<std::size_t>(count));
     Index* out = offsets.data();
     for (std::size_t axis = 0; axis < strides.size(); ++axis) {
         const Index stride = strides[axis];
-        if (stride == 0) continue;
+        if (stride == 0 || axis == plain) continue;
         const Index* column = entries.axis(axis);
         for (Index i = 0; i < count; ++i) out[i] += column[i] * stride;
     }

@@ -1,8 +1,10 @@
 #include "storage/values/page.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "core/base/settings.h"
 
@@ -53,18 +55,43 @@ struct Column {
     }
 };
 
+/// Unpacks `count` numbers from a byte boundary, and returns the base for those that follow.
+template <bool as_steps>
+[[gnu::always_inline]] inline Index unpack_run(const char* packed, unsigned width, Index base,
+                                               Index* out, std::size_t count) {
+    const std::uint64_t mask = width == 64 ? UINT64_MAX : (std::uint64_t{1} << width) - 1;
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count; ++i) {
+        std::uint64_t word = 0;
+        std::memcpy(&word, packed + i * width / 8, word_bytes);
+        out[i] = base + static_cast<Index>((word >> (i * width % 8)) & mask);
+        if constexpr (as_steps) base = out[i];
+    }
+    return base;
+}
+
+/// Eight numbers fill whole bytes, so at a known width each has a constant offset and shift.
+template <bool as_steps, unsigned width>
+Index unpack_eights(const char* packed, Index base, Index* out, std::size_t eights) {
+    for (; eights > 0; --eights, packed += width, out += 8) {
+        base = unpack_run<as_steps>(packed, width, base, out, 8);
+    }
+    return base;
+}
+
 template <bool as_steps>
 void unpack_column(const char* packed, unsigned width, Index base, std::span<Index> out) {
-    const std::uint64_t mask = width == 64 ? UINT64_MAX : (std::uint64_t{1} << width) - 1;
-    std::size_t bit = 0;
-    for (Index& number : out) {
-        std::uint64_t word = 0;
-        std::memcpy(&word, packed + bit / 8, word_bytes);
-        const Index sum = base + static_cast<Index>((word >> (bit % 8)) & mask);
-        if constexpr (as_steps) base = sum;
-        number = sum;
-        bit += width;
+    static constexpr auto by_width =
+        []<unsigned... widths>(std::integer_sequence<unsigned, widths...>) {
+            return std::array{unpack_eights<as_steps, widths>...};
+        }(std::make_integer_sequence<unsigned, 33>());
+    std::size_t eights = 0;
+    if (width < by_width.size()) {
+        eights = out.size() / 8;
+        base = by_width[width](packed, base, out.data(), eights);
     }
+    unpack_run<as_steps>(packed + eights * width, width, base, out.data() + eights * 8,
+                         out.size() - eights * 8);
 }
 
 }  // namespace

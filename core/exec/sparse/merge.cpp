@@ -91,6 +91,15 @@ std::uint32_t line_up(const Entries& left, const Entries& right, const Shape& sh
     });
 }
 
+/// Two functions of one tensor often do.
+bool have_same_coordinates(const Entries& a, const Entries& b, std::size_t rank) {
+    if (a.count() != b.count()) return false;
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+        if (!std::equal(a.axis(axis), a.axis(axis) + a.count(), b.axis(axis))) return false;
+    }
+    return true;
+}
+
 void put_coordinates(const Entries& entries, const Positions& slots, const Entries& out,
                      std::size_t rank) {
     for (std::size_t axis = 0; axis < rank; ++axis) {
@@ -108,7 +117,7 @@ Union unite(const Stretch& stretch, const Shape& shape) {
         if (!stretch[i]) continue;
         const Entries& entries = *stretch[i];
         Positions slots(static_cast<std::size_t>(entries.count()));
-        if (all) {
+        if (all && !have_same_coordinates(entries, *all, shape.size())) {
             Positions moved(static_cast<std::size_t>(all->count()));
             const Index count = line_up(entries, *all, shape, slots, moved);
             Entries wider = Entries::allocate(DType::boolean, shape.size(), count);

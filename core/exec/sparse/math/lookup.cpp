@@ -17,12 +17,14 @@ constexpr double entry_cost = 32;
 /// Copies the row of `source` at each byte offset to its place in `out`, or to the next one.
 void copy_rows(const Array& source, const std::vector<Index>& offsets, const Positions* places,
                std::size_t row_bytes, const Array& out) {
-    const std::byte* from = source.data();
-    std::byte* to = out.mutable_data();
     const auto copy = [&](auto size) {
-        for (std::size_t i = 0; i < offsets.size(); ++i) {
-            std::memcpy(to + (places != nullptr ? (*places)[i] : i) * size, from + offsets[i],
-                        size);
+        const std::byte* const from = source.data();
+        std::byte* const to = out.mutable_data();
+        const std::uint32_t* const place = places != nullptr ? places->data() : nullptr;
+        std::size_t i = 0;
+        for (const Index offset : offsets) {
+            std::memcpy(to + (place != nullptr ? place[i] : i) * size, from + offset, size);
+            ++i;
         }
     };
     if (row_bytes != item_size(out.dtype())) return copy(row_bytes);
@@ -108,6 +110,7 @@ Array DenseLookup::gather(const Entries& entries, const Region& trailing) const 
         }
         return gather_by_box(keys, trailing);
     }
+    if (array->size() == 1) return Array::filled(array->item(), {entries.count()}).contiguous();
     Shape strides(static_cast<std::size_t>(entries.coordinates.shape()[0]));
     for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
         if (shape()[axis] != 1) strides[axes_[axis]] = array->strides()[axis];

@@ -1,5 +1,6 @@
 // A stable radix sort from the most significant digit down. One parallel pass cuts the records into
-// buckets that fit a core's cache, and the rest of the work stays there.
+// buckets that fit a core's cache, and the rest of the work stays there. Few bits that are left in
+// a large bucket are sorted from the least significant digit up, which takes no branches.
 
 #include <algorithm>
 #include <array>
@@ -14,9 +15,11 @@ namespace {
 
 constexpr unsigned max_digit_bits = 11;
 constexpr Index insertion_limit = 24;
+constexpr unsigned max_upward_passes = 3;
 /// The most records that one thread sorts, or distributes as its share of a pass.
 constexpr Index serial_limit = Index{1} << 17U;
-constexpr std::size_t max_record_bytes = max_rank * sizeof(std::uint64_t) + max_item_size;
+/// A list of points has one more axis than its tensor, for the position in the list.
+constexpr std::size_t max_record_bytes = (max_rank + 1) * sizeof(std::uint64_t) + max_item_size;
 
 /// The part of the key that is yet to be sorted by: the bits of `word` below `top`, and the rest.
 struct KeyRest {
@@ -51,7 +54,12 @@ public:
         if (is_ordered(chunks, ~std::uint64_t{0})) return chunks;
         sorted_bits_ = count_sorted_bits(chunks);
         const Records out = format_.allocate(total_count(chunks));
-        sort_into(std::move(chunks), out, {0, format_.word_bits(0)});
+        if (chunks.size() > 1 || out.count > serial_limit / 2) {
+            sort_into(std::move(chunks), out, {0, format_.word_bits(0)});
+        } else {
+            std::memcpy(out.bytes.get(), chunks[0].bytes.get(), format_.bytes_for(out.count));
+            sort_bucket(out, {0, words() == 1 ? count_varying_bits(out) : format_.word_bits(0)});
+        }
         return {out};
     }
 
@@ -97,6 +105,17 @@ private:
         return 0;
     }
 
+    /// The bits of one-word keys, less the leading ones that they all share.
+    unsigned count_varying_bits(const Records& records) const {
+        const std::byte* record = records.bytes.get();
+        const std::uint64_t first = RecordFormat::word(record, 0);
+        std::uint64_t varying = 0;
+        for (Index left = records.count; left > 0; --left, record += stride()) {
+            varying |= RecordFormat::word(record, 0) ^ first;
+        }
+        return static_cast<unsigned>(std::bit_width(varying));
+    }
+
     bool is_finished(KeyRest rest) const { return rest.top <= sorted_bits_; }
 
     Digit next_digit(KeyRest rest, unsigned wanted_bits) const {
@@ -140,18 +159,43 @@ private:
         }
     }
 
+    /// Orders the records by one digit into `out`, and returns where each bucket ends.
+    std::vector<Index> sort_by_digit(const std::byte* records, Index count, Digit digit,
+                                     std::byte* out) const {
+        std::vector<Index> places = histogram(records, count, digit);
+        Index begin = 0;
+        for (Index& place : places) begin += std::exchange(place, begin);
+        distribute(records, count, digit, places.data(), out);
+        return places;
+    }
+
+    /// Sorts by the bits of a one-word key below `top`, in `passes` digits.
+    void sort_upward(std::byte* records, Index count, unsigned top, unsigned passes,
+                     std::byte* spare) const {
+        std::byte* from = records;
+        for (unsigned shift = sorted_bits_; passes > 0; --passes) {
+            const unsigned bits = (top - shift) / passes;
+            sort_by_digit(from, count, {.shift = shift, .buckets = std::size_t{1} << bits}, spare);
+            std::swap(from, spare);
+            shift += bits;
+        }
+        if (from != records) std::memcpy(records, from, format_.bytes_for(count));
+    }
+
     /// In place, on one thread. `spare` has room for `count` records.
     void sort_serially(std::byte* records, Index count, KeyRest rest, std::byte* spare) const {
         if (is_finished(rest)) return;
         if (count <= insertion_limit) return insertion_sort(records, count);
-        const Digit digit = next_digit(rest, bits_to_count(count));
-        std::vector<Index> places = histogram(records, count, digit);
-        Index begin = 0;
-        for (Index& place : places) begin += std::exchange(place, begin);
-        distribute(records, count, digit, places.data(), spare);
+        const unsigned digit_bits = std::min(bits_to_count(count), max_digit_bits);
+        const auto passes = static_cast<unsigned>(ceil_div(rest.top - sorted_bits_, digit_bits));
+        if (words() == 1 && passes <= max_upward_passes) {
+            return sort_upward(records, count, rest.top, passes, spare);
+        }
+        const Digit digit = next_digit(rest, digit_bits);
+        const std::vector<Index> places = sort_by_digit(records, count, digit, spare);
         std::memcpy(records, spare, format_.bytes_for(count));
         if (is_finished(digit.rest)) return;
-        begin = 0;
+        Index begin = 0;
         for (const Index end : places) {
             if (end - begin > 1) {
                 sort_serially(records + begin * stride(), end - begin, digit.rest, spare);

@@ -59,7 +59,7 @@ private:
 
         Region place = whole(parts_[part]->shape());
         place[axis_].start = starts_[part];
-        return transformed(rebatched(parts_[part]->scan(region)),
+        return transformed(parts_[part]->scan(region),
                            [place](const Entries& batch) { return placed_in(place, batch); });
     }
 

@@ -18,8 +18,8 @@ public:
         if (is_empty(region)) return no_entries();
         Region square = region;
         square.insert(square.begin() + dropped_, region[kept_]);
-        return transformed(rebatched(x_->scan(square)), [this, self = shared_from_this()](
-                                                            const Entries& batch) {
+        return transformed(x_->scan(square), [this,
+                                              self = shared_from_this()](const Entries& batch) {
             return with_axes(take(batch, on_diagonal(batch)), axes_except({dropped_}, x_->rank()));
         });
     }

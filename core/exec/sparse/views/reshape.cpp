@@ -68,10 +68,11 @@ public:
         const Shape& from = base_->shape();
         Cursor span = scan_between(base_, reshape_coordinate(first_corner(region), shape(), from),
                                    reshape_coordinate(last_corner(region), shape(), from));
-        return transformed(rebatched(std::move(span)),
-                           [from, to = shape(), region](const Entries& batch) {
-                               return within(reshape_entries(batch, from, to), region);
-                           });
+        Cursor reshaped = transformed(std::move(span), [from, to = shape()](const Entries& batch) {
+            return reshape_entries(batch, from, to);
+        });
+        if (region == whole(shape())) return reshaped;
+        return filtered(std::move(reshaped), region);
     }
 
     std::optional<Index> known_count() const override { return base_->known_count(); }
