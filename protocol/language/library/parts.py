@@ -93,8 +93,3 @@ def _cycled(x, axis, count):
 def _zeros_beside(x, shape):
     """Zeros in the dtype and layout of x."""
     return Sparse.zeros(shape, x.dtype) if x.layout == "sparse" else np.zeros(shape, x.dtype)
-
-
-def _only_where(keep, x):
-    """x with zeros elsewhere. If x is sparse, `keep` is read only at its entries."""
-    return np.where(x.astype(bool) & keep if x.layout == "sparse" else keep, x, False)

@@ -27,7 +27,10 @@ def _replaced(x, mask, values):
     """`where`, in the layout of x."""
     if x.layout == "dense":
         return np.where(mask, values, x)
-    return _only_where(~mask, x) if not values.any() else np.where(mask, values, x).as_sparse()
+    if values.any():
+        return np.where(mask, values, x).as_sparse()
+    # This reads the mask only at the entries.
+    return np.where(x.astype(bool) & ~mask, x, False)
 
 
 @differentiable
