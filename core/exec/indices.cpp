@@ -75,19 +75,6 @@ void list_true_elements(const DensePtr& mask, Index limit, DenseWriter& out) {
     }
 }
 
-/// Drops the last axis of sorted entries, and keeps the first of those that then coincide.
-sparse::Cursor first_of_each(sparse::Cursor sorted, std::size_t rank) {
-    auto filter = [rank, previous = std::optional<Coordinate>()](const Entries& entries) mutable {
-        sparse::Positions firsts = sparse::group_starts(entries, rank);
-        firsts.pop_back();
-        if (sparse::prefix_at(entries, 0, rank) == previous) firsts.erase(firsts.begin());
-        previous = sparse::prefix_at(entries, entries.count() - 1, rank);
-        if (firsts.empty()) return sparse::no_entries();
-        return sparse::one_batch(sparse::with_axes(sparse::take(entries, firsts), all_axes(rank)));
-    };
-    return sparse::flat_mapped(std::move(sorted), std::move(filter));
-}
-
 }  // namespace
 
 DensePtr numbers_in_order(const DensePtr& numbers) {
@@ -138,7 +125,9 @@ std::unique_ptr<EntryCursor> first_at_each_coordinate(const std::vector<TensorPt
         read_parallel(*dense_view(columns.back()), region, entries.values);
         sorter->add(entries);
     }
-    return first_of_each(sorter->finish(), rank);
+    return sparse::transformed(
+        sparse::first_of_each(sorter->finish(), rank),
+        [rank](const Entries& entries) { return sparse::with_axes(entries, all_axes(rank)); });
 }
 
 void resolve_indices(const void* const* operands, void* out, std::size_t count) {

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/tensor/sparse_parts.h"
+
 namespace eindb::storage {
 namespace {
 
@@ -49,10 +51,10 @@ private:
     const StoredBlocks& source_;
 };
 
-class TrackedSparse final : public SparseTensor, public Tracker {
+class TrackedSparse final : public SparseParts, public Tracker {
 public:
-    TrackedSparse(const SparseTensor& source, Tracker tracker)
-        : SparseTensor(source.dtype(), source.shape()),
+    TrackedSparse(const SparseParts& source, Tracker tracker)
+        : SparseParts(source.dtype(), source.shape()),
           Tracker(std::move(tracker)),
           source_(source) {}
 
@@ -68,13 +70,13 @@ public:
         note_all();
         return source_.known_count();
     }
-    std::optional<std::uint64_t> content_space() const override {
-        note_all();
-        return source_.content_space();
+    std::vector<Part> parts(const Region& used) const override {
+        note(used);
+        return source_.parts(used);
     }
 
 private:
-    const SparseTensor& source_;
+    const SparseParts& source_;
 };
 
 }  // namespace
@@ -107,7 +109,7 @@ TensorPtr tracked(const TensorPtr& tensor, std::shared_ptr<TransactionContext> c
                   std::uint64_t generation) {
     Tracker tracker{tensor, std::move(context), generation};
     if (tensor->is_sparse()) {
-        return std::make_shared<TrackedSparse>(dynamic_cast<const SparseTensor&>(*tensor),
+        return std::make_shared<TrackedSparse>(dynamic_cast<const SparseParts&>(*tensor),
                                                std::move(tracker));
     }
     return std::make_shared<TrackedDense>(dynamic_cast<const StoredBlocks&>(*tensor),

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "core/memory/cache.h"
 
 namespace eindb::storage {
 
@@ -17,12 +21,15 @@ class PersistentMap {
 public:
     using Entry = std::pair<std::string, Value>;
 
-private:
-    using Leaf = std::vector<Entry>;
-    using Leaves = std::vector<std::shared_ptr<const Leaf>>;
-    static constexpr std::size_t leaf_size = 64;
+    /// Some consecutive entries; never none.
+    struct Leaf : std::vector<Entry> {
+        using std::vector<Entry>::vector;
 
-public:
+        /// A cache space that only this leaf has.
+        std::uint64_t identity = cache::new_space();
+    };
+    using Leaves = std::vector<std::shared_ptr<const Leaf>>;
+
     /// Valid while any copy of its map lives.
     class Iterator {
     public:
@@ -52,6 +59,9 @@ public:
     bool empty() const { return leaf_count() == 0; }
     Iterator begin() const { return {leaves_.get(), 0, 0}; }
     Iterator end() const { return {leaves_.get(), leaf_count(), 0}; }
+    std::span<const std::shared_ptr<const Leaf>> leaves() const {
+        return {empty() ? nullptr : leaves_->data(), leaf_count()};
+    }
 
     /// The last entry whose key is not above `key`, or else the first.
     Iterator floor(std::string_view key) const {
@@ -121,11 +131,13 @@ public:
 
 private:
     using Changes = typename std::vector<Entry>::iterator;
+    static constexpr std::size_t leaf_size = 64;
 
     std::size_t leaf_count() const { return leaves_ ? leaves_->size() : 0; }
 
-    static void add_merged(Leaves& leaves, const Leaf& old, Changes change, Changes last) {
-        Leaf merged;
+    static void add_merged(Leaves& leaves, const std::vector<Entry>& old, Changes change,
+                           Changes last) {
+        std::vector<Entry> merged;
         merged.reserve(old.size() + static_cast<std::size_t>(last - change));
         auto kept = old.begin();
         for (; change != last; ++change) {

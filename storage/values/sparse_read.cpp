@@ -21,6 +21,20 @@ bool may_meet(std::string_view first, std::string_view last, const Region& regio
     return true;
 }
 
+/// `only` is as for `decode_page`.
+Entries decode_pages(const Blobs& blobs, const std::vector<const Slot*>& pages,
+                     const TensorType& type, std::optional<std::size_t> only = {}) {
+    Index count = 0;
+    for (const Slot* page : pages) count += page->size;
+    Entries entries = Entries::allocate(type.dtype, type.shape.size(), count);
+    Index position = 0;
+    for (const Slot* page : pages) {
+        decode_page(blobs, *page, entries, position, only);
+        position += page->size;
+    }
+    return entries;
+}
+
 class PageScan final : public sparse::TaskCursor {
 public:
     PageScan(const Blobs& blobs, std::shared_ptr<const Content> content, Region region,
@@ -46,19 +60,11 @@ private:
             count += page.size;
         }
         if (pages.empty()) return {};
-        return [this, pages = std::move(pages), count] {
-            return with_tensor_name(name_, [&] { return decode(pages, count); });
+        return [this, pages = std::move(pages)] {
+            const Entries entries = with_tensor_name(
+                name_, [&] { return decode_pages(blobs_, pages, content_->type, only_); });
+            return is_whole_ ? entries : sparse::within(entries, region_);
         };
-    }
-
-    Entries decode(const std::vector<const Slot*>& pages, Index count) const {
-        Entries entries = Entries::allocate(content_->type.dtype, region_.size(), count);
-        Index position = 0;
-        for (const Slot* page : pages) {
-            decode_page(blobs_, *page, entries, position, only_);
-            position += page->size;
-        }
-        return is_whole_ ? entries : sparse::within(entries, region_);
     }
 
     const Blobs& blobs_;
@@ -158,6 +164,23 @@ sparse::Cursor scan_pages(const Blobs& blobs, std::shared_ptr<const Content> con
                           const Region& region, std::string name, std::optional<std::size_t> only) {
     if (is_empty(region)) return sparse::no_entries();
     return std::make_unique<PageScan>(blobs, std::move(content), region, std::move(name), only);
+}
+
+std::vector<SparseParts::Part> page_parts(const Blobs& blobs, const Content& content,
+                                          const std::string& name) {
+    std::vector<SparseParts::Part> parts;
+    for (const auto& leaf : content.table.slots().leaves()) {
+        const auto read = [&] {
+            std::vector<const Slot*> pages;
+            pages.reserve(leaf->size());
+            for (const auto& [key, page] : *leaf) pages.push_back(page.get());
+            return with_tensor_name(name, [&] { return decode_pages(blobs, pages, content.type); });
+        };
+        Index count = 0;
+        for (const auto& [key, page] : *leaf) count += page->size;
+        parts.push_back({leaf->identity, count, read});
+    }
+    return parts;
 }
 
 sparse::Cursor entry_differences(const Blobs& blobs, const Content& before, const Content& after) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/tensor/cursors.h"
+#include "core/tensor/sparse_parts.h"
 #include "storage/values/stored_tensor.h"
 
 namespace eindb::storage {
@@ -16,6 +17,10 @@ Entries zeroed(const Entries& entries);
 sparse::Cursor scan_pages(const Blobs& blobs, std::shared_ptr<const Content> content,
                           const Region& region, std::string name,
                           std::optional<std::size_t> only = {});
+
+/// The pages in each leaf of a sparse tensor's table. The arguments must outlive the result.
+std::vector<SparseParts::Part> page_parts(const Blobs& blobs, const Content& content,
+                                          const std::string& name);
 
 /// The entries in which `after` differs from `before`, with their new values, zeros included. The
 /// cost follows the pages that the two do not share.

@@ -166,10 +166,10 @@ private:
     LazyTable table_;
 };
 
-class StoredSparse final : public SparseTensor, public StoredTensor {
+class StoredSparse final : public SparseParts, public StoredTensor {
 public:
     StoredSparse(const Blobs& blobs, Content content, Options options)
-        : SparseTensor(content.type.dtype, content.type.shape),
+        : SparseParts(content.type.dtype, content.type.shape),
           StoredTensor(blobs, std::move(options)),
           content_(std::move(content)) {}
 
@@ -183,8 +183,8 @@ public:
                           column);
     }
     std::optional<Index> known_count() const override { return content_.table.total_size(); }
-    std::optional<std::uint64_t> content_space() const override {
-        return content_.table.identity();
+    std::vector<Part> parts(const Region& /*used*/) const override {
+        return page_parts(blobs_, content_, options_.name);
     }
 
 private:

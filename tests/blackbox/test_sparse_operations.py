@@ -102,6 +102,16 @@ STAY_SPARSE = """
     np.concatenate([s, t], axis=1)[:, 60:90:4]; np.stack([s] * 11, axis=1); np.tile(q, (2, 3))
     np.repeat(s, 2, axis=1); np.flip(c, (0, 2)); np.diagonal(q); np.diagonal(s, 3)
     np.diagonal(cube, 0, 0, 2); np.diagonal(cube, -1, 1, 0); s[[3, 1, 3]]; s[:, [5, 0]]; s[u > 0]
+    np.tril(s); np.triu(s, 2); np.tril(c, -3); np.triu(s, -100); np.tril(row); np.kron(q[:9], q[:4])
+
+    s[:, v > 0]; s[u > 9]; s[:, v > 9]; nothing[u > 0]; s[d > 0]; s[t > 0]; hollow[[3, 0]]
+    s[u > 0][:, v < 0]; s[u > 0][3:20:2, 5:]; s[:, v > 0][4:, 1::3]; (s + t)[[8, 2, 2]][1:]
+    wide[[4, 0, 4]]; wide[:, w[:, 0] > 0]; wide[:, np.arange(2000) * 7 % 1500]; wide[[2]][:, ::9]
+    large[np.arange(500) * 7 % 200]; large[:, [9] * 300]; (-large)[[7, 3]]; large.copy()[[7, 3]]
+    s.T[v > 0]; s.T[:, [8, 2, 2]]; c.transpose(2, 0, 1)[[3, 19, 3]]; c[[11, 0]]; c[:, [14, 2, 2]]
+    c[..., C[:, 0] > 0]; c[[1, 1, 0], [4, 4, 9]]; c[:, [0, 1, 1], [5, 2, 3]]; c[[1, 0], :, [5, 7]]
+    c[c != 0]; row[[69, 0, 0, 5]]; wide[np.arange(900) % 5, np.arange(900) * 7 % 1500]
+    large[::2]; large[::-1]; large[150:3:-7]; wide[::-1]; wide[::2]; c[::-2]; wide[:, ::-1]
 
     s @ q; s.T @ t; s @ t.T; s @ row; row @ s.T; c @ k; c @ k[0]; large @ large; wide @ wide.T
     wide.T[:60] @ wide; nothing @ q; np.outer(row, row); np.tensordot(c, k, ([0, 2], [0, 1]))
@@ -204,6 +214,22 @@ x"""
     names = {**SPARSE, **DENSE}
     exec(program, names)
     check(stocked, program, "sparse", names["x"])
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "values"),
+    [
+        ("s", "[5, 80, 5]", "t[:3]"),
+        ("s", "u > 0", "0"),
+        ("s", ":, [69, 0, 69, 3]", "d[:, :4]"),
+        ("s", "[]", "1"),
+        ("c", ":, [1, 1, 0], [5, 5, 7]", "A[:, :3]"),
+        ("wide", ":, np.arange(2000) * 7 % 1500", "np.arange(2000) % 3"),
+    ],
+)
+def test_writes_at_points_keep_the_last(stocked, name, key, values):
+    program = f"x = {name} * 1\nx[{key}] = {values}\nx"
+    check(stocked, program, "sparse", in_numpy(program))
 
 
 def test_gradients_reach_dense_operands(stocked):

@@ -107,3 +107,46 @@ def test_cached_rows_follow_writes(db):
         matrix[row] += 1
         reply = db.evaluate(f"a[{row}] += 1; a @ ones(200, dtype=float32)")
         assert np.array_equal(reply, matrix.sum(1))
+
+
+def test_sums_have_the_same_bits_however_the_entries_were_written(serve):
+    coords = np.unique(random_matrix(300, 20_000)[0], axis=1)
+    data = np.random.default_rng(3).standard_normal(coords.shape[1]).astype(np.float32)
+    db = serve("--block-size", "1KiB")
+    db.put("whole", to_npz((300, 300), coords, data), format="npz")
+    db.put("patched", to_npz((300, 300), coords[:, ::3], data[::3]), format="npz")
+    programs = ["sin(arange(300, dtype=float32)) @ {}", "{} @ sin(arange(300, dtype=float32))"]
+    programs += ["{}.sum()", "{}.sum(0)", "{}.sum(1)", "{}.max()"]
+    for first in range(0, 300, 70):
+        db.query(f"patched[{first}:{first + 70}] = whole[{first}:{first + 70}]").ok()
+        db.query(programs[0].format("patched")).ok()
+    for program in programs:
+        expected = db.evaluate(program.format("whole"))
+        assert np.array_equal(db.evaluate(program.format("patched")), expected), program
+
+
+def test_more_points_than_fit_in_memory(serve):
+    coords, data = random_matrix(3000, 20_000)
+    matrix = scipy.sparse.coo_array((data, tuple(coords)), (3000, 3000)).tocsr()
+    db = serve("--memory", "1MiB", "--block-size", "4KiB")
+    db.put("a", to_npz(matrix.shape, coords, data), format="npz")
+    numbers = np.arange(50_000) * 7 % 3000
+    assert_equals_matrix(db, "a[:, arange(50000) * 7 % 3000]", matrix[:, numbers])
+    assert_equals_matrix(db, "a[arange(50000) * 7 % 3000]", matrix[numbers])
+
+
+def test_triangles_cost_only_the_entries(db):
+    coords, data = random_matrix(10**6, 200_000)
+    matrix = scipy.sparse.coo_array((data, tuple(coords)), (10**6, 10**6))
+    db.put("a", to_npz(matrix.shape, coords, data), format="npz")
+    assert_equals_matrix(db, "tril(a, 5)", scipy.sparse.tril(matrix, 5))
+    assert_equals_matrix(db, "triu(a, -5)", scipy.sparse.triu(matrix, -5))
+
+
+def test_coordinates_of_every_width_are_stored(db):
+    random = np.random.default_rng(5)
+    for bits in range(1, 63):
+        steps = random.integers(1, 2 ** min(bits, 57), 29)
+        coords = np.stack([np.cumsum(steps), random.integers(0, 2**bits, 29)])
+        db.put("a", to_npz((2**62, 2**62), coords, np.ones(29, np.int8)), format="npz")
+        assert np.array_equal(entries_of(db, "a")[1], coords)

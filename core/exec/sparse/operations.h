@@ -42,7 +42,7 @@ TensorPtr product(const TensorPtr& a, const TensorPtr& b, const ProductAxes& axe
 DensePtr top_of_rows(const SparseTensor& rows, Index count, bool largest);
 
 /// Reads and writes at points, given by int64 [n] `indices` for each axis from `first` on. The
-/// points are in bounds, and must fit in memory. Of repeated points, the last is written.
+/// points are in bounds. Of repeated points, the last is written.
 SparsePtr take_points(const SparseTensor& x, std::size_t first,
                       const std::vector<DensePtr>& indices);
 SparsePtr put_points(const SparseTensor& x, std::size_t first, const std::vector<DensePtr>& indices,

@@ -25,11 +25,15 @@ public:
 };
 
 /// Orders the entries of `source`, which lie within `shape`. Any that repeat keep their order.
+/// If they are in order on the first `ordered_axes` already, they are sorted a batch at a time.
 std::unique_ptr<EntryCursor> sorted(std::unique_ptr<EntryCursor> source, DType dtype,
-                                    const Shape& shape);
+                                    const Shape& shape, std::size_t ordered_axes = 0);
 /// The same for entries that may repeat: it sums them, and drops zeros.
 std::unique_ptr<EntryCursor> sorted_and_summed(std::unique_ptr<EntryCursor> source, DType dtype,
                                                const Shape& shape);
+
+/// Of the ordered entries that agree on the leading `axes`, keeps the first.
+std::unique_ptr<EntryCursor> first_of_each(std::unique_ptr<EntryCursor> source, std::size_t axes);
 
 /// Reads an ordered stream into a tensor that seeks, as `scratch_writer` does.
 SparsePtr held(std::unique_ptr<EntryCursor> source, DType dtype, const Shape& shape);

@@ -1,7 +1,6 @@
 #pragma once
 
-// `take_points` and `put_points` for sparse tensors. The cost follows the entries and the points,
-// and the points must fit in memory.
+// `take_points` and `put_points` for sparse tensors. The cost follows the entries and the points.
 
 #include "core/ops/index/points.h"
 

@@ -44,16 +44,28 @@ JoinPiece read_piece(EntryCursor& cursor, const SparseTensor& x) {
 
 }  // namespace
 
-/// Ordered entries, with a hash table of the groups that share their leading axes.
+/// Ordered entries, with a table of the groups that share their leading axes. If those have few
+/// cells, each cell has its slot in the table; otherwise the keys are hashed.
 class Join::Table : public std::enable_shared_from_this<Table> {
 public:
-    Table(JoinPiece piece, std::size_t key_axes)
+    Table(JoinPiece piece, const Shape& key_extents)
         : entries_(concatenated(piece.batches)),
           memory_(std::move(piece.memory)),
-          keys_(columns_of(entries_, all_axes(key_axes))),
-          starts_(group_starts(entries_, key_axes)),
-          slots_(std::bit_ceil(2 * starts_.size()), vacant) {
-        for (std::uint32_t group = 0; group + 1 < starts_.size(); ++group) {
+          keys_(columns_of(entries_, all_axes(key_extents.size()))),
+          starts_(group_starts(entries_, keys_.size())) {
+        const double cells = cell_count(key_extents);
+        if (cells <= 16.0 * group_count() + static_cast<double>(batch_entries())) {
+            if (auto room = Reservation::attempt(static_cast<std::size_t>(cells) * sizeof vacant)) {
+                memory_.push_back(*std::move(room));
+                key_strides_ = row_major_strides(key_extents);
+            }
+        }
+        // A search for an absent key seldom mispredicts if most slots are vacant.
+        const std::size_t roomy = std::min<std::size_t>(32 * starts_.size(), batch_entries());
+        slots_.assign(key_strides_ ? static_cast<std::size_t>(cells)
+                                   : std::bit_ceil(std::max(2 * starts_.size(), roomy)),
+                      vacant);
+        for (std::uint32_t group = 0; group < group_count(); ++group) {
             slots_[slot_for(keys_, starts_[group])] = group;
         }
     }
@@ -62,6 +74,12 @@ public:
     Coordinate last_key() const { return prefix_at(entries_, entries_.count() - 1, keys_.size()); }
 
     Cursor probe(Cursor left, const Axes& key_axes, const Combine& combine) const {
+        if (group_count() == entries_.count()) {
+            return transformed(std::move(left), [self = shared_from_this(), key_axes,
+                                                 combine](const Entries& batch) {
+                return self->combine_unique(batch, key_axes, combine);
+            });
+        }
         return chained_tasks([self = shared_from_this(), key_axes, combine, total = Index{0},
                               left = std::shared_ptr(rebatched(std::move(left)))]() mutable {
             const std::optional<Entries> batch = left->next();
@@ -82,8 +100,17 @@ private:
         std::vector<Index> ends;  ///< How many pairs there are up to each left entry's last.
     };
 
+    std::uint32_t group_count() const { return starts_.size() - 1; }
+
     /// The slot that has the key at `position` of `columns`, or else the vacant one for it.
     std::size_t slot_for(const std::vector<const Index*>& columns, std::size_t position) const {
+        if (key_strides_) {
+            Index cell = 0;
+            for (std::size_t axis = 0; axis < columns.size(); ++axis) {
+                cell += columns[axis][position] * (*key_strides_)[axis];
+            }
+            return cell;
+        }
         std::uint64_t hash = 0;
         for (const Index* column : columns) {
             hash = (hash ^ static_cast<std::uint64_t>(column[position])) * 0x9e37'79b9'7f4a'7c15U;
@@ -99,17 +126,50 @@ private:
         }
     }
 
+    /// For each left entry, the group that has its key, or `vacant`.
+    Positions groups_of(const Entries& left, const Axes& key_axes) const {
+        const std::vector<const Index*> columns = columns_of(left, key_axes);
+        Positions groups(left.count());
+        if (key_strides_ && columns.size() == 1) {
+            std::transform(columns[0], columns[0] + groups.size(), groups.begin(),
+                           [slots = slots_.data()](Index key) { return slots[key]; });
+        } else {
+            for (std::size_t i = 0; i < groups.size(); ++i)
+                groups[i] = slots_[slot_for(columns, i)];
+        }
+        return groups;
+    }
+
+    /// Where no key repeats, a group is one entry, and a batch makes no more pairs than it has
+    /// entries. Which of them have a partner cannot be predicted, so the loop has no branch on it.
+    Entries combine_unique(const Entries& left, const Axes& key_axes,
+                           const Combine& combine) const {
+        Positions partners = groups_of(left, key_axes);
+        Positions matched(partners.size());
+        std::size_t count = 0;
+        for (std::size_t i = 0; i < matched.size(); ++i) {
+            const std::uint32_t partner = partners[i];
+            matched[count] = i;
+            partners[count] = partner;
+            count += partner != vacant ? 1 : 0;
+        }
+        if (count == 0) return left.slice(0, 0);
+        matched.resize(count);
+        partners.resize(count);
+        return combine(take(left, matched), take(entries_, partners));
+    }
+
     Matches match(const Entries& left, const Axes& key_axes) const {
         constexpr Index share = 4096;
         const Index count = left.count();
-        const std::vector<const Index*> columns = columns_of(left, key_axes);
         Matches matches{left, Positions(count), std::vector<Index>(count)};
         parallel_for(ceil_div(count, share), [&](Index part) {
-            for (Index i = part * share; i < std::min(count, (part + 1) * share); ++i) {
-                const std::uint32_t group = slots_[slot_for(columns, i)];
-                if (group == vacant) continue;
+            Index i = part * share;
+            const Entries some = left.slice(i, std::min(share, count - i));
+            for (const std::uint32_t found : groups_of(some, key_axes)) {
+                const std::uint32_t group = std::min(found, group_count());
                 matches.firsts[i] = starts_[group];
-                matches.ends[i] = starts_[group + 1] - starts_[group];
+                matches.ends[i++] = starts_[std::min(group + 1, group_count())] - starts_[group];
             }
         });
         std::partial_sum(matches.ends.begin(), matches.ends.end(), matches.ends.begin());
@@ -131,11 +191,15 @@ private:
         const std::vector<Index>& ends = matches.ends;
         Positions left(end - first);
         Positions right(end - first);
-        auto i = std::upper_bound(ends.begin(), ends.end(), first) - ends.begin();
+        // Each entry marks where its pairs start, and the marks are then carried forward. That
+        // takes no branch on how many pairs an entry has.
+        std::size_t i = std::upper_bound(ends.begin(), ends.end(), first) - ends.begin();
+        left[0] = i;
+        for (; ends[i] < end; ++i) left[ends[i] - first] = i + 1;
+        std::uint32_t entry = 0;
         for (Index pair = first; pair < end; ++pair) {
-            while (ends[i] <= pair) ++i;
-            left[pair - first] = i;
-            right[pair - first] = matches.firsts[i] + pair - (i == 0 ? 0 : ends[i - 1]);
+            left[pair - first] = entry = std::max(entry, left[pair - first]);
+            right[pair - first] = matches.firsts[entry] + pair - (entry == 0 ? 0 : ends[entry - 1]);
         }
         return combine(take(matches.left, left), take(entries_, right));
     }
@@ -144,6 +208,8 @@ private:
     std::vector<Reservation> memory_;
     std::vector<const Index*> keys_;
     Positions starts_;
+    /// Set unless the keys are hashed.
+    std::optional<Shape> key_strides_;
     Positions slots_;
 };
 
@@ -160,13 +226,16 @@ void Join::check_size(const Region& region) const {
 
 Cursor Join::pairs(const Region& region) const {
     check_size(region);
-    const TablePtr& table = table_.get([&]() -> TablePtr {
+    return table() ? table()->probe(left_->scan(region), left_keys_, combine_)
+                   : pairs_by_pieces(region);
+}
+
+const Join::TablePtr& Join::table() const {
+    return table_.get([&]() -> TablePtr {
         JoinPiece piece = read_piece(*rebatched(scan_all(*right_)), *right_);
         if (!piece.is_last || piece.batches.empty()) return nullptr;
-        return std::make_shared<Table>(std::move(piece), left_keys_.size());
+        return std::make_shared<Table>(std::move(piece), pick(left_->shape(), left_keys_));
     });
-    return table ? table->probe(left_->scan(region), left_keys_, combine_)
-                 : pairs_by_pieces(region);
 }
 
 Cursor Join::pairs_by_pieces(const Region& region) const {
@@ -179,11 +248,12 @@ Cursor Join::pairs_by_pieces(const Region& region) const {
     const auto restore = [=, back = inverse_of(by_key)](const Entries& batch) {
         return placed_in(window, with_axes(batch, back));
     };
+    const Shape extents = pick(left_->shape(), left_keys_);
     return chained([=, right = right_, keys = left_keys_, combine = combine_,
                     pieces = std::shared_ptr(rebatched(scan_all(*right_)))]() -> Cursor {
         JoinPiece piece = read_piece(*pieces, *right);
         if (piece.batches.empty()) return nullptr;
-        const auto table = std::make_shared<Table>(std::move(piece), keys.size());
+        const auto table = std::make_shared<Table>(std::move(piece), extents);
         Cursor near = scan_between(left, table->first_key(), table->last_key());
         return table->probe(filtered(transformed(std::move(near), restore), region), keys, combine);
     });

@@ -6,7 +6,7 @@
 namespace eindb::sparse {
 
 /// Pairs each entry of one tensor with the entries of another that have the same key. The right
-/// side is hashed in memory; if it does not fit, the left is sorted by key and both go by pieces.
+/// side is indexed in memory; if it does not fit, the left is sorted by key and both go by pieces.
 class Join {
 public:
     /// Makes a batch from pairs: the two arguments have the same count.
@@ -19,6 +19,10 @@ public:
     /// differ only in their key come in its order. The cursor does not refer to the join.
     Cursor pairs(const Region& region) const;
 
+    /// Whether pairs come in the order of their left entries, and then of their right ones. They do
+    /// if the right side fits in memory.
+    bool keeps_order() const { return table() != nullptr; }
+
     /// Throws `too_large` if the pairs can be counted beforehand and are absurdly many.
     void check_size(const Region& region) const;
 
@@ -26,6 +30,7 @@ private:
     class Table;
     using TablePtr = std::shared_ptr<const Table>;
 
+    const TablePtr& table() const;
     Cursor pairs_by_pieces(const Region& region) const;
 
     SparsePtr left_;

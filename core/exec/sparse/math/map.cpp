@@ -37,9 +37,12 @@ public:
         if (is_empty(region)) return no_entries();
         const auto self = shared_from_this();
         if (sparse_.size() == 1) {
-            return rebatched(transformed(
-                in_lookup_batches(sparse_[0]->scan(region)),
-                [this, self](const Entries& batch) { return evaluate(batch, {batch.values}); }));
+            const auto apply = [this, self](const Entries& batch) {
+                return evaluate(batch, {batch.values});
+            };
+            const Index size = lookup_batch_size();
+            if (size <= batch_entries()) return transformed(sparse_[0]->scan(region), apply);
+            return rebatched(transformed(rebatched(sparse_[0]->scan(region), size, size), apply));
         }
         std::vector<Cursor> streams;
         streams.reserve(sparse_.size());
@@ -49,13 +52,12 @@ public:
     }
 
 private:
-    Cursor in_lookup_batches(Cursor source) const {
+    Index lookup_batch_size() const {
         Index size = 0;
         for (const auto& lookup : lookups_) {
             if (lookup) size = std::max(size, lookup->batch_size(1));
         }
-        if (size <= batch_entries()) return rebatched(std::move(source));
-        return rebatched(std::move(source), size, size);
+        return size;
     }
 
     Entries evaluate(const Union& stretch) const {
@@ -141,14 +143,23 @@ private:
 
     Cursor compute(const Region& region) const override {
         const SparsePtr left = part_behind(left_, region);
-        Cursor pairs =
-            make_join(left, part_behind(right_, region), values_).pairs(whole(left->shape()));
+        const Join join = make_join(left, part_behind(right_, region), values_);
+        Cursor pairs = join.pairs(whole(left->shape()));
         if (region != whole(shape())) {
             pairs = transformed(std::move(pairs), [region](const Entries& batch) {
                 return placed_in(region, batch);
             });
         }
-        return sorted(std::move(pairs), dtype(), shape());
+        const std::size_t ordered = join.keeps_order() ? ordered_axes(left->shape(), region) : 0;
+        return sorted(std::move(pairs), dtype(), shape(), ordered);
+    }
+
+    /// The left side orders the axes before the first that it lacks. The right orders the rest, if
+    /// the left has none of those.
+    static std::size_t ordered_axes(const Shape& left, const Region& region) {
+        const auto lacking = std::ranges::mismatch(left, region, {}, {}, &Range::count).in1;
+        const bool has_more = std::any_of(lacking, left.end(), [](Index n) { return n > 1; });
+        return has_more ? lacking - left.begin() : left.size();
     }
 
     SparsePtr left_;

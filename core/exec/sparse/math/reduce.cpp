@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "core/base/axes.h"
+#include "core/base/parallel.h"
 #include "core/exec/sparse/math/group_reducer.h"
+#include "core/exec/sparse/math/row_blocks.h"
 #include "core/exec/sparse/math/table_sums.h"
 #include "core/exec/sparse/sorter.h"
 #include "core/exec/sparse/views/view.h"
@@ -58,6 +60,32 @@ SparsePtr reduce_groups(const SparseTensor& x, std::size_t kept, const GroupRedu
     return held(std::move(results), dtype, pick(x.shape(), leading));
 }
 
+/// The least or the greatest of all cells, which may be taken in any order, so by the dense
+/// kernels. Null for other reductions, or if the values cannot be cached.
+TensorPtr overall_extreme(const SparseTensor& x, const ReductionKernel& kernel) {
+    const Reducer& reducer = *kernel.reducer;
+    if (&reducer != real_reducer("min", x.dtype()) && &reducer != real_reducer("max", x.dtype())) {
+        return nullptr;
+    }
+    const std::optional<RowBlocks> blocks = cached_values(x);
+    if (!blocks) return nullptr;
+    const auto extreme_of = [&](const Array& values, std::byte* out) {
+        const Buffer state = allocate_buffer(reducer.state_size);
+        reducer.start(state.get(), 1);
+        reducer.add({.data = values.data(), .depth = values.size()}, state.get());
+        reducer.finish(state.get(), 1, out, 1);
+    };
+    // A last zero stands for the unfilled cells.
+    const Index gaps = try_element_count(x.shape()) == x.known_count() ? 0 : 1;
+    const Array extremes = Array::zeros(x.dtype(), {std::ssize(*blocks) + gaps});
+    parallel_for(std::ssize(*blocks), [&](Index i) {
+        extreme_of((*blocks)[i]->values, extremes.mutable_data() + i * reducer.item_size);
+    });
+    const Array result = Array::allocate(x.dtype(), {});
+    extreme_of(extremes, result.mutable_data());
+    return array_tensor(result);
+}
+
 /// Each result is that of no elements.
 TensorPtr reduce_nothing(const ReductionKernel& kernel, Shape shape) {
     const Array none = GroupReducer(kernel, {0}).reduce_one([] { return std::nullopt; });
@@ -74,6 +102,9 @@ TensorPtr reduce(const SparsePtr& x, const Axes& axes, const ReductionKernel& ke
     if (kernel.divisor == 0) return dense::reduce(dense_view(x), axes, kernel);
 
     ReductionOrder order(x, axes);
+    if (order.kept.empty()) {
+        if (TensorPtr extreme = overall_extreme(*order.source.tensor, kernel)) return extreme;
+    }
     if (kernel.reducer->summands != Summands::none) {
         const Axes kept = pick(inverse_of(order.source.order), order.kept);
         if (const DensePtr sums = table_sums(*order.source.tensor, kept, kernel)) {

@@ -19,8 +19,8 @@ DType accumulator_dtype(DType dtype) {
 }
 
 template <class T>
-void add_to_columns(const RowBlock& block, const Array& values, CompensatedSum<T>* sums) {
-    const std::uint32_t* const columns = block.columns.data();
+void add_to_columns(RowSlice slice, const Array& values, CompensatedSum<T>* sums) {
+    const std::uint32_t* const columns = slice.block->columns.data() + slice.first;
     const T* const terms = values.data<T>();
     for (Index i = 0, count = values.size(); i < count; ++i) {
         __builtin_prefetch(sums + columns[i + RowBlock::lookahead], 1);
@@ -29,15 +29,23 @@ void add_to_columns(const RowBlock& block, const Array& values, CompensatedSum<T
 }
 
 template <class T>
-void add_to_rows(const RowBlock& block, const Array& values, CompensatedSum<T>* sums) {
-    const T* const terms = values.data<T>();
-    for (std::size_t row = 0; row < block.rows.size(); ++row) {
-        CompensatedSum<T> sum = sums[block.rows[row]];
-        for (std::size_t i = block.starts[row], stop = block.starts[row + 1]; i < stop; ++i) {
-            sum.add(terms[i]);
+void add_to_rows(RowSlice slice, const Array& values, CompensatedSum<T>* sums) {
+    const Index* const rows = slice.block->rows.data();
+    const T* term = values.data<T>();
+    for (std::size_t row = slice.first_row; row < slice.end_row; ++row) {
+        CompensatedSum<T> sum = sums[rows[row]];
+        for (std::size_t left = slice.stop(row) - slice.start(row); left > 0; --left) {
+            sum.add(*term++);
         }
-        sums[block.rows[row]] = sum;
+        sums[rows[row]] = sum;
     }
+}
+
+template <class T>
+void add_to_total(RowSlice /*slice*/, const Array& values, CompensatedSum<T>* total) {
+    CompensatedSum<T> sum = *total;
+    for (const T term : std::span(values.data<T>(), values.size())) sum.add(term);
+    *total = sum;
 }
 
 bool is_norm(const ReductionKernel& kernel) {
@@ -100,12 +108,13 @@ DensePtr table_sums_of(const SparseTensor& x, const Axes& kept, const ReductionK
     Axes summed = axes_except(kept, x.rank());
     if (kept.empty() || !fits_columns(pick(x.shape(), summed))) summed.clear();
     const bool by_rows = kept == all_axes(kept.size());
-    const auto add = by_rows ? add_to_rows<T> : add_to_columns<T>;
-    for_each_block(x, by_rows ? kept : summed, by_rows ? summed : kept, room->partitions,
-                   [&](Index partition, const RowBlock& block) {
-                       const Array terms = is_norm(kernel) ? squares_of(block.values)
-                                                           : cast_values(block.values, term_dtype);
-                       add(block, terms, sums + partition * cells);
+    const auto add = kept.empty() ? add_to_total<T> : by_rows ? add_to_rows<T> : add_to_columns<T>;
+    for_each_slice(x, by_rows ? kept : summed, by_rows ? summed : kept, room->partitions,
+                   [&](Index partition, const RowSlice& slice) {
+                       const Array terms = is_norm(kernel)
+                                               ? squares_of(slice.values())
+                                               : cast_values(slice.values(), term_dtype);
+                       add(slice, terms, sums + partition * cells);
                    });
 
     const Array out = Array::allocate(kernel.dtype, {cells});

@@ -53,24 +53,24 @@ template <class T>
 }
 
 template <class T>
-void gather_rows(const RowBlock& block, std::size_t begin, std::size_t end, DenseOperand dense,
-                 Index first_row, void* result) {
+void gather_rows(RowSlice slice, DenseOperand dense, Index first_row, void* result) {
+    const RowBlock& block = *slice.block;
     const std::uint32_t* const columns = block.columns.data();
     const T* const values = block.values.data<T>();
     const auto* const rows = static_cast<const T*>(dense.data);
-    for (std::size_t row = begin; row < end; ++row) {
+    for (std::size_t row = slice.first_row; row < slice.end_row; ++row) {
         T* const out = static_cast<T*>(result) + (block.rows[row] - first_row) * dense.width;
-        const std::size_t stop = block.starts[row + 1];
+        const std::size_t stop = slice.stop(row);
         if (dense.stride == 1) {
             T sum = *out;
-            for (std::size_t i = block.starts[row]; i < stop; ++i) {
+            for (std::size_t i = slice.start(row); i < stop; ++i) {
                 __builtin_prefetch(rows + columns[i + RowBlock::lookahead]);
                 sum = plus(sum, times(values[i], rows[columns[i]]));
             }
             *out = sum;
             continue;
         }
-        for (std::size_t i = block.starts[row]; i < stop; ++i) {
+        for (std::size_t i = slice.start(row); i < stop; ++i) {
             prefetch_row(rows + columns[i + rows_ahead] * dense.stride, dense.width);
             add_scaled(values[i], rows + columns[i] * dense.stride, dense.width, out);
         }
@@ -78,22 +78,23 @@ void gather_rows(const RowBlock& block, std::size_t begin, std::size_t end, Dens
 }
 
 template <class T>
-void scatter_rows(const RowBlock& block, DenseOperand dense, void* result) {
+void scatter_rows(RowSlice slice, DenseOperand dense, void* result) {
+    const RowBlock& block = *slice.block;
     const std::uint32_t* const columns = block.columns.data();
     const T* const values = block.values.data<T>();
     auto* const out = static_cast<T*>(result);
-    for (std::size_t row = 0; row < block.rows.size(); ++row) {
+    for (std::size_t row = slice.first_row; row < slice.end_row; ++row) {
         const T* const terms = static_cast<const T*>(dense.data) + block.rows[row] * dense.stride;
-        const std::size_t stop = block.starts[row + 1];
+        const std::size_t stop = slice.stop(row);
         if (dense.width == 1) {
             const T term = *terms;
-            for (std::size_t i = block.starts[row]; i < stop; ++i) {
+            for (std::size_t i = slice.start(row); i < stop; ++i) {
                 __builtin_prefetch(out + columns[i + RowBlock::lookahead]);
                 out[columns[i]] = plus(out[columns[i]], times(values[i], term));
             }
             continue;
         }
-        for (std::size_t i = block.starts[row]; i < stop; ++i) {
+        for (std::size_t i = slice.start(row); i < stop; ++i) {
             prefetch_row(out + columns[i + rows_ahead] * dense.width, dense.width);
             add_scaled(values[i], terms, dense.width, out + columns[i] * dense.width);
         }

@@ -31,12 +31,11 @@ struct ColumnSet {
 };
 
 struct RowKernels {
-    /// For the block's rows from `begin` to `end`: `out[row - first_row] += value * dense[column]`.
-    void (*gather)(const RowBlock& block, std::size_t begin, std::size_t end, DenseOperand dense,
-                   Index first_row, void* out);
+    /// `out[row - first_row] += value * dense[column]`.
+    void (*gather)(RowSlice slice, DenseOperand dense, Index first_row, void* out);
 
     /// `out[column] += value * dense[row]`.
-    void (*scatter)(const RowBlock& block, DenseOperand dense, void* out);
+    void (*scatter)(RowSlice slice, DenseOperand dense, void* out);
 
     /// Sums `factors[i] * b[rows[i]]` into ordered columns and values, and returns their count.
     /// `sums` has room for a row of `b`, and `touched` is empty before and after.

@@ -82,8 +82,7 @@ public:
 
 private:
     static void gather(const RowBlock& block, DenseOperand dense, const Array& out) {
-        RowKernels::of(out.dtype())
-            .gather(block, 0, block.rows.size(), dense, 0, out.mutable_data());
+        RowKernels::of(out.dtype()).gather(RowSlice::of(block), dense, 0, out.mutable_data());
     }
 
     SparsePtr a_;
@@ -93,7 +92,7 @@ private:
 
 class GatheredDense final : public DenseTensor {
 public:
-    GatheredDense(RowGatherer gatherer, Shape shape, std::shared_ptr<const RowBlocks> blocks)
+    GatheredDense(RowGatherer gatherer, Shape shape, std::optional<RowBlocks> blocks)
         : DenseTensor(gatherer.a().dtype(), std::move(shape)),
           gatherer_(std::move(gatherer)),
           blocks_(std::move(blocks)) {}
@@ -105,40 +104,30 @@ public:
         const std::optional<DenseOperand> dense = gatherer_.in_place(pick(region, roles.right));
         if (!rows || !dense) return gatherer_.read(region);
 
-        // Long rows make few boxes, so the work in each is shared too, block by block.
-        Array out = Array::zeros(dtype(), shape_of(region));
-        std::vector<Index> cuts{rows->start};
-        for (auto block = first_block_of(rows->start);
-             block != blocks_->end() && block->rows.front() <= rows->last(); ++block) {
-            if (block->rows.front() > cuts.back()) cuts.push_back(block->rows.front());
+        std::vector<RowSlice> slices;
+        find_rows(*blocks_, rows->start, rows->last() + 1, slices);
+        // Long rows make few boxes, so the work in each is shared too, block by block. A row goes
+        // to the block in which it ends.
+        std::vector<Index> cuts;
+        for (const RowSlice& slice : slices) {
+            const Index row = slice.block->rows[slice.first_row];
+            if (cuts.empty() || row > cuts.back()) cuts.push_back(row);
         }
         cuts.push_back(rows->last() + 1);
+        Array out = Array::zeros(dtype(), shape_of(region));
         parallel_for(std::ssize(cuts) - 1, [&](Index i) {
-            gather_cached(cuts[i], cuts[i + 1], *dense, rows->start, out);
+            std::vector<RowSlice> share;
+            find_rows(*blocks_, cuts[i], cuts[i + 1], share);
+            for (const RowSlice& slice : share) {
+                RowKernels::of(dtype()).gather(slice, *dense, rows->start, out.mutable_data());
+            }
         });
         return out;
     }
 
 private:
-    RowBlocks::const_iterator first_block_of(Index row) const {
-        return std::partition_point(blocks_->begin(), blocks_->end(),
-                                    [&](const RowBlock& block) { return block.rows.back() < row; });
-    }
-
-    void gather_cached(Index begin, Index end, DenseOperand dense, Index first_row,
-                       const Array& out) const {
-        for (auto block = first_block_of(begin);
-             block != blocks_->end() && block->rows.front() < end; ++block) {
-            const auto place = [&rows = block->rows](Index row) {
-                return std::lower_bound(rows.begin(), rows.end(), row) - rows.begin();
-            };
-            RowKernels::of(dtype()).gather(*block, place(begin), place(end), dense, first_row,
-                                           out.mutable_data());
-        }
-    }
-
     RowGatherer gatherer_;
-    std::shared_ptr<const RowBlocks> blocks_;
+    std::optional<RowBlocks> blocks_;
 };
 
 /// Only the rows that have entries: einsum's intermediate, when most rows have none.
@@ -229,9 +218,9 @@ DensePtr scattered(const Untransposed& a, const DenseLookup& b, const ProductRol
     });
 
     const Axes place = inverse_of(a.order);
-    for_each_block(*a.tensor, pick(place, roles.a_keys), pick(place, roles.rows), partitions,
-                   [&](Index partition, const RowBlock& block) {
-                       kernels.scatter(block, {dense->data(), width, width}, at(partition, 0));
+    for_each_slice(*a.tensor, pick(place, roles.a_keys), pick(place, roles.rows), partitions,
+                   [&](Index partition, const RowSlice& slice) {
+                       kernels.scatter(slice, {dense->data(), width, width}, at(partition, 0));
                    });
     const Index stretch = box_elements(dtype);
     parallel_for(ceil_div(size, stretch), [&](Index i) {
@@ -269,7 +258,7 @@ TensorPtr sparse_times_dense(const SparsePtr& a, const DensePtr& b, const Produc
     const SparsePtr rows = ReplayedTensor::seekable(a);
     return std::make_shared<GatheredDense>(
         RowGatherer(rows, lookup, roles), shape,
-        cacheable ? cached_rows(*rows, roles.rows.size()) : nullptr);
+        cacheable ? cached_rows(*rows, roles.rows.size()) : std::nullopt);
 }
 
 }  // namespace eindb::sparse

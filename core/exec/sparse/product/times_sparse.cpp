@@ -44,13 +44,15 @@ std::optional<IndexedOperand> index_rows(const SparseTensor& b, const ProductRol
                      Array::allocate(b.dtype(), {*b.known_count()})};
     rows.columns.reserve(static_cast<std::size_t>(count));
     std::byte* values = rows.values.mutable_data();
-    for_each_block(b, roles.b_keys, roles.b_right, 1, [&](Index, const RowBlock& block) {
-        for (std::size_t i = 0; i < block.rows.size(); ++i) {
-            rows.starts[block.rows[i] + 1] += block.starts[i + 1] - block.starts[i];
+    for_each_slice(b, roles.b_keys, roles.b_right, 1, [&](Index, const RowSlice& slice) {
+        const RowBlock& block = *slice.block;
+        for (std::size_t row = slice.first_row; row < slice.end_row; ++row) {
+            rows.starts[block.rows[row] + 1] += slice.stop(row) - slice.start(row);
         }
-        rows.columns.insert(rows.columns.end(), block.columns.begin(),
-                            block.columns.end() - RowBlock::lookahead);
-        values = std::copy_n(block.values.data(), block.values.size_bytes(), values);
+        rows.columns.insert(rows.columns.end(), &block.columns[slice.first],
+                            &block.columns[slice.end]);
+        const Array terms = slice.values();
+        values = std::copy_n(terms.data(), terms.size_bytes(), values);
     });
     std::partial_sum(rows.starts.begin(), rows.starts.end(), rows.starts.begin());
     return IndexedOperand{std::move(rows), *std::move(memory)};
@@ -195,12 +197,7 @@ private:
             }
             count += found;
         }
-        Entries flat = without_zeros(out.slice(0, count));
-        if (right_shape_.size() == 1) return flat;
-        const Index* const columns = flat.axis(row_axes);
-        const Entries right{coordinates_of({columns, columns + flat.count()}, right_shape_),
-                            flat.values};
-        return side_by_side(flat, roles_.rows, right, all_axes(right_shape_.size()), flat.values);
+        return with_last_axis_as(without_zeros(out.slice(0, count)), right_shape_);
     }
 
     SparsePtr a_;

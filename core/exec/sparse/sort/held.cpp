@@ -7,6 +7,7 @@
 #include "core/memory/buffer_pool.h"
 #include "core/memory/cache.h"
 #include "core/tensor/cursors.h"
+#include "core/tensor/sparse_parts.h"
 
 namespace eindb::sparse {
 namespace {
@@ -16,12 +17,15 @@ struct HeldPage {
     Coordinate last;
     HeldBuffer records;
     Index count = 0;
+    std::uint64_t space = cache::new_space();
+
+    Records load() const { return {records.load(0, records.size()), count}; }
 };
 
-class HeldTensor final : public SparseTensor {
+class HeldTensor final : public SparseParts {
 public:
     HeldTensor(DType dtype, Shape shape)
-        : SparseTensor(dtype, std::move(shape)),
+        : SparseParts(dtype, std::move(shape)),
           format_(RecordFormat::for_shape(dtype, this->shape())) {}
 
     /// Only before the tensor is shared.
@@ -44,8 +48,7 @@ public:
         return from_tasks([=, this, self = shared_from_this()]() mutable -> Task {
             if (page == pages_.end() || last < page->first) return {};
             return [&, this, current = page++] {
-                const Records records{current->records.load(0, current->records.size()),
-                                      current->count};
+                const Records records = current->load();
                 if (!filters) return format_.unpack(records);
                 const Index begin = format_.count_before(records, first);
                 const Index end = format_.count_through(records, last);
@@ -58,9 +61,15 @@ public:
     std::optional<Index> known_count() const override { return count_; }
 
     /// Decoded forms pay only for tensors large enough that a loop would notice decoding them.
-    std::optional<std::uint64_t> content_space() const override {
-        if (count_ < batch_entries()) return std::nullopt;
-        return content_space_;
+    std::vector<Part> parts(const Region& /*used*/) const override {
+        if (count_ < batch_entries()) return {};
+        std::vector<Part> all;
+        all.reserve(pages_.size());
+        for (const HeldPage& page : pages_) {
+            all.push_back(
+                {page.space, page.count, [this, &page] { return format_.unpack(page.load()); }});
+        }
+        return all;
     }
 
 private:
@@ -68,7 +77,6 @@ private:
     std::vector<HeldPage> pages_;
     Index count_ = 0;
     BufferPool pool_;
-    std::uint64_t content_space_ = cache::new_space();
 };
 
 class HeldWriter final : public SparseWriter {

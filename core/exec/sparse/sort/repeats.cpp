@@ -4,6 +4,7 @@
 
 #include "core/base/element.h"
 #include "core/base/job.h"
+#include "core/exec/sparse/sorter.h"
 
 namespace eindb::sparse {
 namespace {
@@ -49,6 +50,17 @@ Cursor summed_in_table(const std::vector<Cursor>& sources, const Array& table) {
         }
     }
     return scan_all(*sparse_view(array_tensor(table)));
+}
+
+Cursor first_of_each(Cursor source, std::size_t axes) {
+    auto filter = [axes, previous = std::optional<Coordinate>()](const Entries& entries) mutable {
+        Positions firsts = group_starts(entries, axes);
+        firsts.pop_back();
+        if (prefix_at(entries, 0, axes) == previous) firsts.erase(firsts.begin());
+        previous = prefix_at(entries, entries.count() - 1, axes);
+        return one_batch(take(entries, firsts));
+    };
+    return flat_mapped(std::move(source), std::move(filter));
 }
 
 }  // namespace eindb::sparse

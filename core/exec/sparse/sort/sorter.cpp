@@ -220,13 +220,36 @@ private:
     SpilledRuns runs_;
 };
 
+/// Sorts each of the groups that agree on the leading `axes`.
+Cursor sorted_in_groups(Cursor source, DType dtype, const Shape& shape, std::size_t axes) {
+    return chained_tasks([dtype, shape, format = RecordFormat::for_shape(dtype, shape),
+                          reader = std::make_shared<GroupReader>(std::move(source),
+                                                                 axes)]() -> TaskSource {
+        const std::optional<GroupReader::Groups> groups = reader->next();
+        if (!groups) return {};
+        if (!groups->oversized) {
+            Task task = [&format, entries = groups->entries] {
+                return format.unpack(radix_sort(format, {format.pack(entries)})[0]);
+            };
+            return [task = std::move(task)]() mutable { return std::exchange(task, nullptr); };
+        }
+        Cursor group = chained([&, first = std::optional(groups->entries)]() mutable -> Cursor {
+            const auto batch = first ? std::exchange(first, std::nullopt) : reader->rest_of_group();
+            return batch ? one_batch(*batch) : nullptr;
+        });
+        return tasks_of(sorted(std::move(group), dtype, shape));
+    });
+}
+
 }  // namespace
 
 std::unique_ptr<EntrySorter> EntrySorter::create(DType dtype, std::size_t rank, Zeros zeros) {
     return std::make_unique<RecordSorter>(dtype, Shape(rank, 1), Repeats::summed, zeros);
 }
 
-Cursor sorted(Cursor source, DType dtype, const Shape& shape) {
+Cursor sorted(Cursor source, DType dtype, const Shape& shape, std::size_t ordered_axes) {
+    if (ordered_axes == shape.size()) return source;
+    if (ordered_axes > 0) return sorted_in_groups(std::move(source), dtype, shape, ordered_axes);
     RecordSorter sorter(dtype, shape, Repeats::none, Zeros::keep);
     sorter.add_from(*in_batches(std::move(source)));
     return sorter.finish();

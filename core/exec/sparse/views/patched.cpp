@@ -2,8 +2,8 @@
 // below once it is half as large, so n writes leave about log n layers and cost n log n in all.
 
 #include "core/exec/sparse/merge.h"
-#include "core/exec/sparse/operations.h"
 #include "core/exec/sparse/sorter.h"
+#include "core/exec/sparse/views/view.h"
 
 namespace eindb::sparse {
 namespace {
@@ -52,29 +52,31 @@ SparsePtr with_layer(const SparsePtr& base, SparsePtr layer) {
     return std::make_shared<Layered>(std::move(layers));
 }
 
-/// Zeros over every entry that `base` has in `region`.
-Cursor deletions(const SparseTensor& base, const Region& region) {
-    const DType dtype = base.dtype();
+/// At least the cells of `region` that `base` fills.
+Cursor filled_cells(const SparseTensor& base, const Region& region) {
     const std::optional<Index> cells = try_element_count(shape_of(region));
-    if (cells && *cells <= max_blind_cells) {
-        return one_batch(grid_entries(region, Array::zeros(dtype, {*cells})));
-    }
-    return transformed(base.scan(region), [dtype](const Entries& batch) {
-        return Entries{batch.coordinates, Array::zeros(dtype, {batch.count()})};
-    });
+    if (!cells || *cells > max_blind_cells) return base.scan(region);
+    return one_batch(grid_entries(region, Array::zeros(base.dtype(), {*cells})));
 }
 
 }  // namespace
 
+SparsePtr edited(const SparsePtr& base, Cursor removed, Cursor added) {
+    const DType dtype = base->dtype();
+    Cursor zeros = transformed(std::move(removed), [dtype](const Entries& batch) {
+        return Entries{batch.coordinates, Array::zeros(dtype, {batch.count()})};
+    });
+    Cursor edits = one_over_other(std::move(zeros), std::move(added), base->shape());
+    return with_layer(base, held(std::move(edits), dtype, base->shape()));
+}
+
 SparsePtr patched(SparsePtr base, const Region& region, const SparsePtr& values) {
     if (is_empty(region)) return base;
-    const DType dtype = base->dtype();
-    const Shape& shape = base->shape();
-    if (region == whole(shape)) return held(scan_all(*values), dtype, shape);
+    if (region == whole(base->shape()))
+        return held(scan_all(*values), base->dtype(), base->shape());
     Cursor placed = transformed(
         scan_all(*values), [region](const Entries& batch) { return placed_in(region, batch); });
-    return with_layer(base, held(one_over_other(deletions(*base, region), std::move(placed), shape),
-                                 dtype, shape));
+    return edited(base, filled_cells(*base, region), std::move(placed));
 }
 
 }  // namespace eindb::sparse

@@ -1,6 +1,7 @@
 #include "core/exec/sparse/views/view.h"
 
 #include "core/base/axes.h"
+#include "core/exec/sparse/index/take_rows.h"
 #include "core/exec/sparse/replayed.h"
 #include "core/exec/sparse/sorter.h"
 #include "core/tensor/view.h"
@@ -8,15 +9,20 @@
 namespace eindb::sparse {
 namespace {
 
-/// Whether the input's order is also the output's.
-bool keeps_order(const IndexMap& map) {
-    std::size_t next = 0;
+/// On how many leading axes the input's order is also the output's.
+std::size_t ordered_axes(const IndexMap& map) {
+    std::size_t count = 0;
+    const auto skip_short_axes = [&] {
+        while (count < map.shape.size() && map.shape[count] == 1) ++count;
+    };
+    skip_short_axes();
     for (const IndexMap::InputAxis& axis : map.input_axes) {
         if (!axis.follows || map.shape[*axis.follows] == 1) continue;
-        if (*axis.follows < next || axis.step < 0) return false;
-        next = *axis.follows;
+        if (*axis.follows != count || axis.step < 0) break;
+        ++count;
+        skip_short_axes();
     }
-    return true;
+    return count;
 }
 
 /// Whether the map shows each element of `input` exactly once.
@@ -60,14 +66,28 @@ public:
     }
 
 private:
-    bool seeks(const Region& /*region*/) const override { return keeps_order(map_); }
+    bool seeks(const Region& /*region*/) const override { return ordered_axes(map_) == rank(); }
+
+    /// Null unless the view only steps through most of the rows, forward or back. Compressed rows
+    /// then spare it a look at each entry, or a sort.
+    Cursor by_rows() const {
+        const Shape& input = base_->shape();
+        if (rank() < 2 || rank() != input.size()) return nullptr;
+        IndexMap stepped = IndexMap::identity(replaced(input, 0, shape()[0]));
+        const Index step = map_.input_axes[0].step;
+        stepped.input_axes[0] = {map_.input_axes[0].offset, step, 0};
+        if (step == 1 || map_ != stepped) return nullptr;
+        const Range rows = map_.input_region(whole(shape()))[0];
+        if (rows.last() - rows.start < input[0] / 2) return nullptr;
+        return scan_cached_rows(*base_, rows, step < 0);
+    }
 
     Cursor compute(const Region& region) const override {
+        if (Cursor rows = region == whole(shape()) ? by_rows() : nullptr) return rows;
         Cursor entries =
-            transformed(rebatched(base_->scan(map_.input_region(region))),
+            transformed(base_->scan(map_.input_region(region)),
                         [map = map_](const Entries& batch) { return in_output(map, batch); });
-        return keeps_order(map_) ? std::move(entries)
-                                 : sorted(std::move(entries), dtype(), shape());
+        return sorted(std::move(entries), dtype(), shape(), ordered_axes(map_));
     }
 
     SparsePtr base_;

@@ -3,6 +3,7 @@
 // How operations see through views, so as not to sort or expand what they need not.
 
 #include "core/exec/sparse/operations.h"
+#include "core/tensor/cursors.h"
 
 namespace eindb::sparse {
 
@@ -24,5 +25,9 @@ SparsePtr broadcast(const SparsePtr& x, const Shape& shape);
 
 /// What `broadcast` was given, if it made `x`; otherwise `x`.
 SparsePtr unbroadcast(const SparsePtr& x);
+
+/// `base` without the cells that `removed` lists, and with the entries of `added`. Both are
+/// ordered.
+SparsePtr edited(const SparsePtr& base, Cursor removed, Cursor added);
 
 }  // namespace eindb::sparse
