@@ -1,58 +1,123 @@
-"""Sparse products, sums and einsum, beside libraries that have the entries in memory."""
+"""Sparse products, sums, selections and einsum, beside libraries that work in memory."""
 
-from collections.abc import Callable
 from typing import Any
 
+import graphblas
 import numpy as np
 import scipy.sparse
 import sparse
 
-from bench.harness import Bench, agree
+from bench.harness import Bench, Work, agree
 from tests.coo import entries_of, to_npz
 from tests.harness import Server
 
 
 def run(bench: Bench) -> None:
     server = bench.serve("--memory", "8GiB")
-    side = bench.scaled(1_000_000)
-    a = store_matrix(bench, server, "A", side)
-    size = f"{side:,}², {a.nnz:,} entries"
-    per_entry = server.info("A")["stored_bytes"] / a.nnz
-    assert per_entry <= 9, f"{per_entry:.2f} bytes are stored for each entry"
-
-    v, wide = (bench.random.standard_normal(shape, np.float32) for shape in ([side], [side, 32]))
-    server.put("v", v)
-    server.put("V", wide)
-    bench.query(server, "A @ v", {"SciPy": lambda: a @ v}, 1.2, work=f"`A @ v`, sparse {size}")
-    bench.query(server, "A.T @ v", {"SciPy": lambda: a.T @ v})
-    bench.query(server, "A @ V", {"SciPy": lambda: a @ wide}, 1.5, work="`A @ V`, 32 columns")
-    bench.query(server, "A.sum(0)", {"SciPy": lambda: a.sum(0)}, 1)
-    sparse_result(bench, server, "A + A.T", "`A + A.T`", lambda: a + a.T, 1.2)
-
-    b = store_matrix(bench, server, "B", bench.scaled(100_000))
-    work = f"`B @ B`, sparse {b.shape[0]:,}², {b.nnz:,} entries"
-    sparse_result(bench, server, "B @ B", work, lambda: b @ b, 1.3)
+    large_matrix(bench, server)
+    square(bench, server)
+    selections(bench, server)
     einsum(bench, server)
 
 
-def store_matrix(bench: Bench, server: Server, name: str, side: int) -> Any:
-    """Ten entries to a row, on average."""
-    coords = bench.random.integers(0, side, (2, 10 * side), dtype=np.int32)
-    data = bench.random.random(10 * side, np.float32) + 1
-    server.put(name, to_npz((side, side), coords, data), format="npz")
-    return scipy.sparse.coo_array((data, tuple(coords)), (side, side)).tocsr()
+def store_matrix(bench: Bench, server: Server, name: str, shape: tuple[int, int], n: int) -> Any:
+    """Entries at `n` random places, of which some coincide."""
+    coords = np.stack([bench.random.integers(0, extent, n, dtype=np.int32) for extent in shape])
+    data = bench.random.random(n, np.float32) + 1
+    server.put(name, to_npz(shape, coords, data), format="npz")
+    return scipy.sparse.coo_array((data, tuple(coords)), shape).tocsr()
 
 
-def sparse_result(
-    bench: Bench, server: Server, program: str, work: str, peer: Callable[[], Any], target: float
+def as_scipy(result: Any) -> Any:
+    if isinstance(result, graphblas.Vector):
+        return result.to_dense(0)
+    return graphblas.io.to_scipy_sparse(result) if isinstance(result, graphblas.Matrix) else result
+
+
+def compare(
+    bench: Bench, server: Server, program: str, note: str = "", **peers: tuple[Work, float]
 ) -> None:
+    """Adds a row for each peer, with its target. GraphBLAS runs on every core. Like SciPy, it may
+    leave the rows of a result unsorted, which eindb never does."""
+    work = f"`{program}`{note}"
     if not bench.wants(work):
         return
-    _, coords, data = entries_of(server, program)
-    expected = peer().sorted_indices().tocoo()
-    assert np.array_equal(coords, expected.coords)
-    agree(data, expected.data)
-    bench.compare(work, lambda: server.query(program, discard=True).ok(), {"SciPy": peer}, target)
+    for name, (peer, target) in peers.items():
+        expected = as_scipy(peer())
+        if scipy.sparse.issparse(expected):
+            _, coords, data = entries_of(server, program)
+            expected = expected.sorted_indices().tocoo()
+            assert np.array_equal(coords, expected.coords)
+            agree(data, expected.data)
+        else:
+            agree(server.evaluate(program), expected)
+        bench.compare(work, lambda: server.query(program, discard=True).ok(), {name: peer}, target)
+
+
+def large_matrix(bench: Bench, server: Server) -> None:
+    side = bench.scaled(1_000_000)
+    a = store_matrix(bench, server, "A", (side, side), 10 * side)
+    per_entry = server.info("A")["stored_bytes"] / a.nnz
+    assert per_entry <= 9, f"{per_entry:.2f} bytes are stored for each entry"
+    v, wide = (bench.random.standard_normal(shape, np.float32) for shape in ([side], [side, 32]))
+    server.put("v", v)
+    server.put("V", wide)
+    blas_a, blas_v = graphblas.io.from_scipy_sparse(a), graphblas.Vector.from_dense(v)
+
+    def blas_product() -> Any:
+        """It has a quicker kernel for adding to a full vector."""
+        product = graphblas.Vector.from_scalar(0, side, np.float32)
+        product(graphblas.binary.plus) << blas_a @ blas_v
+        return product
+
+    def blas_sum() -> Any:
+        return blas_a.ewise_add(blas_a.T).new()
+
+    size = f", sparse {side:,}², {a.nnz:,} entries"
+    compare(bench, server, "A @ v", size, SciPy=(lambda: a @ v, 1.2), GraphBLAS=(blas_product, 1.7))
+    bench.query(server, "A.T @ v", {"SciPy": lambda: a.T @ v})
+    bench.query(server, "A @ V", {"SciPy": lambda: a @ wide}, 1.5, work="`A @ V`, 32 columns")
+    bench.query(server, "A.sum(0)", {"SciPy": lambda: a.sum(0)}, 1)
+    compare(bench, server, "A + A.T", SciPy=(lambda: a + a.T, 1.2), GraphBLAS=(blas_sum, 1.4))
+    after_a_write(bench, server, v)
+
+
+def after_a_write(bench: Bench, server: Server, v: Any) -> None:
+    work = "`A @ v` right after a one-entry write"
+    if not bench.wants(work):
+        return
+    expected = server.evaluate("A @ v").copy()
+
+    def write() -> None:
+        row, column = bench.random.integers(0, len(v), 2)
+        server.query(f"A[{row}, {column}] += 1").ok()
+        expected[row] += v[column]
+
+    def multiply() -> None:
+        server.query("A @ v", discard=True).ok()
+
+    bench.compare(work, multiply, {"eindb without the write": multiply}, 0.7, before=write)
+    agree(server.evaluate("A @ v"), expected)
+
+
+def square(bench: Bench, server: Server) -> None:
+    side = bench.scaled(100_000)
+    b = store_matrix(bench, server, "B", (side, side), 10 * side)
+    blas_b = graphblas.io.from_scipy_sparse(b)
+    peers = {"SciPy": (lambda: b @ b, 1.3), "GraphBLAS": (lambda: (blas_b @ blas_b).new(), 1.5)}
+    compare(bench, server, "B @ B", f", sparse {side:,}², {b.nnz:,} entries", **peers)
+
+
+def selections(bench: Bench, server: Server) -> None:
+    """Half of the cells or of the genes, in a matrix like that of a single-cell experiment."""
+    shape = bench.scaled(28_000), 765
+    x = store_matrix(bench, server, "X", shape, 303 * shape[0])
+    rows, columns = (bench.random.random(extent) < 0.5 for extent in shape)
+    server.put("rows", rows)
+    server.put("columns", columns)
+    size = f", sparse {shape[0]:,} × {shape[1]}, {x.nnz:,} entries"
+    compare(bench, server, "X[rows]", f" by a mask{size}", SciPy=(lambda: x[rows], 0.7))
+    compare(bench, server, "X[:, columns]", " by a mask", SciPy=(lambda: x[:, columns], 0.7))
 
 
 def einsum(bench: Bench, server: Server) -> None:
