@@ -14,8 +14,8 @@
 
 #include "core/base/parallel.h"
 #include "core/kernels/gemm.h"
-#include "server/base/pause.h"
 #include "server/dispatcher.h"
+#include "storage/base/clock.h"
 
 namespace eindb::server {
 namespace {
@@ -54,8 +54,7 @@ std::jthread stop_with(pid_t parent) {
     if (getppid() != parent) fail(ErrorCode::bad_request, "process {} is not the parent", parent);
     return std::jthread([parent](const std::stop_token& stop) {
         while (getppid() == parent) {
-            pause_for(std::chrono::milliseconds(100), stop);
-            if (stop.stop_requested()) return;
+            if (!storage::pause_for(std::chrono::milliseconds(100), stop)) return;
         }
         kill(getpid(), SIGTERM);
     });

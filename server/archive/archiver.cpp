@@ -11,14 +11,14 @@
 #include "server/archive/janitor.h"
 #include "server/archive/shipper.h"
 #include "server/base/log.h"
-#include "server/base/pause.h"
+#include "storage/base/clock.h"
 
 namespace eindb::server::archive {
 namespace {
 
 using namespace std::chrono_literals;
+using storage::Clock;
 using storage::Seconds;
-using Clock = std::chrono::steady_clock;
 
 constexpr Seconds point_interval = 1s;
 constexpr Seconds longest_retry_delay = 8s;
@@ -97,7 +97,7 @@ private:
     void keep_shipping() {
         for (bool is_last = false; !is_last;) {
             is_last = closing_.stop_requested();
-            pause_for(ship_round(), closing_.get_token());
+            storage::pause_for(ship_round(), closing_.get_token());
         }
     }
 
@@ -161,7 +161,7 @@ private:
         while (!closing_.stop_requested()) {
             const std::optional<Point> tip = shipper_.tip();
             if (tip) tidy(janitor, *tip);
-            pause_for(tip ? interval : point_interval / 4, closing_.get_token());
+            storage::pause_for(tip ? interval : point_interval / 4, closing_.get_token());
         }
     }
 

@@ -13,8 +13,8 @@
 
 #include "core/base/error.h"
 #include "server/base/log.h"
-#include "server/base/pause.h"
 #include "server/base/text.h"
+#include "storage/base/clock.h"
 #include "storage/base/coding.h"
 
 namespace eindb::server {
@@ -147,7 +147,7 @@ void Follower::run(const std::stop_token& stop) {
             const std::lock_guard lock(mutex_);
             status_.is_connected = false;
         }
-        pause_for(next - Clock::now(), stop);
+        storage::pause_for(next - Clock::now(), stop);
     }
 }
 

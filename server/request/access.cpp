@@ -2,25 +2,20 @@
 
 #include <arpa/inet.h>
 #include <openssl/crypto.h>
-#include <openssl/sha.h>
 
 #include <algorithm>
-#include <array>
 
 #include "server/base/text.h"
+#include "storage/base/crypto.h"
 
 namespace eindb::server {
 namespace {
 
 /// Compares digests, so that the time taken tells neither the token's bytes nor its length.
 bool is_token(std::string_view offered, std::string_view token) {
-    const auto digest = [](std::string_view text) {
-        std::array<unsigned char, SHA256_DIGEST_LENGTH> bytes{};
-        SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), bytes.data());
-        return bytes;
-    };
     return !token.empty() &&
-           CRYPTO_memcmp(digest(offered).data(), digest(token).data(), SHA256_DIGEST_LENGTH) == 0;
+           CRYPTO_memcmp(storage::sha256(offered).data(), storage::sha256(token).data(),
+                         storage::Sha256::digest_bytes) == 0;
 }
 
 std::string_view without_port(std::string_view host) {

@@ -4,7 +4,8 @@
 
 #include "core/base/job.h"
 #include "protocol/language/namespace.h"
-#include "storage/catalog/timeline.h"
+#include "storage/base/clock.h"
+#include "storage/base/crypto.h"
 
 namespace eindb::server {
 
@@ -51,7 +52,7 @@ std::shared_ptr<language::Namespace> Contexts::borrow(std::string_view id, std::
     std::unique_lock lock(mutex_);
     while (find(id, owner)->second->is_borrowed) {
         if (!wait) wait.emplace();
-        changed_.wait_for(lock, std::chrono::milliseconds(50));
+        given_back_.wait_for(lock, std::chrono::milliseconds(50));
         check_job();
     }
     const std::shared_ptr<Entry> entry = find(id, owner)->second;
@@ -65,7 +66,7 @@ void Contexts::give_back(Entry& entry) {
     const std::lock_guard lock(mutex_);
     entry.is_borrowed = false;
     entry.last_use = Clock::now();
-    changed_.notify_all();
+    given_back_.notify_all();
 }
 
 void Contexts::end(std::string_view id, std::string_view owner) {
@@ -76,18 +77,17 @@ void Contexts::end(std::string_view id, std::string_view owner) {
 }
 
 void Contexts::end_all_of(std::string_view owner) {
-    Table ended;
-    const std::lock_guard lock(mutex_);
-    ended = take_if([&](const Entry& entry) { return entry.owner == owner; });
+    end_if([&](const Entry& entry) { return entry.owner == owner; });
 }
 
-Contexts::Table Contexts::take_if(const std::function<bool(const Entry&)>& is_wanted) {
-    Table taken;
+void Contexts::end_if(const std::function<bool(const Entry&)>& is_over) {
+    // Declared before the lock, since freeing their locals may take long.
+    Table ended;
+    const std::lock_guard lock(mutex_);
     for (auto entry = table_.begin(); entry != table_.end();) {
         const auto current = entry++;
-        if (is_wanted(*current->second)) taken.insert(table_.extract(current));
+        if (is_over(*current->second)) ended.insert(table_.extract(current));
     }
-    return taken;
 }
 
 std::size_t Contexts::count() const {
@@ -96,12 +96,7 @@ std::size_t Contexts::count() const {
 }
 
 void Contexts::expire_until(const std::stop_token& stop) {
-    while (!stop.stop_requested()) {
-        Table expired;
-        std::unique_lock lock(mutex_);
-        changed_.wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
-        expired = take_if(&Entry::has_expired);
-    }
+    while (storage::pause_for(std::chrono::seconds(1), stop)) end_if(&Entry::has_expired);
 }
 
 }  // namespace eindb::server

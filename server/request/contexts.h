@@ -41,14 +41,13 @@ private:
     using Table = std::map<std::string, std::shared_ptr<Entry>, std::less<>>;
 
     Table::iterator find(std::string_view id, std::string_view owner);
-    /// Release the result after the lock, since freeing locals may take long.
-    Table take_if(const std::function<bool(const Entry&)>& is_wanted);
+    void end_if(const std::function<bool(const Entry&)>& is_over);
     void give_back(Entry& entry);
     void expire_until(const std::stop_token& stop);
 
     std::size_t limit_;
     mutable std::mutex mutex_;
-    std::condition_variable_any changed_;
+    std::condition_variable given_back_;
     Table table_;
     std::jthread expirer_;
 };

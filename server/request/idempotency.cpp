@@ -1,13 +1,11 @@
 #include "server/request/idempotency.h"
 
-#include <openssl/sha.h>
-
-#include <array>
 #include <chrono>
 #include <cstdint>
 
 #include "core/base/job.h"
 #include "storage/base/coding.h"
+#include "storage/base/crypto.h"
 
 namespace eindb::server {
 namespace {
@@ -17,9 +15,7 @@ constexpr std::size_t pair_digest_bytes = 16;
 
 std::string digest_of_pair(std::string_view first, std::string_view second) {
     const std::string both = storage::Encoder().text(first).raw(second).take();
-    std::array<unsigned char, SHA256_DIGEST_LENGTH> bytes{};
-    SHA256(reinterpret_cast<const unsigned char*>(both.data()), both.size(), bytes.data());
-    return {bytes.begin(), bytes.begin() + pair_digest_bytes};
+    return storage::sha256(both).substr(0, pair_digest_bytes);
 }
 
 }  // namespace

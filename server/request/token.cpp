@@ -1,14 +1,14 @@
 #include "server/request/token.h"
 
 #include <nlohmann/json.hpp>
-#include <openssl/sha.h>
 
 #include <algorithm>
 #include <chrono>
 #include <utility>
 
+#include "storage/base/clock.h"
 #include "storage/base/coding.h"
-#include "storage/catalog/timeline.h"
+#include "storage/base/crypto.h"
 
 namespace eindb::server {
 namespace {
@@ -41,11 +41,6 @@ void validate_plain_name(std::string_view kind, std::string_view name) {
          name, kind, max_plain_name_bytes);
 }
 
-std::int64_t microseconds_now() {
-    const auto now = std::chrono::system_clock::now().time_since_epoch();
-    return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
-}
-
 std::string Token::new_secret(std::string_view name) {
     return fmt::format("{}{}_{}{}", secret_start, name, storage::random_id(), storage::random_id());
 }
@@ -58,10 +53,7 @@ std::optional<std::string_view> Token::name_in(std::string_view secret) {
 }
 
 std::string Token::hash_of(std::string_view secret) {
-    std::string digest(SHA256_DIGEST_LENGTH, '\0');
-    SHA256(reinterpret_cast<const unsigned char*>(secret.data()), secret.size(),
-           reinterpret_cast<unsigned char*>(digest.data()));
-    return storage::to_hex(digest);
+    return storage::to_hex(storage::sha256(secret));
 }
 
 Token::Token(std::string_view name, std::string text) {
@@ -119,6 +111,8 @@ bool Token::may_call(std::string_view program) const {
     return std::ranges::find(terms_.call, program) != terms_.call.end();
 }
 
-bool Token::has_expired() const { return terms_.expires && *terms_.expires <= microseconds_now(); }
+bool Token::has_expired() const {
+    return terms_.expires && *terms_.expires <= storage::now_in_microseconds();
+}
 
 }  // namespace eindb::server

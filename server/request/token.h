@@ -57,7 +57,4 @@ private:
     storage::Rights rights_;
 };
 
-/// Microseconds since 1970, UTC.
-std::int64_t microseconds_now();
-
 }  // namespace eindb::server

@@ -1,13 +1,13 @@
 #include "server/request/tokens.h"
 
 #include <chrono>
-#include <condition_variable>
 #include <exception>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "server/base/log.h"
+#include "storage/base/clock.h"
 
 namespace eindb::server {
 
@@ -54,11 +54,7 @@ void Tokens::release_ended() {
 }
 
 void Tokens::release_until(const std::stop_token& stop) {
-    std::mutex sleeping;
-    std::condition_variable_any never;
-    std::unique_lock lock(sleeping);
-    while (!never.wait_for(lock, stop, std::chrono::milliseconds(250),
-                           [&] { return stop.stop_requested(); })) {
+    while (storage::pause_for(std::chrono::milliseconds(250), stop)) {
         try {
             release_ended();
         } catch (const std::exception& error) {

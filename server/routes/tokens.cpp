@@ -7,6 +7,7 @@
 #include "server/routes/common/database_handle.h"
 #include "server/routes/common/json.h"
 #include "server/routes/table.h"
+#include "storage/base/clock.h"
 
 namespace eindb::server {
 namespace payload {
@@ -96,7 +97,7 @@ TokenTerms read_terms(Request& request) {
         fail(ErrorCode::too_large, "a token's terms may have {} bytes at most; use wider prefixes",
              max_terms_bytes);
     }
-    TokenTerms terms{.created = microseconds_now()};
+    TokenTerms terms{.created = storage::now_in_microseconds()};
     const auto read_member = [&](const std::string& member, std::string_view value) {
         if (member == "name") {
             terms.name = json::string_value(value, R"("name")");

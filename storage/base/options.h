@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -9,12 +8,11 @@
 #include <string_view>
 
 #include "core/base/error.h"
+#include "storage/base/clock.h"
 
 namespace eindb::storage {
 
 class FileSystem;
-
-using Seconds = std::chrono::duration<double>;
 
 struct Options {
     /// Created if it is missing.

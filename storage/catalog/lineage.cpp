@@ -4,8 +4,8 @@
 #include <iterator>
 #include <utility>
 
+#include "storage/base/crypto.h"
 #include "storage/catalog/keys.h"
-#include "storage/catalog/timeline.h"
 
 namespace eindb::storage {
 namespace {

@@ -1,10 +1,9 @@
 #include "storage/catalog/timeline.h"
 
-#include <openssl/rand.h>
-
 #include <algorithm>
 
 #include "core/base/settings.h"
+#include "storage/base/crypto.h"
 
 namespace eindb::storage {
 namespace {
@@ -15,11 +14,6 @@ std::size_t head_weight(const std::string& name, const VersionPtr& version) {
 
 }  // namespace
 
-Clock::time_point deadline_after(Seconds delay) {
-    constexpr Seconds century(3e9);
-    return Clock::now() + std::chrono::duration_cast<Clock::duration>(std::min(century, delay));
-}
-
 VersionPtr version_named(const RowStore& rows, std::string_view name, std::uint64_t commit) {
     const auto [tensor, since] = tensor_named(rows, name, commit);
     if (tensor == 0) return nullptr;
@@ -27,13 +21,6 @@ VersionPtr version_named(const RowStore& rows, std::string_view name, std::uint6
     if (!found) throw Corruption("the catalog has its name but not its version");
     found->named_at = since;
     return std::make_shared<const Version>(std::move(*found));
-}
-
-std::string random_id() {
-    std::string bytes(16, '\0');
-    ensure(RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), 16) == 1,
-           "the system gives random bytes");
-    return to_hex(bytes);
 }
 
 Timeline::Pin::~Pin() {

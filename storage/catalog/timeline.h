@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -21,16 +20,9 @@
 namespace eindb::storage {
 
 using VersionPtr = std::shared_ptr<const Version>;
-using Clock = std::chrono::steady_clock;
-
-/// The moment `delay` from now, or very far off if that does not fit.
-Clock::time_point deadline_after(Seconds delay);
 
 /// As `Timeline::find`, but always from the catalog.
 VersionPtr version_named(const RowStore& rows, std::string_view name, std::uint64_t commit);
-
-/// 128 random bits as text.
-std::string random_id();
 
 /// The latest commit, who still looks at earlier ones, and what recently used names stand for.
 /// Safe to call from any thread.

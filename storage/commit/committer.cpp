@@ -8,11 +8,6 @@
 
 namespace eindb::storage {
 
-std::int64_t now_in_microseconds() {
-    const auto now = std::chrono::system_clock::now().time_since_epoch();
-    return std::chrono::duration_cast<std::chrono::microseconds>(now).count();
-}
-
 struct Committer::PendingCommit {
     PreparedCommit& prepared;
     std::uint64_t epoch;

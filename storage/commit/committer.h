@@ -16,9 +16,6 @@
 
 namespace eindb::storage {
 
-/// The time of commits: since 1970, UTC.
-std::int64_t now_in_microseconds();
-
 /// The one writer of the catalog. Whichever caller finds it idle writes every commit that is
 /// waiting, in one batch with one sync. Safe to call from any thread.
 class Committer {

@@ -19,25 +19,14 @@ Reclaimer::Reclaimer(Store& store, std::function<void()> before_round)
     : store_(store), before_round_(std::move(before_round)), thread_([this] { run(); }) {}
 
 Reclaimer::~Reclaimer() {
-    {
-        const std::lock_guard lock(stop_mutex_);
-        stopping_ = true;
-    }
-    stop_requested_.notify_all();
+    stop_.request_stop();
     store_.rows.cancel_compaction();
     thread_.join();
 }
 
 void Reclaimer::run() {
     Seconds pause = store_.options.reclaim_interval;
-    while (true) {
-        std::unique_lock lock(stop_mutex_);
-        if (stop_requested_.wait_until(lock, deadline_after(pause),
-                                       [&] { return stopping_.load(); })) {
-            return;
-        }
-        lock.unlock();
-
+    while (pause_for(pause, stop_.get_token())) {
         const std::lock_guard one_round(round_mutex_);
         try {
             round(Pace::lazy);
@@ -80,7 +69,7 @@ void Reclaimer::sweep_tensors() {
     SweepTasks waiting;
     try {
         for (const auto& [tensor, task] : tasks) {
-            if (stopping_) return;
+            if (stop_.stop_requested()) return;
             try {
                 auto waits_for =
                     sweeper.is_due(tensor, task) ? sweeper.sweep(tensor, task) : task.waits_for;
@@ -126,7 +115,7 @@ void Reclaimer::expire_receipts(Pace pace) {
 
 void Reclaimer::clean_segments(Urgency urgency) {
     for (const Segments::Usage& usage : store_.segments.usage()) {
-        if (stopping_) return;
+        if (stop_.stop_requested()) return;
         try {
             cleaner_.clean(usage, urgency);
         } catch (const Corruption& corruption) {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <stop_token>
 #include <string>
 #include <thread>
 
@@ -44,9 +44,7 @@ private:
     Clock::time_point next_expiry_;
     std::string last_warning_;
 
-    std::mutex stop_mutex_;
-    std::condition_variable stop_requested_;
-    std::atomic<bool> stopping_ = false;
+    std::stop_source stop_;
     std::thread thread_;
 };
 

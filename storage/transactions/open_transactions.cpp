@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/job.h"
+#include "storage/base/crypto.h"
 #include "storage/commit/receipts.h"
 #include "storage/transactions/commit_draft.h"
 #include "storage/transactions/past.h"

@@ -1,39 +1,14 @@
 #include "storage/values/chain.h"
 
-#include <openssl/evp.h>
-
 #include "core/base/strings.h"
+#include "storage/base/crypto.h"
 #include "storage/values/changed_chunks.h"
 #include "storage/values/sparse_read.h"
 
 namespace eindb::storage {
 namespace {
 
-constexpr std::size_t digest_bytes = 32;
 constexpr Index chunk_bytes = 4096;
-
-class Sha256 {
-public:
-    Sha256() {
-        ensure(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1,
-               "OpenSSL offers SHA-256");
-    }
-
-    void add(std::string_view bytes) {
-        EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
-    }
-
-    std::string finish() {
-        std::string digest(digest_bytes, '\0');
-        EVP_DigestFinal_ex(context_.get(), reinterpret_cast<unsigned char*>(digest.data()),
-                           nullptr);
-        return digest;
-    }
-
-private:
-    std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(),
-                                                                     EVP_MD_CTX_free};
-};
 
 void add_changed_chunks(Sha256& digest, const Blobs& blobs, const Content& before,
                         const Content& after) {
@@ -74,13 +49,11 @@ std::string digest_changes(const Blobs& blobs, const Content& before, const Cont
 
 std::string digest_version(const Version& version) {
     Encoder out;
-    out.raw(version.previous.empty() ? std::string(digest_bytes, '\0') : version.previous);
+    out.raw(version.previous.empty() ? std::string(Sha256::digest_bytes, '\0') : version.previous);
     out.number(version.number).number(version.commit).number(version.time);
     out.text(to_string(version.type.layout)).text(to_string(version.type.dtype));
     out.raw(encode_description(version)).number(version.whole).raw(version.changes);
-    Sha256 digest;
-    digest.add(out.take());
-    return digest.finish();
+    return sha256(out.take());
 }
 
 }  // namespace eindb::storage

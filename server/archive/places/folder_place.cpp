@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "storage/base/coding.h"
-#include "storage/catalog/timeline.h"
+#include "storage/base/crypto.h"
 #include "storage/files/file_system.h"
 
 namespace eindb::server::archive {

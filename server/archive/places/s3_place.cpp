@@ -3,7 +3,6 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/property_tree/ptree.hpp>
 #include <boost/property_tree/xml_parser.hpp>
-#include <openssl/sha.h>
 
 #include <algorithm>
 #include <chrono>
@@ -12,8 +11,9 @@
 #include <utility>
 
 #include "server/archive/places/s3_address.h"
-#include "server/base/pause.h"
+#include "storage/base/clock.h"
 #include "storage/base/coding.h"
+#include "storage/base/crypto.h"
 
 namespace eindb::server::archive {
 namespace {
@@ -40,13 +40,6 @@ bool may_pass(const IncomingReply& reply) {
     // 409 is for two conditional writes at once.
     return reply.status >= 500 || reply.status == 408 || reply.status == 409 ||
            reply.status == 429 || error_code_of(reply) == "RequestTimeout";
-}
-
-std::string sha256_hex(std::string_view bytes) {
-    std::string digest(SHA256_DIGEST_LENGTH, '\0');
-    SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
-           reinterpret_cast<unsigned char*>(digest.data()));
-    return storage::to_hex(digest);
 }
 
 class S3Place final : public Place {
@@ -126,7 +119,8 @@ private:
     IncomingReply send(const Action& action, OutgoingRequest request) {
         request.signature = address_.signature;
         // S3 requires this header, and libcurl 7 does not add it.
-        request.headers.push_back("x-amz-content-sha256: " + sha256_hex(request.body));
+        request.headers.push_back("x-amz-content-sha256: " +
+                                  storage::to_hex(storage::sha256(request.body)));
         if (!address_.session_token.empty()) {
             request.headers.push_back("x-amz-security-token: " + address_.session_token);
         }
@@ -139,7 +133,7 @@ private:
             } catch (const Error& error) {
                 if (is_last) give_up(action, error.what());
             }
-            pause_for(delay, options_.stop);
+            storage::pause_for(delay, options_.stop);
         }
     }
 
