@@ -9,8 +9,12 @@
 
 namespace eindb::storage {
 
+std::string Hold::document_key(std::string_view key) {
+    return fmt::format("{}{}", key_prefix, key);
+}
+
 bool Hold::is_document(std::string_view name) {
-    return name.starts_with(document_mark) && name.substr(1).starts_with(key_prefix);
+    return storage::is_document(name) && name.substr(1).starts_with(key_prefix);
 }
 
 std::string Hold::encode() const {
@@ -74,7 +78,7 @@ private:
 
 Holds::ByName Holds::load(const RowStore& rows, std::uint64_t commit) {
     ByName holds;
-    const std::string prefix = document_mark + std::string(Hold::key_prefix);
+    const std::string prefix = document_name(Hold::key_prefix);
     for (const std::string& name : names_at(rows, prefix, "", SIZE_MAX, commit)) {
         const auto document = version_at(rows, tensor_named(rows, name, commit).tensor, commit);
         if (!document) throw Corruption("the catalog has a hold's name but not its text");

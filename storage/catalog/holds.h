@@ -24,6 +24,7 @@ struct Hold {
     std::string prefix;
     std::uint64_t commit = 0;
 
+    static std::string document_key(std::string_view key);
     /// Whether `name`, as the catalog has it, is that of a hold's document.
     static bool is_document(std::string_view name);
 

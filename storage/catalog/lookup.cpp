@@ -104,8 +104,7 @@ std::vector<std::string> names_at(const RowStore& rows, std::string_view prefix,
 void for_each_tenure(const RowStore& rows, std::string_view prefix, std::uint64_t commit,
                      const std::function<void(const Tenure&)>& visit) {
     if (prefix.find('\0') != std::string_view::npos) return;
-    const std::string past_documents(1, document_mark + 1);
-    RowCursor cursor(rows, keys::names(std::max<std::string_view>(prefix, past_documents)),
+    RowCursor cursor(rows, keys::names(std::max(prefix, past_documents)),
                      past_prefix(keys::names(prefix)));
     Tenure tenure;
     while (const Row* row = cursor.next()) {

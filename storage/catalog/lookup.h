@@ -17,6 +17,11 @@ namespace eindb::storage {
 
 /// Documents are kept as the attrs of empty tensors, under names that no real tensor can have.
 inline constexpr char document_mark = '\1';
+/// Documents sort before this, and tensors do not.
+inline constexpr std::string_view past_documents = "\2";
+
+inline bool is_document(std::string_view name) { return name.starts_with(document_mark); }
+inline std::string document_name(std::string_view key) { return document_mark + std::string(key); }
 
 /// What a commit leaves for the next.
 struct Counters {

@@ -138,7 +138,7 @@ Timeline::Pin Timeline::publish(const Counters& counters, const std::vector<Bind
     std::shared_ptr<const Holds> durable = holds_after(bindings);
     std::vector<std::string_view> names;
     for (const auto& [name, version] : bindings) {
-        if (!name.starts_with(document_mark)) names.emplace_back(name);
+        if (!is_document(name)) names.emplace_back(name);
     }
     feed_.record(counters.commit, names);
 

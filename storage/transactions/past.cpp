@@ -51,8 +51,7 @@ void require_tag_readable(std::string_view name, const Hold& tag, const Rights& 
 Hold state_of(Store& store, const When& when) {
     if (!when.tag) return {.commit = commit_of(store, when)};
     const std::shared_ptr<const Holds> holds = store.timeline.holds();
-    const auto found = holds->all().find(
-        fmt::format("{}{}{}", document_mark, Hold::key_prefix, tag_key(*when.tag)));
+    const auto found = holds->all().find(document_name(Hold::document_key(tag_key(*when.tag))));
     if (found == holds->all().end()) refuse_unknown_tag(*when.tag);
     return found->second;
 }
@@ -91,8 +90,7 @@ VersionPtr past_version(Store& store, std::string_view name, std::uint64_t commi
     }
     fail(ErrorCode::version_gone,
          "the state of '{}' at commit {} is no longer kept; a block chain, a tag or a snapshot "
-         "keeps "
-         "the past",
+         "keeps the past",
          name, commit);
 }
 

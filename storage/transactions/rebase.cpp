@@ -98,7 +98,7 @@ LockSet Draft::lock_set() const {
     }
     // So that no commit of a token can follow the one that revokes it.
     if (const Grant* grant = rights.grant())
-        lock_set.read.insert(document_mark + grant->document_key);
+        lock_set.read.insert(document_name(grant->document_key));
     return lock_set;
 }
 

@@ -80,7 +80,7 @@ bool Rights::hold_in(Store& store) const {
     if (grant_->expiry && *grant_->expiry <= std::chrono::system_clock::now()) return false;
     const Timeline::Pin latest = store.timeline.pin_latest();
     const VersionPtr document =
-        store.timeline.find(document_mark + grant_->document_key, latest.commit());
+        store.timeline.find(document_name(grant_->document_key), latest.commit());
     return document && document->attrs == grant_->document_text;
 }
 

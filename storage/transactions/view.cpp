@@ -29,6 +29,12 @@ TensorInfo WorkingState::info(std::string_view name) const {
     return info;
 }
 
+Version& WorkingState::redescribe() {
+    const auto copy = std::make_shared<Version>(*version);
+    version = copy;
+    return *copy;
+}
+
 WorkingState View::find(std::string_view name) const {
     if (!name.starts_with(scope_)) return {};
     if (const auto& changed = changes_[name]) return *changed;
@@ -42,8 +48,7 @@ std::vector<std::string> View::names(std::string_view prefix, std::string_view f
                                      std::size_t limit) const {
     if (scope_.starts_with(prefix)) prefix = scope_;
     if (!prefix.starts_with(scope_)) return {};
-    const std::string past_documents(1, document_mark + 1);
-    from = std::max(from, prefix.empty() ? std::string_view(past_documents) : prefix);
+    from = std::max(from, prefix.empty() ? past_documents : prefix);
 
     std::vector<std::string> added;
     std::set<std::string> changed;

@@ -34,6 +34,8 @@ struct WorkingState {
 
     Content content(const Blobs& blobs) const;
     TensorInfo info(std::string_view name) const;
+    /// Makes `version` a copy that no other state shares, and returns it for the caller to change.
+    Version& redescribe();
 };
 
 /// By name.

@@ -24,6 +24,12 @@ public:
     /// Ends the work.
     Draft finish();
 
+    void rename(std::string_view from, std::string_view to) override;
+    void drop(std::string_view name, bool force) override;
+    std::optional<std::string> document(std::string_view key) override;
+    std::vector<std::string> document_keys(std::string_view prefix) override;
+    void put_document(std::string_view key, std::optional<std::string_view> text) override;
+
     // In workspace_reads.cpp.
     std::uint64_t snapshot() const override { return view_.commit(); }
     const Rights& rights() const override { return rights_; }
@@ -33,11 +39,6 @@ public:
     TensorPtr read(std::string_view name, const When& when) override;
     std::vector<std::string> names(std::string_view prefix) override;
     TensorPage list(std::string_view prefix, std::string_view after, std::size_t limit) override;
-    HistoryPage history(std::string_view name, std::optional<std::uint64_t> before,
-                        std::size_t limit) override;
-    Verification verify(std::string_view name) override;
-    std::optional<std::string> document(std::string_view key) override;
-    std::vector<std::string> document_keys(std::string_view prefix) override;
     void ignore_statistics() override { offers_statistics_ = false; }
 
     // In workspace_writes.cpp.
@@ -51,20 +52,20 @@ public:
     TensorInfo append(std::string_view name, const TensorPtr& rows,
                       const PutOptions& options) override;
     TensorInfo rechunk(std::string_view name, const PutOptions& options) override;
-    void rename(std::string_view from, std::string_view to) override;
-    void drop(std::string_view name, bool force) override;
     TensorInfo update_info(std::string_view name, const InfoPatch& patch) override;
-    void prune(std::string_view name, std::uint64_t before) override;
-    std::vector<TensorInfo> revert(std::string_view prefix, const When& when) override;
-    void put_document(std::string_view key, std::optional<std::string_view> text) override;
     Stager& stager() override { return store_.stager; }
     std::shared_ptr<Stager> stager_for(std::string_view name, const PutOptions& options,
                                        UploadKind kind) override;
 
     // In workspace_history.cpp.
+    HistoryPage history(std::string_view name, std::optional<std::uint64_t> before,
+                        std::size_t limit) override;
+    Verification verify(std::string_view name) override;
     LogPage log(std::string_view prefix, std::optional<std::uint64_t> before,
                 std::size_t limit) override;
     NameChanges changes(std::string_view prefix, std::uint64_t since) override;
+    std::vector<TensorInfo> revert(std::string_view prefix, const When& when) override;
+    void prune(std::string_view name, std::uint64_t before) override;
     std::size_t prune_prefix(std::string_view prefix, std::uint64_t before) override;
     void drop_keeping_history(std::string_view name) override;
 
@@ -74,10 +75,6 @@ public:
     TagInfo tag(std::string_view name) override;
     void drop_tag(std::string_view name) override;
     std::vector<TagInfo> tags() override;
-    /// Holds have keys of their own; those of tags start with "tag/".
-    std::optional<Hold> hold(std::string_view key);
-    /// Adds, replaces or removes one. Throws `version_gone` unless all that it holds is still kept.
-    void put_hold(std::string_view key, const std::optional<Hold>& hold);
 
     // In workspace_forks.cpp.
     PrefixDifference diff(const PrefixState& from, const PrefixState& to) override;
@@ -91,6 +88,11 @@ private:
     class Subtree;
     ForkInfo existing_fork(std::string_view prefix);
     void require_own_commit() const;
+
+    /// Holds have keys of their own; those of tags start with "tag/".
+    std::optional<Hold> hold(std::string_view key);
+    /// Adds, replaces or removes one. Throws `version_gone` unless all that it holds is still kept.
+    void put_hold(std::string_view key, const std::optional<Hold>& hold);
 
     /// Both check the right to read, and make the transaction depend on the name. The first also
     /// sees documents.

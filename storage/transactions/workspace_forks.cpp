@@ -61,7 +61,7 @@ public:
         std::vector<std::string> found;
         if (!past_) {
             found = work_.names(name(start));
-        } else if (!name(start).starts_with(document_mark)) {
+        } else if (!is_document(name(start))) {
             found = past_->names(name(start));
             std::erase_if(found, [&](const auto& each) { return !work_.rights_.may_read(each); });
         }

@@ -1,9 +1,7 @@
 #include <algorithm>
-#include <iterator>
 #include <utility>
 
 #include "storage/transactions/past.h"
-#include "storage/transactions/verifier.h"
 #include "storage/transactions/workspace.h"
 
 namespace eindb::storage {
@@ -16,34 +14,6 @@ void require_in_scope(const View& view, std::string_view name) {
 }
 
 }  // namespace
-
-Workspace::Workspace(View view, std::shared_ptr<TransactionContext> context, Permission permission,
-                     Rights rights)
-    : store_(view.store()),
-      base_(view),
-      view_(std::move(view)),
-      context_(std::move(context)),
-      permission_(permission),
-      rights_(std::move(rights)),
-      first_own_id_(store_.blobs.next_id()) {
-    rights_.confirm(store_);
-}
-
-Draft Workspace::finish() {
-    Draft draft{base_, context_->take_reads(), {}, rights_};
-    for (const std::string& name : changed_) draft.changes.emplace(name, view_.find(name));
-    return draft;
-}
-
-WorkingState Workspace::look_up(std::string_view name) {
-    if (!name.starts_with(document_mark)) rights_.require_read(name);
-    context_->depend_on_name(name);
-    return view_.find(name);
-}
-
-WorkingState Workspace::find_tensor(std::string_view name) {
-    return name.starts_with(document_mark) ? WorkingState() : look_up(name);
-}
 
 WorkingState Workspace::existing(std::string_view name) {
     WorkingState state = find_tensor(name);
@@ -75,9 +45,8 @@ WorkingState Workspace::state_at(std::string_view name, const When& when) {
     const View past = view_at(when);
     require_in_scope(past, name);
     const std::uint64_t commit = past.commit();
-    const VersionPtr version = name.starts_with(document_mark)
-                                   ? nullptr
-                                   : past_version(store_, name, commit, view_.own_commit());
+    const VersionPtr version =
+        is_document(name) ? nullptr : past_version(store_, name, commit, view_.own_commit());
     if (!version) {
         fail(ErrorCode::not_found, "there was no tensor named '{}' at commit {}", name, commit);
     }
@@ -148,18 +117,6 @@ TensorPtr Workspace::read(std::string_view name, const When& when) {
     });
 }
 
-std::vector<std::string> Workspace::names_under(std::string_view prefix, std::string_view from,
-                                                std::size_t limit) {
-    if (prefix.starts_with(document_mark)) return {};
-    std::vector<std::string> names;
-    for (const std::string& part : rights_.readable_under(prefix)) {
-        context_->depend_on_prefix(part);
-        std::ranges::move(view_.names(part, from, limit - names.size()), std::back_inserter(names));
-        if (names.size() == limit) break;
-    }
-    return names;
-}
-
 std::vector<std::string> Workspace::names(std::string_view prefix) {
     return names_under(prefix, "", SIZE_MAX);
 }
@@ -176,35 +133,6 @@ TensorPage Workspace::list(std::string_view prefix, std::string_view after, std:
         page.tensors.push_back(look_up(name).info(name));
     }
     return page;
-}
-
-HistoryPage Workspace::history(std::string_view name, std::optional<std::uint64_t> before,
-                               std::size_t limit) {
-    const VersionPtr newest = existing(name).origin;
-    context_->depend_on_version(name);
-    if (!newest) return {};
-    return with_tensor_name(name, [&] { return history_of(store_, *newest, before, limit); });
-}
-
-Verification Workspace::verify(std::string_view name) {
-    const VersionPtr newest = existing(name).origin;
-    if (!newest) return {};
-    return with_tensor_name(name, [&] {
-        return Verifier(store_, Verifier::Checks::checksums_and_hashes).verify(newest);
-    });
-}
-
-std::optional<std::string> Workspace::document(std::string_view key) {
-    const WorkingState state = look_up(document_mark + std::string(key));
-    return state ? std::optional(state.version->attrs) : std::nullopt;
-}
-
-std::vector<std::string> Workspace::document_keys(std::string_view prefix) {
-    const std::string marked = document_mark + std::string(prefix);
-    context_->depend_on_prefix(marked);
-    std::vector<std::string> found = view_.names(marked);
-    for (std::string& key : found) key.erase(0, 1);
-    return found;
 }
 
 }  // namespace eindb::storage

@@ -9,8 +9,6 @@
 namespace eindb::storage {
 namespace {
 
-std::string hold_key(std::string_view key) { return fmt::format("{}{}", Hold::key_prefix, key); }
-
 void validate_as_name(std::string_view text, std::string_view why) {
     try {
         validate_name(text);
@@ -43,24 +41,24 @@ std::string TagInfo::part(std::string_view wanted) const {
 }
 
 std::optional<Hold> Workspace::hold(std::string_view key) {
-    const WorkingState state = look_up(document_mark + hold_key(key));
+    const WorkingState state = look_up(document_name(Hold::document_key(key)));
     if (!state) return std::nullopt;
     return Hold::decode(state.version->attrs,
                         state.written ? Hold::own_commit : state.origin->commit);
 }
 
 void Workspace::put_hold(std::string_view key, const std::optional<Hold>& hold) {
-    if (!hold) return put_document(hold_key(key), std::nullopt);
+    if (!hold) return put_document(Hold::document_key(key), std::nullopt);
     if (hold->commit != Hold::own_commit && hold->commit != view_.own_commit()) {
         // The pin keeps what is found here until the hold takes over.
         const When when{.commit = hold->commit};
         for (const std::string& name : view_at(when).names(hold->prefix)) state_at(name, when);
     }
-    put_document(hold_key(key), hold->encode());
+    put_document(Hold::document_key(key), hold->encode());
 }
 
 TagInfo Workspace::tag(std::string_view name) {
-    const WorkingState state = look_up(document_mark + hold_key(tag_key(name)));
+    const WorkingState state = look_up(document_name(Hold::document_key(tag_key(name))));
     if (!state) refuse_unknown_tag(name);
     const Version& document = *state.version;
     Hold held = Hold::decode(document.attrs, document.commit);
@@ -73,7 +71,7 @@ TagInfo Workspace::tag(std::string_view name) {
 }
 
 std::vector<TagInfo> Workspace::tags() {
-    const std::string prefix = hold_key(tag_key(""));
+    const std::string prefix = Hold::document_key(tag_key(""));
     std::vector<TagInfo> found;
     for (const std::string& key : document_keys(prefix)) {
         const std::string name = key.substr(prefix.size());

@@ -1,3 +1,5 @@
+// Making new versions of tensors.
+
 #include <algorithm>
 #include <utility>
 
@@ -12,15 +14,6 @@
 
 namespace eindb::storage {
 namespace {
-
-constexpr std::size_t max_document_key_bytes = 1024;
-
-/// Gives `state` a description of its own, and returns that for the caller to change.
-Version& redescribe(WorkingState& state) {
-    const auto copy = std::make_shared<Version>(*state.version);
-    state.version = copy;
-    return *copy;
-}
 
 void set_chain(std::string_view name, Version& version, std::optional<Chain> chain) {
     if (version.chain == Chain::block && chain == Chain::sync) {
@@ -75,7 +68,7 @@ void check_values(const WorkingState& state, const Region& region, const Tensor&
 }
 
 void adopt(WorkingState& state, const Content& content) {
-    redescribe(state).packing = content.packing;
+    state.redescribe().packing = content.packing;
     state.table = content.table;
 }
 
@@ -99,34 +92,6 @@ private:
 
 }  // namespace
 
-void Workspace::require_write_access() const {
-    if (store_.options.is_replica) refuse_write_to_follower(store_.options.leader);
-    if (permission_ == Permission::read_only)
-        fail(ErrorCode::forbidden, "this request may only read");
-}
-
-void Workspace::require_write_access(std::string_view name) const {
-    require_write_access();
-    rights_.require_write(name);
-}
-
-void Workspace::set(std::string_view name, WorkingState state) {
-    if (!name.starts_with(document_mark)) rights_.require_write(name);
-    if (!changed_.contains(name)) changed_.emplace(name);
-    WorkingStates change;
-    change.emplace(name, std::move(state));
-    view_.change(change);
-}
-
-TensorInfo Workspace::set_and_report(std::string_view name, WorkingState state) {
-    // A request in an open transaction is never promised the number that its version will get.
-    if (!context_->is_nested()) context_->depend_on_version(name);
-    state.written = true;
-    TensorInfo info = state.info(name);
-    set(name, std::move(state));
-    return info;
-}
-
 WorkingState Workspace::replacement(std::string_view name, const WorkingState& old,
                                     const TensorType& type, const PutOptions& options, Rows rows) {
     check_storable(type);
@@ -134,15 +99,14 @@ WorkingState Workspace::replacement(std::string_view name, const WorkingState& o
     WorkingState state = old;
     if (!old)
         state.version = std::make_shared<const Version>(Version{.tensor = store_.blobs.new_id()});
-    Version& version = redescribe(state);
+    Version& version = state.redescribe();
     if (version.type.shape.size() != type.shape.size()) version.dims.reset();
     version.generation = store_.blobs.new_id();
     version.type = type;
     if (options.dims) version.dims = options.dims->empty() ? std::nullopt : options.dims;
     check_dims(name, version);
     set_chain(name, version, options.chain);
-    if (version.attrs.find("\"columns\"") != std::string::npos &&
-        !name.starts_with(document_mark)) {
+    if (version.attrs.find("\"columns\"") != std::string::npos && !is_document(name)) {
         version.attrs = patched_attrs(version.attrs, R"({"columns":null})");
     }
     if (options.attrs) version.attrs = replaced_attrs(version.attrs, *options.attrs);
@@ -160,9 +124,9 @@ TensorInfo Workspace::revise(std::string_view name, const WorkingState& old, Rev
             state = replacement(name, old, content->type,
                                 {.chain = old ? old.version->chain : new_chain});
         adopt(state, *content);
-        redescribe(state).type = content->type;
+        state.redescribe().type = content->type;
     }
-    Version& version = redescribe(state);
+    Version& version = state.redescribe();
     version.attrs = std::move(revision.attrs);
     version.dims = std::move(revision.dims);
     return set_and_report(name, std::move(state));
@@ -233,7 +197,7 @@ TensorInfo Workspace::put(std::string_view name, const TensorPtr& values,
     WorkingState state = replacement(name, old, source->type(),
                                      copied && !old ? copied->packing.under(options) : options);
     if (old && keeps_tiles(*old.version, *state.version))
-        redescribe(state).packing.cell = old.version->packing.cell;
+        state.redescribe().packing.cell = old.version->packing.cell;
     if (copied && copied->packing.has_settings_of(state.version->packing)) {
         adopt(state, *copied);
     } else {
@@ -247,7 +211,7 @@ TensorInfo Workspace::rewrite(std::string_view name, DType dtype, const PutOptio
     const WorkingState old = existing(name);
     const TensorPtr values = dense::with_width(source_of(read(name, {})), dtype);
     WorkingState state = replacement(name, old, values->type(), options, rows);
-    redescribe(state).attrs = old.version->attrs;
+    state.redescribe().attrs = old.version->attrs;
     fill(name, state, values, {}, Reuse::nothing);
     return set_and_report(name, std::move(state));
 }
@@ -323,11 +287,11 @@ TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
     if (!state) {
         validate_name(name);
         state = replacement(name, {}, rows->type(), options, Rows::growing);
-        redescribe(state).type.shape[0] = 0;
+        state.redescribe().type.shape[0] = 0;
     }
     const Content before = with_tensor_name(name, [&] { return state.content(store_.blobs); });
 
-    Version& version = redescribe(state);
+    Version& version = state.redescribe();
     set_chain(name, version, options.chain);
     Shape& shape = version.type.shape;
     if (shape.empty() || rows->rank() != shape.size() ||
@@ -350,87 +314,15 @@ TensorInfo Workspace::append(std::string_view name, const TensorPtr& rows,
     return set_and_report(name, std::move(state));
 }
 
-void Workspace::rename(std::string_view from, std::string_view to) {
-    require_write_access(from);
-    require_write_access(to);
-    WorkingState state = existing(from);
-    validate_name(to);
-    if (look_up(to))
-        fail(ErrorCode::conflict, "cannot rename '{}' to '{}', which exists", from, to);
-    state.renamed = true;
-    set(from, {});
-    set(to, std::move(state));
-}
-
-void Workspace::drop(std::string_view name, bool force) {
-    require_write_access(name);
-    if (existing(name).version->chain == Chain::block && !force) {
-        fail(ErrorCode::conflict,
-             "'{}' has a block chain; deleting it and its history needs force=true", name);
-    }
-    set(name, {});
-}
-
 TensorInfo Workspace::update_info(std::string_view name, const InfoPatch& patch) {
     require_write_access(name);
     WorkingState state = existing(name);
-    Version& version = redescribe(state);
+    Version& version = state.redescribe();
     set_chain(name, version, patch.chain);
     if (patch.attrs) version.attrs = patched_attrs(version.attrs, *patch.attrs);
     if (patch.dims) version.dims = *patch.dims;
     check_dims(name, version);
     return set_and_report(name, std::move(state));
-}
-
-void Workspace::prune(std::string_view name, std::uint64_t before) {
-    require_write_access(name);
-    WorkingState state = existing(name);
-    if (before > state.number()) context_->depend_on_version(name);
-    state.prune_before = std::max(state.prune_before, std::min(before, state.number()));
-    set(name, std::move(state));
-}
-
-std::vector<TensorInfo> Workspace::revert(std::string_view prefix, const When& when) {
-    require_write_access(prefix);
-    const View then = view_at(when);
-    WorkingStates past;
-    if (!prefix.starts_with(document_mark)) {
-        for (const std::string& name : then.names(prefix)) {
-            past.emplace(name, state_at(name, {.commit = then.commit()}));
-        }
-    }
-
-    std::vector<TensorInfo> reverted;
-    for (const auto& item : past) {
-        const std::string& name = item.first;
-        Revision copy =
-            with_tensor_name(name, [&] { return Revision::copy_of(store_.blobs, item.second); });
-        reverted.push_back(
-            revise(name, look_up(name), std::move(copy), item.second.version->chain));
-    }
-    return reverted;
-}
-
-void Workspace::put_document(std::string_view key, std::optional<std::string_view> text) {
-    require_write_access();
-    if (key.size() > max_document_key_bytes || key.find('\0') != std::string_view::npos) {
-        fail(ErrorCode::bad_request, "a document's key must be at most {} bytes, none of them 0",
-             max_document_key_bytes);
-    }
-    if (text && text->size() > max_attrs_bytes) {
-        fail(ErrorCode::too_large, "the document '{}' has {} bytes, and the limit is {}", key,
-             text->size(), max_attrs_bytes);
-    }
-    const std::string name = document_mark + std::string(key);
-    const WorkingState old = look_up(name);
-    if (!text) {
-        if (old) set(name, {});
-        return;
-    }
-    WorkingState state = replacement(name, old, {DType::uint8, {0}, Layout::dense}, {});
-    redescribe(state).attrs = *text;
-    state.written = true;
-    set(name, std::move(state));
 }
 
 }  // namespace eindb::storage
