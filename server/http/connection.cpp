@@ -76,7 +76,6 @@ public:
     std::string_view method() const override { return standard_view(request().method_string()); }
     std::string_view target() const override { return standard_view(request().target()); }
     std::string_view peer() const override { return peer_; }
-    bool is_encrypted() const override { return socket_.is_encrypted(); }
     Job& job() override { return job_; }
     std::optional<std::uint64_t> body_size() const override { return body_size_; }
 

@@ -56,7 +56,6 @@ public:
     virtual std::optional<std::string_view> header(std::string_view name) const = 0;
     /// The client's address.
     virtual std::string_view peer() const = 0;
-    virtual bool is_encrypted() const = 0;
 
     /// Current on the calling thread, and cancelled when the client hangs up.
     virtual Job& job() = 0;

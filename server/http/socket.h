@@ -39,9 +39,6 @@ public:
     Socket(const Socket&) = delete;
     Socket& operator=(const Socket&) = delete;
 
-    int descriptor() const { return descriptor_; }
-    bool is_encrypted() const { return tls_ != nullptr; }
-
     /// The number of bytes read, 0 at the end of the stream, or nothing after `patience`.
     std::optional<std::size_t> read_some(std::span<char> into, Clock::duration patience);
 

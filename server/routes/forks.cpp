@@ -87,11 +87,6 @@ constexpr Payload merged = json_payload("Merged", fork_schemas);
 
 namespace {
 
-template <class T>
-Json json_or_null(const std::optional<T>& value) {
-    return value ? Json(*value) : Json();
-}
-
 Json change_json(const storage::TensorChange& change) {
     Json entry{{"name", change.name},
                {"elements", nullptr},
@@ -99,7 +94,7 @@ Json change_json(const storage::TensorChange& change) {
                {"non_finite", nullptr}};
     if (const auto& values = change.values) {
         entry["elements"] = values->elements;
-        entry["max_abs"] = values->elements == 0 ? Json(0.0) : json_or_null(values->max_abs);
+        entry["max_abs"] = values->elements == 0 ? Json(0.0) : or_null(values->max_abs);
         entry["non_finite"] = values->non_finite;
     }
     const auto note = [&](const char* what, const Json& from, const Json& to) {
@@ -108,7 +103,7 @@ Json change_json(const storage::TensorChange& change) {
     note("shape", change.old_type.shape, change.new_type.shape);
     note("dtype", to_string(change.old_type.dtype), to_string(change.new_type.dtype));
     note("layout", to_string(change.old_type.layout), to_string(change.new_type.layout));
-    note("dims", json_or_null(change.old_dims), json_or_null(change.new_dims));
+    note("dims", or_null(change.old_dims), or_null(change.new_dims));
     if (!change.attrs.empty()) entry["attrs"] = change.attrs;
     return entry;
 }
@@ -174,7 +169,7 @@ auto with_base(const DatabaseHandle& database, std::string_view prefix, Attempt 
 
 void diff_tensors(Request& request) {
     const UrlArguments& arguments = request.arguments();
-    const std::string prefix = arguments.text(parameter::prefix).value_or("");
+    const std::string prefix = prefix_of(arguments);
     const storage::PrefixState from{arguments.text(parameter::from_prefix).value_or(prefix),
                                     commit_or_tag(arguments, parameter::diff_from)};
     const storage::PrefixState to{prefix, commit_or_tag(arguments, parameter::diff_to)};
@@ -218,7 +213,7 @@ void fork_tensors(Request& request) {
 }
 
 Reply merge_reply(const storage::MergeReport& report, const storage::WriteResult& outcome) {
-    Json reply{{"commit", json_or_null(outcome.commit)},
+    Json reply{{"commit", or_null(outcome.commit)},
                {"origin", report.origin},
                {"added", report.added},
                {"removed", report.removed},

@@ -1,11 +1,13 @@
-// What commits did under a prefix.
+// The past of a prefix: listing it, waiting for more, going back, and pruning.
 
-#include <cmath>
+#include <set>
 
+#include "server/routes/common/content.h"
 #include "server/routes/common/database_handle.h"
 #include "server/routes/common/json.h"
 #include "server/routes/common/paging.h"
 #include "server/routes/common/parameters.h"
+#include "server/routes/common/replacing.h"
 #include "server/routes/table.h"
 
 namespace eindb::server {
@@ -52,8 +54,7 @@ namespace {
 void get_log(Request& request) {
     const UrlArguments& arguments = request.arguments();
     const storage::LogPage page = DatabaseHandle(request).read()->log(
-        arguments.text(parameter::prefix).value_or(""), arguments.natural(parameter::before_commit),
-        page_limit(arguments));
+        prefix_of(arguments), arguments.natural(parameter::before_commit), page_limit(arguments));
 
     Json commits = Json::array();
     for (const storage::LogEntry& entry : page.commits) {
@@ -69,10 +70,10 @@ void get_log(Request& request) {
 
 void get_changes(Request& request) {
     const UrlArguments& arguments = request.arguments();
-    const std::string prefix = arguments.text(parameter::prefix).value_or("");
+    const std::string prefix = prefix_of(arguments);
     const std::optional<std::uint64_t> since = arguments.natural(parameter::changed_since);
     const double wait = arguments.number(parameter::wait_for_change).value_or(0);
-    if (!std::isfinite(wait) || wait < 0)
+    if (wait < 0)
         fail(ErrorCode::bad_request, "wait must be a number of seconds, 0 or more, not {}", wait);
 
     const auto view = DatabaseHandle(request).read();
@@ -89,9 +90,42 @@ void get_changes(Request& request) {
                  {{"commit", commit}, {"changed", changes.changed}, {"deleted", changes.deleted}}));
 }
 
+void revert_tensors(Request& request) {
+    refuse_preconditions(request);
+    const std::string prefix = prefix_of(request.arguments());
+    const When past = past_of(request.arguments());
+    if (storage::is_now(past)) {
+        fail(ErrorCode::bad_request, "say with commit=, at= or tag= which state to go back to");
+    }
+    const bool replaces = replaces_prefix(request.arguments());
+
+    std::optional<std::vector<std::string>> deleted;
+    const auto body = [&](storage::Transaction& transaction) {
+        const std::string part = past.tag ? transaction.tag(*past.tag).part(prefix) : prefix;
+        std::set<std::string> names;
+        for (const TensorInfo& info : transaction.revert(part, past)) names.insert(info.name);
+        if (!replaces) return;
+        if (names.empty()) {
+            fail(ErrorCode::not_found,
+                 "no name started with '{:.255}' then, so replace=true would only delete; nothing "
+                 "was changed",
+                 part);
+        }
+        deleted = drop_others(transaction, part, names);
+    };
+    request.reply(DatabaseHandle(request).write(body, [&](const storage::WriteResult& outcome) {
+        Reply reply = outcome_reply(outcome, std::nullopt, deleted);
+        if (outcome.tensors.empty()) {
+            reply.warnings.push_back(fmt::format(
+                "no name started with '{:.255}' then, so nothing was reverted", prefix));
+        }
+        return reply;
+    }));
+}
+
 void prune_prefix(Request& request) {
     refuse_preconditions(request);
-    const std::string prefix = request.arguments().text(parameter::prefix).value_or("");
+    const std::string prefix = prefix_of(request.arguments());
     const auto before = request.arguments().natural(parameter::before_commit);
     if (!before) fail(ErrorCode::bad_request, "say with before= the oldest commit to keep");
     std::size_t matched = 0;
@@ -131,6 +165,15 @@ Routes history_routes() {
          .parameters = {&parameter::prefix, &parameter::changed_since, &parameter::wait_for_change},
          .gives = payload::changes,
          .queue = QueueKind::read},
+        {.methods = "POST",
+         .path = "/v1/revert",
+         .access = AccessLevel::write,
+         .handle = revert_tensors,
+         .id = "revert",
+         .summary = "Write a past state as new versions",
+         .parameters = UrlParameters{&parameter::prefix, &parameter::replace} + past_parameters() +
+                       writing_parameters(),
+         .gives = payload::commit},
         {.methods = "DELETE",
          .path = "/v1/history",
          .access = AccessLevel::write,

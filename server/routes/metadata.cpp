@@ -126,7 +126,7 @@ storage::InfoPatch read_info_patch(Request& request) {
 void list_tensors(Request& request) {
     constexpr std::size_t batch = 32;
     const UrlArguments& arguments = request.arguments();
-    const std::string prefix = arguments.text(parameter::prefix).value_or("");
+    const std::string prefix = prefix_of(arguments);
     std::size_t wanted = page_limit(arguments);
     const DatabaseHandle database(request);
     const auto view = database.read();

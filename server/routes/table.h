@@ -20,7 +20,7 @@ Routes context_routes();
 Routes request_routes();
 Routes program_routes();
 Routes token_routes();
-Routes archive_routes();
+Routes import_export_routes();
 Routes stream_routes();
 Routes zarr_routes();
 Routes tinychain_routes();
@@ -31,7 +31,7 @@ Routes console_routes();
 /// A request is matched in this order, so the most frequent come first.
 inline constexpr std::array route_files{
     query_routes,   value_routes,      program_routes,   metadata_routes, transaction_routes,
-    tag_routes,     history_routes,    fork_routes,      context_routes,  archive_routes,
+    tag_routes,     history_routes,    fork_routes,      context_routes,  import_export_routes,
     stream_routes,  zarr_routes,       tinychain_routes, request_routes,  token_routes,
     openapi_routes, monitoring_routes, console_routes,
 };

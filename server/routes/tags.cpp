@@ -35,7 +35,7 @@ Json tag_json(const storage::TagInfo& tag) {
 }
 
 void list_tags(Request& request) {
-    const std::string prefix = request.arguments().text(parameter::prefix).value_or("");
+    const std::string prefix = prefix_of(request.arguments());
     Json tags = Json::array();
     for (const storage::TagInfo& tag : DatabaseHandle(request).read()->tags()) {
         if (tag.prefix.starts_with(prefix) || prefix.starts_with(tag.prefix))
@@ -53,7 +53,7 @@ void put_tag(Request& request) {
     refuse_preconditions(request);
     const UrlArguments& arguments = request.arguments();
     const std::string name = request.path_argument(0);
-    const std::string prefix = arguments.text(parameter::prefix).value_or("");
+    const std::string prefix = prefix_of(arguments);
     const When when = past_of(arguments);
 
     storage::TagInfo tag;

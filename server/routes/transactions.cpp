@@ -1,12 +1,9 @@
-// Work that spans requests, or reaches back in time.
-
-#include <set>
+// Transactions and snapshots, which span requests.
 
 #include "protocol/formats/json/data.h"
 #include "server/routes/common/content.h"
 #include "server/routes/common/database_handle.h"
 #include "server/routes/common/parameters.h"
-#include "server/routes/common/replacing.h"
 #include "server/routes/common/ttl.h"
 #include "server/routes/table.h"
 
@@ -78,39 +75,6 @@ void end_snapshot(Request& request) {
     request.reply_without_body(204);
 }
 
-void revert_tensors(Request& request) {
-    refuse_preconditions(request);
-    const std::string prefix = request.arguments().text(parameter::prefix).value_or("");
-    const When past = past_of(request.arguments());
-    if (storage::is_now(past)) {
-        fail(ErrorCode::bad_request, "say with commit=, at= or tag= which state to go back to");
-    }
-    const bool replaces = replaces_prefix(request.arguments());
-
-    std::optional<std::vector<std::string>> deleted;
-    const auto body = [&](storage::Transaction& transaction) {
-        const std::string part = past.tag ? transaction.tag(*past.tag).part(prefix) : prefix;
-        std::set<std::string> names;
-        for (const TensorInfo& info : transaction.revert(part, past)) names.insert(info.name);
-        if (!replaces) return;
-        if (names.empty()) {
-            fail(ErrorCode::not_found,
-                 "no name started with '{:.255}' then, so replace=true would only delete; nothing "
-                 "was changed",
-                 part);
-        }
-        deleted = drop_others(transaction, part, names);
-    };
-    request.reply(DatabaseHandle(request).write(body, [&](const storage::WriteResult& outcome) {
-        Reply reply = outcome_reply(outcome, std::nullopt, deleted);
-        if (outcome.tensors.empty()) {
-            reply.warnings.push_back(fmt::format(
-                "no name started with '{:.255}' then, so nothing was reverted", prefix));
-        }
-        return reply;
-    }));
-}
-
 }  // namespace
 
 Routes transaction_routes() {
@@ -157,15 +121,6 @@ Routes transaction_routes() {
          .summary = "End a snapshot",
          .gives = payload::none,
          .statuses = {204}},
-        {.methods = "POST",
-         .path = "/v1/revert",
-         .access = AccessLevel::write,
-         .handle = revert_tensors,
-         .id = "revert",
-         .summary = "Write a past state as new versions",
-         .parameters = UrlParameters{&parameter::prefix, &parameter::replace} + past_parameters() +
-                       writing_parameters(),
-         .gives = payload::commit},
     };
 }
 

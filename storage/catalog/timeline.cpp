@@ -29,16 +29,6 @@ Timeline::Pin::~Pin() {
     if (--entry_->second == 0) timeline_->pins_.erase(entry_);
 }
 
-std::uint64_t Timeline::last_commit() const {
-    const std::lock_guard lock(mutex_);
-    return last_.commit;
-}
-
-std::int64_t Timeline::last_time() const {
-    const std::lock_guard lock(mutex_);
-    return last_.time;
-}
-
 Counters Timeline::last() const {
     const std::lock_guard lock(mutex_);
     return last_;

@@ -75,8 +75,8 @@ public:
 
     explicit Timeline(const RowStore& rows) : rows_(rows) {}
 
-    std::uint64_t last_commit() const;
-    std::int64_t last_time() const;
+    std::uint64_t last_commit() const { return last().commit; }
+    std::int64_t last_time() const { return last().time; }
     Counters last() const;
 
     Pin pin_latest();

@@ -29,6 +29,12 @@ void CatalogEdit::append(CatalogEdit other) {
     segments.merge(other.segments);
 }
 
+void CatalogEdit::release(const SlotRow& row) {
+    for (const BlobRef& blob : {row.blob, row.notes.base}) {
+        if (blob) released.push_back(blob);
+    }
+}
+
 std::vector<CatalogEdit::FreedBlob> CatalogEdit::count_references(const RowStore& catalog,
                                                                   const Segments& current) {
     std::map<std::string, RefcountChange> counts;

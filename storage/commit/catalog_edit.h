@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "storage/commit/blob_record.h"
+#include "storage/values/slot.h"
 
 namespace eindb::storage {
 
@@ -31,6 +32,8 @@ struct CatalogEdit {
     std::map<std::uint32_t, SegmentRecord> segments;
 
     void append(CatalogEdit other);
+    /// Gives up the blobs that a row uses.
+    void release(const SlotRow& row);
 
     /// Turns the references into rows and segment records, and returns the blobs that lose their
     /// last. Nothing else may write the catalog from now until the edit has landed.

@@ -123,9 +123,7 @@ void Sweeper::sweep_slots(const std::string& prefix, const KeptEditions& kept) {
             if (edition > kept.newest_edition) continue;
             const SlotRow decoded = SlotRow::decode(row->value);
             if (!filter.needs(edition, decoded.kind)) {
-                for (const BlobRef& blob : {decoded.blob, decoded.notes.base}) {
-                    if (blob) edit_.released.push_back(blob);
-                }
+                edit_.release(decoded);
                 erase(row->key, row->value.size());
             } else if (decoded.kind == SlotRow::Kind::empty) {
                 idle_empties.push_back(row->key);

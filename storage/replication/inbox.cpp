@@ -109,11 +109,7 @@ void Inbox::discard_all_but(Span kept) {
             store_.committer.maintain([&](CatalogEdit& edit) {
                 edit.rows.erase(batch->key);
                 for (const auto& [key, value] : rows.changes()) {
-                    if (!key.starts_with('S')) continue;
-                    const SlotRow slot = SlotRow::decode(value.value());
-                    for (const BlobRef& blob : {slot.blob, slot.notes.base}) {
-                        if (blob) edit.released.push_back(blob);
-                    }
+                    if (key.starts_with('S')) edit.release(SlotRow::decode(value.value()));
                 }
             });
         }

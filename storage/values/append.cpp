@@ -6,19 +6,14 @@
 #include "core/base/settings.h"
 #include "core/exec/dense/concatenate.h"
 #include "core/tensor/view.h"
+#include "storage/values/compare.h"
 #include "storage/values/dense_write.h"
 
 namespace eindb::storage {
 namespace {
 
-Region row_range(const Shape& shape, Index first, Index end) {
-    Region region = whole(shape);
-    region[0] = {first, end - first};
-    return region;
-}
-
 DensePtr rows_of(const DensePtr& values, Index first, Index end) {
-    return strided_view(values, IndexMap::sliced(row_range(values->shape(), first, end)));
+    return strided_view(values, IndexMap::sliced(rows_between(values->type(), first, end)));
 }
 
 /// A row that is not tiny gets blocks of its own, so that appending it rewrites nothing. They are
@@ -46,7 +41,7 @@ SlotTable without_tail(const SlotTable& table) {
 Content with_rows(Blobs& blobs, Content target, const DensePtr& rows) {
     Shape& shape = target.type.shape;
     const Index first = std::exchange(shape[0], shape[0] + rows->shape()[0]);
-    target.table = fill_blocks(blobs, target, row_range(shape, first, shape[0]), rows);
+    target.table = fill_blocks(blobs, target, rows_between(target.type, first, shape[0]), rows);
     return target;
 }
 

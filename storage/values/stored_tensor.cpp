@@ -66,7 +66,8 @@ public:
         return is_tiled(number) ? statistics_in(zones_.front(), number) : std::nullopt;
     }
 
-    /// The statistics of those blocks will be asked for next.
+    /// Only a tracked tensor has reads to record. But the call also announces that the statistics
+    /// of those blocks are wanted next, and for many blocks it is cheaper to load the table whole.
     void count_as_read(const Region& region) const override {
         const Index blocks = grid().cells_within(region);
         with_tensor_name(options_.name, [&] { table_.expect_lookups(blocks); });

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <cstdint>
-#include <ctime>
 #include <optional>
 #include <string>
+
+#include "core/base/time.h"
 
 namespace eindb::server {
 
@@ -19,13 +19,7 @@ inline std::string json_text(const Json& value) {
 
 /// As RFC 3339, in UTC.
 inline std::string timestamp_text(std::int64_t unix_microseconds) {
-    constexpr std::int64_t per_second = 1'000'000;
-    const std::time_t seconds = unix_microseconds / per_second;
-    std::tm utc{};
-    gmtime_r(&seconds, &utc);
-    return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:06}Z", utc.tm_year + 1900,
-                       utc.tm_mon + 1, utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec,
-                       unix_microseconds % per_second);
+    return format_time(unix_microseconds, datetime_dtype(TimeUnit::microsecond)) + 'Z';
 }
 
 template <class T>

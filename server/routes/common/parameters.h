@@ -90,6 +90,11 @@ inline constexpr UrlParameter prefix{"prefix", Kind::text, "What the tensors' na
 
 namespace eindb::server {
 
+/// Without `prefix=`, a request is about every name.
+inline std::string prefix_of(const UrlArguments& arguments) {
+    return arguments.text(parameter::prefix).value_or("");
+}
+
 /// What `past_of` looks at.
 inline UrlParameters past_parameters() {
     return {&parameter::commit, &parameter::at, &parameter::tag};

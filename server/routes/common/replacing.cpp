@@ -6,7 +6,7 @@ namespace eindb::server {
 
 bool replaces_prefix(const UrlArguments& arguments) {
     if (!arguments.is_on(parameter::replace)) return false;
-    if (arguments.text(parameter::prefix).value_or("").empty() && !arguments.has(parameter::tag)) {
+    if (prefix_of(arguments).empty() && !arguments.has(parameter::tag)) {
         fail(ErrorCode::bad_request,
              "replace=true needs a prefix= that is not empty, or it would delete every other "
              "tensor of the database");

@@ -1,4 +1,4 @@
-// Many tensors in one file.
+// Many tensors in one file: imports, exports and backups.
 
 #include <fmt/ranges.h>
 
@@ -85,7 +85,7 @@ bool takes_chunks(const NamedTensor& member, const Chunking& chunks) {
 }
 
 void import_tensors(Request& request) {
-    const std::string prefix = request.arguments().text(parameter::prefix).value_or("");
+    const std::string prefix = prefix_of(request.arguments());
     const PutOptions options = put_options(request.arguments());
     const bool replaces = replaces_prefix(request.arguments());
     const DatabaseHandle database(request);
@@ -127,7 +127,7 @@ void import_tensors(Request& request) {
 }
 
 void export_tensors(Request& request) {
-    const std::string prefix = request.arguments().text(parameter::prefix).value_or("");
+    const std::string prefix = prefix_of(request.arguments());
     const Format& format = output_format(request, formats_with(&Format::write_many, {"npz"}));
     prepare_download(request, fmt::format("export.{}", format.name));
     const DatabaseHandle database(request);
@@ -184,7 +184,7 @@ void get_backup(Request& request) {
 
 }  // namespace
 
-Routes archive_routes() {
+Routes import_export_routes() {
     return {
         {.methods = "POST PUT",
          .path = "/v1/import",
