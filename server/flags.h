@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "server/base/text.h"
+#include "storage/base/clock.h"
 
 namespace eindb::server {
 
@@ -30,6 +31,12 @@ public:
     template <class Value>
     CLI::Option* value(const std::string& name, Value& value, const std::string& help) {
         return finish(command_->add_option("--" + name, value, help))->capture_default_str();
+    }
+
+    CLI::Option* value(const std::string& name, storage::Seconds& time, const std::string& help) {
+        const auto set = [&time](double seconds) { time = storage::Seconds(seconds); };
+        return finish(command_->add_option_function<double>("--" + name, set, help))
+            ->default_str(fmt::format("{}", time.count()));
     }
 
     CLI::Option* toggle(const std::string& name, bool& value, const std::string& help) {
@@ -72,13 +79,15 @@ public:
         return value(name, count, help)->check(between(least, most))->type_name("N");
     }
 
-    CLI::Option* seconds(const std::string& name, double& seconds, const std::string& help,
+    template <class Time>
+    CLI::Option* seconds(const std::string& name, Time& seconds, const std::string& help,
                          double least = 0) {
         return value(name, seconds, help)->check(between(least, 1e8))->type_name("SECONDS");
     }
 
     /// Takes "7d", "1.5h", "30 minutes" and plain seconds.
-    CLI::Option* duration(const std::string& name, double& seconds, const std::string& help) {
+    CLI::Option* duration(const std::string& name, storage::Seconds& seconds,
+                          const std::string& help) {
         return value(name, seconds, help)
             ->transform(CLI::Validator(duration_in_seconds, ""))
             ->check(between(0, 1e10))
