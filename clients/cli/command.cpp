@@ -9,8 +9,8 @@ namespace eindb::cli {
 
 namespace {
 
-constexpr int kFailedStatus = 1;
-constexpr int kInterruptedStatus = 130;
+constexpr int failed_status = 1;
+constexpr int interrupted_status = 130;
 
 }  // namespace
 
@@ -23,10 +23,10 @@ void invoke(Action action, const CommandContext& invocation) {
         if (std::fflush(stdout) != 0) throw system_failure("write", "the output");
     } catch (const Interrupted& interrupted) {
         report(interrupted);
-        throw CLI::RuntimeError(kInterruptedStatus);
+        throw CLI::RuntimeError(interrupted_status);
     } catch (const Failure& failure) {
         report(failure);
-        throw CLI::RuntimeError(kFailedStatus);
+        throw CLI::RuntimeError(failed_status);
     }
 }
 

@@ -13,7 +13,7 @@
 
 namespace eindb::cli {
 
-inline constexpr const char* kClientGroup = "Commands for a running server";
+inline constexpr const char* client_group = "Commands for a running server";
 
 /// What the options of one run write into.
 struct CommandContext {
@@ -34,7 +34,7 @@ public:
     Command(CLI::App& root, const std::shared_ptr<CommandContext>& invocation,
             const std::string& name, const std::string& description, Action action)
         : app_(root.add_subcommand(name, description)), invocation_(invocation.get()) {
-        app_->group(kClientGroup);
+        app_->group(client_group);
         app_->callback([action, invocation] { invoke(action, *invocation); });
     }
 

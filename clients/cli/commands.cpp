@@ -221,7 +221,7 @@ void add_fork_commands(CLI::App& app, const std::shared_ptr<CommandContext>& run
 
 /// A command that only holds others.
 CLI::App& add_family(CLI::App& app, const std::string& name, const std::string& description) {
-    return *app.add_subcommand(name, description)->group(kClientGroup)->require_subcommand(1);
+    return *app.add_subcommand(name, description)->group(client_group)->require_subcommand(1);
 }
 
 void add_token_commands(CLI::App& app, const std::shared_ptr<CommandContext>& run) {
@@ -276,7 +276,7 @@ void add_stored_program_commands(CLI::App& app, const std::shared_ptr<CommandCon
 void refuse_misplaced_options(const CLI::App& app) {
     if (app.count("--url") + app.count("--token") + app.count("--ca-file") == 0) return;
     for (const CLI::App* chosen : app.get_subcommands()) {
-        if (chosen->get_group() != kClientGroup) {
+        if (chosen->get_group() != client_group) {
             throw CLI::ValidationError(chosen->get_name(), "its options go after its name");
         }
     }

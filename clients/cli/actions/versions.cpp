@@ -20,9 +20,9 @@ namespace eindb::cli {
 namespace {
 
 /// Proxies tend to end a request that has been silent for a minute.
-constexpr const char* kWatchSeconds = "25";
-constexpr std::chrono::milliseconds kReconnectPause{500};
-constexpr std::size_t kMostNamesInLog = 3;
+constexpr const char* watch_seconds = "25";
+constexpr std::chrono::milliseconds reconnect_pause{500};
+constexpr std::size_t most_names_in_log = 3;
 
 /// All of a list that runs from newest to oldest, or as much as the request's `limit` says.
 template <class Entry>
@@ -52,7 +52,7 @@ void print_versions(HttpClient& server, const CommandLine& arguments) {
 
 /// "a, b, c and 4 more".
 std::string some_names(const std::vector<std::string>& names) {
-    const std::span shown(names.data(), std::min(names.size(), kMostNamesInLog));
+    const std::span shown(names.data(), std::min(names.size(), most_names_in_log));
     const std::string text = fmt::format("{}", fmt::join(shown, ", "));
     const std::size_t more = names.size() - shown.size();
     return more == 0 ? text : fmt::format("{} and {} more", text, more);
@@ -123,7 +123,7 @@ void print_tags(HttpClient& server, const CommandLine& arguments) {
 
 /// Asks until the server answers, however long it is away.
 std::string fetch_patiently(HttpClient& server, const HttpRequest& request) {
-    for (bool has_warned = false;; std::this_thread::sleep_for(kReconnectPause)) {
+    for (bool has_warned = false;; std::this_thread::sleep_for(reconnect_pause)) {
         try {
             return server.fetch(request);
         } catch (const Interrupted&) {
@@ -180,7 +180,7 @@ void run_prune(HttpClient& server, const CommandLine& arguments) {
 void run_watch(HttpClient& server, const CommandLine& arguments) {
     HttpRequest request{"GET", "/v1/changes", arguments.parameters};
     std::string reply = server.fetch(request);
-    request.parameters["wait"] = kWatchSeconds;
+    request.parameters["wait"] = watch_seconds;
     for (std::size_t shown = 0;; reply = fetch_patiently(server, request)) {
         const ChangeEntry entry = parse_changes(reply);
         request.parameters["since"] = entry.commit;

@@ -19,10 +19,10 @@ namespace eindb::cli {
 
 namespace {
 
-constexpr long kTransferBufferBytes = 512L << 10U;
-constexpr std::size_t kLongestErrorBody = std::size_t{1} << 20U;
+constexpr long transfer_buffer_bytes = 512L << 10U;
+constexpr std::size_t longest_error_body = std::size_t{1} << 20U;
 /// Up to this length an answer is held until it is whole, so that it can be asked for again.
-constexpr std::size_t kShortAnswerBytes = std::size_t{64} << 10U;
+constexpr std::size_t short_answer_bytes = std::size_t{64} << 10U;
 
 std::string request_url(const Endpoint& endpoint, const HttpRequest& request) {
     std::string url = endpoint.url.substr(0, endpoint.url.find_last_not_of('/') + 1) + request.path;
@@ -120,7 +120,7 @@ private:
     void set_body() {
         if (request_.file != nullptr) {
             set(CURLOPT_UPLOAD, 1L);
-            set(CURLOPT_UPLOAD_BUFFERSIZE, kTransferBufferBytes);
+            set(CURLOPT_UPLOAD_BUFFERSIZE, transfer_buffer_bytes);
             if (const auto size = request_.file->size()) {
                 set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(*size));
             }
@@ -149,7 +149,7 @@ private:
 
     void set_callbacks() {
         set(CURLOPT_ERRORBUFFER, detail_.data());
-        set(CURLOPT_BUFFERSIZE, kTransferBufferBytes);
+        set(CURLOPT_BUFFERSIZE, transfer_buffer_bytes);
         set(CURLOPT_READFUNCTION, &Transfer::on_read);
         set(CURLOPT_READDATA, this);
         set(CURLOPT_HEADERFUNCTION, &Transfer::on_header);
@@ -208,10 +208,10 @@ private:
 
     std::size_t receive(std::string_view bytes) {
         if (status() >= 300) {
-            if (error_body_.size() < kLongestErrorBody) error_body_ += bytes;
+            if (error_body_.size() < longest_error_body) error_body_ += bytes;
         } else if (attempt_.has_delivered) {
             sink_(bytes);
-        } else if ((held_ += bytes).size() > kShortAnswerBytes) {
+        } else if ((held_ += bytes).size() > short_answer_bytes) {
             bar_.clear();
             deliver_held();
         }

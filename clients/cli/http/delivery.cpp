@@ -21,10 +21,11 @@ namespace eindb::cli {
 
 namespace {
 
-constexpr int kFirstPauseMilliseconds = 20;
-constexpr int kLongestPauseMilliseconds = 4000;
-constexpr std::chrono::seconds kSideRequestLimit{2};
-constexpr const char* kDoubt = "; any write in the request was made either whole or not at all";
+constexpr int first_pause_milliseconds = 20;
+constexpr int longest_pause_milliseconds = 4000;
+constexpr std::chrono::seconds side_request_limit{2};
+constexpr const char* doubt_notice =
+    "; any write in the request was made either whole or not at all";
 
 std::string random_word() {
     std::random_device random;
@@ -89,7 +90,7 @@ public:
     }
 
 private:
-    std::string doubt() const { return is_in_doubt_ && request_.may_write() ? kDoubt : ""; }
+    std::string doubt() const { return is_in_doubt_ && request_.may_write() ? doubt_notice : ""; }
 
     /// False if there is to be none. A server that has never been seen is not waited for.
     bool await_retry(const Attempt& failed) {
@@ -112,14 +113,14 @@ private:
         const int half = longest_pause_ / 2;
         poll(nullptr, 0, half + std::uniform_int_distribution(0, half)(random));
         if (SignalTrap::sprung()) throw Interrupted("interrupted" + doubt());
-        longest_pause_ = std::min(2 * longest_pause_, kLongestPauseMilliseconds);
+        longest_pause_ = std::min(2 * longest_pause_, longest_pause_milliseconds);
     }
 
     /// On a connection of its own. Empty unless it succeeds.
     std::string ask_aside(const HttpRequest& request) {
         if (client_.honours_keys_ == false) return {};
         HttpClient aside(client_.endpoint_);
-        Attempt attempt{.time_limit = kSideRequestLimit};
+        Attempt attempt{.time_limit = side_request_limit};
         std::string body;
         try {
             const auto sink = [&](std::string_view bytes) { body += bytes; };
@@ -146,7 +147,7 @@ private:
     const HttpRequest& request_;
     const std::string id_ = random_word();
     int retries_ = 0;
-    int longest_pause_ = kFirstPauseMilliseconds;
+    int longest_pause_ = first_pause_milliseconds;
     bool was_reached_ = false;
     /// Whether the server may have had the whole request without its answer arriving.
     bool is_in_doubt_ = false;

@@ -14,9 +14,9 @@ namespace eindb::cli {
 
 namespace {
 
-constexpr std::size_t kMostCoordinatesListed = 1000;
+constexpr std::size_t most_coordinates_listed = 1000;
 
-constexpr const char* kInspectHelp = R"(1,2      print that part; slices such as :5,0 work too
+constexpr const char* inspect_help = R"(1,2      print that part; slices such as :5,0 work too
 e        print everything
 c KIND   count and list the cells that are nan, inf, positive_inf, negative_inf, zero,
          positive, negative, finite or abnormal
@@ -109,7 +109,7 @@ private:
         } else if (command.find_first_not_of("0123456789-,:.[] ") == command.npos) {
             download(server_, request(fmt::format("{}[{}]", local_, subscripts(command))), "-");
         } else if (command == "h" || command == "help" || command == "?") {
-            fmt::print("{}", kInspectHelp);
+            fmt::print("{}", inspect_help);
         } else {
             throw Failure(fmt::format("{} is not a command; h lists them", quote(command)));
         }
@@ -139,7 +139,7 @@ private:
 
     void list_findings(std::string_view kind) {
         HttpRequest search = request(fmt::format("{0} = check({0}, {1})\n[len({0}), {0}[:{2}]]",
-                                                 local_, quote(kind), kMostCoordinatesListed));
+                                                 local_, quote(kind), most_coordinates_listed));
         search.parameters["nested"] = "true";
         const Findings findings = parse_findings(server_.fetch(search));
         fmt::print("{}: {} found\n", kind, findings.count);
@@ -174,7 +174,7 @@ void run_inspect(HttpClient& server, const CommandLine& arguments) {
     Inspector inspector(server, arguments.program.value(), arguments.tag);
     inspector.print_summary();
     LineReader reader;
-    if (reader.is_interactive()) fmt::print("\n{}\n", kInspectHelp);
+    if (reader.is_interactive()) fmt::print("\n{}\n", inspect_help);
     converse(reader, arguments.tag + "> ",
              [&](const std::string& command) { return inspector.respond(trim(command)); });
 }

@@ -16,7 +16,7 @@ namespace eindb::cli {
 
 namespace {
 
-constexpr const char* kShellHelp = R"(Type a line of NumPy; a stored tensor is known by its name.
+constexpr const char* shell_help = R"(Type a line of NumPy; a stored tensor is known by its name.
 
   y = (w - w.mean(0)) / w.std(0)   a local; it lasts, as functions do, and keeps its value
   summary(y)                       what is in it
@@ -96,7 +96,7 @@ public:
         const std::string_view command = trim(entry);
         if (command == "exit" || command == "quit" || command == "exit()") return false;
         if (command == "help" || command == "?") {
-            fmt::print("{}", kShellHelp);
+            fmt::print("{}", shell_help);
         } else if (command.starts_with('?')) {
             describe(trim(command.substr(1)));
         } else {

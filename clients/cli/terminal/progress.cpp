@@ -14,7 +14,7 @@ namespace eindb::cli {
 
 namespace {
 
-constexpr const char* kClearLine = "\r\033[K";
+constexpr const char* clear_line = "\r\033[K";
 
 std::string draw_bar(double share) {
     constexpr std::size_t width = 30;
@@ -31,7 +31,7 @@ bool ProgressBar::is_due() const {
 }
 
 void ProgressBar::clear() {
-    if (std::exchange(drawn_, false)) std::fputs(kClearLine, stderr);
+    if (std::exchange(drawn_, false)) std::fputs(clear_line, stderr);
 }
 
 void ProgressBar::update(std::uint64_t done, std::uint64_t total) {
@@ -52,7 +52,7 @@ double ProgressBar::seconds() const {
 }
 
 void ProgressBar::draw(const std::string& line) {
-    std::fputs((kClearLine + line).c_str(), stderr);
+    std::fputs((clear_line + line).c_str(), stderr);
     drawn_ = true;
     next_draw_ = Clock::now() + std::chrono::milliseconds(100);
 }

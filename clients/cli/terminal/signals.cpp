@@ -6,7 +6,7 @@ namespace eindb::cli {
 
 namespace {
 
-constexpr std::array kTrappedSignals{SIGINT, SIGTERM, SIGHUP};
+constexpr std::array trapped_signals{SIGINT, SIGTERM, SIGHUP};
 
 volatile std::sig_atomic_t trapped_signal = 0;
 int living_traps = 0;
@@ -19,16 +19,16 @@ SignalTrap::SignalTrap() {
     if (living_traps++ == 0) trapped_signal = 0;
     struct sigaction action{};
     action.sa_handler = note_signal;
-    for (std::size_t i = 0; i < kTrappedSignals.size(); ++i) {
-        sigaction(kTrappedSignals[i], nullptr, &previous_[i]);
+    for (std::size_t i = 0; i < trapped_signals.size(); ++i) {
+        sigaction(trapped_signals[i], nullptr, &previous_[i]);
         // What nohup ignores stays ignored.
-        if (previous_[i].sa_handler != SIG_IGN) sigaction(kTrappedSignals[i], &action, nullptr);
+        if (previous_[i].sa_handler != SIG_IGN) sigaction(trapped_signals[i], &action, nullptr);
     }
 }
 
 SignalTrap::~SignalTrap() {
-    for (std::size_t i = 0; i < kTrappedSignals.size(); ++i) {
-        sigaction(kTrappedSignals[i], &previous_[i], nullptr);
+    for (std::size_t i = 0; i < trapped_signals.size(); ++i) {
+        sigaction(trapped_signals[i], &previous_[i], nullptr);
     }
     if (--living_traps == 0 && sprung() && trapped_signal != SIGINT) std::raise(trapped_signal);
 }
