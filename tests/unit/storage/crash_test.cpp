@@ -1,4 +1,5 @@
 // Faults of the disk: every acknowledged commit stays whole, and every other is whole or absent.
+// A receipt shares the fate of its commit.
 
 #include "core/exec/scratch.h"
 #include "core/tensor/traverse.h"
@@ -40,7 +41,7 @@ public:
         for (int step = 1; step <= 30; ++step) {
             const ModelStep next(stored_, random, kind_of_step(step));
             if (next.kind != kind_of_step(step)) follows_plan_ = false;
-            if (!commit(next)) return;
+            if (!commit(next, step % 2 == 1 ? "key " + std::to_string(step) : "")) return;
             // Without working memory, patches wait for their commit on disk.
             if (step == 18)
                 hog = Reservation::attempt(Reservation::capacity() - Reservation::claimed());
@@ -59,8 +60,19 @@ public:
         const ModelDatabase found = ModelDatabase::of(*rig_.db);
         REQUIRE((found == stored_ || found == in_doubt_));
         for (const auto& [name, tensor] : found.tensors) transaction->verify(name);
+        if (!key_in_doubt_.empty()) {
+            // A step that leaves the model as it was shows its fate only by its receipt.
+            receipts_[key_in_doubt_] = stored_ == in_doubt_
+                                           ? rig_.db->receipt(key_in_doubt_).has_value()
+                                           : found == in_doubt_;
+        }
+        for (const auto& [key, is_stored] : receipts_) {
+            CAPTURE(key);
+            REQUIRE(rig_.db->receipt(key).value_or("") == (is_stored ? "reply to " + key : ""));
+        }
         stored_ = found;
         in_doubt_.reset();
+        key_in_doubt_.clear();
     }
 
 private:
@@ -78,15 +90,21 @@ private:
         return failure == "no error";
     }
 
-    /// Returns whether the disk still works.
-    bool commit(const ModelStep& step) {
-        const std::string failure = failure_of([&] { rig_.write(step); });
+    /// Asks for a receipt unless `key` is empty. Returns whether the disk still works.
+    bool commit(const ModelStep& step, const std::string& key) {
+        storage::TransactionOptions options;
+        if (!key.empty()) options.receipt = {key, [&](const auto&) { return "reply to " + key; }};
+        const std::string failure = failure_of([&] { rig_.db->write(options, step); });
         INFO(failure);
+        if (!key.empty()) receipts_[key] = failure == "no error";
         if (failure == "no error") {
             stored_ = step.after;
             return true;
         }
-        if (failure.starts_with("commit_unknown")) in_doubt_ = step.after;
+        if (failure.starts_with("commit_unknown")) {
+            in_doubt_ = step.after;
+            key_in_doubt_ = key;
+        }
         for (int attempt = 0; attempt < 15; ++attempt) {
             if (!survives([&] { rig_.db->stager(); })) continue;
             check();
@@ -98,6 +116,9 @@ private:
     Rig& rig_;
     ModelDatabase stored_;
     std::optional<ModelDatabase> in_doubt_;
+    /// Whether each key that was used has a receipt.
+    std::map<std::string, bool> receipts_;
+    std::string key_in_doubt_;
     bool follows_plan_ = true;
 };
 
