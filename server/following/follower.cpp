@@ -16,6 +16,7 @@
 #include "server/base/text.h"
 #include "storage/base/clock.h"
 #include "storage/base/coding.h"
+#include "storage/base/crypto.h"
 
 namespace eindb::server {
 namespace {
@@ -67,7 +68,11 @@ std::string leader_url(std::string_view given) {
 }
 
 Follower::Follower(storage::Replication& replica, Leader leader, const std::string& folder)
-    : replica_(replica), leader_(std::move(leader)), folder_(folder), name_(follower_name(folder)) {
+    : replica_(replica),
+      leader_(std::move(leader)),
+      folder_(folder),
+      name_(follower_name(folder)),
+      request_id_(storage::random_id()) {
     check_leader();
     log::info(fmt::format("following {} as {}", leader_.url, name_));
     thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
@@ -88,6 +93,7 @@ Follower::Status Follower::status() const {
 OutgoingRequest Follower::request_for(const std::string& arguments) const {
     OutgoingRequest request{.url = fmt::format("{}/v1/stream?since={}&{}", leader_.url,
                                                replica_.position().to_text(), arguments)};
+    request.headers.push_back("X-Request-Id: " + request_id_);
     if (!leader_.token.empty()) request.headers.push_back("Authorization: Bearer " + leader_.token);
     return request;
 }
@@ -111,8 +117,9 @@ void Follower::check_reply(const IncomingReply& reply) const {
              "--read-token",
              leader_.url, message_in(reply));
     }
-    fail(ErrorCode::busy, "{}/v1/stream answers with status {}: {}", leader_.url, reply.status,
-         message_in(reply));
+    // Any other status may be that of a proxy whose server is away.
+    fail(reply.status == 400 ? ErrorCode::bad_request : ErrorCode::busy,
+         "{}/v1/stream answers with status {}: {}", leader_.url, reply.status, message_in(reply));
 }
 
 void Follower::check_leader() const {

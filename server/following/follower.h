@@ -43,6 +43,8 @@ public:
 
     /// Callable from any thread.
     Status status() const;
+    /// The `X-Request-Id` of its requests, by which a server knows its own when one arrives.
+    const std::string& request_id() const { return request_id_; }
 
 private:
     using Clock = std::chrono::steady_clock;
@@ -60,6 +62,7 @@ private:
     const std::string folder_;
     /// Tells the leader's followers apart, and stays the same when this one restarts.
     const std::string name_;
+    const std::string request_id_;
 
     mutable std::mutex mutex_;
     Status status_;

@@ -43,7 +43,16 @@ std::string checked_follower_name(const std::string& name) {
          "a follower's name is up to 100 letters, digits, dots and hyphens");
 }
 
+/// A server that followed itself would never lag, and so look healthy while it gets nothing.
+void refuse_own_request(const Request& request) {
+    const Follower* const follower = request.shared().follower;
+    if (follower == nullptr || follower->request_id() != request.id()) return;
+    fail(ErrorCode::bad_request,
+         "that is this server's own address; --follow must name its leader");
+}
+
 void get_stream(Request& request) {
+    refuse_own_request(request);
     const UrlArguments& arguments = request.arguments();
     storage::Replication& replication = request.database().replication();
     const storage::StreamPosition since =

@@ -385,6 +385,15 @@ def test_a_stranger_at_the_leaders_address_changes_nothing(leader, link, serve):
     assert follower.get("x", min_commit=2) == 4
 
 
+def test_a_server_does_not_follow_itself(leader, link, serve):
+    follower = serve("--follow", link.url)
+    wait_until(lambda: follower.metrics()["eindb_leader_connected"] == 1)
+    link.leader = follower
+    link.cut()
+    wait_until(lambda: "own address" in follower.log())
+    assert follower.metrics()["eindb_leader_connected"] == 0
+
+
 def test_following_takes_a_token_of_the_servers_own(serve, tmp_path):
     leader = serve("--token", "writes", "--read-token", "reads", token="writes")
     leader.put("a/x", 1)
