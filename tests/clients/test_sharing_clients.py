@@ -54,6 +54,19 @@ def test_a_token_as_a_file_holds_it(admin, cli, saved):
     assert cli("get", "a", "--token", token).out == "[1]\n"
 
 
+def test_a_narrow_token_can_inspect_an_expression(admin, cli):
+    admin.put("a/x", [1, -2])
+    admin.put("secret", [3])
+    token = ("--token", admin.create_token("reader", read="a/"))
+    assert cli("inspect", 'db["a/x"] * 2', *token, stdin="1").out.endswith("\n-4\n")
+    assert cli("inspect", "a/x", *token, stdin="1").out.endswith("\n-2\n")
+    assert "may not read 'secret'" in cli("inspect", "secret", *token, status=1).err
+
+
+def test_a_program_without_a_name_is_not_the_list_of_programs(cli):
+    assert "name is empty" in cli("program", "get", "", "--token", ADMIN, status=1).err
+
+
 def test_a_token_of_two_lines_is_refused_without_being_quoted():
     with pytest.raises(ValueError, match=r"^the token holds a line break$"):
         eindb.connect("http://127.0.0.1:1", "one\ntwo")

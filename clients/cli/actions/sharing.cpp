@@ -11,6 +11,8 @@ namespace eindb::cli {
 namespace {
 
 std::string program_path(const CommandLine& arguments) {
+    // Without a name, the path is that of the list of programs.
+    if (arguments.name.empty()) throw Failure("the program's name is empty");
     return "/v1/programs/" + percent_encode(arguments.name);
 }
 

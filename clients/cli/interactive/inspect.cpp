@@ -82,6 +82,8 @@ public:
 private:
     /// The last statement starts at the first place from which the rest is one expression.
     void bind_last_expression(const std::string& program) {
+        constexpr const char* usage =
+            "inspect takes a tensor's name, or an expression that writes nothing";
         for (std::size_t start = 0; start < program.size();) {
             prelude_ = fmt::format("{}{} = (\n{}\n)\n", program.substr(0, start), local_,
                                    trim(std::string_view(program).substr(start)));
@@ -89,14 +91,13 @@ private:
                 server_.fetch(request("None"));
                 return;
             } catch (const Refusal& refusal) {
-                if (refusal.status() == 403) break;
-                if (!std::string_view(refusal.what()).starts_with("syntax_error")) {
-                    throw point_into(prelude_, refusal, false);
-                }
+                if (refusal.status() == 403)
+                    throw Failure(fmt::format("{}\n{}", refusal.what(), usage));
+                if (refusal.code() != "syntax_error") throw point_into(prelude_, refusal, false);
             }
             start = std::min(program.find_first_of(";\n", start), program.size()) + 1;
         }
-        throw Failure("inspect takes a tensor's name, or an expression that writes nothing");
+        throw Failure(usage);
     }
 
     void obey(std::string_view command) {
@@ -121,16 +122,11 @@ private:
         return is_bracketed ? command.substr(1, command.size() - 2) : command;
     }
 
+    /// Asks for a listing, since a named token is refused the info of an expression's text.
     bool is_stored(const std::string& name) {
-        if (!server_.formats().is_addressable(name)) return false;
-        try {
-            server_.fetch(
-                {"GET", tensor_path(server_, name, "/info"), {{"commit", snapshot_.commit()}}});
-            return true;
-        } catch (const Refusal& refusal) {
-            if (refusal.status() == 400 || refusal.status() == 404) return false;
-            throw;
-        }
+        const QueryString first{{"prefix", name}, {"limit", "1"}, {"commit", snapshot_.commit()}};
+        const auto listed = parse_tensors(server_.fetch({"GET", "/v1/tensors", first})).items;
+        return !listed.empty() && listed.front().name == name;
     }
 
     HttpRequest request(const std::string& expression) const {
