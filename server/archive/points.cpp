@@ -1,6 +1,7 @@
 #include "server/archive/points.h"
 
 #include <numeric>
+#include <ranges>
 
 #include "storage/base/corruption.h"
 
@@ -45,8 +46,8 @@ Points::Boundary Points::bisect(const std::function<bool(const Point&)>& is_insi
 }
 
 std::optional<Point> Points::newest() const {
-    for (auto at = sizes_.rbegin(); at != sizes_.rend(); ++at) {
-        if (auto point = find_point(place_, at->first)) return point;
+    for (const auto& [number, size] : std::views::reverse(sizes_)) {
+        if (auto point = find_point(place_, number)) return point;
     }
     return std::nullopt;
 }

@@ -95,8 +95,8 @@ Holds::Holds(const RowStore& rows, ByName holds, const Holds* earlier)
         std::ranges::sort(commits);
         const bool is_same = earlier != nullptr && earlier->groups_.contains(prefix) &&
                              earlier->groups_.at(prefix)->commits() == commits;
-        groups_[prefix] = is_same ? earlier->groups_.at(prefix)
-                                  : std::make_shared<Group>(prefix, std::move(commits));
+        groups_[prefix] =
+            is_same ? earlier->groups_.at(prefix) : std::make_shared<Group>(prefix, commits);
     }
 }
 

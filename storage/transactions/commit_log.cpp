@@ -85,8 +85,8 @@ private:
 
 std::size_t bytes_in(const LogEntry& entry) {
     std::size_t bytes = entry.message ? entry.message->size() : 0;
-    for (const std::string& name : entry.tensors) bytes += sizeof name + name.size();
-    for (const std::string& name : entry.deleted) bytes += sizeof name + name.size();
+    for (const std::string& name : entry.tensors) bytes += sizeof(std::string) + name.size();
+    for (const std::string& name : entry.deleted) bytes += sizeof(std::string) + name.size();
     return bytes;
 }
 

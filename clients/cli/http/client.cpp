@@ -211,7 +211,9 @@ private:
             if (error_body_.size() < longest_error_body) error_body_ += bytes;
         } else if (attempt_.has_delivered) {
             sink_(bytes);
-        } else if ((held_ += bytes).size() > short_answer_bytes) {
+        } else {
+            held_ += bytes;
+            if (held_.size() <= short_answer_bytes) return bytes.size();
             bar_.clear();
             deliver_held();
         }

@@ -37,7 +37,7 @@ bool is_plain_name(std::string_view name) {
 }
 
 std::string read_region() {
-    const std::string region = variable("AWS_REGION");
+    std::string region = variable("AWS_REGION");
     if (region.empty()) return "us-east-1";
     if (!is_plain_name(region)) {
         fail(ErrorCode::bad_request, "AWS_REGION is not a region such as eu-west-1");
