@@ -5,8 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <iostream>
+#include <thread>
 #include <utility>
 
 #include "clients/cli/terminal/failure.h"
@@ -25,6 +28,13 @@ std::string shared_start(const std::vector<std::string>& words) {
         ++count;
     }
     return std::string(first_characters(words.front(), count));
+}
+
+/// libedit catches a signal and sends it to the process again, where one of OpenBLAS's threads may
+/// take it. So the trap can spring a moment after the editor has returned.
+void await_signal() {
+    for (int waits = 0; waits < 1000 && !SignalTrap::sprung(); ++waits)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 void list_candidates(const std::vector<std::string>& words) {
@@ -71,6 +81,7 @@ public:
         int length = 0;
         const char* typed = el_gets(line_.get(), &length);
         if (typed == nullptr) {
+            if (length < 0 && errno == EINTR) await_signal();
             fmt::print("\n");
             if (SignalTrap::sprung()) throw Interrupted("interrupted");
             return std::nullopt;
