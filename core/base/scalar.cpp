@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstring>
 #include <vector>
 
 #include "core/base/cast_element.h"
 #include "core/base/error.h"
+#include "core/base/number_text.h"
 #include "core/base/strings.h"
 #include "core/base/time.h"
 
@@ -35,6 +37,25 @@ Scalar cast_time_or_string(const Scalar& value, DType to) {
         if (is_time(to)) return Scalar::time(to, convert_time(count, from, to));
     }
     fail(ErrorCode::type_error, "expected {}, but got {}", to_string(to), to_string(from));
+}
+
+std::string real_text(const Scalar& value) {
+    std::array<char, max_number_length> text{};
+    if (char* end = number_printer(value.dtype())(text.data(), value.bytes()))
+        return {text.data(), end};
+    return std::isnan(value.real()) ? "nan" : value.real() > 0 ? "inf" : "-inf";
+}
+
+std::string complex_text(const Scalar& value) {
+    const auto part = [&](double number) {
+        const std::string text =
+            real_text(Scalar::floating(number).cast(real_dtype(value.dtype())));
+        return text.substr(0, text.size() - (text.ends_with(".0") ? 2 : 0));
+    };
+    const std::string real = part(value.real());
+    const std::string imaginary = part(value.imag());
+    if (real == "0") return imaginary + 'j';
+    return fmt::format("({}{}{}j)", real, imaginary.starts_with('-') ? "" : "+", imaginary);
 }
 
 }  // namespace
@@ -106,14 +127,7 @@ std::string to_string(const Scalar& scalar) {
     if (is_string(dtype)) return std::string(scalar.text());
     if (is_time(dtype)) return format_time(scalar.to_int64(), dtype);
     if (dtype == DType::boolean) return scalar.to_bool() ? "True" : "False";
-    if (is_signed(dtype)) return std::to_string(scalar.to_int64());
-    if (is_unsigned(dtype)) return std::to_string(scalar.to_uint64());
-    if (is_complex(dtype)) return fmt::format("({}{:+}j)", scalar.real(), scalar.imag());
-
-    const std::string text = dtype == DType::float64
-                                 ? fmt::format("{}", scalar.real())
-                                 : fmt::format("{}", static_cast<float>(scalar.real()));
-    return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
+    return is_complex(dtype) ? complex_text(scalar) : real_text(scalar);
 }
 
 }  // namespace eindb

@@ -1,13 +1,10 @@
 #include "core/inspect/array_text.h"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 
 #include "core/base/error.h"
 #include "core/base/job.h"
 #include "core/inspect/element_text.h"
-#include "core/inspect/number_text.h"
 #include "core/plan/plan.h"
 #include "core/tensor/traverse.h"
 
@@ -83,27 +80,7 @@ private:
     std::size_t line_start_ = 0;
 };
 
-std::string real_text(const Scalar& value) {
-    std::array<char, max_number_length> text{};
-    if (char* end = number_printer(value.dtype())(text.data(), value.bytes()))
-        return {text.data(), end};
-    return std::isnan(value.real()) ? "nan" : value.real() > 0 ? "inf" : "-inf";
-}
-
 }  // namespace
-
-std::string scalar_text(const Scalar& value) {
-    if (value.dtype() == DType::boolean || !is_numeric(value.dtype())) return to_string(value);
-    if (!is_complex(value.dtype())) return real_text(value);
-    const auto part = [&](double number) {
-        std::string text = real_text(Scalar::floating(number).cast(real_dtype(value.dtype())));
-        return text.ends_with(".0") ? text.substr(0, text.size() - 2) : text;
-    };
-    const std::string real = part(value.real());
-    const std::string imaginary = part(value.imag());
-    if (real == "0") return imaginary + 'j';
-    return fmt::format("({}{}{}j)", real, imaginary.starts_with('-') ? "" : "+", imaginary);
-}
 
 std::string array_text(const Expr& x, Index threshold) {
     const std::optional<Index> size = try_element_count(x.shape());
@@ -118,7 +95,7 @@ std::string array_text(const Expr& x, Index threshold) {
 
     const Array values = Array::allocate(x.dtype(), shown);
     read_edges(*dense_view(plan(x)), values, whole(shown), whole(shown), 0);
-    if (x.rank() == 0) return scalar_text(values.item());
+    if (x.rank() == 0) return to_string(values.item());
 
     std::vector<Scalar> elements;
     elements.reserve(values.size());

@@ -10,7 +10,4 @@ namespace eindb {
 /// the middle of each long axis is left out, and is not computed.
 std::string array_text(const Expr& x, Index threshold = 1000);
 
-/// As NumPy prints a scalar: "True", "1.5", "(1+2j)".
-std::string scalar_text(const Scalar& value);
-
 }  // namespace eindb

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <limits>
 
+#include "core/base/number_text.h"
 #include "core/base/strings.h"
 #include "core/base/time.h"
-#include "core/inspect/number_text.h"
 
 namespace eindb {
 namespace {

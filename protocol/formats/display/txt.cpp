@@ -52,9 +52,9 @@ struct ValueText {
     }
 
     std::string operator()(std::monostate) const { return "None"; }
-    std::string operator()(const Scalar& number) const { return scalar_text(number); }
+    std::string operator()(const Scalar& number) const { return to_string(number); }
     std::string operator()(WideInteger wide) const {
-        return scalar_text(Scalar::floating(static_cast<double>(wide.value)));
+        return to_string(Scalar::floating(static_cast<double>(wide.value)));
     }
     std::string operator()(const std::string& text) const { return json_string(text); }
     std::string operator()(DType dtype) const { return std::string(to_string(dtype)); }

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/number_text.h"
 #include "core/graph/expr.h"
-#include "core/inspect/number_text.h"
 #include "core/tensor/traverse.h"
 #include "protocol/formats/base/bytes.h"
 

@@ -1,7 +1,5 @@
 #include "protocol/language/python/text.h"
 
-#include <cmath>
-
 #include "core/base/job.h"
 #include "core/base/strings.h"
 #include "core/registry/registry.h"
@@ -9,12 +7,6 @@
 
 namespace eindb::language {
 namespace {
-
-std::string number_text(const Scalar& number) {
-    const bool is_imaginary =
-        is_complex(number.dtype()) && number.real() == 0 && !std::signbit(number.real());
-    return is_imaginary ? fmt::format("{}j", number.imag()) : to_string(number);
-}
 
 std::string list_text(const List& list, Context& context) {
     std::string text;
@@ -41,7 +33,7 @@ std::string dict_text(const Dict& dict, Context& context) {
 
 std::string plain_text(const Value& value, Context& context) {
     if (const auto* text = value.get<std::string>()) return *text;
-    if (const auto* number = value.get<Scalar>()) return number_text(*number);
+    if (const auto* number = value.get<Scalar>()) return to_string(*number);
     if (const auto* wide = value.get<WideInteger>()) {
         return (wide->value < 0 ? "-" : "") + digits_of(wide->value, 10);
     }
@@ -49,7 +41,7 @@ std::string plain_text(const Value& value, Context& context) {
     if (const auto* list = value.get<List>()) return list_text(*list, context);
     if (const auto* dict = value.get<Dict>()) return dict_text(*dict, context);
     if (const auto* x = value.get<Expr>()) {
-        if (x->rank() == 0) return number_text(value.to_scalar());
+        if (x->rank() == 0) return to_string(value.to_scalar());
         return registry().at("to_string")({.positional = {value}}, context).to_text();
     }
     if (const auto* slice = value.get<Slice>()) {
