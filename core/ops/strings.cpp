@@ -1,9 +1,9 @@
 #include "core/ops/strings.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/base/error.h"
+#include "core/base/parse_number.h"
 #include "core/base/strings.h"
 #include "core/base/time.h"
 #include "core/ops/elementwise.h"
@@ -66,10 +66,7 @@ std::optional<T> number_in(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
     text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
     if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-    T value{};
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(text.data(), end, value);
-    return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+    return parse_number<T>(text);
 }
 
 /// Reads each string as a `T`, which is the element of `widest`, on its way to `dtype`.

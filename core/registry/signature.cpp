@@ -1,9 +1,9 @@
 #include "core/registry/signature.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/base/error.h"
+#include "core/base/parse_number.h"
 #include "core/registry/registry.h"
 
 namespace eindb {
@@ -23,14 +23,6 @@ std::vector<std::string> split_signature(std::string_view text, std::string_view
     return parts;
 }
 
-template <class Number>
-std::optional<Number> whole_text_as(std::string_view text) {
-    Number value{};
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-    return value;
-}
-
 Value parse_default(std::string_view text) {
     if (text == "None") return {};
     if (text == "True" || text == "False") return Scalar::boolean(text == "True");
@@ -45,8 +37,8 @@ Value parse_default(std::string_view text) {
     if (text.starts_with('\'') || text.starts_with('"')) {
         return std::string(text.substr(1, text.size() - 2));
     }
-    if (const auto integer = whole_text_as<std::int64_t>(text)) return Scalar::integer(*integer);
-    if (const auto real = whole_text_as<double>(text)) return Scalar::floating(*real);
+    if (const auto integer = parse_number<std::int64_t>(text)) return Scalar::integer(*integer);
+    if (const auto real = parse_number<double>(text)) return Scalar::floating(*real);
     if (const auto dtype = find_dtype(text)) return *dtype;
     fail(ErrorCode::internal, "internal error: a signature has the unreadable default {}", text);
 }

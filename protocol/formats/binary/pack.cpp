@@ -1,10 +1,10 @@
 #include "protocol/formats/binary/pack.h"
 
-#include <charconv>
 #include <cmath>
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/parse_number.h"
 #include "core/exec/scratch.h"
 #include "core/plan/plan.h"
 #include "core/tensor/traverse.h"
@@ -33,9 +33,8 @@ struct PackedTensor {
 };
 
 Index count_value(std::string_view value, std::string_view what) {
-    Index count = -1;
-    const auto [stop, error] = std::from_chars(value.data(), end_of(value), count);
-    if (error != std::errc() || stop != end_of(value) || count < 0)
+    const Index count = parse_number<Index>(value).value_or(-1);
+    if (count < 0)
         fail(ErrorCode::bad_request, "{} must be a count, but is {}", what, excerpt(value));
     return count;
 }

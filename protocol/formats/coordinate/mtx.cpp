@@ -1,9 +1,9 @@
 #include "protocol/formats/coordinate/mtx.h"
 
 #include <algorithm>
-#include <charconv>
 #include <initializer_list>
 
+#include "core/base/parse_number.h"
 #include "core/exec/scratch.h"
 #include "core/exec/sparse/operations.h"
 #include "core/ops/elementwise.h"
@@ -96,10 +96,8 @@ void read_sizes(TextScanner& text, MtxHeader& header) {
     const auto line = peek_content_line(text);
     if (!line) fail(ErrorCode::bad_request, "the mtx file is cut short: it has no line of sizes");
     Shape sizes;
-    for (const std::string_view word : words_of(*line)) {
-        const auto [stop, error] = std::from_chars(word.data(), end_of(word), sizes.emplace_back());
-        if (error != std::errc() || stop != end_of(word)) sizes.back() = -1;
-    }
+    for (const std::string_view word : words_of(*line))
+        sizes.push_back(parse_number<Index>(word).value_or(-1));
     if (sizes.size() != (header.is_array ? 2 : 3) || std::ranges::min(sizes) < 0) {
         misread(line->data(), ErrorCode::bad_request, "expected the numbers of {}, but found {}",
                 header.is_array ? "rows and columns" : "rows, columns and entries", excerpt(*line));

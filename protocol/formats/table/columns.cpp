@@ -1,9 +1,9 @@
 #include "protocol/formats/table/columns.h"
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
+#include "core/base/parse_number.h"
 #include "protocol/formats/table/cells.h"
 #include "protocol/formats/text/scanner.h"
 
@@ -11,9 +11,7 @@ namespace eindb::table {
 namespace {
 
 std::optional<std::size_t> column_number(std::string_view text, std::size_t fallback) {
-    const auto [stop, error] = std::from_chars(text.data(), end_of(text), fallback);
-    return text.empty() || (error == std::errc() && stop == end_of(text)) ? std::optional(fallback)
-                                                                          : std::nullopt;
+    return text.empty() ? fallback : parse_number<std::size_t>(text);
 }
 
 }  // namespace

@@ -1,11 +1,11 @@
 #include "protocol/formats/table/first_row.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <set>
 #include <vector>
 
+#include "core/base/parse_number.h"
 #include "protocol/formats/text/scanner.h"
 
 namespace eindb::table {
@@ -14,9 +14,7 @@ namespace {
 using WholeNumbers = std::vector<std::int32_t>;
 
 std::optional<std::int32_t> whole_number(std::string_view cell) {
-    std::int32_t number = 0;
-    const auto [stop, error] = std::from_chars(cell.data(), end_of(cell), number);
-    return error == std::errc() && stop == end_of(cell) ? std::optional(number) : std::nullopt;
+    return parse_number<std::int32_t>(cell);
 }
 
 /// None unless all are whole.

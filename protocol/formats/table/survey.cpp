@@ -1,9 +1,9 @@
 #include "protocol/formats/table/survey.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
+#include "core/base/parse_number.h"
 #include "protocol/formats/table/guards.h"
 #include "protocol/formats/table/numbers.h"
 #include "protocol/formats/table/spelling.h"
@@ -33,8 +33,7 @@ ValueKind number_kind(std::string_view plain, double value) {
 
 bool is_int64(std::string_view plain) {
     if (plain.starts_with('+')) plain.remove_prefix(1);
-    std::int64_t value = 0;
-    return std::from_chars(plain.data(), end_of(plain), value).ec == std::errc();
+    return parse_number<std::int64_t>(plain).has_value();
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "protocol/formats/text/text_sink.h"
 
-#include <charconv>
 #include <cstring>
 
+#include "core/base/parse_number.h"
 #include "core/base/strings.h"
 #include "protocol/formats/io/sinks.h"
 #include "protocol/formats/text/scanner.h"
@@ -22,13 +22,9 @@ std::int64_t exact_count(const Datetime& time, DType dtype) {
 
 std::int64_t parse_duration(std::string_view text) {
     if (text.empty() || text == "NaT") return not_a_time;
-    std::int64_t count = 0;
-    const auto [stop, error] = std::from_chars(text.data(), end_of(text), count);
-    if (error != std::errc() || stop != end_of(text)) {
-        fail(ErrorCode::type_error,
-             "a duration is a whole number of its unit that fits 64 bits, not {}", excerpt(text));
-    }
-    return count;
+    if (const auto count = parse_number<std::int64_t>(text)) return *count;
+    fail(ErrorCode::type_error,
+         "a duration is a whole number of its unit that fits 64 bits, not {}", excerpt(text));
 }
 
 TimeUnit finer_unit(TimeUnit a, TimeUnit b) {

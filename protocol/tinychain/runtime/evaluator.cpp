@@ -1,9 +1,9 @@
 #include "protocol/tinychain/runtime/evaluator.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/base/job.h"
+#include "core/base/parse_number.h"
 #include "protocol/tinychain/methods/method.h"
 #include "protocol/tinychain/runtime/scope.h"
 #include "protocol/tinychain/runtime/services.h"
@@ -91,14 +91,9 @@ std::optional<State> Evaluator::member(const State& subject, std::string_view na
     if (const auto* members = subject.get<Map>()) {
         if (const auto found = members->find(name); found != members->end()) return found->second;
     }
-    if (subject.get<Tuple>() != nullptr) {
-        Index position = 0;
-        const char* end = name.data() + name.size();
-        const auto [stop, error] = std::from_chars(name.data(), end, position);
-        if (error == std::errc() && stop == end) {
-            return call_method(*this, subject, "", {.key = Scalar::integer(position)});
-        }
-    }
+    if (const auto position = parse_number<Index>(name);
+        position && subject.get<Tuple>() != nullptr)
+        return call_method(*this, subject, "", {.key = Scalar::integer(*position)});
     return std::nullopt;
 }
 

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 
 #include "core/base/job.h"
+#include "core/base/parse_number.h"
 #include "protocol/formats/json/syntax.h"
 #include "protocol/tinychain/state/state.h"
 
@@ -11,20 +11,12 @@ namespace {
 
 constexpr int max_json_nesting = 200;
 
-template <class T>
-std::optional<T> parse_whole_word(std::string_view word) {
-    T value{};
-    const auto [stop, error] = std::from_chars(word.data(), end_of(word), value);
-    return error == std::errc() && stop == end_of(word) ? std::optional(value) : std::nullopt;
-}
-
 /// A number's spelling sets its type.
 Scalar number_spelled(std::string_view word) {
-    if (const auto value = parse_whole_word<std::int64_t>(word)) return Scalar::integer(*value);
-    if (const auto value = parse_whole_word<std::uint64_t>(word)) {
+    if (const auto value = parse_number<std::int64_t>(word)) return Scalar::integer(*value);
+    if (const auto value = parse_number<std::uint64_t>(word))
         return Scalar::unsigned_integer(*value);
-    }
-    if (const auto value = parse_whole_word<double>(word)) return Scalar::floating(*value);
+    if (const auto value = parse_number<double>(word)) return Scalar::floating(*value);
     // Out of range, which strtod rounds to zero or infinity.
     return Scalar::floating(std::strtod(std::string(word).c_str(), nullptr));
 }
