@@ -7,6 +7,7 @@
 #include "core/base/time.h"
 #include "core/ops/mapped.h"
 #include "core/ops/times.h"
+#include "core/ops/times/counts.h"
 #include "core/plan/plan.h"
 #include "core/tensor/traverse.h"
 
@@ -25,23 +26,6 @@ Expr map_to_counts(std::string description, const Expr& x, DType dtype, Function
                                 results[i] = function(in[0].data() + i * item, from);
                             }
                         });
-}
-
-std::int64_t count_at(const std::byte* element) {
-    return *reinterpret_cast<const std::int64_t*>(element);
-}
-
-std::int64_t converted_count(std::int64_t count, DType from, DType to, Inexact inexact) {
-    const std::int64_t result = convert_time(count, from, to);
-    // Weeks are finer than months, but few months start one.
-    const bool may_lose = unit_of(to) < unit_of(from) || unit_of(to) == TimeUnit::week;
-    if (inexact == Inexact::refuse && may_lose && unit_of(from) != TimeUnit::generic &&
-        convert_time(result, to, from) != count) {
-        fail(ErrorCode::type_error,
-             "cannot store {} as {}: a part of it would be lost; round it down with astype",
-             format_time(count, from), to_string(to));
-    }
-    return result;
 }
 
 TimeUnit finest_unit(const Expr& strings) {
@@ -78,11 +62,25 @@ std::int64_t field_of(const CivilTime& time, CalendarField field) {
 
 }  // namespace
 
+std::int64_t exact_count(std::int64_t count, DType from, DType to) {
+    const std::int64_t result = convert_time(count, from, to);
+    // Weeks are finer than months, but few months start one.
+    const bool may_lose = unit_of(to) < unit_of(from) || unit_of(to) == TimeUnit::week;
+    if (may_lose && unit_of(from) != TimeUnit::generic && convert_time(result, to, from) != count) {
+        fail(ErrorCode::type_error,
+             "cannot store {} as {}: the unit is too coarse, so a part would be lost; round it "
+             "down with astype",
+             format_time(count, from), to_string(to));
+    }
+    return result;
+}
+
 Expr in_unit(const Expr& times, DType dtype, Inexact inexact) {
     if (times.dtype() == dtype || unit_of(dtype) == TimeUnit::generic) return times;
+    const auto convert_count = inexact == Inexact::refuse ? exact_count : convert_time;
     return map_to_counts(fmt::format("convert to {}", to_string(dtype)), times, dtype,
                          [=](const std::byte* element, DType from) {
-                             return converted_count(count_at(element), from, dtype, inexact);
+                             return convert_count(count_at(element), from, dtype);
                          });
 }
 
@@ -92,7 +90,7 @@ Expr parse_dates(const Expr& strings, DType dtype, Inexact inexact) {
         const std::string_view text = string_at(element, from);
         if (inexact == Inexact::round_down) return parse_datetime(text, unit_of(dtype));
         const Datetime date = parse_datetime(text);
-        return converted_count(date.count, datetime_dtype(date.unit), dtype, inexact);
+        return exact_count(date.count, datetime_dtype(date.unit), dtype);
     });
 }
 

@@ -1,13 +1,24 @@
 #pragma once
 
-// What the operations on times share.
+// What the operations on times share, with each other and with the formats.
 
+#include <cstring>
 #include <functional>
 #include <string_view>
 
 #include "core/ops/times.h"
 
 namespace eindb {
+
+/// The count in an element of a time dtype, which need not be aligned.
+inline std::int64_t count_at(const std::byte* element) {
+    std::int64_t count = 0;
+    std::memcpy(&count, element, sizeof count);
+    return count;
+}
+
+/// As `convert_time`, but throws `type_error` where that would round down.
+std::int64_t exact_count(std::int64_t count, DType from, DType to);
 
 /// NaT's count, as a Python number.
 Expr nat_count();

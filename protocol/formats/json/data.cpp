@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/strings.h"
 #include "core/base/time.h"
+#include "core/ops/times/counts.h"
 #include "protocol/formats/text/encoder.h"
 
 namespace eindb {

@@ -1,13 +1,13 @@
 #include "protocol/formats/text/encoder.h"
 
 #include <cmath>
-#include <cstring>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/base/strings.h"
 #include "core/base/time.h"
+#include "core/ops/times/counts.h"
 #include "core/ops/view.h"
 
 namespace eindb {
@@ -80,12 +80,6 @@ Chunks TextEncoder::next() {
 char* PlainNumber::put_non_finite(char* out, const std::byte* component) const {
     const double value = Scalar::load(dtype_, component).real();
     return put(out, std::isnan(value) ? "nan" : value > 0 ? "inf" : "-inf");
-}
-
-std::int64_t count_at(const std::byte* element) {
-    std::int64_t count = 0;
-    std::memcpy(&count, element, sizeof count);
-    return count;
 }
 
 char* put_time(char* out, const std::byte* element, DType dtype) {

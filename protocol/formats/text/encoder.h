@@ -81,9 +81,6 @@ private:
 /// Room for any one time.
 inline constexpr std::size_t max_time_length = 64;
 
-/// The count in an element of a time dtype.
-std::int64_t count_at(const std::byte* element);
-
 /// Prints a datetime as ISO 8601 and a timedelta as its count, or either as "NaT".
 char* put_time(char* out, const std::byte* element, DType dtype);
 

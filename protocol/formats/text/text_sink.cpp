@@ -4,20 +4,14 @@
 
 #include "core/base/parse_number.h"
 #include "core/base/strings.h"
+#include "core/ops/times/counts.h"
 #include "protocol/formats/io/sinks.h"
 #include "protocol/formats/text/scanner.h"
 
 namespace eindb {
 
 std::int64_t exact_count(const Datetime& time, DType dtype) {
-    const DType own = datetime_dtype(time.unit);
-    if (time.count == not_a_time || own == dtype) return time.count;
-    const std::int64_t count = convert_time(time.count, own, dtype);
-    if (convert_time(count, dtype, own) != time.count) {
-        fail(ErrorCode::type_error, "the time {} does not fit {}, whose unit is too coarse",
-             format_time(time.count, own), to_string(dtype));
-    }
-    return count;
+    return exact_count(time.count, datetime_dtype(time.unit), dtype);
 }
 
 std::int64_t parse_duration(std::string_view text) {
