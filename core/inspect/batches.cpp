@@ -6,8 +6,8 @@
 #include "core/base/job.h"
 #include "core/base/parallel.h"
 #include "core/base/progress.h"
-#include "core/base/settings.h"
 #include "core/ops/elementwise.h"
+#include "core/tensor/cursors.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb {
@@ -16,7 +16,6 @@ namespace {
 using VisitBatch = std::function<void(Index, const Array&)>;
 
 void for_each_box(const DenseTensor& tensor, Index runs, const VisitBatch& visit) {
-    check_dense_extent(tensor.shape());
     const Grid grid = boxes(tensor);
     const Index per_run = std::max<Index>(ceil_div(grid.size(), runs), 1);
     const CountedLoop loop(grid.size());
@@ -31,16 +30,12 @@ void for_each_box(const DenseTensor& tensor, Index runs, const VisitBatch& visit
 }
 
 void for_each_entry_batch(const SparseTensor& tensor, Index runs, const VisitBatch& visit) {
-    const std::size_t at_once = std::min<Index>(runs, 16);
-    const auto cursor = tensor.scan(whole(tensor.shape()));
-    for (bool more = true; more;) {
-        std::vector<Array> batches;
-        while (more && batches.size() < at_once) {
-            const std::optional<Entries> entries = cursor->next();
-            more = entries.has_value();
-            if (more) batches.push_back(entries->values);
-        }
-        parallel_for(std::ssize(batches), [&](Index run) { visit(run, batches[run]); });
+    const Index at_once = std::min<Index>(runs, 16);
+    const sparse::Cursor cursor = sparse::scan_all(tensor);
+    for (Index count = at_once; count == at_once;) {
+        const std::vector<Entries> batches = sparse::next_batches(*cursor, at_once);
+        count = std::ssize(batches);
+        parallel_for(count, [&](Index run) { visit(run, batches[run].values); });
     }
 }
 

@@ -5,7 +5,6 @@
 
 #include "core/base/job.h"
 #include "core/base/parallel.h"
-#include "core/base/settings.h"
 #include "core/tensor/entries.h"
 #include "core/tensor/traverse.h"
 
@@ -43,7 +42,6 @@ void add_shares(const DenseTensor& image, const Region& region, Index rows, Inde
 
 /// Each task owns whole pixels, so none needs a lock.
 void shrink_dense(const DenseTensor& image, Index rows, Index columns, const Array& pixels) {
-    check_dense_extent(image.shape());
     const Shape box = boxes(image).cell();
     const Grid tasks(image.shape(), {ceil_div(box[0], rows) * rows,
                                      ceil_div(box[1], columns) * columns, image.shape()[2]});

@@ -77,7 +77,7 @@ std::vector<Expr> Value::to_tensors() const {
         const Reservation room = reserve_nodes(list->items->size());
         for (const Value& item : *list->items) {
             const Expr x = item.to_tensor();
-            tensors.push_back(x.is_weak() ? cast(x, x.dtype()) : x);
+            tensors.push_back(cast(x, x.dtype()));
         }
         return tensors;
     }

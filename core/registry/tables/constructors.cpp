@@ -14,7 +14,7 @@ namespace {
 /// NumPy's `array(value, dtype)`.
 Expr dense_array(const Value& value, std::optional<DType> dtype) {
     const Expr x = dtype ? value.to_tensor(*dtype) : value.to_tensor();
-    return with_layout(x.is_weak() ? cast(x, x.dtype()) : x, Layout::dense);
+    return with_layout(cast(x, x.dtype()), Layout::dense);
 }
 
 Value run_array(const Call& call) {

@@ -10,7 +10,7 @@ namespace {
 /// Products turn a Python number into a tensor first, as NumPy's do, so it is not weak.
 Expr factor_of(const Value& value) {
     const Expr x = value.to_tensor();
-    return x.is_weak() ? cast(x, x.dtype()) : x;
+    return cast(x, x.dtype());
 }
 
 /// Whether a lone argument is the list of operands, rather than one operand written as a list.

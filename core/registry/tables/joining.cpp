@@ -143,9 +143,7 @@ Value run_repeat(const Call& call) {
         fail(ErrorCode::type_error, "repeats must be integers, not {}", call["repeats"].describe());
     }
     if (counts.rank() == 0 || counts.shape() == Shape{1}) {
-        const Index times = call["repeats"].to_indices()[0];
-        if (times < 0) fail(ErrorCode::bad_request, "cannot repeat {} times", times);
-        return repeat(x, times, axis);
+        return repeat(x, call["repeats"].to_indices()[0], axis);
     }
     if (counts.shape() != Shape{x.shape()[axis]}) {
         fail(ErrorCode::shape_mismatch, "an axis of {} needs as many repeats, not the shape {}",

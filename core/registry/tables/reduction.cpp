@@ -114,8 +114,7 @@ Expr matrix_norm(const Reducing& given, double order) {
     if (std::abs(order) != 1 && !std::isinf(order)) {
         fail(ErrorCode::bad_request,
              "ord={} is not offered for matrices; use \"fro\", \"nuc\", or plus or minus 1, 2 "
-             "or "
-             "inf",
+             "or inf",
              order);
     }
     const std::size_t summed = given.axes[std::isinf(order) ? 1 : 0];

@@ -14,6 +14,7 @@
 #include "protocol/formats/binary/raw.h"
 #include "protocol/formats/io/sinks.h"
 #include "protocol/formats/json/data.h"
+#include "protocol/formats/json/outline.h"
 #include "protocol/formats/json/syntax.h"
 
 namespace eindb {
@@ -211,8 +212,7 @@ std::string placement_json(const OutgoingArray& part, Index begin, Index end) {
     if (part.name == metadata_key)
         fail(ErrorCode::bad_request, "safetensors reserves the name {}", metadata_key);
     return fmt::format(R"({}:{{"dtype":"{}","shape":{},"data_offsets":[{},{}]}})",
-                       json_string(part.name), dtype, nlohmann::json(part.shape).dump(), begin,
-                       end);
+                       json_string(part.name), dtype, json_indices(part.shape), begin, end);
 }
 
 }  // namespace

@@ -137,11 +137,8 @@ Entries mirrored(const Entries& entries, Symmetry symmetry) {
     Entries mirror = sparse::with_axes(sparse::take(entries, off_diagonal), {1, 0});
     const DType dtype = entries.values.dtype();
     if (symmetry == Symmetry::skew || (symmetry == Symmetry::hermitian && is_complex(dtype))) {
-        const Array changed = Array::allocate(dtype, mirror.values.shape());
-        const void* operand = mirror.values.data();
-        (symmetry == Symmetry::skew ? op::negative : op::conj)
-            .kernel_for(dtype)(&operand, changed.mutable_data(), changed.size());
-        mirror.values = changed;
+        const ElementwiseOp& change = symmetry == Symmetry::skew ? op::negative : op::conj;
+        mirror.values = sparse::apply_kernel(change.kernel_for(dtype), {mirror.values}, dtype);
     }
     return mirror;
 }

@@ -8,16 +8,15 @@
 #include "core/kernels/kernel.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
+#include "core/tensor/entries.h"
 
 namespace eindb {
 namespace {
 
 Entries converted_entries(const Entries& entries, DType dtype) {
     if (entries.values.dtype() == dtype) return entries;
-    const Array values = Array::allocate(dtype, entries.values.shape());
-    const void* operand = entries.values.data();
-    convert_kernel(entries.values.dtype(), dtype)(&operand, values.mutable_data(), values.size());
-    return {entries.coordinates, values};
+    const Kernel convert = convert_kernel(entries.values.dtype(), dtype);
+    return {entries.coordinates, sparse::apply_kernel(convert, {entries.values}, dtype)};
 }
 
 /// Repeated entries are summed in the wanted dtype if that is the wider, so that they can fit.

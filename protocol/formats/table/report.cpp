@@ -1,4 +1,3 @@
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <set>
@@ -6,6 +5,7 @@
 #include "core/base/error.h"
 #include "protocol/formats/base/table_report.h"
 #include "protocol/formats/io/input.h"
+#include "protocol/formats/json/outline.h"
 
 namespace eindb {
 
@@ -24,7 +24,7 @@ void LineList::add(const LineList& more) {
 std::string report_json(const TableReport& report) {
     return fmt::format(R"({{"header":{},"skipped":{},"skipped_count":{}}})",
                        report.header ? std::to_string(*report.header) : "null",
-                       nlohmann::json(report.skipped.first).dump(), report.skipped.count);
+                       json_indices(report.skipped.first), report.skipped.count);
 }
 
 std::optional<std::string> misplaced_column(const std::vector<std::string>& given,

@@ -8,7 +8,6 @@
 #include "core/base/utf8.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/python/text.h"
-#include "protocol/language/python/unicode.h"
 
 namespace eindb::language {
 namespace {
@@ -43,10 +42,12 @@ public:
             align_ == '=') {
             refuse("text");
         }
-        std::vector<std::string_view> kept = characters(text);
-        kept.resize(std::min(kept.size(), precision_.value_or(kept.size())));
         std::string body;
-        for (const std::string_view character : kept) body += character;
+        std::size_t characters = 0;
+        for (const char byte : text) {
+            if (starts_character(byte) && characters++ == precision_) break;
+            body += byte;
+        }
         return padded("", body, align_ != '\0' ? align_ : '<');
     }
 

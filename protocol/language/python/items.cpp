@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/ops/assign.h"
+#include "core/ops/index/selection.h"
 #include "core/ops/view.h"
 #include "core/registry/registry.h"
 #include "core/value/labels.h"
@@ -98,18 +99,10 @@ const Value& member_of(const Dict& dict, const Value& key) {
 
 }  // namespace
 
-TensorKey::TensorKey(const Value& key) {
+std::vector<AdvancedSubscript> subscripts_of(const Value& key) {
+    std::vector<AdvancedSubscript> subscripts;
     for (const Value& item : key_items(key)) subscripts.push_back(subscript_from(item));
-}
-
-std::optional<std::vector<Subscript>> TensorKey::basic() const {
-    std::vector<Subscript> result;
-    for (const AdvancedSubscript& item : subscripts) {
-        const auto* plain = std::get_if<Subscript>(&item);
-        if (plain == nullptr) return std::nullopt;
-        result.push_back(*plain);
-    }
-    return result;
+    return subscripts;
 }
 
 std::size_t position_in(std::size_t length, const Value& index) {
@@ -150,7 +143,7 @@ Value get_item(const Value& object, const Value& key) {
             (key.get<Slice>() != nullptr || as_integer(key))) {
             return get_item(with_python_text(object), key);
         }
-        return indexed(object, TensorKey(key).subscripts, key_items(key));
+        return indexed(object, subscripts_of(key), key_items(key));
     }
     if (const auto* dict = object.get<Dict>()) return member_of(*dict, with_python_text(key));
     if (object.get<List>() == nullptr && object.get<std::string>() == nullptr) {
@@ -172,11 +165,11 @@ void check_changeable(const Value& object) {
 void set_item(Value& object, const Value& key, Value item, const Context& context) {
     check_changeable(object);
     if (const auto* x = object.get<Expr>()) {
-        const TensorKey index(key);
+        const std::vector<AdvancedSubscript> subscripts = subscripts_of(key);
         const Expr values = item.to_tensor(x->dtype());
-        const auto basic = index.basic();
+        const auto basic = only_basic(subscripts);
         object = with_labels_of(object, basic ? assign(*x, region_write(x->type(), *basic, values))
-                                              : scatter(*x, index.subscripts, values));
+                                              : scatter(*x, subscripts, values));
     } else if (auto* dict = object.get_mutable<Dict>()) {
         dict->exchange(key, std::move(item));
     } else if (const auto* slice = key.get<Slice>()) {

@@ -14,14 +14,7 @@
 namespace eindb::language {
 
 /// A key as a tensor understands it.
-struct TensorKey {
-    std::vector<AdvancedSubscript> subscripts;
-
-    explicit TensorKey(const Value& key);
-
-    /// Empty if there is an integer array or a mask.
-    std::optional<std::vector<Subscript>> basic() const;
-};
+std::vector<AdvancedSubscript> subscripts_of(const Value& key);
 
 /// `start:stop:step`, where any may be None.
 Slice slice_between(const Value& start, const Value& stop, const Value& step);

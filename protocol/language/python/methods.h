@@ -35,6 +35,9 @@ void update_dict(Value& dict, const Value& source, const Context& context);
 /// Without the blanks at either end.
 std::string_view stripped(std::string_view text);
 
+/// As `text.find(part)`, which can take minutes where this takes linear time.
+std::size_t find_text(std::string_view text, std::string_view part);
+
 std::vector<Method> string_methods();
 
 }  // namespace eindb::language

@@ -9,10 +9,10 @@
 #include "core/ops/reduce.h"
 #include "core/ops/view.h"
 #include "core/value/labels.h"
+#include "protocol/language/python/methods.h"
 #include "protocol/language/python/numbers.h"
 #include "protocol/language/python/sequence.h"
 #include "protocol/language/python/symbols.h"
-#include "protocol/language/python/unicode.h"
 
 namespace eindb::language {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 
 #include "protocol/language/python/methods.h"
 #include "protocol/language/python/sequence.h"
-#include "protocol/language/python/unicode.h"
 
 namespace eindb::language {
 namespace {
@@ -95,6 +95,12 @@ Value string_removesuffix(Value& object, const Call& call) {
 std::string_view stripped(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
     return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::size_t find_text(std::string_view text, std::string_view part) {
+    const void* found = memmem(text.data(), text.size(), part.data(), part.size());
+    return found != nullptr ? static_cast<const char*>(found) - text.data()
+                            : std::string_view::npos;
 }
 
 std::vector<Method> string_methods() {

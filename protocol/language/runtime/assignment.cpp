@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ops/elementwise.h"
+#include "core/ops/index/selection.h"
 #include "core/value/tensors_in.h"
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/operators.h"
@@ -162,12 +163,12 @@ void Interpreter::update_local(const Place& place, Operator op, const Value& ope
 }
 
 void Interpreter::set_stored(const std::string& name, const Value& key, const Value& item) {
-    const TensorKey index(key);
+    const std::vector<AdvancedSubscript> subscripts = subscripts_of(key);
     const TensorType type = tensors_->type(name);
-    if (const auto basic = index.basic()) {
+    if (const auto basic = only_basic(subscripts)) {
         tensors_->write(name, region_write(type, *basic, item.to_tensor()), WriteOp::set);
     } else {
-        tensors_->scatter(name, index.subscripts, convert(item.to_tensor(), type.dtype));
+        tensors_->scatter(name, subscripts, convert(item.to_tensor(), type.dtype));
     }
 }
 
@@ -182,7 +183,7 @@ void Interpreter::update_stored(const std::string& name, const Value& key, Opera
     if (op == Operator::add && loops_ == 0 && stored.dtype() != DType::boolean &&
         is_numeric(stored.dtype())) {
         const Expr addend = operand.to_tensor();
-        const auto basic = TensorKey(key).basic();
+        const auto basic = only_basic(subscripts_of(key));
         if (basic && addend.layout() == stored.layout() &&
             result_dtype({current, addend}) == stored.dtype()) {
             const Expr typed = cast(addend, stored.dtype());

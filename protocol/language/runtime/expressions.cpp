@@ -293,8 +293,7 @@ Value Interpreter::distinct(Value result, std::span<const Value> operands) const
                                                 !operands.empty() &&
                                                 operands[0].get<Expr>() != nullptr) {
         // A split into one part.
-        std::vector<Value> items{distinct(parts->items->front(), operands)};
-        return parts->is_tuple ? Value::tuple(std::move(items)) : Value::list(std::move(items));
+        return list_like(*parts, {distinct(parts->items->front(), operands)});
     }
     const auto* x = result.get<Expr>();
     if (x == nullptr) return result;
