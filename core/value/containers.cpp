@@ -34,17 +34,23 @@ T& unshared(std::shared_ptr<const T>& contents) {
 
 std::size_t bytes_as_item(const Value& item) { return sizeof(Value) + item.bulk().bytes; }
 
-std::string key_text(const Value& key) {
-    if (const auto* text = key.get<std::string>()) return *text;
-    if (const Value plain = with_python_text(key); plain.get<std::string>() != nullptr) {
-        return plain.to_text();
-    }
+struct KeyText {
+    std::string text;
+    bool is_integer = false;
+};
+
+/// An element of a tensor, such as each of `unique(labels)`, counts as Python's own value.
+KeyText key_text(const Value& key) {
+    const auto* x = key.get<Expr>();
+    if (x != nullptr && x->rank() == 0 && (is_string(x->dtype()) || is_integer(x->dtype())))
+        return key_text(element_value(key.to_scalar()));
+    if (const auto* text = key.get<std::string>()) return {*text};
     const auto* number = key.get<Scalar>();
     if (number == nullptr || !is_integer(number->dtype())) {
         fail(ErrorCode::type_error, "a dict's key must be a string or an integer, not {}",
              key.describe());
     }
-    return std::to_string(key.to_index());
+    return {std::to_string(key.to_index()), true};
 }
 
 }  // namespace
@@ -131,15 +137,14 @@ Value Dict::key(std::size_t position) const {
 }
 
 const Value* Dict::find(const Value& key) const {
-    const auto found = keys->entries.find(key_text(key));
-    const bool is_integer = key.get<Scalar>() != nullptr;
+    const auto [text, is_integer] = key_text(key);
+    const auto found = keys->entries.find(text);
     if (found == keys->entries.end() || found->second.is_integer != is_integer) return nullptr;
     return &(*members)[found->second.position].second;
 }
 
 Value Dict::exchange(const Value& key, Value item) {
-    std::string text = key_text(key);
-    const bool is_integer = key.get<Scalar>() != nullptr;
+    auto [text, is_integer] = key_text(key);
     const auto found = keys->entries.find(text);
     if (found != keys->entries.end() && found->second.is_integer != is_integer) {
         fail(ErrorCode::type_error, "a dict cannot have both {0} and '{0}' as keys", text);
