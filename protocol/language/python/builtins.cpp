@@ -200,7 +200,9 @@ Value builtin_float(const Call& call) {
 Value builtin_complex(const Call& call) {
     const Scalar real = call["real"].to_scalar();
     const Scalar imag = call["imag"].to_scalar();
-    return Scalar::complex(real.real() - imag.imag(), real.imag() + imag.real());
+    // Adding the zero of a real number would lose the sign of -0.0, which picks a branch.
+    const double imaginary = is_complex(real.dtype()) ? real.imag() + imag.real() : imag.real();
+    return Scalar::complex(real.real() - imag.imag(), imaginary);
 }
 
 Operation builtin(std::string name, std::string signature, Value (*run)(const Call&)) {

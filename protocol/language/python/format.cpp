@@ -51,6 +51,11 @@ public:
         return padded("", body, align_ != '\0' ? align_ : '<');
     }
 
+    /// For what is printed as text, though cutting it short would misstate it.
+    void refuse_precision(std::string_view what) const {
+        if (precision_) refuse(what);
+    }
+
     std::string apply_to_integer(Integer integer) const {
         if (std::string_view("eEfFgG%").find(type_) != std::string_view::npos) {
             return apply_to_float(static_cast<double>(integer));
@@ -172,6 +177,8 @@ std::string formatted_text(const Value& value, std::string_view format, Context&
     if (number != nullptr && is_float(number->dtype())) {
         return specification.apply_to_float(number->real());
     }
+    if (number != nullptr || plain.get<List>() != nullptr || (x != nullptr && x->rank() > 0))
+        specification.refuse_precision(plain.describe());
     return specification.apply_to_text(plain_text(plain, context));
 }
 

@@ -167,7 +167,6 @@ double log_gamma(double x) {
 }  // namespace
 
 Family math_family() {
-    constexpr double degree = std::numbers::pi / 180;
     return {
         "math",
         {
@@ -196,8 +195,8 @@ Family math_family() {
             of_one_real("gamma", std::tgamma),
             of_one_real("lgamma", log_gamma),
             of_one_real("fabs", std::fabs),
-            of_one_real("radians", [](double x) { return x * degree; }),
-            of_one_real("degrees", [](double x) { return x / degree; }),
+            of_one_real("radians", [](double x) { return x * (std::numbers::pi / 180); }),
+            of_one_real("degrees", [](double x) { return x * (180 / std::numbers::pi); }),
             of_two_reals("pow", std::pow),
             of_two_reals("atan2", std::atan2),
             of_two_reals("copysign", std::copysign),

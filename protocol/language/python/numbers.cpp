@@ -59,8 +59,9 @@ double round_float(double real, Index digits) {
     if (!std::isfinite(real) || digits > most_digits) return real;
     // Rounding the exact decimal expansion is what makes round(2.675, 2) give 2.67.
     if (digits >= 0) return std::strtod(fmt::format("{:.{}f}", real, digits).c_str(), nullptr);
-    const double unit = std::pow(10.0, -static_cast<double>(digits));
-    return std::isinf(unit) ? std::copysign(0.0, real) : std::nearbyint(real / unit) * unit;
+    // A long double holds more powers of ten exactly.
+    const long double unit = std::pow(10.0L, -std::max(digits, -most_digits));
+    return static_cast<double>(std::nearbyint(real / unit) * unit);
 }
 
 }  // namespace
