@@ -84,7 +84,10 @@ private:
             fail(ErrorCode::type_error, "the list holds both {} and {}; give a dtype for all",
                  to_string(*dtype), to_string(found));
         }
-        is_mixed = is_mixed || !common;
+        // Each item is printed in its own dtype: 1 stays "1" beside 1.5.
+        const bool prints_apart =
+            wanted_ && is_string(*wanted_) && !same_dtype(dtype.value_or(found), found);
+        is_mixed = is_mixed || !common || prints_apart;
         dtype = common.value_or(found);
         ++parts;
     }
