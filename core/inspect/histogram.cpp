@@ -10,6 +10,8 @@
 #include "core/inspect/batches.h"
 #include "core/inspect/statistics.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/generate/sequence.h"
+#include "core/ops/order.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
 #include "core/tensor/entries.h"
@@ -43,6 +45,11 @@ public:
             guess < static_cast<double>(count()) ? static_cast<Index>(guess) : count() - 1;
         if (edges_[bin] <= value && value < edges_[bin + 1]) return bin;
         return std::upper_bound(edges_.begin(), edges_.end() - 1, value) - edges_.begin() - 1;
+    }
+
+    /// Whether the edges reach where a double cannot tell integers apart.
+    bool passes_exact_integers() const {
+        return std::max(-edges_.front(), edges_.back()) >= 0x1p53;
     }
 
 private:
@@ -145,6 +152,12 @@ Array equal_bin_edges(const Expr& x, Index bins, std::optional<std::pair<double,
 Array count_in_bins(const Expr& x, const Array& edges, const std::optional<Expr>& weights) {
     check_real(x);
     const Bins bins(edges);
+    if (is_integer(x.dtype()) && is_integer(edges.dtype()) && bins.passes_exact_integers()) {
+        // Each value stands in as the number of its bin, counted from 1.
+        const Expr is_last_edge = op::eq(x, full({}, edges.at({bins.count()})));
+        const Expr numbers = search_sorted(leaf(edges), x, Side::right) - is_last_edge;
+        return count_in_bins(numbers, evaluate(iota(edges.shape()) + number(0.5)), weights);
+    }
     return weights ? sum_weights(x, *weights, bins) : count_values(x, bins);
 }
 

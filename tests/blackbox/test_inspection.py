@@ -196,6 +196,15 @@ def test_histogram(db, dtype, arguments):
         assert_array_equal(found["arr_1"], edges, strict=True)
 
 
+@pytest.mark.parametrize("start", [np.int64(2**60), np.int64(-(2**60)), np.uint64(2**63)])
+@pytest.mark.parametrize("weights", ["None", "np.arange(9.0)"])
+def test_histogram_tells_large_integers_apart(db, start, weights):
+    x = start + np.arange(9, dtype=start.dtype)
+    db.put("x", x)
+    call = f"np.histogram(x, x[[1, 2, 5, 7, 7]], weights={weights})[0]"
+    assert_array_equal(db.evaluate(call), eval(call), strict=True)
+
+
 def test_histogram_refusals(db):
     db.put("x", ODD)
     db.query("histogram(x)").fails("non_finite", "range=")
