@@ -279,3 +279,9 @@ def test_column_names_stay_text(db):
     assert get(db, slice=":,8:5:-2").splitlines()[0] == 'it\'s,"a,""b"""'
     assert get(db, slice=":,0") == "'=1+1\n0.0\n"
     assert stored(db, text)[1] == names
+
+
+def test_a_list_of_columns_does_not_end_at_a_line_break(db):
+    reply = db.request("PUT", "/v1/tensors/t", "a,b\n1,2\n", columns="a\nb")
+    reply.fails("bad_request", "'b' follows a line break")
+    assert db.put("t", '"a\nb",c\n1,2\n', columns='"a\nb"')["attrs"] == {"columns": ["a\nb"]}

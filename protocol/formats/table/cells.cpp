@@ -127,6 +127,10 @@ std::vector<std::string> split_list(std::string_view list) {
     const Notation notation{.comment = std::nullopt};
     std::vector<std::string> items;
     for (const Cell& cell : take_record(list, notation)) items.push_back(cell_name(cell, notation));
+    if (!list.empty()) {
+        fail(ErrorCode::bad_request,
+             "a list has commas between its items, but {} follows a line break", excerpt(list));
+    }
     return items;
 }
 
