@@ -451,11 +451,11 @@ def test_wide_strings_are_moved_in_little_memory(serve):
 
 
 def test_a_sort_of_strings_spills(serve):
-    server = serve("--memory", "64MiB")
-    numbers = np.random.default_rng(0).integers(0, 20_000, 60_000)
+    server = serve("--memory", "256MiB")
+    numbers = np.random.default_rng(0).integers(0, 80_000, 240_000)
     words = np.char.add("a long shared beginning ", numbers.astype("U5"))
     server.put("words", words)
-    # One long string makes 60 MiB of them.
+    # One long string makes 240 MiB of them.
     server.query("words[7] = 'a' * 1000").ok()
     words = words.astype(object)
     words[7] = "a" * 1000
@@ -466,4 +466,4 @@ def test_a_sort_of_strings_spills(serve):
     keys, inverse = np.unique(words, return_inverse=True)
     assert server.evaluate("unique(words)[::500]").tolist() == keys[::500].tolist()
     assert_array_equal(server.evaluate("searchsorted(unique(words), words)"), inverse)
-    server.assert_peak_under(128 << 20)
+    server.assert_peak_under(400 << 20)
