@@ -1,4 +1,4 @@
-"""Fourier transforms and factorisations, beside libraries that use both cores."""
+"""Complex numbers, Fourier transforms and factorisations, beside libraries that use both cores."""
 
 from functools import partial
 from typing import Any
@@ -14,9 +14,22 @@ from tests.harness import Server
 
 def run(bench: Bench) -> None:
     server = bench.serve()
+    complex_arithmetic(bench, server)
     transforms(bench, server)
     factorizations(bench, server)
     largest_singular_values(bench, server)
+
+
+def complex_arithmetic(bench: Bench, server: Server) -> None:
+    count = bench.scaled(10**7)
+    z, w = bench.random.standard_normal((2, 2 * count), np.float32).view(np.complex64)
+    server.put("z", z)
+    server.put("w", w)
+    for program, peer in {
+        "abs(z)": partial(np.abs, z),
+        "z * w": partial(np.multiply, z, w),
+    }.items():
+        bench.query(server, program, {"NumPy": peer}, 1, work=f"`{program}` of {count:,} complex64")
 
 
 def transforms(bench: Bench, server: Server) -> None:

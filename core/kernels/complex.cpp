@@ -1,4 +1,5 @@
-// The elementwise functions on complex dtypes. Infinite and NaN operands give what NumPy does.
+// The functions on complex dtypes that take one element at a time. Infinite and NaN operands give
+// what NumPy does.
 
 #include "core/kernels/complex.h"
 
@@ -128,25 +129,16 @@ constexpr KernelRow complex_row(std::string_view name, Function function) {
 }
 
 constexpr std::array complex_table{
-    complex_row("add", [](auto a, auto b) { return a + b; }),
-    complex_row("sub", [](auto a, auto b) { return a - b; }),
-    complex_row("mul", [](auto a, auto b) { return plain_product(a, b); }),
     complex_row("div", [](auto a, auto b) { return complex_quotient(a, b); }),
     complex_row("pow", [](auto a, auto b) { return complex_power(a, b); }),
-    complex_row("negative", [](auto z) { return -z; }),
-    complex_row("square", [](auto z) { return plain_product(z, z); }),
     complex_row("reciprocal", [](auto z) { return complex_reciprocal(z); }),
     complex_row("sqrt", [](auto z) { return std::sqrt(z); }),
-    complex_row("abs", [](auto z) { return std::abs(z); }),
     complex_row("sign", [](auto z) { return complex_sign(z); }),
     complex_row("rint",
                 []<class Z>(Z z) { return Z{std::nearbyint(z.real()), std::nearbyint(z.imag())}; }),
 
     HWY_NAMESPACE::row<HWY_NAMESPACE::floats>(
         "complex", [](auto real, auto imag) { return std::complex(real, imag); }),
-    complex_row("real", [](auto z) { return z.real(); }),
-    complex_row("imag", [](auto z) { return z.imag(); }),
-    complex_row("conj", [](auto z) { return std::conj(z); }),
     complex_row("angle", [](auto z) { return std::arg(z); }),
 
     complex_row("exp", [](auto z) { return std::exp(z); }),

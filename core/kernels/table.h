@@ -18,6 +18,7 @@ using KernelTable = std::span<const KernelRow>;
 
 /// Those that are vectorised come for the best instruction set that Highway reports.
 KernelTable arithmetic_kernels();
+KernelTable complex_arithmetic_kernels();
 KernelTable complex_kernels();
 KernelTable division_kernels();
 KernelTable math_kernels();
