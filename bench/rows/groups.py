@@ -17,8 +17,9 @@ def run(bench: Bench) -> None:
     climatology(bench, server)
     size = bench.scaled(10**7)
     x, numbers = bench.random.standard_normal(size), bench.random.integers(0, 1000, size)
-    server.put("x", x)
-    server.put("numbers", numbers)
+    narrow = x.astype(np.float32)
+    for name, values in {"x": x, "narrow": narrow, "numbers": numbers}.items():
+        server.put(name, values)
 
     series = pd.Series(x)
     for window in (30, size // 100):
@@ -30,9 +31,12 @@ def run(bench: Bench) -> None:
         (np.unique, "numbers", numbers),
         (np.unique, "x", x),
         (np.sort, "x", x),
+        (np.sort, "narrow", narrow),
+        (np.median, "x", x),
+        (np.median, "narrow", narrow),
     ]
     for function, name, values in cases:
-        kind = "float64" if values is x else "int64 below 1,000"
+        kind = "int64 below 1,000" if values is numbers else values.dtype
         work = f"`{function.__name__}` of {size:,} {kind}"
         program = f"{function.__name__}({name})"
         bench.query(server, program, {"NumPy": partial(function, values)}, 1, work=work)

@@ -15,7 +15,11 @@ namespace eindb {
 Expr sort(const Expr& x, std::size_t axis);
 Expr argsort(const Expr& x, std::size_t axis);
 
-/// The vector that `take` with the permutation `order` turns into `values`.
+/// What sorting the rows of a matrix would put at the int64 `positions`, which are [k] or
+/// [rows, k] and not negative. A few of them take time in proportion to a row's length.
+Expr order_statistics(const Expr& rows, const Expr& positions);
+
+/// The vector that `take` with the permutation `order` turns into the int64 `values`.
 Expr unsorted(const Expr& values, const Expr& order);
 
 /// Whether a value goes before or after those that equal it.
@@ -43,9 +47,6 @@ Distinct distinct_slices(const Expr& x);
 
 /// Small integers that compare as the elements of a vector sort.
 Expr ranks_of(const Expr& x);
-
-/// The least and the greatest element of a vector that is not empty.
-Expr bounds_of(const Expr& x);
 
 struct Best {
     Expr values;

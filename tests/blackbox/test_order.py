@@ -43,6 +43,29 @@ def test_long_rows_sort_alike_through_spills_and_on_many_threads(serve, dtype):
         assert_same(np.signbit(ours[ours == 0].real), np.signbit(theirs[theirs == 0].real))
 
 
+@pytest.mark.parametrize("dtype", ["int8", "uint64", "float32", "float64"])
+def test_a_few_order_statistics_are_those_of_a_stable_sort(serve, dtype):
+    length = 2**14 + 1
+    distinct = np.random.default_rng(0).permutation(length)
+    ties = sample(length, dtype)
+    rows = [distinct, np.sort(distinct), distinct % 2, np.arange(length) % 128]
+    rows += [ties, np.full(length, ties.max()), np.maximum(ties, 0)]
+    if ties.dtype.kind == "f":
+        rows += [np.resize(SPECIAL, length), np.copysign(0, ties)]
+    x = np.array([row.astype(dtype) for row in rows])
+    eighths = np.arange(9) / 8
+    ordered = np.sort(x, kind="stable")
+    last = np.count_nonzero(~np.isnan(x), 1, keepdims=True) - 1
+    expected = np.take_along_axis(ordered, (last * eighths).astype(int), 1)
+
+    for threads in [1, 30]:
+        server = serve("--threads", threads, "--block-size", "4KiB")
+        check(server, "np.median(x, 1)", x=x)
+        ours = server.evaluate(f"nanquantile(x, {eighths.tolist()}, 1, method='lower').T")
+        assert_same(ours, expected)
+        assert_same(np.signbit(ours), np.signbit(expected))
+
+
 @pytest.mark.parametrize("op", ["multiply", "subtract", "fmax", "minimum", "logaddexp"])
 def test_any_function_accumulates_across_blocks(db, op):
     x = 1 + np.random.default_rng(0).standard_normal((600, 3)) / 50

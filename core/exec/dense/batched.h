@@ -35,8 +35,13 @@ Array read_items(const DenseTensor& x, const Range& items);
 // Work on rows of `length` elements, whose dtype is a `keyed_dtype`. `argsort_rows` also takes
 // complex128.
 
+/// Given a second operand with a few int64 positions for each row, it sorts only those, and leaves
+/// anything at the others.
 ItemWork sort_rows(Index length);
 ItemWork argsort_rows(DType dtype, Index length);
+
+/// Puts each element of an int64 row where the second operand, a permutation, says.
+ItemWork scatter_rows(Index length);
 
 /// Gives int64 [2, count] for each row: the positions of its best elements, and then the elements
 /// themselves, which `unpack_kernel` takes out again.

@@ -7,6 +7,7 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/groups/scatter_node.h"
 #include "core/ops/order.h"
+#include "core/ops/reduce.h"
 #include "core/ops/times/counts.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
@@ -144,11 +145,14 @@ Expr bincount(const Expr& x, const std::optional<Expr>& weights, Index least_siz
         if (is_inexact(x.dtype())) {
             fail(ErrorCode::type_error, "it counts integers, not {}", to_string(x.dtype()));
         }
-        const Array ends = evaluate(bounds_of(numbers));
-        if (const Index least = ends.data<Index>()[0]; least < 0) {
-            fail(ErrorCode::bad_request, "it counts no negative integers, but there is {}", least);
+        // Negative numbers wrap to the largest, so one pass finds those too.
+        const Index largest =
+            *evaluate(reduction::max(cast(numbers, DType::uint64), {0})).data<Index>();
+        if (largest < 0) {
+            fail(ErrorCode::bad_request, "it counts no negative integers, but there is {}",
+                 largest);
         }
-        size = std::max(size, checked_add(ends.data<Index>()[1], 1));
+        size = std::max(size, checked_add(largest, 1));
     }
     if (!weights) return Bins{numbers, size, 0}.sizes(1);
     if (weights->shape() != x.shape() || is_complex(weights->dtype())) {

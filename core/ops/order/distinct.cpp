@@ -44,7 +44,8 @@ Distinct from_runs(const Expr& sorted, const Expr& order, const Expr& is_start) 
 std::optional<Distinct> by_counting(const Expr& x) {
     if (!is_integral(x.dtype()) || x.dtype() == DType::uint64) return std::nullopt;
     const Expr numbers = cast(x, DType::int64);
-    const Array ends = evaluate(bounds_of(numbers));
+    const Array ends =
+        evaluate(stack({reduction::min(numbers, {0}), reduction::max(numbers, {0})}, 0));
     const Index least = ends.data<Index>()[0];
     const auto span = static_cast<std::uint64_t>(ends.data<Index>()[1]) - least;
     if (std::cmp_greater(span, std::min(x.shape()[0], 32 * box_elements(DType::int64)))) {
@@ -87,8 +88,6 @@ Expr row_ranks(const Expr& rows) {
 }
 
 }  // namespace
-
-Expr bounds_of(const Expr& x) { return stack({reduction::min(x, {0}), reduction::max(x, {0})}, 0); }
 
 Expr ranks_of(const Expr& x) {
     if (!is_complex(x.dtype())) return distinct(x, Nans::equal).inverse;

@@ -3,6 +3,7 @@
 #include <limits>
 #include <span>
 
+#include "core/base/axes.h"
 #include "core/base/error.h"
 #include "core/base/time.h"
 #include "core/ops/elementwise.h"
@@ -38,38 +39,38 @@ Samples samples_of(const Expr& x, const Axes& axes, bool keepdims) {
     return {squeeze(merge_axes(transpose(x, order), kept, x.rank()), {2}), shape};
 }
 
-/// Rows that are not empty, sorted.
-class SortedRows {
+/// Rows that are not empty, as if they were sorted.
+class RankedRows {
 public:
-    SortedRows(const Expr& rows, bool ignores_nan)
-        : sorted_(sort(rows, 1)), ignores_nan_(ignores_nan && has_nan(rows.dtype())) {}
+    RankedRows(const Expr& rows, bool ignores_nan)
+        : rows_(rows), ignores_nan_(ignores_nan && has_nan(rows.dtype())) {}
 
     /// How many elements count, in float64: one number, or [rows, 1]. A row of nothing but NaN
     /// counts one of them.
     Expr counts() const {
         if (!ignores_nan_) return full({}, Scalar::floating(static_cast<double>(length())));
-        const Expr numbers = sum(op::eq(sorted_, sorted_), {1}, true);
+        const Expr numbers = sum(op::eq(rows_, rows_), {1}, true);
         return op::maximum(cast(numbers, DType::float64), number(1.0));
     }
 
-    /// [rows, k] elements, from [k] or [rows, k] whole positions.
+    /// [rows, k] elements, from [k] or [rows, k] whole positions. A row with a NaN that counts
+    /// gives only that.
     Expr at(const Expr& positions) const {
         const Expr indices = cast(positions, DType::int64);
-        return indices.rank() == 1 ? take(sorted_, indices, 1)
-                                   : take_along_axis(sorted_, indices, 1);
-    }
-
-    /// [rows, k] `statistics`, with NaN for each row that has one that counts.
-    Expr spoiled_by_nan(const Expr& statistics) const {
-        if (!has_nan(sorted_.dtype()) || ignores_nan_) return statistics;
-        const Expr last = cast(narrow(sorted_, 1, length() - 1, 1), statistics.dtype());
-        return where(op::isnan(last), last, statistics);
+        if (!has_nan(rows_.dtype()) || ignores_nan_) return order_statistics(rows_, indices);
+        const std::size_t axis = indices.rank() - 1;
+        const Index count = indices.shape()[axis];
+        const Expr end =
+            full(replaced(indices.shape(), axis, Index{1}), Scalar::integer(length() - 1));
+        const Expr found = order_statistics(rows_, concatenate({indices, end}, axis));
+        const Expr last = narrow(found, 1, count, 1);
+        return where(op::isnan(last), last, narrow(found, 1, 0, count));
     }
 
 private:
-    Index length() const { return sorted_.shape()[1]; }
+    Index length() const { return rows_.shape()[1]; }
 
-    Expr sorted_;
+    Expr rows_;
     bool ignores_nan_;
 };
 
@@ -153,7 +154,7 @@ Expr quantile(const Expr& x, const Expr& fractions, const Axes& axes, bool keepd
     const DType blended = is_float(x.dtype()) ? result_dtype({x, fractions}) : unmixed;
     if (samples.rows.shape()[1] == 0) return not_a_number(shape, blended);
 
-    const SortedRows rows(samples.rows, options.ignores_nan);
+    const RankedRows rows(samples.rows, options.ignores_nan);
     const Expr counts = rows.counts();
     const Expr last = counts - number(1.0);
     const Expr wanted =
@@ -163,14 +164,16 @@ Expr quantile(const Expr& x, const Expr& fractions, const Axes& axes, bool keepd
             : method.position(q, counts);
     const Expr positions = op::minimum(op::maximum(wanted, number(0.0)), last);
     const Expr below = op::floor(positions);
-    Expr values = rows.at(below);
-    if (method.interpolates && (method.name != "linear" || is_float(fractions.dtype()))) {
-        const Expr above = rows.at(op::minimum(below + number(1.0), last));
-        const DType working = compute_dtype(blended);
-        values = cast(interpolate(cast(values, working), cast(above, working), positions - below),
-                      blended);
-    }
-    return reshape(swap_axes(rows.spoiled_by_nan(values), 0, 1), shape);
+    if (!method.interpolates || (method.name == "linear" && !is_float(fractions.dtype())))
+        return reshape(swap_axes(rows.at(below), 0, 1), shape);
+
+    const Expr above = op::minimum(below + number(1.0), last);
+    const Expr ends =
+        cast(rows.at(concatenate({below, above}, below.rank() - 1)), compute_dtype(blended));
+    const Index count = q.shape()[0];
+    const Expr values =
+        interpolate(narrow(ends, 1, 0, count), narrow(ends, 1, count, count), positions - below);
+    return reshape(swap_axes(cast(values, blended), 0, 1), shape);
 }
 
 Expr median(const Expr& x, const Axes& axes, bool keepdims, bool ignores_nan) {
@@ -178,12 +181,12 @@ Expr median(const Expr& x, const Axes& axes, bool keepdims, bool ignores_nan) {
     if (samples.rows.shape()[1] == 0) {
         return not_a_number(samples.shape, has_nan(x.dtype()) ? x.dtype() : DType::float64);
     }
-    const SortedRows rows(samples.rows, ignores_nan);
+    const RankedRows rows(samples.rows, ignores_nan);
     const std::array offsets{-1.0, 0.0};
     const Expr either_side =
         rows.counts() + leaf(Array::copy_of(DType::float64, {2}, offsets.data()));
     const Expr middle = rows.at(op::floor(either_side * number(0.5)));
-    return reshape(rows.spoiled_by_nan(reduction::mean(middle, {1}, true)), samples.shape);
+    return reshape(reduction::mean(middle, {1}), samples.shape);
 }
 
 }  // namespace eindb
