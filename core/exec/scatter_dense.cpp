@@ -69,6 +69,15 @@ struct BinnedSlices {
         if (!out.is_contiguous()) copy_elements(results, out);
     }
 
+    /// Folds `count` contiguous results of the dtype of `x` into the contiguous `out`.
+    void combine(const std::byte* results, Index count, const Array& out) const {
+        const Buffer states = allocate_buffer(out.size() * kernel.state_bytes);
+        kernel.start(states.get(), out.size());
+        const std::vector<Index> one_bin(count);
+        kernel.add(states.get(), one_bin.data(), 0, results, count, out.size());
+        finish(states.get(), out);
+    }
+
     void finish(const std::byte* states, const Array& results) const {
         const DType folded = folded_dtype(x->dtype());
         if (folded == dtype)
@@ -100,10 +109,29 @@ private:
         const Grid tiles(out.shape(), tile_);
         counted_parallel_for(tiles.size(), [&](Index number) {
             const Region tile = tiles.region(number);
-            slices_.fold({0, slices_.x->shape()[axis]}, subregion(all, tile),
-                         tile_ == shape() ? 4 * thread_count() : 1, out.slice(tile));
+            fold_tile(subregion(all, tile), out.slice(tile));
         });
         return out.slice(relative_to(all, region));
+    }
+
+    /// Where one tile is all there is, the threads must share the slices instead.
+    void fold_tile(const Region& tile, const Array& out) const {
+        const Range all{0, slices_.x->shape()[slices_.axis]};
+        if (tile_ != shape()) return slices_.fold(all, tile, 1, out);
+        const Index box = box_elements(dtype());
+        const Index shares = std::min(thread_count(), all.count / box);
+        // Only integers give the same bits in any order.
+        if (!is_integer(dtype()) || dtype() != slices_.x->dtype() || out.size() > box || shares < 2)
+            return slices_.fold(all, tile, 4 * thread_count(), out);
+
+        const Array partial = Array::allocate(dtype(), joined({shares}, out.shape()));
+        const Grid runs({all.count}, {ceil_div(ceil_div(all.count, box), shares) * box});
+        counted_parallel_for(runs.size(), [&](Index i) {
+            slices_.fold(runs.region(i)[0], tile, 1,
+                         partial.slice(replaced(whole(partial.shape()), 0, Range{i, 1}))
+                             .reshaped(out.shape()));
+        });
+        slices_.combine(partial.data(), runs.size(), out);
     }
 
     BinnedSlices slices_;

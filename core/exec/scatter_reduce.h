@@ -1,7 +1,7 @@
 #pragma once
 
 // Folding the slices along an axis into bins. `bins` is an int64 vector that gives each slice a
-// number below `size`. A bin takes its slices in their order, whatever the threads and the memory.
+// number below `size`. A bin takes floats in their order, whatever the threads and the memory.
 
 #include "core/kernels/scatter.h"
 #include "core/tensor/tensor.h"

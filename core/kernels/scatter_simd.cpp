@@ -46,10 +46,17 @@ struct Scatter {
     }
 
     static void finish(const void* states, const Index* zeros, void* out, Index count) {
+        const auto* table = static_cast<const State*>(states);
+        auto* results = static_cast<T*>(out);
+        // In one loop, the test would become a masked load from null, which is very slow.
+        if (zeros == nullptr) {
+            for (Index i = 0; i < count; ++i) results[i] = table[i].result();
+            return;
+        }
         for (Index i = 0; i < count; ++i) {
-            State state = static_cast<const State*>(states)[i];
-            if (zeros != nullptr && zeros[i] > 0) state.add_zeros(zeros[i]);
-            static_cast<T*>(out)[i] = state.result();
+            State state = table[i];
+            if (zeros[i] > 0) state.add_zeros(zeros[i]);
+            results[i] = state.result();
         }
     }
 

@@ -68,6 +68,17 @@ def test_groups_have_the_same_bits_when_their_states_do_not_fit(db, serve):
     assert_same(tight.evaluate(program), db.evaluate(program))
 
 
+@pytest.mark.parametrize("threads", [1, 7])
+def test_threads_share_the_integers_of_a_few_bins(serve, threads):
+    server = serve("--threads", threads, "--block-size", "4KiB")
+    x, bins = sample(9000, "int64"), np.random.default_rng(0).integers(0, 5, 9000) * 2
+    check(server, "np.bincount(bins)", bins=bins)
+    for op in ["sum", "prod", "bitwise_and", "bitwise_xor"]:
+        check(server, f"scatter_reduce(x | 1, bins, '{op}', 10)", x=x, bins=bins)
+    for op in ["min", "max"]:
+        check(server, f"groupby(x // 3, bins, '{op}')[1]", x=x, bins=bins)
+
+
 def test_the_example_in_the_docs(db):
     (program,) = code_blocks(ROOT / "docs" / "groups-and-windows.md", "python")
     db.query(program).ok()
