@@ -7,6 +7,8 @@
 
 #include "core/base/element.h"
 #include "core/base/error.h"
+#include "core/kernels/dot_products.h"
+#include "core/kernels/vectors.h"
 
 namespace eindb {
 namespace {
@@ -129,6 +131,13 @@ void gemm_by_blas(const Matrix& a, const Matrix& b, const Matrix& out, bool over
          elements_of<T>(out), static_cast<int>(out.row_stride));
 }
 
+/// Whether one operand has only a few of the runs that are multiplied together, but more than one.
+bool suits_dot_products(DType dtype, const Matrix& a, const Matrix& b) {
+    const Index fewer = std::min(a.rows, b.columns);
+    return is_float(dtype) && fewer > 1 && fewer <= 16 && a.columns >= shortest_dot_product &&
+           a.is_row_major() && b.is_column_major() && has_vectors();
+}
+
 /// Small whole numbers make the product exact, so it must equal that of plain loops.
 template <class T>
 bool blas_agrees_with_loops(DType dtype) {
@@ -164,6 +173,11 @@ bool Matrix::is_row_major() const {
 }
 
 void gemm(DType dtype, const Matrix& a, const Matrix& b, const Matrix& out, bool overwrite) {
+    if (suits_dot_products(dtype, a, b)) {
+        return a.rows >= b.columns
+                   ? dot_products(dtype, a, b.transposed(), out, overwrite)
+                   : dot_products(dtype, b.transposed(), a, out.transposed(), overwrite);
+    }
     switch (dtype) {
         case DType::float32:
             return gemm_by_blas<float, cblas_sgemm, cblas_sgemv>(a, b, out, overwrite);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/base/axes.h"
 #include "core/base/job.h"
 #include "core/base/progress.h"
 #include "core/base/settings.h"
@@ -74,12 +75,21 @@ Shape run_of(const Shape& shape, Index elements) {
     return grown_cell(shape, Shape(shape.size(), 1), std::max<Index>(elements, 1));
 }
 
+/// A box that grows first along the axes on which the operand has its runs. That of a transpose
+/// then lies in one stored block too.
+Shape box_along_runs(const DenseTensor& operand, const Shape& shape) {
+    const Shape grain = operand.grain();
+    Axes order = all_axes(shape.size());
+    std::ranges::stable_partition(order, [&](std::size_t axis) { return grain[axis] == 1; });
+    return pick(grown_cell(pick(shape, order), pick(grain, order), box_elements(operand.dtype())),
+                inverse_of(order));
+}
+
 /// Follows the boxes of the larger operand, whose blocks are then multiplied where they lie.
 Extents skinny_panels(const Extents& extents, const DenseTensor& a, const DenseTensor& b,
                       const ProductAxes& axes) {
-    const Index box = box_elements(a.dtype());
-    const Shape a_box = grown_cell(extents.a(), a.grain(), box);
-    const Shape b_box = grown_cell(extents.b(), b.grain(), box);
+    const Shape a_box = box_along_runs(a, extents.a());
+    const Shape b_box = box_along_runs(b, extents.b());
     if (element_count(extents.left) >= element_count(extents.right)) {
         Extents panels = Extents::of_operands(a_box, extents.b(), axes);
         panels.inner.assign(a_box.end() - static_cast<Index>(axes.inner), a_box.end());
