@@ -4,6 +4,8 @@
 #include "core/ops/elementwise.h"
 #include "core/ops/elementwise/float_limits.h"
 #include "core/ops/generate/generated.h"
+#include "core/ops/generate/sequence.h"
+#include "core/ops/mapped.h"
 
 namespace eindb {
 
@@ -34,6 +36,23 @@ Expr random_truncated_normal(const Shape& shape, double low, double high, std::u
 Expr random_integers(const Shape& shape, std::uint64_t highest, std::uint64_t seed) {
     return generated("random integers", DType::uint64, shape, 20,
                      dense::integer_draws(highest, seed));
+}
+
+Expr random_log_gamma(const Shape& shape, const Expr& k, std::uint64_t seed) {
+    return map_elements("random gamma", {iota(shape), cast(k, DType::float64)}, DType::float64,
+                        dense::log_gamma_draws(seed));
+}
+
+Expr random_poisson(const Shape& shape, const Expr& mean, std::uint64_t seed) {
+    return map_elements("random Poisson", {iota(shape), cast(mean, DType::float64)}, DType::float64,
+                        dense::poisson_draws(seed));
+}
+
+Expr random_binomial(const Shape& shape, const Expr& trials, const Expr& chance,
+                     std::uint64_t seed) {
+    return map_elements("random binomial",
+                        {iota(shape), cast(trials, DType::float64), cast(chance, DType::float64)},
+                        DType::float64, dense::binomial_draws(seed));
 }
 
 }  // namespace eindb

@@ -22,4 +22,13 @@ Expr random_truncated_normal(const Shape& shape, double low, double high, std::u
 /// Equally likely values from 0 to `highest` inclusive, as uint64.
 Expr random_integers(const Shape& shape, std::uint64_t highest, std::uint64_t seed);
 
+// These give float64. Their parameters are not negative, and broadcast to the shape.
+
+/// The logarithms of gamma values with the shape parameter `k`.
+Expr random_log_gamma(const Shape& shape, const Expr& k, std::uint64_t seed);
+Expr random_poisson(const Shape& shape, const Expr& mean, std::uint64_t seed);
+/// The `trials` are whole, and the `chance` is at most a half.
+Expr random_binomial(const Shape& shape, const Expr& trials, const Expr& chance,
+                     std::uint64_t seed);
+
 }  // namespace eindb

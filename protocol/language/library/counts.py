@@ -1,14 +1,11 @@
 """Random values.
 
-The distributions of counts. Small means are drawn by summing the probabilities, and large ones by
-Hörmann's transformed rejection.
+The distributions of counts.
 """
 
 import math
 
 import numpy as np
-
-_SMALL_MEAN = 10
 
 
 def _countable(value, name):
@@ -19,77 +16,8 @@ def _countable(value, name):
     return x
 
 
-def _by_summing(first, ratio, shape):
-    """`first` is the probability of 0, and `ratio(k)` that of k over that of k - 1."""
-    left = _open_uniforms(shape)
-    term, count = first, 0
-    for k in range(1, 6 * _SMALL_MEAN):
-        left = left - term
-        count = count + ((left > 0) & (ratio(k) > 0))
-        term = term * ratio(k)
-    return count
-
-
-def _by_rejection(a, b, centre, height, log_probability, shape):
-    def propose():
-        u = _open_uniforms(shape) - 0.5
-        margin = 0.5 - np.abs(u)
-        k = np.floor((2 * a / margin + b) * u + centre)
-        under_hat = _open_uniforms(shape) * height / (a / margin**2 + b)
-        return np.maximum(k, 0), (k >= 0) & (np.log(under_hat) <= log_probability(k))
-
-    return _first_accepted(propose, 24).astype(np.int64)
-
-
-def _by_size_of_mean(mean, small, large):
-    """For one mean, only the method that it needs is computed."""
-    if mean.ndim == 0:
-        return small() if mean < _SMALL_MEAN else large()
-    return np.where(mean < _SMALL_MEAN, small(), large())
-
-
-def _poissons(mean, shape):
-    def large():
-        m = np.maximum(mean, _SMALL_MEAN)
-        b = 0.931 + 2.53 * np.sqrt(m)
-        height = 1.1239 + 1.1328 / (b - 3.4)
-        return _by_rejection(
-            -0.059 + 0.02483 * b,
-            b,
-            m + 0.43,
-            height,
-            lambda k: k * np.log(m) - m - gammaln(k + 1),
-            shape,
-        )
-
-    return _by_size_of_mean(
-        mean, lambda: _by_summing(np.exp(-mean), lambda k: mean / k, shape), large
-    )
-
-
 def _binomials(n, chance, shape):
-    p = np.minimum(chance, 1 - chance)
-    odds = p / (1 - p)
-
-    def small():
-        return _by_summing(np.exp(n * np.log1p(-p)), lambda k: (n - k + 1) / k * odds, shape)
-
-    def large():
-        deviation = np.sqrt(n * p * (1 - p))
-        b = 1.15 + 2.53 * deviation
-        mode = np.floor((n + 1) * p)
-        at_mode = gammaln(mode + 1) + gammaln(n - mode + 1)
-
-        def over_mode(k):
-            log_ratio = at_mode - gammaln(k + 1) - gammaln(n - k + 1) + (k - mode) * np.log(odds)
-            return np.where(k <= n, log_ratio, -np.inf)
-
-        height = (2.83 + 5.1 / b) * deviation
-        return _by_rejection(
-            -0.0873 + 0.0248 * b + 0.01 * p, b, n * p + 0.5, height, over_mode, shape
-        )
-
-    count = _by_size_of_mean(n * p, small, large)
+    count = _rare_successes(n, np.minimum(chance, 1 - chance), shape).astype(np.int64)
     return np.where(chance > 0.5, n.astype(np.int64) - count, count)
 
 
@@ -97,7 +25,7 @@ def _binomials(n, chance, shape):
 def _random_poisson(lam=1.0, size=None, *, seed=None):
     """Counts of events that come at random, lam of them on average."""
     lam = _countable(lam, "lam")
-    return _poissons(lam, _sample_shape(size, lam))
+    return _poissons(lam, _sample_shape(size, lam)).astype(np.int64)
 
 
 @named("np.random.binomial")
@@ -127,7 +55,7 @@ def _random_negative_binomial(n, p, size=None, *, seed=None):
     if (p == 0).any():
         raise ValueError("p must be positive")
     _countable((n + 10 * np.sqrt(n)) * (1 - p) / p, "n / p")
-    return _poissons(_gammas(n, extents) * (1 - p) / p, extents)
+    return _poissons(_gammas(n, extents) * (1 - p) / p, extents).astype(np.int64)
 
 
 @named("np.random.multinomial")

@@ -1,6 +1,6 @@
 """Random values.
 
-The distributions. Each is a formula over uniform and normal values, so it is as lazy as those.
+The distributions. Each is a lazy formula over uniform, normal and gamma values.
 """
 
 import numpy as np
@@ -25,28 +25,6 @@ def _open_uniforms(shape):
 
 def _exponentials(shape):
     return -np.log(_open_uniforms(shape))
-
-
-def _first_accepted(propose, attempts):
-    """Rejection sampling, with so many attempts that one element in 10^12 has none accepted."""
-    result = propose()[0]
-    for _ in range(attempts):
-        candidate, is_accepted = propose()
-        result = np.where(is_accepted, candidate, result)
-    return result
-
-
-def _log_gammas(k, shape):
-    """Marsaglia and Tsang's method. As logarithms, the values for a small k do not underflow."""
-    d = np.where(k < 1, k + 1, k) - 1 / 3
-
-    def propose():
-        z = np.random.standard_normal(shape)
-        root = 1 + z / np.sqrt(9 * d)
-        v = np.maximum(root, 1e-100) ** 3
-        return v, (root > 0) & (-_exponentials(shape) < z * z / 2 + d * (1 - v + np.log(v)))
-
-    return np.log(d * _first_accepted(propose, 10)) - np.where(k < 1, _exponentials(shape) / k, 0)
 
 
 def _gammas(k, shape):

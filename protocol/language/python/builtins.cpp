@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "core/base/job.h"
+#include "core/ops/generate/random.h"
 #include "protocol/language/python/generator.h"
 #include "protocol/language/python/items.h"
 #include "protocol/language/python/methods.h"
@@ -235,6 +236,21 @@ Family builtin_family() {
                         return Scalar::boolean(is_subdtype(call[0].to_dtype(), call[1]));
                     }),
             builtin("_generator", "seed", builtin_generator),
+            builtin("_log_gammas", "k, shape",
+                    [](C call) -> Value {
+                        return random_log_gamma(call["shape"].to_indices(), call.tensor("k"),
+                                                call.environment().next_seed());
+                    }),
+            builtin("_poissons", "mean, shape",
+                    [](C call) -> Value {
+                        return random_poisson(call["shape"].to_indices(), call.tensor("mean"),
+                                              call.environment().next_seed());
+                    }),
+            builtin("_rare_successes", "n, p, shape",
+                    [](C call) -> Value {
+                        return random_binomial(call["shape"].to_indices(), call.tensor("n"),
+                                               call.tensor("p"), call.environment().next_seed());
+                    }),
             builtin("_as_dtype", "dtype", [](C call) -> Value { return call[0].to_dtype(); }),
             builtin("_named_tuple", "**members",
                     [](C call) { return Value::named_tuple(*call[0].get<Dict>()->members); }),
