@@ -66,6 +66,11 @@ std::byte* map_huge_pages(std::size_t bytes) {
     return static_cast<std::byte*>(memory);
 }
 
+struct Freed {
+    std::byte* start;
+    std::size_t bytes;
+};
+
 /// Best-fit allocation from slabs that stay mapped, merging free neighbours.
 class Slabs {
 public:
@@ -137,6 +142,58 @@ private:
     std::size_t peak_ = 0;
 };
 
+/// Allocations too large for slabs. The last to be freed stay mapped, up to a small share of the
+/// budget, since clearing fresh pages takes longer than most work on them.
+class LargeMappings {
+public:
+    static std::size_t size_for(std::size_t bytes) {
+        constexpr std::size_t huge_page = std::size_t{2} << 20U;
+        return (bytes + huge_page - 1) / huge_page * huge_page;
+    }
+
+    std::byte* take(std::size_t bytes) {
+        const std::scoped_lock lock(mutex_);
+        const auto found = std::ranges::find(spare_, bytes, &Freed::bytes);
+        if (found == spare_.end()) return nullptr;
+        std::byte* start = found->start;
+        spare_bytes_ -= bytes;
+        spare_.erase(found);
+        return start;
+    }
+
+    void keep(std::byte* start, std::size_t bytes) {
+        const std::size_t room =
+            mapped_bytes > settings().memory_bytes ? 0 : settings().memory_bytes / 16;
+        if (bytes > room) return unmap(start, bytes);
+        const std::scoped_lock lock(mutex_);
+        shrink_to(room - bytes);
+        spare_.insert(spare_.begin(), {start, bytes});
+        spare_bytes_ += bytes;
+    }
+
+    void trim() {
+        const std::scoped_lock lock(mutex_);
+        shrink_to(0);
+    }
+
+private:
+    static void unmap(std::byte* start, std::size_t bytes) {
+        munmap(start, bytes);
+        mapped_bytes -= bytes;
+    }
+
+    void shrink_to(std::size_t bytes) {
+        for (; spare_bytes_ > bytes; spare_.pop_back()) {
+            unmap(spare_.back().start, spare_.back().bytes);
+            spare_bytes_ -= spare_.back().bytes;
+        }
+    }
+
+    std::mutex mutex_;
+    std::vector<Freed> spare_;
+    std::size_t spare_bytes_ = 0;
+};
+
 /// The few buffers that one core freed last, which are likely still in its cache.
 class alignas(64) WarmBuffers {
 public:
@@ -161,17 +218,13 @@ public:
     }
 
 private:
-    struct Freed {
-        std::byte* start;
-        std::size_t bytes;
-    };
-
     std::mutex mutex_;
     std::vector<Freed> recent_;
 };
 
 struct Pools {
     Slabs slabs;
+    LargeMappings large;
     std::array<WarmBuffers, 64> warm;
 
     WarmBuffers& this_core() { return warm[static_cast<unsigned>(sched_getcpu()) % warm.size()]; }
@@ -189,6 +242,9 @@ std::byte* allocate(std::size_t bytes) {
     if (belongs_on_heap(bytes)) return take_from_heap(bytes);
     bytes = whole_granules(bytes);
     if (bytes > slab_bytes / 2) {
+        bytes = LargeMappings::size_for(bytes);
+        if (std::byte* spare = pools().large.take(bytes)) return spare;
+        if (mapped_bytes + bytes > settings().memory_bytes) pools().large.trim();
         // The cache has made room for this, but in slabs, where it does not fit.
         if (mapped_bytes + bytes > settings().memory_bytes) pools().slabs.trim();
         return map_huge_pages(bytes);
@@ -201,8 +257,7 @@ void release(std::byte* memory, std::size_t bytes) {
     if (belongs_on_heap(bytes)) return give_to_heap(memory);
     bytes = whole_granules(bytes);
     if (bytes > slab_bytes / 2) {
-        munmap(memory, bytes);
-        mapped_bytes -= bytes;
+        pools().large.keep(memory, LargeMappings::size_for(bytes));
     } else if (bytes > WarmBuffers::largest) {
         pools().slabs.give_back(memory, bytes);
     } else {
