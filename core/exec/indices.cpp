@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/job.h"
+#include "core/base/parallel.h"
 #include "core/exec/dense/scratch.h"
 #include "core/exec/sparse/sorter.h"
 #include "core/tensor/cursors.h"
@@ -39,39 +40,71 @@ void step_coordinate(Coordinate& coordinate, const Shape& shape, Index steps) {
     }
 }
 
+/// The ascending row-major positions of the true `flags`, the first of which is at `first`.
+Array true_positions(std::span<const std::uint8_t> flags, Index first) {
+    constexpr std::size_t run = 512;
+    const Array hits = Array::allocate(DType::int64, {std::ssize(flags)});
+    Index* next = hits.mutable_data<Index>();
+    for (std::size_t begin = 0; begin < flags.size(); begin += run) {
+        const std::size_t end = std::min(begin + run, flags.size());
+        if (std::memchr(&flags[begin], 1, end - begin) == nullptr) continue;
+#pragma GCC unroll 8
+        for (std::size_t i = begin; i < end; ++i) {
+            *next = first + static_cast<Index>(i);
+            next += flags[i];
+        }
+    }
+    return hits.slice({{0, next - hits.data<Index>()}});
+}
+
+/// A row of coordinates for each of the ascending `positions`.
+Array coordinates_at(const Array& positions, const Shape& shape) {
+    if (shape.size() == 1 || positions.size() == 0) return positions;
+    const Index count = positions.size();
+    const Index rank = std::ssize(shape);
+    const Index width = shape.back();
+    Array rows = Array::allocate(DType::int64, {count, rank});
+    const Index* position = positions.data<Index>();
+    Coordinate corner(shape.size());
+    Index row_start = 0;
+    for (Index begin = 0, end = 0; begin < count; begin = end) {
+        step_coordinate(corner, shape, position[begin] - row_start);
+        row_start = position[begin] - std::exchange(corner.back(), 0);
+        Index* out = rows.mutable_data<Index>();
+        for (; end < count && position[end] - row_start < width; ++end)
+            out[end * rank + rank - 1] = position[end] - row_start;
+        for (Index axis = 0; axis < rank - 1; ++axis) {
+            const Index index = corner[axis];
+            for (Index i = begin; i < end; ++i) out[i * rank + axis] = index;
+        }
+    }
+    return rows;
+}
+
 void list_true_elements(const DensePtr& mask, Index limit, DenseWriter& out) {
-    constexpr Index run = 4096;
     const Shape& shape = mask->shape();
-    std::vector<Index> hits(run);
-    std::vector<Index> rows(run * shape.size());
-    Coordinate coordinate(shape.size());
+    const Index part = ceil_div(2 * box_elements(DType::int64), std::ssize(shape));
+    const Index batch = part * std::min<Index>(4 * thread_count(), 32);
     RowMajorReader reader(mask);
-    while (limit > 0) {
+    for (Index position = 0; limit > 0;) {
         const std::optional<Array> band = reader.next();
         if (!band) break;
-        const auto* flags = band->data<std::uint8_t>();
-        const Index size = band->size();
-        for (Index first = 0; first < size; first += run) {
-            const Index length = std::min(run, size - first);
-            Index count = 0;
-            if (std::memchr(flags + first, 1, length) != nullptr) {
-                for (Index i = 0; i < length; ++i) {
-                    hits[count] = i;
-                    count += flags[first + i];
-                }
+        const std::span flags(band->data<std::uint8_t>(), band->size());
+        for (Index first = 0; first < std::ssize(flags) && limit > 0; first += batch) {
+            const Index end = std::min(first + batch, std::ssize(flags));
+            std::vector<Array> found(ceil_div(end - first, part));
+            parallel_for(std::ssize(found), [&](Index i) {
+                const Index begin = first + i * part;
+                const auto some = flags.subspan(begin, std::min(part, end - begin));
+                found[i] = coordinates_at(true_positions(some, position + begin), shape);
+            });
+            for (const Array& rows : found) {
+                const Index count = std::min(rows.shape()[0], limit);
+                if (count > 0) out.write({rows.data(), count * shape.size() * sizeof(Index)});
+                limit -= count;
             }
-            count = std::min(count, limit);
-            limit -= count;
-
-            Index position = 0;
-            Index* next = rows.data();
-            for (const Index hit : std::span(hits).first(count)) {
-                step_coordinate(coordinate, shape, hit - std::exchange(position, hit));
-                for (const Index index : coordinate) *next++ = index;
-            }
-            step_coordinate(coordinate, shape, length - position);
-            if (count > 0) out.write(std::as_bytes(std::span(rows.data(), next)));
         }
+        position += band->size();
     }
 }
 

@@ -144,6 +144,33 @@ constexpr auto logaddexp = [](auto a, auto b) HWY_ATTR {
                    hn::IfThenElse(hn::Eq(a, b), splat(a, std::numbers::ln2), excess));
 };
 
+/// SLEEF's own works in pairs of floats, and takes several times as long as this does in doubles.
+constexpr auto float32_erf = [](float x) HWY_ATTR {
+    // A Chebyshev fit to erf(x) / x in powers of x^2 / 8 - 1, within 2e-9. Past 4, erf rounds to 1.
+    constexpr std::array fit{
+        -0.0002140075961786305, 0.000586087578569288,   -0.00046020991194737867,
+        0.0006571006764351354,  -0.0026799196811973444, 0.005513123095993183,
+        -0.008591357041600156,  0.013961031297118991,   -0.022456478777355605,
+        0.03319298713068128,    -0.045774949131802425,  0.059861883022531606,
+        -0.07472582373365205,   0.0902113381852612,     -0.10771060909087235,
+        0.13167503328124464,    -0.17657622960729358,   0.3535309961283657};
+    const float raised = x < -4 ? -4 : x;
+    const double wide = raised > 4 ? 4 : raised;
+    const double u = wide * wide / 8 - 1;
+    double sum = fit[0];
+#pragma GCC unroll 32
+    for (std::size_t i = 1; i < fit.size(); ++i)
+        sum = HWY_NATIVE_FMA ? __builtin_fma(sum, u, fit[i]) : sum * u + fit[i];
+    return static_cast<float>(wide * sum);
+};
+
+constexpr KernelRow erf_row() {
+    KernelRow both = vector_row("erf", [](auto x) HWY_ATTR { return sleef::erf(x); });
+    both.kernels[static_cast<std::size_t>(DType::float32)] =
+        loop_over<decltype(float32_erf), float>();
+    return both;
+}
+
 constexpr std::array table{
     vector_row("exp", [](auto x) HWY_ATTR { return sleef::exp(x); }),
     vector_row("expm1", [](auto x) HWY_ATTR { return sleef::expm1(x); }),
@@ -164,7 +191,7 @@ constexpr std::array table{
     vector_row("acosh", acosh),
     vector_row("atanh", [](auto x) HWY_ATTR { return sleef::atanh(x); }),
     vector_row("cbrt", [](auto x) HWY_ATTR { return sleef::cbrt(x); }),
-    vector_row("erf", [](auto x) HWY_ATTR { return sleef::erf(x); }),
+    erf_row(),
     vector_row("sigmoid", sigmoid),
     vector_row("softplus", [](auto x) HWY_ATTR { return logaddexp(x, splat(x, 0)); }),
     vector_row<2>("logaddexp", logaddexp),

@@ -1,6 +1,7 @@
 // Functions of how a float is represented: its sign, exponent and neighbours.
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -31,8 +32,25 @@ constexpr auto float_spacing = []<class T>(T x) {
     return std::nextafter(x, x < 0 ? -far : far) - x;
 };
 
+/// How a float's bits hold its exponent. Normal numbers need no call of the C library.
+template <class T>
+struct FloatBits {
+    using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+    static constexpr int shift = std::numeric_limits<T>::digits - 1;
+    static constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
+
+    static T power_of_two(int exponent) {
+        return std::bit_cast<T>(static_cast<Bits>(exponent + bias) << shift);
+    }
+    static int exponent_of(T normal) {
+        return static_cast<int>(std::bit_cast<Bits>(std::abs(normal)) >> shift) - bias;
+    }
+};
+
 /// The exponent comes as a float, which is exact wherever the result is neither 0 nor infinite.
 constexpr auto scaled_by_two = []<class T>(T x, T exponent) {
+    if (std::abs(exponent) < FloatBits<T>::bias)
+        return x * FloatBits<T>::power_of_two(static_cast<int>(exponent));
     return std::ldexp(x, static_cast<int>(std::clamp<T>(exponent, -1e4, 1e4)));
 };
 
@@ -42,6 +60,7 @@ constexpr auto fraction_of = [](auto x) {
 };
 
 constexpr auto exponent_of = []<class T>(T x) {
+    if (std::isnormal(x)) return static_cast<T>(FloatBits<T>::exponent_of(x) + 1);
     return static_cast<T>(std::isfinite(x) && x != 0 ? std::ilogb(x) + 1 : 0);
 };
 

@@ -184,8 +184,12 @@ public:
     }
 
 private:
-    static bool is_tight(const Cover& cover, const Region& region) {
-        return element_count(shape_of(cover.box)) <= 2 * element_count(shape_of(region)) + 256;
+    /// A column of a narrow matrix wastes as much however it is split, so one box of that will do.
+    bool is_tight(const Cover& cover, const Region& region) const {
+        const Index covered = element_count(shape_of(cover.box));
+        const Index wanted = element_count(shape_of(region));
+        return covered <= 2 * wanted + 256 ||
+               covered <= std::min(64 * wanted, box_elements(dtype()));
     }
 
     Array arranged(const Cover& cover, const Region& region) const {

@@ -28,6 +28,12 @@ void copy_rows_of(const Array& from, Index first_row, std::span<const RowMove> m
     for (Index outer = 0; outer < to.shape()[0]; ++outer) {
         const std::byte* source = from.data() + outer * from.strides()[0];
         std::byte* target = to.mutable_data() + outer * to.strides()[0];
+        if (width == 1) {
+            for (const RowMove move : moves)
+                std::memcpy(target + move.to * to_row, source + (move.from - first_row) * from_row,
+                            item);
+            continue;
+        }
         for (const RowMove move : moves) {
             const std::byte* in = source + (move.from - first_row) * from_row;
             std::byte* out = target + move.to * to_row;

@@ -82,6 +82,16 @@ private:
     void bisect(std::span<const Sought> sought, Index begin, Index count) const {
         const Array part = sorted_.read({{begin, count}}).contiguous();
         const Keys elements(part);
+        if (count > std::ssize(sought)) return bisect_among(elements, sought, begin, count);
+        // Each element is met many times, so its key is worth keeping.
+        std::vector<Key> keys(count);
+        for (Index i = 0; i < count; ++i) keys[i] = elements[i];
+        bisect_among(keys.data(), sought, begin, count);
+    }
+
+    template <class Elements>
+    void bisect_among(Elements elements, std::span<const Sought> sought, Index begin,
+                      Index count) const {
         // Several searches step together and never branch, so that their loads overlap.
         constexpr std::size_t together = 16;
         for (std::size_t first = 0; first < sought.size(); first += together) {

@@ -47,15 +47,20 @@ public:
     }
 
 private:
-    static bool by_source(const RowMove& a, const RowMove& b) { return a.from < b.from; }
+    static constexpr auto by_source = [](RowMove a, RowMove b) { return a.from < b.from; };
 
     /// For an `x` so short that several of its [rows, inner] planes make one read.
     void copy_planes(const Region& region, Index planes, std::span<const RowMove> moves,
                      const Array& out) const {
-        const auto [low, high] = std::minmax_element(moves.begin(), moves.end(), by_source);
+        Index low = moves[0].from;
+        Index high = low;
+        for (const RowMove move : moves) {
+            low = std::min(low, move.from);
+            high = std::max(high, move.from);
+        }
         for (Index first = 0; first < region[0].count; first += planes) {
             const Range outer{first, std::min(planes, region[0].count - first)};
-            copy_span(region, outer, {low->from, high->from - low->from + 1}, moves, out);
+            copy_span(region, outer, {low, high - low + 1}, moves, out);
         }
     }
 
