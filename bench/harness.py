@@ -71,6 +71,38 @@ def agree(ours: Any, theirs: Any, tolerance: float = 1e-3) -> None:
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=allowed)
 
 
+def measure(
+    work: str,
+    ours: Work,
+    peers: Mapping[str, Work],
+    target: float | None,
+    rounds: int,
+    before: Work | None = None,
+) -> Row:
+    """The row for the fastest of `peers`.
+
+    Contenders take turns, so that a noisy moment hits all of them; the first round warms up.
+    `before` runs, untimed, ahead of each of our turns.
+    """
+    contenders = {"": ours, **peers}
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(rounds + 1):
+        for name, contender in contenders.items():
+            if before is not None and contender is ours:
+                before()
+            time.sleep(0.02)
+            times[name].append(seconds_for(contender))
+    medians = {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
+    fastest = min(peers, key=medians.__getitem__)
+    return Row(work, medians[""], fastest, medians[fastest], target)
+
+
+def seconds_for(work: Work) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
 def dropping(server: Server, name: str) -> Work:
     """Run this before an upload, which would otherwise share the blocks of the last one."""
     return lambda: server.request("DELETE", tensor_path(name)).ok()
@@ -115,26 +147,9 @@ class Bench:
         rounds: int = 7,
         before: Work | None = None,
     ) -> None:
-        """Adds a row for the fastest of `peers`. The caller checks the answers.
-
-        Contenders take turns, so that a noisy moment hits all of them; the first round warms up.
-        `before` runs, untimed, ahead of each of our turns.
-        """
-        if not self.wants(work):
-            return
-        contenders = {"": ours, **peers}
-        times: dict[str, list[float]] = {name: [] for name in contenders}
-        for _ in range(rounds + 1):
-            for name, contender in contenders.items():
-                if before is not None and contender is ours:
-                    before()
-                time.sleep(0.02)
-                start = time.perf_counter()
-                contender()
-                times[name].append(time.perf_counter() - start)
-        medians = {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
-        fastest = min(peers, key=medians.__getitem__)
-        self.report(Row(work, medians[""], fastest, medians[fastest], target))
+        """Adds the row that `measure` gives. The caller checks the answers."""
+        if self.wants(work):
+            self.report(measure(work, ours, peers, target, rounds, before))
 
     def query(
         self,

@@ -18,7 +18,7 @@ class Case:
     not_drawn: str = ""
     # On the x of test_gradients.py, with semicolons between several.
     gradient: str = ""
-    # On the x of test_every_operation_at_scale.py; None if it reads no elements.
+    # On the x of at_scale.py; None if it reads no elements.
     at_scale: str | None = ""
     # For test_numpy_names.py, if none of its usual ones suit; None if NumPy's result is no tensor.
     arguments: str | None = ""
