@@ -1,18 +1,28 @@
 """The main dense rows at a tenth of their size, and at ten times, which outgrows the cache."""
 
 from bench.harness import Bench
-from bench.rows.dense import store_operands
+from bench.rows.dense import FUSED, REDUCTIONS, eager_peers, store_operands
 
 MEMORY = 4 << 30
+PROGRAMS = [*REDUCTIONS, "(a*b+c).sum()", "(tanh(a)*b+sin(c)).sum()", "(a + b.T).sum()"]
+TARGETS_AT_TEN_TIMES = {"(a + b.T).sum()": 1}
 
 
 def run(bench: Bench) -> None:
-    for elements in [8192**2 / 10, 8192**2 * 10]:
-        side = bench.scaled(round(elements**0.5), rank=2)
+    for factor, targets in [(0.1, {}), (10, TARGETS_AT_TEN_TIMES)]:
+        side = bench.scaled(round(8192 * factor**0.5), rank=2)
         server = bench.serve("--memory", MEMORY)
-        for program, peers in store_operands(bench, server, side).items():
-            work = f"`{program}`, {side:,}²"
-            bench.query(server, program, peers, work=work, rounds=3 if side > 8192 else 7)
+        operands = store_operands(bench, server, side)
+        for program in PROGRAMS:
+            formula, _ = (REDUCTIONS | FUSED)[program]
+            bench.query(
+                server,
+                program,
+                eager_peers(formula, operands),
+                targets.get(program),
+                work=f"`{program}`, {side:,}²",
+                rounds=3 if side > 8192 else 7,
+            )
         peak, stored = server.peak_rss(), 3 * 4 * side**2
         print(f"<!-- {stored >> 20:,} MiB stored; resident memory peaked at {peak >> 20:,} MiB -->")
         assert peak < MEMORY, "memory passed the budget"
