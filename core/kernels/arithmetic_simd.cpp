@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#define EINDB_EXTRA_TARGETS HWY_AVX3
 #include "core/kernels/targets.h"
 
 #undef HWY_TARGET_INCLUDE

@@ -13,6 +13,7 @@
 
 #include "core/kernels/loops-inl.h"
 #include "core/kernels/sleef-inl.h"
+#include "core/kernels/widened-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace eindb::HWY_NAMESPACE {
@@ -34,7 +35,7 @@ struct VectorLoops {
     }
 
     template <class T>
-    static void run(const void* const* operands, void* results, std::size_t count) {
+    static HWY_FLATTEN void run(const void* const* operands, void* results, std::size_t count) {
         constexpr std::size_t lanes = hn::MaxLanes(sleef::Tag<T>{});
         const auto* a = static_cast<const T*>(operands[0]);
         const auto* b = static_cast<const T*>(operands[arity - 1]);
@@ -120,10 +121,70 @@ constexpr auto asinh = [](auto x) HWY_ATTR {
 constexpr auto acosh = [](auto x) HWY_ATTR {
     return mended(sleef::acosh(x), is_huge(x), [](auto lane) { return std::acosh(lane); }, x);
 };
-constexpr auto pow = [](auto x, auto y) HWY_ATTR {
-    const auto fast = sleef::pow(x, y);
+
+template <class V>
+HWY_INLINE V general_power(V x, V y) {
+    const V fast = sleef::pow(x, y);
     return mended(fast, hn::IsInf(fast), [](auto a, auto b) { return std::pow(a, b); }, x, y);
-};
+}
+
+/// `x` to the whole powers `y`, which are not zero, and go as far as `most` either way. The product
+/// keeps what rounding takes from it, so that in effect it is rounded once.
+template <bool all_alike, class V>
+HWY_INLINE V whole_power(V x, V y, int most) {
+    const hn::DFromV<V> tag;
+    const V one = splat(x, 1);
+    V product = x;
+    V error = hn::Zero(tag);
+    for (int factors = 1; factors < most; ++factors) {
+        const V factor = all_alike ? x : hn::IfThenElse(is_beyond(y, factors), x, one);
+        const V next = hn::Mul(product, factor);
+        error = hn::MulAdd(error, factor, hn::MulSub(product, factor, next));
+        product = next;
+    }
+    // Near the ends of the range, the error underflows or the product overflows early.
+    constexpr double limit = sizeof(sleef::Lane<V>) == sizeof(float) ? 0x1p96 : 0x1p960;
+    const auto is_safe = hn::AndNot(is_beyond(product, limit), is_beyond(product, 1 / limit));
+    if (!all_alike || hn::GetLane(y) < 0) {
+        const auto inverts = hn::Lt(y, hn::Zero(tag));
+        const V inverse = hn::Div(one, product);
+        const V remainder = hn::NegMulAdd(inverse, error, hn::NegMulAdd(inverse, product, one));
+        error = hn::IfThenElse(inverts, hn::Mul(inverse, remainder), error);
+        product = hn::IfThenElse(inverts, inverse, product);
+    }
+    if (HWY_LIKELY(hn::AllTrue(tag, is_safe))) return hn::Add(product, error);
+
+    // The products of zeros, infinities and NaN are right too, and such values are common.
+    const V power = hn::IfThenElse(is_safe, hn::Add(product, error), product);
+    const auto is_extreme = hn::AndNot(is_safe, hn::And(is_beyond(x, 0), hn::IsFinite(x)));
+    if (hn::AllFalse(tag, is_extreme)) return power;
+    return hn::IfThenElse(is_extreme, general_power(x, y), power);
+}
+
+/// Small whole powers are products. A lane has the same result whatever its neighbours hold.
+template <class V>
+HWY_INLINE V pow(V x, V y) {
+    if (!HWY_NATIVE_FMA) return general_power(x, y);
+    constexpr int most_factors = 16;
+    const hn::DFromV<V> tag;
+    if (const auto first = hn::GetLane(y); std::abs(first) <= most_factors) {
+        const auto exponent = static_cast<int>(first);
+        if (exponent != 0 && hn::AllTrue(tag, hn::Eq(y, splat(x, exponent))))
+            return whole_power<true>(x, y, std::abs(exponent));
+    }
+    const auto is_whole = hn::And(hn::Eq(y, hn::Floor(y)), is_beyond(y, 0));
+    const auto is_product = hn::AndNot(is_beyond(y, most_factors), is_whole);
+    if (hn::AllFalse(tag, is_product)) return general_power(x, y);
+    const V products = whole_power<false>(x, y, most_factors);
+    if (hn::AllTrue(tag, is_product)) return products;
+    return hn::IfThenElse(is_product, products, general_power(x, y));
+}
+
+/// `row`, with a kernel of widened-inl.h where the processor suits that.
+constexpr KernelRow with_float32(KernelRow row, Kernel kernel) {
+    if (HWY_NATIVE_FMA) row.kernels[static_cast<std::size_t>(DType::float32)] = kernel;
+    return row;
+}
 
 /// e^-|x|, which cannot overflow.
 template <class V>
@@ -178,15 +239,15 @@ constexpr std::array table{
     vector_row("log1p", log1p),
     vector_row("log2", [](auto x) HWY_ATTR { return sleef::log2(x); }),
     vector_row("log10", [](auto x) HWY_ATTR { return sleef::log10(x); }),
-    vector_row("sin", [](auto x) HWY_ATTR { return sleef::sin(x); }),
-    vector_row("cos", [](auto x) HWY_ATTR { return sleef::cos(x); }),
+    with_float32(vector_row("sin", [](auto x) HWY_ATTR { return sleef::sin(x); }), widened::sin),
+    with_float32(vector_row("cos", [](auto x) HWY_ATTR { return sleef::cos(x); }), widened::cos),
     vector_row("tan", [](auto x) HWY_ATTR { return keeping_denormals(sleef::tan(x), x); }),
     vector_row("asin", [](auto x) HWY_ATTR { return sleef::asin(x); }),
     vector_row("acos", [](auto x) HWY_ATTR { return sleef::acos(x); }),
     vector_row("atan", [](auto x) HWY_ATTR { return sleef::atan(x); }),
     vector_row("sinh", sinh),
     vector_row("cosh", cosh),
-    vector_row("tanh", [](auto x) HWY_ATTR { return sleef::tanh(x); }),
+    with_float32(vector_row("tanh", [](auto x) HWY_ATTR { return sleef::tanh(x); }), widened::tanh),
     vector_row("asinh", asinh),
     vector_row("acosh", acosh),
     vector_row("atanh", [](auto x) HWY_ATTR { return sleef::atanh(x); }),
@@ -196,7 +257,7 @@ constexpr std::array table{
     vector_row("softplus", [](auto x) HWY_ATTR { return logaddexp(x, splat(x, 0)); }),
     vector_row<2>("logaddexp", logaddexp),
     vector_row<2>("atan2", [](auto y, auto x) HWY_ATTR { return sleef::atan2(y, x); }),
-    vector_row<2>("pow", pow),
+    vector_row<2>("pow", [](auto x, auto y) HWY_ATTR { return pow(x, y); }),
     row<floats>("hypot", [](auto a, auto b) { return std::hypot(a, b); }),
 };
 

@@ -86,6 +86,12 @@ def test_power(db):
     assert_like_numpy(db, mixed, variables, ulps=16)
 
 
+def test_small_whole_powers(db):
+    exponents = ["3", "4", "3.0", "16", "17", "2.5", "-2", "-3", "-16"]
+    texts = [f"y_float{bits} ** {exponent}" for bits in (16, 32, 64) for exponent in exponents]
+    assert_like_numpy(db, [*texts, "y_int8 ** 3", "y_int8 ** 3.0"], operands(), ulps=2)
+
+
 @pytest.mark.parametrize("operator", OPERATORS.split())
 def test_python_numbers_are_weak(db, operator):
     variables = {f"x_{dtype}": np.array([1, 3, 100]).astype(dtype) for dtype in DTYPES}

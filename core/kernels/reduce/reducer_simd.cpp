@@ -1,3 +1,4 @@
+#define EINDB_EXTRA_TARGETS HWY_AVX3
 #include "core/kernels/targets.h"
 
 #undef HWY_TARGET_INCLUDE

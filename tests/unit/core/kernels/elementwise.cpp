@@ -4,11 +4,13 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <random>
 #include <set>
 #include <vector>
 
 #include "core/kernels/table.h"
+#include "core/kernels/vectors.h"
 #include "tests/unit/core/kernels/targets.h"
 
 namespace eindb {
@@ -214,6 +216,27 @@ void check_logaddexp() {
     });
 }
 
+template <class T>
+void check_whole_power(int exponent) {
+    // The powers of these sweep both ends of the range, where the kernel changes its method.
+    std::vector<T> x = Arguments<T>(false).x;
+    for (int i = -1100; i <= 1100; ++i)
+        x.push_back(static_cast<T>(std::exp2(1.003 * i / exponent)));
+    std::vector<T> y(x.size(), static_cast<T>(exponent));
+    for (std::size_t i = 0; i < y.size(); i += 37) y[i] = static_cast<T>(i % 70) / 2 - 17;
+    test::on_each_target([&] {
+        const auto got = run_kernel("pow", x.data(), y.data(), x.size());
+        for (std::size_t i = 0; i < got.size(); ++i) {
+            const T alone = run_kernel("pow", &x[i], &y[i], 1)[0];
+            if (is_within(got[i], std::pow(Exact{x[i]}, Exact{y[i]}), 1) &&
+                same_bits(alone, got[i]))
+                continue;
+            FAIL(fmt::format("{} ** {} is {}, or {} alone", x[i], y[i], got[i], alone));
+        }
+        SUCCEED();
+    });
+}
+
 /// Random bytes, a quarter of them zero; for bool, zeros and ones.
 std::vector<std::uint64_t> random_elements(DType dtype, std::size_t count, std::uint64_t seed) {
     std::mt19937_64 random(seed);
@@ -232,6 +255,35 @@ TEST_CASE("float kernels are accurate at the edges of their domains, on each tar
     }
     check_logaddexp<float>();
     check_logaddexp<double>();
+}
+
+TEST_CASE("small whole powers are as accurate as other powers, on each target") {
+    for (const int exponent : {-16, -7, -3, -1, 1, 3, 4, 5, 15, 16}) {
+        check_whole_power<float>(exponent);
+        check_whole_power<double>(exponent);
+    }
+}
+
+TEST_CASE("what is computed in float64 for float32 is within a little over half an ULP") {
+    std::vector<float> x;
+    for (auto bits = std::bit_cast<std::uint32_t>(1e-5F); x.empty() || x.back() < 1e12;
+         bits += 4999)
+        x.push_back(std::bit_cast<float>(bits));
+    for (int i = -5000; i < 5000; ++i) x.push_back(static_cast<float>(i * std::numbers::pi / 2));
+    for (const Reference& reference : references()) {
+        if (reference.name != "sin" && reference.name != "cos" && reference.name != "tanh")
+            continue;
+        test::on_each_target([&] {
+            if (!has_vectors()) return;
+            const auto got = run_kernel(reference.name, x.data(), x.data(), x.size());
+            for (std::size_t i = 0; i < got.size(); ++i) {
+                if (std::abs(got[i]) <= 1 && is_within(got[i], reference.function(x[i], 0), 0.52))
+                    continue;
+                FAIL(fmt::format("{}({}) is {}", reference.name, x[i], got[i]));
+            }
+            SUCCEED();
+        });
+    }
 }
 
 TEST_CASE("a value does not depend on its neighbours, its alignment or the length of the run") {
