@@ -1,7 +1,11 @@
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <tuple>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/tensor/array.h"
@@ -67,16 +71,63 @@ void copy_strided(const std::byte* from, std::byte* to, CopyAxis inner, CopyAxis
     }
 }
 
-/// Small squares keep the lines of both sides in the first-level cache.
+/// Transposes as many elements each way as fill the 16 bytes that every processor can shuffle.
+template <class Element, std::size_t... lane>
+void turn_square(const std::byte* from, Index from_stride, std::byte* to, Index to_stride,
+                 std::index_sequence<lane...> /*lanes*/) {
+    using Row [[gnu::vector_size(16)]] = Element;
+    constexpr std::size_t side = sizeof...(lane);
+    Row rows[side];
+    (std::memcpy(&rows[lane], from + Index{lane} * from_stride, sizeof(Row)), ...);
+    // Each round interleaves the upper half of the rows with the lower.
+#pragma GCC unroll 4
+    for (std::size_t done = 1; done < side; done *= 2) {
+        const Row before[]{rows[lane]...};
+#pragma GCC unroll 8
+        for (std::size_t i = 0; i < side / 2; ++i) {
+            const Row upper = before[i];
+            const Row lower = before[i + side / 2];
+            rows[2 * i] = __builtin_shufflevector(upper, lower, (lane / 2 + lane % 2 * side)...);
+            rows[2 * i + 1] =
+                __builtin_shufflevector(upper, lower, ((lane + side) / 2 + lane % 2 * side)...);
+        }
+    }
+    (std::memcpy(to + Index{lane} * to_stride, &rows[lane], sizeof(Row)), ...);
+}
+
+/// One patch of `copy_transposed`.
+template <Index Size>
+void copy_patch(const std::byte* from, std::byte* to, CopyAxis inner, CopyAxis outer) {
+    if constexpr (Size <= 8) {
+        using Element = std::tuple_element_t<
+            std::countr_zero(std::size_t{Size}),
+            std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>>;
+        constexpr Index side = 16 / Size;
+        if (inner.to == Size && outer.from == Size && inner.count % side == 0 &&
+            outer.count % side == 0) {
+            for (Index row = 0; row < outer.count; row += side) {
+                for (Index i = 0; i < inner.count; i += side) {
+                    turn_square<Element>(from + row * Size + i * inner.from, inner.from,
+                                         to + row * outer.to + i * Size, outer.to,
+                                         std::make_index_sequence<side>{});
+                }
+            }
+            return;
+        }
+    }
+    copy_strided<Size>(from, to, inner, outer);
+}
+
+/// Small patches keep the lines of both sides in the first-level cache.
 template <Index Size>
 void copy_transposed(const std::byte* from, std::byte* to, CopyAxis inner, CopyAxis outer) {
     constexpr Index side = 16;
     for (Index row = 0; row < outer.count; row += side) {
         for (Index i = 0; i < inner.count; i += side) {
-            copy_strided<Size>(from + row * outer.from + i * inner.from,
-                               to + row * outer.to + i * inner.to,
-                               {std::min(side, inner.count - i), inner.from, inner.to},
-                               {std::min(side, outer.count - row), outer.from, outer.to});
+            copy_patch<Size>(from + row * outer.from + i * inner.from,
+                             to + row * outer.to + i * inner.to,
+                             {std::min(side, inner.count - i), inner.from, inner.to},
+                             {std::min(side, outer.count - row), outer.from, outer.to});
         }
     }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/axes.h"
 #include "core/base/parallel.h"
 #include "core/base/progress.h"
 #include "core/base/settings.h"
@@ -61,11 +62,19 @@ private:
     DensePtr values_;
 };
 
+/// A reader in row-major order meets the fewest tiles if they have such a shape.
+Shape row_major_run(const Shape& shape, Index elements) {
+    return grown_cell(shape, Shape(shape.size(), 1), elements);
+}
+
+Shape common_cell(Shape a, const Shape& b) {
+    std::ranges::transform(a, b, a.begin(), [](Index x, Index y) { return std::min(x, y); });
+    return a;
+}
+
 /// The largest tile, up to a box, that nests in both the bands written and the cells read.
 Shape tile_between(const Shape& written, const Shape& read, Index elements) {
-    Shape tile(written.size());
-    std::ranges::transform(written, read, tile.begin(),
-                           [](Index a, Index b) { return std::min(a, b); });
+    Shape tile = common_cell(written, read);
     while (element_count(tile) > elements) {
         Index& longest = *std::ranges::max_element(tile);
         longest = grown_cell({longest}, {1}, longest - 1)[0];
@@ -73,9 +82,22 @@ Shape tile_between(const Shape& written, const Shape& read, Index elements) {
     return tile;
 }
 
+/// An array over `buffer` to be filled in boxes of that shape. If they are narrower than a cache
+/// line, as those of a transpose can be, it keeps their order, and only the tiles that are cut from
+/// it turn.
+Array laid_out_for(const Shape& box, DType dtype, const Shape& shape, const Buffer& buffer) {
+    const auto item = static_cast<Index>(item_size(dtype));
+    Axes order = all_axes(shape.size());
+    if (!box.empty() && box.back() * item < 64)
+        std::ranges::stable_partition(order, [&](auto axis) { return box[axis] < shape[axis]; });
+    Shape strides = strides_over(shape, order);
+    for (Index& stride : strides) stride *= item;
+    return {dtype, shape, std::move(strides), buffer.get(), buffer};
+}
+
 /// Memory for one band: a quarter of the working memory, or what can be had.
 Reservation reserve_band() {
-    for (std::size_t bytes = std::min(Reservation::capacity() / 4, std::size_t{64} << 20U);
+    for (std::size_t bytes = std::min(Reservation::capacity() / 4, std::size_t{256} << 20U);
          bytes > 0; bytes /= 2) {
         if (auto reservation = Reservation::attempt(bytes)) return std::move(*reservation);
     }
@@ -91,10 +113,9 @@ DensePtr spill_window(const DenseTensor& tensor, const Region& window,
     const Index band_elements = std::max<Index>(reservation.bytes() / item_size(dtype), box);
 
     Shape band = grown_cell(shape, tensor.grain(), band_elements);
-    const Shape read = cell ? *cell : grown_cell(shape, Shape(shape.size(), 1), band_elements);
-    const Shape tile = suits_row_major(tensor, window) && !cell
-                           ? grown_cell(shape, Shape(shape.size(), 1), box)
-                           : tile_between(band, read, box);
+    const Shape tile =
+        cell ? tile_between(band, *cell, box)
+             : row_major_run(common_cell(band, row_major_run(shape, band_elements)), box);
     for (std::size_t axis = 0; axis < band.size(); ++axis) {
         band[axis] = ceil_div(band[axis], tile[axis]) * tile[axis];
     }
@@ -108,7 +129,7 @@ DensePtr spill_window(const DenseTensor& tensor, const Region& window,
     for (Index number = 0; number < bands.size(); ++number) {
         const CountedLoop::Step step(loop);
         const Region part = bands.region(number);
-        const Array values = Array::over(dtype, shape_of(part), buffer);
+        const Array values = laid_out_for(box_shape(tensor), dtype, shape_of(part), buffer);
         read_parallel(tensor, subregion(window, part), values);
 
         std::vector<Grid::Overlap> overlaps;

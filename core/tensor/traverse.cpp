@@ -35,7 +35,12 @@ void read_parallel(const DenseTensor& tensor, const Region& region, const Array&
     if (is_empty(region)) return;
     const Index box = box_elements(tensor.dtype());
     if (out.size() <= box) return tensor.read_into(region, out);
-    const Grid parts = Grid::with_grain(out.shape(), tensor.grain(), box);
+    // The boxes of a transpose can be so narrow that many would write to each cache line.
+    const auto item = static_cast<Index>(item_size(tensor.dtype()));
+    Shape grain = tensor.grain();
+    if (out.strides().back() == item)
+        grain.back() = std::max(grain.back(), std::min(64 / item, box / 64));
+    const Grid parts = Grid::with_grain(out.shape(), grain, box);
     counted_parallel_for(parts.size(), [&](Index number) {
         const Region part = parts.region(number);
         tensor.read_into(subregion(region, part), out.slice(part));

@@ -46,6 +46,27 @@ TEST_CASE("any region of any reshape has the elements at its offsets") {
     }
 }
 
+TEST_CASE("a transposed copy moves each element, whatever its size and the edges") {
+    const DType dtype =
+        GENERATE(DType::uint8, DType::uint16, DType::float32, DType::float64, DType::complex128);
+    const Index rows = GENERATE(Index{2}, 16, 20, 49);
+    const Index columns = GENERATE(Index{3}, 16, 40, 67);
+    const Index step = GENERATE(Index{1}, 2);
+    Dice dice;
+    const Array all = Array::allocate(dtype, {rows + 1, step * columns + 1});
+    std::generate_n(all.mutable_data<std::uint8_t>(), all.size_bytes(),
+                    [&] { return dice.roll(0, 255); });
+    const Array part = all.slice({{1, rows}, {1, columns, step}});
+    const Array turned = part.transposed({1, 0}).contiguous();
+    Index wrong = 0;
+    for (Index i = 0; i < rows * columns; ++i) {
+        const Scalar original = part.at({i % rows, i / rows});
+        const std::byte* copied = turned.data() + i * item_size(dtype);
+        wrong += std::equal(copied, copied + item_size(dtype), original.bytes()) ? 0 : 1;
+    }
+    CHECK(wrong == 0);
+}
+
 TEST_CASE("a transpose larger than memory reads its input once") {
     const SmallEngine engine(std::size_t{64} << 10U);
     const Shape shape =
