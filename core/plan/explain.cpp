@@ -78,6 +78,7 @@ private:
         const Shape window = shape_of(*step.window);
         if (window != step.expr.shape()) text += fmt::format(", only {} of it", to_string(window));
         if (step.held) text += ", computed once and held";
+        if (step.piece > 0) text += fmt::format(", {} at a time as it is read", step.piece);
         if (step.expr.node().held() && !step.expr.is_sparse()) {
             text += fmt::format(", {} bytes", step.footprint);
             bytes_read_ += static_cast<std::uint64_t>(step.footprint);

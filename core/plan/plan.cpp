@@ -4,6 +4,7 @@
 
 #include "core/base/job.h"
 #include "core/exec/dense/fused.h"
+#include "core/exec/dense/pieces.h"
 #include "core/exec/scratch.h"
 #include "core/graph/node.h"
 #include "core/plan/schedule.h"
@@ -61,6 +62,10 @@ private:
             tensor = tensor->is_sparse() ? TensorPtr(dense_view(tensor)) : sparse_view(tensor);
         }
         if (!step_->held) return tensor;
+        if (step_->piece > 0) {
+            // The node does not get this, since it would keep the whole plan alive.
+            if (DensePtr pieces = dense::in_pieces(dense_view(tensor), step_->piece)) return pieces;
+        }
         tensor = materialize(tensor, window());
         if (shape_of(window()) != tensor->shape()) return tensor;
         node.hold(tensor);

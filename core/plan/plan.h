@@ -10,7 +10,8 @@
 namespace eindb {
 
 /// Turns a graph into a tensor that computes what is read from it. What must be held on the way (a
-/// reduction under a broadcast, a costly node used twice) is computed before this returns.
+/// reduction under a broadcast, a costly node used twice) is computed before this returns,
+/// unless it is held in pieces.
 TensorPtr plan(const Expr& x);
 
 /// Plans several results together, so that they share what is held.

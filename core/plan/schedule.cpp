@@ -6,6 +6,7 @@
 #include "core/base/settings.h"
 #include "core/graph/node.h"
 #include "core/tensor/grain.h"
+#include "core/tensor/traverse.h"
 
 namespace eindb {
 namespace {
@@ -14,6 +15,10 @@ namespace {
 constexpr int max_read_depth = 24;
 constexpr std::size_t max_fused_steps = 128;
 constexpr std::size_t max_fused_operands = 24;
+/// What is held in pieces adds to the depth of its consumers' reads.
+constexpr int max_depth_in_pieces = max_read_depth / 3;
+/// Fewer blocks are still in the processor's shared cache when a second pass comes.
+constexpr Index least_blocks_in_pieces = 64;
 
 bool is_fusable(const Step& step) {
     return !step.inputs.empty() && !step.expr.is_sparse() && step.expr.node().kernel() != nullptr;
@@ -36,6 +41,23 @@ int work_worth_holding(const Step& step, bool many_times) {
     if (bytes <= 4 * settings().block_bytes) return 1;
     if (static_cast<std::size_t>(bytes) > Reservation::capacity() / 2) return Node::costly / 4;
     return many_times ? 1 : 12;
+}
+
+/// If the step reduces the trailing axes of its input, how many of its results take one box of
+/// that. It is 0 for any other step, and for rows so short that a piece would be slower than a
+/// pass.
+Index rows_in_a_box(const Step& step) {
+    constexpr Index shortest_row = 16;
+    const Node& node = step.expr.node();
+    if (step.inputs.size() != 1 || node.inputs()[0].is_sparse()) return 0;
+    const Expr& input = node.inputs()[0];
+    if (step.expr.rank() == 0 || step.expr.rank() >= input.rank()) return 0;
+    const Region first(step.expr.rank(), Range{0, 1});
+    Region row = whole(input.shape());
+    std::ranges::copy(first, row.begin());
+    const Index length = try_element_count(shape_of(row)).value_or(0);
+    if (length < shortest_row || node.demand(0, first) != row) return 0;
+    return box_elements(input.dtype()) / length;
 }
 
 class Scheduler {
@@ -64,6 +86,10 @@ private:
         /// Since the nearest held values upstream.
         int work = 0;
         int depth = 0;
+        /// Whether it comes from a large tensor that is read for something else too.
+        bool shares_source = false;
+        /// If it comes from reductions of rows, and little other work: the results for one box.
+        Index rows_in_a_box = 0;
     };
 
     void make_steps(RewrittenGraph graph) {
@@ -131,38 +157,73 @@ private:
         Step& step = schedule_.steps[index];
         if (!step.window) return;
         const Node& node = step.expr.node();
+        Notes& own = notes_[index];
         if (!node.held() && step.fused_into == index) {
-            add_up_work(index);
-            const Notes& own = notes_[index];
+            const std::vector<std::size_t> sources = sources_of(index);
+            add_up_work(index, sources);
+            trace_rows(index, sources);
             const bool is_reused = (own.read_twice || own.read_many_times) && node.cost() > 0;
             const bool is_deep = own.depth > max_read_depth * (node.cost() > 0 ? 1 : 2);
-            step.held |= own.read_many_times && is_thin_view(step.expr);
-            step.held |=
-                is_deep || (is_reused && own.work >= work_worth_holding(step, own.read_many_times));
+            step.held |= is_deep || (own.read_many_times && is_thin_view(step.expr));
+            if (!step.held && is_reused &&
+                own.work >= work_worth_holding(step, own.read_many_times)) {
+                step.held = true;
+                if (own.depth <= max_depth_in_pieces) step.piece = own.rows_in_a_box;
+            }
         }
-        if (step.held || node.held()) {
-            notes_[index].work = notes_[index].depth = 0;
-            step.footprint = constant_value(step.expr) ? 0 : window_bytes(step);
-        }
+        if (!step.held && !node.held()) return;
+        step.footprint = constant_value(step.expr) ? 0 : window_bytes(step);
+        own.work = 0;
+        if (step.piece == 0) own = {};
     }
 
-    void add_up_work(std::size_t index) {
-        Step& step = schedule_.steps[index];
-        Notes& own = notes_[index];
+    /// The steps that a step reads, or its fused loop does.
+    std::vector<std::size_t> sources_of(std::size_t index) const {
+        const Step& step = schedule_.steps[index];
         std::vector<std::size_t> sources;
         for (const std::size_t member : step.fusion.empty() ? std::vector{index} : step.fusion) {
-            own.work += schedule_.steps[member].expr.node().cost();
             for (const std::size_t input : schedule_.steps[member].inputs) {
                 if (schedule_.steps[input].fused_into != index) sources.push_back(input);
             }
         }
         std::ranges::sort(sources);
         sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
+        return sources;
+    }
+
+    void add_up_work(std::size_t index, const std::vector<std::size_t>& sources) {
+        Step& step = schedule_.steps[index];
+        Notes& own = notes_[index];
+        if (step.fusion.empty()) own.work = step.expr.node().cost();
+        for (const std::size_t member : step.fusion)
+            own.work += schedule_.steps[member].expr.node().cost();
         for (const std::size_t source : sources) {
             own.work = std::min(own.work + notes_[source].work, Node::costly);
             own.depth = std::max(own.depth, notes_[source].depth + 1);
             step.footprint = std::max(step.footprint, schedule_.steps[source].footprint);
         }
+    }
+
+    /// Finds reductions of rows that are read again, and follows them through views and loops.
+    void trace_rows(std::size_t index, const std::vector<std::size_t>& sources) {
+        const Step& step = schedule_.steps[index];
+        Notes& own = notes_[index];
+        const bool keeps_rows = !step.fusion.empty() || step.expr.node().cost() == 0;
+        Index rows = 0;
+        for (const std::size_t source : sources) {
+            const Step& input = schedule_.steps[source];
+            const Notes& theirs = notes_[source];
+            const bool is_large =
+                input.footprint / settings().block_bytes >= least_blocks_in_pieces;
+            own.shares_source |= theirs.shares_source || (is_large && input.uses > 1);
+            if (theirs.work >= Node::costly && theirs.rows_in_a_box == 0) return;
+            if (keeps_rows && theirs.rows_in_a_box > rows &&
+                cell_count(input.expr.shape()) == cell_count(step.expr.shape()))
+                rows = theirs.rows_in_a_box;
+        }
+        if (!own.shares_source || step.expr.is_sparse()) return;
+        if (shape_of(*step.window) != step.expr.shape()) return;
+        own.rows_in_a_box = keeps_rows ? rows : rows_in_a_box(step);
     }
 
     Schedule schedule_;

@@ -20,6 +20,10 @@ struct Step : RewrittenGraph::Vertex {
     std::vector<std::size_t> fusion{};
     /// Whether it is computed once, before its consumers run.
     bool held = false;
+    /// If not 0, it is held in pieces of this many elements, each computed when it is first read.
+    /// So `x - x.max(1)[:, None]` reduces a few rows and uses them while they are in the
+    /// processor's cache.
+    Index piece = 0;
     /// The most bytes of any one leaf or held value that reading it goes through.
     Index footprint = 0;
 };

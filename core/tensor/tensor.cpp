@@ -72,6 +72,10 @@ Shape ArrayTensor::grain() const {
     const Shape run = row_major_grain(dtype(), in_memory);
     Shape grain(rank());
     for (std::size_t i = 0; i < rank(); ++i) grain[order[i]] = run[i];
+    // A column that is broadcast along rows must not cut its consumers' boxes into squares.
+    for (std::size_t axis = rank(); axis-- > 0 && (strides[axis] == 0 || shape()[axis] == 1);) {
+        for (Index& extent : grain) extent = ceil_div(extent, std::max<Index>(shape()[axis], 1));
+    }
     return grain;
 }
 

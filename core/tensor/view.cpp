@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/tensor/grain.h"
+
 namespace eindb {
 namespace {
 
@@ -35,6 +37,13 @@ public:
             if (const auto follows = map_.input_axes[axis].follows) {
                 grain[*follows] = std::clamp<Index>(shape()[*follows], 1, wanted[axis]);
             }
+        }
+        // A short run is wanted only to spread the cost of a read, which repeats do as well.
+        if (map_.repeats() && !map_.reorders() &&
+            wanted == row_major_grain(dtype(), input_->shape())) {
+            const Shape run = row_major_grain(dtype(), shape());
+            for (std::size_t axis = 0; axis < rank(); ++axis)
+                grain[axis] = std::min(grain[axis], run[axis]);
         }
         return grain;
     }

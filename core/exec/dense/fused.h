@@ -1,20 +1,11 @@
 #pragma once
 
-#include <cstddef>
 #include <vector>
 
-#include "core/kernels/kernel.h"
+#include "core/exec/dense/fused_loop.h"
 #include "core/tensor/tensor.h"
 
 namespace eindb::dense {
-
-/// One kernel call of a fused loop.
-struct Instruction {
-    Kernel kernel = nullptr;
-    DType dtype = DType::boolean;
-    /// Values are numbered with the loop's operands first, then the results of the instructions.
-    std::vector<std::size_t> arguments;
-};
 
 /// The result of the last instruction on `operands`, which have one shape. Intermediate values
 /// exist only a chunk at a time, in the processor's cache.
