@@ -125,6 +125,28 @@ def test_sums_have_the_same_bits_however_the_entries_were_written(serve):
         assert np.array_equal(db.evaluate(program.format("patched")), expected), program
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.float32, np.complex128])
+def test_a_long_vector_gives_the_bits_of_one_column_among_several(serve, dtype):
+    """A vector of many blocks is multiplied in stripes of columns, and a matrix row by row."""
+    random = np.random.default_rng(6)
+    side = 20_000 // np.dtype(dtype).itemsize + 3
+    coords, _ = random_matrix(side, 12 * side)
+    coords[0, : side // 2] = 77
+    coords[0, coords[0] % 50 == 0] += 1
+    coords[0] %= side
+    data, v = ((30 * random.standard_normal(n)).astype(dtype) for n in (12 * side, side))
+    matrix = scipy.sparse.coo_array((data, tuple(coords)), (side, side)).tocsr()
+    db = serve("--block-size", "1KiB")
+    db.put("a", to_npz(matrix.shape, coords, data), format="npz")
+    db.put("v", v)
+    np.testing.assert_allclose(db.evaluate("a @ v"), matrix @ v, rtol=1e-4, atol=0.1)
+    for row in (5, 77):
+        db.query(f"a[{row}, {side - 1}] = 3").ok()
+        expected = db.evaluate("(a @ stack([v, v], 1))")[:, 0]
+        assert np.array_equal(db.evaluate("a @ v"), expected)
+        assert np.array_equal(db.evaluate("(a @ v)[70:901]"), expected[70:901])
+
+
 def test_more_points_than_fit_in_memory(serve):
     coords, data = random_matrix(3000, 20_000)
     matrix = scipy.sparse.coo_array((data, tuple(coords)), (3000, 3000)).tocsr()

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "core/memory/cache.h"
 #include "core/tensor/entries.h"
 
 namespace eindb::sparse {
@@ -21,6 +22,8 @@ struct RowBlock {
     Positions starts;  ///< Where each row's entries start, and lastly their count.
     Positions columns;
     Array values;
+    /// Where forms that derive from this block are cached.
+    std::uint64_t space = cache::new_space();
 };
 
 using RowBlockPtr = std::shared_ptr<const RowBlock>;

@@ -78,6 +78,16 @@ void gather_rows(RowSlice slice, DenseOperand dense, Index first_row, void* resu
 }
 
 template <class T>
+void gather_in_stripe(StripeEntries entries, const void* vector, Index offset, void* result) {
+    constexpr std::uint32_t column_mask = (1U << StripeEntries::row_shift) - 1;
+    const auto* value = static_cast<const T*>(entries.values);
+    for (const std::uint32_t place : entries.places) {
+        T& sum = static_cast<T*>(result)[offset + (place >> StripeEntries::row_shift)];
+        sum = plus(sum, times(*value++, static_cast<const T*>(vector)[place & column_mask]));
+    }
+}
+
+template <class T>
 void scatter_rows(RowSlice slice, DenseOperand dense, void* result) {
     const RowBlock& block = *slice.block;
     const std::uint32_t* const columns = block.columns.data();
@@ -155,7 +165,8 @@ Index combine_sparse_rows(const Index* rows, const void* factors, Index count, c
 }
 
 template <class T>
-constexpr RowKernels row_kernels{gather_rows<T>, scatter_rows<T>, combine_sparse_rows<T>};
+constexpr RowKernels row_kernels{gather_rows<T>, gather_in_stripe<T>, scatter_rows<T>,
+                                 combine_sparse_rows<T>};
 
 }  // namespace
 

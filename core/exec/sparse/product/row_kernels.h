@@ -30,9 +30,20 @@ struct ColumnSet {
     std::vector<std::uint64_t> groups;
 };
 
+/// Entries in one stripe of columns. Each place has a row in its high half and a column in its low.
+struct StripeEntries {
+    static constexpr unsigned row_shift = 16;
+
+    std::span<const std::uint32_t> places;
+    const void* values = nullptr;
+};
+
 struct RowKernels {
     /// `out[row - first_row] += value * dense[column]`.
     void (*gather)(RowSlice slice, DenseOperand dense, Index first_row, void* out);
+
+    /// `out[offset + row] += value * vector[column]`.
+    void (*gather_stripe)(StripeEntries entries, const void* vector, Index offset, void* out);
 
     /// `out[column] += value * dense[row]`.
     void (*scatter)(RowSlice slice, DenseOperand dense, void* out);

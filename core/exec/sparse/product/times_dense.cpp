@@ -5,6 +5,7 @@
 #include "core/exec/sparse/math/lookup.h"
 #include "core/exec/sparse/product/product.h"
 #include "core/exec/sparse/product/row_kernels.h"
+#include "core/exec/sparse/product/stripes.h"
 #include "core/exec/sparse/replayed.h"
 #include "core/exec/sparse/views/view.h"
 #include "core/kernels/table.h"
@@ -95,7 +96,13 @@ public:
     GatheredDense(RowGatherer gatherer, Shape shape, std::optional<RowBlocks> blocks)
         : DenseTensor(gatherer.a().dtype(), std::move(shape)),
           gatherer_(std::move(gatherer)),
-          blocks_(std::move(blocks)) {}
+          blocks_(std::move(blocks)) {
+        const ProductRoles& roles = gatherer_.roles();
+        if (blocks_ && cell_count(pick(this->shape(), roles.right)) == 1) {
+            stripes_ =
+                Stripes::of(*blocks_, element_count(pick(gatherer_.a().shape(), roles.a_inner)));
+        }
+    }
 
     Array read(const Region& region) const override {
         if (!blocks_) return gatherer_.read(region);
@@ -104,18 +111,11 @@ public:
         const std::optional<DenseOperand> dense = gatherer_.in_place(pick(region, roles.right));
         if (!rows || !dense) return gatherer_.read(region);
 
-        std::vector<RowSlice> slices;
-        find_rows(*blocks_, rows->start, rows->last() + 1, slices);
-        // Long rows make few boxes, so the work in each is shared too, block by block. A row goes
-        // to the block in which it ends.
-        std::vector<Index> cuts;
-        for (const RowSlice& slice : slices) {
-            const Index row = slice.block->rows[slice.first_row];
-            if (cuts.empty() || row > cuts.back()) cuts.push_back(row);
-        }
-        cuts.push_back(rows->last() + 1);
+        const std::vector<Index> cuts = cuts_of(*rows);
         Array out = Array::zeros(dtype(), shape_of(region));
         parallel_for(std::ssize(cuts) - 1, [&](Index i) {
+            if (stripes_)
+                return stripes_->gather(cuts[i], cuts[i + 1], dense->data, rows->start, out);
             std::vector<RowSlice> share;
             find_rows(*blocks_, cuts[i], cuts[i + 1], share);
             for (const RowSlice& slice : share) {
@@ -126,8 +126,29 @@ public:
     }
 
 private:
+    /// Long rows make few boxes, so the work in each is shared too. Shares begin with the first
+    /// row of a block; the last number is where they end.
+    std::vector<Index> cuts_of(const Range& rows) const {
+        std::vector<RowSlice> slices;
+        find_rows(*blocks_, rows.start, rows.last() + 1, slices);
+        const Index least = stripes_ ? stripes_->worthwhile_entries() : 1;
+        std::vector<Index> cuts{rows.start};
+        Index entries = 0;
+        for (const RowSlice& slice : slices) {
+            const Index row = slice.block->rows[slice.first_row];
+            if (entries >= least && row > cuts.back()) {
+                cuts.push_back(row);
+                entries = 0;
+            }
+            entries += slice.count();
+        }
+        cuts.push_back(rows.last() + 1);
+        return cuts;
+    }
+
     RowGatherer gatherer_;
     std::optional<RowBlocks> blocks_;
+    std::optional<Stripes> stripes_;
 };
 
 /// Only the rows that have entries: einsum's intermediate, when most rows have none.
