@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 import sparse
 
-from bench.harness import Bench, Work, agree
+from bench.harness import UNSENT, Bench, Work, agree
 from tests.coo import entries_of, to_npz
 from tests.harness import Server
 
@@ -39,7 +39,7 @@ def compare(
 ) -> None:
     """Adds a row for each peer, with its target. GraphBLAS runs on every core. Like SciPy, it may
     leave the rows of a result unsorted, which eindb never does."""
-    work = f"`{program}`{note}"
+    work = f"`{program}`{note}{UNSENT}"
     if not bench.wants(work):
         return
     for name, (peer, target) in peers.items():
