@@ -88,7 +88,7 @@ def measure(
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(rounds + 1):
         for name, contender in contenders.items():
-            if before is not None and contender is ours:
+            if before is not None and name not in peers:
                 before()
             time.sleep(0.02)
             times[name].append(seconds_for(contender))

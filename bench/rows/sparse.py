@@ -31,11 +31,22 @@ def store_matrix(bench: Bench, server: Server, name: str, shape: tuple[int, int]
 def as_scipy(result: Any) -> Any:
     if isinstance(result, graphblas.Vector):
         return result.to_dense(0)
-    return graphblas.io.to_scipy_sparse(result) if isinstance(result, graphblas.Matrix) else result
+    if not isinstance(result, graphblas.Matrix):
+        return result
+    is_full = result.nvals == result.nrows * result.ncols
+    return result.to_dense() if is_full else graphblas.io.to_scipy_sparse(result)
+
+
+def into_zeros(expression: Any) -> Any:
+    """GraphBLAS has quicker kernels for adding to a full result."""
+    kind = graphblas.Vector if expression.ndim == 1 else graphblas.Matrix
+    result = kind.from_scalar(0, *expression.shape, np.float32)
+    result(graphblas.binary.plus) << expression
+    return result
 
 
 def compare(
-    bench: Bench, server: Server, program: str, note: str = "", **peers: tuple[Work, float]
+    bench: Bench, server: Server, program: str, note: str = "", **peers: tuple[Work, float | None]
 ) -> None:
     """Adds a row for each peer, with its target. GraphBLAS runs on every core. Like SciPy, it may
     leave the rows of a result unsorted, which eindb never does."""
@@ -63,22 +74,44 @@ def large_matrix(bench: Bench, server: Server) -> None:
     server.put("v", v)
     server.put("V", wide)
     blas_a, blas_v = graphblas.io.from_scipy_sparse(a), graphblas.Vector.from_dense(v)
-
-    def blas_product() -> Any:
-        """It has a quicker kernel for adding to a full vector."""
-        product = graphblas.Vector.from_scalar(0, side, np.float32)
-        product(graphblas.binary.plus) << blas_a @ blas_v
-        return product
-
-    def blas_sum() -> Any:
-        return blas_a.ewise_add(blas_a.T).new()
-
-    size = f", sparse {side:,}², {a.nnz:,} entries"
-    compare(bench, server, "A @ v", size, SciPy=(lambda: a @ v, 1.2), GraphBLAS=(blas_product, 1.7))
-    bench.query(server, "A.T @ v", {"SciPy": lambda: a.T @ v})
-    bench.query(server, "A @ V", {"SciPy": lambda: a @ wide}, 1.5, work="`A @ V`, 32 columns")
-    bench.query(server, "A.sum(0)", {"SciPy": lambda: a.sum(0)}, 1)
-    compare(bench, server, "A + A.T", SciPy=(lambda: a + a.T, 1.2), GraphBLAS=(blas_sum, 1.4))
+    blas_wide = graphblas.Matrix.from_dense(wide)
+    compare(
+        bench,
+        server,
+        "A @ v",
+        f", sparse {side:,}², {a.nnz:,} entries",
+        SciPy=(lambda: a @ v, 1.2),
+        GraphBLAS=(lambda: into_zeros(blas_a @ blas_v), 1.7),
+    )
+    compare(
+        bench,
+        server,
+        "A.T @ v",
+        SciPy=(lambda: a.T @ v, None),
+        GraphBLAS=(lambda: into_zeros(blas_v @ blas_a), None),
+    )
+    compare(
+        bench,
+        server,
+        "A @ V",
+        ", 32 columns",
+        SciPy=(lambda: a @ wide, 1.5),
+        GraphBLAS=(lambda: into_zeros(blas_a @ blas_wide), None),
+    )
+    compare(
+        bench,
+        server,
+        "A.sum(0)",
+        SciPy=(lambda: a.sum(0), 1),
+        GraphBLAS=(lambda: into_zeros(blas_a.reduce_columnwise()), None),
+    )
+    compare(
+        bench,
+        server,
+        "A + A.T",
+        SciPy=(lambda: a + a.T, 1.2),
+        GraphBLAS=(lambda: blas_a.ewise_add(blas_a.T).new(), 1.4),
+    )
     after_a_write(bench, server, v)
 
 
