@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "core/kernels/order_key.h"
 #include "core/kernels/sort_keys.h"
@@ -32,6 +33,20 @@ void from_keys_of(OrderKey<T>* keys, Index count) {
     for (Index i = 0; i < count; ++i) keys[i] = std::bit_cast<OrderKey<T>>(keyed_value<T>(keys[i]));
 }
 
+/// For each mask, the lanes that it has and then the others. Highway's `Compress` would copy such a
+/// table to the stack at every call.
+template <class Key, std::size_t lanes>
+constexpr auto partitioning_orders() {
+    std::array<std::array<Key, lanes>, std::size_t{1} << lanes> orders{};
+    for (std::size_t mask = 0; mask < orders.size(); ++mask) {
+        std::size_t front = 0;
+        std::size_t back = lanes;
+        for (std::size_t lane = 0; lane < lanes; ++lane)
+            orders[mask][(mask >> lane) % 2 == 1 ? front++ : --back] = lane;
+    }
+    return orders;
+}
+
 /// Setting a run aside at each end leaves gaps, into which whole vectors can be written. Reading
 /// from the end with the smaller gap keeps both wide enough.
 template <class Key>
@@ -39,6 +54,7 @@ Index partition_in_place(Key* keys, Index count, Key pivot) {
     const hn::ScalableTag<Key> tag;
     constexpr Index lanes = hn::MaxLanes(tag);
     constexpr Index run = 4 * lanes;
+    static constexpr auto orders = partitioning_orders<Key, lanes>();
 
     std::array<Key, 3 * run> aside;
     Key* aside_end = aside.data();
@@ -52,15 +68,13 @@ Index partition_in_place(Key* keys, Index count, Key pivot) {
         unread += run;
         unread_end -= run;
         const auto place = [&](auto some) HWY_ATTR {
-            const auto is_below = hn::Lt(some, hn::Set(tag, pivot));
-            const auto parted = hn::Compress(some, is_below);
-            const auto below = static_cast<Index>(hn::CountTrue(tag, is_below));
+            std::array<std::uint8_t, 8> mask;
+            hn::StoreMaskBits(tag, hn::Lt(some, hn::Set(tag, pivot)), mask.data());
+            const auto parted =
+                hn::TableLookupLanes(some, hn::SetTableIndices(tag, orders[mask[0]].data()));
+            const Index below = std::popcount(mask[0]);
             hn::StoreU(parted, tag, low);
-            if constexpr (hn::CompressIsPartition<Key>::value) {
-                hn::StoreU(parted, tag, high - lanes);
-            } else {
-                hn::StoreU(hn::Reverse(tag, hn::CompressNot(some, is_below)), tag, high - lanes);
-            }
+            hn::StoreU(parted, tag, high - lanes);
             low += below;
             high -= lanes - below;
         };
