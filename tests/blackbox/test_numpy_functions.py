@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.oracle import DTYPES, assert_like_numpy
+from tests.oracle import DTYPES, assert_like_numpy, assert_same, check
 
 RANDOM = np.random.default_rng(3)
 VALUES = {
@@ -229,3 +229,16 @@ def test_dtypes_relate_as_in_numpy(db):
 )
 def test_nothing_overflows_on_the_way_to_an_answer_that_fits(db, call, expected):
     assert_allclose(db.evaluate(call), expected, rtol=1e-12)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_whole_powers_of_two_are_exact(db, dtype):
+    limits = np.finfo(dtype)
+    whole = np.arange(limits.minexp - limits.nmant, limits.maxexp + 1)
+    x = np.array([*whole, -np.inf, np.inf, np.nan], dtype)
+    # NumPy's own exp2 can be an ULP off.
+    with np.errstate(over="ignore"):
+        exact = np.array([*np.ldexp(np.ones(len(whole), dtype), whole), 0, np.inf, np.nan], dtype)
+    assert_same(db.evaluate("exp2(x)", {"x": x}), exact)
+    check(db, "np.ldexp(np.full_like(x[3:], 1.5), whole)", x=x, whole=whole)
+    check(db, "np.frexp(x)[1]", x=exact)

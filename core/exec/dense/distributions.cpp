@@ -18,12 +18,13 @@ double polar_normal(Draws& draws) {
     }
 }
 
-/// Marsaglia and Tsang's method.
+/// Marsaglia and Tsang's method. With a shape of 1, the values are simply exponential.
 double log_gamma_draw(Draws& draws, double shape) {
     if (shape < 1) {
         const double boost = std::log(draws.open_uniform()) / std::abs(shape);
         return boost + log_gamma_draw(draws, shape + 1);
     }
+    if (shape == 1) return std::log(-std::log(draws.open_uniform()));
     if (!std::isfinite(shape)) return shape;
     const double d = shape - 1.0 / 3;
     const double spread = 1 / std::sqrt(9 * d);

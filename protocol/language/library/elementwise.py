@@ -44,7 +44,11 @@ def rad2deg(x):
 @differentiable
 def exp2(x):
     """2 to the power of x."""
-    return np.power(2, *_as_floats(x))
+    [x] = _as_floats(x)
+    if x.dtype.kind == "c" or x.dtype == np.float64:
+        return np.power(2, x)
+    # The wider exponential has digits to spare, and is much quicker than a power.
+    return np.exp(x.astype(np.float64) * np.log(2.0)).astype(x.dtype)
 
 
 @differentiable
