@@ -6,6 +6,7 @@ Only those below half the peer's speed get a row, unless `--match` picks some by
 from __future__ import annotations
 
 import statistics
+import warnings
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,8 @@ FREE = ["partition", "argpartition", "unique_values", "qr", "svd", "eigh", "eig"
 def run(bench: Bench) -> None:
     sweep = Sweep(bench)
     operations = [each for each in sweep.operations if bench.wants(each["name"])]
-    with scipy.fft.set_workers(-1), np.errstate(all="ignore"):
+    with scipy.fft.set_workers(-1), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         rows = [row for row in map(sweep.row_for, operations) if row is not None]
     if rows:
         work = f"geometric mean of {len(rows)} of the {len(operations)} operations"
