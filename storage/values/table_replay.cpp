@@ -15,19 +15,22 @@ const SlotTable& TableReplay::advance_to(const Version& version) {
         const std::string generation = keys::slots(version.tensor, version.generation);
         if (!later_rows_) later_rows_ = later_rows(generation);
 
-        SlotTable::Changes changes;
-        const auto [first, last] = later_rows_->equal_range(version.edition);
-        for (auto row = first; row != last; ++row) {
-            check_job();
-            const std::string& key = row->second;
-            std::string slot(keys::without_stamp(key).substr(generation.size()));
-            // Only an empty row that hid nothing can have been swept since it was listed.
-            const std::string value = blobs_.rows().get(key).value_or(SlotRow().encode());
-            SlotPtr changed = SlotRow::decode(value).applied_to(table_.slots()[slot], key);
-            changes.emplace_back(std::move(slot), std::move(changed));
+        // A follower writes empty rows of its own, at editions that lie between two versions'.
+        while (!later_rows_->empty() && later_rows_->begin()->first <= version.edition) {
+            SlotTable::Changes changes;
+            const auto [first, last] = later_rows_->equal_range(later_rows_->begin()->first);
+            for (auto row = first; row != last; ++row) {
+                check_job();
+                const std::string& key = row->second;
+                std::string slot(keys::without_stamp(key).substr(generation.size()));
+                // Only an empty row that hid nothing can have been swept since it was listed.
+                const std::string value = blobs_.rows().get(key).value_or(SlotRow().encode());
+                SlotPtr changed = SlotRow::decode(value).applied_to(table_.slots()[slot], key);
+                changes.emplace_back(std::move(slot), std::move(changed));
+            }
+            later_rows_->erase(first, last);
+            table_ = table_.with(std::move(changes));
         }
-        later_rows_->erase(first, last);
-        table_ = table_.with(std::move(changes));
         table_.check_complete(version);
     }
     edition_ = version.edition;

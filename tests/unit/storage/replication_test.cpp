@@ -325,6 +325,19 @@ TEST_CASE("a block that became zeros does so at a replica, though the leader has
     CHECK(pair.replica.get("x") == expected);
 }
 
+TEST_CASE("a replica verifies its chain across a block that became zeros and was pruned") {
+    Pair pair(Chain::block);
+    pair.replica.db->create_snapshot(storage::Seconds(3600));
+    pair.leader.put("other", vector_of({1}));
+    pair.leader.write([](Transaction& transaction) {
+        transaction.write("x", {{0, 1024}}, vector_of(Numbers(1024)), WriteOp::set);
+    });
+    pair.leader.write([](Transaction& transaction) { transaction.prune("x", 2); });
+    pair.leader.db->reclaim();
+    ship(pair.leader.open(), pair.replica);
+    CHECK(pair.replica.db->read({})->verify("x").versions == 2);
+}
+
 TEST_CASE("a stream keeps what it has to send, and nothing that is written later") {
     Rig leader(Rig::tiny_blocks);
     Replica replica;
