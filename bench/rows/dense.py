@@ -75,11 +75,11 @@ def beside_blosc2(bench: Bench, server: Server, operands: Operands) -> None:
         bench.query(server, MASK, blosc2_peer(operands, level=0), 3, work=plain, rounds=3)
 
     # eindb's cache keeps blocks decoded, unless it is too small for them.
-    for remark, flags, target in [("", [], 3), (", `--memory 64MiB`", ["--memory", "64MiB"], None)]:
-        work = f"`{MASK}`, compressed{remark}"
+    for memory, target in {"4GiB": 3, "64MiB": None}.items():
+        work = f"`{MASK}`, compressed, `--memory {memory}`"
         if not bench.wants(work):
             continue
-        server = bench.serve(*flags)
+        server = bench.serve("--memory", memory)
         rounded = {name: (values * 256).round() / 256 for name, values in operands.items()}
         for name, values in rounded.items():
             assert server.put(name, values)["stored_bytes"] < values.nbytes / 2

@@ -9,7 +9,7 @@ TARGETS_AT_TEN_TIMES = {"(a + b.T).sum()": 1}
 
 
 def run(bench: Bench) -> None:
-    for factor, targets in [(0.1, {}), (10, TARGETS_AT_TEN_TIMES)]:
+    for factor in [0.1, 10]:
         side = bench.scaled(round(8192 * factor**0.5), rank=2)
         server = bench.serve("--memory", MEMORY)
         operands = store_operands(bench, server, side)
@@ -19,7 +19,7 @@ def run(bench: Bench) -> None:
                 server,
                 program,
                 eager_peers(formula, operands),
-                targets.get(program),
+                TARGETS_AT_TEN_TIMES.get(program) if factor == 10 else None,
                 work=f"`{program}`, {side:,}²",
                 rounds=3 if side > 8192 else 7,
             )
