@@ -89,7 +89,8 @@ Array laid_out_for(const Shape& box, DType dtype, const Shape& shape, const Buff
     const auto item = static_cast<Index>(item_size(dtype));
     Axes order = all_axes(shape.size());
     if (!box.empty() && box.back() * item < 64)
-        std::ranges::stable_partition(order, [&](auto axis) { return box[axis] < shape[axis]; });
+        std::ranges::sort(order, {},
+                          [&](auto axis) { return std::pair(box[axis] >= shape[axis], axis); });
     Shape strides = strides_over(shape, order);
     for (Index& stride : strides) stride *= item;
     return {dtype, shape, std::move(strides), buffer.get(), buffer};

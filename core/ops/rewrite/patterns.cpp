@@ -118,9 +118,9 @@ std::optional<Reduced> as_extreme_of_present(const Expr& x) {
 }
 
 /// Only a rule makes this, so it needs no gradient.
-class MergedFunction final : public ElementwiseNode {
+class CopiedFunction final : public ElementwiseNode {
 public:
-    MergedFunction(const Node& model, const std::vector<Expr>& inputs)
+    CopiedFunction(const Node& model, const std::vector<Expr>& inputs)
         : ElementwiseNode(model.kernel(), model.type().dtype, Unfilled::computed, inputs),
           name_(model.describe()),
           cost_(model.cost()) {}
@@ -155,6 +155,10 @@ std::optional<Scalar> uniform_value(const Expr& x) {
     const DensePtr values = values_at_hand(x, 2 * max_rank);
     if (values == nullptr || cell_count(without_repeats(x).shape) > 1) return std::nullopt;
     return values->read(whole(Shape(x.rank(), 1))).item();
+}
+
+Expr same_function(const Node& model, const std::vector<Expr>& operands) {
+    return make_node<CopiedFunction>(model, operands);
 }
 
 bool has_same_bits(const Scalar& a, const Scalar& b) {
@@ -202,7 +206,7 @@ std::optional<Expr> Merger::merge_function(const Parts& parts) {
         operands.push_back(*operand);
     }
     for (Expr& operand : operands) operand = broadcast_to(operand, shape);
-    return make_node<MergedFunction>(model, operands);
+    return same_function(model, operands);
 }
 
 Merger::Parts Merger::inputs(const Parts& parts, std::size_t input) {

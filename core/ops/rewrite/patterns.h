@@ -19,6 +19,9 @@ DensePtr values_at_hand(const Expr& x, Index most_elements);
 /// The element that `x` has everywhere, if that is plain to see.
 std::optional<Scalar> uniform_value(const Expr& x);
 
+/// The kernel of the elementwise node `model` on other operands. It has no gradient.
+Expr same_function(const Node& model, const std::vector<Expr>& operands);
+
 bool has_same_bits(const Scalar& a, const Scalar& b);
 
 /// A reduction of real, dense values that a scatter-reduce or a rolling window might do.

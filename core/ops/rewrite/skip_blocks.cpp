@@ -5,30 +5,19 @@
 #include "core/base/settings.h"
 #include "core/exec/dense/block_statistics.h"
 #include "core/ops/elementwise.h"
-#include "core/ops/elementwise/elementwise_node.h"
 #include "core/ops/order/top_of_rows.h"
 #include "core/ops/reduce/reduce_node.h"
 #include "core/ops/rewrite/from_statistics.h"
+#include "core/ops/rewrite/patterns.h"
 #include "core/ops/rewrite/stored_source.h"
 
 namespace eindb {
 namespace {
 
-class TestNode final : public ElementwiseNode {
-public:
-    TestNode(std::string_view name, Kernel kernel, const Operands& operands)
-        : ElementwiseNode(kernel, DType::boolean, Unfilled::computed, operands), name_(name) {}
-
-    std::string describe() const override { return std::string(name_); }
-    int cost() const override { return 1; }
-
-private:
-    std::string_view name_;
-};
-
 /// A test of each element of a stored tensor.
 struct StoredTest {
-    std::string_view name;
+    /// The test as the program built it.
+    Expr mask;
     Expr tested;
     StoredSource source;
     dense::ElementTest test;
@@ -38,7 +27,7 @@ struct StoredTest {
         Operands operands{x};
         if (test.constant) operands.push_back(full(x.shape(), *test.constant));
         if (test.constant_is_first) std::swap(operands[0], operands[1]);
-        return make_node<TestNode>(name, test.kernel, operands);
+        return same_function(mask.node(), operands);
     }
 };
 
@@ -70,7 +59,7 @@ std::optional<StoredTest> as_stored_test(const Expr& mask) {
     }
     if (*function == &op::eq || *function == &op::ne)
         test.side = op::lt.apply(operands).node().kernel();
-    return StoredTest{(*function)->name, tested, *std::move(source), test};
+    return StoredTest{mask, tested, *std::move(source), test};
 }
 
 /// Counts the elements that pass a test. Its input is their mask, on the axes of the stored tensor.
