@@ -16,12 +16,13 @@ def _as_matrices(m):
     return np.broadcast_to(m, m.shape * 2) if m.ndim == 1 else m
 
 
-def _entry_positions(m, down, left):
-    """For each entry of sparse matrices, its row plus `down` and its column less `left`. Comparing
-    those costs only the entries, unlike a mask from `tri`."""
+def _entry_positions(m, k):
+    """The row and the column of each entry of sparse matrices, shifted to be equal on the k-th
+    diagonal. Comparing those costs only the entries, unlike a mask from `tri`."""
     rows, columns = m.shape[-2:]
-    left = min(max(_integer(left, "k"), -rows), columns)
-    lines = np.arange(down, rows + down)[:, None], np.arange(-left, columns - left)
+    # Only subtracting cannot overflow at any extent.
+    up, left = min(max(-k, 0), rows), min(max(k, 0), columns)
+    lines = np.arange(-up, rows - up)[:, None], np.arange(-left, columns - left)
     return [m.astype(bool) * line for line in lines]
 
 
@@ -30,7 +31,7 @@ def tril(m, k=0):
     """Each matrix with zeros above its k-th diagonal."""
     m = _as_matrices(m)
     if m.layout == "sparse":
-        rows, columns = _entry_positions(m, 1, k)
+        rows, columns = _entry_positions(m, _integer(k, "k") + 1)
         return np.where(rows > columns, m, False)
     return np.where(np.tri(*m.shape[-2:], k, bool), m, False)
 
@@ -40,7 +41,7 @@ def triu(m, k=0):
     """Each matrix with zeros below its k-th diagonal."""
     m = _as_matrices(m)
     if m.layout == "sparse":
-        rows, columns = _entry_positions(m, 0, k - 1)
+        rows, columns = _entry_positions(m, _integer(k, "k") - 1)
         return np.where(rows < columns, m, False)
     return np.where(np.tri(*m.shape[-2:], k - 1, bool), False, m)
 
