@@ -165,6 +165,28 @@ def test_triangles_cost_only_the_entries(db):
     assert_equals_matrix(db, "triu(a, -5)", scipy.sparse.triu(matrix, -5))
 
 
+@pytest.mark.parametrize("k", [-(2**63), -5, 0, 5, 2**63 - 1])
+def test_triangles_at_the_greatest_extent(db, k):
+    side = 2**63 - 1
+    offsets = np.arange(-7, 8)
+    coords = np.stack([np.full(15, side - 8), side - 8 + offsets])
+    db.put("a", to_npz((side, side), coords, np.ones(15)), format="npz")
+    assert np.array_equal(entries_of(db, f"tril(a, {k})")[1], coords[:, offsets <= k])
+    assert np.array_equal(entries_of(db, f"triu(a, {k})")[1], coords[:, offsets >= k])
+
+
+def test_a_slice_with_a_long_step_reads_only_its_rows(serve):
+    coords, data = random_matrix(30_000, 300_000)
+    matrix = scipy.sparse.coo_array((data, tuple(coords)), (30_000, 30_000)).tocsr()
+    db = serve()
+    stored = db.put("a", to_npz(matrix.shape, coords, data), format="npz")["stored_bytes"]
+    db.restart()
+    before = db.file_traffic().read
+    assert_equals_matrix(db, "a[::10000]", matrix[::10_000])
+    assert_equals_matrix(db, "a[::-10000]", matrix[::-10_000])
+    assert db.file_traffic().read - before < stored / 4
+
+
 def test_coordinates_of_every_width_are_stored(db):
     random = np.random.default_rng(5)
     for bits in range(1, 63):

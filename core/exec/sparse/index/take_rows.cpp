@@ -10,11 +10,11 @@
 namespace eindb::sparse {
 namespace {
 
-/// A row to take and its position in the result, or only one column of that row.
+/// A row to take and its position in the result, or only a run of that row's columns.
 struct Pick {
     Index position = 0;
     Index row = 0;
-    std::optional<Index> column{};
+    std::optional<Range> columns{};
 };
 
 /// Copies compressed rows into entries, at their positions followed by the cells of `row_shape`.
@@ -63,23 +63,33 @@ private:
 
     DType dtype() const { return blocks_[0]->values.dtype(); }
 
-    /// The one block that can have a cell, though its row may span many.
-    std::span<const RowBlockPtr> block_for(Index row, Index column) const {
+    /// The blocks that can have some cells of a row, which may span many more.
+    std::span<const RowBlockPtr> blocks_with(Index row, const Range& columns) const {
         const auto ends_earlier = [&](const RowBlockPtr& block) {
             const Index last = block->rows.back();
-            return last != row ? last < row : block->columns[block->starts.back() - 1] < column;
+            return last != row ? last < row
+                               : block->columns[block->starts.back() - 1] < columns.start;
         };
-        return {std::partition_point(blocks_.begin(), blocks_.end() - 1, ends_earlier), 1};
+        const auto starts_later = [&](const RowBlockPtr& block) {
+            const Index first = block->rows.front();
+            return first != row ? first > row : block->columns.front() > columns.last();
+        };
+        const auto first = std::ranges::partition_point(blocks_, ends_earlier);
+        return {first, std::find_if(first, blocks_.end(), starts_later)};
     }
 
     void find(const Pick& pick, std::vector<RowSlice>& slices, std::vector<Found>& found) const {
         slices.clear();
-        find_rows(pick.column ? block_for(pick.row, *pick.column) : blocks_, pick.row, pick.row + 1,
-                  slices);
+        find_rows(pick.columns ? blocks_with(pick.row, *pick.columns) : blocks_, pick.row,
+                  pick.row + 1, slices);
         for (const RowSlice& slice : slices) {
             const std::uint32_t* const all = slice.block->columns.data();
             std::span columns(all + slice.first, all + slice.end);
-            if (pick.column) columns = std::ranges::equal_range(columns, *pick.column);
+            if (const std::optional<Range>& wanted = pick.columns) {
+                const auto first = std::lower_bound(columns.begin(), columns.end(), wanted->start);
+                const auto bound = first + std::min<Index>(wanted->count, columns.end() - first);
+                columns = {first, std::upper_bound(first, bound, wanted->last())};
+            }
             if (columns.empty()) continue;
             const std::byte* values = slice.block->values.data() + (columns.data() - all) * item_;
             found.push_back({pick.position, columns.data(), values, std::ssize(columns)});
@@ -125,27 +135,32 @@ public:
     Cursor scan(const Region& region) const override {
         if (is_empty(region)) return no_entries();
         const Region listed = replaced(whole(points_->shape()), 0, region[0]);
+        const Region part(region.begin() + 1, region.end());
+        const Shape row_shape = without_axes(shape(), {0});
+        const bool takes_whole_rows = !part.empty() && part == whole(row_shape);
+        const Range window = offsets_spanned(part, row_shape);
         Cursor rows = chained_tasks(
-            [this, self = shared_from_this(), points = std::shared_ptr(points_->scan(listed))] {
+            [=, this, self = shared_from_this(), points = std::shared_ptr(points_->scan(listed))] {
                 const std::optional<Entries> batch = points->next();
-                return batch ? tasks_for(*batch) : TaskSource();
+                if (!batch) return TaskSource();
+                return tasks_for(*batch, takes_whole_rows ? std::nullopt : std::optional(window));
             });
-        const bool takes_whole_rows = region == replaced(whole(shape()), 0, region[0]);
-        return takes_whole_rows ? std::move(rows) : filtered(std::move(rows), region);
+        if (window.count == element_count(shape_of(part))) return rows;
+        return filtered(std::move(rows), region);
     }
 
 private:
-    TaskSource tasks_for(const Entries& points) const {
+    /// `window` counts from the cell that a point names, or else from the start of its row.
+    TaskSource tasks_for(const Entries& points, const std::optional<Range>& window) const {
         const auto numbers = [&](std::size_t first, std::size_t end) {
             return offsets_of(points, strides_over(points_->shape(), axis_run(first, end - first)));
         };
         const Index* const positions = points.axis(0);
         const std::vector<Index> rows = numbers(1, row_axes_ + 1);
         const std::vector<Index> columns = numbers(row_axes_ + 1, points_->rank());
-        const bool takes_cells = rank() == 1;
-        return copier_.tasks(points.count(), [&](Index i) {
-            return Pick{positions[i], rows[i],
-                        takes_cells ? std::optional(columns[i]) : std::nullopt};
+        return copier_.tasks(points.count(), [&](Index i) -> Pick {
+            if (!window) return {positions[i], rows[i]};
+            return {positions[i], rows[i], Range{columns[i] + window->start, window->count}};
         });
     }
 

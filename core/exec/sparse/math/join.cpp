@@ -167,6 +167,7 @@ private:
             Index i = part * share;
             const Entries some = left.slice(i, std::min(share, count - i));
             for (const std::uint32_t found : groups_of(some, key_axes)) {
+                // `vacant` becomes an empty group after the last, without a branch.
                 const std::uint32_t group = std::min(found, group_count());
                 matches.firsts[i] = starts_[group];
                 matches.ends[i++] = starts_[std::min(group + 1, group_count())] - starts_[group];

@@ -90,6 +90,16 @@ bool fits_columns(const Shape& extents) {
     return cell_count(extents) <= std::numeric_limits<std::uint32_t>::max();
 }
 
+Range offsets_spanned(const Region& region, const Shape& shape) {
+    Index first = 0;
+    Index last = 0;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        first = first * shape[axis] + region[axis].start;
+        last = last * shape[axis] + region[axis].last();
+    }
+    return {first, last - first + 1};
+}
+
 RowBlock compress(const std::vector<Index>& rows, const std::vector<Index>& columns, Array values) {
     const Index count = std::ssize(rows);
     const Entries numbers{Array(DType::int64, {1, count}, {0, sizeof(Index)},

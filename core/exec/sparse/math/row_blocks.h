@@ -58,6 +58,9 @@ void find_rows(std::span<const RowBlockPtr> blocks, Index first, Index end,
 /// Whether the cells of `extents` can be numbered as columns.
 bool fits_columns(const Shape& extents);
 
+/// The row-major offsets from the first cell of `region` to its last, with any gaps between.
+Range offsets_spanned(const Region& region, const Shape& shape);
+
 /// Each run of entries with one number in `rows` makes a row.
 RowBlock compress(const std::vector<Index>& rows, const std::vector<Index>& columns, Array values);
 

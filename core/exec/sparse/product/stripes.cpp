@@ -58,10 +58,14 @@ std::optional<Stripes> Stripes::of(const RowBlocks& blocks, Index width) {
         return std::nullopt;
     }
 
+    // An append can add stripes and leave the blocks as they are.
+    const auto key_of = [&](const RowBlock& block) {
+        return cache::Key{block.space, static_cast<std::uint64_t>(stripes.count_)};
+    };
     std::vector<std::size_t> missing;
     std::size_t missing_bytes = 0;
     for (const RowBlockPtr& block : blocks) {
-        const cache::Item found = cache::find({block->space});
+        const cache::Item found = cache::find(key_of(*block));
         if (!found) {
             missing.push_back(stripes.blocks_.size());
             missing_bytes += block->values.size() * entry_bytes;
@@ -73,7 +77,7 @@ std::optional<Stripes> Stripes::of(const RowBlocks& blocks, Index width) {
     parallel_for(std::ssize(missing), [&](Index i) {
         const RowBlock& block = *blocks[missing[i]];
         stripes.blocks_[missing[i]] = stripes.regrouped(block);
-        cache::insert({block.space}, stripes.blocks_[missing[i]],
+        cache::insert(key_of(block), stripes.blocks_[missing[i]],
                       block.values.size() * entry_bytes);
     });
     return stripes;

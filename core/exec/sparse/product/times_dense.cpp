@@ -16,14 +16,8 @@ namespace {
 
 /// The row-major offsets of `region`, if they have no gaps.
 std::optional<Range> as_one_run(const Region& region, const Shape& shape) {
-    Index first = 0;
-    Index last = 0;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        first = first * shape[axis] + region[axis].start;
-        last = last * shape[axis] + region[axis].last();
-    }
-    const Index count = element_count(shape_of(region));
-    return last - first + 1 == count ? std::optional(Range{first, count}) : std::nullopt;
+    const Range run = offsets_spanned(region, shape);
+    return run.count == element_count(shape_of(region)) ? std::optional(run) : std::nullopt;
 }
 
 /// Computes any rows of the product from the entries in them.

@@ -68,18 +68,16 @@ public:
 private:
     bool seeks(const Region& /*region*/) const override { return ordered_axes(map_) == rank(); }
 
-    /// Null unless the view only steps through most of the rows, forward or back. Compressed rows
-    /// then spare it a look at each entry, or a sort.
+    /// Null unless the view only steps through the rows, forward or back, and takes enough of them
+    /// to be worth compressing all. That spares it a look at each entry, or a sort.
     Cursor by_rows() const {
         const Shape& input = base_->shape();
         if (rank() < 2 || rank() != input.size()) return nullptr;
         IndexMap stepped = IndexMap::identity(replaced(input, 0, shape()[0]));
         const Index step = map_.input_axes[0].step;
         stepped.input_axes[0] = {map_.input_axes[0].offset, step, 0};
-        if (step == 1 || map_ != stepped) return nullptr;
-        const Range rows = map_.input_region(whole(shape()))[0];
-        if (rows.last() - rows.start < input[0] / 2) return nullptr;
-        return scan_cached_rows(*base_, rows, step < 0);
+        if (step == 1 || map_ != stepped || shape()[0] < input[0] / 8) return nullptr;
+        return scan_cached_rows(*base_, map_.input_region(whole(shape()))[0], step < 0);
     }
 
     Cursor compute(const Region& region) const override {
