@@ -15,6 +15,11 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
 # g++ 12 sees overlapping copies in plain assignments to a std::string.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 
+# Later ones suspect every reference that a function returns when it was given a temporary.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  add_compile_options(-Wno-dangling-reference)
+endif()
+
 if(EINDB_SANITIZE)
   add_compile_options(-fsanitize=${EINDB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${EINDB_SANITIZE})
