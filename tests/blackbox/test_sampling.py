@@ -40,11 +40,15 @@ DISCRETE = {
     "poisson(0.3, ": stats.poisson(0.3),
     "poisson(9.9, ": stats.poisson(9.9),
     "poisson([10], ": stats.poisson(10),
+    "poisson(1000, ": stats.poisson(1000),
     "poisson(1e6, ": stats.poisson(1e6),
     "binomial(5, 0.7, ": stats.binom(5, 0.7),
     "binomial([20], 0.5, ": stats.binom(20, 0.5),
     "binomial(10**6, 0.9, ": stats.binom(10**6, 0.9),
     "binomial(10**9, 1e-9, ": stats.binom(10**9, 1e-9),
+    "binomial(2000, 0.5, ": stats.binom(2000, 0.5),
+    "binomial(10**15, 2e-14, ": stats.poisson(20),
+    "binomial(10**18, 2e-17, ": stats.poisson(20),
     "geometric(0.2, ": stats.geom(0.2),
     "negative_binomial(4, 0.25, ": stats.nbinom(4, 0.25),
     "choice(3, p=[0.2, 0, 0.8], ": stats.rv_discrete(values=([0, 2], [0.2, 0.8])),
@@ -74,6 +78,26 @@ def assert_discrete(values, law):
 @pytest.mark.parametrize("call", DISCRETE)
 def test_discrete_distributions(db, call):
     assert_discrete(drawn(db, call), DISCRETE[call])
+
+
+@pytest.mark.parametrize(
+    ("call", "mean", "variance"),
+    [
+        ("poisson(1e16, ", 1e16, 1e16),
+        ("poisson(9e18, ", 9e18, 9e18),
+        ("binomial(10**16, 0.5, ", 5e15, 2.5e15),
+        ("binomial(9 * 10**18, 0.9, ", 8.1e18, 8.1e17),
+        ("negative_binomial(1e17, 0.5, ", 1e17, 2e17),
+    ],
+)
+def test_huge_counts_are_normal(db, call, mean, variance):
+    assert stats.kstest((drawn(db, call) - mean) / variance**0.5, "norm").pvalue > LEVEL
+
+
+@pytest.mark.parametrize("trials", [5, 2**53 + 3, 2**62 + 1])
+def test_every_trial_is_counted(db, trials):
+    assert db.evaluate(f"np.random.binomial({trials}, 1)") == trials
+    assert (drawn(db, f"multinomial({trials}, [0.2, 0.7, 0.1], ", 50).sum(1) == trials).all()
 
 
 def test_distributions_of_vectors(db):

@@ -1,6 +1,7 @@
 // The distributions that are drawn by rejection, or by a search, for each element's own parameters.
 
 #include <cmath>
+#include <numbers>
 
 #include "core/exec/dense/draws.h"
 #include "core/exec/dense/generated.h"
@@ -79,10 +80,17 @@ struct Hat {
     }
 };
 
-double log_factorial(double k) {
-    // Unlike `std::lgamma`, this writes to no global variable.
-    int sign = 0;
-    return lgamma_r(k + 1, &sign);
+/// The logarithm of the Poisson probability of `k`.
+double log_poisson(double k, double mean) {
+    if (k < 1000) {
+        // Unlike `std::lgamma`, this writes to no global variable.
+        int sign = 0;
+        return k * std::log(mean) - mean - lgamma_r(k + 1, &sign);
+    }
+    // For a large count those terms cancel to noise. Stirling's series leaves only small ones.
+    const double excess = k - mean;
+    return excess - k * std::log1p(excess / mean) - std::log(2 * std::numbers::pi * k) / 2 -
+           1 / (12 * k);
 }
 
 double poisson_draw(Draws& draws, double mean) {
@@ -96,12 +104,12 @@ double poisson_draw(Draws& draws, double mean) {
                   .height = 1.1239 + 1.1328 / (b - 3.4),
                   .squeeze = 0.9277 - 3.6224 / (b - 2),
                   .highest_count = INFINITY};
-    return hat.draw(draws, [=](double k) { return k * std::log(mean) - mean - log_factorial(k); });
+    return hat.draw(draws, [=](double k) { return log_poisson(k, mean); });
 }
 
 double binomial_draw(Draws& draws, double n, double p) {
-    const double odds = p / (1 - p);
     if (!(n * p >= small_mean)) {
+        const double odds = p / (1 - p);
         return count_by_summing(draws, std::exp(n * std::log1p(-p)),
                                 [=](double k) { return (n - k + 1) / k * odds; });
     }
@@ -113,12 +121,13 @@ double binomial_draw(Draws& draws, double n, double p) {
                   .height = (2.83 + 5.1 / b) * deviation,
                   .squeeze = 0.92 - 4.2 / b,
                   .highest_count = n};
+    // But for a constant factor, the successes and the failures are two Poisson counts.
+    const auto log_weight = [=](double k) {
+        return log_poisson(k, n * p) + log_poisson(n - k, n * (1 - p));
+    };
     // This hat is measured against the probability of the mode.
-    return hat.draw(draws, [=](double k) {
-        const double mode = std::floor((n + 1) * p);
-        return log_factorial(mode) + log_factorial(n - mode) - log_factorial(k) -
-               log_factorial(n - k) + (k - mode) * std::log(odds);
-    });
+    const double mode = std::floor((n + 1) * p);
+    return hat.draw(draws, [=](double k) { return log_weight(k) - log_weight(mode); });
 }
 
 template <auto draw, std::size_t... parameter>

@@ -16,9 +16,15 @@ def _countable(value, name):
     return x
 
 
+def _trials(n):
+    """As int64, since float64 would round a number beyond 2^53."""
+    _countable(n, "n")
+    return _tensor(n).astype(np.int64)
+
+
 def _binomials(n, chance, shape):
     count = _rare_successes(n, np.minimum(chance, 1 - chance), shape).astype(np.int64)
-    return np.where(chance > 0.5, n.astype(np.int64) - count, count)
+    return np.where(chance > 0.5, n - count, count)
 
 
 @named("np.random.poisson")
@@ -31,9 +37,9 @@ def _random_poisson(lam=1.0, size=None, *, seed=None):
 @named("np.random.binomial")
 def _random_binomial(n, p, size=None, *, seed=None):
     """Counts of successes in n trials, each with the chance p."""
-    n = _countable(n, "n")
+    n = _trials(n)
     p = _parameter(p, "p", "a probability")
-    return _binomials(np.floor(n), p, _sample_shape(size, n, p))
+    return _binomials(n, p, _sample_shape(size, n, p))
 
 
 @named("np.random.geometric")
@@ -61,7 +67,7 @@ def _random_negative_binomial(n, p, size=None, *, seed=None):
 @named("np.random.multinomial")
 def _random_multinomial(n, pvals, size=None, *, seed=None):
     """How n trials fall among outcomes with these chances; the last takes what is left."""
-    n, pvals = _countable(n, "n"), _parameter(pvals, "pvals", "a probability")
+    n, pvals = _trials(n), _parameter(pvals, "pvals", "a probability")
     if pvals.ndim == 0 or pvals.shape[-1] == 0:
         raise ShapeError("there must be at least one outcome")
     if (pvals[..., :-1].sum(-1) > 1 + 1e-12).any():
@@ -73,10 +79,10 @@ def _random_multinomial(n, pvals, size=None, *, seed=None):
     last = np.maximum(1 - pvals[..., :-1].sum(-1, keepdims=True), 0)
     padding = np.zeros((*pvals.shape[:-1], 2**levels - outcomes))
     chances = np.concatenate([pvals[..., :-1], last, padding], -1)
-    counts = np.broadcast_to(np.floor(n), shape)[..., None]
+    counts = np.broadcast_to(n, shape)[..., None]
     for level in range(levels):
         halves = chances.reshape(*pvals.shape[:-1], 2**level, 2, 2 ** (levels - level - 1)).sum(-1)
         share = np.where(halves[..., 0] > 0, halves[..., 0] / halves.sum(-1), 0)
         first = _binomials(counts, share, counts.shape)
         counts = np.stack([first, counts - first], -1).reshape(*shape, 2 ** (level + 1))
-    return counts[..., :outcomes].astype(np.int64)
+    return counts[..., :outcomes]
