@@ -5,8 +5,10 @@ Only those below half the peer's speed get a row, unless `--match` picks some by
 
 from __future__ import annotations
 
+import re
 import statistics
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -39,6 +41,9 @@ def run(bench: Bench) -> None:
         cost = statistics.geometric_mean(row.cost for row in rows)
         peer_cost = statistics.geometric_mean(row.peer_cost for row in rows)
         bench.report(Row(work + UNSENT, cost, PEER, peer_cost, None))
+        # A few operations that eindb need hardly compute would flatter the mean.
+        middle = sorted(rows, key=lambda row: row.ratio)[len(rows) // 2]
+        bench.report(replace(middle, work=f"their median, {middle.work}", target=None))
 
 
 class Sweep:
@@ -54,6 +59,7 @@ class Sweep:
         call = call_of(operation)
         if call is None or not self.agrees(operation, call):
             return None
+        call = self.with_every_result(call)
         for side in SIDES[1:]:
             if row := self.row_at(call, side):
                 if row.falls_short or self.bench.match:
@@ -82,6 +88,12 @@ class Sweep:
                 )
             )
         return True
+
+    def with_every_result(self, call: str) -> str:
+        """Asked for one of several results, eindb could skip the others, as the peer cannot."""
+        whole = re.sub(r"\[\d]$", "", call)
+        results = eval(whole, self.names | self.operands(SIDES[0]))
+        return whole if isinstance(results, tuple) else call
 
     def row_at(self, call: str, side: int) -> Row | None:
         """None if it is too quick to time."""
