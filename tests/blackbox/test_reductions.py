@@ -131,3 +131,21 @@ def test_the_bits_are_the_same_at_any_thread_count(serve):
         server.put("x", x)
         results.append([answer.values.tobytes() for answer in answers(server, texts)])
     assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize("chunks", [None, "1,32"])
+@pytest.mark.parametrize("threads", [1, 8])
+def test_rows_that_are_reduced_in_pieces_serve_any_reader(serve, threads, chunks):
+    server = serve("--threads", threads, "--block-size", "1KiB")
+    x = np.random.default_rng(7).integers(-999, 999, (139, 139)).astype("float32")
+    server.put("x", x, chunks=chunks)
+    texts = [
+        "x - x.max(1)[:, None]",
+        "x - x.max(1)",
+        "x - x.sum(1)[::-1, None]",
+        "(x - x.min(1)[:, None]).T",
+        "(x - x.max(1)[:, None] + x.min(1)).sum(0)",
+    ]
+    for text in texts:
+        assert "at a time as it is read" in server.query(text, explain="true").text
+        assert_like_numpy(server, [text], {"x": x}, stored=True)

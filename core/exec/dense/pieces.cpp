@@ -20,11 +20,25 @@ public:
           tensor_(std::move(tensor)),
           grid_(std::move(grid)),
           values_(Array::over(dtype(), shape(), buffer)),
-          pieces_(grid_.size()) {}
+          pieces_(grid_.size()),
+          remaining_(grid_.size()) {}
 
     Shape grain() const override { return Shape(rank(), 1); }
 
     Array read(const Region& region) const override {
+        // In `x - x.max(1)`, each box of `x` reads all the pieces. Checking them every time would
+        // take quadratic time.
+        if (remaining_ > 0) complete(region);
+        return values_.slice(region);
+    }
+
+private:
+    struct Piece {
+        std::mutex mutex;
+        std::atomic<bool> is_done = false;
+    };
+
+    void complete(const Region& region) const {
         std::vector<Index> missing;
         grid_.for_each_overlap(region, [&](const Grid::Overlap& overlap) {
             if (!pieces_[overlap.number].is_done) missing.push_back(overlap.number);
@@ -40,14 +54,7 @@ public:
             const std::scoped_lock lock(pieces_[number].mutex);
             compute(number);
         }
-        return values_.slice(region);
     }
-
-private:
-    struct Piece {
-        std::mutex mutex;
-        std::atomic<bool> is_done = false;
-    };
 
     /// The caller has locked the piece.
     void compute(Index number) const {
@@ -55,12 +62,14 @@ private:
         const Region region = grid_.region(number);
         tensor_->read_into(region, values_.slice(region));
         pieces_[number].is_done = true;
+        --remaining_;
     }
 
     DensePtr tensor_;
     Grid grid_;
     Array values_;
     mutable std::vector<Piece> pieces_;
+    mutable std::atomic<Index> remaining_;
 };
 
 }  // namespace
