@@ -11,6 +11,22 @@
 #include "core/tensor/retile.h"
 
 namespace eindb {
+namespace {
+
+/// The boxes of a transpose can be so narrow that many threads would write to each cache line of
+/// `out`. This widens them, though only to a few blocks, since their memory is not claimed.
+Shape grain_for_filling(const Array& out, const Shape& grain) {
+    constexpr Index line_bytes = 64;
+    const Index most_bytes = 16 * settings().block_bytes;
+    const auto item = static_cast<Index>(item_size(out.dtype()));
+    if (out.strides().back() != item) return grain;
+    Shape wider = grown_cell(out.shape(), grain, 1);
+    while (wider.back() * item < line_bytes && 2 * element_count(wider) * item <= most_bytes)
+        wider.back() *= 2;
+    return wider;
+}
+
+}  // namespace
 
 Index batch_elements(DType dtype) {
     return box_elements(dtype) * std::clamp<Index>(4 * thread_count(), 8, 32);
@@ -35,12 +51,7 @@ void read_parallel(const DenseTensor& tensor, const Region& region, const Array&
     if (is_empty(region)) return;
     const Index box = box_elements(tensor.dtype());
     if (out.size() <= box) return tensor.read_into(region, out);
-    // The boxes of a transpose can be so narrow that many would write to each cache line.
-    const auto item = static_cast<Index>(item_size(tensor.dtype()));
-    Shape grain = tensor.grain();
-    if (out.strides().back() == item)
-        grain.back() = std::max(grain.back(), std::min(64 / item, box / 64));
-    const Grid parts = Grid::with_grain(out.shape(), grain, box);
+    const Grid parts = Grid::with_grain(out.shape(), grain_for_filling(out, tensor.grain()), box);
     counted_parallel_for(parts.size(), [&](Index number) {
         const Region part = parts.region(number);
         tensor.read_into(subregion(region, part), out.slice(part));

@@ -58,3 +58,14 @@ def test_a_column_under_a_broadcast_is_read_once(serve):
         == values[:, 0].max() * values[:, 1].max()
     )
     assert server.file_traffic().read - before < 3 * values.nbytes
+
+
+def test_a_slice_of_long_thin_tiles_takes_no_more_memory_than_the_whole(serve):
+    server = serve("--memory", "1GiB", "--threads", 2)
+    x = np.random.default_rng(0).integers(0, 256, (2**20, 64), dtype="uint8")
+    server.put("x", x, chunks="-1,1")
+    server.restart()
+    assert np.array_equal(server.evaluate("x"), x)
+    peak = server.peak_rss()
+    assert np.array_equal(server.evaluate("x[1:]"), x[1:])
+    server.assert_peak_under(peak + x.nbytes // 2)
