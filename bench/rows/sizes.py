@@ -1,10 +1,15 @@
 """The main dense rows at a tenth of their size, and at ten times, which outgrows the cache."""
 
 from bench.harness import Bench
-from bench.rows.dense import FUSED, REDUCTIONS, eager_peers, store_operands
+from bench.rows.dense import FUSED, REDUCTIONS, compiled_peer, eager_peers, store_operands
 
 MEMORY = 4 << 30
-PROGRAMS = [*REDUCTIONS, "(a*b+c).sum()", "(tanh(a)*b+sin(c)).sum()", "(a + b.T).sum()"]
+PEERS = {
+    **dict.fromkeys(REDUCTIONS, eager_peers),
+    "(a*b+c).sum()": compiled_peer,
+    "(tanh(a)*b+sin(c)).sum()": compiled_peer,
+    "(a + b.T).sum()": eager_peers,
+}
 TARGETS_AT_TEN_TIMES = {"(a + b.T).sum()": 1}
 
 
@@ -13,12 +18,12 @@ def run(bench: Bench) -> None:
         side = bench.scaled(round(8192 * factor**0.5), rank=2)
         server = bench.serve("--memory", MEMORY)
         operands = store_operands(bench, server, side)
-        for program in PROGRAMS:
+        for program, peers in PEERS.items():
             formula, _ = (REDUCTIONS | FUSED)[program]
             bench.query(
                 server,
                 program,
-                eager_peers(formula, operands),
+                peers(formula, operands),
                 TARGETS_AT_TEN_TIMES.get(program) if factor == 10 else None,
                 work=f"`{program}`, {side:,}²",
                 rounds=3 if side > 8192 else 7,
