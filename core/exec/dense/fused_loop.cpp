@@ -16,6 +16,8 @@ constexpr std::size_t max_arity = 4;
 // The processor fetches only a dozen lines at once. With short chunks, and a few lines requested
 // before each kernel, memory works while the kernels do; with long ones, the two take turns.
 constexpr Index chunk_bytes = 512;
+/// Wide elements get longer chunks, to spread the cost of a call.
+constexpr Index least_chunk_elements = 64;
 constexpr Index chunks_ahead = 2;
 /// The halves of a row of this many chunks take turns, since two streams come faster than one.
 constexpr Index long_row_chunks = 128;
@@ -54,7 +56,7 @@ public:
         for (const Array& operand : operands) widest = std::max(widest, item_bytes(operand));
         for (const Instruction& instruction : loop.instructions_)
             widest = std::max<Index>(widest, item_size(instruction.dtype));
-        chunk_ = std::min(length, std::max(chunk_bytes / widest, line_bytes));
+        chunk_ = std::min(length, std::max(chunk_bytes / widest, least_chunk_elements));
         const Index register_bytes = ceil_div(chunk_ * widest, line_bytes) * line_bytes;
         registers_ = allocate_buffer(register_bytes * loop.register_count_);
         const auto register_of = [&](std::size_t value) {
