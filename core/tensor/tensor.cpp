@@ -73,7 +73,8 @@ Shape ArrayTensor::grain() const {
     Shape grain(rank());
     for (std::size_t i = 0; i < rank(); ++i) grain[order[i]] = run[i];
     // A column that is broadcast along rows must not cut its consumers' boxes into squares.
-    for (std::size_t axis = rank(); axis-- > 0 && (strides[axis] == 0 || shape()[axis] == 1);) {
+    for (std::size_t axis = rank(); axis-- > 0;) {
+        if (strides[axis] != 0 && shape()[axis] != 1) break;
         for (Index& extent : grain) extent = ceil_div(extent, std::max<Index>(shape()[axis], 1));
     }
     return grain;

@@ -48,9 +48,11 @@ constexpr double small_mean = 10;
 template <class Ratio>
 double count_by_summing(Draws& draws, double term, const Ratio& ratio) {
     double count = 0;
-    for (double left = draws.open_uniform() - term; left > 0; left -= term) {
+    double left = draws.open_uniform() - term;
+    while (left > 0) {
         term *= ratio(count + 1);
         if (!(term > 0)) break;
+        left -= term;
         ++count;
     }
     return count;
