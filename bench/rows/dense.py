@@ -80,7 +80,8 @@ def beside_blosc2(bench: Bench, server: Server, operands: Operands) -> None:
         if not bench.wants(work):
             continue
         server = bench.serve("--memory", memory)
-        rounded = {name: (values * 256).round() / 256 for name, values in operands.items()}
+        step = np.float32(1 / 256)
+        rounded = {name: (values / step).round() * step for name, values in operands.items()}
         for name, values in rounded.items():
             assert server.put(name, values)["stored_bytes"] < values.nbytes / 2
         bench.query(server, MASK, blosc2_peer(rounded, level=1), target, work=work, rounds=3)

@@ -81,12 +81,7 @@ class Sweep:
         ours = self.server.evaluate(program_of(f"array({call})", SIDES[0]))
         assert ours.shape == np.shape(theirs), call
         if operation["family"] != "Random values" and operation["name"] not in FREE:
-            agree(
-                *(
-                    np.nan_to_num(np.multiply(each, 1.0), posinf=0, neginf=0)
-                    for each in (ours, theirs)
-                )
-            )
+            agree(finite(ours), finite(theirs))
         return True
 
     def with_every_result(self, call: str) -> str:
@@ -117,6 +112,10 @@ class Sweep:
             self.server.put(f"y{side}", y)
             self.squares[side] = {"x": x, "y": y}
         return self.squares[side]
+
+
+def finite(values: Any) -> Any:
+    return np.nan_to_num(np.multiply(values, 1.0), posinf=0, neginf=0)
 
 
 def program_of(call: str, side: int) -> str:
