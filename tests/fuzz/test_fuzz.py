@@ -135,9 +135,6 @@ def test_no_input_crashes(target, tmp_path):
         "max_len": 4096,
         "timeout": 20,
         "rss_limit_mb": 2048,
-        # A search for leaks that stops a thread as it starts can miss what that thread holds. So a
-        # target that starts threads is searched once, at its exit.
-        "detect_leaks": int(target != "stream"),
         "artifact_prefix": f"{BUILD}/{target}-",
     }
     run = subprocess.run(
