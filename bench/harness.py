@@ -103,6 +103,11 @@ def seconds_for(work: Work) -> float:
     return time.perf_counter() - start
 
 
+def compute(server: Server, program: str) -> None:
+    """Without the help of stored statistics, and without sending the result."""
+    server.query(program, scan=True, discard=True).ok()
+
+
 def dropping(server: Server, name: str) -> Work:
     """Run this before an upload, which would otherwise share the blocks of the last one."""
     return lambda: server.request("DELETE", tensor_path(name)).ok()

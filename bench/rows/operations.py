@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import scipy.fft
 
-from bench.harness import UNSENT, Bench, Row, agree, measure, seconds_for
+from bench.harness import UNSENT, Bench, Row, agree, compute, measure, seconds_for
 from bench.numpy_twins import names_for
 from tests.at_scale import call_of
 
@@ -96,7 +96,7 @@ class Sweep:
         code = compile(call, call, "eval")
 
         def ours() -> None:
-            self.server.query(program_of(call, side), scan=True, discard=True).ok()
+            compute(self.server, program_of(call, side))
 
         def peer() -> None:
             eval(code, names)

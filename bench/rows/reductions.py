@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from bench.harness import Bench, agree
-from tests.harness import Server
+from bench.harness import UNSENT, Bench, agree, compute
 
 # The columns of a tensor of 256 MiB, its dtype, and a call that both peers read as eindb does.
 CASES = [
@@ -26,7 +25,7 @@ def run(bench: Bench) -> None:
     server = bench.serve()
     for columns, dtype, call in CASES:
         rows = bench.scaled(2**28 // (columns * np.dtype(dtype).itemsize))
-        work = f"`a.{call}`, {rows:,} × {columns} {dtype}"
+        work = f"`a.{call}`, {rows:,} × {columns:,} {dtype}{UNSENT}"
         if not bench.wants(work):
             continue
         a = (bench.random.random((rows, columns), dtype=np.float32) * 200).astype(dtype)
@@ -41,7 +40,3 @@ def run(bench: Bench) -> None:
             "PyTorch": partial(getattr(torch.from_numpy(a), method), *axes, **options),
         }
         bench.compare(work, partial(compute, server, f"a.{call}"), peers)
-
-
-def compute(server: Server, program: str) -> None:
-    server.query(program, discard="true").ok()

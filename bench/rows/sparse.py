@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse
 import sparse
 
-from bench.harness import UNSENT, Bench, Work, agree
+from bench.harness import UNSENT, Bench, Work, agree, compute
 from tests.coo import entries_of, to_npz
 from tests.harness import Server
 
@@ -62,7 +62,7 @@ def compare(
             agree(data, expected.data)
         else:
             agree(server.evaluate(program), expected)
-        bench.compare(work, lambda: server.query(program, discard=True).ok(), {name: peer}, target)
+        bench.compare(work, lambda: compute(server, program), {name: peer}, target)
 
 
 def large_matrix(bench: Bench, server: Server) -> None:
@@ -127,7 +127,7 @@ def after_a_write(bench: Bench, server: Server, v: Any) -> None:
         expected[row] += v[column]
 
     def multiply() -> None:
-        server.query("A @ v", discard=True).ok()
+        compute(server, "A @ v")
 
     bench.compare(work, multiply, {"eindb without the write": multiply}, 0.7, before=write)
     agree(server.evaluate("A @ v"), expected)

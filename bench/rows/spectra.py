@@ -8,7 +8,7 @@ import scipy.fft
 import scipy.sparse
 import scipy.sparse.linalg
 
-from bench.harness import Bench, agree
+from bench.harness import UNSENT, Bench, agree, compute
 from tests.harness import Server
 
 
@@ -43,17 +43,13 @@ def transforms(bench: Bench, server: Server) -> None:
         bench.query(server, f"{name}(x)", peers, 0.7, work=work)
 
 
-def compute(server: Server, program: str) -> None:
-    server.query(program, discard="true").ok()
-
-
 def factorizations(bench: Bench, server: Server) -> None:
     side = bench.scaled(1024, rank=2)
     a = bench.random.standard_normal((side, side))
     server.put("a", a)
     for name, values in [("svd", "S"), ("eigh", "eigenvalues")]:
         peer = partial(getattr(np.linalg, name), a)
-        work = f"`{name}` of {side}² float64"
+        work = f"`{name}` of {side}² float64{UNSENT}"
         if bench.wants(work):
             agree(server.evaluate(f"{name}(a).{values}"), getattr(peer(), values), 1e-12)
             ours = partial(compute, server, f"{name}(a)")
