@@ -118,10 +118,6 @@ public:
     /// The number of entries, where it is known without a scan.
     virtual std::optional<Index> known_count() const { return std::nullopt; }
 
-    /// A cache space that stays the same for this content from one request to the next, under
-    /// which the engine keeps decoded forms. Calling it counts as reading the whole tensor.
-    virtual std::optional<std::uint64_t> content_space() const { return std::nullopt; }
-
 protected:
     SparseTensor(DType dtype, Shape shape) : Tensor({dtype, std::move(shape), Layout::sparse}) {}
 };

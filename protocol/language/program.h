@@ -22,8 +22,6 @@ struct Outcome {
     Value reply;
     /// Where that expression starts. `locate` errors here while computing the reply.
     Position position;
-    /// Whether the catalog was written.
-    bool wrote = false;
     /// A few statements that ran but probably did not do what was meant, each with its line.
     std::vector<std::string> warnings;
 };
