@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/parse_number.h"
 #include "server/base/text.h"
 #include "storage/base/clock.h"
 

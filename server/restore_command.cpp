@@ -9,9 +9,9 @@
 
 #include "clients/cli/terminal/progress.h"
 #include "clients/cli/terminal/text.h"
+#include "core/base/parse_number.h"
 #include "protocol/language/base/timestamp.h"
 #include "server/archive/restore.h"
-#include "server/base/text.h"
 #include "storage/files/unfinished_folder.h"
 
 namespace eindb::server {

@@ -69,6 +69,9 @@ constexpr bool is_timedelta(DType dtype) {
 constexpr bool is_time(DType dtype) { return is_datetime(dtype) || is_timedelta(dtype); }
 constexpr bool is_string(DType dtype) { return dtype >= DType::first_string; }
 
+/// A time is held as an int64 count of its unit. Any other dtype stands for itself.
+constexpr DType count_dtype(DType dtype) { return is_time(dtype) ? DType::int64 : dtype; }
+
 constexpr bool is_signed(DType dtype) { return dtype >= DType::int8 && dtype <= DType::int64; }
 constexpr bool is_unsigned(DType dtype) { return dtype >= DType::uint8 && dtype <= DType::uint64; }
 constexpr bool is_integer(DType dtype) { return is_signed(dtype) || is_unsigned(dtype); }

@@ -6,6 +6,8 @@
 
 namespace eindb {
 
+inline constexpr Index cache_line_bytes = 64;
+
 /// The engine's process-wide sizes and limits.
 struct Settings {
     /// The budget for the cache and all working memory together.

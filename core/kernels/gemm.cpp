@@ -7,6 +7,7 @@
 
 #include "core/base/element.h"
 #include "core/base/error.h"
+#include "core/base/settings.h"
 #include "core/kernels/dot_products.h"
 #include "core/kernels/vectors.h"
 
@@ -89,12 +90,11 @@ auto blas_factor(const T& value) {
 /// BLAS reads several short rows at once, which the processor fails to fetch ahead from memory.
 /// Reading them once in order is quicker.
 void prefetch_short_rows(const BlasMatrix& shape, const std::byte* elements, Index item) {
-    constexpr Index line = 64;
     const Index bytes = Index{shape.rows} * shape.stride * item;
     if (shape.stride != shape.columns || shape.stride * item > 8192 || bytes < (64 << 10) ||
         bytes > (512 << 10))
         return;
-    for (Index offset = 0; offset < bytes; offset += line)
+    for (Index offset = 0; offset < bytes; offset += cache_line_bytes)
         static_cast<void>(*static_cast<const volatile std::byte*>(elements + offset));
 }
 

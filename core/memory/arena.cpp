@@ -22,7 +22,6 @@
 namespace eindb::arena {
 namespace {
 
-constexpr std::size_t line_bytes = 64;
 constexpr std::size_t granule_bytes = 256;
 constexpr std::size_t slab_bytes = std::size_t{32} << 20U;
 
@@ -38,8 +37,9 @@ bool belongs_on_heap([[maybe_unused]] std::size_t bytes) {
 /// Aligns by hand, and notes the padding in its last byte: before 2.38, glibc hardly reuses what
 /// was freed by an aligned allocation.
 std::byte* take_from_heap(std::size_t bytes) {
-    auto* const start = static_cast<std::byte*>(operator new(bytes + line_bytes));
-    const std::size_t padding = line_bytes - reinterpret_cast<std::uintptr_t>(start) % line_bytes;
+    auto* const start = static_cast<std::byte*>(operator new(bytes + cache_line_bytes));
+    const std::size_t padding =
+        cache_line_bytes - reinterpret_cast<std::uintptr_t>(start) % cache_line_bytes;
     start[padding - 1] = static_cast<std::byte>(padding);
     return start + padding;
 }
@@ -195,7 +195,7 @@ private:
 };
 
 /// The few buffers that one core freed last, which are likely still in its cache.
-class alignas(64) WarmBuffers {
+class alignas(cache_line_bytes) WarmBuffers {
 public:
     static constexpr std::size_t largest = std::size_t{512} << 10U;
 

@@ -16,12 +16,11 @@ namespace {
 /// The boxes of a transpose can be so narrow that many threads would write to each cache line of
 /// `out`. This widens them, though only to a few blocks, since their memory is not claimed.
 Shape grain_for_filling(const Array& out, const Shape& grain) {
-    constexpr Index line_bytes = 64;
     const Index most_bytes = 16 * settings().block_bytes;
     const auto item = static_cast<Index>(item_size(out.dtype()));
     if (out.strides().back() != item) return grain;
     Shape wider = grown_cell(out.shape(), grain, 1);
-    while (wider.back() * item < line_bytes && 2 * element_count(wider) * item <= most_bytes)
+    while (wider.back() * item < cache_line_bytes && 2 * element_count(wider) * item <= most_bytes)
         wider.back() *= 2;
     return wider;
 }

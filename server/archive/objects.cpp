@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/parse_number.h"
 #include "core/base/time.h"
 #include "server/base/text.h"
 #include "storage/base/coding.h"

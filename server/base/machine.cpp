@@ -5,6 +5,7 @@
 #include <fstream>
 #include <string>
 
+#include "core/base/parse_number.h"
 #include "server/base/text.h"
 
 namespace eindb::server {

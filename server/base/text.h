@@ -2,7 +2,6 @@
 
 // Small helpers for the text of headers and URLs.
 
-#include <charconv>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,14 +24,5 @@ std::optional<std::string> header_parameter(std::string_view header, std::string
 /// Both ignore the case of ASCII letters.
 bool equals_ignoring_case(std::string_view a, std::string_view b);
 bool starts_with_ignoring_case(std::string_view text, std::string_view prefix);
-
-/// Empty unless all of `text` is a number that fits.
-template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
-    Number number{};
-    const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (problem != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-    return number;
-}
 
 }  // namespace eindb::server

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/base/parse_number.h"
 #include "server/base/text.h"
 #include "storage/base/crypto.h"
 

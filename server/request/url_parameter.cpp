@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/base/parse_number.h"
 #include "server/base/text.h"
 #include "server/base/url.h"
 

@@ -11,7 +11,7 @@ namespace {
 /// Empty for complex numbers and strings, and where a double lacks the range.
 std::string encode_statistics(std::span<const std::byte> bytes, DType dtype) {
     if (is_complex(dtype) || is_string(dtype)) return {};
-    if (is_time(dtype)) dtype = DType::int64;
+    dtype = count_dtype(dtype);
     const std::size_t item = item_size(dtype);
     const Array values(dtype, {static_cast<Index>(bytes.size() / item)}, {static_cast<Index>(item)},
                        bytes.data(), nullptr);

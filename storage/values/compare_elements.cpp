@@ -101,7 +101,7 @@ std::vector<std::uint8_t> differing_elements(const Array& a, const Array& b) {
             out[i] = std::memcmp(a.data() + i * width, b.data() + i * width, width) != 0 ? 1 : 0;
         return flags;
     }
-    visit_dtype(is_time(a.dtype()) ? DType::int64 : a.dtype(), [&]<class T>() {
+    visit_dtype(count_dtype(a.dtype()), [&]<class T>() {
         std::ranges::transform(elements_in<T>(a), elements_in<T>(b), out.begin(),
                                [](T x, T y) -> std::uint8_t { return same_element(x, y) ? 0 : 1; });
     });

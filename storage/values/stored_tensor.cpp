@@ -122,7 +122,7 @@ private:
         const Index elements = zone.grid.cell_size(number);
         const SlotPtr slot = find(zone, number);
         // Those of times describe their counts.
-        const DType described = is_time(dtype()) ? DType::int64 : dtype();
+        const DType described = count_dtype(dtype());
         if (!slot) {
             Statistics zeros = Statistics::of_zeros(described, elements);
             zeros.listed = elements;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/base/settings.h"
 
 namespace eindb::dense {
 namespace {
@@ -21,7 +22,6 @@ constexpr Index least_chunk_elements = 64;
 constexpr Index chunks_ahead = 2;
 /// The halves of a row of this many chunks take turns, since two streams come faster than one.
 constexpr Index long_row_chunks = 128;
-constexpr Index line_bytes = 64;
 
 Index item_bytes(const Array& array) { return static_cast<Index>(item_size(array.dtype())); }
 
@@ -57,7 +57,7 @@ public:
         for (const Instruction& instruction : loop.instructions_)
             widest = std::max<Index>(widest, item_size(instruction.dtype));
         chunk_ = std::min(length, std::max(chunk_bytes / widest, least_chunk_elements));
-        const Index register_bytes = ceil_div(chunk_ * widest, line_bytes) * line_bytes;
+        const Index register_bytes = ceil_div(chunk_ * widest, cache_line_bytes) * cache_line_bytes;
         registers_ = allocate_buffer(register_bytes * loop.register_count_);
         const auto register_of = [&](std::size_t value) {
             return registers_.get() + loop.registers_[value] * register_bytes;
@@ -144,7 +144,7 @@ private:
                 *feed->argument = source.row + start * source.item;
                 const std::byte* later =
                     (looks_past_row ? source.next_row : source.row) + ahead * source.item;
-                for (Index i = 0; i < feed->prefetched_bytes; i += line_bytes)
+                for (Index i = 0; i < feed->prefetched_bytes; i += cache_line_bytes)
                     __builtin_prefetch(later + i);
             }
             call.kernel(call.arguments.data(), call.result, count);

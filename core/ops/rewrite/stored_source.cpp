@@ -84,7 +84,7 @@ Expr with_source(const Expr& x, const TensorPtr& tensor) {
     const Expr input = with_source(x.node().inputs()[0], tensor);
     if (const auto* node = pending_as<ViewNode>(x)) return view(input, node->map());
     // The source of times holds their counts.
-    return cast(reshape(input, x.shape()), is_time(x.dtype()) ? DType::int64 : x.dtype());
+    return cast(reshape(input, x.shape()), count_dtype(x.dtype()));
 }
 
 const Expr* cast_operand(const Expr& x) {

@@ -2,11 +2,10 @@
 
 #include "core/base/element.h"
 #include "core/base/error.h"
+#include "core/base/settings.h"
 
 namespace eindb::sparse {
 namespace {
-
-constexpr std::size_t cache_line = 64;
 
 /// A whole row takes longer than one addition, so rows are prefetched less far ahead.
 constexpr std::size_t rows_ahead = RowBlock::lookahead / 8;
@@ -48,8 +47,8 @@ template <class T>
 template <class T>
 [[gnu::always_inline]] inline void prefetch_row(const T* row, Index width) {
     const auto* const bytes = reinterpret_cast<const std::byte*>(row);
-    const std::size_t length = std::min(width * sizeof(T), 4 * cache_line);
-    for (std::size_t at = 0; at < length; at += cache_line) __builtin_prefetch(bytes + at);
+    const Index length = std::min(width * Index{sizeof(T)}, 4 * cache_line_bytes);
+    for (Index at = 0; at < length; at += cache_line_bytes) __builtin_prefetch(bytes + at);
 }
 
 template <class T>

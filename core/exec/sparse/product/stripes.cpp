@@ -41,7 +41,7 @@ std::optional<Stripes> Stripes::of(const RowBlocks& blocks, Index width) {
     Stripes stripes;
     stripes.column_bits_ = std::bit_width<std::uint64_t>(std::min(box, max_stripe_extent)) - 1;
     stripes.count_ = ceil_div(width, Index{1} << stripes.column_bits_);
-    const Index cache_lines = width * item / 64;
+    const Index cache_lines = width * item / cache_line_bytes;
     stripes.worthwhile_entries_ = 8 * cache_lines;
 
     Index entries = 0;

@@ -31,8 +31,7 @@ void add_element(std::byte* sum, const std::byte* term) {
 
 AddElement element_adder(DType dtype) {
     // Times pass through a sorter on their way into a dense tensor, and never repeat.
-    if (is_time(dtype)) dtype = DType::int64;
-    return visit_dtype(dtype, []<class T>() -> AddElement { return add_element<T>; });
+    return visit_dtype(count_dtype(dtype), []<class T>() -> AddElement { return add_element<T>; });
 }
 
 Cursor summed_in_table(const std::vector<Cursor>& sources, const Array& table) {
