@@ -33,8 +33,6 @@ std::string_view to_string(ErrorCode code) {
     return "internal";
 }
 
-void throw_formatted(ErrorCode code, fmt::string_view format, fmt::format_args args) {
-    throw Error(code, fmt::vformat(format, args));
-}
+void throw_error(ErrorCode code, const std::string& message) { throw Error(code, message); }
 
 }  // namespace eindb

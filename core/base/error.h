@@ -65,12 +65,13 @@ private:
     std::optional<Position> position_;
 };
 
-[[noreturn]] void throw_formatted(ErrorCode code, fmt::string_view format, fmt::format_args args);
+/// Out of line, so that each use of `fail` stays small.
+[[noreturn]] void throw_error(ErrorCode code, const std::string& message);
 
 template <class... Args>
 [[noreturn]] void fail(ErrorCode code, fmt::format_string<const Args&...> format,
                        const Args&... args) {
-    throw_formatted(code, format, fmt::make_format_args(args...));
+    throw_error(code, fmt::format(format, args...));
 }
 
 /// Guards against our own bugs: throws `internal`, naming the broken `expectation`.
