@@ -108,6 +108,11 @@ def compute(server: Server, program: str) -> None:
     server.query(program, scan=True, discard=True).ok()
 
 
+def fetch(server: Server, program: str) -> None:
+    """As `compute`, but the result is sent."""
+    server.query(program, scan=True, format="npy").ok()
+
+
 def dropping(server: Server, name: str) -> Work:
     """Run this before an upload, which would otherwise share the blocks of the last one."""
     return lambda: server.request("DELETE", tensor_path(name)).ok()
@@ -179,13 +184,9 @@ class Bench:
         for peer in peers.values():
             agree(result, peer(), tolerance)
         is_large = result.nbytes > 2**20
-        reply = {"discard": "true"} if is_large else {"format": "npy"}
+        run = compute if is_large else fetch
         self.compare(
-            work + UNSENT * is_large,
-            lambda: server.query(program, None, scan=True, **reply).ok(),
-            peers,
-            target,
-            **timing,
+            work + UNSENT * is_large, lambda: run(server, program), peers, target, **timing
         )
 
     def report(self, row: Row) -> None:

@@ -46,7 +46,7 @@ int work_worth_holding(const Step& step, bool many_times) {
 /// If the step reduces the trailing axes of its input, how many of its results take one box of
 /// that. It is 0 for any other step, and for rows so short that a piece would be slower than a
 /// pass.
-Index rows_in_a_box(const Step& step) {
+Index rows_reduced_in_a_box(const Step& step) {
     constexpr Index shortest_row = 16;
     const Node& node = step.expr.node();
     if (step.inputs.size() != 1 || node.inputs()[0].is_sparse()) return 0;
@@ -223,7 +223,7 @@ private:
         }
         if (!own.shares_source || step.expr.is_sparse()) return;
         if (shape_of(*step.window) != step.expr.shape()) return;
-        own.rows_in_a_box = keeps_rows ? rows : rows_in_a_box(step);
+        own.rows_in_a_box = keeps_rows ? rows : rows_reduced_in_a_box(step);
     }
 
     Schedule schedule_;

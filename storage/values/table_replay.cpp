@@ -16,25 +16,28 @@ const SlotTable& TableReplay::advance_to(const Version& version) {
         if (!later_rows_) later_rows_ = later_rows(generation);
 
         // A follower writes empty rows of its own, at editions that lie between two versions'.
-        while (!later_rows_->empty() && later_rows_->begin()->first <= version.edition) {
-            SlotTable::Changes changes;
-            const auto [first, last] = later_rows_->equal_range(later_rows_->begin()->first);
-            for (auto row = first; row != last; ++row) {
-                check_job();
-                const std::string& key = row->second;
-                std::string slot(keys::without_stamp(key).substr(generation.size()));
-                // Only an empty row that hid nothing can have been swept since it was listed.
-                const std::string value = blobs_.rows().get(key).value_or(SlotRow().encode());
-                SlotPtr changed = SlotRow::decode(value).applied_to(table_.slots()[slot], key);
-                changes.emplace_back(std::move(slot), std::move(changed));
-            }
-            later_rows_->erase(first, last);
-            table_ = table_.with(std::move(changes));
-        }
+        while (!later_rows_->empty() && later_rows_->begin()->first <= version.edition)
+            apply_next_edition(*later_rows_, generation);
         table_.check_complete(version);
     }
     edition_ = version.edition;
     return table_;
+}
+
+void TableReplay::apply_next_edition(RowKeys& rows, const std::string& generation) {
+    SlotTable::Changes changes;
+    const auto [first, last] = rows.equal_range(rows.begin()->first);
+    for (auto row = first; row != last; ++row) {
+        check_job();
+        const std::string& key = row->second;
+        std::string slot(keys::without_stamp(key).substr(generation.size()));
+        // Only an empty row that hid nothing can have been swept since it was listed.
+        const std::string value = blobs_.rows().get(key).value_or(SlotRow().encode());
+        SlotPtr changed = SlotRow::decode(value).applied_to(table_.slots()[slot], key);
+        changes.emplace_back(std::move(slot), std::move(changed));
+    }
+    rows.erase(first, last);
+    table_ = table_.with(std::move(changes));
 }
 
 TableReplay::RowKeys TableReplay::later_rows(const std::string& generation) const {

@@ -22,6 +22,8 @@ private:
     /// By edition, and then in key order.
     using RowKeys = std::multimap<std::uint64_t, std::string>;
 
+    /// Takes the rows of the earliest edition out of `rows`, and applies them to the table.
+    void apply_next_edition(RowKeys& rows, const std::string& generation);
     RowKeys later_rows(const std::string& generation) const;
 
     const Blobs& blobs_;

@@ -115,7 +115,7 @@ void fuzz(std::string_view input) {
 
 }  // namespace eindb
 
-/// The databases stay open, each with a sleeping thread. Reopening makes so many threads that their
-/// ids wrap around, and LeakSanitizer can then miss what such a thread holds on its stack.
+/// The databases stay open, each with a sleeping thread. After many reopenings, LeakSanitizer can
+/// miss what such a thread holds on its stack, probably because thread ids have wrapped around.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" const char* __lsan_default_suppressions() { return "leak:storage::pause_for"; }

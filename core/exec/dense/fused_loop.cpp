@@ -25,8 +25,8 @@ constexpr Index long_row_chunks = 128;
 
 Index item_bytes(const Array& array) { return static_cast<Index>(item_size(array.dtype())); }
 
-bool repeats_along_rows(const Array& array, std::size_t row_axes) {
-    for (std::size_t axis = row_axes; axis < array.rank(); ++axis) {
+bool repeats_along_rows(const Array& array, std::size_t outer_axes) {
+    for (std::size_t axis = outer_axes; axis < array.rank(); ++axis) {
         if (array.shape()[axis] > 1) return array.strides()[axis] == 0;
     }
     return false;
@@ -50,7 +50,7 @@ void replicate(const std::byte* element, Index item, std::byte* to, Index count)
 class FusedLoop::Pass {
 public:
     Pass(const FusedLoop& loop, const std::vector<Array>& operands, Index length,
-         std::size_t row_axes)
+         std::size_t outer_axes)
         : length_(length), calls_(loop.instructions_.size()) {
         Index widest = 1;
         for (const Array& operand : operands) widest = std::max(widest, item_bytes(operand));
@@ -65,7 +65,7 @@ public:
 
         sources_.reserve(operands.size());
         for (const Array& operand : operands) {
-            const bool repeats = repeats_along_rows(operand, row_axes);
+            const bool repeats = repeats_along_rows(operand, outer_axes);
             sources_.push_back({.array = &operand,
                                 .item = item_bytes(operand),
                                 .copies = repeats ? register_of(sources_.size()) : nullptr,
@@ -179,9 +179,9 @@ FusedLoop::FusedLoop(std::size_t operand_count, std::vector<Instruction> instruc
 }
 
 void FusedLoop::run(const std::vector<Array>& operands, const Array& out,
-                    std::size_t row_axes) const {
-    const Shape rows(out.shape().begin(), out.shape().begin() + static_cast<Index>(row_axes));
-    Pass pass(*this, operands, out.size() / element_count(rows), row_axes);
+                    std::size_t outer_axes) const {
+    const Shape rows(out.shape().begin(), out.shape().begin() + static_cast<Index>(outer_axes));
+    Pass pass(*this, operands, out.size() / element_count(rows), outer_axes);
     Coordinate row(rows.size());
     for (bool has_more = true; has_more;) {
         std::byte* target = out.mutable_data() + row_offset(out, row);

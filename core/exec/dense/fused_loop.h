@@ -23,9 +23,9 @@ public:
     FusedLoop(std::size_t operand_count, std::vector<Instruction> instructions);
 
     /// Writes the results of the last instruction. All the arrays have one shape, and the axes
-    /// after the first `row_axes` make a row, whose elements are adjacent or, in an operand, all
+    /// after the first `outer_axes` make a row, whose elements are adjacent or, in an operand, all
     /// the same.
-    void run(const std::vector<Array>& operands, const Array& out, std::size_t row_axes) const;
+    void run(const std::vector<Array>& operands, const Array& out, std::size_t outer_axes) const;
 
 private:
     class Pass;
