@@ -88,7 +88,7 @@ Shape tile_between(const Shape& written, const Shape& read, Index elements) {
 Array laid_out_for(const Shape& box, DType dtype, const Shape& shape, const Buffer& buffer) {
     const auto item = static_cast<Index>(item_size(dtype));
     Axes order = all_axes(shape.size());
-    if (!box.empty() && box.back() * item < 64)
+    if (!box.empty() && box.back() * item < cache_line_bytes)
         std::ranges::sort(order, {},
                           [&](auto axis) { return std::pair(box[axis] >= shape[axis], axis); });
     Shape strides = strides_over(shape, order);

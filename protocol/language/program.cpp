@@ -111,8 +111,7 @@ Outcome Program::run(Catalog& catalog, const RunOptions& options) const {
     Outcome outcome = [&]() -> Outcome {
         Interpreter interpreter = start(*syntax_, own, stored, options, Interpreter::Mode::run);
         Value reply = reply_of(interpreter);
-        return {std::move(reply), interpreter.position(), stored.writes() > 0,
-                interpreter.warnings()};
+        return {std::move(reply), interpreter.position(), interpreter.warnings()};
     }();
     // The interpreter has let go of its memory, which the context may now need.
     if (options.context != nullptr) {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include "core/base/parse_number.h"
 #include "protocol/formats/json/syntax.h"
-#include "server/base/text.h"
 #include "server/routes/common/database_handle.h"
 #include "server/routes/common/json.h"
 #include "server/routes/table.h"

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <map>
 
+#include "core/base/parse_number.h"
 #include "core/ops/assign.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"

@@ -45,7 +45,7 @@ public:
     Index total_size() const { return total_size_; }
     std::uint64_t stored_bytes() const { return stored_bytes_; }
     std::size_t memory_bytes() const;
-    /// A cache space that only copies of this table have.
+    /// A number that only copies of this table share.
     std::uint64_t identity() const { return identity_; }
 
     /// Visits, in order, the keys at which `other` may hold other values.

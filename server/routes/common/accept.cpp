@@ -5,6 +5,7 @@
 #include <string>
 #include <tuple>
 
+#include "core/base/parse_number.h"
 #include "server/base/text.h"
 
 namespace eindb::server {

@@ -8,9 +8,9 @@
 #include <cstring>
 #include <limits>
 
+#include "core/base/parse_number.h"
 #include "core/base/settings.h"
 #include "core/base/time.h"
-#include "server/base/text.h"
 #include "server/routes/common/json.h"
 
 namespace eindb::server {
