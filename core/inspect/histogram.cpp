@@ -20,14 +20,27 @@
 namespace eindb {
 namespace {
 
+template <class Number>
+bool is_rising_as(const Array& edges, DType dtype) {
+    const Array numbers = sparse::cast_values(edges, dtype);
+    const std::span<const Number> all(numbers.data<Number>(), numbers.size());
+    return std::ranges::adjacent_find(all, [](Number a, Number b) { return !(a <= b); }) ==
+           all.end();
+}
+
+/// Equal neighbours are allowed. Integers are compared exactly.
+bool is_rising(const Array& edges) {
+    if (is_signed(edges.dtype())) return is_rising_as<std::int64_t>(edges, DType::int64);
+    if (is_unsigned(edges.dtype())) return is_rising_as<std::uint64_t>(edges, DType::uint64);
+    return is_rising_as<double>(edges, DType::float64);
+}
+
 class Bins {
 public:
     explicit Bins(const Array& edges)
         : owner_(sparse::cast_values(edges, DType::float64)),
           edges_(owner_.data<double>(), owner_.size()) {
-        const auto falls = [](double a, double b) { return !(a <= b); };
-        if (edges.rank() != 1 || edges_.size() < 2 ||
-            std::ranges::adjacent_find(edges_, falls) != edges_.end()) {
+        if (edges.rank() != 1 || edges_.size() < 2 || !is_rising(edges)) {
             fail(ErrorCode::bad_request,
                  "bins must be a number, or a rising vector of two or more edges");
         }
@@ -152,7 +165,8 @@ Array equal_bin_edges(const Expr& x, Index bins, std::optional<std::pair<double,
 Array count_in_bins(const Expr& x, const Array& edges, const std::optional<Expr>& weights) {
     check_real(x);
     const Bins bins(edges);
-    if (is_integer(x.dtype()) && is_integer(edges.dtype()) && bins.passes_exact_integers()) {
+    // As in NumPy, uint64 and a signed dtype meet as doubles.
+    if (is_integer(promote(x.dtype(), edges.dtype())) && bins.passes_exact_integers()) {
         // Each value stands in as the number of its bin, counted from 1.
         const Expr is_last_edge = op::eq(x, full({}, edges.at({bins.count()})));
         const Expr numbers = search_sorted(leaf(edges), x, Side::right) - is_last_edge;

@@ -205,12 +205,18 @@ def test_histogram_tells_large_integers_apart(db, start, weights):
     assert_array_equal(db.evaluate(call), eval(call), strict=True)
 
 
+def test_histogram_of_unsigned_values_between_signed_edges_loses_none(db):
+    call = "np.histogram(np.array([0, 5, 2**60 - 1], np.uint64), [0, 10, 2**60])[0]"
+    assert_array_equal(db.evaluate(call), eval(call), strict=True)
+
+
 def test_histogram_refusals(db):
     db.put("x", ODD)
     db.query("histogram(x)").fails("non_finite", "range=")
     assert db.evaluate("histogram(x, 2, (-2, 2))[0]").tolist() == [1, 2]
     db.query("histogram(x, 0)").fails("bad_request", "positive")
     db.query("histogram(x, [2, 1])").fails("bad_request", "rising")
+    db.query("histogram([1], [2**60 + 3, 2**60 + 1])").fails("bad_request", "rising")
     db.query("histogram(x, 10**12, (0, 1))").fails("too_large")
 
 

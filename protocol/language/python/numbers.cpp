@@ -61,7 +61,10 @@ double round_float(double real, Index digits) {
     if (digits >= 0) return std::strtod(fmt::format("{:.{}f}", real, digits).c_str(), nullptr);
     // A long double holds more powers of ten exactly.
     const long double unit = std::pow(10.0L, -std::max(digits, -most_digits));
-    return static_cast<double>(std::nearbyint(real / unit) * unit);
+    const long double rounded = std::nearbyint(real / unit) * unit;
+    if (std::abs(rounded) > std::numeric_limits<double>::max())
+        fail(ErrorCode::too_large, "the rounded value does not fit a float");
+    return static_cast<double>(rounded);
 }
 
 }  // namespace
