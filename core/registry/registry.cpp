@@ -51,7 +51,9 @@ Value Function::operator()(Arguments arguments, Environment& environment) const 
         const std::string& name = operation.name;
         // A private helper's name would mean nothing to the reader.
         if (name.starts_with('_')) throw;
-        if (message.starts_with(name + ":") || message.starts_with(name + "(")) throw;
+        for (const char* after : {":", "(", " is not defined"}) {
+            if (message.starts_with(name + after)) throw;
+        }
         throw Error(error.code(), fmt::format("{}: {}", name, message), error.position());
     }
 }

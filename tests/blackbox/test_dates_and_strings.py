@@ -397,7 +397,7 @@ def test_summaries(db):
     [
         ("t + t", "type_error", "add is not defined for datetime64[D] and datetime64[D]"),
         ("t > 5", "type_error", "datetime64[D] and int64"),
-        ("t.mean()", "type_error", "not defined for datetime64[D]"),
+        ("t.mean()", "type_error", "mean is not defined for datetime64[D]"),
         ("s @ s", "type_error", "string"),
         ("d.var()", "type_error", "timedelta64[s]"),
         ("t + timedelta64(1, 'M')", "type_error", "no fixed length"),
