@@ -14,6 +14,8 @@ import tensorstore
 import tiledb
 import zarr
 from numpy.typing import NDArray
+from zarr.experimental.cache_store import CacheStore
+from zarr.storage import LocalStore, MemoryStore
 
 Opener = Callable[[], Any]
 """Opens the stored array, which NumPy's indexing and `np.asarray` then read."""
@@ -53,12 +55,18 @@ def write_tensorstore(
 
 
 def write_zarr(
-    path: Path, values: NDArray[Any], chunks: Sequence[int], codecs: Codecs = ()
+    path: Path, values: NDArray[Any], chunks: Sequence[int], codecs: Codecs = (), cache: int = 0
 ) -> Opener:
-    """Zarr itself syncs nothing, so this does."""
+    """Zarr itself syncs nothing, so this does. Each opening has a cache of `cache` bytes."""
     zarr.create_array(path, data=values, chunks=tuple(chunks), compressors=list(codecs))
     os.sync()
-    return lambda: zarr.open_array(path, mode="r")
+
+    def open_array() -> Any:
+        files = LocalStore(path, read_only=True)
+        store = CacheStore(files, cache_store=MemoryStore(), max_size=cache) if cache else files
+        return zarr.open_array(store, mode="r")
+
+    return open_array
 
 
 def write_tiledb(path: Path, values: NDArray[Any], chunks: Sequence[int]) -> Opener:
@@ -81,11 +89,11 @@ def tiledb_schema(shape: Sequence[int], dtype: Any, chunks: Sequence[int], *, sp
 def in_each_store(
     folder: Path, values: NDArray[Any], chunks: Sequence[int], cache: int = 0
 ) -> dict[str, Opener]:
-    """Uncompressed. Only TensorStore has a cache of its own; the others rely on the system's."""
+    """Uncompressed. TileDB has no cache of its own, and relies on the system's."""
     folder = Path(tempfile.mkdtemp(dir=folder))
     return {
         "TensorStore": write_tensorstore(folder / "tensorstore", values, chunks, cache=cache),
-        "Zarr": write_zarr(folder / "zarr", values, chunks),
+        "Zarr": write_zarr(folder / "zarr", values, chunks, cache=cache),
         "TileDB": write_tiledb(folder / "tiledb", values, chunks),
     }
 

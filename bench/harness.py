@@ -170,19 +170,21 @@ class Bench:
         *,
         work: str | None = None,
         tolerance: float = 1e-3,
+        expected: Any = None,
         **timing: Any,
     ) -> None:
         """Checks a program's dense result against each peer's, and times it as `compare` does.
 
         A large result is computed but not sent, since the peers do not send theirs either; that
         marks the row as `UNSENT`. Nor do they have stored statistics, so eindb is told to scan.
+        `expected` stands in for peers whose answers are too rough to check against.
         """
         work = work or f"`{program}`"
         if not self.wants(work):
             return
-        result = server.evaluate(program)
-        for peer in peers.values():
-            agree(result, peer(), tolerance)
+        result = server.evaluate(program, scan=True)
+        for answer in (peer() for peer in peers.values()) if expected is None else [expected]:
+            agree(result, answer, tolerance)
         is_large = result.nbytes > 2**20
         run = compute if is_large else fetch
         self.compare(

@@ -31,8 +31,9 @@ def run(bench: Bench) -> None:
 
     work = "`(a*b+c).sum()` from Python"
     if bench.wants(work):
+        write = partial(write_zarr, chunks=(CHUNK_ROWS, side), cache=CACHE // 3)
         a, b, c = (
-            dask.array.from_zarr(write_zarr(bench.folder / name, values, (CHUNK_ROWS, side))())
+            dask.array.from_zarr(write(bench.folder / name, values)())
             for name, values in arrays.items()
         )
         ours, theirs = (db["a"] * db["b"] + db["c"]).sum(), (a * b + c).sum()

@@ -132,8 +132,9 @@ def cold_read(bench: Bench, cube: NDArray[Any], chunks: str, what: str, allowed:
         return np.frombuffer(reply, cube.dtype).reshape(cube[index].shape)
 
     def peer(name: str, codecs: Codecs) -> Work:
-        opener = write_tensorstore(folder / name, cube, tile, codecs)
-        return lambda: opener()[index].read().result()
+        # It has no cache, so each read is cold.
+        store = write_tensorstore(folder / name, cube, tile, codecs)()
+        return lambda: store[index].read().result()
 
     server.restart()
     before, _ = server.file_traffic()

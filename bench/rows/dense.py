@@ -75,7 +75,7 @@ def beside_blosc2(bench: Bench, server: Server, operands: Operands) -> None:
         bench.query(server, MASK, blosc2_peer(operands, level=0), 3, work=plain, rounds=3)
 
     # eindb's cache keeps blocks decoded, unless it is too small for them.
-    for memory, target in {"4GiB": 3, "64MiB": None}.items():
+    for memory in ["4GiB", "64MiB"]:
         work = f"`{MASK}`, compressed, `--memory {memory}`"
         if not bench.wants(work):
             continue
@@ -84,7 +84,7 @@ def beside_blosc2(bench: Bench, server: Server, operands: Operands) -> None:
         rounded = {name: (values / step).round() * step for name, values in operands.items()}
         for name, values in rounded.items():
             assert server.put(name, values)["stored_bytes"] < values.nbytes / 2
-        bench.query(server, MASK, blosc2_peer(rounded, level=1), target, work=work, rounds=3)
+        bench.query(server, MASK, blosc2_peer(rounded, level=1), 3, work=work, rounds=3)
 
 
 def blosc2_peer(operands: Operands, level: int) -> dict[str, Work]:

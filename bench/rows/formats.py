@@ -140,7 +140,7 @@ def summary(bench: Bench, server: Server) -> None:
         return
     a = bench.random.standard_normal((side, side), dtype=np.float32)
     server.put("a", a)
-    found = server.query("summary(a, format='json')").json()
+    found = server.query("summary(a, format='json')", scan=True).json()
     agree([found["min"], found["max"], found["std"]], [a.min(), a.max(), a.std(dtype=float)], 1e-9)
     peers = {"eindb's `a.sum()`": lambda: server.query("a.sum()", scan=True).ok()}
     bench.compare(work, lambda: server.query("summary(a)", scan=True).ok(), peers, 0.5)

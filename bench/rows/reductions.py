@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from bench.harness import UNSENT, Bench, agree, compute
+from bench.harness import Bench
 
 # The columns of a tensor of 256 MiB, its dtype, and a call that both peers read as eindb does.
 CASES = [
@@ -25,7 +25,7 @@ def run(bench: Bench) -> None:
     server = bench.serve()
     for columns, dtype, call in CASES:
         rows = bench.scaled(2**28 // (columns * np.dtype(dtype).itemsize))
-        work = f"`a.{call}`, {rows:,} × {columns:,} {dtype}{UNSENT}"
+        work = f"`a.{call}`, {rows:,} × {columns:,} {dtype}"
         if not bench.wants(work):
             continue
         a = (bench.random.random((rows, columns), dtype=np.float32) * 200).astype(dtype)
@@ -34,9 +34,9 @@ def run(bench: Bench) -> None:
         axes = [int(axis)] if axis else []
         options = {"correction": 0} if method == "var" else {}
         # NumPy's float32 sums down long columns drift too far to check an answer against.
-        agree(server.evaluate(f"a.{call}"), getattr(a.astype(np.float64), method)(*axes))
+        expected = getattr(a.astype(np.float64), method)(*axes)
         peers = {
             "NumPy": partial(getattr(a, method), *axes),
             "PyTorch": partial(getattr(torch.from_numpy(a), method), *axes, **options),
         }
-        bench.compare(work, partial(compute, server, f"a.{call}"), peers)
+        bench.query(server, f"a.{call}", peers, work=work, expected=expected)

@@ -4,13 +4,15 @@ from bench.harness import Bench
 from bench.rows.dense import FUSED, REDUCTIONS, compiled_peer, eager_peers, store_operands
 
 MEMORY = 4 << 30
-PEERS = {
-    **dict.fromkeys(REDUCTIONS, eager_peers),
-    "(a*b+c).sum()": compiled_peer,
-    "(tanh(a)*b+sin(c)).sum()": compiled_peer,
-    "(a + b.T).sum()": eager_peers,
-}
-TARGETS_AT_TEN_TIMES = {"(a + b.T).sum()": 1}
+
+# Each row's program, peers, and target at ten times the size.
+ROWS = [
+    *((program, eager_peers, None) for program in REDUCTIONS),
+    ("(a*b+c).sum()", compiled_peer, None),
+    ("(tanh(a)*b+sin(c)).sum()", compiled_peer, None),
+    ("(a + b.T).sum()", compiled_peer, None),
+    ("(a + b.T).sum()", eager_peers, 1),
+]
 
 
 def run(bench: Bench) -> None:
@@ -18,13 +20,13 @@ def run(bench: Bench) -> None:
         side = bench.scaled(round(8192 * factor**0.5), rank=2)
         server = bench.serve("--memory", MEMORY)
         operands = store_operands(bench, server, side)
-        for program, peers in PEERS.items():
+        for program, peers, target in ROWS:
             formula, _ = (REDUCTIONS | FUSED)[program]
             bench.query(
                 server,
                 program,
                 peers(formula, operands),
-                TARGETS_AT_TEN_TIMES.get(program) if factor == 10 else None,
+                target if factor == 10 else None,
                 work=f"`{program}`, {side:,}²",
                 rounds=3 if side > 8192 else 7,
             )

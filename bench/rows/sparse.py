@@ -112,13 +112,15 @@ def large_matrix(bench: Bench, server: Server) -> None:
         SciPy=(lambda: a + a.T, 1.2),
         GraphBLAS=(lambda: blas_a.ewise_add(blas_a.T).new(), 1.4),
     )
-    after_a_write(bench, server, v)
+    after_a_write(bench, server, a, v)
 
 
-def after_a_write(bench: Bench, server: Server, v: Any) -> None:
+def after_a_write(bench: Bench, server: Server, a: Any, v: Any) -> None:
     work = "`A @ v` right after a one-entry write"
     if not bench.wants(work):
         return
+    entries = a.tocoo()
+    server.put("untouched", to_npz(a.shape, np.stack(entries.coords), entries.data), format="npz")
     expected = server.evaluate("A @ v").copy()
 
     def write() -> None:
@@ -126,10 +128,8 @@ def after_a_write(bench: Bench, server: Server, v: Any) -> None:
         server.query(f"A[{row}, {column}] += 1").ok()
         expected[row] += v[column]
 
-    def multiply() -> None:
-        compute(server, "A @ v")
-
-    bench.compare(work, multiply, {"eindb without the write": multiply}, 0.7, before=write)
+    peers = {"eindb without the write": lambda: compute(server, "untouched @ v")}
+    bench.compare(work, lambda: compute(server, "A @ v"), peers, 0.7, before=write)
     agree(server.evaluate("A @ v"), expected)
 
 

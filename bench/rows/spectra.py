@@ -58,7 +58,7 @@ def factorizations(bench: Bench, server: Server) -> None:
 
 def largest_singular_values(bench: Bench, server: Server) -> None:
     count, side = bench.scaled(10**7), bench.scaled(100_000)
-    work = f"`svds`, k = 20, of {side:,}² with {count:,} entries"
+    work = f"`svds`, k = 20, of {side:,}² with {count:,} entries{UNSENT}"
     if not bench.wants(work):
         return
     # As with words or ratings, a few columns are far more common than the rest.
