@@ -251,7 +251,7 @@ def test_a_series_reads_only_its_tiles_and_explain_says_so(serve):
     assert read < MEBIBYTE and "rechunk" not in plan
 
 
-def test_appends_to_tiles_write_each_row_about_twice(serve):
+def test_appends_to_tiles_write_each_row_about_twice_apart_from_reclaiming(serve):
     server = serve()
     rows = noise(100, 180, 200)
     before = server.file_traffic().written
