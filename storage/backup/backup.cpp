@@ -53,7 +53,7 @@ public:
                 advance(files_[current_]);
             } else {
                 check(archive_write_close(archive_.get()));
-                archive_.reset();
+                archive_write_free(archive_.release());
             }
         }
         return bytes_of(output_);
@@ -65,9 +65,11 @@ private:
         return static_cast<la_ssize_t>(size);
     }
 
-    /// An unfinished archive would otherwise pad its last file to the full size.
+    /// Failing keeps an unfinished archive from padding its last file to the full size. Freeing
+    /// does not close a failed one, and only closing releases its buffer.
     static void abandon(archive* writer) {
         archive_write_fail(writer);
+        archive_write_close(writer);
         archive_write_free(writer);
     }
 
