@@ -21,7 +21,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GRE
 endif()
 
 if(EINDB_SANITIZE)
-  add_compile_options(-fsanitize=${EINDB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # Unoptimised, the tests take far longer than optimising does.
+  add_compile_options(-O1 -fno-omit-frame-pointer)
+  add_compile_options(-fsanitize=${EINDB_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${EINDB_SANITIZE})
   add_compile_definitions(EINDB_SANITIZED)
 endif()
