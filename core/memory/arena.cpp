@@ -79,32 +79,34 @@ public:
         const auto fit = by_size_.lower_bound({bytes, nullptr});
         const auto [size, start] =
             fit != by_size_.end() ? *fit : std::pair(slab_bytes, map_huge_pages(slab_bytes));
-        remove(start, size);
-        if (size > bytes) add(start + bytes, size - bytes);
+        const std::size_t touched = remove(start);
+        if (size > bytes) add(start + bytes, {size - bytes, touched - std::min(touched, bytes)});
         used_ += bytes;
         peak_ = std::max(peak_, used_);
+        // The cache has made room for this, but in gaps that are too small for it.
+        if (touched < bytes && used_ + idle_ > budget() && idle_ > budget() / 16) release_pages();
         return start;
     }
 
     void give_back(std::byte* start, std::size_t bytes) {
         const std::scoped_lock lock(mutex_);
         used_ -= bytes;
+        Gap gap{bytes, bytes};
         if (const auto after = by_address_.find(start + bytes); after != by_address_.end()) {
-            bytes += after->second;
-            remove(after->first, after->second);
+            gap.bytes += after->second.bytes;
+            gap.touched += remove(after->first);
         }
         if (const auto later = by_address_.lower_bound(start); later != by_address_.begin()) {
-            const auto [before, size] = *std::prev(later);
-            if (before + size == start) {
-                remove(before, size);
+            const auto [before, neighbour] = *std::prev(later);
+            if (before + neighbour.bytes == start) {
                 start = before;
-                bytes += size;
+                gap.bytes += neighbour.bytes;
+                gap.touched += remove(before);
             }
         }
-        add(start, bytes);
+        add(start, gap);
         // A burst of work past the budget is over.
-        if (peak_ > std::max(settings().memory_bytes, slab_bytes) && used_ < peak_ / 2)
-            release_pages();
+        if (peak_ > budget() && used_ < peak_ / 2) release_pages();
     }
 
     void trim() {
@@ -113,31 +115,48 @@ public:
     }
 
 private:
-    /// Gives the system back the pages of the larger free stretches. They return when touched.
+    struct Gap {
+        std::size_t bytes;
+        /// How many of them were in use since pages were last given back; taken to be the first.
+        std::size_t touched;
+    };
+
+    static std::size_t budget() { return std::max(settings().memory_bytes, slab_bytes); }
+
+    /// Gives the system back the pages of the larger gaps. They return when touched.
     void release_pages() {
         const auto page = static_cast<std::uintptr_t>(getpagesize());
         peak_ = used_;
-        for (auto free = by_size_.lower_bound({16 * page, nullptr}); free != by_size_.end();
-             ++free) {
-            const auto [size, start] = *free;
+        idle_ = 0;
+        for (auto& [start, gap] : by_address_) {
+            gap.touched = 0;
+            if (gap.bytes < 16 * page) continue;
             const std::size_t lead = -reinterpret_cast<std::uintptr_t>(start) % page;
-            madvise(start + lead, (size - lead) / page * page, MADV_DONTNEED);
+            madvise(start + lead, (gap.bytes - lead) / page * page, MADV_DONTNEED);
         }
     }
 
-    void add(std::byte* start, std::size_t bytes) {
-        by_address_.emplace(start, bytes);
-        by_size_.emplace(bytes, start);
+    void add(std::byte* start, Gap gap) {
+        by_address_.emplace(start, gap);
+        by_size_.emplace(gap.bytes, start);
+        idle_ += gap.touched;
     }
-    void remove(std::byte* start, std::size_t bytes) {
-        by_address_.erase(start);
-        by_size_.erase({bytes, start});
+
+    /// Returns the gap's touched bytes. A new slab is not listed, and has none.
+    std::size_t remove(std::byte* start) {
+        const auto listed = by_address_.extract(start);
+        if (listed.empty()) return 0;
+        by_size_.erase({listed.mapped().bytes, start});
+        idle_ -= listed.mapped().touched;
+        return listed.mapped().touched;
     }
 
     std::mutex mutex_;
-    std::map<std::byte*, std::size_t> by_address_;
+    std::map<std::byte*, Gap> by_address_;
     std::set<std::pair<std::size_t, std::byte*>> by_size_;
     std::size_t used_ = 0;
+    /// The touched bytes of all gaps.
+    std::size_t idle_ = 0;
     /// The most that was used since pages were last given back.
     std::size_t peak_ = 0;
 };
