@@ -23,6 +23,33 @@ void widen(Shape& grain, const Shape& other, const Region& window) {
     }
 }
 
+/// 256 numbers at the default block size: two crossed runs then span one box.
+Index short_run(DType dtype) {
+    const auto item = static_cast<Index>(std::max(item_size(dtype), max_item_size));
+    return std::max<Index>(settings().block_bytes / 64 / item, 2);
+}
+
+/// Every thread holds several boxes, so a small budget cannot afford large ones. Short runs only
+/// spread the cost of a read, so they give way, and blocks do not.
+void shorten_runs(Shape& grain, const std::vector<DensePtr>& operands, const Region& window) {
+    const Index affordable =
+        static_cast<Index>(settings().memory_bytes / 128) / settings().block_bytes;
+    const Index run = short_run(DType::float32);
+    const auto is_affordable = [&] {
+        return within_boxes(DType::float32, grain, std::max<Index>(affordable, 4));
+    };
+    if (is_affordable()) return;
+
+    Shape least(grain.size(), std::max<Index>(run / 8, 1));
+    for (const DensePtr& operand : operands) {
+        const Shape own = operand->grain();
+        if (cell_count(own) > static_cast<double>(run)) widen(least, own, window);
+    }
+    for (std::size_t axis = 0; axis < grain.size(); ++axis) {
+        while (grain[axis] / 2 >= least[axis] && !is_affordable()) grain[axis] /= 2;
+    }
+}
+
 /// A tensor that is cheap to read in any order.
 class Unordered final : public DenseTensor {
 public:
@@ -45,10 +72,7 @@ bool stays_cached(Index bytes) {
 }
 
 Shape row_major_grain(DType dtype, const Shape& shape) {
-    // 256 numbers at the default block size: two crossed runs then span one box.
-    const auto item = static_cast<Index>(std::max(item_size(dtype), max_item_size));
-    const Index run = std::max<Index>(settings().block_bytes / 64 / item, 2);
-    return grown_cell(shape, Shape(shape.size(), 1), run);
+    return grown_cell(shape, Shape(shape.size(), 1), short_run(dtype));
 }
 
 Shape band_cell(const Shape& shape, const Shape& grain) {
@@ -91,7 +115,10 @@ Shape common_grain(std::vector<DensePtr>& operands, const Region& window) {
     Shape grain(window.size(), 1);
     for (const DensePtr& operand : operands) widen(grain, operand->grain(), window);
     const auto fits = [&](const DensePtr& x) { return within_boxes(x->dtype(), grain, 32); };
-    if (std::ranges::all_of(operands, fits)) return grain;
+    if (std::ranges::all_of(operands, fits)) {
+        shorten_runs(grain, operands, window);
+        return grain;
+    }
 
     grain.assign(window.size(), 1);
     for (DensePtr& operand : operands) {

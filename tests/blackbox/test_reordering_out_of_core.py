@@ -60,6 +60,23 @@ def test_a_column_under_a_broadcast_is_read_once(serve):
     assert server.file_traffic().read - before < 3 * values.nbytes
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "abs(np.fft.ifft(a.T)).sum()",
+        "np.interp(a.T, np.linspace(0, 1, 50), a[0, :50]).sum()",
+        "(np.linspace(0, 1, 50)[(a.T * 50).astype(int)] * a.T).sum()",
+    ],
+)
+def test_a_large_transpose_is_read_only_a_few_times(serve, call):
+    server = serve("--memory", "2MiB", "--block-size", "4KiB")
+    a = np.random.default_rng(0).random((900, 900))
+    server.put("a", a)
+    before = server.file_traffic().read
+    assert server.evaluate(call) == pytest.approx(eval(call), rel=1e-10)
+    assert server.file_traffic().read - before < 40 * a.nbytes
+
+
 def test_a_slice_of_long_thin_tiles_takes_no_more_memory_than_the_whole(serve):
     server = serve("--memory", "1GiB", "--threads", 2)
     x = np.random.default_rng(0).integers(0, 256, (2**20, 64), dtype="uint8")

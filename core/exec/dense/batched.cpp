@@ -7,16 +7,20 @@
 #include "core/base/settings.h"
 #include "core/exec/dense/scratch.h"
 #include "core/memory/buffer_pool.h"
+#include "core/tensor/grain.h"
 #include "core/tensor/retile.h"
 #include "core/tensor/traverse.h"
 
 namespace eindb::dense {
 namespace {
 
+Index most_items(Index item_bytes) {
+    return static_cast<Index>(Reservation::capacity() / 2) / item_bytes;
+}
+
 /// Claims memory for up to `items` at once, and leaves in `items` how many that is.
 Reservation reserve_items(Index& items, Index item_bytes, std::string_view purpose) {
-    const auto share = static_cast<Index>(Reservation::capacity() / 2);
-    for (items = std::min(items, share / item_bytes); items > 1; items /= 2) {
+    for (items = std::min(items, most_items(item_bytes)); items > 1; items /= 2) {
         if (auto memory = Reservation::attempt(items * item_bytes)) return std::move(*memory);
     }
     items = 1;
@@ -39,19 +43,25 @@ Array read_items(const DenseTensor& x, const Range& items) {
     return values;
 }
 
-DensePtr compute_items(const TensorType& type, const std::vector<DensePtr>& operands,
-                       const Range& window, const ItemWork& work, std::string_view purpose) {
+DensePtr compute_items(const TensorType& type, std::vector<DensePtr> operands, const Range& window,
+                       const ItemWork& work, std::string_view purpose) {
     const DType dtype = type.dtype;
     const auto shape_for = [&](Index items) {
         return shape_of(item_region(type.shape, {0, items}));
     };
-    for (const DensePtr& operand : operands)
-        check_dense_extent(shape_of(item_region(operand->shape(), window)));
+    const Index item_bytes = checked_add(work.working_bytes, byte_count(dtype, shape_for(1)));
+    for (DensePtr& operand : operands) {
+        const Region region = item_region(operand->shape(), window);
+        check_dense_extent(shape_of(region));
+        // Each batch would read the same blocks again, as it would those of a large transpose.
+        const Index most = most_items(item_bytes);
+        if (most > 0 && std::min(operand->grain()[0], window.count) / 4 > most)
+            operand = in_row_major(operand, region);
+    }
 
     // A group is the work of one thread, and a batch is what is in memory at once.
     Index group = std::min(box_shape(*operands[0])[0], window.count);
     Index batch = std::min(group * 4 * thread_count(), window.count);
-    const Index item_bytes = checked_add(work.working_bytes, byte_count(dtype, shape_for(1)));
     const Reservation memory = reserve_items(batch, item_bytes, purpose);
     group = std::min(group, batch);
 

@@ -23,8 +23,8 @@ struct ItemWork {
 
 /// Computes the items in `window` now; there may be more of them than memory holds. Throws
 /// `too_large`, naming `purpose`, if even one does not fit.
-DensePtr compute_items(const TensorType& type, const std::vector<DensePtr>& operands,
-                       const Range& window, const ItemWork& work, std::string_view purpose);
+DensePtr compute_items(const TensorType& type, std::vector<DensePtr> operands, const Range& window,
+                       const ItemWork& work, std::string_view purpose);
 
 /// All of `shape` on its other axes, at `items` on the first.
 Region item_region(const Shape& shape, const Range& items);

@@ -26,6 +26,13 @@ public:
           numbers_(std::move(numbers)),
           resident_(resident) {}
 
+    /// Single elements cost about as much as their numbers, and so are read as those want to be.
+    Shape grain() const override {
+        Shape grain = DenseTensor::grain();
+        if (shape()[2] == 1) grain[1] = std::max(grain[1], numbers_->grain()[0]);
+        return grain;
+    }
+
     Array read(const Region& region) const override {
         Array out = Array::allocate(dtype(), shape_of(region));
         read_into(region, out);
