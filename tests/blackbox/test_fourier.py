@@ -22,11 +22,25 @@ def test_any_length(db, length, dtype):
         assert_allclose(ours, exact, rtol=0, atol=20 * np.finfo(dtype).eps * abs(exact).max())
 
 
+@pytest.mark.parametrize("length", [1, 2, 7])
+def test_threads_do_not_mix_up_short_rows(serve, length):
+    server = serve("--threads", 4, "--block-size", "4KiB")
+    x = np.random.default_rng(0).standard_normal((200_000, length))
+    server.put("x", x)
+    for name in ["fft", "rfft", "irfft"]:
+        call = f"np.fft.{name}(x, {length})"
+        assert_allclose(server.evaluate(call), eval(call), rtol=0, atol=1e-13)
+
+
 def test_a_row_does_not_depend_on_its_neighbours(db):
     x = np.random.default_rng(0).standard_normal((7, 24)).astype(np.float32)
     x[2, 3] = np.nan
     db.put("x", x)
     assert_same(db.evaluate("rfft(x)")[3], db.evaluate("rfft(x[3])"))
+
+
+def test_no_terms_give_zeros(db):
+    assert db.evaluate("np.fft.irfft(zeros((1, 0), complex64), 7)").tolist() == [[0] * 7]
 
 
 def test_bad_arguments(db):

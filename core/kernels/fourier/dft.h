@@ -43,8 +43,13 @@ public:
     /// How many elements both arrays of `transform` must have.
     Index room() const { return room_; }
 
-    /// It overwrites `in` too.
+    /// It overwrites `in` too. Several threads may call it at once.
     void transform(Complex* in, Complex* out) const {
+        // At this length alone, KissFFT would write to a buffer that all threads share.
+        if (length_ == 1) {
+            *out = *in;
+            return;
+        }
         if (room_ == length_) return kiss_.transform(in, out);
         for (Index j = 0; j < length_; ++j) in[j] *= chirp_[j];
         std::fill(in + length_, in + room_, Complex{});
