@@ -129,6 +129,7 @@ def test_any_region_of_windows_and_correlations(db, part):
         ("scatter_reduce([1, 2], [0, 2], 'sum', 2)", "index_error", "out of bounds"),
         ("bincount([1, -3])", "bad_request", "-3"),
         ("bincount([0.5])", "type_error", "integers"),
+        ("bincount([0], [1j])", "type_error", "real weights"),
         ("bincount([10**18])", "too_large", ""),
         ("rolling([1, 2], 0, 'sum')", "bad_request", "at least 1"),
         ("rolling([1, 2], 2, 'sum', min_periods=3)", "bad_request", "min_periods"),

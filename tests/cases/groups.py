@@ -31,8 +31,9 @@ CASES = [
     ),
     Case(
         "bincount",
+        # NumPy refuses complex weights too, but forgets to look when there are none.
         """np.bincount(np.abs({x}).flatten(), minlength={count} * 9)
-        np.bincount(np.arange({x}.size) % 3, {x}.flatten(), 1) + 0.0""",
+        np.bincount(np.arange({x}.size) % 3, {x}.real.flatten(), 1) + 0.0""",
         sparse=Sparse.NEVER,
         gradient="bincount([2, 0, 2, 5], x[0])",
         at_scale="bincount((x.flatten() * 50).astype(int32), x.flatten())",

@@ -23,7 +23,9 @@ CASES = [
     ),
     product(
         "trapezoid",
-        f"np.trapezoid({FLOATS}, axis={{axis}}); np.trapezoid({FLOATS}, {{alike}} * 1.0)",
+        f"np.trapezoid({FLOATS}, axis={{axis}});"
+        # Given two precisions, NumPy does part of the arithmetic in the lower one.
+        "np.trapezoid({x} * np.ones(()), {alike} * np.ones(()))",
         "trapezoid(x, x[0])",
     ),
     Case(

@@ -4,13 +4,21 @@ LABELS = "(x * 50).astype(int8)"
 
 CASES = [
     Case("unique_values", "np.sort(np.unique_values({x}))", at_scale=f"unique_values({LABELS})"),
-    *(
-        Case(name, f"np.{name}({{x}}.real).{field}", at_scale=f"{name}({LABELS}).{field}")
-        for name, field in [
-            ("unique_counts", "counts"),
-            ("unique_inverse", "inverse_indices"),
-            ("unique_all", "indices"),
-        ]
+    Case(
+        "unique_counts",
+        "np.unique_counts({x}.real).counts",
+        at_scale=f"unique_counts({LABELS}).counts",
+    ),
+    Case(
+        "unique_inverse",
+        # Here NumPy's sort is not stable, so it numbers several NaNs in any order.
+        "np.unique_inverse(np.nan_to_num({x}.real)).inverse_indices",
+        at_scale=f"unique_inverse({LABELS}).inverse_indices",
+    ),
+    Case(
+        "unique_all",
+        "np.unique_all({x}.real).indices; np.unique_all({x}.real).inverse_indices",
+        at_scale=f"unique_all({LABELS}).indices",
     ),
     Case("isin", "np.isin({x}, {factor}, invert={flag})", at_scale="isin(x, x[0])"),
     *(

@@ -156,7 +156,9 @@ CASES = [
     ),
     moving(
         "choose",
-        "np.choose({x}, [{y}, 1, {y}], mode='wrap')",
+        # NumPy wraps a Python integer that does not fit the other choices, and eindb refuses it.
+        "np.choose({x}, [{alike}, 1, {alike}], mode='wrap');"
+        "np.choose({x}, [{y}, 0.5, {y}], mode='wrap')",
         "choose(x > 0.5, [x, x[0] * x])",
         "i, m",
         Sparse.EITHER,

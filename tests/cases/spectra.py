@@ -7,11 +7,9 @@ X = "{x} + np.zeros((), float32)"
 
 
 def transform(name, *arguments):
-    # From no terms at all, NumPy's transforms with real results give uninitialised memory.
-    operand = f"np.pad({X}, (0, 1))" if name.startswith(("irfft", "hfft")) else X
     return Case(
         name,
-        ";".join(f"np.fft.{name}({operand}, {each})" for each in arguments),
+        ";".join(f"np.fft.{name}({X}, {each})" for each in arguments),
         Rounding.SUM,
         Sparse.NEVER,
         gradient=f"abs({name}(x) + 1j)",

@@ -3,7 +3,7 @@ from tests.cases import Case, Rounding
 CASES = [
     Case(
         "average",
-        "np.average({x}, {axes}, keepdims={flag}); np.average({x}, {axis}, abs({alike}) + 1.0)",
+        "np.average({x}, {axes}, keepdims={flag});np.average({x}, {axis}, abs({alike}.real) + 1.0)",
         Rounding.SUM_OF_PRODUCTS,
         gradient="average(x); average(x, 1, x[0]); average(x, (1, 0), x.T, True)[1]",
         at_scale="average(x, 0, 1.0 + arange(len(x)))",

@@ -9,6 +9,7 @@ EINDB_SEED picks other programs.
 
 import itertools
 import os
+import re
 import zlib
 
 import numpy as np
@@ -69,11 +70,14 @@ def values_are_open(step, operands, result):
     arrays = [operand.values for operand in operands]
     is_finite = all(np.isfinite(x).all() for x in arrays)
     largest = magnitudes(arrays).max()
+    if re.search(r"irfft|\bhfft|unpackbits", step.text) and arrays[0].size == 0:
+        return True  # NumPy gives uninitialised memory.
     if "astype" in step.text and arrays[0].dtype.kind in "fc" and result.dtype.kind in "iu":
         wraps = result.dtype.kind == "u" and (arrays[0].real < 0).any()
         return not is_finite or wraps or largest > np.iinfo(result.dtype).max // 2
     absorbs = step.form.sparse is Sparse.EITHER and any(one.is_sparse for one in operands)
-    if absorbs and not is_finite and step.form.rounding is not Rounding.NONE:
+    meets_non_finite = not is_finite or re.search(r"\b(inf|nan)\b", step.text)
+    if absorbs and meets_non_finite and step.form.rounding is not Rounding.NONE:
         return True
     if step.form.rounding is Rounding.NONE or result.dtype.kind not in "fc":
         return False
