@@ -184,15 +184,20 @@ def test_a_folder_that_cannot_be_trusted_is_left_alone(serve, pattern, contents,
     assert files() == before
 
 
-@pytest.fixture
-def small_disk(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    command = ["mount", "-t", "tmpfs", "-o", "size=24m", "tmpfs", disk]
+def mounted(folder, mebibytes):
+    """The body of a fixture that makes `folder` a disk of that size."""
+    folder.mkdir(exist_ok=True)
+    command = ["mount", "-t", "tmpfs", "-o", f"size={mebibytes}m", "tmpfs", folder]
     if subprocess.run(command, capture_output=True).returncode != 0:
         pytest.skip("mounting a tmpfs needs root")
-    yield disk
-    subprocess.run(["umount", disk], check=True)
+    yield folder
+    # A sanitizer's symbolizer outlives the server for a moment, with the log still open.
+    subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    yield from mounted(tmp_path / "disk", 24)
 
 
 def fill(disk):

@@ -1,13 +1,12 @@
 """On a real disk that is full, deleting gives space back."""
 
 import shutil
-import subprocess
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.blackbox.test_durability import fill, noise, succeeds
+from tests.blackbox.test_durability import fill, mounted, noise, succeeds
 from tests.harness import Server, wait_until
 
 MEBIBYTE = 2**20
@@ -16,11 +15,7 @@ LAYOUTS = ["dense", "sparse"]
 
 @pytest.fixture(params=[32, pytest.param(400, marks=pytest.mark.full)])
 def disk(request, tmp_path):
-    options = ["-t", "tmpfs", "-o", f"size={request.param}m"]
-    if subprocess.run(["mount", *options, "tmpfs", tmp_path], capture_output=True).returncode != 0:
-        pytest.skip("mounting a tmpfs needs root")
-    yield tmp_path
-    subprocess.run(["umount", tmp_path], check=True)
+    yield from mounted(tmp_path, request.param)
 
 
 def fill_with_tensors(server, layout):
