@@ -77,6 +77,16 @@ def test_a_large_transpose_is_read_only_a_few_times(serve, call):
     assert server.file_traffic().read - before < 40 * a.nbytes
 
 
+def test_a_formula_sums_to_the_same_bits_whether_or_not_a_sort_found_room(serve):
+    a = np.sin(np.arange(70 * 1024.0) * 1.37).reshape(70, 1024)
+    sums = set()
+    for threads in [1, 16]:
+        server = serve("--memory", "2MiB", "--block-size", "4KiB", "--threads", threads)
+        server.put("a", a)
+        sums.add(server.query("(sort(a).T * 1.5).sum()").json())
+    assert list(sums) == [pytest.approx(1.5 * a.sum(), abs=1e-9)]
+
+
 def test_a_slice_of_long_thin_tiles_takes_no_more_memory_than_the_whole(serve):
     server = serve("--memory", "1GiB", "--threads", 2)
     x = np.random.default_rng(0).integers(0, 256, (2**20, 64), dtype="uint8")

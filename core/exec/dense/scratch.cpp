@@ -1,10 +1,12 @@
 #include "core/exec/dense/scratch.h"
 
 #include <span>
+#include <utility>
 
 #include "core/memory/buffer_pool.h"
 #include "core/tensor/block_cutter.h"
 #include "core/tensor/blocked.h"
+#include "core/tensor/grain.h"
 
 namespace eindb::dense {
 namespace {
@@ -15,6 +17,14 @@ public:
         : BlockedTensor(dtype, std::move(grid)), blocks_(std::move(blocks)) {}
 
     Array block(Index number) const override { return load_block(number, blocks_[number]); }
+
+    /// What might have been an array has the grain of one, so that a sum's order does not depend on
+    /// whether there was room.
+    Shape grain() const override {
+        return std::cmp_greater(byte_count(dtype(), shape()), Reservation::capacity())
+                   ? BlockedTensor::grain()
+                   : row_major_grain(dtype(), shape());
+    }
 
 private:
     std::vector<HeldBuffer> blocks_;
