@@ -25,7 +25,8 @@ CASES = [
         "trapezoid",
         f"np.trapezoid({FLOATS}, axis={{axis}});"
         # Given two precisions, NumPy does part of the arithmetic in the lower one.
-        "np.trapezoid({x} * np.ones(()), {alike} * np.ones(()))",
+        "np.trapezoid({x} * np.ones(()), {alike} * np.ones(()));"
+        "np.trapezoid({x}.real * np.float32(1), {x}.real[::-1] * np.float32(1))",
         "trapezoid(x, x[0])",
     ),
     Case(

@@ -3,6 +3,7 @@ from tests.cases import Case, Rounding
 CASES = [
     Case(
         "average",
+        # A complex64 magnitude may differ in its last bit, which a double result would show.
         "np.average({x}, {axes}, keepdims={flag});np.average({x}, {axis}, abs({alike}.real) + 1.0)",
         Rounding.SUM_OF_PRODUCTS,
         gradient="average(x); average(x, 1, x[0]); average(x, (1, 0), x.T, True)[1]",
