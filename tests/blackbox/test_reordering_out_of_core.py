@@ -77,14 +77,19 @@ def test_a_large_transpose_is_read_only_a_few_times(serve, call):
     assert server.file_traffic().read - before < 40 * a.nbytes
 
 
-def test_a_formula_sums_to_the_same_bits_whether_or_not_a_sort_found_room(serve):
+@pytest.mark.parametrize(
+    "view", ["s", "s.T", "s.T * 1.5", "s[:, 3:900]", "s[::-1, ::-1]", "s[:, ::2].T"]
+)
+@pytest.mark.parametrize("axis", [None, 0, 1])
+def test_a_sum_has_the_same_bits_whether_or_not_a_sort_found_room(serve, view, axis):
     a = np.sin(np.arange(70 * 1024.0) * 1.37).reshape(70, 1024)
-    sums = set()
+    sums = []
     for threads in [1, 16]:
         server = serve("--memory", "2MiB", "--block-size", "4KiB", "--threads", threads)
         server.put("a", a)
-        sums.add(server.query("(sort(a).T * 1.5).sum()").json())
-    assert list(sums) == [pytest.approx(1.5 * a.sum(), abs=1e-9)]
+        sums.append(server.evaluate(f"s = sort(a); ({view}).sum({axis})"))
+    assert np.array_equal(*sums)
+    assert sums[0] == pytest.approx(eval(view, {"s": np.sort(a)}).sum(axis), abs=1e-9)
 
 
 def test_a_slice_of_long_thin_tiles_takes_no_more_memory_than_the_whole(serve):

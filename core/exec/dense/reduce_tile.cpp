@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
+#include "core/base/axes.h"
 #include "core/base/error.h"
 
 namespace eindb::dense {
@@ -21,43 +23,55 @@ struct TileAxis {
     Index position_step = 0;
 
     bool continues(const TileAxis& inner) const {
-        return element_step == inner.extent * inner.element_step &&
-               state_step == inner.extent * inner.state_step &&
+        return state_step == inner.extent * inner.state_step &&
                position_step == inner.extent * inner.position_step;
     }
 };
 
-/// From the innermost in memory outward, without those of extent 1, and joined where they can be.
-std::vector<TileAxis> axes_by_stride(const Array& tile, const TilePlacement& placement,
-                                     bool uses_positions) {
-    const auto item = static_cast<Index>(item_size(tile.dtype()));
-    std::vector<TileAxis> axes;
-    Index states = 1;
-    for (std::size_t axis = tile.rank(); axis-- > 0;) {
-        const Index extent = tile.shape()[axis];
-        if (extent == 1) continue;
-        const bool reduced = placement.reduced[axis];
-        axes.push_back({extent, tile.strides()[axis] / item, reduced ? 0 : states,
-                        uses_positions ? placement.position_steps[axis] : 0});
-        if (!reduced) states *= extent;
-    }
-    // Broadcast axes go last, since the kernels want consecutive elements.
-    const auto key = [](const TileAxis& axis) {
-        return std::tuple(axis.element_step == 0, std::abs(axis.element_step), axis.state_step,
-                          axis.position_step);
+/// From the outermost in memory inward, with broadcast axes first.
+Axes memory_order(const Array& tile) {
+    Axes order = all_axes(tile.rank());
+    const auto key = [&](std::size_t axis) {
+        const Index stride = tile.strides()[axis];
+        return std::tuple(stride != 0, -std::abs(stride), axis);
     };
-    std::sort(axes.begin(), axes.end(),
-              [&](const TileAxis& a, const TileAxis& b) { return key(a) < key(b); });
+    std::ranges::sort(order, {}, key);
+    return order;
+}
 
-    std::vector<TileAxis> joined;
-    for (const TileAxis& axis : axes) {
-        if (!joined.empty() && axis.continues(joined.back())) {
-            joined.back().extent *= axis.extent;
+Axes reduced_axes_first(const std::vector<bool>& reduced) {
+    Axes order = all_axes(reduced.size());
+    std::ranges::sort(order, {}, [&](std::size_t axis) { return std::pair(!reduced[axis], axis); });
+    return order;
+}
+
+/// The axes of a tile that is packed in `order`: from the innermost outward, without those of
+/// extent 1, and joined where they can be.
+std::vector<TileAxis> packed_axes(const Shape& shape, const Axes& order,
+                                  const TilePlacement& placement, bool uses_positions) {
+    Shape state_steps(shape.size());
+    Index states = 1;
+    for (std::size_t axis = shape.size(); axis-- > 0;) {
+        if (placement.reduced[axis]) continue;
+        state_steps[axis] = states;
+        states *= shape[axis];
+    }
+
+    std::vector<TileAxis> axes;
+    Index elements = 1;
+    for (std::size_t i = order.size(); i-- > 0;) {
+        const std::size_t axis = order[i];
+        if (shape[axis] == 1) continue;
+        const TileAxis next{shape[axis], elements, state_steps[axis],
+                            uses_positions ? placement.position_steps[axis] : 0};
+        elements *= next.extent;
+        if (!axes.empty() && next.continues(axes.back())) {
+            axes.back().extent *= next.extent;
         } else {
-            joined.push_back(axis);
+            axes.push_back(next);
         }
     }
-    return joined;
+    return axes;
 }
 
 /// A plane, and the axes along which it repeats.
@@ -90,17 +104,6 @@ Cut cut_into_planes(const std::vector<TileAxis>& axes) {
     return cut;
 }
 
-/// The same array, with its reduced axes outermost in memory.
-Array with_reduced_axes_first(const Array& tile, const std::vector<bool>& reduced) {
-    Axes order = all_axes(tile.rank());
-    std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-        return reduced[a] == reduced[b] ? a < b : reduced[a];
-    });
-    Axes inverse(order.size());
-    for (std::size_t i = 0; i < order.size(); ++i) inverse[order[i]] = i;
-    return tile.transposed(order).contiguous().transposed(inverse);
-}
-
 void add_planes(const Reducer& reducer, const Array& tile, const Cut& cut, Index position,
                 std::byte* states) {
     Shape extents;
@@ -131,17 +134,19 @@ void add_planes(const Reducer& reducer, const Array& tile, const Cut& cut, Index
 
 void reduce_tile(const Reducer& reducer, const Array& tile, const TilePlacement& placement,
                  std::byte* states) {
-    const auto cut_of = [&](const Array& array) {
-        return cut_into_planes(axes_by_stride(array, placement, reducer.uses_positions));
+    const auto cut_in = [&](const Axes& order) {
+        return cut_into_planes(packed_axes(tile.shape(), order, placement, reducer.uses_positions));
     };
-    if (const Cut cut = cut_of(tile); cut.is_efficient()) {
-        add_planes(reducer, tile, cut, placement.position, states);
-        return;
+    Axes order = memory_order(tile);
+    Cut cut = cut_in(order);
+    if (!cut.is_efficient()) {
+        order = reduced_axes_first(placement.reduced);
+        cut = cut_in(order);
+        ensure(cut.has_consecutive_elements(), "a reordered tile has planes");
     }
-    const Array copy = with_reduced_axes_first(tile, placement.reduced);
-    const Cut cut = cut_of(copy);
-    ensure(cut.has_consecutive_elements(), "a copied tile has planes");
-    add_planes(reducer, copy, cut, placement.position, states);
+    // A slice of an array in memory has gaps where the same values from a spill have none. Packing
+    // it gives both the same planes, and so the same rounding.
+    add_planes(reducer, tile.transposed(order).contiguous(), cut, placement.position, states);
 }
 
 }  // namespace eindb::dense
