@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/settings.h"
+#include "core/memory/buffer_pool.h"
 #include "core/tensor/retile.h"
 #include "core/tensor/traverse.h"
 
@@ -73,6 +74,11 @@ bool stays_cached(Index bytes) {
 
 Shape row_major_grain(DType dtype, const Shape& shape) {
     return grown_cell(shape, Shape(shape.size(), 1), short_run(dtype));
+}
+
+Shape spilled_grain(DType dtype, const Shape& shape, const Shape& pieces) {
+    const bool may_fit = std::cmp_less_equal(byte_count(dtype, shape), Reservation::capacity());
+    return may_fit ? row_major_grain(dtype, shape) : pieces;
 }
 
 Shape band_cell(const Shape& shape, const Shape& grain) {

@@ -14,6 +14,11 @@ bool stays_cached(Index bytes);
 /// The default grain: a short row-major run.
 Shape row_major_grain(DType dtype, const Shape& shape);
 
+/// The grain of a computed value that went to a temporary file in `pieces`. If it might have been
+/// an array, it has the grain of one, so that a sum's order does not depend on whether there was
+/// room.
+Shape spilled_grain(DType dtype, const Shape& shape, const Shape& pieces);
+
 /// The smallest cell that is a row-major run and spans `grain`.
 Shape band_cell(const Shape& shape, const Shape& grain);
 

@@ -96,15 +96,6 @@ Array laid_out_for(const Shape& box, DType dtype, const Shape& shape, const Buff
     return {dtype, shape, std::move(strides), buffer.get(), buffer};
 }
 
-/// Values that can never be in memory ask for whole boxes, since a reader of narrow strips would
-/// load each tile many times. Others have the grain of an array, so that a sum's order does not
-/// depend on whether there was room.
-Shape grain_of_spilled_rows(DType dtype, const Shape& shape) {
-    return std::cmp_greater(byte_count(dtype, shape), Reservation::capacity())
-               ? row_major_run(shape, box_elements(dtype))
-               : row_major_grain(dtype, shape);
-}
-
 /// Memory for one band: a quarter of the working memory, or what can be had.
 Reservation reserve_band() {
     for (std::size_t bytes = std::min(Reservation::capacity() / 4, std::size_t{256} << 20U);
@@ -130,9 +121,10 @@ DensePtr spill_window(const DenseTensor& tensor, const Region& window,
         band[axis] = ceil_div(band[axis], tile[axis]) * tile[axis];
     }
 
-    // Without a cell, the tiles are cut so that the band that a reader is in stays cached.
-    const auto tiles = std::make_shared<SpilledTiles>(
-        dtype, Grid(shape, tile), cell ? tile : grain_of_spilled_rows(dtype, shape));
+    // Without a cell, the tiles are cut so that the band that a reader is in stays cached. They
+    // ask for whole boxes, since a reader of narrow strips would load each tile many times.
+    const Shape grain = cell ? tile : spilled_grain(dtype, shape, row_major_run(shape, box));
+    const auto tiles = std::make_shared<SpilledTiles>(dtype, Grid(shape, tile), grain);
     const Grid bands(shape, band);
     const Buffer buffer = allocate_buffer(byte_count(dtype, band));
     const CountedLoop loop(bands.size());

@@ -28,6 +28,15 @@ Reservation reserve_items(Index& items, Index item_bytes, std::string_view purpo
     return Reservation::require(item_bytes, purpose);
 }
 
+/// The same items within `window`, reordered if each batch of at most `most` would read the same
+/// blocks again, as it would those of a large transpose.
+DensePtr in_batches(const DensePtr& x, const Range& window, Index most) {
+    const Region region = item_region(x->shape(), window);
+    check_dense_extent(shape_of(region));
+    const bool rereads = most > 0 && std::min(x->grain()[0], window.count) / 4 > most;
+    return rereads ? in_row_major(x, region) : x;
+}
+
 }  // namespace
 
 Region item_region(const Shape& shape, const Range& items) {
@@ -50,14 +59,8 @@ DensePtr compute_items(const TensorType& type, std::vector<DensePtr> operands, c
         return shape_of(item_region(type.shape, {0, items}));
     };
     const Index item_bytes = checked_add(work.working_bytes, byte_count(dtype, shape_for(1)));
-    for (DensePtr& operand : operands) {
-        const Region region = item_region(operand->shape(), window);
-        check_dense_extent(shape_of(region));
-        // Each batch would read the same blocks again, as it would those of a large transpose.
-        const Index most = most_items(item_bytes);
-        if (most > 0 && std::min(operand->grain()[0], window.count) / 4 > most)
-            operand = in_row_major(operand, region);
-    }
+    for (DensePtr& operand : operands)
+        operand = in_batches(operand, window, most_items(item_bytes));
 
     // A group is the work of one thread, and a batch is what is in memory at once.
     Index group = std::min(box_shape(*operands[0])[0], window.count);

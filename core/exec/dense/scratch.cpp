@@ -18,13 +18,7 @@ public:
 
     Array block(Index number) const override { return load_block(number, blocks_[number]); }
 
-    /// What might have been an array has the grain of one, so that a sum's order does not depend on
-    /// whether there was room.
-    Shape grain() const override {
-        return std::cmp_greater(byte_count(dtype(), shape()), Reservation::capacity())
-                   ? BlockedTensor::grain()
-                   : row_major_grain(dtype(), shape());
-    }
+    Shape grain() const override { return spilled_grain(dtype(), shape(), BlockedTensor::grain()); }
 
 private:
     std::vector<HeldBuffer> blocks_;
