@@ -68,7 +68,7 @@ CASES = [
         at_scale="kaiser(len(x), 5)",
         arguments="5, 2",
     ),
-    product("inner", "np.inner({x}, {alike}); np.inner({x}, {number})", "inner(x, x[:2])"),
+    product("inner", "np.inner({x}, {alike})", "inner(x, x[:2])"),
     product("vdot", "np.vdot({x}, {alike}); np.vdot({x}, {alike}.T)", "vdot(x, x * x)"),
     product("vecdot", "np.vecdot({x}, {y}, axis={axis})", "vecdot(x, x[0])"),
     product("matvec", "np.matvec({x}, {factor}.T)", "matvec(x, x[0])"),

@@ -87,7 +87,7 @@ BINARY = [
     ),
     *forms(Sparse.IF_ZEROS_STAY, Rounding.SUM, "np.logaddexp({x}, {y})"),
     *forms(Sparse.IF_ANY, Rounding.NONE, "{x} & {y}; np.logical_and({x}, {y})"),
-    *forms(Sparse.IF_ANY, Rounding.RESULT, "{x} * {y}; {y} * {x}"),
+    *forms(Sparse.IF_ANY, Rounding.RESULT, "{x} * {y}; {y} * {x}; np.inner({x}, {number})"),
     *forms(Sparse.IF_FIRST, Rounding.RESULT, "{x} / {y}; {y} / {x}"),
 ]
 

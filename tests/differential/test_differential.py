@@ -76,8 +76,7 @@ def values_are_open(step, operands, result):
         wraps = result.dtype.kind == "u" and (arrays[0].real < 0).any()
         return not is_finite or wraps or largest > np.iinfo(result.dtype).max // 2
     absorbs = step.form.sparse is Sparse.EITHER and any(one.is_sparse for one in operands)
-    meets_non_finite = not is_finite or re.search(r"\b(inf|nan)\b", step.text)
-    if absorbs and meets_non_finite and step.form.rounding is not Rounding.NONE:
+    if absorbs and not is_finite and step.form.rounding is not Rounding.NONE:
         return True
     if step.form.rounding is Rounding.NONE or result.dtype.kind not in "fc":
         return False
