@@ -1,5 +1,6 @@
 #include "core/memory/arena.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -83,8 +84,10 @@ public:
         if (size > bytes) add(start + bytes, {size - bytes, touched - std::min(touched, bytes)});
         used_ += bytes;
         peak_ = std::max(peak_, used_);
-        // The cache has made room for this, but in gaps that are too small for it.
-        if (touched < bytes && used_ + idle_ > budget() && idle_ > budget() / 16) release_pages();
+        // The cache has made room for this, but in gaps that are too small for it. The last eighth
+        // of the budget is left to the heap.
+        if (touched < bytes && used_ + idle_ > budget() / 8 * 7 && idle_ > budget() / 16)
+            release_pages();
         return start;
     }
 
@@ -123,8 +126,10 @@ private:
 
     static std::size_t budget() { return std::max(settings().memory_bytes, slab_bytes); }
 
-    /// Gives the system back the pages of the larger gaps. They return when touched.
+    /// Gives the system back the pages of the larger gaps, and those that the heap has free. They
+    /// return when touched.
     void release_pages() {
+        malloc_trim(0);
         const auto page = static_cast<std::uintptr_t>(getpagesize());
         peak_ = used_;
         idle_ = 0;
