@@ -93,6 +93,15 @@ def test_other_npy_dtypes_are_refused_by_name(db, x, words):
     put(db, saved(np.savez, odd=x)).fails("type_error", "'odd'", words)
 
 
+def test_dates_without_a_unit_can_only_be_nat(db):
+    missing = np.array(["NaT", "NaT"], "M8")
+    db.put("missing", missing, dtype="datetime64[s]")
+    assert np.isnat(db.evaluate("missing")).tolist() == [True, True]
+    counts = np.array([-(2**63), 5]).view("M8")
+    for file in [counts, saved(np.savez, odd=counts)]:
+        put(db, file, dtype="datetime64[s]").fails("type_error", "a date without a unit")
+
+
 def test_headers_that_claim_too_much(db):
     claim = "{'descr': '<f8', 'fortran_order': False, 'shape': %s}"
     put(db, npy_with_header(claim % "(1000000, 1000000)", b"12")).fails("bad_request", "cut short")

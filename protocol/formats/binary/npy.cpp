@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <charconv>
 #include <set>
+#include <span>
 
 #include "core/base/error.h"
+#include "core/base/time.h"
 #include "core/exec/scratch.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/view.h"
 #include "core/plan/plan.h"
+#include "core/tensor/traverse.h"
 #include "protocol/formats/binary/npy_strings.h"
 #include "protocol/formats/io/input.h"
 #include "protocol/formats/io/sinks.h"
@@ -166,6 +169,19 @@ DType dtype_of_descr(std::string_view descr) {
          excerpt(descr), holds);
 }
 
+/// NumPy saves NaT without a unit. Any other count would be a different date in each unit.
+Expr only_nat(const Expr& dates) {
+    RowMajorReader reader(dense_view(plan(dates)));
+    while (const std::optional<Array> batch = reader.next()) {
+        for (const std::int64_t count : std::span(batch->data<std::int64_t>(), batch->size())) {
+            if (count == not_a_time) continue;
+            fail(ErrorCode::type_error,
+                 "the npy file has a date without a unit; save it with one, as in datetime64[s]");
+        }
+    }
+    return dates;
+}
+
 }  // namespace
 
 bool is_npy(std::string_view head) { return head.starts_with(npy_magic); }
@@ -202,6 +218,8 @@ Expr read_npy_data(Input& input, const NpyHeader& header, const DecodeOptions& o
         if (const auto strings = strings_of_descr(header.descr, order))
             return read_npy_strings(input, *strings, shape, options, place);
         const DType dtype = dtype_of_descr(header.descr);
+        if (dtype == datetime_dtype(TimeUnit::generic))
+            return only_nat(read_elements(input, dtype, shape, order, scratch(), "the npy file"));
         return read_elements(input, dtype, shape, order, stager_for({dtype, shape}, options, place),
                              "the npy file");
     };
