@@ -76,4 +76,20 @@ std::vector<rocksdb::ColumnFamilyDescriptor> column_families(std::size_t table_b
     return {{rocksdb::kDefaultColumnFamilyName, small}, {"pages", pages}};
 }
 
+std::vector<std::string> compaction_stops(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* family) {
+    constexpr std::size_t tables_per_stretch = 3;
+    rocksdb::ColumnFamilyMetaData layout;
+    db.GetColumnFamilyMetaData(family, &layout);
+    std::vector<std::string> firsts;
+    for (const rocksdb::LevelMetaData& level : layout.levels) {
+        for (const rocksdb::SstFileMetaData& table : level.files)
+            firsts.push_back(table.smallestkey);
+    }
+    std::ranges::sort(firsts);
+    std::vector<std::string> stops;
+    for (std::size_t i = tables_per_stretch; i < firsts.size(); i += tables_per_stretch)
+        stops.push_back(firsts[i]);
+    return stops;
+}
+
 }  // namespace eindb::storage

@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include "storage/files/file_system.h"
@@ -25,6 +26,11 @@ std::size_t table_bytes_for(const DiskSpace& disk);
 rocksdb::DBOptions database_options(std::size_t table_bytes);
 /// That of the small rows, and then that of the pages.
 std::vector<rocksdb::ColumnFamilyDescriptor> column_families(std::size_t table_bytes);
+
+/// Keys that cut `family` into stretches of a few tables, to be compacted one by one. Asked for
+/// everything, RocksDB may take two tables that lie far apart, and rewrite all between them at
+/// once.
+std::vector<std::string> compaction_stops(rocksdb::DB& db, rocksdb::ColumnFamilyHandle* family);
 
 /// Keeps the size of all tables at hand, since asking for it walks their list.
 class TableBytes final : public rocksdb::EventListener {

@@ -285,11 +285,17 @@ void RowStore::compact() {
     options.allow_write_stall = true;
     options.canceled = &compaction_cancelled_;
     for (rocksdb::ColumnFamilyHandle* family : engine_->families) {
-        const rocksdb::Status status = engine_->db->CompactRange(options, family, nullptr, nullptr);
-        // RocksDB declines a compaction for which there is no room, and is none the worse for it.
-        if (status.ok() || status.IsIncomplete() || status.IsCompactionTooLarge()) continue;
-        writable_ = false;
-        fail_to_write(status);
+        const std::vector<std::string> keys = compaction_stops(*engine_->db, family);
+        const std::vector<rocksdb::Slice> stops(keys.begin(), keys.end());
+        for (std::size_t step = 0; step <= stops.size() && !compaction_cancelled_; ++step) {
+            const rocksdb::Status status =
+                engine_->db->CompactRange(options, family, step > 0 ? &stops[step - 1] : nullptr,
+                                          step < stops.size() ? &stops[step] : nullptr);
+            // RocksDB declines a compaction that has no room, and is none the worse for it.
+            if (status.ok() || status.IsIncomplete() || status.IsCompactionTooLarge()) continue;
+            writable_ = false;
+            fail_to_write(status);
+        }
     }
 }
 

@@ -63,6 +63,17 @@ def test_a_full_disk_takes_new_tensors_in_the_place_of_a_few_old_ones(disk, layo
         assert_array_equal(server.get("t5"), noise(1, 5))
 
 
+def test_deleting_tensors_that_lie_far_apart_needs_little_room(disk):
+    with Server(disk) as server:
+        count = fill_with_tensors(server, "sparse")
+        for number in range(4):
+            far_apart = [number, count // 2 + number, count - 1 - number]
+            server.query("; ".join(f'drop("t{each}")' for each in far_apart)).ok()
+            for each in far_apart[:2]:
+                store_when_there_is_room(server, f"new{each}", each, "sparse")
+        assert "cannot reclaim space" not in server.log()
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("filler", [False, True])
 def test_a_program_that_only_drops_works(disk, layout, filler):
