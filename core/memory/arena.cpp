@@ -84,8 +84,8 @@ public:
         if (size > bytes) add(start + bytes, {size - bytes, touched - std::min(touched, bytes)});
         used_ += bytes;
         peak_ = std::max(peak_, used_);
-        // The cache has made room for this, but in gaps that are too small for it. The last eighth
-        // of the budget is left to the heap.
+        // The cache has made room for this, but in gaps that are too small for it. Gaps go before
+        // the budget is reached, since the heap needs some of it.
         if (touched < bytes && used_ + idle_ > budget() / 8 * 7 && idle_ > budget() / 16)
             release_pages();
         return start;
