@@ -72,6 +72,8 @@ def values_are_open(step, operands, result):
     largest = magnitudes(arrays).max()
     if re.search(r"irfft|\bhfft|unpackbits", step.text) and arrays[0].size == 0:
         return True  # NumPy gives uninitialised memory.
+    if "inner" in step.text and not is_finite and not result.any():
+        return True  # NumPy's BLAS skips a factor of zero, so its NaN times 0 is 0.
     if "astype" in step.text and arrays[0].dtype.kind in "fc" and result.dtype.kind in "iu":
         wraps = result.dtype.kind == "u" and (arrays[0].real < 0).any()
         return not is_finite or wraps or largest > np.iinfo(result.dtype).max // 2
