@@ -59,8 +59,8 @@ DensePtr compute_items(const TensorType& type, std::vector<DensePtr> operands, c
         return shape_of(item_region(type.shape, {0, items}));
     };
     const Index item_bytes = checked_add(work.working_bytes, byte_count(dtype, shape_for(1)));
-    for (DensePtr& operand : operands)
-        operand = in_batches(operand, window, most_items(item_bytes));
+    const Index most = most_items(item_bytes);
+    for (DensePtr& operand : operands) operand = in_batches(operand, window, most);
 
     // A group is the work of one thread, and a batch is what is in memory at once.
     Index group = std::min(box_shape(*operands[0])[0], window.count);

@@ -49,22 +49,17 @@ Axes reduced_axes_first(const std::vector<bool>& reduced) {
 /// extent 1, and joined where they can be.
 std::vector<TileAxis> packed_axes(const Shape& shape, const Axes& order,
                                   const TilePlacement& placement, bool uses_positions) {
-    Shape state_steps(shape.size());
-    Index states = 1;
-    for (std::size_t axis = shape.size(); axis-- > 0;) {
-        if (placement.reduced[axis]) continue;
-        state_steps[axis] = states;
-        states *= shape[axis];
-    }
+    Axes kept = all_axes(shape.size());
+    std::erase_if(kept, [&](std::size_t axis) { return placement.reduced[axis]; });
+    const Shape element_steps = strides_over(shape, order);
+    const Shape state_steps = strides_over(shape, kept);
 
     std::vector<TileAxis> axes;
-    Index elements = 1;
     for (std::size_t i = order.size(); i-- > 0;) {
         const std::size_t axis = order[i];
         if (shape[axis] == 1) continue;
-        const TileAxis next{shape[axis], elements, state_steps[axis],
+        const TileAxis next{shape[axis], element_steps[axis], state_steps[axis],
                             uses_positions ? placement.position_steps[axis] : 0};
-        elements *= next.extent;
         if (!axes.empty() && next.continues(axes.back())) {
             axes.back().extent *= next.extent;
         } else {

@@ -1,7 +1,6 @@
 #include "core/exec/dense/scratch.h"
 
 #include <span>
-#include <utility>
 
 #include "core/memory/buffer_pool.h"
 #include "core/tensor/block_cutter.h"
