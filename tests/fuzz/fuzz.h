@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/job.h"
 #include "core/base/settings.h"
+#include "core/kernels/gemm.h"
 
 namespace eindb {
 
@@ -17,15 +18,18 @@ void fuzz(std::string_view input);
 
 }  // namespace eindb
 
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+    // Blocks are tiny so that short inputs cross their edges.
+    eindb::configure({.memory_bytes = std::size_t{256} << 20U,
+                      .threads = 1,
+                      .block_bytes = 256,
+                      .max_dense_elements = 1 << 16});
+    eindb::check_blas();
+    return 0;
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     using namespace eindb;
-    // Blocks are tiny so that short inputs cross their edges.
-    [[maybe_unused]] static const bool configured =
-        (configure({.memory_bytes = std::size_t{256} << 20U,
-                    .threads = 1,
-                    .block_bytes = 256,
-                    .max_dense_elements = 1 << 16}),
-         true);
     Job job;
     job.limit_to(0.5);
     const Job::Scope scope(&job);

@@ -12,6 +12,7 @@
 
 #include "core/base/job.h"
 #include "core/base/settings.h"
+#include "core/kernels/gemm.h"
 #include "core/memory/cache.h"
 #include "core/plan/plan.h"
 #include "core/tensor/traverse.h"
@@ -168,6 +169,7 @@ bool run_file(const std::string& path, const std::vector<InstructionSet>& sets, 
 int run_files(std::vector<std::string> arguments) {
     const bool once = std::erase(arguments, "--once") > 0;
     if (arguments.empty()) fail(ErrorCode::bad_request, "usage: test_queries [--once] FILE...");
+    check_blas();
     const std::vector<InstructionSet> sets = instruction_sets();
     std::size_t passed = 0;
     for (const std::string& path : arguments) passed += run_file(path, sets, once) ? 1 : 0;
