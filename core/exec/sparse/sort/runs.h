@@ -29,7 +29,12 @@ private:
         Records head;
     };
 
+    static void append(Run& run, const std::vector<Records>& chunks);
     static void refill(Run& run, const RecordFormat& format, Index count);
+    static std::vector<Records> take_stretch(std::vector<Run>& runs, const RecordFormat& format,
+                                             Index count);
+    /// Merges the runs `group` at a time. Taking neighbours keeps equal records in their order.
+    void merge_groups(Index group, const RecordFormat& format, Index count);
 
     /// Runs are made when the sorter has had its share of memory.
     BufferPool pool_{BufferPool::Residence::never};
