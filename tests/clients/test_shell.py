@@ -1,5 +1,8 @@
 """`eindb shell` and `eindb inspect`, from a pipe and on a terminal."""
 
+import signal
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -128,6 +131,20 @@ def test_ctrl_c_cancels_a_line_or_a_computation(db, shell):
     wait_until(lambda: db.metrics()[RUNNING] > before)
     shell.press("\x03")
     assert "interrupted" in shell.prompt(PROMPT)
+    assert enter(shell, "a") == ["5"]
+
+
+def test_ctrl_c_counts_while_the_editor_is_not_waiting_for_a_key(db, shell):
+    enter(shell, "a = 5")
+    db.process.send_signal(signal.SIGSTOP)
+    try:
+        shell.press("tempe\t")
+        # Completing the name needs an answer from the server.
+        wait_until(lambda: "poll" in Path(f"/proc/{shell.process.pid}/wchan").read_text())
+        shell.press("\x03")
+    finally:
+        db.process.send_signal(signal.SIGCONT)
+    shell.prompt(PROMPT)
     assert enter(shell, "a") == ["5"]
 
 

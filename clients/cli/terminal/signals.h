@@ -6,8 +6,8 @@
 namespace eindb::cli {
 
 /// While one exists, SIGINT, SIGTERM and SIGHUP interrupt system calls instead of ending the
-/// process, so that a command can tidy up. SIGTERM and SIGHUP then take effect as the last one
-/// goes.
+/// process, so that a command can tidy up. They do so again each second until the last trap goes,
+/// when SIGTERM and SIGHUP take effect.
 class SignalTrap {
 public:
     SignalTrap();
