@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "core/base/job.h"
 #include "core/base/parallel.h"
 
 namespace eindb::sparse {
@@ -86,10 +85,8 @@ void SpilledRuns::merge_groups(Index group, const RecordFormat& format, Index co
             members.push_back(std::move(*next));
         }
         Run merged{format, pool_.allocate(format.bytes_for(total))};
-        while (merged.unread < total) {
-            check_job();
+        while (merged.unread < total)
             append(merged, radix_sort(format, take_stretch(members, format, count)));
-        }
         runs_.push_back(std::move(merged));
     }
 }
