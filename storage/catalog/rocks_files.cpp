@@ -102,17 +102,19 @@ private:
     IOStatus failure_;
 };
 
-/// A table stops short of filling the disk, so that the log can still record a delete.
+/// A table may use the reserve, but stops short of filling the disk, so that the log can still
+/// record a delete.
 class TableAppender final : public Appender {
 public:
-    TableAppender(storage::FileSystem& files, const std::string& path, SyncFailures& failed_syncs)
-        : Appender(files.create(path), failed_syncs), files_(files), path_(path) {}
+    TableAppender(Folder& folder, const std::string& path, SyncFailures& failed_syncs)
+        : Appender(folder.files().create(path), failed_syncs), folder_(folder), path_(path) {}
 
     using Appender::Append;
     IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
                     IODebugContext* debug) override {
         return status_of([&] {
-            if (files_.space(path_).free < data.size() + kept_for_log_bytes)
+            folder_.make_space(data.size());
+            if (folder_.free_bytes() < data.size() + kept_for_log_bytes)
                 return IOStatus::NoSpace(path_);
             return Appender::Append(data, options, debug);
         });
@@ -121,7 +123,7 @@ public:
 private:
     static constexpr std::uint64_t kept_for_log_bytes = std::uint64_t{128} << 10U;
 
-    storage::FileSystem& files_;
+    Folder& folder_;
     std::string path_;
 };
 
@@ -129,8 +131,8 @@ private:
 /// and seldom grows, so each sync replaces it whole.
 class ManifestWriter final : public rocksdb::FSWritableFile {
 public:
-    ManifestWriter(storage::FileSystem& files, std::string path, RocksActivity& activity)
-        : files_(files), path_(std::move(path)), activity_(activity) {}
+    ManifestWriter(Folder& folder, std::string path, RocksActivity& activity)
+        : folder_(folder), path_(std::move(path)), activity_(activity) {}
 
     using rocksdb::FSWritableFile::Append;
     IOStatus Append(const rocksdb::Slice& data, const IOOptions&, IODebugContext*) override {
@@ -138,17 +140,19 @@ public:
         return IOStatus::OK();
     }
     IOStatus Sync(const IOOptions&, IODebugContext*) override {
-        const std::string folder = path_.substr(0, path_.rfind('/'));
-        const std::string draft = folder + "/MANIFEST.new";
+        storage::FileSystem& files = folder_.files();
+        const std::string catalog = path_.substr(0, path_.rfind('/'));
+        const std::string draft = catalog + "/MANIFEST.new";
         IOStatus replaced = status_of([&] {
-            const std::unique_ptr<File> file = files_.create(draft);
+            folder_.make_space(contents_.size());
+            const std::unique_ptr<File> file = files.create(draft);
             file->write(0, bytes_of(contents_));
             file->sync();
-            files_.rename(draft, path_);
+            files.rename(draft, path_);
         });
         if (!replaced.ok()) return replaced;
         activity_.note_manifest(path_, contents_);
-        return counting_failure(status_of([&] { files_.sync_folder(folder); }),
+        return counting_failure(status_of([&] { files.sync_folder(catalog); }),
                                 activity_.failed_syncs);
     }
     IOStatus Flush(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
@@ -158,7 +162,7 @@ public:
     }
 
 private:
-    storage::FileSystem& files_;
+    Folder& folder_;
     std::string path_;
     RocksActivity& activity_;
     std::string contents_;
@@ -182,8 +186,8 @@ private:
 
 class RocksFiles final : public rocksdb::FileSystem {
 public:
-    RocksFiles(storage::FileSystem& files, RocksActivity& activity)
-        : files_(files), activity_(activity) {}
+    RocksFiles(Folder& folder, RocksActivity& activity)
+        : folder_(folder), files_(folder.files()), activity_(activity) {}
 
     const char* Name() const override { return "eindb"; }
 
@@ -201,12 +205,12 @@ public:
                              std::unique_ptr<rocksdb::FSWritableFile>* result,
                              IODebugContext*) override {
         if (path.substr(path.rfind('/') + 1).starts_with("MANIFEST-")) {
-            *result = std::make_unique<ManifestWriter>(files_, path, activity_);
+            *result = std::make_unique<ManifestWriter>(folder_, path, activity_);
             return IOStatus::OK();
         }
         return status_of([&] {
             *result = path.ends_with(".sst")
-                          ? std::make_unique<TableAppender>(files_, path, activity_.failed_syncs)
+                          ? std::make_unique<TableAppender>(folder_, path, activity_.failed_syncs)
                           : std::make_unique<Appender>(files_.create(path), activity_.failed_syncs);
         });
     }
@@ -291,6 +295,7 @@ private:
         });
     }
 
+    Folder& folder_;
     storage::FileSystem& files_;
     RocksActivity& activity_;
     rocksdb::FileLock lock_;
@@ -298,8 +303,8 @@ private:
 
 }  // namespace
 
-std::shared_ptr<rocksdb::FileSystem> rocks_files(FileSystem& files, RocksActivity& activity) {
-    return std::make_shared<RocksFiles>(files, activity);
+std::shared_ptr<rocksdb::FileSystem> rocks_files(Folder& folder, RocksActivity& activity) {
+    return std::make_shared<RocksFiles>(folder, activity);
 }
 
 }  // namespace eindb::storage

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <string>
 
-#include "storage/files/file_system.h"
+#include "storage/files/folder.h"
 
 namespace eindb::storage {
 
@@ -37,7 +37,7 @@ private:
     std::string manifest_;
 };
 
-/// Puts RocksDB on top of `files`. Both arguments must outlive the result.
-std::shared_ptr<rocksdb::FileSystem> rocks_files(FileSystem& files, RocksActivity& activity);
+/// Puts RocksDB on top of the files of `folder`. Both arguments must outlive the result.
+std::shared_ptr<rocksdb::FileSystem> rocks_files(Folder& folder, RocksActivity& activity);
 
 }  // namespace eindb::storage

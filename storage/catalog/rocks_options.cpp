@@ -66,6 +66,9 @@ std::vector<rocksdb::ColumnFamilyDescriptor> column_families(std::size_t table_b
     rocksdb::ColumnFamilyOptions small;
     small.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
     small.compression = rocksdb::kNoCompression;
+    // This turns off a shortcut out of level 0 that does not cut its output to fit the level below.
+    // A small table of erasures would then span all of that level, and be merged with it at once.
+    small.compression_per_level = {rocksdb::kNoCompression};
     small.write_buffer_size = std::min(table_bytes, share_of_memory(64, 8));
     small.target_file_size_base = table_bytes;
     small.max_bytes_for_level_base = 4 * table_bytes;

@@ -45,7 +45,7 @@ struct RowStore::Engine {
     explicit Engine(Folder& folder)
         : path(folder.path(Folder::catalog_folder)),
           table_bytes(table_bytes_for(folder.space())),
-          env(rocksdb::NewCompositeEnv(rocks_files(folder.files(), activity))) {}
+          env(rocksdb::NewCompositeEnv(rocks_files(folder, activity))) {}
     ~Engine() { close(); }
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
@@ -145,6 +145,13 @@ struct RowStore::Engine {
         std::uint64_t value = 0;
         db->GetAggregatedIntProperty(property, &value);
         return value;
+    }
+
+    std::uint64_t unflushed_bytes() { return total(rocksdb::DB::Properties::kCurSizeAllMemTables); }
+
+    /// About the most that one compaction writes.
+    std::uint64_t compaction_bytes(std::uint64_t unflushed) const {
+        return std::min(all_tables->get() + unflushed, tables_per_compaction * table_bytes);
     }
 
     std::string path;
@@ -261,14 +268,18 @@ void RowStore::reopen() {
 }
 
 void RowStore::require_space(std::uint64_t bytes) const {
-    const std::uint64_t unflushed = engine_->total(rocksdb::DB::Properties::kCurSizeAllMemTables);
-    const std::uint64_t compaction = std::min(engine_->all_tables->get() + unflushed,
-                                              tables_per_compaction * engine_->table_bytes);
+    const std::uint64_t unflushed = engine_->unflushed_bytes();
+    const std::uint64_t compaction = engine_->compaction_bytes(unflushed);
+    folder_.plan_compaction(compaction);
     folder_.require_space(bytes + unflushed + compaction);
 }
 
+void RowStore::adjust_reserve() {
+    folder_.plan_compaction(engine_->compaction_bytes(engine_->unflushed_bytes()));
+    folder_.adjust_reserve();
+}
+
 void RowStore::flush() {
-    folder_.make_space(engine_->total(rocksdb::DB::Properties::kCurSizeAllMemTables));
     const auto lock = engine_->hold();
     logged_bytes_ = 0;
     const rocksdb::Status status = engine_->db->Flush({}, engine_->families);
@@ -300,8 +311,7 @@ void RowStore::compact() {
 }
 
 std::uint64_t RowStore::file_bytes() const {
-    return engine_->total(rocksdb::DB::Properties::kTotalSstFilesSize) +
-           engine_->total(rocksdb::DB::Properties::kCurSizeAllMemTables);
+    return engine_->total(rocksdb::DB::Properties::kTotalSstFilesSize) + engine_->unflushed_bytes();
 }
 
 void RowStore::verify_tables() const {

@@ -96,6 +96,8 @@ public:
     /// Throws `disk_full` unless `bytes` fit, along with what the catalog has yet to flush and the
     /// output of one compaction.
     void require_space(std::uint64_t bytes) const;
+    /// Fits the folder's reserve to what a compaction needs now.
+    void adjust_reserve();
     /// Empties the log into the tables, which may hold most of its rows already.
     void flush();
     /// Roughly what has been written since then.

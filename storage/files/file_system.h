@@ -57,6 +57,9 @@ public:
     virtual void remove(const std::string& path) = 0;
     virtual void rename(const std::string& from, const std::string& to) = 0;
 
+    /// Cuts the file to `size`, or creates or extends it with zeros that take real space. If there
+    /// is no room for them all, it keeps its size.
+    virtual void resize(const std::string& path, std::uint64_t size) = 0;
     /// Frees the disk under `ranges` of a file, which keeps its size. They then read as zeros.
     /// Returns false if the file system cannot do that.
     virtual bool punch_holes(const std::string& path, std::span<const ByteRange> ranges) = 0;

@@ -1,7 +1,7 @@
 #include "storage/files/folder.h"
 
+#include <algorithm>
 #include <charconv>
-#include <vector>
 
 #include "storage/base/coding.h"
 
@@ -13,6 +13,12 @@ constexpr std::string_view reserve_file = "RESERVE";
 
 /// Kept free for the catalog's own small files.
 constexpr std::uint64_t headroom_bytes = std::uint64_t{256} << 10U;
+/// With more than this free, there is time to notice that the disk is filling.
+constexpr std::uint64_t low_disk_bytes = std::uint64_t{4} << 30U;
+/// The reserve grows and shrinks by this much at a time.
+constexpr std::uint64_t piece_bytes = std::uint64_t{2} << 20U;
+
+std::uint64_t whole_pieces(std::uint64_t bytes) { return bytes - bytes % piece_bytes; }
 
 std::string read_start(const File& file, std::size_t limit) {
     std::string text(limit, '\0');
@@ -25,7 +31,7 @@ std::string read_start(const File& file, std::size_t limit) {
 Folder::Folder(const Options& options)
     : files_(options.file_system ? options.file_system : FileSystem::real()),
       root_(options.folder),
-      reserve_bytes_(options.reserve_bytes) {
+      least_reserve_bytes_(options.reserve_bytes) {
     if (root_.empty()) fail(ErrorCode::bad_request, "the data folder has an empty name");
     files_->make_folder(root_);
     lock_ = files_->lock(path("LOCK"));
@@ -35,8 +41,8 @@ Folder::Folder(const Options& options)
     for (const std::string_view name : {segment_folder, spill_folder}) {
         files_->make_folder(path(name));
     }
-    has_reserve_ = files_->size(path(reserve_file)).value_or(0) >= reserve_bytes_;
-    if (!has_reserve_ && free_bytes() >= reserve_bytes_ + headroom_bytes) restore_reserve();
+    reserve_bytes_ = files_->size(path(reserve_file)).value_or(0);
+    if (reserve_bytes_ < least_reserve_bytes_) adjust_reserve();
 }
 
 void Folder::check_format() {
@@ -110,8 +116,10 @@ void Folder::witness(std::uint64_t commit) {
 }
 
 void Folder::require_space(std::uint64_t bytes) {
-    const std::uint64_t needed = bytes + headroom_bytes + (has_reserve_ ? 0 : reserve_bytes_);
+    const std::lock_guard lock(reserve_mutex_);
     const std::uint64_t available = free_bytes();
+    const std::uint64_t reserve = std::max(wanted_reserve(available), reserve_bytes_);
+    const std::uint64_t needed = bytes + headroom_bytes + (reserve - reserve_bytes_);
     if (available < needed) {
         shortage_ = true;
         fail(ErrorCode::disk_full,
@@ -119,22 +127,35 @@ void Folder::require_space(std::uint64_t bytes) {
              "tensors, or make room on the disk",
              available, needed);
     }
-    if (!has_reserve_) restore_reserve();
-}
-
-void Folder::restore_reserve() {
-    const std::lock_guard lock(reserve_mutex_);
-    if (has_reserve_) return;
-    files_->create(path(reserve_file))->write(0, std::vector<std::byte>(reserve_bytes_));
-    has_reserve_ = true;
+    resize_reserve(reserve);
 }
 
 void Folder::make_space(std::uint64_t bytes) {
-    if (free_bytes() >= bytes + headroom_bytes) return;
     const std::lock_guard lock(reserve_mutex_);
-    files_->remove(path(reserve_file));
-    has_reserve_ = reserve_bytes_ == 0;
-    shortage_ = true;
+    while (free_bytes() < bytes + headroom_bytes) {
+        shortage_ = true;
+        if (reserve_bytes_ == 0) return;
+        resize_reserve(reserve_bytes_ - std::min(reserve_bytes_, piece_bytes));
+    }
+}
+
+void Folder::adjust_reserve() {
+    const std::lock_guard lock(reserve_mutex_);
+    const std::uint64_t free = free_bytes();
+    // A piece stays free, since `make_space` may just have given it to a write.
+    const std::uint64_t spare = free - std::min(free, piece_bytes + headroom_bytes);
+    resize_reserve(std::min(wanted_reserve(free), reserve_bytes_ + whole_pieces(spare)));
+}
+
+std::uint64_t Folder::wanted_reserve(std::uint64_t free) const {
+    const bool is_low = free + reserve_bytes_ < low_disk_bytes;
+    return least_reserve_bytes_ + (is_low ? whole_pieces(compaction_bytes_) : 0);
+}
+
+void Folder::resize_reserve(std::uint64_t bytes) {
+    if (bytes == reserve_bytes_) return;
+    files_->resize(path(reserve_file), bytes);
+    reserve_bytes_ = bytes;
 }
 
 }  // namespace eindb::storage

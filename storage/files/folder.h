@@ -50,14 +50,21 @@ public:
     std::uint64_t free_bytes() const { return space().free; }
     /// Throws `disk_full` unless `bytes` fit beside the reserve, which it first restores.
     void require_space(std::uint64_t bytes);
-    /// Gives up the reserve, unless `bytes` fit without it.
+    /// Gives up as much of the reserve as it takes for `bytes` to fit.
     void make_space(std::uint64_t bytes);
+    /// Has the reserve also hold room for a compaction that writes `bytes`, while the disk is low.
+    /// Room that is merely left free can be taken by another program.
+    void plan_compaction(std::uint64_t bytes) { compaction_bytes_ = bytes; }
+    /// Brings the reserve to the size that it should have, or as near as there is room for.
+    void adjust_reserve();
     /// Whether space was refused since the last call.
     bool take_shortage() { return shortage_.exchange(false); }
 
 private:
     void check_format();
-    void restore_reserve();
+    // These two are called under `reserve_mutex_`.
+    std::uint64_t wanted_reserve(std::uint64_t free) const;
+    void resize_reserve(std::uint64_t bytes);
 
     std::shared_ptr<FileSystem> files_;
     std::string root_;
@@ -65,9 +72,10 @@ private:
     std::atomic<int> format_ = 0;
     std::unique_ptr<File> witness_;
 
-    std::uint64_t reserve_bytes_;
+    std::uint64_t least_reserve_bytes_;
+    std::atomic<std::uint64_t> compaction_bytes_ = 0;
     std::mutex reserve_mutex_;
-    std::atomic<bool> has_reserve_ = false;
+    std::uint64_t reserve_bytes_ = 0;
     std::atomic<bool> shortage_ = false;
 };
 

@@ -129,6 +129,20 @@ public:
         if (::rename(from.c_str(), to.c_str()) != 0) fail_with_errno("rename", from);
     }
 
+    void resize(const std::string& path, std::uint64_t size) override {
+        const auto file = PosixFile::open(path, O_RDWR | O_CREAT);
+        const auto end = static_cast<off_t>(size);
+        const auto old_end = static_cast<off_t>(file->size());
+        int error = end > old_end ? EINTR : 0;
+        while (error == EINTR)
+            error = ::posix_fallocate(file->descriptor(), old_end, end - old_end);
+        // An allocation that fails may keep what it got.
+        if (::ftruncate(file->descriptor(), error == 0 ? end : old_end) != 0)
+            fail_with_errno("resize", path);
+        errno = error;
+        if (error != 0) fail_with_errno("extend", path);
+    }
+
     bool punch_holes(const std::string& path, std::span<const ByteRange> ranges) override {
         const auto file = PosixFile::open(path, O_WRONLY);
         if (!file) return true;

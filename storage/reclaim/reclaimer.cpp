@@ -61,6 +61,7 @@ void Reclaimer::round(Pace pace) {
     cleaner_.remove_unneeded_files();
     clean_segments(urgency);
     compact_catalog(urgency);
+    store_.rows.adjust_reserve();
 }
 
 void Reclaimer::sweep_tensors() {

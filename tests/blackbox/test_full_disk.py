@@ -88,6 +88,24 @@ def test_a_program_that_only_drops_works(disk, layout, filler):
         wait_until(lambda: server.disk_bytes() < 4 * MEBIBYTE)
 
 
+@pytest.mark.parametrize("restart", [False, True])
+def test_room_to_compact_is_kept_from_another_program(disk, restart):
+    with Server(disk) as server:
+        count = shutil.disk_usage(disk).total // MEBIBYTE // 2
+        for number in range(count):
+            server.put(f"t{number}", noise(1, number), layout="sparse")
+        if restart:
+            server.restart()
+        fill(disk)
+        # Every table keeps some live pages, so none can go without being rewritten.
+        server.query(f'for i in range(0, {count}, 2):\n  drop("t" + str(i))').ok()
+        wait_until(lambda: shutil.disk_usage(disk).free > 0.15 * shutil.disk_usage(disk).total)
+        store_when_there_is_room(server, "new", 0, "sparse")
+        for number in range(1, count, 2):
+            assert_array_equal(server.get(f"t{number}"), noise(1, number))
+        assert "cannot reclaim space" not in server.log()
+
+
 def test_small_tensors_which_live_in_the_catalog_give_space_back_too(disk):
     def store(group):
         program = f'for i in range(64):\n  save(str(i) + "/{group}", rand(4000, seed=i))'

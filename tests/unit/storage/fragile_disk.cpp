@@ -186,6 +186,12 @@ void FragileDisk::rename(const std::string& from, const std::string& to) {
     change_names({{from, nullptr}, {to, names_[from]}});
 }
 
+void FragileDisk::resize(const std::string& path, std::uint64_t size) {
+    std::vector<std::byte> bytes(size);
+    if (const auto old = open(path)) old->read(0, bytes);
+    create(path)->write(0, bytes);
+}
+
 bool FragileDisk::punch_holes(const std::string& path, std::span<const storage::ByteRange> ranges) {
     // As a write of zeros, a hole may be lost, torn or garbled like any other.
     for (const auto& [offset, length] : ranges) {

@@ -47,6 +47,7 @@ public:
     std::optional<std::uint64_t> size(const std::string& path) override;
     void remove(const std::string& path) override;
     void rename(const std::string& from, const std::string& to) override;
+    void resize(const std::string& path, std::uint64_t size) override;
     bool punch_holes(const std::string& path, std::span<const storage::ByteRange> ranges) override;
     void make_folder(const std::string&) override {}
     std::vector<std::string> list(const std::string& folder) override;
