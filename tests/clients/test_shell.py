@@ -134,7 +134,16 @@ def test_ctrl_c_cancels_a_line_or_a_computation(db, shell):
     assert enter(shell, "a") == ["5"]
 
 
-def test_ctrl_c_counts_while_the_editor_is_not_waiting_for_a_key(db, shell):
+def test_ctrl_c_cancels_a_line_that_is_still_being_pasted(shell):
+    for _ in range(3):
+        shell.press("x" * 2000)
+        shell.expect("x")
+        shell.press("\x03")
+        shell.prompt(PROMPT)
+    assert enter(shell, "6 * 7") == ["42"]
+
+
+def test_ctrl_c_cancels_a_line_that_is_being_completed(db, shell):
     enter(shell, "a = 5")
     db.process.send_signal(signal.SIGSTOP)
     try:

@@ -80,7 +80,7 @@ public:
         const SignalTrap trap;
         int length = 0;
         const char* typed = el_gets(line_.get(), &length);
-        if (typed == nullptr) {
+        if (typed == nullptr || SignalTrap::sprung()) {
             if (length < 0 && errno == EINTR) await_signal();
             fmt::print("\n");
             if (SignalTrap::sprung()) throw Interrupted("interrupted");
@@ -106,7 +106,7 @@ private:
         try {
             return of(line).complete(std::string_view(info->buffer, info->cursor));
         } catch (const std::exception&) {
-            return CC_ERROR;
+            return SignalTrap::sprung() ? CC_EOF : CC_ERROR;
         }
     }
 

@@ -20,6 +20,9 @@ void keep_interrupting(int /*signal*/) {
 }
 
 void note_signal(int signal) {
+    struct sigaction action{};
+    action.sa_handler = keep_interrupting;
+    sigaction(SIGALRM, &action, nullptr);
     keep_interrupting(signal);
     trapped_signal = signal;
 }
@@ -29,8 +32,6 @@ void note_signal(int signal) {
 SignalTrap::SignalTrap() {
     if (living_traps++ == 0) trapped_signal = 0;
     struct sigaction action{};
-    action.sa_handler = keep_interrupting;
-    sigaction(SIGALRM, &action, nullptr);
     action.sa_handler = note_signal;
     for (std::size_t i = 0; i < trapped_signals.size(); ++i) {
         sigaction(trapped_signals[i], nullptr, &previous_[i]);
@@ -43,9 +44,9 @@ SignalTrap::~SignalTrap() {
     for (std::size_t i = 0; i < trapped_signals.size(); ++i) {
         sigaction(trapped_signals[i], &previous_[i], nullptr);
     }
-    if (--living_traps > 0) return;
+    if (--living_traps > 0 || !sprung()) return;
     alarm(0);
-    if (sprung() && trapped_signal != SIGINT) std::raise(trapped_signal);
+    if (trapped_signal != SIGINT) std::raise(trapped_signal);
 }
 
 bool SignalTrap::sprung() { return trapped_signal != 0; }
