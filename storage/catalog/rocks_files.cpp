@@ -76,14 +76,16 @@ private:
 
 class Appender : public rocksdb::FSWritableFile {
 public:
-    Appender(std::unique_ptr<File> file, SyncFailures& failed_syncs)
-        : file_(std::move(file)), failed_syncs_(failed_syncs) {}
+    Appender(Folder& folder, const std::string& path, SyncFailures& failed_syncs)
+        : folder_(folder), file_(folder.files().create(path)), failed_syncs_(failed_syncs) {}
 
     using rocksdb::FSWritableFile::Append;
     IOStatus Append(const rocksdb::Slice& data, const IOOptions&, IODebugContext*) override {
         // A record that was reported as failed must not be completed when the log is closed.
         if (!failure_.ok()) return failure_;
-        failure_ = status_of([&] { file_->write(size_, bytes_of({data.data(), data.size()})); });
+        failure_ = status_of([&] {
+            folder_.write_using_reserve(*file_, size_, bytes_of({data.data(), data.size()}));
+        });
         if (failure_.ok()) size_ += data.size();
         return failure_;
     }
@@ -95,35 +97,33 @@ public:
     bool IsSyncThreadSafe() const override { return true; }
     std::uint64_t GetFileSize(const IOOptions&, IODebugContext*) override { return size_; }
 
+protected:
+    Folder& folder() const { return folder_; }
+
 private:
+    Folder& folder_;
     std::unique_ptr<File> file_;
     SyncFailures& failed_syncs_;
     std::atomic<std::uint64_t> size_ = 0;
     IOStatus failure_;
 };
 
-/// A table may use the reserve, but stops short of filling the disk, so that the log can still
-/// record a delete.
+/// A table stops short of filling the disk, so that the log can still record a delete.
 class TableAppender final : public Appender {
 public:
     TableAppender(Folder& folder, const std::string& path, SyncFailures& failed_syncs)
-        : Appender(folder.files().create(path), failed_syncs), folder_(folder), path_(path) {}
+        : Appender(folder, path, failed_syncs), path_(path) {}
 
     using Appender::Append;
     IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
                     IODebugContext* debug) override {
         return status_of([&] {
-            folder_.make_space(data.size());
-            if (folder_.free_bytes() < data.size() + kept_for_log_bytes)
-                return IOStatus::NoSpace(path_);
+            if (!folder().make_space(data.size())) return IOStatus::NoSpace(path_);
             return Appender::Append(data, options, debug);
         });
     }
 
 private:
-    static constexpr std::uint64_t kept_for_log_bytes = std::uint64_t{128} << 10U;
-
-    Folder& folder_;
     std::string path_;
 };
 
@@ -144,9 +144,8 @@ public:
         const std::string catalog = path_.substr(0, path_.rfind('/'));
         const std::string draft = catalog + "/MANIFEST.new";
         IOStatus replaced = status_of([&] {
-            folder_.make_space(contents_.size());
             const std::unique_ptr<File> file = files.create(draft);
-            file->write(0, bytes_of(contents_));
+            folder_.write_using_reserve(*file, 0, bytes_of(contents_));
             file->sync();
             files.rename(draft, path_);
         });
@@ -211,7 +210,7 @@ public:
         return status_of([&] {
             *result = path.ends_with(".sst")
                           ? std::make_unique<TableAppender>(folder_, path, activity_.failed_syncs)
-                          : std::make_unique<Appender>(files_.create(path), activity_.failed_syncs);
+                          : std::make_unique<Appender>(folder_, path, activity_.failed_syncs);
         });
     }
     IOStatus NewDirectory(const std::string& path, const IOOptions&,

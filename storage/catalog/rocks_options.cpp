@@ -66,8 +66,8 @@ std::vector<rocksdb::ColumnFamilyDescriptor> column_families(std::size_t table_b
     rocksdb::ColumnFamilyOptions small;
     small.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
     small.compression = rocksdb::kNoCompression;
-    // This turns off a shortcut out of level 0 that does not cut its output to fit the level below.
-    // A small table of erasures would then span all of that level, and be merged with it at once.
+    // This turns off RocksDB's `TryPickL0TrivialMove`, which in 7.8 may put a table into level 1
+    // uncut. One of erasures can span all of level 2, and would be merged with all of it at once.
     small.compression_per_level = {rocksdb::kNoCompression};
     small.write_buffer_size = std::min(table_bytes, share_of_memory(64, 8));
     small.target_file_size_base = table_bytes;

@@ -35,4 +35,11 @@ void PreparedCommit::stamp(std::uint64_t commit, std::int64_t time) {
     if (after_stamp) after_stamp(commit, time);
 }
 
+std::uint64_t PreparedCommit::stamped_bytes() const {
+    constexpr std::uint64_t bytes_per_tensor = 128;
+    std::uint64_t bytes = edit.rows.bytes();
+    for (const auto& [name, version] : bindings) bytes += name.size() + bytes_per_tensor;
+    return bytes;
+}
+
 }  // namespace eindb::storage

@@ -36,6 +36,8 @@ struct PreparedCommit {
 
     /// Completes the versions and the edit.
     void stamp(std::uint64_t commit, std::int64_t time);
+    /// About the size that the edit will have then.
+    std::uint64_t stamped_bytes() const;
 };
 
 }  // namespace eindb::storage

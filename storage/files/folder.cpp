@@ -130,12 +130,37 @@ void Folder::require_space(std::uint64_t bytes) {
     resize_reserve(reserve);
 }
 
-void Folder::make_space(std::uint64_t bytes) {
+void Folder::require_space_to_delete(std::uint64_t bytes) {
+    std::unique_lock lock(reserve_mutex_);
+    const std::uint64_t available = free_bytes() + reserve_bytes_;
+    lock.unlock();
+    // A large write that fails would leave no room for a small one, which is always worth trying.
+    if (bytes > std::max(available, headroom_bytes)) {
+        fail(ErrorCode::disk_full,
+             "the disk is too full to delete so much at once: there is room for {} bytes, and "
+             "recording this needs {}; delete fewer tensors at a time, or make room on the disk",
+             available, bytes);
+    }
+    make_space(bytes);
+}
+
+bool Folder::make_space(std::uint64_t bytes) {
     const std::lock_guard lock(reserve_mutex_);
     while (free_bytes() < bytes + headroom_bytes) {
-        shortage_ = true;
-        if (reserve_bytes_ == 0) return;
-        resize_reserve(reserve_bytes_ - std::min(reserve_bytes_, piece_bytes));
+        if (!give_up_piece()) return false;
+    }
+    return true;
+}
+
+void Folder::write_using_reserve(File& file, std::uint64_t offset,
+                                 std::span<const std::byte> bytes) {
+    while (true) {
+        try {
+            return file.write(offset, bytes);
+        } catch (const Error& error) {
+            const std::lock_guard lock(reserve_mutex_);
+            if (error.code() != ErrorCode::disk_full || !give_up_piece()) throw;
+        }
     }
 }
 
@@ -144,12 +169,24 @@ void Folder::adjust_reserve() {
     const std::uint64_t free = free_bytes();
     // A piece stays free, since `make_space` may just have given it to a write.
     const std::uint64_t spare = free - std::min(free, piece_bytes + headroom_bytes);
-    resize_reserve(std::min(wanted_reserve(free), reserve_bytes_ + whole_pieces(spare)));
+    try {
+        resize_reserve(std::min(wanted_reserve(free), reserve_bytes_ + whole_pieces(spare)));
+    } catch (const Error& error) {
+        // Another program was quicker, or a quota stands in the way.
+        if (error.code() != ErrorCode::disk_full) throw;
+    }
 }
 
 std::uint64_t Folder::wanted_reserve(std::uint64_t free) const {
     const bool is_low = free + reserve_bytes_ < low_disk_bytes;
     return least_reserve_bytes_ + (is_low ? whole_pieces(compaction_bytes_) : 0);
+}
+
+bool Folder::give_up_piece() {
+    shortage_ = true;
+    if (reserve_bytes_ == 0) return false;
+    resize_reserve(reserve_bytes_ - std::min(reserve_bytes_, piece_bytes));
+    return true;
 }
 
 void Folder::resize_reserve(std::uint64_t bytes) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -50,8 +51,12 @@ public:
     std::uint64_t free_bytes() const { return space().free; }
     /// Throws `disk_full` unless `bytes` fit beside the reserve, which it first restores.
     void require_space(std::uint64_t bytes);
-    /// Gives up as much of the reserve as it takes for `bytes` to fit.
-    void make_space(std::uint64_t bytes);
+    /// Makes space for `bytes`, or throws `disk_full` and keeps the reserve if that is too small.
+    void require_space_to_delete(std::uint64_t bytes);
+    /// Gives up as much of the reserve as it takes for `bytes` to fit. Returns whether they do.
+    bool make_space(std::uint64_t bytes);
+    /// Gives up more of the reserve each time that the write finds no room.
+    void write_using_reserve(File& file, std::uint64_t offset, std::span<const std::byte> bytes);
     /// Has the reserve also hold room for a compaction that writes `bytes`, while the disk is low.
     /// Room that is merely left free can be taken by another program.
     void plan_compaction(std::uint64_t bytes) { compaction_bytes_ = bytes; }
@@ -62,8 +67,9 @@ public:
 
 private:
     void check_format();
-    // These two are called under `reserve_mutex_`.
+    // These are called under `reserve_mutex_`.
     std::uint64_t wanted_reserve(std::uint64_t free) const;
+    bool give_up_piece();
     void resize_reserve(std::uint64_t bytes);
 
     std::shared_ptr<FileSystem> files_;

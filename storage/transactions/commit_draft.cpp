@@ -11,8 +11,8 @@ namespace {
 
 /// A commit that makes no version may use the reserve, since it is how a full disk is emptied.
 void find_space(Store& store, const PreparedCommit& prepared) {
-    const std::uint64_t bytes = 2 * prepared.edit.rows.bytes();
-    if (prepared.versions.empty()) return store.folder.make_space(bytes);
+    const std::uint64_t bytes = 2 * prepared.stamped_bytes();
+    if (prepared.versions.empty()) return store.folder.require_space_to_delete(bytes);
     store.rows.require_space(bytes);
 }
 

@@ -97,13 +97,27 @@ def test_room_to_compact_is_kept_from_another_program(disk, restart):
         if restart:
             server.restart()
         fill(disk)
-        # Every table keeps some live pages, so none can go without being rewritten.
+        # Most pages stay, so tables have to be rewritten before any space comes back.
         server.query(f'for i in range(0, {count}, 2):\n  drop("t" + str(i))').ok()
         wait_until(lambda: shutil.disk_usage(disk).free > 0.15 * shutil.disk_usage(disk).total)
         store_when_there_is_room(server, "new", 0, "sparse")
         for number in range(1, count, 2):
             assert_array_equal(server.get(f"t{number}"), noise(1, number))
         assert "cannot reclaim space" not in server.log()
+
+
+@pytest.mark.parametrize("disk", [64], indirect=True)
+def test_a_delete_too_large_to_record_leaves_room_for_a_small_one(disk):
+    loop = 'for i in range({}, {}):\n  name = "' + "n" * 180 + '" + str(i)\n  {}'
+    with Server(disk) as server:
+        server.put("large", noise(16))
+        for start in range(0, 20_000, 2000):
+            server.query(loop.format(start, start + 2000, "save(name, i)")).ok()
+        fill(disk)
+        server.query(loop.format(0, 20_000, "drop(name)")).fails("disk_full", "fewer tensors")
+        server.query('drop("large")').ok()
+        store_when_there_is_room(server, "new", 0, "dense")
+        assert server.query("len(names())").json() == 20_001
 
 
 def test_small_tensors_which_live_in_the_catalog_give_space_back_too(disk):
