@@ -184,6 +184,8 @@ std::uint64_t Folder::wanted_reserve(std::uint64_t free) const {
 
 bool Folder::give_up_piece() {
     shortage_ = true;
+    // Someone who is short of room may have removed the file.
+    reserve_bytes_ = files_->size(path(reserve_file)).value_or(0);
     if (reserve_bytes_ == 0) return false;
     resize_reserve(reserve_bytes_ - std::min(reserve_bytes_, piece_bytes));
     return true;
