@@ -118,12 +118,15 @@ public:
     IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
                     IODebugContext* debug) override {
         return status_of([&] {
-            if (!folder().make_space(data.size())) return IOStatus::NoSpace(path_);
+            if (folder().usable_bytes() < data.size() + kept_for_log_bytes)
+                return IOStatus::NoSpace(path_);
             return Appender::Append(data, options, debug);
         });
     }
 
 private:
+    static constexpr std::uint64_t kept_for_log_bytes = std::uint64_t{128} << 10U;
+
     std::string path_;
 };
 

@@ -36,9 +36,12 @@ void PreparedCommit::stamp(std::uint64_t commit, std::int64_t time) {
 }
 
 std::uint64_t PreparedCommit::stamped_bytes() const {
-    constexpr std::uint64_t bytes_per_tensor = 128;
-    std::uint64_t bytes = edit.rows.bytes();
-    for (const auto& [name, version] : bindings) bytes += name.size() + bytes_per_tensor;
+    constexpr std::uint64_t per_version = 160;
+    constexpr std::uint64_t per_drop = 52;
+    constexpr std::uint64_t per_short_row = 18;
+    std::uint64_t bytes = edit.rows.bytes() + per_version * versions.size() +
+                          per_drop * dropped.size() + per_short_row * tasks.size();
+    for (const auto& [name, version] : rebound) bytes += name.size() + per_short_row;
     return bytes;
 }
 

@@ -115,6 +115,11 @@ void Folder::witness(std::uint64_t commit) {
     }
 }
 
+std::uint64_t Folder::usable_bytes() const {
+    const std::lock_guard lock(reserve_mutex_);
+    return free_bytes() + reserve_bytes_;
+}
+
 void Folder::require_space(std::uint64_t bytes) {
     const std::lock_guard lock(reserve_mutex_);
     const std::uint64_t available = free_bytes();
@@ -131,25 +136,25 @@ void Folder::require_space(std::uint64_t bytes) {
 }
 
 void Folder::require_space_to_delete(std::uint64_t bytes) {
-    std::unique_lock lock(reserve_mutex_);
-    const std::uint64_t available = free_bytes() + reserve_bytes_;
-    lock.unlock();
+    const std::uint64_t available = usable_bytes();
+    // The log frames each row.
+    const std::uint64_t logged = bytes + bytes / 8;
     // A large write that fails would leave no room for a small one, which is always worth trying.
-    if (bytes > std::max(available, headroom_bytes)) {
+    if (logged > headroom_bytes && logged + headroom_bytes > available) {
+        shortage_ = true;
         fail(ErrorCode::disk_full,
-             "the disk is too full to delete so much at once: there is room for {} bytes, and "
-             "recording this needs {}; delete fewer tensors at a time, or make room on the disk",
-             available, bytes);
+             "the disk is too full to record so large a commit: there is room for {} bytes, and it "
+             "needs {}; make room on the disk, or commit fewer tensors at a time",
+             available, logged + headroom_bytes);
     }
-    make_space(bytes);
+    make_space(logged);
 }
 
-bool Folder::make_space(std::uint64_t bytes) {
+void Folder::make_space(std::uint64_t bytes) {
     const std::lock_guard lock(reserve_mutex_);
     while (free_bytes() < bytes + headroom_bytes) {
-        if (!give_up_piece()) return false;
+        if (!give_up_piece()) return;
     }
-    return true;
 }
 
 void Folder::write_using_reserve(File& file, std::uint64_t offset,

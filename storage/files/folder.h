@@ -49,13 +49,17 @@ public:
 
     DiskSpace space() const { return files_->space(root_); }
     std::uint64_t free_bytes() const { return space().free; }
+    /// What would be free without the reserve.
+    std::uint64_t usable_bytes() const;
     /// Throws `disk_full` unless `bytes` fit beside the reserve, which it first restores.
     void require_space(std::uint64_t bytes);
-    /// Makes space for `bytes`, or throws `disk_full` and keeps the reserve if that is too small.
+    /// Makes space to log `bytes` of rows. If all the reserve is too little, it throws `disk_full`
+    /// and keeps it.
     void require_space_to_delete(std::uint64_t bytes);
-    /// Gives up as much of the reserve as it takes for `bytes` to fit. Returns whether they do.
-    bool make_space(std::uint64_t bytes);
-    /// Gives up more of the reserve each time that the write finds no room.
+    /// Gives up as much of the reserve as it takes for `bytes` to fit.
+    void make_space(std::uint64_t bytes);
+    /// Gives up some of the reserve each time that the write finds no room. Given up any sooner, it
+    /// would go to a program that is filling the disk.
     void write_using_reserve(File& file, std::uint64_t offset, std::span<const std::byte> bytes);
     /// Has the reserve also hold room for a compaction that writes `bytes`, while the disk is low.
     /// Room that is merely left free can be taken by another program.
@@ -80,7 +84,7 @@ private:
 
     std::uint64_t least_reserve_bytes_;
     std::atomic<std::uint64_t> compaction_bytes_ = 0;
-    std::mutex reserve_mutex_;
+    mutable std::mutex reserve_mutex_;
     std::uint64_t reserve_bytes_ = 0;
     std::atomic<bool> shortage_ = false;
 };

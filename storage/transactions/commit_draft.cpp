@@ -11,9 +11,9 @@ namespace {
 
 /// A commit that makes no version may use the reserve, since it is how a full disk is emptied.
 void find_space(Store& store, const PreparedCommit& prepared) {
-    const std::uint64_t bytes = 2 * prepared.stamped_bytes();
+    const std::uint64_t bytes = prepared.stamped_bytes();
     if (prepared.versions.empty()) return store.folder.require_space_to_delete(bytes);
-    store.rows.require_space(bytes);
+    store.rows.require_space(2 * bytes);
 }
 
 /// As `Committer::commit`. A flush that found no room fails the catalog's next write, whatever its

@@ -132,6 +132,24 @@ def test_a_delete_too_large_to_record_leaves_room_for_a_small_one(disk):
         assert server.query("len(names())").json() == 20_001
 
 
+@pytest.mark.parametrize("disk", [64], indirect=True)
+def test_thousands_of_tensors_can_be_pruned_at_once(disk):
+    prefix = "model/layers/attention/weights/"
+
+    def prune():
+        return server.request("DELETE", "/v1/history", prefix=prefix, before=99).status == 204
+
+    with Server(disk) as server:
+        for value in [1, 2]:
+            for start in range(0, 13_000, 500):
+                save = f'save("{prefix}" + str({start} + i), {value}, chain="block")'
+                server.query(f"for i in range(500):\n  {save}").ok()
+        fill(disk)
+        # A compaction may have the reserve for a moment.
+        wait_until(prune)
+        assert server.get(prefix + "7") == 2
+
+
 def test_small_tensors_which_live_in_the_catalog_give_space_back_too(disk):
     def store(group):
         program = f'for i in range(64):\n  save(str(i) + "/{group}", rand(4000, seed=i))'
