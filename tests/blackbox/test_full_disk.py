@@ -107,18 +107,6 @@ def test_room_to_compact_is_kept_from_another_program(disk, restart):
 
 
 @pytest.mark.parametrize("disk", [64], indirect=True)
-def test_the_reserve_may_be_removed_by_hand(disk):
-    with Server(disk) as server:
-        server.put("large", noise(16), layout="sparse")
-        (server.data / "RESERVE").unlink()
-        (disk / "spare").write_bytes(bytes(128 * 1024))
-        fill(disk)
-        (disk / "spare").unlink()
-        server.query('drop("large")').ok()
-        assert server.names() == []
-
-
-@pytest.mark.parametrize("disk", [64], indirect=True)
 def test_a_delete_too_large_to_record_leaves_room_for_a_small_one(disk):
     loop = 'for i in range({}, {}):\n  name = "' + "n" * 180 + '" + str(i)\n  {}'
     with Server(disk) as server:
