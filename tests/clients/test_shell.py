@@ -1,5 +1,6 @@
 """`eindb shell` and `eindb inspect`, from a pipe and on a terminal."""
 
+import os
 import signal
 from pathlib import Path
 
@@ -147,6 +148,7 @@ def test_ctrl_c_cancels_a_line_that_is_being_completed(db, shell):
     enter(shell, "a = 5")
     db.process.send_signal(signal.SIGSTOP)
     try:
+        os.waitid(os.P_PID, db.process.pid, os.WSTOPPED)
         shell.press("tempe\t")
         # Completing the name needs an answer from the server.
         wait_until(lambda: "poll" in Path(f"/proc/{shell.process.pid}/wchan").read_text())
