@@ -5,7 +5,6 @@ import os
 import random
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import tarfile
@@ -259,14 +258,11 @@ def test_both_ends_give_space_back_whatever_the_other_does(serve):
     noise = np.random.default_rng(0).integers(0, 2**63, (8, 2**17))
     leader.put("x", noise[0])
     catch_up(follower, leader)
-    follower.process.send_signal(signal.SIGSTOP)
-    try:
+    with follower.frozen():
         for row in noise:
             leader.put("x", row)
         # The stopped follower may have been sent the start of one stream.
         wait_until(lambda: leader.metrics()["eindb_disk_segment_bytes"] <= 3 * noise[0].nbytes)
-    finally:
-        follower.process.send_signal(signal.SIGCONT)
     leader.request("DELETE", tensor_path("x")).ok()
     catch_up(follower, leader)
     wait_until(lambda: follower.metrics()["eindb_disk_segment_bytes"] == 0)
@@ -458,11 +454,8 @@ def test_the_lag_grows_while_the_leader_is_silent(leader, serve):
         seen.update(follower.metrics())
         return seen["eindb_lag_seconds"] > 0
 
-    leader.process.send_signal(signal.SIGSTOP)
-    try:
+    with leader.frozen():
         wait_until(has_lag)
-    finally:
-        leader.process.send_signal(signal.SIGCONT)
     # The request that hangs has not been given up yet.
     assert seen["eindb_leader_connected"] == 1
 

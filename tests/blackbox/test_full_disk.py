@@ -97,7 +97,7 @@ def test_room_to_compact_is_kept_from_another_program(disk, restart):
         if restart:
             server.restart()
         fill(disk)
-        # Most pages stay, so tables have to be rewritten before any space comes back.
+        # Half the pages stay, so tables have to be rewritten before any space comes back.
         server.query(f'for i in range(0, {count}, 2):\n  drop("t" + str(i))').ok()
         wait_until(lambda: shutil.disk_usage(disk).free > 0.15 * shutil.disk_usage(disk).total)
         store_when_there_is_room(server, "new", 0, "sparse")

@@ -1,7 +1,5 @@
 """`eindb shell` and `eindb inspect`, from a pipe and on a terminal."""
 
-import os
-import signal
 from pathlib import Path
 
 import numpy as np
@@ -146,15 +144,11 @@ def test_ctrl_c_cancels_a_line_that_is_still_being_pasted(shell):
 
 def test_ctrl_c_cancels_a_line_that_is_being_completed(db, shell):
     enter(shell, "a = 5")
-    db.process.send_signal(signal.SIGSTOP)
-    try:
-        os.waitid(os.P_PID, db.process.pid, os.WSTOPPED)
+    with db.frozen():
         shell.press("tempe\t")
         # Completing the name needs an answer from the server.
         wait_until(lambda: "poll" in Path(f"/proc/{shell.process.pid}/wchan").read_text())
         shell.press("\x03")
-    finally:
-        db.process.send_signal(signal.SIGCONT)
     shell.prompt(PROMPT)
     assert enter(shell, "a") == ["5"]
 

@@ -8,7 +8,6 @@ import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import eindb
 import numpy as np
@@ -21,16 +20,6 @@ from tests.harness import wait_until
 
 ENDLESS = "save('n', 1)\nwhile True: pass"
 LONG = "sin(arange(10**12)).sum()"
-
-
-@contextmanager
-def frozen(server):
-    server.process.send_signal(signal.SIGSTOP)
-    os.waitid(os.P_PID, server.process.pid, os.WSTOPPED)
-    try:
-        yield
-    finally:
-        server.process.send_signal(signal.SIGCONT)
 
 
 def test_ps_and_kill(db, client, cli):
@@ -67,7 +56,7 @@ def test_a_timeout_holds_against_a_frozen_server(serve, monkeypatch):
     monkeypatch.setattr("eindb._waiting.CANCEL_SECONDS", 0.1)
     server = serve()
     client = pickle.loads(pickle.dumps(eindb.connect(server.url, timeout=0.2)))
-    with frozen(server):
+    with server.frozen():
         with pytest.raises(errors.QueryTimeoutError):
             client.names()
         with pytest.raises(errors.OutcomeUnknownError):
@@ -85,7 +74,7 @@ def test_a_dead_peer_is_noticed_without_a_timeout(serve, monkeypatch):
 
     monkeypatch.setattr("eindb._waiting.CHECK_INTERVAL_SECONDS", 0.1)
     monkeypatch.setattr("eindb._waiting.CHECK_SECONDS", 0.1)
-    with frozen(server):
+    with server.frozen():
         with pytest.raises(errors.UnreachableError, match="no other request"):
             client.names()
         with pytest.raises(errors.UnreachableError, match=r"stalled.*no other request"):
@@ -109,7 +98,7 @@ def test_an_upload_waits_for_a_server_that_lives(serve, monkeypatch):
     monkeypatch.setattr("eindb._waiting.Wait.on_silence", lambda _, s: silences.append(s))
     values = np.arange(4 << 20)
     with ThreadPoolExecutor() as pool, eindb.connect(server.url) as client:
-        with frozen(server):
+        with server.frozen():
             upload = pool.submit(client.put, "a", values)
             wait_until(lambda: len(silences) > 3)
         upload.result()
