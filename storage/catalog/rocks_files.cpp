@@ -76,15 +76,16 @@ private:
 
 class Appender : public rocksdb::FSWritableFile {
 public:
-    Appender(Folder& folder, const std::string& path, SyncFailures& failed_syncs)
-        : folder_(folder), file_(folder.files().create(path)), failed_syncs_(failed_syncs) {}
+    Appender(std::unique_ptr<File> file, Reserve& reserve, SyncFailures& failed_syncs)
+        : file_(std::move(file)), reserve_(reserve), failed_syncs_(failed_syncs) {}
 
     using rocksdb::FSWritableFile::Append;
     IOStatus Append(const rocksdb::Slice& data, const IOOptions&, IODebugContext*) override {
         // A record that was reported as failed must not be completed when the log is closed.
         if (!failure_.ok()) return failure_;
         failure_ = status_of([&] {
-            folder_.write_using_reserve(*file_, size_, bytes_of({data.data(), data.size()}));
+            reserve_.spend_on(data.size(),
+                              [&] { file_->write(size_, bytes_of({data.data(), data.size()})); });
         });
         if (failure_.ok()) size_ += data.size();
         return failure_;
@@ -98,11 +99,11 @@ public:
     std::uint64_t GetFileSize(const IOOptions&, IODebugContext*) override { return size_; }
 
 protected:
-    Folder& folder() const { return folder_; }
+    const Reserve& reserve() const { return reserve_; }
 
 private:
-    Folder& folder_;
     std::unique_ptr<File> file_;
+    Reserve& reserve_;
     SyncFailures& failed_syncs_;
     std::atomic<std::uint64_t> size_ = 0;
     IOStatus failure_;
@@ -111,31 +112,29 @@ private:
 /// A table stops short of filling the disk, so that the log can still record a delete.
 class TableAppender final : public Appender {
 public:
-    TableAppender(Folder& folder, const std::string& path, SyncFailures& failed_syncs)
-        : Appender(folder, path, failed_syncs), path_(path) {}
+    using Appender::Appender;
 
     using Appender::Append;
     IOStatus Append(const rocksdb::Slice& data, const IOOptions& options,
                     IODebugContext* debug) override {
         return status_of([&] {
-            if (folder().usable_bytes() < data.size() + kept_for_log_bytes)
-                return IOStatus::NoSpace(path_);
+            if (reserve().usable_bytes() < data.size() + kept_for_log_bytes)
+                return IOStatus::NoSpace("cannot write a table of the catalog");
             return Appender::Append(data, options, debug);
         });
     }
 
 private:
     static constexpr std::uint64_t kept_for_log_bytes = std::uint64_t{128} << 10U;
-
-    std::string path_;
 };
 
 /// RocksDB cannot open a manifest whose unsynced end a power loss has garbled. A manifest is small
 /// and seldom grows, so each sync replaces it whole.
 class ManifestWriter final : public rocksdb::FSWritableFile {
 public:
-    ManifestWriter(Folder& folder, std::string path, RocksActivity& activity)
-        : folder_(folder), path_(std::move(path)), activity_(activity) {}
+    ManifestWriter(storage::FileSystem& files, Reserve& reserve, std::string path,
+                   RocksActivity& activity)
+        : files_(files), reserve_(reserve), path_(std::move(path)), activity_(activity) {}
 
     using rocksdb::FSWritableFile::Append;
     IOStatus Append(const rocksdb::Slice& data, const IOOptions&, IODebugContext*) override {
@@ -143,18 +142,18 @@ public:
         return IOStatus::OK();
     }
     IOStatus Sync(const IOOptions&, IODebugContext*) override {
-        storage::FileSystem& files = folder_.files();
         const std::string catalog = path_.substr(0, path_.rfind('/'));
-        const std::string draft = catalog + "/MANIFEST.new";
-        IOStatus replaced = status_of([&] {
-            const std::unique_ptr<File> file = files.create(draft);
-            folder_.write_using_reserve(*file, 0, bytes_of(contents_));
+        const auto replace = [&] {
+            const std::string draft = catalog + "/MANIFEST.new";
+            const std::unique_ptr<File> file = files_.create(draft);
+            file->write(0, bytes_of(contents_));
             file->sync();
-            files.rename(draft, path_);
-        });
+            files_.rename(draft, path_);
+        };
+        IOStatus replaced = status_of([&] { reserve_.spend_on(contents_.size(), replace); });
         if (!replaced.ok()) return replaced;
         activity_.note_manifest(path_, contents_);
-        return counting_failure(status_of([&] { files.sync_folder(catalog); }),
+        return counting_failure(status_of([&] { files_.sync_folder(catalog); }),
                                 activity_.failed_syncs);
     }
     IOStatus Flush(const IOOptions&, IODebugContext*) override { return IOStatus::OK(); }
@@ -164,7 +163,8 @@ public:
     }
 
 private:
-    Folder& folder_;
+    storage::FileSystem& files_;
+    Reserve& reserve_;
     std::string path_;
     RocksActivity& activity_;
     std::string contents_;
@@ -188,8 +188,8 @@ private:
 
 class RocksFiles final : public rocksdb::FileSystem {
 public:
-    RocksFiles(Folder& folder, RocksActivity& activity)
-        : folder_(folder), files_(folder.files()), activity_(activity) {}
+    RocksFiles(storage::FileSystem& files, Reserve& reserve, RocksActivity& activity)
+        : files_(files), reserve_(reserve), activity_(activity) {}
 
     const char* Name() const override { return "eindb"; }
 
@@ -207,13 +207,17 @@ public:
                              std::unique_ptr<rocksdb::FSWritableFile>* result,
                              IODebugContext*) override {
         if (path.substr(path.rfind('/') + 1).starts_with("MANIFEST-")) {
-            *result = std::make_unique<ManifestWriter>(folder_, path, activity_);
+            *result = std::make_unique<ManifestWriter>(files_, reserve_, path, activity_);
             return IOStatus::OK();
         }
         return status_of([&] {
-            *result = path.ends_with(".sst")
-                          ? std::make_unique<TableAppender>(folder_, path, activity_.failed_syncs)
-                          : std::make_unique<Appender>(folder_, path, activity_.failed_syncs);
+            std::unique_ptr<File> file;
+            reserve_.spend_on(0, [&] { file = files_.create(path); });
+            *result =
+                path.ends_with(".sst")
+                    ? std::make_unique<TableAppender>(std::move(file), reserve_,
+                                                      activity_.failed_syncs)
+                    : std::make_unique<Appender>(std::move(file), reserve_, activity_.failed_syncs);
         });
     }
     IOStatus NewDirectory(const std::string& path, const IOOptions&,
@@ -297,16 +301,17 @@ private:
         });
     }
 
-    Folder& folder_;
     storage::FileSystem& files_;
+    Reserve& reserve_;
     RocksActivity& activity_;
     rocksdb::FileLock lock_;
 };
 
 }  // namespace
 
-std::shared_ptr<rocksdb::FileSystem> rocks_files(Folder& folder, RocksActivity& activity) {
-    return std::make_shared<RocksFiles>(folder, activity);
+std::shared_ptr<rocksdb::FileSystem> rocks_files(FileSystem& files, Reserve& reserve,
+                                                 RocksActivity& activity) {
+    return std::make_shared<RocksFiles>(files, reserve, activity);
 }
 
 }  // namespace eindb::storage

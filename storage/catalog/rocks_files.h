@@ -8,7 +8,7 @@
 #include <mutex>
 #include <string>
 
-#include "storage/files/folder.h"
+#include "storage/files/reserve.h"
 
 namespace eindb::storage {
 
@@ -37,7 +37,9 @@ private:
     std::string manifest_;
 };
 
-/// Puts RocksDB on top of the files of `folder`. Both arguments must outlive the result.
-std::shared_ptr<rocksdb::FileSystem> rocks_files(Folder& folder, RocksActivity& activity);
+/// Puts RocksDB on top of `files`, and lets it spend `reserve`. The arguments must outlive the
+/// result.
+std::shared_ptr<rocksdb::FileSystem> rocks_files(FileSystem& files, Reserve& reserve,
+                                                 RocksActivity& activity);
 
 }  // namespace eindb::storage

@@ -42,10 +42,10 @@ void resume_file_deletions(rocksdb::DB* db) {
 struct RowStore::Engine {
     enum class Mode : std::uint8_t { create, read_only, flush_log, keep_log };
 
-    explicit Engine(Folder& folder)
+    Engine(Folder& folder, Reserve& reserve)
         : path(folder.path(Folder::catalog_folder)),
           table_bytes(table_bytes_for(folder.space())),
-          env(rocksdb::NewCompositeEnv(rocks_files(folder, activity))) {}
+          env(rocksdb::NewCompositeEnv(rocks_files(folder.files(), reserve, activity))) {}
     ~Engine() { close(); }
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
@@ -168,7 +168,8 @@ struct RowStore::Engine {
     std::map<const Frozen*, const rocksdb::Snapshot*> snapshots;
 };
 
-RowStore::RowStore(Folder& folder) : folder_(folder), engine_(std::make_unique<Engine>(folder)) {
+RowStore::RowStore(Folder& folder, Reserve& reserve)
+    : folder_(folder), reserve_(reserve), engine_(std::make_unique<Engine>(folder, reserve)) {
     if (folder.is_new()) {
         const rocksdb::Status status = engine_->open(Engine::Mode::create);
         if (!status.ok()) fail_to_write(status);
@@ -252,7 +253,7 @@ void RowStore::write(const WriteBatch& batch, Durability durability) {
 }
 
 void RowStore::reopen() {
-    folder_.make_space(0);
+    reserve_.make_space(0);
     const std::unique_lock lock(engine_->mutex);
     rocksdb::Status status = engine_->open(Engine::Mode::flush_log);
     // Keeping the log takes no room, but only flushing it repairs what a failed sync left.
@@ -270,13 +271,13 @@ void RowStore::reopen() {
 void RowStore::require_space(std::uint64_t bytes) const {
     const std::uint64_t unflushed = engine_->unflushed_bytes();
     const std::uint64_t compaction = engine_->compaction_bytes(unflushed);
-    folder_.plan_compaction(compaction);
-    folder_.require_space(bytes + unflushed + compaction);
+    reserve_.plan_compaction(compaction);
+    reserve_.require_space(bytes + unflushed + compaction);
 }
 
 void RowStore::adjust_reserve() {
-    folder_.plan_compaction(engine_->compaction_bytes(engine_->unflushed_bytes()));
-    folder_.adjust_reserve();
+    reserve_.plan_compaction(engine_->compaction_bytes(engine_->unflushed_bytes()));
+    reserve_.adjust();
 }
 
 void RowStore::flush() {

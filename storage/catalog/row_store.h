@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "storage/files/folder.h"
+#include "storage/files/reserve.h"
 
 namespace eindb::storage {
 
@@ -74,7 +74,7 @@ public:
     enum class Durability : std::uint8_t { with_next_sync, synced };
 
     /// Opens for reading only, which alters nothing, after creating the catalog of a new folder.
-    explicit RowStore(Folder& folder);
+    RowStore(Folder& folder, Reserve& reserve);
     ~RowStore() override;
 
     std::optional<std::string> get(std::string_view key) const override;
@@ -96,7 +96,7 @@ public:
     /// Throws `disk_full` unless `bytes` fit, along with what the catalog has yet to flush and the
     /// output of one compaction.
     void require_space(std::uint64_t bytes) const;
-    /// Fits the folder's reserve to what a compaction needs now.
+    /// Fits the reserve to what a compaction needs now.
     void adjust_reserve();
     /// Empties the log into the tables, which may hold most of its rows already.
     void flush();
@@ -119,6 +119,7 @@ private:
     class Frozen;
 
     Folder& folder_;
+    Reserve& reserve_;
     std::unique_ptr<Engine> engine_;
     std::atomic<bool> writable_ = false;
     std::atomic<std::uint64_t> logged_bytes_ = 0;

@@ -232,7 +232,6 @@ void Committer::maintain(const std::function<void(CatalogEdit&)>& plan) {
     CatalogEdit edit;
     plan(edit);
     if (edit.rows.changes().empty() && edit.segments.empty()) return;
-    folder_.make_space(2 * edit.rows.bytes());
     apply(edit);
 }
 

@@ -24,7 +24,6 @@ void write_receipt(Store& store, std::string_view key, std::string text,
     WriteBatch batch;
     add_receipt(batch, key, std::move(text), now_in_microseconds());
     store.committer.ensure_writable();
-    store.folder.make_space(2 * batch.bytes());
     store.rows.write(batch, durability);
 }
 

@@ -13,7 +13,8 @@ struct Store {
 
     Options options;
     Folder folder{options};
-    RowStore rows{folder};
+    Reserve reserve{folder, options.reserve_bytes};
+    RowStore rows{folder, reserve};
     Segments segments{folder, options.segment_bytes};
     Blobs blobs{rows, segments};
     BlobStager stager{blobs};
@@ -22,7 +23,7 @@ struct Store {
     Committer committer{folder, rows, segments, blobs, timeline, sweeps};
     NameLocks locks;
     std::timed_mutex large_commit_mutex;
-    SpillArea spills{folder, options.max_spill_bytes};
+    SpillArea spills{folder, reserve, options.max_spill_bytes};
 };
 
 }  // namespace eindb::storage

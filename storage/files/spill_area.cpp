@@ -39,7 +39,7 @@ private:
                  area_.limit_);
         }
         const std::uint64_t growth = size - size_;
-        area_.folder_.require_space(growth);
+        area_.reserve_.require_space(growth);
         if (area_.bytes_.fetch_add(growth) + growth > area_.limit_) {
             area_.bytes_ -= growth;
             fail(ErrorCode::busy, "all {} bytes of temporary disk space are in use", area_.limit_);
@@ -53,7 +53,8 @@ private:
     std::uint64_t size_ = 0;
 };
 
-SpillArea::SpillArea(Folder& folder, std::uint64_t limit) : folder_(folder), limit_(limit) {
+SpillArea::SpillArea(Folder& folder, Reserve& reserve, std::uint64_t limit)
+    : folder_(folder), reserve_(reserve), limit_(limit) {
     const std::string prefix = folder.path(Folder::spill_folder) + "/";
     for (const std::string& name : folder.files().list(prefix)) {
         if (name.ends_with(".spill")) folder.files().remove(prefix + name);

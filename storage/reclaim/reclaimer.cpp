@@ -46,7 +46,7 @@ void Reclaimer::reclaim_now() {
 void Reclaimer::round(Pace pace) {
     before_round_();
     store_.timeline.expire_snapshots();
-    const bool was_short = store_.folder.take_shortage();
+    const bool was_short = store_.reserve.take_shortage();
     const DiskSpace disk = store_.folder.space();
     const Urgency urgency{
         .is_eager = pace == Pace::eager || was_short,

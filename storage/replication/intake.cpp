@@ -98,7 +98,7 @@ void Intake::prepare() {
             .encode());
     sync_blobs();
     // A stream that only deletes may use the reserve, since it is how a full disk is emptied.
-    if (edit_.retained.empty()) return store_.folder.require_space_to_delete(edit_.rows.bytes());
+    if (edit_.retained.empty()) return store_.reserve.require_space_to_delete(edit_.rows.bytes());
     store_.rows.require_space(2 * edit_.rows.bytes());
 }
 

@@ -12,7 +12,7 @@ namespace {
 /// A commit that makes no version may use the reserve, since it is how a full disk is emptied.
 void find_space(Store& store, const PreparedCommit& prepared) {
     const std::uint64_t bytes = prepared.stamped_bytes();
-    if (prepared.versions.empty()) return store.folder.require_space_to_delete(bytes);
+    if (prepared.versions.empty()) return store.reserve.require_space_to_delete(bytes);
     store.rows.require_space(2 * bytes);
 }
 

@@ -200,8 +200,9 @@ def small_disk(tmp_path):
     yield from mounted(tmp_path / "disk", 24)
 
 
-def fill(disk):
-    with (disk / "filler").open("ab", buffering=0) as filler, suppress(OSError):
+def fill(disk, server):
+    """Takes every free byte at one stroke, as the server sees it."""
+    with server.frozen(), (disk / "filler").open("ab", buffering=0) as filler, suppress(OSError):
         while True:
             filler.write(bytes(4096))
 
@@ -237,7 +238,7 @@ def test_another_program_fills_the_disk(small_disk, layout, restart):
     with Server(small_disk) as server:
         server.put("kept", noise(1))
         server.put("large", noise(6), layout=layout)
-        fill(small_disk)
+        fill(small_disk, server)
         if restart:
             server.restart()
         server.query("kept[0] = 0").fails("disk_full")

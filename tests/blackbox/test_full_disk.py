@@ -80,12 +80,27 @@ def test_a_program_that_only_drops_works(disk, layout, filler):
     with Server(disk) as server:
         count = fill_with_tensors(server, layout)
         if filler:
-            fill(disk)
+            fill(disk, server)
         for number in range(0, count, 2):
             server.query(f'drop("t{number}")').ok()
         server.query("for name in names():\n  drop(name)").ok()
         assert server.names() == []
         wait_until(lambda: server.disk_bytes() < 4 * MEBIBYTE)
+
+
+def test_housekeeping_does_not_hand_the_reserve_to_another_program(disk):
+    with Server(disk) as server:
+        server.put("large", noise(16))
+        reserve = server.data / "RESERVE"
+        whole = reserve.stat().st_size
+        fill(disk, server)
+        # The refusal makes the server flush its catalog, for which it needs a little room.
+        assert not succeeds(server, "new", noise(1))
+        wait_until(lambda: reserve.stat().st_size < whole)
+        fill(disk, server)
+        server.query('drop("large")').ok()
+        store_when_there_is_room(server, "new", 0, "dense")
+        wait_until(lambda: reserve.stat().st_size >= whole)
 
 
 @pytest.mark.parametrize("restart", [False, True])
@@ -96,7 +111,7 @@ def test_room_to_compact_is_kept_from_another_program(disk, restart):
             server.put(f"t{number}", noise(1, number), layout="sparse")
         if restart:
             server.restart()
-        fill(disk)
+        fill(disk, server)
         # Half the pages stay, so tables have to be rewritten before any space comes back.
         server.query(f'for i in range(0, {count}, 2):\n  drop("t" + str(i))').ok()
         wait_until(lambda: shutil.disk_usage(disk).free > 0.15 * shutil.disk_usage(disk).total)
@@ -113,7 +128,7 @@ def test_a_delete_too_large_to_record_leaves_room_for_a_small_one(disk):
         server.put("large", noise(16))
         for start in range(0, 20_000, 2000):
             server.query(loop.format(start, start + 2000, "save(name, i)")).ok()
-        fill(disk)
+        fill(disk, server)
         server.query(loop.format(0, 20_000, "drop(name)")).fails("disk_full", "fewer tensors")
         server.query('drop("large")').ok()
         store_when_there_is_room(server, "new", 0, "dense")
@@ -132,7 +147,7 @@ def test_thousands_of_tensors_can_be_pruned_at_once(disk):
             for start in range(0, 13_000, 500):
                 save = f'save("{prefix}" + str({start} + i), {value}, chain="block")'
                 server.query(f"for i in range(500):\n  {save}").ok()
-        fill(disk)
+        fill(disk, server)
         # A compaction may have the reserve for a moment.
         wait_until(prune)
         assert server.get(prefix + "7") == 2

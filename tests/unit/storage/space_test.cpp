@@ -1,6 +1,5 @@
 #include "core/exec/scratch.h"
 #include "core/memory/reservation.h"
-#include "storage/files/folder.h"
 #include "tests/support/catch.h"
 #include "tests/unit/storage/rig.h"
 
@@ -132,18 +131,6 @@ TEST_CASE("a warm read touches no file") {
     const std::uint64_t reads = rig.disk->reads();
     CHECK(rig.get("x") == counting(2000));
     CHECK(rig.disk->reads() == reads);
-}
-
-TEST_CASE("making space does not write a reserve that was removed by hand") {
-    Rig rig(Rig::tiny_blocks);
-    rig.options.file_system = rig.disk;
-    rig.options.reserve_bytes = 6 * mebibyte;
-    storage::Folder folder(rig.options);
-    REQUIRE(rig.disk->size("/data/RESERVE") == 6 * mebibyte);
-    rig.disk->remove("/data/RESERVE");
-    const std::uint64_t written = rig.disk->bytes_written();
-    folder.make_space(folder.free_bytes());
-    CHECK(rig.disk->bytes_written() == written);
 }
 
 TEST_CASE("loops in one transaction write nothing until it commits") { check_loops(4096, 500); }
