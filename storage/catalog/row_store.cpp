@@ -253,7 +253,7 @@ void RowStore::write(const WriteBatch& batch, Durability durability) {
 }
 
 void RowStore::reopen() {
-    reserve_.make_space(0);
+    reserve_.make_space(engine_->activity.failed_syncs > 0 ? logged_bytes() : 0);
     const std::unique_lock lock(engine_->mutex);
     rocksdb::Status status = engine_->open(Engine::Mode::flush_log);
     // Keeping the log takes no room, but only flushing it repairs what a failed sync left.

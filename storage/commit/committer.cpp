@@ -17,9 +17,10 @@ struct Committer::PendingCommit {
     std::exception_ptr failure;
 };
 
-Committer::Committer(Folder& folder, RowStore& rows, Segments& segments, Blobs& blobs,
-                     Timeline& timeline, SweepQueue& sweeps)
+Committer::Committer(Folder& folder, Reserve& reserve, RowStore& rows, Segments& segments,
+                     Blobs& blobs, Timeline& timeline, SweepQueue& sweeps)
     : folder_(folder),
+      reserve_(reserve),
       rows_(rows),
       segments_(segments),
       blobs_(blobs),
@@ -83,6 +84,10 @@ void Committer::recover() {
     in_doubt_ = false;
 }
 
+void Committer::upgrade_format() {
+    reserve_.spend_on(0, [this] { folder_.mark_current(); });
+}
+
 std::uint64_t Committer::ensure_writable() {
     if (!rows_.is_writable() || in_doubt_) {
         const std::lock_guard lock(writer_mutex_);
@@ -129,7 +134,7 @@ void Committer::write_group(const std::vector<PendingCommit*>& group) {
     for (PendingCommit* request : group) {
         request->prepared.edition_claim.reset();
         if (request->epoch != epoch_) continue;
-        folder_.mark_current();
+        upgrade_format();
         ++counters.commit;
         counters.time = std::max(counters.time + 1, now_in_microseconds());
         request->prepared.stamp(counters.commit, counters.time);
@@ -161,7 +166,7 @@ void Committer::adopt(CatalogEdit& edit, const std::optional<std::vector<std::st
                       SweepTasks tasks) {
     const std::lock_guard lock(writer_mutex_);
     recover();
-    folder_.mark_current();
+    upgrade_format();
     Journal::Entry entry;
     entry.add_rows(edit.rows);
     apply(edit);

@@ -37,8 +37,8 @@ public:
 
     /// Throws `corrupt_data`, having altered nothing, if the catalog has lost commits. On a full
     /// disk it may leave the catalog open for reading only.
-    Committer(Folder& folder, RowStore& rows, Segments& segments, Blobs& blobs, Timeline& timeline,
-              SweepQueue& sweeps);
+    Committer(Folder& folder, Reserve& reserve, RowStore& rows, Segments& segments, Blobs& blobs,
+              Timeline& timeline, SweepQueue& sweeps);
 
     /// Reopens the catalog if a write to it has failed, and returns how often that has been done.
     std::uint64_t ensure_writable();
@@ -73,11 +73,13 @@ private:
     void load();
     void find_abandoned_pages();
     void recover();
+    void upgrade_format();
     void write_group(const std::vector<PendingCommit*>& group);
     void apply(CatalogEdit& edit);
     void keep_for_streams(const std::vector<CatalogEdit::FreedBlob>& freed);
 
     Folder& folder_;
+    Reserve& reserve_;
     RowStore& rows_;
     Segments& segments_;
     Blobs& blobs_;

@@ -20,7 +20,7 @@ struct Store {
     BlobStager stager{blobs};
     Timeline timeline{rows};
     SweepQueue sweeps;
-    Committer committer{folder, rows, segments, blobs, timeline, sweeps};
+    Committer committer{folder, reserve, rows, segments, blobs, timeline, sweeps};
     NameLocks locks;
     std::timed_mutex large_commit_mutex;
     SpillArea spills{folder, reserve, options.max_spill_bytes};

@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <string_view>
 #include <system_error>
@@ -133,9 +134,13 @@ public:
         const auto file = PosixFile::open(path, O_RDWR | O_CREAT);
         const auto end = static_cast<off_t>(size);
         const auto old_end = static_cast<off_t>(file->size());
-        int error = end > old_end ? EINTR : 0;
-        while (error == EINTR)
-            error = ::posix_fallocate(file->descriptor(), old_end, end - old_end);
+        int error = 0;
+        // Btrfs frees an allocation only when all of it is cut off, so each is kept small.
+        for (off_t start = old_end; start < end && (error == 0 || error == EINTR);) {
+            const off_t length = std::min(end - start, std::max<off_t>(128U << 10U, start / 32));
+            error = ::posix_fallocate(file->descriptor(), start, length);
+            if (error == 0) start += length;
+        }
         // An allocation that fails may keep what it got.
         if (::ftruncate(file->descriptor(), error == 0 ? end : old_end) != 0)
             fail_with_errno("resize", path);

@@ -67,12 +67,13 @@ void Reserve::make_space(std::uint64_t bytes) {
 }
 
 void Reserve::spend_on(std::uint64_t bytes, const std::function<void()>& write) {
-    for (std::uint64_t share = bytes + overhead_bytes;; share *= 2) {
+    for (std::uint64_t attempt = 1;; ++attempt) {
         try {
             return write();
         } catch (const Error& error) {
+            if (error.code() != ErrorCode::disk_full) throw;
             const std::lock_guard lock(mutex_);
-            if (error.code() != ErrorCode::disk_full || !give_up(share)) throw;
+            if (!give_up(bytes + attempt * overhead_bytes)) throw;
         }
     }
 }

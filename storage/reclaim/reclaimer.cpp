@@ -11,6 +11,7 @@ namespace eindb::storage {
 namespace {
 
 constexpr Seconds pause_after_failure(2);
+constexpr Seconds pause_after_setback(60);
 constexpr std::uint64_t least_garbage_bytes = std::uint64_t{512} << 10U;
 
 }  // namespace
@@ -60,7 +61,7 @@ void Reclaimer::round(Pace pace) {
     expire_receipts(pace);
     cleaner_.remove_unneeded_files();
     clean_segments(urgency);
-    compact_catalog(urgency);
+    if (pace == Pace::eager || !setback_ || is_worth_retrying(*setback_)) compact_catalog(urgency);
     store_.rows.adjust_reserve();
 }
 
@@ -125,6 +126,12 @@ void Reclaimer::clean_segments(Urgency urgency) {
     }
 }
 
+/// Each try that fails wears the disk and leaves an empty log behind, so it waits for a change.
+bool Reclaimer::is_worth_retrying(const Setback& setback) const {
+    return store_.committer.totals().garbage_bytes != setback.garbage_bytes ||
+           store_.reserve.usable_bytes() > setback.usable_bytes || Clock::now() >= setback.next_try;
+}
+
 void Reclaimer::compact_catalog(Urgency urgency) {
     RowStore& rows = store_.rows;
     const std::uint64_t garbage = store_.committer.totals().garbage_bytes;
@@ -133,11 +140,20 @@ void Reclaimer::compact_catalog(Urgency urgency) {
 
     // Compacting rewrites the catalog, so it waits until a fair share of that is garbage.
     const std::uint64_t fair_share = rows.file_bytes() / (urgency.is_disk_tight ? 32 : 4);
-    if (urgency.is_eager || garbage >= std::max(least_garbage_bytes, fair_share)) {
-        rows.compact();
-        store_.committer.totals().garbage_bytes -= garbage;
-    } else if (is_idle && logged >= least_garbage_bytes) {
-        rows.flush();
+    const bool is_due = urgency.is_eager || garbage >= std::max(least_garbage_bytes, fair_share);
+    const Setback before{garbage, store_.reserve.usable_bytes(),
+                         deadline_after(pause_after_setback)};
+    try {
+        if (is_due || setback_) {
+            rows.compact();
+            store_.committer.totals().garbage_bytes -= garbage;
+        } else if (is_idle && logged >= least_garbage_bytes) {
+            rows.flush();
+        }
+        setback_.reset();
+    } catch (const Error& error) {
+        if (error.code() == ErrorCode::disk_full) setback_ = before;
+        throw;
     }
 }
 

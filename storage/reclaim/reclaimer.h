@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <thread>
@@ -25,6 +26,12 @@ public:
 
 private:
     enum class Pace : std::uint8_t { lazy, eager };
+    /// How things stood before a compaction of the catalog that found no room.
+    struct Setback {
+        std::uint64_t garbage_bytes = 0;
+        std::uint64_t usable_bytes = 0;
+        Clock::time_point next_try;
+    };
 
     void run();
     void round(Pace pace);
@@ -32,6 +39,7 @@ private:
     void erase_abandoned_pages();
     void expire_receipts(Pace pace);
     void clean_segments(Urgency urgency);
+    bool is_worth_retrying(const Setback& setback) const;
     void compact_catalog(Urgency urgency);
     void warn(const std::string& message);
 
@@ -41,6 +49,7 @@ private:
     std::mutex round_mutex_;
     SegmentCleaner cleaner_{store_};
     std::uint64_t last_logged_bytes_ = 0;
+    std::optional<Setback> setback_;
     Clock::time_point next_expiry_;
     std::string last_warning_;
 

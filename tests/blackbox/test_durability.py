@@ -200,11 +200,16 @@ def small_disk(tmp_path):
     yield from mounted(tmp_path / "disk", 24)
 
 
-def fill(disk, server):
-    """Takes every free byte at one stroke, as the server sees it."""
-    with server.frozen(), (disk / "filler").open("ab", buffering=0) as filler, suppress(OSError):
+def take_free_space(disk):
+    with (disk / "filler").open("ab", buffering=0) as filler, suppress(OSError):
         while True:
             filler.write(bytes(4096))
+
+
+def fill(disk, server):
+    """Fills the disk at one stroke, as the server sees it."""
+    with server.frozen():
+        take_free_space(disk)
 
 
 def succeeds(server, name, values, **parameters):

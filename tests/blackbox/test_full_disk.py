@@ -1,12 +1,14 @@
 """On a real disk that is full, deleting gives space back."""
 
+import os
 import shutil
+import time
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.blackbox.test_durability import fill, mounted, noise, succeeds
+from tests.blackbox.test_durability import fill, mounted, noise, succeeds, take_free_space
 from tests.harness import Server, wait_until
 
 MEBIBYTE = 2**20
@@ -121,18 +123,43 @@ def test_room_to_compact_is_kept_from_another_program(disk, restart):
         assert "cannot reclaim space" not in server.log()
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("disk", [64], indirect=True)
+def test_a_compaction_that_does_not_fit_waits_for_room(disk):
+    def logs_do_not_pile_up():
+        logs = set(server.data.glob("catalog/*.log"))
+        time.sleep(7)  # Three pauses after a failure.
+        return set(server.data.glob("catalog/*.log")) <= logs
+
+    with Server(disk) as server:
+        for number in range(24):
+            server.put(f"t{number}", noise(1, number), layout="sparse")
+        server.restart()
+        with server.frozen():
+            os.truncate(server.data / "RESERVE", 300_000)
+            take_free_space(disk)
+        server.query('for i in range(0, 24, 2):\n  drop("t" + str(i))').ok()
+        wait_until(lambda: "cannot reclaim space" in server.log())
+        wait_until(logs_do_not_pile_up)
+
+        (disk / "filler").unlink()
+        wait_until(lambda: server.disk_bytes() < 20 * MEBIBYTE)
+        assert_array_equal(server.get("t1"), noise(1, 1))
+
+
 @pytest.mark.parametrize("disk", [64], indirect=True)
 def test_a_delete_too_large_to_record_leaves_room_for_a_small_one(disk):
     loop = 'for i in range({}, {}):\n  name = "' + "n" * 180 + '" + str(i)\n  {}'
     with Server(disk) as server:
-        server.put("large", noise(16))
-        for start in range(0, 20_000, 2000):
+        server.put("large", noise(8))
+        # A compaction under way may free a few megabytes, so the delete needs far more than that.
+        for start in range(0, 32_000, 2000):
             server.query(loop.format(start, start + 2000, "save(name, i)")).ok()
         fill(disk, server)
-        server.query(loop.format(0, 20_000, "drop(name)")).fails("disk_full", "fewer tensors")
+        server.query(loop.format(0, 32_000, "drop(name)")).fails("disk_full", "fewer tensors")
         server.query('drop("large")').ok()
         store_when_there_is_room(server, "new", 0, "dense")
-        assert server.query("len(names())").json() == 20_001
+        assert server.query("len(names())").json() == 32_001
 
 
 @pytest.mark.parametrize("disk", [64], indirect=True)
