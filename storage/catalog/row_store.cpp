@@ -37,6 +37,16 @@ void resume_file_deletions(rocksdb::DB* db) {
 #endif
 }
 
+/// From the files, since the catalog may be closed.
+std::uint64_t log_bytes(const Folder& folder) {
+    const std::string prefix = folder.path(Folder::catalog_folder) + "/";
+    std::uint64_t bytes = 0;
+    for (const std::string& name : folder.files().list(prefix)) {
+        if (name.ends_with(".log")) bytes += folder.files().size(prefix + name).value_or(0);
+    }
+    return bytes;
+}
+
 }  // namespace
 
 struct RowStore::Engine {
@@ -253,7 +263,7 @@ void RowStore::write(const WriteBatch& batch, Durability durability) {
 }
 
 void RowStore::reopen() {
-    reserve_.make_space(engine_->activity.failed_syncs > 0 ? logged_bytes() : 0);
+    reserve_.make_space(engine_->activity.failed_syncs > 0 ? log_bytes(folder_) : 0);
     const std::unique_lock lock(engine_->mutex);
     rocksdb::Status status = engine_->open(Engine::Mode::flush_log);
     // Keeping the log takes no room, but only flushing it repairs what a failed sync left.

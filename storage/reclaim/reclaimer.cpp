@@ -11,7 +11,7 @@ namespace eindb::storage {
 namespace {
 
 constexpr Seconds pause_after_failure(2);
-constexpr Seconds pause_after_setback(60);
+constexpr Seconds longest_pause(3600);
 constexpr std::uint64_t least_garbage_bytes = std::uint64_t{512} << 10U;
 
 }  // namespace
@@ -126,7 +126,16 @@ void Reclaimer::clean_segments(Urgency urgency) {
     }
 }
 
-/// Each try that fails wears the disk and leaves an empty log behind, so it waits for a change.
+/// Each try that fails wears the disk and leaves empty logs behind, so while nothing changes, the
+/// pause doubles. It starts short, since the disk may have filled during the try.
+void Reclaimer::note_setback(std::uint64_t garbage_bytes, std::uint64_t usable_bytes) {
+    const bool is_repeat = setback_ && setback_->garbage_bytes == garbage_bytes &&
+                           setback_->usable_bytes >= usable_bytes;
+    const Seconds pause =
+        is_repeat ? std::min(2 * setback_->pause, longest_pause) : pause_after_failure;
+    setback_ = Setback{garbage_bytes, usable_bytes, pause, deadline_after(pause)};
+}
+
 bool Reclaimer::is_worth_retrying(const Setback& setback) const {
     return store_.committer.totals().garbage_bytes != setback.garbage_bytes ||
            store_.reserve.usable_bytes() > setback.usable_bytes || Clock::now() >= setback.next_try;
@@ -141,8 +150,7 @@ void Reclaimer::compact_catalog(Urgency urgency) {
     // Compacting rewrites the catalog, so it waits until a fair share of that is garbage.
     const std::uint64_t fair_share = rows.file_bytes() / (urgency.is_disk_tight ? 32 : 4);
     const bool is_due = urgency.is_eager || garbage >= std::max(least_garbage_bytes, fair_share);
-    const Setback before{garbage, store_.reserve.usable_bytes(),
-                         deadline_after(pause_after_setback)};
+    const std::uint64_t usable = store_.reserve.usable_bytes();
     try {
         if (is_due || setback_) {
             rows.compact();
@@ -152,7 +160,7 @@ void Reclaimer::compact_catalog(Urgency urgency) {
         }
         setback_.reset();
     } catch (const Error& error) {
-        if (error.code() == ErrorCode::disk_full) setback_ = before;
+        if (error.code() == ErrorCode::disk_full) note_setback(garbage, usable);
         throw;
     }
 }

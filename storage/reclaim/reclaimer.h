@@ -30,6 +30,7 @@ private:
     struct Setback {
         std::uint64_t garbage_bytes = 0;
         std::uint64_t usable_bytes = 0;
+        Seconds pause{};
         Clock::time_point next_try;
     };
 
@@ -39,6 +40,7 @@ private:
     void erase_abandoned_pages();
     void expire_receipts(Pace pace);
     void clean_segments(Urgency urgency);
+    void note_setback(std::uint64_t garbage_bytes, std::uint64_t usable_bytes);
     bool is_worth_retrying(const Setback& setback) const;
     void compact_catalog(Urgency urgency);
     void warn(const std::string& message);

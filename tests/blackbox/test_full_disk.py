@@ -126,21 +126,22 @@ def test_room_to_compact_is_kept_from_another_program(disk, restart):
 @pytest.mark.full
 @pytest.mark.parametrize("disk", [64], indirect=True)
 def test_a_compaction_that_does_not_fit_waits_for_room(disk):
-    def logs_do_not_pile_up():
-        logs = set(server.data.glob("catalog/*.log"))
-        time.sleep(7)  # Three pauses after a failure.
-        return set(server.data.glob("catalog/*.log")) <= logs
+    def gains_no(pattern, seconds):
+        files = set(server.data.glob(pattern))
+        time.sleep(seconds)
+        return set(server.data.glob(pattern)) <= files
 
     with Server(disk) as server:
         for number in range(24):
             server.put(f"t{number}", noise(1, number), layout="sparse")
         server.restart()
+        wait_until(lambda: gains_no("catalog/*.sst", 2))
         with server.frozen():
             os.truncate(server.data / "RESERVE", 300_000)
             take_free_space(disk)
         server.query('for i in range(0, 24, 2):\n  drop("t" + str(i))').ok()
         wait_until(lambda: "cannot reclaim space" in server.log())
-        wait_until(logs_do_not_pile_up)
+        wait_until(lambda: gains_no("catalog/*.log", 7))
 
         (disk / "filler").unlink()
         wait_until(lambda: server.disk_bytes() < 20 * MEBIBYTE)
